@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 
 import streamlit as st
 
@@ -10,11 +11,14 @@ from annotate.pages import (
     agreement,
     audit,
     board,
+    compare,
     decide,
     freeze,
     guideline,
     overview,
     people,
+    power,
+    rank,
     replay,
     sample,
     upload,
@@ -28,22 +32,31 @@ from keyvalidation.labeling.people import whoami
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Person, Role
 
-# Each page's path, title, function, and whether it is about one task.
-_PAGES: list[tuple[str, str, Callable[[View], None], bool]] = [
-    ("overview", "Overview", overview.show, False),
-    ("import", "Import", upload.show, True),
-    ("sample", "Sample", sample.show, True),
-    ("agreement", "Agreement", agreement.show, True),
-    ("guideline", "Guideline", guideline.show, True),
-    ("adjudicate", "Adjudicate", decide.adjudicate, True),
-    ("vote", "Vote", vote.show, True),
-    ("review", "Review", decide.review, True),
-    ("freeze", "Freeze", freeze.show, True),
-    ("board", "Board", board.show, True),
-    ("audit", "Audit", audit.show, True),
-    ("replay", "Replay", replay.show, True),
-    ("people", "People", people.show, False),
-]
+# By section: each page's path, title, function, and whether it is about one task.
+_PAGES: dict[str, list[tuple[str, str, Callable[[View], None], bool]]] = {
+    "": [("overview", "Overview", overview.show, False)],
+    "Build": [
+        ("import", "Import", upload.show, True),
+        ("sample", "Sample", sample.show, True),
+        ("agreement", "Agreement", agreement.show, True),
+        ("guideline", "Guideline", guideline.show, True),
+        ("adjudicate", "Adjudicate", decide.adjudicate, True),
+        ("vote", "Vote", vote.show, True),
+        ("review", "Review", decide.review, True),
+        ("freeze", "Freeze", freeze.show, True),
+    ],
+    "Score": [
+        ("board", "Board", board.show, True),
+        ("compare", "Compare", compare.show, True),
+        ("rank", "Rank", rank.show, True),
+        ("audit", "Audit", audit.show, True),
+        ("replay", "Replay", replay.show, True),
+    ],
+    "Project": [
+        ("power", "Power", power.show, False),
+        ("people", "People", people.show, False),
+    ],
+}
 
 
 def show_app(served: Project) -> None:
@@ -70,10 +83,11 @@ def show_app(served: Project) -> None:
 def _maintain(project: Project, person: Person) -> None:
     tasks = list_tasks(project)
     view = View(project, person, tasks)
-    for path, title, show, of_task in _PAGES:
+    for path, title, show, of_task in chain(*_PAGES.values()):
         draw = partial(_draw, view, title, show, of_task)
         view.pages[path] = st.Page(draw, title=title, url_path=path, default=not view.pages)
-    page = st.navigation(list(view.pages.values()), expanded=True)
+    sections = {name: [view.pages[path] for path, *_ in own] for name, own in _PAGES.items()}
+    page = st.navigation(sections, expanded=True)
     with st.sidebar:
         if tasks:
             if added := st.session_state.pop("new task", None):

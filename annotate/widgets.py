@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 import streamlit as st
 
+from keyvalidation.blocks import Block, Grid, drawn, html_table
 from keyvalidation.errors import AnswerkeyError
 
 Tone = Literal["info", "good", "warning", "error"]
@@ -47,14 +48,18 @@ def marked_text(before: str, marked: str = "", after: str = "") -> None:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in header)
-    if body := "".join(f"<tr>{''.join(map(_cell, row))}</tr>" for row in rows):
-        st.html(f'<div class="ak-table"><table><tr>{head}</tr>{body}</table></div>')
+    if rows := list(rows):
+        st.html(f'<div class="ak-table">{html_table(Grid(header, rows))}</div>')
 
 
-def _cell(value: object) -> str:
-    text = "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
-    return f'<td dir="auto">{escape(text)}</td>'
+def report(blocks: Iterable[Block]) -> None:
+    for block in drawn(blocks):
+        if isinstance(block, str):
+            st.text(block)
+            continue
+        if block.title:
+            heading(block.title, level=3)
+        table(block.header, block.rows)
 
 
 @contextmanager

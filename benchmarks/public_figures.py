@@ -61,6 +61,12 @@ def pandalm(check, folder):
     check.same("pandalm Fleiss, alpha, raw", overall, [0.864175, 0.864221, 0.919920])
     check.same("pandalm disputes", check.run("status", "pandalm")["disputed"], 120)
     check.run("resolve", "pandalm", "--majority")
+    ranking = check.run("rank", "pandalm")["models"]
+    check.same(
+        "pandalm log-strengths",
+        [round(each["strength"]["value"], 3) for each in ranking],
+        [0.724, 0.074, -0.018, -0.243, -0.537],
+    )
     keys = Counter(row["key"] for row in rows(check.run("freeze", "pandalm", *UNVOTED)))
     check.same("pandalm majority a, b, tie", [keys["a"], keys["b"], keys["tie"]], [422, 472, 105])
 
@@ -114,6 +120,17 @@ def gsm8k(check, folder):
     for model, figures in published.items():
         interval = [round(entries[model]["accuracy"][end], 4) for end in ("low", "high")]
         check.same(f"gsm8k {model}", [entries[model]["correct"], *interval], figures)
+    paired = check.run("compare", "gsm8k", "6b_verification", "175b_finetuning")
+    check.same(
+        "gsm8k rows won and lost, difference, p",
+        [
+            paired["a_better"],
+            paired["b_better"],
+            round(paired["difference"]["value"], 4),
+            round(paired["p"], 5),
+        ],
+        [209, 152, 0.0432, 0.00315],
+    )
 
 
 def banking77(check, folder):

@@ -17,5 +17,9 @@ def fenced(text: str) -> str:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *([literal(cell) for cell in row] for row in rows)]
+    lines = [
+        list(map(literal, header)),
+        ["---"] * len(header),
+        *([literal(cell) for cell in row] for row in rows),
+    ]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

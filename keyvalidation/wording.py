@@ -40,3 +40,11 @@ def suggestion(typed: str, known: Iterable[str]) -> str:
 def marked(name: str, simulated: bool) -> str:
     """A simulated annotator or model says so wherever it shows."""
     return f"{name} (simulated)" if simulated and "simulated" not in name.lower() else name
+
+
+def points(difference: float) -> str:
+    return f"{100 * difference:.1f} points"
+
+
+def p_value(p: float) -> str:
+    return "< 0.0001" if p < 0.0001 else f"= {p:.3g}"

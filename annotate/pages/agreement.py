@@ -2,16 +2,18 @@
 
 import streamlit as st
 
-from annotate import widgets
+from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.datasets.status import task_status
-from keyvalidation.labeling.agreement import task_agreement
-from keyvalidation.labeling.insights import REPORT_COLUMNS, annotator_reports, confusions
-from keyvalidation.wording import counted
+from keyvalidation.labeling.agreement import GATE
+from keyvalidation.labeling.agreement_detail import Matrix, cell_rows, task_detail
+from keyvalidation.labeling.insights import REPORT_COLUMNS, annotator_reports
 
 
 def show(view: View) -> None:
-    status, report = task_status(view.project, view.task), task_agreement(view.project, view.task)
+    with st.spinner("Measuring agreement", show_time=True):
+        status, detail = task_status(view.project, view.task), task_detail(view.project, view.task)
+    report = detail.report
     if in_round := status.sampled - status.outside_round:
         done = status.sampled - status.waiting
         st.progress(
@@ -24,20 +26,27 @@ def show(view: View) -> None:
         widgets.notice(report.sentence, "good" if report.passes else "warning")
         if not report.passes:
             view.button_to("guideline", "Revise the guideline")
-        widgets.table(["Measure", "Items", "Value (95% interval)"], report.measures)
-        st.caption("Kappa and alpha discount agreement by chance: 0 is chance, and 1 is perfect.")
-        widgets.table(["Label", "Raw agreement", "Alpha"], [part.cells for part in report.parts])
+        widgets.report([report.measures])
+        st.caption(
+            "Kappa, AC1 and alpha discount agreement by chance: 0 is chance, and 1 is perfect."
+        )
+        _matrix(view, detail.confusion)
+        parts = [("All rows", report.figures.percent)]
+        parts += [(each.label, each.percent) for each in detail.strata]
+        charts.intervals(parts, "Raw agreement, against the gate", domain=(0, 1), mark=GATE)
+        widgets.report(detail.breakdowns)
     if people := annotator_reports(view.project, view.task):
         widgets.heading("Annotators", level=3)
         widgets.table(REPORT_COLUMNS, [each.cells for each in people])
-    show_confusions(view)
 
 
-def show_confusions(view: View) -> None:
-    found = confusions(view.project, view.task)
-    if found:
-        widgets.heading("Most confused labels", level=3)
-    for each in found:
-        widgets.heading(f"{each.first} against {each.second}", counted(each.items, "item"), level=4)
-        rows = [[one.excerpt, "\n".join(one.notes) or None] for one in each.examples]
-        widgets.table(["Example", "Annotators' notes"], rows)
+def _matrix(view: View, matrix: Matrix) -> None:
+    widgets.heading("Confusion", "items that got both labels; click a cell for its rows", 3)
+    cells = [
+        (first, second, count)
+        for first, row in zip(matrix.labels, matrix.items, strict=True)
+        for second, count in zip(matrix.labels, row, strict=True)
+    ]
+    if chosen := charts.matrix(matrix.labels, cells, ",d", key=f"confusion {view.task}"):
+        widgets.heading(" against ".join(dict.fromkeys(chosen)), level=4)
+        widgets.report(cell_rows(view.project, view.task, *chosen).blocks)

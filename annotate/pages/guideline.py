@@ -3,11 +3,11 @@
 import streamlit as st
 
 from annotate import widgets
-from annotate.pages.agreement import show_confusions
 from annotate.view import View
 from keyvalidation.datasets.status import task_status
 from keyvalidation.labeling.agreement import task_agreement
 from keyvalidation.labeling.guidelines import current_guideline, revise_guideline
+from keyvalidation.labeling.insights import confusions
 from keyvalidation.labeling.rounds import ROUND_COLUMNS, RoundRows, open_round, task_rounds
 from keyvalidation.wording import counted
 
@@ -34,7 +34,7 @@ def show(view: View) -> None:
     with evidence:
         widgets.heading("Rounds", level=3)
         widgets.table(ROUND_COLUMNS, [each.cells for each in task_rounds(view.project, view.task)])
-        show_confusions(view)
+        _confusions(view)
 
 
 def _editor(view: View) -> None:
@@ -58,3 +58,13 @@ def _editor(view: View) -> None:
             widgets.finish(
                 revise_guideline(view.project, view.task, text, labels, rows, size).sentence
             )
+
+
+def _confusions(view: View) -> None:
+    found = confusions(view.project, view.task)
+    if found:
+        widgets.heading("Most confused labels", level=3)
+    for each in found:
+        widgets.heading(f"{each.first} against {each.second}", counted(each.items, "item"), level=4)
+        rows = [[one.excerpt, "\n".join(one.notes) or None] for one in each.examples]
+        widgets.table(["Example", "Annotators' notes"], rows)

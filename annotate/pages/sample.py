@@ -7,7 +7,9 @@ import streamlit as st
 from annotate import widgets
 from annotate.view import View
 from keyvalidation.datasets.drift import DRIFT_COLUMNS
+from keyvalidation.datasets.freeze import DEFAULT_HELDOUT
 from keyvalidation.datasets.status import Status, task_status
+from keyvalidation.evaluation.planning import sample_reach
 from keyvalidation.intake.sampling import (
     DEFAULT_CLUSTERS,
     SAMPLE_COLUMNS,
@@ -32,6 +34,7 @@ def show(view: View) -> None:
     request = _request(view, status)
     with st.spinner("Working out the strata"):
         plan = preview_sample(view.project, view.task, request)
+    widgets.notice(sample_reach(plan.sampled, DEFAULT_HELDOUT))
     if st.button(f"Draw {counted(plan.added, 'row')}", type="primary", disabled=not plan.added):
         with st.spinner("Drawing"):
             drawn = sample_task(view.project, view.task, request)

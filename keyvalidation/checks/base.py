@@ -20,12 +20,16 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Verdict:
-    """`span` is where the answer stands in the reply, as start and end character offsets."""
+    """`span` is where the answer stands in the reply, as start and end character offsets.
+
+    `grade` is the share of the check that was met, where it has parts.
+    """
 
     verdict: Outcome
     answer: str | None
     span: tuple[int, int] | None
     reason: str
+    grade: float | None = None
 
 
 class Check(BaseModel):

@@ -66,7 +66,11 @@ class AllCheck(Check):
         answer = f"{share:.0%} of the check"
         if not critical and share >= self.pass_at - 1e-9:
             return Verdict(
-                "correct", answer, None, "it meets every critical part, and enough of the rest"
+                "correct",
+                answer,
+                None,
+                "it meets every critical part, and enough of the rest",
+                share,
             )
         deciding = critical or failed
         part, first = deciding[0]
@@ -75,7 +79,7 @@ class AllCheck(Check):
         )
         if all(verdict.verdict == "unreadable" for _, verdict in deciding):
             return Verdict("unreadable", None, first.span, reason)
-        return Verdict("wrong", answer, first.span, reason)
+        return Verdict("wrong", answer, first.span, reason, share)
 
 
 def _depth(parts: Any) -> int:

@@ -7,11 +7,11 @@ import typer
 from keyvalidation.cli import options
 from keyvalidation.cli.options import DatasetName, Json, group, input_file, project_of
 from keyvalidation.cli.output import table, terminal
-from keyvalidation.cli.scoring import board_lines
 from keyvalidation.datasets.versions import find_dataset, find_parent
 from keyvalidation.evaluation import audit as auditing
 from keyvalidation.evaluation import replay as replaying
 from keyvalidation.evaluation import rescoring
+from keyvalidation.evaluation.board_tables import summary
 from keyvalidation.evaluation.check_file import check_file
 from keyvalidation.evaluation.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.store.project import project_or_scratch
@@ -141,5 +141,6 @@ def rescore(
     terminal.show(
         {**vars(board), "moved": moves},
         table(rescoring.MOVE_COLUMNS, [each.cells for each in moves]) or "No verdict moved.",
-        *board_lines(board),
+        *summary(board),
+        *board.notes,
     )

@@ -6,9 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.options import Json, TaskName, group, input_file, project_of
-from keyvalidation.cli.output import table, terminal
-from keyvalidation.labeling.agreement import GATE, AgreementReport, task_agreement
+from keyvalidation.cli.options import Json, TaskName, comma_list, group, input_file, project_of
+from keyvalidation.cli.output import counting, terminal
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.labeling.agreement import GATE
 from keyvalidation.labeling.label_files import LabelSource, export_labels, import_labels
 from keyvalidation.labeling.tasks import could_name_a_task
 from keyvalidation.wording import counted
@@ -76,13 +77,25 @@ def agreement(
         list[str] | None,
         typer.Option(help="Text that stands for a missing label in a file. Repeats."),
     ] = None,
+    cell: Annotated[
+        str | None, typer.Option(metavar="A,B", help="List a task's rows that got both labels.")
+    ] = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     decimal: options.Decimal = None,
     sheet: options.Sheet = None,
     _json: Json = False,
 ) -> None:
-    """Raw agreement, Cohen's kappa for each pair, Fleiss' kappa and Krippendorff's alpha."""
+    """Raw agreement, kappas, AC1 and alpha: overall, and by pair, label, stratum and round."""
+    from keyvalidation.labeling.agreement_detail import cell_rows, task_detail
+    from keyvalidation.labeling.agreement_file import file_agreement
+
+    if cell is not None:
+        if len(labels := comma_list(cell)) != 2:
+            raise AnswerkeyError("--cell takes two labels, such as billing,delivery.")
+        rows = cell_rows(project_of(context), source, labels[0], labels[1], limit=1000)
+        terminal.show(rows, *rows.blocks)
+        return
     path = Path(source)
     is_table = path.suffix.lower() in (
         ".csv",
@@ -93,20 +106,25 @@ def agreement(
         ".parquet",
         ".gz",
     )
-    if not could_name_a_task(source) or is_table or path.is_file():
-        from keyvalidation.labeling.agreement_file import file_agreement
-
-        file = input_file(path, encoding, separator, decimal, sheet)
-        _show(file_agreement(file, level or "nominal", tuple(gap or ())))
-    else:
-        _show(task_agreement(project_of(context), source, level))
-
-
-def _show(report: AgreementReport) -> None:
-    extra = {"round": report.round, "parts": report.parts, "sentence": report.sentence}
+    with counting("measuring agreement"):
+        if not could_name_a_task(source) or is_table or path.is_file():
+            file = input_file(path, encoding, separator, decimal, sheet)
+            detail = file_agreement(file, level or "nominal", tuple(gap or ()))
+        else:
+            detail = task_detail(project_of(context), source, level)
+    report = detail.report
     terminal.show(
-        {**vars(report.figures), "gate": GATE, "passes": report.passes, **extra},
-        table(["Measure", "Items", "Value (95% interval)"], report.measures),
-        table(["Label", "Raw agreement", "Alpha"], [part.cells for part in report.parts]),
+        {
+            **vars(report.figures),
+            **{name: value for name, value in vars(detail).items() if name != "report"},
+            "gate": GATE,
+            "passes": report.passes,
+            "more_items": report.figures.more_items_to_clear(GATE),
+            "round": report.round,
+            "sentence": report.sentence,
+        },
+        report.measures,
+        *detail.breakdowns,
+        detail.confusion.grid,
         report.sentence,
     )

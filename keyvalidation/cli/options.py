@@ -53,6 +53,10 @@ Decimal = Annotated[
 ]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")]
 
+Split = Annotated[
+    Literal["dev", "heldout"],
+    typer.Option(help="Each run on the held-out rows is entered in a ledger."),
+]
 ApiBase = Annotated[
     str | None, typer.Option(metavar="URL", help="The server of the models named here.")
 ]

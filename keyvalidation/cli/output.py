@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
+from keyvalidation.blocks import Block, Grid, cell_text, drawn
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.sweeps.engine import Progress, Watch
 
@@ -32,12 +33,12 @@ def _plain(value: object) -> object:
 class Terminal:
     json = False
 
-    def show(self, value: object, *lines: str) -> None:
+    def show(self, value: object, *lines: Block) -> None:
         """A command's result: `value` with --json, otherwise `lines`."""
         if self.json:
             print(json.dumps(value, default=_plain, allow_nan=False, indent=2), flush=True)
         else:
-            self.say("\n".join(filter(None, lines)))
+            self.say("\n".join(_laid_out(drawn(lines))))
 
     def say(self, text: str) -> None:
         print(_harmless(text), file=sys.stderr if self.json else sys.stdout, flush=True)
@@ -55,11 +56,22 @@ class Terminal:
 terminal = Terminal()
 
 
+def _laid_out(blocks: list[Block]) -> Iterator[str]:
+    """A blank line stands on either side of a grid."""
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        if before and (isinstance(before, Grid) or isinstance(block, Grid)):
+            yield ""
+        if isinstance(block, Grid):
+            yield from filter(None, [block.title, table(block.header, block.rows)])
+        else:
+            yield block
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     cells = [[_cell(value) for value in row] for row in rows]
     if not cells:
         return ""
-    lines = [list(header), *cells]
+    lines = [list(map(_cell, header)), *cells]
     widths = [max(cell_len(line[place]) for line in lines) for place in range(len(header))]
     return "\n".join(
         "  ".join(
@@ -70,9 +82,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def _cell(value: object) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,}" if isinstance(value, int) else _harmless(" ".join(str(value).split()))
+    return _harmless(" ".join(cell_text(value).split()))
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import typer
 
 from keyvalidation.cli import (
     auditing,
+    comparing,
     datasets,
     intake,
     labels,
@@ -25,7 +26,18 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 
 app = group("Build an LLM evaluation set that you can defend.")
-for module in (project, tasks, intake, people, labels, voting, datasets, scoring, auditing):
+for module in (
+    project,
+    tasks,
+    intake,
+    people,
+    labels,
+    voting,
+    datasets,
+    scoring,
+    comparing,
+    auditing,
+):
     app.add_typer(module.commands)
 
 

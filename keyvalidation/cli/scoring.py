@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.options import DatasetName, Json, comma_list, group, input_file
+from keyvalidation.cli.options import DatasetName, Json, Split, comma_list, group, input_file
 from keyvalidation.cli.output import table, terminal, watching
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.datasets.versions import find_dataset
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.evaluation.board import BOARD_COLUMNS, Board, read_board
+from keyvalidation.evaluation.board_tables import summary
 from keyvalidation.evaluation.candidates import find_candidates
 from keyvalidation.evaluation.reports import shortfall, write_junit, write_replies
 from keyvalidation.evaluation.runs import (
@@ -28,10 +28,6 @@ from keyvalidation.sweeps.trial import try_models
 from keyvalidation.wording import counted, dollars, quoted
 
 commands = group()
-Split = Annotated[
-    Literal["dev", "heldout"],
-    typer.Option(help="Each use of the held-out rows is entered in a ledger."),
-]
 Waive = Annotated[Literal["voter"] | None, typer.Option(help="Score a model although it voted.")]
 Reason = Annotated[
     str | None, typer.Option(help="For --waive, or for using the held-out rows again.")
@@ -39,6 +35,10 @@ Reason = Annotated[
 FailUnder = Annotated[
     float | None,
     typer.Option(min=0, max=1, metavar="SHARE", help="Exit 1 if an accuracy is below this."),
+]
+Primary = Annotated[
+    str | None,
+    typer.Option(metavar="METRIC", help="Declare the one metric that `compare` is to test."),
 ]
 Junit = Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit report.")]
 model_commands = group("Try the configured models.")
@@ -69,6 +69,7 @@ def run(
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Such as temperature=0. Repeats.")
     ] = None,
     split: Split = "dev",
+    primary: Primary = None,
     repeats: Annotated[int, typer.Option(help="How often to ask each row.")] = 1,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Only this many rows, for a quick try.")
@@ -100,7 +101,7 @@ def run(
     access = {"api_base": api_base, "api_key_env": api_key_env, "concurrency": concurrency}
     names = [each for given in model or () for each in comma_list(given)]
     candidates = find_candidates(project, names, python, endpoint, name, shape, access)
-    request = RunRequest(split, repeats, bool(waive), reason, limit, max_cost)
+    request = RunRequest(split, repeats, bool(waive), reason, limit, max_cost, primary)
     if dry_run:
         planned = forecast_run(project, found, candidates, request)
         terminal.show(planned, planned.text)
@@ -133,6 +134,7 @@ def score(
     ],
     model: Annotated[list[str] | None, typer.Option(help="Score only this model. Repeats.")] = None,
     split: Split = "dev",
+    primary: Primary = None,
     fail_under: FailUnder = None,
     junit: Junit = None,
     waive: Waive = None,
@@ -146,7 +148,7 @@ def score(
     """Score replies that were recorded elsewhere."""
     found = find_dataset(dataset, context.obj)
     file = input_file(replies, encoding, separator, decimal, sheet)
-    request = RunRequest(split, waive_voter=bool(waive), reason=reason)
+    request = RunRequest(split, waive_voter=bool(waive), reason=reason, primary=primary)
     project = project_or_scratch(context.obj)
     with watching() as watch:
         result = score_replies(project, found, file, request, model or (), watch)
@@ -168,29 +170,11 @@ def _finish(
     skipped = counted(result.skipped_replies, "reply", "replies")
     terminal.show(
         {**vars(result.board), **fields, "complete": result.complete},
-        *board_lines(result.board),
+        *summary(result.board),
+        *result.board.notes,
         f"Skipped {skipped} by other models or to other rows." if result.skipped_replies else "",
     )
     raise typer.Exit(0 if result.complete and not shortfalls else 1)
-
-
-@commands.command()
-def board(
-    context: typer.Context, dataset: DatasetName, split: Split = "dev", _json: Json = False
-) -> None:
-    """Show every model that has been scored on a dataset."""
-    found = find_dataset(dataset, context.obj)
-    result = read_board(project_or_scratch(context.obj), found, split)
-    terminal.show(result, *board_lines(result))
-
-
-def board_lines(result: Board) -> list[str]:
-    return [
-        result.title,
-        table(BOARD_COLUMNS, [entry.cells for entry in result.models])
-        or "No model has been scored here. Use `answerkey run` or `answerkey score`.",
-        *result.notes,
-    ]
 
 
 @model_commands.command("check")

@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.drift import Drift, measure_drift
 from keyvalidation.intake.groups import BRIDGE
+from keyvalidation.kinds.base import Kind
 from keyvalidation.labeling.agreement import GATE, round_agreement
 from keyvalidation.labeling.resolutions import late_labels
 from keyvalidation.labeling.settle import available_annotators
@@ -89,6 +90,11 @@ def list_tasks(project: Project) -> list[str]:
         return task_names(session)
 
 
+def task_kind(project: Project, task_name: str) -> Kind:
+    with project.read() as session:
+        return load_task(session, task_name).kind
+
+
 def task_status(project: Project, task_name: str) -> Status:
     bring_up_to_date(project, task_name)
     with project.read() as session:
@@ -160,4 +166,4 @@ def _is_below_the_gate(session: Session, task: CurrentTask) -> bool:
     differing = session.exec(in_round.where(Row.why == "labels differ")).one()
     if differing <= (1 - GATE) * session.exec(in_round).one():
         return False
-    return round_agreement(session, task, brief=True).passes is False
+    return round_agreement(session, task).passes is False

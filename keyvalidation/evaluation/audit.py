@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from keyvalidation.checks.lenient import SUSPICIONS
 from keyvalidation.datasets.frozen import Dataset, FrozenRow
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.evaluation.board import Entry, order_could_change, read_board
+from keyvalidation.evaluation.board import order_could_change, read_board
+from keyvalidation.evaluation.entries import Entry
 from keyvalidation.evaluation.replies import Scored, scored_replies
 from keyvalidation.evaluation.suspect_keys import Said, SuspectKey, suspect_keys
 from keyvalidation.kinds.sides import DEV

@@ -17,6 +17,7 @@ class Checked:
     answer: str | None
     span: tuple[int, int] | None
     reason: str
+    grade: float | None
     expected: str | None
     as_expected: bool | None
 

@@ -7,7 +7,7 @@ from sqlmodel import col
 
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.errors import require_known
-from keyvalidation.evaluation.board import read_board
+from keyvalidation.evaluation.board import current_runs
 from keyvalidation.evaluation.replies import scored_replies
 from keyvalidation.kinds.content import Content, input_panels
 from keyvalidation.kinds.sides import DEV
@@ -61,7 +61,7 @@ def replay(
     skip: int = 0,
 ) -> list[Replayed]:
     """Of the dev rows only."""
-    require_known("--model", model, [each.model for each in read_board(project, dataset).models])
+    require_known("--model", model, current_runs(project, dataset, DEV))
     require_known("--stratum", stratum, list(dataset.manifest["strata"]))
     require_known("--verdict", verdict, VERDICTS)
     rows = {

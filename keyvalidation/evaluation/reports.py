@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 from sqlmodel import col
 
 from keyvalidation.datasets.frozen import Dataset
-from keyvalidation.evaluation.board import Board, Entry
+from keyvalidation.evaluation.board import Board
+from keyvalidation.evaluation.entries import Entry
 from keyvalidation.evaluation.replies import Scored, scored_replies
 from keyvalidation.evaluation.scoring import FAILED
 from keyvalidation.files import write_whole

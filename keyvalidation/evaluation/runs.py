@@ -16,9 +16,10 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks import SCORER_VERSION, parse_check
 from keyvalidation.datasets.frozen import Dataset, FrozenRow
 from keyvalidation.datasets.ledger import using_heldout
-from keyvalidation.errors import AnswerkeyError
+from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.evaluation.board import Board, read_board
 from keyvalidation.evaluation.eligibility import HOW_TO_WAIVE, family_warning, voted
+from keyvalidation.evaluation.metrics import metrics_of
 from keyvalidation.evaluation.scoring import score_fields
 from keyvalidation.hashing import canonical, lottery
 from keyvalidation.intake.reading import InputFile
@@ -42,6 +43,7 @@ class RunRequest:
     reason: str | None = None
     limit: int | None = None  # only this many rows, drawn at random, for a quick try
     max_cost: float | None = None
+    primary: str | None = None
 
 
 @dataclass(frozen=True)
@@ -148,6 +150,7 @@ def _run(
     _require_rows(dataset, request.split)
     if request.waive_voter and not (request.reason or "").strip():
         raise AnswerkeyError("A waiver needs a reason, which stays on the board. Give --reason.")
+    require_known("--primary", request.primary, metrics_of(dataset))
     checks = _checks(dataset, request)
     budget = None if request.max_cost is None else Budget(request.max_cost, repeats)
     # A quick try takes a name of its own, so that it never replaces a full run.
@@ -236,6 +239,11 @@ def _begin(
     run_id = (session.exec(select(func.max(Run.id))).one() or 0) + 1
     responder.salt = secrets.token_hex(8) if responder.volatile else ""
     if earlier:
+        if request.primary not in (None, earlier.primary):
+            raise AnswerkeyError(
+                f"{name} has already been run here, so it is too late to declare a primary metric. "
+                "Leave out --primary."
+            )
         replied = select(func.count(col(Score.reply_id))).where(Score.run_id == earlier.id)
         if responder.volatile and session.exec(replied).one() < earlier.rows * earlier.repeats:
             responder.salt = earlier.salt
@@ -252,6 +260,7 @@ def _begin(
             simulated=identity.simulated,
             salt=responder.salt,
             waiver=request.reason if voted(dataset, identity) else None,
+            primary=earlier.primary if earlier else request.primary,
             rows=rows,
             repeats=repeats,
             scorer=SCORER_VERSION,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from keyvalidation.datasets.frozen import Dataset, FrozenRow
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.evaluation.board import read_board
+from keyvalidation.evaluation.board import current_runs
 from keyvalidation.evaluation.replies import scored_replies
 from keyvalidation.hashing import digest, lottery
 from keyvalidation.intake.importing import Importer, ImportRequest
@@ -56,7 +56,7 @@ def open_scorer_review(
     project: Project, dataset: Dataset, task_name: str, each: int, seed: int = 0
 ) -> int:
     """Up to `each` random replies from the suspect ones, the other zeros and the credited ones."""
-    read_board(project, dataset)  # brings the scores up to date
+    current_runs(project, dataset, DEV)  # brings the scores up to date
     rows = {row.id: row for row in dataset.rows(DEV)}
     pools = defaultdict(list)
     with project.write() as session:

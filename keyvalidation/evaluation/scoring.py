@@ -17,7 +17,13 @@ def score_fields(
     check: Mapping[str, Any], reply: str | None, error: str | None = None
 ) -> dict[str, Any]:
     if reply is None:
-        return {"verdict": FAILED, "answer": None, "reason": error, "suspicion": None}
+        return {
+            "verdict": FAILED,
+            "answer": None,
+            "grade": None,
+            "reason": error,
+            "suspicion": None,
+        }
     found = check_reply(check, reply)
     suspicion = None
     if found.verdict != "correct":
@@ -25,6 +31,7 @@ def score_fields(
     return {
         "verdict": found.verdict,
         "answer": found.answer,
+        "grade": found.grade,
         "reason": found.reason,
         "suspicion": suspicion,
     }

@@ -29,7 +29,10 @@ def require_table_name(path: Path) -> None:
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     require_table_name(path)
-    suffix = path.suffix.lower()
+    write_whole(path, table_bytes(path.suffix.lower(), columns, rows))
+
+
+def table_bytes(suffix: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     if suffix in (".jsonl", ".ndjson"):
         records = (dict(zip(columns, row, strict=True)) for row in rows)
         text = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
@@ -43,4 +46,4 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Sequence[obje
         text = buffer.getvalue()
         if not text.isascii():
             text = "\ufeff" + text  # without the mark, Excel reads UTF-8 as a legacy encoding
-    write_whole(path, text.encode())
+    return text.encode()

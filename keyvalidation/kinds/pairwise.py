@@ -8,6 +8,7 @@ from keyvalidation.kinds.base import Choice, Form, Kind, last_line, parse_label
 from keyvalidation.kinds.content import Content, Panel, Scheme, input_panels
 
 _LABELS = ("a", "b", "tie")
+SCORES = {"a": 1.0, "tie": 0.5, "b": 0.0}  # for the first response
 _OPTIONS = ("Response A", "Response B", "Tie")
 
 

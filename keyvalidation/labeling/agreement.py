@@ -1,46 +1,39 @@
 """A task's agreement in its current round, and the gate that reads it."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
-from sqlmodel import Session
+from sqlalchemy import or_
+from sqlmodel import Session, col, select
 
+from keyvalidation.blocks import Grid
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.labeling.cases import cases_where
+from keyvalidation.kinds.content import Content
+from keyvalidation.labeling.cases import excluded_people
 from keyvalidation.labeling.people import display_names
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.scales import Scale
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row
+from keyvalidation.store.tables import Item, Label, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
 from keyvalidation.wording import counted, quoted
 
-if TYPE_CHECKING:
-    from keyvalidation.stats.agreement import Agreement, Judgement
+if TYPE_CHECKING:  # NumPy and SciPy take half a second to load, which most commands should not pay
+    from keyvalidation.stats.agreement import Agreement
+    from keyvalidation.stats.table import Judgement, LabelTable
 
 GATE = 0.80
-
-
-@dataclass(frozen=True)
-class PartAgreement:
-    """Agreement on one label of a multilabel task, or one criterion of a checklist."""
-
-    label: str
-    percent: Estimate
-    alpha: Estimate
-
-    @property
-    def cells(self) -> list[str]:
-        return [self.label, self.percent.as_percent(), self.alpha.as_number()]
+_LOW_KAPPA = 0.6
+_DOMINANT_SHARE = 0.7
 
 
 @dataclass(frozen=True)
 class AgreementReport:
     figures: "Agreement"
     round: int | None = None
-    parts: list[PartAgreement] = field(default_factory=list)
 
     @property
     def passes(self) -> bool | None:
@@ -50,27 +43,42 @@ class AgreementReport:
     @property
     def finding(self) -> str:
         percent, items = self.figures.percent, counted(self.figures.items, "item")
-        if percent.low is None or percent.high is None:
+        if percent.value is None:
             return f"Agreement cannot be measured: {percent.reason}."
         verdict = "which meets" if self.passes else "below"
         said = f"Raw agreement is {percent.as_percent()} on {items}, {verdict} the {GATE:.0%} gate."
-        if percent.low < GATE < percent.high:
-            said += " The interval spans the gate, so more rows could change that."
+        more = self.figures.more_items_to_clear(GATE)
+        if more is None:
+            said += " It sits on the gate itself, so more rows are unlikely to settle it."
+        elif more:
+            rows = counted(more, "more row")
+            said += f" The interval spans the gate: about {rows} like these would settle it."
         return said
 
     @property
-    def measures(self) -> list[tuple[str, int, str]]:
-        """Each figure's name, its number of items, and its value with the interval."""
+    def paradox(self) -> str:
         figures = self.figures
-        return [
-            ("Raw agreement", figures.items, figures.percent.as_percent()),
-            *(
-                (f"Cohen's kappa, {pair.a} and {pair.b}", pair.items, pair.kappa.as_number())
-                for pair in figures.cohen
-            ),
-            ("Fleiss' kappa", figures.items, figures.fleiss.as_number()),
-            (f"Krippendorff's alpha ({figures.level})", figures.items, figures.alpha.as_number()),
+        if not self.passes or figures.fleiss.value is None or figures.fleiss.value >= _LOW_KAPPA:
+            return ""
+        if figures.commonest_share < _DOMINANT_SHARE:
+            return ""
+        return (
+            f"Kappa is low because one label dominates: {quoted(figures.commonest)} is "
+            f"{figures.commonest_share:.0%} of all labels, so much agreement is expected by chance. "
+            f"AC1, which is less swayed by that, is {figures.ac1.as_number()}. "
+            "Look at agreement on the rarer labels."
+        )
+
+    @property
+    def measures(self) -> Grid:
+        figures = self.figures
+        rows = [
+            ("Raw agreement", figures.percent.as_percent()),
+            ("Fleiss' kappa", figures.fleiss.as_number()),
+            ("Gwet's AC1", figures.ac1.as_number()),
+            (f"Krippendorff's alpha ({figures.level})", figures.alpha.as_number()),
         ]
+        return Grid(["Measure", "Value (95% interval)"], rows)
 
     @property
     def advice(self) -> str:
@@ -78,61 +86,79 @@ class AgreementReport:
 
     @property
     def sentence(self) -> str:
-        return f"{self.finding} {self.advice}".strip()
+        return " ".join(filter(None, [self.finding, self.paradox, self.advice]))
 
 
-def task_agreement(project: Project, task_name: str, level: str | None = None) -> AgreementReport:
+def task_agreement(project: Project, task_name: str) -> AgreementReport:
     with project.read() as session:
-        return round_agreement(session, load_task(session, task_name), level)
+        return round_agreement(session, load_task(session, task_name))
 
 
-def round_agreement(
-    session: Session, task: CurrentTask, level: str | None = None, brief: bool = False
-) -> AgreementReport:
-    """`brief` leaves out the figures for each pair of annotators and for each label."""
-    # NumPy, SciPy and pandas take a second to load, which most commands should not pay.
+def round_agreement(session: Session, task: CurrentTask) -> AgreementReport:
+    """The overall figures alone. `agreement_detail` breaks them down."""
     from keyvalidation.stats.agreement import measure_agreement
 
-    table = round_table(session, task)
-    scale = task.kind.scale(task.scheme)
-    if level and level != scale.level:
-        scale = _scale_at(level, task, (value for _, _, value in table))
-    if brief:
-        return AgreementReport(measure_agreement(table, scale, pairs=False), task.round.number)
-    by_part: dict[str, list[Judgement]] = defaultdict(list)
-    for item, annotator, value in table:
-        for part, chosen in task.kind.parts(value, task.scheme).items():
-            by_part[part].append((item, annotator, str(chosen)))
-    parts = [
-        PartAgreement(
-            part, (figures := measure_agreement(rows, pairs=False)).percent, figures.alpha
-        )
-        for part, rows in by_part.items()
-    ]
-    return AgreementReport(measure_agreement(table, scale), task.round.number, parts)
+    table, scale = round_table(session, task), task.kind.scale(task.scheme)
+    figures = measure_agreement(table, scale, False, labels_on_offer(task))
+    return AgreementReport(figures, task.round.number)
 
 
-def round_table(session: Session, task: CurrentTask) -> "list[Judgement]":
-    names = display_names(session)
-    return [
-        (
-            case.item.name,
-            names[label.person_id],
-            task.kind.normal(label.value, task.content(case.item)),
-        )
-        for case in cases_where(session, task, Row.round == task.round.number)
-        for label in case.independent_labels
-        if label.value is not None
-    ]
+def labels_on_offer(task: CurrentTask) -> int:
+    return 0 if task.kind.scale(task.scheme).distance else len(task.scheme.labels)
 
 
-def _scale_at(level: str, task: CurrentTask, values: Iterable[str]) -> Scale:
+def round_table(session: Session, task: CurrentTask) -> "LabelTable":
+    """The round's labels as they stood before adjudication. An item is its id in the database."""
+    from keyvalidation.stats.table import LabelTable
+
+    table = LabelTable.of(_independent_labels(session, task))
+    return table.clustered(map(row_field(session, task, Row.group).get, table.items))
+
+
+def row_field(session: Session, task: CurrentTask, column: str) -> dict[object, str]:
+    query = select(Row.item_id, column).where(
+        Row.task_id == task.id, Row.round == task.round.number
+    )
+    return dict(iter(session.connection().execute(query)))
+
+
+def _independent_labels(session: Session, task: CurrentTask) -> "Iterator[Judgement]":
+    """What `Case.independent_labels` gives, for a million labels."""
+    names, lettered = display_names(session), _with_options(session, task)
+    query = (
+        select(Label.item_id, Label.person_id, Label.value)
+        .join(Row, (col(Row.item_id) == Label.item_id) & (col(Row.round) == Label.round))
+        .where(Row.task_id == task.id, Row.round == task.round.number)
+        .where(col(Label.person_id).not_in(excluded_people(session, task)))
+        .where(or_(col(Row.adjudicated_after).is_(None), col(Label.id) <= Row.adjudicated_after))
+        .order_by(col(Label.item_id), col(Label.person_id), col(Label.id))
+    )
+    normal = cache(lambda value: task.kind.normal(value, Content("")))
+    found = session.connection().execute(query.execution_options(yield_per=10_000))
+    for _, revisions in groupby(found, itemgetter(0, 1)):
+        *_, (item, person, value) = revisions
+        if value is not None:
+            yield item, names[person], value if item in lettered else normal(value)
+
+
+def _with_options(session: Session, task: CurrentTask) -> set[int]:
+    if "options" not in task.kind.optional_fields:
+        return set()
+    query = select(Item.id, Item.content).join(Row).where(Row.task_id == task.id)
+    found = session.exec(query.execution_options(yield_per=10_000))
+    return {item for item, content in found if "options" in content}
+
+
+def scale_at(level: str | None, task: CurrentTask, values: Iterable[str]) -> Scale:
+    own = task.kind.scale(task.scheme)
+    if level is None or level == own.level:
+        return own
     scale = Scale(level)
     try:
-        for value in set(values) if scale.ordered else ():
+        for value in values if scale.ordered else ():
             require_position(value, level)
     except AnswerkeyError:
-        if level != "ordinal" or not task.scheme.labels or task.kind.scale(task.scheme).distance:
+        if level != "ordinal" or not labels_on_offer(task):
             raise
         return replace(scale, position=task.scheme.labels.index)
     return scale

@@ -2,23 +2,28 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from functools import lru_cache
+
+import numpy as np
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import (
+    Origin,
     Record,
     as_text,
     column_form,
     find_column,
     has_columns,
 )
-from keyvalidation.labeling.agreement import AgreementReport, require_position
+from keyvalidation.labeling.agreement import require_position
+from keyvalidation.labeling.agreement_detail import AgreementDetail, table_detail
 from keyvalidation.labeling.label_files import COLUMNS
-from keyvalidation.stats.agreement import Judgement, measure_agreement
 from keyvalidation.stats.scales import Scale
+from keyvalidation.stats.table import Judgement, LabelTable
 from keyvalidation.wording import listed, quoted
 
 # Whole numbers and decimals, but not codes such as 007.
@@ -43,38 +48,54 @@ _SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average", "å
 
 def file_agreement(
     file: InputFile, level: str = "nominal", gaps: tuple[str, ...] = ()
-) -> AgreementReport:
+) -> AgreementDetail:
     """`gaps` are texts that stand for a missing label, beside the empty cell."""
-    scale = Scale(level)
-    given: dict[tuple[str, str], tuple[str, int]] = {}
-    spellings: dict[str, str] = {}
-    is_wide = False
-    for record in file.records(["item"], hint=""):
-        is_wide = not has_columns(list(record.fields), COLUMNS)
-        with record.blamed():
-            for item, annotator, text in _cells(record):
-                if not text.strip() or text.strip() in gaps:
-                    continue
-                annotator = spellings.setdefault(annotator.casefold(), annotator)
-                value = _value(record.figure(text), scale)
-                earlier, number = given.setdefault((item, annotator), (value, record.number))
-                if earlier != value:
-                    raise AnswerkeyError(
-                        f"{quoted(annotator)} already gave {quoted(item)} the label {quoted(earlier)} in "
-                        f"{record.origin.unit} {number}. Keep one of the two."
-                    )
-    _refuse_unstated_gaps(file, {value for value, _ in given.values()})
-    table: list[Judgement] = [
-        (item, annotator, value) for (item, annotator), (value, _) in given.items()
-    ]
+    scale, lines, is_wide = Scale(level), array("q"), False
+    origin = Origin(file.name)
+
+    def judgements() -> Iterator[Judgement]:
+        nonlocal is_wide, origin
+        spellings: dict[str, str] = {}
+        for record in file.records(["item"], hint=""):
+            is_wide, origin = not _is_long(tuple(record.fields)), record.origin
+            with record.blamed():
+                for item, annotator, text in _cells(record):
+                    if text.strip() and text.strip() not in gaps:
+                        lines.append(record.number)
+                        annotator = spellings.setdefault(annotator.casefold(), annotator)
+                        yield item, annotator, _value(record.figure(text), scale)
+
+    table = LabelTable.of(judgements())
+    table = _without_repeats(table, lines, origin)
+    _refuse_unstated_gaps(file, set(table.values))
     if is_wide and not scale.ordered:
         _refuse_stray_columns(file, table)
-    return AgreementReport(measure_agreement(table, scale))
+    return table_detail(table, scale)
+
+
+def _without_repeats(table: LabelTable, lines: Sequence[int], origin: Origin) -> LabelTable:
+    turns = table.item * len(table.annotators) + table.annotator
+    _, first, turn = np.unique(turns, return_index=True, return_inverse=True)
+    for again in np.flatnonzero(table.value != table.value[first[turn]])[:1]:
+        earlier = first[turn[again]]
+        raise AnswerkeyError(
+            f"{origin.name}, {origin.unit} {lines[again]}: "
+            f"{quoted(table.annotators[table.annotator[again]])} already gave "
+            f"{quoted(table.items[table.item[again]])} the label "
+            f"{quoted(table.values[table.value[earlier]])} in {origin.unit} {lines[earlier]}. "
+            "Keep one of the two."
+        )
+    return table.where(first)
+
+
+@lru_cache(maxsize=64)
+def _is_long(columns: tuple[str, ...]) -> bool:
+    return has_columns(columns, COLUMNS)
 
 
 def _cells(record: Record) -> Iterator[tuple[str, str, str]]:
     columns = list(record.fields)
-    if has_columns(columns, COLUMNS):
+    if _is_long(tuple(columns)):
         if label := record.text("label").strip():
             yield record.required("item"), record.required("annotator"), label
         return
@@ -96,6 +117,7 @@ def _cells(record: Record) -> Iterator[tuple[str, str, str]]:
         yield item, annotator, as_text(record.fields[annotator])
 
 
+@lru_cache(maxsize=10_000)
 def _value(text: str, scale: Scale) -> str:
     """Labels are compared without regard to case or spacing, and numbers by their value."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
@@ -115,11 +137,12 @@ def _refuse_unstated_gaps(file: InputFile, values: set[str]) -> None:
         )
 
 
-def _refuse_stray_columns(file: InputFile, table: list[Judgement]) -> None:
+def _refuse_stray_columns(file: InputFile, table: LabelTable) -> None:
     """A column of notes, or of the items' text, would count as an annotator who never agrees."""
-    used = defaultdict(set)
-    for _, annotator, value in table:
-        used[annotator].add(value)
+    used = {
+        name: set(table.value[table.annotator == code].tolist())
+        for code, name in enumerate(table.annotators)
+    }
     apart = [
         name
         for name, values in used.items()

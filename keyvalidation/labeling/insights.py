@@ -85,15 +85,14 @@ def confusions(project: Project, task_name: str, limit: int = 10) -> list[Confus
         return [Confusion(*pair, len(cases), _examples(task, cases)) for pair, cases in ranked]
 
 
+def example_of(task: CurrentTask, case: Case) -> Example:
+    text = input_panels(task.content(case.item))[-1].text
+    excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
+    return Example(case.item.name, excerpt, [each.note for each in case.labels if each.note])
+
+
 def _examples(task: CurrentTask, cases: list[Case]) -> list[Example]:
-    examples = []
-    for case in cases:
-        if case.row.side != HELDOUT:
-            text = input_panels(task.content(case.item))[-1].text
-            excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
-            examples.append(
-                Example(case.item.name, excerpt, [each.note for each in case.labels if each.note])
-            )
+    examples = [example_of(task, case) for case in cases if case.row.side != HELDOUT]
     return sorted(examples, key=lambda example: not example.notes)[:_EXAMPLES]
 
 

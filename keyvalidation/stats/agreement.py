@@ -1,32 +1,21 @@
-"""The agreement report for a long table of (item, annotator, label)."""
+"""The agreement figures for a long table of (item, annotator, label)."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import combinations
+import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy import sparse
 
-from keyvalidation.stats.cohen import cohen_kappa
-from keyvalidation.stats.estimate import Estimate, wilson
-from keyvalidation.stats.patterns import Patterns, distance_table
-from keyvalidation.stats.resampling import Floats, estimate, prior_pairs, resample
+from keyvalidation.stats.coefficients import Tally, distance_table
+from keyvalidation.stats.cohen import PairAgreement, each_pair
+from keyvalidation.stats.estimate import Z95, Estimate
+from keyvalidation.stats.resampling import holding
 from keyvalidation.stats.scales import NOMINAL, Scale
-
-Judgement = tuple[Hashable, str, str]
+from keyvalidation.stats.table import LabelTable
 
 # The krippendorff package needs memory in items × values².
 _MAX_CELLS_FOR_KRIPPENDORFF = 5_000_000
-
-
-@dataclass(frozen=True)
-class PairAgreement:
-    a: str
-    b: str
-    items: int
-    kappa: Estimate
 
 
 @dataclass(frozen=True)
@@ -37,90 +26,104 @@ class Agreement:
     annotators: int
     level: str
     percent: Estimate
-    cohen: tuple[PairAgreement, ...]
     fleiss: Estimate
+    ac1: Estimate
     alpha: Estimate
+    cohen: tuple[PairAgreement, ...] = ()
+    pairs_left_out: int = 0
+    commonest: str | None = None
+    commonest_share: float = 0
+    effective_items: float = 0
+
+    def more_items_to_clear(self, gate: float) -> int | None:
+        """About how many more would put the interval on one side, if agreement stayed as it is."""
+        value, low, high = self.percent.value, self.percent.low, self.percent.high
+        if value is None or low is None or high is None or not low < gate < high:
+            return 0
+        if abs(value - gate) < 0.002:
+            return None
+        needed = Z95**2 * gate * (1 - gate) / (value - gate) ** 2  # Wilson's test, solved for n
+        return max(math.ceil(self.items * (needed / self.effective_items - 1)), 1)
 
 
 def measure_agreement(
-    table: Iterable[Judgement], scale: Scale = NOMINAL, pairs: bool = True
+    table: LabelTable, scale: Scale = NOMINAL, pairs: bool = True, categories: int = 0
 ) -> Agreement:
-    """Each annotator may have one label for an item. `pairs=False` leaves out Cohen's kappas."""
-    frame = pd.DataFrame(list(table), columns=["item", "annotator", "label"], dtype=object)
-    annotators = frame["annotator"].nunique()
-    frame = frame[frame.duplicated("item", keep=False)]
-    if frame.empty:
+    """Each annotator may have one label for an item. `pairs=False` leaves out Cohen's kappas.
+
+    `categories` is the number of labels on offer, where that is more than were used.
+    """
+    annotators, table = len(np.unique(table.annotator)), table.overlapping()
+    if not len(table.item):
         reason = "there is only one annotator" if annotators == 1 else "no item has two labels yet"
         nothing = Estimate.undefined(reason)
-        return Agreement(0, annotators, scale.level, nothing, (), nothing, nothing)
-
-    values = sorted(set(frame["label"]), key=scale.position if scale.ordered else str)
-    frame = frame.assign(code=pd.Index(values, dtype=object).get_indexer(pd.Index(frame["label"])))
-    seen = _count_patterns(frame)
-    items = seen.total()
-    cohen = _each_pair(frame) if pairs else ()
-    if len(values) == 1:
-        same = Estimate.undefined("only one label was used, so chance agreement is 100%")
-        return Agreement(items, annotators, scale.level, wilson(items, items), cohen, same, same)
-    percent, fleiss, alpha = _coefficients(
-        seen, values, np.bincount(frame["code"]).astype(np.float64), scale
+        return Agreement(0, annotators, scale.level, nothing, nothing, nothing, nothing)
+    table = _in_order(table, scale)
+    counts, items = _counts(table), np.unique(table.item)
+    totals = counts.sum(axis=1)
+    tally = Tally.of(counts, table.cluster[items], distance_table(table.values, totals, scale))
+    percent, worth = tally.percent(scale.partial_credit)
+    fleiss = ac1 = alpha = Estimate.undefined(
+        "only one label was used, so chance agreement is 100%"
     )
-    return Agreement(items, annotators, scale.level, percent, cohen, fleiss, alpha)
-
-
-def _count_patterns(frame: pd.DataFrame) -> Counter[tuple[int, ...]]:
-    owners, codes = pd.factorize(frame["item"])[0], frame["code"].to_numpy()
-    in_order = codes[np.lexsort((codes, owners))].tolist()
-    ends = np.cumsum(np.bincount(owners)).tolist()
-    return Counter(tuple(in_order[start:end]) for start, end in zip([0, *ends], ends, strict=False))
-
-
-def _coefficients(
-    seen: Counter[tuple[int, ...]], values: Sequence[str], totals: Floats, scale: Scale
-) -> tuple[Estimate, Estimate, Estimate]:
-    real = sorted(seen)
-    imaginary, prior = prior_pairs(len(values))
-    distances = distance_table(values, totals, scale)
-    patterns = Patterns([*real, *imaginary], len(values), distances, scale.partial_credit)
-
-    def figures(weights: Floats) -> Floats:
-        return np.array(
-            [patterns.percent(weights), patterns.fleiss(weights), patterns.alpha(weights)]
-        )
-
-    counts = np.array([seen[pattern] for pattern in real], dtype=float)
-    percent, fleiss, alpha = figures(np.concatenate([counts, np.zeros(len(imaginary))])[:, None])[
-        :, 0
-    ]
-    if not scale.distance and seen.total() * len(values) ** 2 <= _MAX_CELLS_FOR_KRIPPENDORFF:
-        alpha = _library_alpha(seen, values, scale)
-    bounds = resample(np.concatenate([counts, np.full(len(imaginary), prior)]), figures)
-    return (
-        estimate(percent, bounds[:, 0]),
-        estimate(fleiss, bounds[:, 1]),
-        estimate(alpha, bounds[:, 2]),
+    if len(totals) > 1:
+        fleiss, ac1, alpha = tally.chance_corrected(max(categories, len(totals)))
+        if not scale.distance and len(items) * len(totals) ** 2 <= _MAX_CELLS_FOR_KRIPPENDORFF:
+            alpha = holding(_library_alpha(counts, table, scale), alpha.low, alpha.high)
+    places = np.array([scale.position(each) for each in table.values]) if scale.ordered else None
+    cohen, left_out = each_pair(table, places) if pairs else ([], 0)
+    return Agreement(
+        *(len(items), annotators, scale.level, percent, fleiss, ac1, alpha),
+        cohen=tuple(cohen),
+        pairs_left_out=left_out,
+        commonest=table.values[totals.argmax()],
+        commonest_share=float(totals.max() / totals.sum()),
+        effective_items=float(worth),
     )
 
 
-def _library_alpha(seen: Counter[tuple[int, ...]], values: Sequence[str], scale: Scale) -> float:
+def confusion_matrix(
+    table: LabelTable, scale: Scale, most: int
+) -> tuple[list[str], list[list[int]]]:
+    """For the `most` commonest labels: the items given both, and on the diagonal only that one."""
+    table = _in_order(table.overlapping(), scale)
+    if not len(table.item):
+        return [], []
+    counts = _counts(table)
+    shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:most])
+    given = counts.sign().tocsr()
+    both = (given[shown] @ given[shown].T).toarray()
+    np.fill_diagonal(both, given[shown] @ (given.sum(axis=0) == 1))
+    return [table.values[each] for each in shown], both.astype(int).tolist()
+
+
+def _counts(table: LabelTable) -> sparse.csc_array:
+    _, columns = np.unique(table.item, return_inverse=True)
+    return sparse.csc_array((np.ones(len(columns)), (table.value, columns)))
+
+
+def _in_order(table: LabelTable, scale: Scale) -> LabelTable:
+    """Only the values in use: by position, or else commonest first, so that names play no part."""
+    totals = np.bincount(table.value, minlength=len(table.values)).tolist()
+
+    def place(code: int) -> tuple[float, str]:
+        value = table.values[code]
+        return scale.position(value) if scale.ordered else -totals[code], value
+
+    used = sorted((code for code, total in enumerate(totals) if total), key=place)
+    codes = np.zeros(len(totals), dtype=np.int64)
+    codes[used] = np.arange(len(used))
+    return replace(table, value=codes[table.value], values=[table.values[each] for each in used])
+
+
+def _library_alpha(counts: sparse.csc_array, table: LabelTable, scale: Scale) -> float:
     import krippendorff
 
-    counts = np.array(
-        [np.bincount(each, minlength=len(values)) for each in sorted(seen.elements())]
-    )
-    domain = [scale.position(value) for value in values] if scale.ordered else range(len(values))
+    dense = counts.T.toarray().astype(int)
+    domain = map(scale.position, table.values) if scale.ordered else range(len(table.values))
     level: Any = scale.level
     return krippendorff.alpha(
-        value_counts=counts, value_domain=np.array(domain), level_of_measurement=level
+        value_counts=dense[np.lexsort(dense.T)],  # so that the rows' order cannot move a last digit
+        value_domain=np.array(list(domain)),
+        level_of_measurement=level,
     )
-
-
-def _each_pair(frame: pd.DataFrame) -> tuple[PairAgreement, ...]:
-    columns = {str(name): own.set_index("item")["code"] for name, own in frame.groupby("annotator")}
-    found = []
-    for a, b in combinations(sorted(columns), 2):
-        first, second = columns[a].align(columns[b], join="inner")
-        if len(first):
-            kappa = cohen_kappa(first.to_numpy(), second.to_numpy())
-            found.append(PairAgreement(a, b, len(first), kappa))
-    return tuple(found)

@@ -1,45 +1,98 @@
-"""Cohen's kappa (1960) for one pair of annotators."""
+"""Cohen's kappa (1960), and his weighted kappa (1968), for pairs of annotators."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from keyvalidation.stats.estimate import Estimate
-from keyvalidation.stats.resampling import Floats, estimate, prior_pairs, resample
+from keyvalidation.stats.estimate import Estimate, clustered_rate
+from keyvalidation.stats.resampling import Floats, Prior, holding, intervals
+from keyvalidation.stats.table import Codes, LabelTable
 
-# scikit-learn builds a dense values × values table.
+MAX_PAIRS = 1000
+# scikit-learn builds a dense values × values table, and takes milliseconds over each call.
 _MAX_VALUES_FOR_SKLEARN = 1000
+_MAX_PAIRS_FOR_SKLEARN = 50
 
 
-def cohen_kappa(first: NDArray[np.int64], second: NDArray[np.int64]) -> Estimate:
-    """Kappa from two annotators' coded labels on the same items."""
+@dataclass(frozen=True)
+class PairAgreement:
+    """The weighted kappas are given on an ordered level only."""
+
+    a: str
+    b: str
+    items: int
+    percent: Estimate
+    kappa: Estimate
+    linear: Estimate | None = None
+    quadratic: Estimate | None = None
+
+
+def each_pair(table: LabelTable, places: Floats | None) -> tuple[list[PairAgreement], int]:
+    """The `MAX_PAIRS` pairs that share most items, and the number of further ones.
+
+    `places` gives each value's position on an ordered level.
+    """
+    given = sparse.csr_array((table.value + 1, (table.annotator, table.item)))
+    given.sort_indices()
+    labelled = given.sign()
+    shared = sparse.triu(labelled @ labelled.T, 1).tocoo()
+    chosen = np.argsort(-shared.data, kind="stable")[:MAX_PAIRS]
+    found = []
+    for pair in zip(shared.row[chosen], shared.col[chosen], strict=True):
+        a, b = sorted(pair, key=table.annotators.__getitem__)
+        one, other = (slice(*given.indptr[each : each + 2]) for each in (a, b))
+        items, in_one, in_other = np.intersect1d(
+            given.indices[one], given.indices[other], assume_unique=True, return_indices=True
+        )
+        first, second = given.data[one][in_one] - 1, given.data[other][in_other] - 1
+        _, clusters = np.unique(table.cluster[items], return_inverse=True)
+        sums = np.bincount(clusters, first == second).tolist(), np.bincount(clusters).tolist()
+        found.append(
+            PairAgreement(
+                table.annotators[a],
+                table.annotators[b],
+                len(items),
+                clustered_rate(list(zip(*sums, strict=True))),
+                *_kappas(first, second, clusters, places, len(chosen) <= _MAX_PAIRS_FOR_SKLEARN),
+            )
+        )
+    return sorted(found, key=lambda each: (each.a, each.b)), shared.nnz - len(chosen)
+
+
+def _kappas(
+    first: Codes, second: Codes, clusters: Codes, places: Floats | None, by_library: bool
+) -> list[Estimate]:
     used, codes = np.unique(np.concatenate([first, second]), return_inverse=True)
-    values = len(used)
+    values, items = len(used), len(first)
     if values < 2:
-        return Estimate.undefined("both used one and the same label, so chance agreement is 100%")
+        return [Estimate.undefined("both used one and the same label, so chance agreement is 100%")]
     first, second = np.split(codes, 2)
-    cells, counts = np.unique(first * values + second, return_counts=True)
-    imaginary, prior = prior_pairs(values)
-    rows = np.concatenate([cells // values, [pair[0] for pair in imaginary]])
-    columns = np.concatenate([cells % values, [pair[1] for pair in imaginary]])
-    mass = np.concatenate([counts, np.full(len(imaginary), prior)])
-    by_first, by_second = (
-        sparse.csr_array((np.ones(len(side)), (side, np.arange(len(side)))), (values, len(side)))
-        for side in (rows, columns)
+    gaps = [] if places is None else [np.abs(np.subtract.outer(places[used], places[used]))]
+    weights = [*gaps, *(each**2 for each in gaps)]
+    scalars = np.array(
+        [np.ones(items), first != second, *(each[first, second] for each in weights)]
     )
+    sides = [
+        sparse.csr_array((np.ones(items), (side, np.arange(items))), (values, items))
+        for side in (first, second)
+    ]
 
-    def kappa(weights: Floats) -> Floats:
-        total = weights.sum(axis=0)
-        observed = weights[rows == columns].sum(axis=0) / total
-        chance = ((by_first @ weights) * (by_second @ weights)).sum(axis=0) / total**2
-        return np.atleast_2d((observed - chance) / (1 - chance))
+    def figures(sums: Floats) -> Floats:
+        total, observed = sums[0], sums[1 : len(scalars)]
+        one, other = np.split(sums[len(scalars) :], 2)
+        expected = [total**2 - (one * other).sum(axis=0)]
+        expected += [(one * (each @ other)).sum(axis=0) for each in weights]
+        kappas: Floats = 1 - total * observed / np.array(expected)
+        return kappas
 
-    if values <= _MAX_VALUES_FOR_SKLEARN:
+    prior = Prior.over(values)
+    apart = [prior.apart(each) for each in (None, *weights)]
+    imaginary = np.vstack([np.ones(len(prior.mass)), *apart, prior.shares, prior.shares])
+    terms = sparse.vstack([sparse.csr_array(scalars), *sides])
+    plain, *weighted = intervals(terms, clusters, imaginary, prior.mass, figures)
+    if by_library and values <= _MAX_VALUES_FOR_SKLEARN:
         from sklearn.metrics import cohen_kappa_score
 
-        value = cohen_kappa_score(first, second)
-    else:
-        value = kappa(
-            np.concatenate([counts, np.zeros(len(imaginary))], dtype=np.float64)[:, None]
-        )[0, 0]
-    return estimate(value, resample(mass, kappa)[:, 0])
+        plain = holding(cohen_kappa_score(first, second), plain.low, plain.high)
+    return [plain, *weighted]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
-Z95 = NormalDist().inv_cdf(0.975)
+ALPHA = 0.05
+Z95 = NormalDist().inv_cdf(1 - ALPHA / 2)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,15 @@ class Estimate:
     def as_number(self) -> str:
         return self._written(".3f")
 
+    def as_points(self) -> str:
+        """A difference between two rates."""
+        if self.value is None or self.low is None or self.high is None:
+            return self.as_number()
+        return f"{100 * self.value:+.1f} points ({100 * self.low:+.1f} to {100 * self.high:+.1f})"
+
+    def excludes(self, value: float) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= value <= self.high
+
     def _written(self, style: str) -> str:
         if self.value is None:
             return f"undefined: {self.reason}"
@@ -44,25 +54,42 @@ def wilson(successes: float, trials: float) -> Estimate:
     return Estimate(rate, min(max(centre - half, 0.0), rate), max(min(centre + half, 1.0), rate))
 
 
-def clustered_rate(clusters: Sequence[tuple[int, int]]) -> Estimate:
+def student(degrees: float) -> float:
+    """The 97.5th percentile of Student's t."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(max(degrees, 1), 1 - ALPHA / 2))
+
+
+def clustered_rate(clusters: Sequence[tuple[float, float]], most: float | None = None) -> Estimate:
     """A rate over clusters of (successes, trials): Wilson's interval on the effective sample size.
 
-    That size is p(1-p) over the cluster-robust variance, and never more than the trials. With
-    one trial in each cluster it equals their number, which gives the plain Wilson interval.
+    With one trial in each cluster, that is the plain Wilson interval.
     """
     trials = sum(size for _, size in clusters)
     if not trials:
         return wilson(0, 0)
-    rate = sum(hits for hits, _ in clusters) / trials
-    variance = sum((hits - rate * size) ** 2 for hits, size in clusters) / trials**2
-    if variance > 1e-15:
-        effective = min(rate * (1 - rate) / variance, trials)
-    else:
-        # The spread says nothing, so each cluster counts once (Kish's size for unequal weights).
-        effective = trials**2 / sum(size**2 for _, size in clusters)
+    rate = min(sum(hits for hits, _ in clusters) / trials, 1.0)
+    effective = effective_size(clusters, most)
     interval = wilson(rate * effective, effective)
     assert interval.low is not None and interval.high is not None
     return Estimate(rate, min(interval.low, rate), max(interval.high, rate))
+
+
+def effective_size(clusters: Sequence[tuple[float, float]], most: float | None = None) -> float:
+    """p(1-p) over the cluster-robust variance, less for few clusters (Korn and Graubard, 1998).
+
+    It is at least what the clusters are worth if each counts once (Kish's size), and at `most`
+    what the trials are worth if they are independent: by default, their number.
+    """
+    trials = sum(size for _, size in clusters)
+    least, most = trials**2 / sum(size**2 for _, size in clusters), most or trials
+    rate = sum(hits for hits, _ in clusters) / trials
+    variance = sum((hits - rate * size) ** 2 for hits, size in clusters) / trials**2
+    if variance < 1e-15 or most <= least + 1e-9 or least <= 1:
+        return least
+    variance *= least / (least - 1) * (student(least - 1) / Z95) ** 2
+    return max(least, min(rate * (1 - rate) / variance, most))
 
 
 def weighted_mean(parts: Sequence[tuple[float, Estimate]]) -> Estimate:

@@ -340,6 +340,7 @@ class Run(Table, table=True):
     simulated: bool
     salt: str = ""  # keeps an application's replies to this run
     waiver: str | None = None  # why a voter was scored all the same
+    primary: str | None = None  # the metric that was declared before the run
     rows: int
     repeats: int
     scorer: int
@@ -355,6 +356,7 @@ class Score(Table, table=True):
     reply_id: int | None = Field(default=None, foreign_key="replies.id")
     verdict: str  # correct, wrong, unreadable or failed
     answer: str | None = None
+    grade: float | None = None
     reason: str
     suspicion: str | None = None  # why a zero may be the scorer's fault
     moved_from: str | None = None  # its verdict before the last change of

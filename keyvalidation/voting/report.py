@@ -37,7 +37,8 @@ class PanelReport:
 
 
 def panel_report(project: Project, task_name: str) -> PanelReport:
-    from keyvalidation.stats.agreement import Judgement, measure_agreement
+    from keyvalidation.stats.agreement import measure_agreement
+    from keyvalidation.stats.table import Judgement, LabelTable
 
     verdicts: dict[str, list[str]] = defaultdict(list)
     table: list[Judgement] = []
@@ -54,4 +55,4 @@ def panel_report(project: Project, task_name: str) -> PanelReport:
         VoterReport(name, len(own), wilson(own.count("correct"), len(own)), own.count("unreadable"))
         for name, own in verdicts.items()
     ]
-    return PanelReport(voters, measure_agreement(table, pairs=False).fleiss)
+    return PanelReport(voters, measure_agreement(LabelTable.of(table), pairs=False).fleiss)

@@ -7,10 +7,11 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 from statsmodels.stats.proportion import proportion_confint
 
-from keyvalidation.stats import agreement
+from keyvalidation.stats import agreement, cohen, resampling
 from keyvalidation.stats.agreement import measure_agreement
 from keyvalidation.stats.estimate import clustered_rate, wilson
 from keyvalidation.stats.scales import LEVELS, Scale
+from keyvalidation.stats.table import LabelTable
 
 
 def grids(cell):
@@ -18,12 +19,12 @@ def grids(cell):
 
 
 def long_table(grid):
-    return [
+    return LabelTable.of(
         (item, "xyz"[who], str(label))
         for item, row in enumerate(grid)
         for who, label in enumerate(row)
         if label
-    ]
+    )
 
 
 @given(grids(st.integers(1, 4)))
@@ -74,3 +75,59 @@ def test_rates_have_wilsons_interval(hits, misses):
 def test_copies_of_a_row_do_not_narrow_the_interval():
     copies, single = clustered_rate([(5, 5)] * 14 + [(0, 5)] * 6), wilson(14, 20)
     assert (copies.low, copies.high) == pytest.approx((single.low, single.high))
+
+
+@given(grids(st.integers(1, 5)))
+def test_weighted_kappas_equal_scikit_learn(grid):
+    first, second = np.array(grid).T[:2]
+    assume(len({*first, *second}) > 1)
+    pair = measure_agreement(long_table(grid), Scale("ordinal")).cohen[0]
+    for weights in ("linear", "quadratic"):
+        expected = cohen_kappa_score(first, second, labels=range(1, 6), weights=weights)
+        assert getattr(pair, weights).value == pytest.approx(expected, abs=1e-9)
+
+
+@given(grids(st.integers(1, 4)))
+def test_our_own_kappa_equals_scikit_learn(grid):
+    first, second = np.array(grid).T[:2]
+    assume(len({*first, *second}) > 1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cohen, "_MAX_VALUES_FOR_SKLEARN", 0)
+        ours = measure_agreement(long_table(grid)).cohen[0].kappa
+    assert ours.value == pytest.approx(cohen_kappa_score(first, second), abs=1e-9)
+
+
+def test_ac1_on_gwets_example_of_high_agreement_and_no_kappa():
+    figures = measure_agreement(long_table([[1, 1]] * 118 + [[1, 2]] * 5 + [[2, 1]] * 2))
+    assert figures.ac1.value == pytest.approx(0.9408, abs=5e-5)
+    assert figures.cohen[0].kappa.value == pytest.approx(-0.0234, abs=5e-5)
+
+
+@given(grids(st.sampled_from([None, 1, 2, 3])), st.randoms(), st.permutations([7, 8, 9]))
+def test_order_and_names_change_nothing(grid, random, names):
+    assume(len({label for row in grid if sum(map(bool, row)) > 1 for label in row if label}) > 1)
+    before = measure_agreement(long_table(grid))
+    shuffled = measure_agreement(long_table(random.sample(grid, len(grid))))
+    renamed = measure_agreement(
+        long_table([[each and names[each - 1] for each in row] for row in grid])
+    )
+    for name in ("percent", "fleiss", "ac1", "alpha"):
+        assert vars(getattr(shuffled, name)) == pytest.approx(vars(getattr(before, name)), abs=1e-9)
+        assert getattr(renamed, name).value == pytest.approx(getattr(before, name).value, abs=1e-9)
+
+
+def test_copies_of_an_item_in_one_cluster_do_not_narrow_alpha():
+    grid = [[1, 1]] * 20 + [[2, 2]] * 12 + [[1, 2]] * 8
+    single = measure_agreement(long_table(grid)).alpha
+    copies = measure_agreement(long_table(grid * 5).clustered(list(range(40)) * 5)).alpha
+    assert copies.high - copies.low == pytest.approx(single.high - single.low, rel=0.2)
+
+
+def test_pooling_many_patterns_keeps_the_interval(monkeypatch):
+    truth, other, slips = np.random.default_rng(0).integers(1, 60, (3, 8000))
+    table = long_table(np.array([truth, np.where(slips < 20, other, truth)]).T.tolist())
+    pooled = measure_agreement(table, pairs=False).alpha
+    monkeypatch.setattr(resampling, "_MOST_UNITS", 10**6)
+    whole = measure_agreement(table, pairs=False).alpha
+    assert pooled != whole
+    assert pooled.high - pooled.low == pytest.approx(whole.high - whole.low, rel=0.1)

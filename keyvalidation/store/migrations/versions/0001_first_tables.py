@@ -20,7 +20,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_heldout_uses"),
     )
-    op.create_index("ix_heldout_uses_dataset", "heldout_uses", ["dataset"])
+    op.create_index("ix_heldout_uses_dataset", "heldout_uses", ["dataset"], unique=False)
     op.create_table(
         "people",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -63,6 +63,7 @@ def upgrade() -> None:
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("salt", sa.String(), nullable=False),
         sa.Column("waiver", sa.String(), nullable=True),
+        sa.Column("primary", sa.String(), nullable=True),
         sa.Column("rows", sa.Integer(), nullable=False),
         sa.Column("repeats", sa.Integer(), nullable=False),
         sa.Column("scorer", sa.Integer(), nullable=False),
@@ -142,7 +143,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_samples_task_id"),
         sa.PrimaryKeyConstraint("id", name="pk_samples"),
     )
-    op.create_index("ix_samples_task_id", "samples", ["task_id"])
+    op.create_index("ix_samples_task_id", "samples", ["task_id"], unique=False)
     op.create_table(
         "scores",
         sa.Column("run_id", sa.Integer(), nullable=False),
@@ -151,6 +152,7 @@ def upgrade() -> None:
         sa.Column("reply_id", sa.Integer(), nullable=True),
         sa.Column("verdict", sa.String(), nullable=False),
         sa.Column("answer", sa.String(), nullable=True),
+        sa.Column("grade", sa.Float(), nullable=True),
         sa.Column("reason", sa.String(), nullable=False),
         sa.Column("suspicion", sa.String(), nullable=True),
         sa.Column("moved_from", sa.String(), nullable=True),
@@ -207,7 +209,10 @@ def upgrade() -> None:
         ),
     )
     op.create_index(
-        "ix_assignments_person_id_held_until", "assignments", ["person_id", "held_until"]
+        "ix_assignments_person_id_held_until",
+        "assignments",
+        ["person_id", "held_until"],
+        unique=False,
     )
     op.create_table(
         "labels",
@@ -240,7 +245,10 @@ def upgrade() -> None:
         sa.UniqueConstraint("receipt", name="uq_labels_receipt"),
     )
     op.create_index(
-        "ix_labels_task_id_person_id_round", "labels", ["task_id", "person_id", "round"]
+        "ix_labels_task_id_person_id_round",
+        "labels",
+        ["task_id", "person_id", "round"],
+        unique=False,
     )
     op.create_table(
         "resolutions",
@@ -260,7 +268,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_resolutions_person_id"),
         sa.PrimaryKeyConstraint("id", name="pk_resolutions"),
     )
-    op.create_index("ix_resolutions_item_id", "resolutions", ["item_id"])
+    op.create_index("ix_resolutions_item_id", "resolutions", ["item_id"], unique=False)
     op.create_table(
         "sampled_rows",
         sa.Column("item_id", sa.Integer(), nullable=False),
@@ -284,10 +292,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("item_id", name="pk_sampled_rows"),
     )
     op.create_index(
-        "ix_sampled_rows_task_id_needed_position", "sampled_rows", ["task_id", "needed", "position"]
+        "ix_sampled_rows_task_id_needed_position",
+        "sampled_rows",
+        ["task_id", "needed", "position"],
+        unique=False,
     )
     op.create_index(
-        "ix_sampled_rows_task_id_state_outcome", "sampled_rows", ["task_id", "state", "outcome"]
+        "ix_sampled_rows_task_id_state_outcome",
+        "sampled_rows",
+        ["task_id", "state", "outcome"],
+        unique=False,
     )
     op.create_table(
         "votes",

@@ -1,0 +1,33 @@
+"""One model against others, on the same rows."""
+
+import streamlit as st
+
+from annotate import charts, widgets
+from annotate.view import View
+from keyvalidation.evaluation.board import current_runs
+from keyvalidation.evaluation.comparing import compare
+from keyvalidation.kinds.sides import DEV
+from keyvalidation.wording import marked
+
+
+def show(view: View) -> None:
+    if not (dataset := view.chosen_version()):
+        return
+    runs = current_runs(view.project, dataset, DEV)
+    names = {name: marked(name, runs[name].simulated) for name in sorted(runs)}
+    if len(names) < 2:
+        widgets.notice("A comparison needs two models that have been scored on this version.")
+        view.button_to("run", "Run a model")
+        return
+    left, right = st.columns([1, 2])
+    model = left.selectbox("Model", list(names), format_func=names.__getitem__)
+    rest = [name for name in names if name != model]
+    others = right.multiselect("Against", rest, rest[:1], format_func=names.__getitem__)
+    by_stratum = st.checkbox("Also in each stratum")
+    result = compare(view.project, dataset, model, others or rest[:1], by_stratum=by_stratum)
+    widgets.report(result.blocks)
+    differences = [(f"{each.b}, {each.metric}", each.difference) for each in result.comparisons]
+    charts.intervals(differences, "Difference", "+%", mark=0)
+    st.caption(
+        "Right of the dashed line, the model does better. A line that crosses it may be noise."
+    )

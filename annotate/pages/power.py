@@ -1,0 +1,39 @@
+"""How many rows a question needs."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from annotate import charts, widgets
+from annotate.view import View
+from keyvalidation.evaluation.planning import USUAL_BASELINE, USUAL_DISCORDANCE, Question, plan
+
+_SIZES = (30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
+
+
+def show(view: View) -> None:
+    design = st.radio(
+        "The comparison", ["On the same rows", "On separate rows", "A win rate"], horizontal=True
+    )
+    given, gap, size = st.columns(3)
+    if design == "On the same rows":
+        share = given.number_input(
+            "Share of rows on which two models differ", 0.0, 1.0, USUAL_DISCORDANCE
+        )
+        question = Question(discordance=share)
+    elif design == "On separate rows":
+        question = Question(given.number_input("Accuracy to start from", 0.0, 0.99, USUAL_BASELINE))
+    else:
+        question = Question(win_rate=True, ties=given.number_input("Share of ties", 0.0, 0.95, 0.1))
+    difference = gap.number_input("Points of difference that matter", 0.1, 100.0, 5.0, 1.0) / 100
+    rows = size.number_input("Rows that you can afford", 1, 10**7, 200, 50)
+    widgets.notice(plan(replace(question, rows=rows)).sentence)
+    with widgets.explained():
+        widgets.notice(plan(replace(question, difference=difference)).sentence)
+    reach = [(each, plan(replace(question, rows=each)).difference) for each in _SIZES]
+    charts.curve(
+        [(each, 100 * gap) for each, gap in reach if gap], "Rows", "Points that can be detected"
+    )
+    st.caption(
+        "Halving the difference takes four times the rows. Rows that share an input count as fewer."
+    )

@@ -1,0 +1,30 @@
+"""An order of models from a pairwise task."""
+
+import streamlit as st
+
+from annotate import charts, widgets
+from annotate.view import View
+from keyvalidation.datasets.status import task_kind
+from keyvalidation.evaluation.bouts import mean_ratings, peoples_bouts
+from keyvalidation.evaluation.ranking import rank_models
+
+
+def show(view: View) -> None:
+    if not task_kind(view.project, view.task).has_sides:
+        widgets.notice("Ranking is for pairwise tasks. Choose one, or see this task's board.")
+        return
+    rated = [name for name in view.tasks if task_kind(view.project, name).name == "rating"]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        ratings = st.selectbox(
+            "Anchor to a rating task", rated, None, placeholder="None", width=260
+        )
+        control = st.checkbox("Control for length")
+    anchors = mean_ratings(view.project, ratings) if ratings else None
+    ranking = rank_models(peoples_bouts(view.project, view.task), control, anchors)
+    widgets.report(ranking.blocks)
+    charts.intervals(
+        [(each.model, each.strength) for each in ranking.models], "Log-strength", ".1f", mark=0
+    )
+    widgets.heading("Win matrix", "each row's share against each column, with a tie as half", 3)
+    shares = [(each.model, each.against, each.share) for each in ranking.matrix]
+    charts.matrix([each.model for each in ranking.models], shares, ".0%")

@@ -1,0 +1,34 @@
+"""A report as sentences and tables, which the terminal, the pages and the exports each draw."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+
+
+@dataclass(frozen=True)
+class Grid:
+    """One with no rows is not drawn."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    title: str = ""
+
+
+Block = str | Grid
+
+
+def drawn(blocks: Iterable[Block]) -> list[Block]:
+    return [each for each in blocks if (each.rows if isinstance(each, Grid) else each)]
+
+
+def cell_text(value: object) -> str:
+    return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def html_table(grid: Grid) -> str:
+    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in grid.header)
+    rows = (
+        "".join(f'<td dir="auto">{escape(cell_text(each))}</td>' for each in row)
+        for row in grid.rows
+    )
+    return f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"

@@ -1,0 +1,153 @@
+"""The board, and saying how sure a gap is."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyvalidation.cli.options import (
+    DatasetName,
+    Json,
+    Split,
+    TaskName,
+    comma_list,
+    group,
+    project_of,
+)
+from keyvalidation.cli.output import terminal
+from keyvalidation.datasets.versions import find_dataset
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.evaluation import board_tables, comparing, planning
+from keyvalidation.evaluation.board import read_board
+from keyvalidation.evaluation.board_files import write_board
+from keyvalidation.evaluation.bouts import mean_ratings, peoples_bouts
+from keyvalidation.labeling.agreement import require_position
+from keyvalidation.stats.estimate import ALPHA
+from keyvalidation.store.project import project_or_scratch
+from keyvalidation.wording import quoted
+
+commands = group()
+
+
+@commands.command()
+def board(
+    context: typer.Context,
+    dataset: DatasetName,
+    split: Split = "dev",
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write it as .md, .csv or .html.")
+    ] = None,
+    _json: Json = False,
+) -> None:
+    """Show every model that has been scored on a dataset."""
+    result = read_board(project_or_scratch(context.obj), find_dataset(dataset, context.obj), split)
+    if out:
+        write_board(result, out)
+    empty = "No model has been scored here. Use `answerkey run` or `answerkey score`."
+    terminal.show(
+        {**vars(result), "sentence": result.sentence},
+        *board_tables.summary(result),
+        empty * (not result.models),
+        *result.notes,
+        *board_tables.details(result),
+    )
+
+
+@commands.command()
+def compare(
+    context: typer.Context,
+    dataset: DatasetName,
+    model: Annotated[str, typer.Argument(metavar="A")],
+    others: Annotated[list[str], typer.Argument(metavar="B...")],
+    metric: Annotated[
+        list[str] | None, typer.Option(help="accuracy, grade or stratum:NAME. Repeats.")
+    ] = None,
+    by_stratum: Annotated[bool, typer.Option("--by-stratum", help="Also in each stratum.")] = False,
+    split: Split = "dev",
+    fail_if_worse: Annotated[
+        bool, typer.Option("--fail-if-worse", help="Exit 1 if A is significantly worse than a B.")
+    ] = False,
+    _json: Json = False,
+) -> None:
+    """Compare run A with each B on the same rows. The difference is A less B."""
+    found, project = find_dataset(dataset, context.obj), project_or_scratch(context.obj)
+    result = comparing.compare(project, found, model, others, metric or (), by_stratum, split)
+    first = result.comparisons[0]
+    terminal.show({**vars(first), "sentence": first.sentence, **vars(result)}, *result.blocks)
+    raise typer.Exit(fail_if_worse and any(each.is_worse for each in result.comparisons))
+
+
+@commands.command()
+def power(
+    context: typer.Context,
+    baseline: Annotated[
+        float | None, typer.Option(help="The accuracy to start from, as 0.75.")
+    ] = None,
+    difference: Annotated[float | None, typer.Option(help="The gap to detect, as 0.05.")] = None,
+    rows: Annotated[
+        int | None, typer.Option(min=1, max=10**12, help="Or give rows, to learn the gap.")
+    ] = None,
+    discordance: Annotated[
+        float | None, typer.Option(help="Paired: the share of rows on which the two differ.")
+    ] = None,
+    pilot: Annotated[
+        str | None, typer.Option(metavar="DATASET", help="Paired: take that share from two runs.")
+    ] = None,
+    models: Annotated[str | None, typer.Option(metavar="A,B", help="The pilot's two runs.")] = None,
+    win_rate: Annotated[
+        bool, typer.Option("--win-rate", help="For a win rate against 50%.")
+    ] = False,
+    ties: Annotated[float, typer.Option(help="For a win rate: the share of ties.")] = 0,
+    alpha: Annotated[float, typer.Option(help="The chance of a false alarm.")] = ALPHA,
+    power_: Annotated[
+        float, typer.Option("--power", help="The chance of detecting the gap.")
+    ] = 0.8,
+    _json: Json = False,
+) -> None:
+    """The rows that a difference needs, or the difference that some rows can detect."""
+    if pilot:
+        if len(names := comma_list(models or "")) != 2:
+            raise AnswerkeyError("--pilot needs its two runs, as --models A,B.")
+        found, project = find_dataset(pilot, context.obj), project_or_scratch(context.obj)
+        discordance = min(
+            comparing.compare(project, found, names[0], names[1:]).comparisons[0].discordance, 1
+        )
+    question = planning.Question(
+        baseline, difference, rows, discordance, win_rate, ties, alpha, power_
+    )
+    result = planning.plan(question)
+    terminal.show({**vars(result), "discordance": discordance}, result.sentence)
+
+
+@commands.command()
+def rank(
+    context: typer.Context,
+    task: TaskName,
+    control_length: Annotated[
+        bool, typer.Option("--control-length", help="Give strengths at equal length.")
+    ] = False,
+    anchor: Annotated[
+        list[str] | None, typer.Option(metavar="MODEL=RATING", help="A known rating. Repeats.")
+    ] = None,
+    ratings: Annotated[
+        str | None, typer.Option(metavar="TASK", help="Take the anchors from a rating task.")
+    ] = None,
+    _json: Json = False,
+) -> None:
+    """Order the models of a pairwise task by Bradley–Terry strength."""
+    from keyvalidation.evaluation.ranking import rank_models
+
+    project = project_of(context)
+    anchors = (mean_ratings(project, ratings) if ratings else {}) | dict(map(_anchor, anchor or ()))
+    result = rank_models(peoples_bouts(project, task), control_length, anchors)
+    terminal.show(result, *result.blocks, result.win_grid)
+
+
+def _anchor(given: str) -> tuple[str, float]:
+    model, _, rating = given.rpartition("=")
+    try:
+        return model, require_position(rating, "interval")
+    except AnswerkeyError:
+        raise AnswerkeyError(
+            f"--anchor: {quoted(given)} should be MODEL=RATING, such as small=3.5."
+        ) from None

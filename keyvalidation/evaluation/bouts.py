@@ -1,0 +1,85 @@
+"""A pairwise task's choices as meetings between models, and a rating task's as anchors for them."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from statistics import fmean
+
+from sqlmodel import Session
+
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.reading.records import as_text, lookup
+from keyvalidation.kinds.pairwise import SCORES
+from keyvalidation.labeling.agreement import require_position
+from keyvalidation.labeling.cases import Case, cases_where
+from keyvalidation.labeling.settle import majority
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Item, Row, State
+from keyvalidation.store.tasks import CurrentTask, load_task
+
+
+@dataclass(frozen=True)
+class Bout:
+    """`score` is a's: 1, 0.5 or 0. `longer` is how much longer a's response is, from -1 to 1."""
+
+    a: str
+    b: str
+    score: float
+    group: str
+    longer: float
+
+    @classmethod
+    def of(cls, item: Item, group: str, score: float) -> "Bout":
+        longer = length_gap(item.content["a"], item.content["b"])
+        return cls(item.meta.get("model_a", ""), item.meta.get("model_b", ""), score, group, longer)
+
+
+def length_gap(one: str, other: str) -> float:
+    return (len(one) - len(other)) / max(len(one) + len(other), 1)
+
+
+def peoples_choice(task: CurrentTask, case: Case) -> str | None:
+    """The settled key or, on a row that is still disputed, the majority's label."""
+    return majority(task, case) if case.row.state == State.DISPUTED else case.row.key
+
+
+def _choices(session: Session, task: CurrentTask) -> Iterator[tuple[Case, str]]:
+    for case in cases_where(session, task, Row.state != State.DROPPED):
+        if (choice := peoples_choice(task, case)) is not None:
+            yield case, choice
+
+
+def pairwise_task(session: Session, task_name: str) -> CurrentTask:
+    task = load_task(session, task_name)
+    if not task.kind.has_sides:
+        raise AnswerkeyError(
+            f"Ranking needs a pairwise task, and the kind of {task.name} is {task.kind.name}. "
+            "For scores on a frozen set, see its board."
+        )
+    return task
+
+
+def peoples_bouts(project: Project, task_name: str) -> list[Bout]:
+    with project.read() as session:
+        found = _choices(session, pairwise_task(session, task_name))
+        return [Bout.of(case.item, case.row.group, SCORES[choice]) for case, choice in found]
+
+
+def mean_ratings(project: Project, task_name: str) -> dict[str, float]:
+    """For each `model` of a rating task. A scale of words counts from 1."""
+    ratings = defaultdict(list)
+    with project.read() as session:
+        task = load_task(session, task_name)
+        labels = task.scheme.labels
+        try:
+            places = {label: require_position(label, "interval") for label in labels}
+        except AnswerkeyError:
+            places = {label: place for place, label in enumerate(labels, 1)}
+        for case, choice in _choices(session, task) if task.kind.scale(task.scheme).ordered else ():
+            if model := as_text(lookup(case.item.meta, "model")):
+                ratings[model].append(places[choice])
+    if not ratings:
+        raise AnswerkeyError(
+            f"--ratings: {task.name} should be a rating task whose labelled items have a column model."
+        )
+    return {model: fmean(own) for model, own in ratings.items()}

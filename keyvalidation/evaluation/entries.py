@@ -1,0 +1,142 @@
+"""One run's line on the board, and its rank among the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from math import inf
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select
+
+from keyvalidation.evaluation.sheet import Marks, Sheet
+from keyvalidation.stats.estimate import ALPHA, Estimate
+from keyvalidation.stats.paired import holm
+from keyvalidation.store.tables import Reply, Run, Score
+from keyvalidation.wording import marked
+
+GATE_PASS = 0.9
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`accuracy` leaves out failed calls. `cost` is in US dollars, and None if any part is unknown."""
+
+    model: str
+    correct: int
+    wrong: int
+    unreadable: int
+    failed: int
+    accuracy: Estimate
+    cost: float | None
+    complete: bool
+    repeats: int
+    simulated: bool
+    waiver: str | None
+    suspects: int  # zeros that a more lenient reading would pass
+    doubtful: int  # those, and the unreadable and cut-off ones
+    strata: dict[str, Estimate]
+    mean_over_strata: Estimate
+    weighted_to_traffic: Estimate
+    grade: Estimate | None  # the mean share of a check's parts, where checks have parts
+    answered_instead: int  # of abstaining
+    abstained_instead: int  # of answering
+    sometimes: list[str]  # rows that it gets right in some repeats only
+    traps: dict[str, int]
+    gate: bool | None  # None where the set has no sanity gate
+    ranked_score: Estimate  # the accuracy outside the gate
+    rank: int | None = None  # None until it has answered every row
+    on_frontier: bool = False
+
+    @property
+    def floor(self) -> float:
+        return self.accuracy.value or 0
+
+    @property
+    def ceiling(self) -> float:
+        """Its accuracy if every doubtful reply were right."""
+        return (self.correct + self.doubtful) / max(self.correct + self.wrong + self.unreadable, 1)
+
+    @property
+    def shown(self) -> str:
+        return marked(self.model, self.simulated)
+
+    @property
+    def cost_of_a_pass(self) -> float | None:
+        """Runs with different numbers of repeats are compared by this."""
+        return None if self.cost is None else self.cost / self.repeats
+
+
+def make_entry(session: Session, run: Run, sheet: Sheet, marks: Marks) -> Entry:
+    failed = run.rows * run.repeats - marks.verdicts.total()  # also those that a kill left unasked
+    zeros = select(func.count()).select_from(Score).join(Reply, col(Reply.id) == Score.reply_id)
+    zeros = zeros.where(Score.run_id == run.id, Score.verdict != "correct")
+    suspect = col(Score.suspicion).is_not(None)
+    unread = (col(Score.verdict) == "unreadable") | (col(Reply.ending) == "cut off")
+    gated = [
+        sheet.rate(marks, rows & sheet.in_gate).value or 0
+        for rows in sheet.strata.values()
+        if (rows & sheet.in_gate).any()
+    ]
+    is_graded = (marks.grades != marks.hits).any()
+    return Entry(
+        model=run.name,
+        correct=marks.verdicts["correct"],
+        wrong=marks.verdicts["wrong"],
+        unreadable=marks.verdicts["unreadable"],
+        failed=failed,
+        accuracy=sheet.rate(marks, sheet.everything),
+        cost=_cost(session, run),
+        complete=not failed,
+        repeats=run.repeats,
+        simulated=run.simulated,
+        waiver=run.waiver,
+        suspects=session.exec(zeros.where(suspect)).one(),
+        doubtful=session.exec(zeros.where(suspect | unread)).one(),
+        strata={name: sheet.rate(marks, rows) for name, rows in sheet.strata.items()},
+        mean_over_strata=sheet.mean_over_strata(marks),
+        weighted_to_traffic=sheet.rate(marks, sheet.everything, sheet.weights),
+        grade=sheet.rate(marks, sheet.everything, graded=True) if is_graded else None,
+        answered_instead=marks.answered_instead,
+        abstained_instead=marks.abstained_instead,
+        sometimes=sheet.named((marks.hits > 0) & (marks.hits < marks.asked)),
+        traps=dict(marks.traps.most_common()),
+        gate=min(gated) >= GATE_PASS - 1e-12 if gated else None,
+        ranked_score=sheet.rate(marks, sheet.ranked_on),
+    )
+
+
+def _cost(session: Session, run: Run) -> float | None:
+    used = col(Reply.id).in_(select(Score.reply_id).where(Score.run_id == run.id))
+    totals = select(func.count(), func.count(col(Reply.cost)), func.sum(Reply.cost)).where(used)
+    replies, priced, total = session.exec(totals).one()
+    return total if replies == priced else None
+
+
+def ranked(entries: Sequence[Entry], sheet: Sheet, marks: Mapping[str, Marks]) -> list[Entry]:
+    """Going down by score, a model shares the rank above unless one there is significantly better."""
+    ordered = sorted(entries, key=lambda each: (-_score(each), each.model))
+    whole = [each for each in ordered if each.complete and marks[each.model].asked.all()]
+    pairs = list(combinations((each.model for each in whole), 2))
+    ps = holm([sheet.paired(marks[a], marks[b], sheet.ranked_on).p for a, b in pairs])
+    apart = {pair for pair, p in zip(pairs, ps, strict=True) if p < ALPHA}
+    placed, start = [], 0
+    for place, entry in enumerate(whole):
+        if any((above.model, entry.model) in apart for above in whole[start:place]):
+            start = place
+        placed.append(replace(entry, rank=start + 1, on_frontier=_on_frontier(entry, whole)))
+    placed.sort(key=lambda each: (each.rank, inf if each.cost is None else each.cost_of_a_pass))
+    return placed + [each for each in ordered if each not in whole]
+
+
+def _score(entry: Entry) -> float:
+    return entry.ranked_score.value or 0
+
+
+def _on_frontier(entry: Entry, others: Sequence[Entry]) -> bool:
+    """No other model scores as well for less, or better for the same."""
+    if (cost := entry.cost_of_a_pass) is None:
+        return False
+    rivals = {(each.cost_of_a_pass, _score(each)) for each in others} - {(cost, _score(entry))}
+    return not any(
+        price is not None and price <= cost and score >= _score(entry) for price, score in rivals
+    )

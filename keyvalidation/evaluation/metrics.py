@@ -1,0 +1,9 @@
+"""What two runs can be compared on."""
+
+from keyvalidation.datasets.frozen import Dataset
+
+ACCURACY, GRADE, STRATUM = "accuracy", "grade", "stratum:"
+
+
+def metrics_of(dataset: Dataset) -> list[str]:
+    return [ACCURACY, GRADE, *(STRATUM + name for name in dataset.manifest["strata"])]

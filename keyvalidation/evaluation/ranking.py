@@ -1,0 +1,191 @@
+"""An order of models from pairwise choices."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import linear_regression
+
+import numpy as np
+
+from keyvalidation.blocks import Block, Grid
+from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.evaluation.bouts import Bout
+from keyvalidation.stats.bradley_terry import Fit, fit_strengths
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.table import coded
+from keyvalidation.wording import counted, listed
+
+MAX_MODELS = 500
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`strength` is a log-strength. Only those in one `set` can be compared."""
+
+    model: str
+    strength: Estimate
+    set: int
+    wins: int
+    ties: int
+    losses: int
+    rating: Estimate | None = None  # on the anchors' scale
+
+
+@dataclass(frozen=True)
+class Meeting:
+    model: str
+    against: str
+    wins: int
+    ties: int
+    losses: int
+
+    @property
+    def share(self) -> float:
+        return (self.wins + self.ties / 2) / (self.wins + self.ties + self.losses)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    models: list[Standing]
+    matrix: list[Meeting]
+    comparisons: int
+    length_effect: Estimate | None
+    sentence: str
+    notes: list[str]
+
+    @property
+    def blocks(self) -> list[Block]:
+        anchored, parted = any(each.rating for each in self.models), self.models[-1].set > 1
+        header = ["Model", "Log-strength (95% interval)", "Wins", "Ties", "Losses"]
+        rows = [
+            [each.model, each.strength.as_number(), each.wins, each.ties, each.losses]
+            + [each.rating and each.rating.as_number()] * anchored
+            + [each.set] * parted
+            for each in self.models
+        ]
+        return [
+            self.sentence,
+            Grid(header + ["Rating"] * anchored + ["Set"] * parted, rows),
+            *self.notes,
+        ]
+
+    @property
+    def win_grid(self) -> Grid:
+        names = [each.model for each in self.models]
+        met = {
+            (each.model, each.against): f"{each.wins}–{each.ties}–{each.losses}"
+            for each in self.matrix
+        }
+        rows = [[name, *(met.get((name, other)) for other in names)] for name in names]
+        return Grid(["Won–tied–lost", *names], rows, "Win matrix")
+
+
+def rank_models(
+    bouts: Sequence[Bout], control_length: bool = False, anchors: Mapping[str, float] | None = None
+) -> Ranking:
+    named = [each for each in bouts if each.a and each.b and each.a != each.b]
+    names = sorted({name for each in named for name in (each.a, each.b)})
+    if not 2 <= len(names) <= MAX_MODELS:
+        raise AnswerkeyError(
+            f"Ranking takes 2 to {MAX_MODELS} models, and the decided pairs name {len(names):,}. "
+            "Import the pairs with model_a and model_b, and have them labelled."
+        )
+    fit = fit_bouts(named, names, control_length)
+    matrix = _matrix(named)
+    ratings = _anchored(names, fit, anchors) if anchors else {}
+    largest = [each for each, _ in Counter(fit.component).most_common()]
+    standings = [
+        Standing(
+            name,
+            fit.strengths[place],
+            largest.index(fit.component[place]) + 1,
+            wins=sum(each.wins for each in matrix if each.model == name),
+            ties=sum(each.ties for each in matrix if each.model == name),
+            losses=sum(each.losses for each in matrix if each.model == name),
+            rating=ratings.get(name),
+        )
+        for place, name in enumerate(names)
+    ]
+    standings.sort(key=lambda each: (each.set, -round(each.strength.value or 0, 9), each.model))
+    first, second = (each.model for each in standings[:2])
+    chance = fit.chance_of_beating(names.index(first), names.index(second))
+    finding = "" if chance.excludes(0.5) else " No significant difference observed between the two."
+    sentence = (
+        f"On {counted(len(named), 'comparison')}, {first} leads. Against {second}, the next, "
+        f"its expected win rate is {chance.as_percent()}.{finding}"
+    )
+    notes = _notes(names, fit, standings)
+    if left_out := len(bouts) - len(named):
+        notes.append(f"Left out: {counted(left_out, 'pair')} without two different models' names.")
+    return Ranking(standings, matrix, len(named), fit.length_effect, sentence, notes)
+
+
+def fit_bouts(bouts: Sequence[Bout], names: Sequence[str], control_length: bool) -> Fit:
+    places = {name: place for place, name in enumerate(names)}
+    return fit_strengths(
+        np.array([places[each.a] for each in bouts]),
+        np.array([places[each.b] for each in bouts]),
+        np.array([each.score for each in bouts]),
+        coded(each.group for each in bouts),
+        np.array([each.longer for each in bouts]) if control_length else None,
+    )
+
+
+def _matrix(bouts: Sequence[Bout]) -> list[Meeting]:
+    results = Counter((each.a, each.b, each.score) for each in bouts)
+    results.update((each.b, each.a, 1 - each.score) for each in bouts)
+    return [
+        Meeting(a, b, results[a, b, 1], results[a, b, 0.5], results[a, b, 0])
+        for a, b in sorted({(a, b) for a, b, _ in results})
+    ]
+
+
+def _anchored(names: list[str], fit: Fit, anchors: Mapping[str, float]) -> dict[str, Estimate]:
+    """A straight line from strength to rating, fitted through the anchors."""
+    for name in anchors:
+        require_known("--anchor", name, names)
+    places = [names.index(name) for name in anchors]
+    strengths = [round(fit.strengths[each].value or 0, 9) for each in places]
+    if len(set(strengths)) < 2 or len({fit.component[each] for each in places}) > 1:
+        raise AnswerkeyError(
+            "A scale needs ratings for two or more models that differ in strength, and that "
+            "comparisons link. Add another."
+        )
+    slope, intercept = linear_regression(strengths, list(anchors.values()))
+    if slope <= 0:
+        raise AnswerkeyError(
+            "The ratings run against the pairwise order, so they cannot anchor it. "
+            "Rate models that are further apart, with more as better."
+        )
+    return {
+        name: Estimate(*(intercept + slope * (end or 0) for end in (own.value, own.low, own.high)))  # type: ignore[arg-type]
+        for name, own, component in zip(names, fit.strengths, fit.component, strict=True)
+        if component == fit.component[places[0]]
+    }
+
+
+def _notes(names: list[str], fit: Fit, standings: list[Standing]) -> list[str]:
+    notes = []
+    if (sets := standings[-1].set) > 1:
+        notes.append(
+            f"The comparisons fall into {sets} sets that never meet. Strengths compare only within "
+            "a set. Add pairs that cross them."
+        )
+    if any(fit.shrunk):
+        extremes = [
+            f"{each.model} {'is unbeaten' if each.wins else 'never won'}"
+            for each in standings
+            if not each.ties and not (each.wins and each.losses)
+        ]
+        notes.append(
+            f"{listed(extremes) or 'Some models never lost to the rest'}, so the data set no limit "
+            "on the gap. A weak prior keeps the strengths finite: trust the order more than the sizes."
+        )
+    if fit.length_effect:
+        notes.append(
+            f"Strengths are at equal length. The effect of length is {fit.length_effect.as_number()}; "
+            "above 0, longer responses win more."
+        )
+    if any(each.rating for each in standings):
+        notes.append("The ratings' intervals take the anchors as exact.")
+    return notes

@@ -1,0 +1,212 @@
+"""Agreement broken down by pair, label, stratum and round, with the rows behind each confusion."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from sqlmodel import Session, col
+
+from keyvalidation.blocks import Block, Grid
+from keyvalidation.errors import require_known
+from keyvalidation.kinds.sides import HELDOUT
+from keyvalidation.labeling.agreement import (
+    AgreementReport,
+    labels_on_offer,
+    round_table,
+    row_field,
+    scale_at,
+)
+from keyvalidation.labeling.cases import load_cases, row_ids
+from keyvalidation.labeling.insights import Example, example_of
+from keyvalidation.labeling.rounds import list_rounds
+from keyvalidation.stats.agreement import Agreement, confusion_matrix, measure_agreement
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.scales import Scale
+from keyvalidation.stats.table import LabelTable
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Row
+from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.wording import counted
+
+_MOST_PARTS = 100
+_MOST_IN_MATRIX = 20
+_MATRIX_IN_TEXT = 8
+
+
+@dataclass(frozen=True)
+class Part:
+    """Agreement on one label against the rest, or within one stratum or round."""
+
+    label: str
+    items: int
+    percent: Estimate
+    alpha: Estimate
+
+    @classmethod
+    def of(cls, label: str, figures: Agreement) -> "Part":
+        return cls(label, figures.items, figures.percent, figures.alpha)
+
+    @property
+    def cells(self) -> list[object]:
+        return [self.label, self.items, self.percent.as_percent(), self.alpha.as_number()]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Items that were given both labels. The diagonal has those that were given only that one."""
+
+    labels: list[str]
+    items: list[list[int]]
+
+    @property
+    def grid(self) -> Grid:
+        rows = [[label, *row] for label, row in zip(self.labels, self.items, strict=True)]
+        fits = 1 < len(rows) <= _MATRIX_IN_TEXT
+        return Grid(["Items given", *self.labels], rows if fits else [], "Confusion")
+
+
+@dataclass(frozen=True)
+class AgreementDetail:
+    report: AgreementReport
+    confusion: Matrix
+    parts: list[Part]
+    strata: list[Part] = field(default_factory=list)
+    rounds: list[Part] = field(default_factory=list)
+
+    @property
+    def breakdowns(self) -> list[Block]:
+        figures = self.report.figures
+        weighted = any(pair.linear for pair in figures.cohen)
+        pairs = [
+            [
+                f"{pair.a} and {pair.b}",
+                pair.items,
+                pair.percent.as_percent(),
+                pair.kappa.as_number(),
+            ]
+            + [each and each.as_number() for each in (pair.linear, pair.quadratic)] * weighted
+            for pair in figures.cohen
+        ]
+        kappas = ["Cohen's kappa", *["Linear weights", "Quadratic weights"] * weighted]
+        left_out = f"Left out: {counted(figures.pairs_left_out, 'pair')} with fewer shared items."
+        return [
+            Grid(["Annotators", "Items", "Raw agreement", *kappas], pairs, "By pair"),
+            left_out * bool(figures.pairs_left_out),
+            *(
+                Grid(
+                    [name.capitalize(), "Items", "Raw agreement", "Alpha"],
+                    [part.cells for part in parts],
+                    f"By {name}",
+                )
+                for name, parts in (
+                    ("label", self.parts),
+                    ("stratum", self.strata),
+                    ("round", self.rounds),
+                )
+            ),
+        ]
+
+
+def table_detail(
+    table: LabelTable,
+    scale: Scale,
+    categories: int = 0,
+    parts_of: Callable[[str], Mapping[str, bool]] = lambda _: {},
+) -> AgreementDetail:
+    table = table.overlapping() if len(table.item) > len(table.items) else table
+    report = AgreementReport(measure_agreement(table, scale, True, categories))
+    matrix = Matrix(*confusion_matrix(table, scale, _MOST_IN_MATRIX))
+    parts = list(_by_label(table, parts_of)) if report.figures.items else []
+    return AgreementDetail(report, matrix, parts)
+
+
+def _by_label(table: LabelTable, parts_of: Callable[[str], Mapping[str, bool]]) -> Iterator[Part]:
+    """Each label as a yes or no. Its `items` are those that anyone gave it to."""
+    decisions: dict[str, Sequence[bool]]
+    if names := list(parts_of(table.values[0])):
+        held = [parts_of(value) for value in table.values]
+        decisions = {name: [each[name] for each in held] for name in names}
+    else:
+        used = sorted(table.values[each] for each in np.unique(table.value))
+        shown = used if 2 < len(used) <= _MOST_PARTS else []
+        decisions = {name: [value == name for value in table.values] for name in shown}
+    for name, is_yes in decisions.items():
+        own = table.as_yes_or_no(is_yes)
+        given = len(np.unique(own.item[own.value == 1]))
+        yield replace(Part.of(name, measure_agreement(own, pairs=False)), items=given)
+
+
+def task_detail(project: Project, task_name: str, level: str | None = None) -> AgreementDetail:
+    with project.read() as session:
+        task = load_task(session, task_name)
+        table = round_table(session, task)
+        scale = scale_at(level, task, table.values)
+        detail = table_detail(
+            table, scale, labels_on_offer(task), lambda value: task.kind.parts(value, task.scheme)
+        )
+        rounds = [
+            Part(
+                str(each.round),
+                done["items"],
+                Estimate(**done["percent"]),
+                Estimate(**done["alpha"]),
+            )
+            for each in list_rounds(session, task)
+            if (done := each.result)
+        ]
+        now = Part.of(str(task.round.number), detail.report.figures)
+        return replace(
+            detail,
+            report=replace(detail.report, round=task.round.number),
+            strata=_by_stratum(session, task, table, scale),
+            rounds=[*rounds, now] if rounds else [],
+        )
+
+
+def _by_stratum(session: Session, task: CurrentTask, table: LabelTable, scale: Scale) -> list[Part]:
+    strata = row_field(session, task, Row.stratum)
+    codes = {name: code for code, name in enumerate(sorted(set(strata.values())))}
+    of_label = np.array([codes[strata[item]] for item in table.items], dtype=int)[table.item]
+    parts = [
+        Part.of(name, measure_agreement(table.where(of_label == code), scale, pairs=False))
+        for name, code in (codes.items() if len(codes) > 1 else ())
+    ]
+    return [part for part in parts if part.items]
+
+
+@dataclass(frozen=True)
+class Cell:
+    rows: list[Example]
+    total: int
+    held_out: int  # of the total; they are not shown
+
+    @property
+    def blocks(self) -> list[Block]:
+        rows = [[each.item, each.excerpt, "\n".join(each.notes) or None] for each in self.rows]
+        hidden = f" {self.held_out:,} are held out, and not shown." * bool(self.held_out)
+        return [
+            f"{counted(self.total, 'item')}.{hidden}",
+            Grid(["Item", "Input", "Annotators' notes"], rows),
+        ]
+
+
+def cell_rows(project: Project, task_name: str, first: str, second: str, limit: int = 50) -> Cell:
+    """The rows behind one cell of the confusion matrix."""
+    with project.read() as session:
+        task = load_task(session, task_name)
+        table = round_table(session, task).overlapping()
+        for label in (first, second):
+            require_known("--cell", label, table.values)
+        is_first, is_second = (table.value == table.values.index(each) for each in (first, second))
+        if first == second:
+            found = np.setdiff1d(table.item[is_first], table.item[~is_first])
+        else:
+            found = np.intersect1d(table.item[is_first], table.item[is_second])
+        ids = {table.items[each] for each in found}
+        shown = [
+            each
+            for each in row_ids(session, task, col(Row.side).is_distinct_from(HELDOUT))
+            if each in ids
+        ]
+        rows = [example_of(task, case) for case in load_cases(session, task, shown[:limit])]
+        return Cell(rows, len(ids), len(ids) - len(shown))
