@@ -22,6 +22,7 @@ from annotate.pages import (
     replay,
     sample,
     upload,
+    versions,
     vote,
 )
 from annotate.signin import as_visitor
@@ -44,6 +45,7 @@ _PAGES: dict[str, list[tuple[str, str, Callable[[View], None], bool]]] = {
         ("vote", "Vote", vote.show, True),
         ("review", "Review", decide.review, True),
         ("freeze", "Freeze", freeze.show, True),
+        ("versions", "Versions", versions.show, True),
     ],
     "Score": [
         ("board", "Board", board.show, True),

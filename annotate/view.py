@@ -7,9 +7,24 @@ from streamlit.navigation.page import StreamlitPage
 
 from annotate import widgets
 from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.datasets.status import Status
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Person
+
+_PAGE_FOR = {
+    "import": ("import", "Import items"),
+    "sample": ("sample", "Draw a sample"),
+    "people": ("people", "Add people"),
+    "label": ("agreement", "See progress"),
+    "round": ("guideline", "Go on from the pilot"),
+    "guideline": ("guideline", "Revise the guideline"),
+    "adjudicate": ("adjudicate", "Adjudicate"),
+    "vote": ("vote", "Go to the vote"),
+    "review": ("review", "Review"),
+    "freeze": ("freeze", "Go to the freeze"),
+    "board": ("board", "See the board"),
+}
 
 
 @dataclass(frozen=True)
@@ -27,8 +42,11 @@ class View:
         def choose() -> None:
             st.session_state["task"] = task or self.task
 
-        if st.button(label, key=f"to {page} {task}", on_click=choose):
+        if st.button(label, key=f"to {page} {task} {label}", on_click=choose):
             st.switch_page(self.pages[page])
+
+    def button_to_step(self, status: Status) -> None:
+        self.button_to(*_PAGE_FOR[status.next.stage], status.task)
 
     def chosen_version(self) -> Dataset | None:
         """Offer the task's frozen versions, or say how to make one."""

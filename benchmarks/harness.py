@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
+PEERS = Path(os.environ.get("ANSWERKEY_PEERS", HERE / ".peers")).absolute()
 sys.path.insert(0, str(HERE.parent / "tests"))
 
 
 def peer(name, *requirements):
     """The bin folder of a peer's own environment, which is made on first use."""
-    folder = Path(os.environ.get("ANSWERKEY_PEERS", HERE / ".peers")).absolute() / name
+    folder = PEERS / name
     if not (folder / "installed").exists():
         print(f"Installing {' '.join(requirements)} into {folder}", file=sys.stderr)
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)

@@ -69,6 +69,29 @@ def pandalm(check, folder):
     )
     keys = Counter(row["key"] for row in rows(check.run("freeze", "pandalm", *UNVOTED)))
     check.same("pandalm majority a, b, tie", [keys["a"], keys["b"], keys["tie"]], [422, 472, 105])
+    _split_holds(check, folder)
+
+
+def _split_holds(check, folder):
+    """Through a second version, with added rows and corrected keys."""
+    pairs = [json.loads(line) for line in (folder / "pairs.jsonl").read_bytes().splitlines()]
+    check.run("task", "add", "split", "--kind", "pairwise", "--annotators", "0")
+    items, corrections, sides = Path(check.root, "part.jsonl"), Path(check.root, "keys.csv"), {}
+    corrections.write_text("item,label\n" + "".join(f"{each['id']},b\n" for each in pairs[:500:10]))
+    for part in (pairs[:600:2], pairs):
+        items.write_text("".join(json.dumps({**each, "key": "a"}) + "\n" for each in part))
+        check.run("import", "split", items)
+        check.run("sample", "split", "--all")
+        if sides:
+            check.run("resolve", "split", "--from", corrections)
+        frozen = check.run("freeze", "split", *UNVOTED[2:])
+        for split in ("dev", "heldout"):
+            for row in rows(frozen, split):
+                sides.setdefault(row["item"]["input"], set()).add(split)
+        what = "pandalm v{version} ({dev} dev, {heldout} held-out), inputs on both sides".format(
+            **frozen
+        )
+        check.same(what, sum(len(each) > 1 for each in sides.values()), 0)
 
 
 def mmlu_redux(check, folder):

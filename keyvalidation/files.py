@@ -30,10 +30,11 @@ def write_whole(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def staged(target: Path) -> Iterator[Path]:
+def staged(target: Path, unless_there: bool = False) -> Iterator[Path]:
     """Yield a free path beside `target`, for a file or a folder, and rename it on success.
 
-    On failure the draft goes, with any parent folders that were made for it.
+    On failure the draft goes, with any parent folders that were made for it. With
+    `unless_there`, another process may be writing the same folder, and either one will do.
     """
     target = target.absolute()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.draft")
@@ -42,7 +43,12 @@ def staged(target: Path) -> Iterator[Path]:
         target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         _sync_folder(draft)
-        draft.replace(target)
+        try:
+            draft.replace(target)
+        except OSError:
+            if not (unless_there and target.is_dir()):
+                raise
+            _discard(draft, [])
         _sync_folder(target.parent)
     except BaseException as error:
         _discard(draft, new_parents)

@@ -1,49 +1,52 @@
-"""The gates, the freeze, and the versions so far."""
+"""The gates as a checklist, a preview of the split, and the freeze."""
 
 import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
-from keyvalidation.datasets.freeze import DEFAULT_HELDOUT, FreezeRequest, freeze
-from keyvalidation.datasets.gates import task_gates
-from keyvalidation.datasets.versions import list_versions
+from keyvalidation.datasets.freeze import DEFAULT_HELDOUT, FreezeRequest, freeze, preview_split
+from keyvalidation.datasets.gates import Gate, task_gates
+from keyvalidation.datasets.status import task_status
 
 _MARKS = {"passed": "✓", "failed": "✗", "not applicable": "–"}
+_FIXED_ON = {
+    "agreement": ("agreement", "See agreement"),
+    "strata": ("sample", "Sample more"),
+    "vote": ("vote", "Go to the vote"),
+}
 
 
 def show(view: View) -> None:
-    gates = task_gates(view.project, view.task)
-    widgets.table(
-        ["Gate", "State", "Finding", "What to do"],
-        [
-            [each.name, f"{_MARKS[each.state]}\u00a0{each.state}", each.detail, each.fix]
-            for each in gates
-        ],
-    )
-    failed = [gate.name for gate in gates if gate.state == "failed"]
-    with st.form(f"freeze {view.task}"):
-        left, right = st.columns(2)
-        share = left.number_input("Share of rows to hold out", 0.0, 0.9, DEFAULT_HELDOUT, 0.05)
-        seed = right.number_input("Seed", 0, 2**31 - 1, 0)
-        waived = [name for name in failed if st.checkbox(f"Waive the {name} gate")]
-        reason = st.text_input("Reason for waiving, which stays in the dataset") if failed else None
-        submitted = st.form_submit_button("Freeze", type="primary")
-    if submitted:
-        with widgets.explained():
-            request = FreezeRequest(share, seed, waived, reason)
-            widgets.finish(freeze(view.project, view.task, request).sentence)
-    if versions := list_versions(view.project, view.task):
-        widgets.heading("Versions", level=3)
-        widgets.table(
-            ["Version", "Frozen on", "Dev", "Held-out", "Folder"],
-            [
-                [
-                    each.version,
-                    each.manifest["frozen_on"],
-                    each.manifest["rows"]["dev"],
-                    each.manifest["rows"]["heldout"],
-                    each.path.relative_to(view.project.root),
-                ]
-                for each in reversed(versions)
-            ],
+    with st.spinner("Checking the gates", show_time=True):
+        gates = task_gates(view.project, view.task)
+    waived = [gate.name for gate in gates if _gate(view, gate)]
+    reason = st.text_input("Reason for waiving, which stays in the dataset") if waived else None
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        share = st.number_input(
+            "Share of rows to hold out", 0.0, 0.9, DEFAULT_HELDOUT, 0.05, width=220
         )
+        seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=160)
+        submitted = st.button("Freeze", type="primary")
+        if task_status(view.project, view.task).version:
+            view.button_to("versions", "Versions and downloads")
+    request = FreezeRequest(share, seed, waived, reason)
+    if submitted:
+        with widgets.explained(), st.spinner("Freezing", show_time=True):
+            widgets.finish(freeze(view.project, view.task, request).sentence)
+    with st.spinner("Working out the split", show_time=True):
+        widgets.report([preview_split(view.project, view.task, request)])
+
+
+def _gate(view: View, gate: Gate) -> bool:
+    """Returns whether it is to be waived."""
+    name, finding, action = st.columns([1, 4, 2], vertical_alignment="center")
+    name.text(f"{_MARKS[gate.state]} {gate.name}")
+    finding.text(f"{gate.detail} {gate.fix or ''}")
+    if gate.state != "failed":
+        return False
+    with action, st.container(horizontal=True, vertical_alignment="center"):
+        if gate.name in _FIXED_ON:
+            view.button_to(*_FIXED_ON[gate.name])
+        elif gate.name == "settled":
+            view.button_to_step(task_status(view.project, view.task))
+        return st.checkbox("Waive", key=f"waive {gate.name} {view.task}")

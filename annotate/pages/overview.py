@@ -9,20 +9,6 @@ from keyvalidation.kinds import KINDS
 from keyvalidation.labeling.tasks import MAX_ANNOTATORS, add_task
 from keyvalidation.wording import listed
 
-_PAGE_FOR = {
-    "import": ("import", "Import items"),
-    "sample": ("sample", "Draw a sample"),
-    "people": ("people", "Add people"),
-    "label": ("agreement", "See progress"),
-    "round": ("guideline", "Go on from the pilot"),
-    "guideline": ("guideline", "Revise the guideline"),
-    "adjudicate": ("adjudicate", "Adjudicate"),
-    "vote": ("vote", "Go to the vote"),
-    "review": ("review", "Review"),
-    "freeze": ("freeze", "Go to the freeze"),
-    "board": ("board", "See the board"),
-}
-
 
 def show(view: View) -> None:
     if not view.tasks:
@@ -61,4 +47,4 @@ def _task(view: View, status: Status) -> None:
         widgets.notice(status.drift.sentence, "warning")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.text(f"Next: {status.next.sentence}")
-        view.button_to(*_PAGE_FOR[status.next.stage], status.task)
+        view.button_to_step(status)

@@ -6,7 +6,8 @@ import streamlit as st
 
 from annotate import charts, widgets
 from annotate.view import View
-from keyvalidation.evaluation.planning import USUAL_BASELINE, USUAL_DISCORDANCE, Question, plan
+from keyvalidation.evaluation.planning import Question, plan
+from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE
 
 _SIZES = (30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
 

@@ -52,6 +52,19 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
         ) from error
 
 
+def _types_in(check: Mapping[str, Any]) -> set[str]:
+    parts = check["parts"] if check["type"] == "all" else ()
+    return {check["type"]}.union(*map(_types_in, parts))
+
+
+def is_built_in(check: Mapping[str, Any]) -> bool:
+    return _types_in(check) <= _TYPES.keys()
+
+
+def needs_judge(check: Mapping[str, Any]) -> bool:
+    return "rubric" in _types_in(check)
+
+
 @cache
 def _installed(name: str) -> type[Check]:
     """A dataset only names its checks. Their code comes from packages that the user installed."""

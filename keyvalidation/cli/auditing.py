@@ -136,7 +136,7 @@ def rescore(
 ) -> None:
     """Score stored replies again without a call, and show what moved and why."""
     found = find_dataset(dataset, context.obj)
-    before = find_dataset(earlier, context.obj) if earlier else find_parent(found)
+    before = find_dataset(earlier, context.obj) if earlier else find_parent(found, context.obj)
     board, moves = rescoring.rescore(project_or_scratch(context.obj), found, before)
     terminal.show(
         {**vars(board), "moved": moves},

@@ -1,18 +1,25 @@
-"""Listing rows, freezing them and verifying the result."""
+"""Listing rows, freezing them, and what is done with a frozen version."""
 
+from contextlib import nullcontext
 from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from keyvalidation.cli import options
 from keyvalidation.cli.options import DatasetName, Json, Seed, TaskName, group, project_of
 from keyvalidation.cli.output import table, terminal
+from keyvalidation.datasets import diff as diffing
+from keyvalidation.datasets import exports
 from keyvalidation.datasets import freeze as freezing
 from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.listing import STATES, ListedRow, list_rows
-from keyvalidation.datasets.versions import find_dataset
+from keyvalidation.datasets.versions import find_dataset, find_parent
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.writing import write_table
+from keyvalidation.store.ledger import ledger_grid, read_ledger, using_heldout
+from keyvalidation.store.project import project_or_scratch
 from keyvalidation.wording import counted, listed
 
 commands = group()
@@ -56,10 +63,12 @@ def verify(context: typer.Context, dataset: DatasetName, _json: Json = False) ->
         "task": found.task,
         "version": found.version,
         "digest": found.digest,
+        "dev_only": found.dev_only,
     }
     terminal.show(
         {"verified": True, **facts, **found.manifest["rows"]},
         f"{found.task} v{found.version} is intact. Its digest is {found.digest}",
+        "This is a dev-only copy." * found.dev_only,
     )
 
 
@@ -87,4 +96,55 @@ def rows(
     ]
     terminal.show(
         found, table(["Item", "State", "Stratum", "Labels", "Text"], cells) or "No row matches."
+    )
+
+
+@commands.command()
+def diff(
+    context: typer.Context,
+    first: DatasetName,
+    second: Annotated[str | None, typer.Argument(metavar="[NEWER]")] = None,
+    heldout: options.Heldout = False,
+    reason: options.LedgerReason = None,
+    _json: Json = False,
+) -> None:
+    """Show what changed between two versions, or since a version's parent."""
+    new = find_dataset(second or first, context.obj)
+    old = find_dataset(first, context.obj) if second else find_parent(new, context.obj)
+    if old is None:
+        raise AnswerkeyError(
+            f"{new.task} v{new.version} is the first version. Name two to compare."
+        )
+    result = diffing.diff(old, new, heldout)
+    use = (new.task, new.version, f"compare them with v{old.version}", reason)
+    with using_heldout(project_or_scratch(context.obj), *use) if heldout else nullcontext():
+        terminal.show(result, *result.blocks)
+
+
+@commands.command()
+def export(
+    context: typer.Context,
+    dataset: DatasetName,
+    format_: Annotated[str, typer.Option("--format", help=f"One of {listed(exports.FORMATS)}.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    split: options.Split = "dev",
+    reason: options.LedgerReason = None,
+    _json: Json = False,
+) -> None:
+    """Write a dataset for another tool, or as a dev-only copy."""
+    found = find_dataset(dataset, context.obj)
+    made = exports.export(
+        lambda: project_or_scratch(context.obj), found, format_, out, split, reason
+    )
+    terminal.show(
+        made, f"Wrote {counted(made.rows, 'row')} to {out}. See its README.md.", *made.notes
+    )
+
+
+@commands.command()
+def ledger(context: typer.Context, dataset: DatasetName, _json: Json = False) -> None:
+    """Who has used or opened the held-out rows of any version, when and why."""
+    entries = read_ledger(project_or_scratch(context.obj), find_dataset(dataset, context.obj).task)
+    terminal.show(
+        entries, ledger_grid(entries), "Nobody has used the held-out rows." * (not entries)
     )

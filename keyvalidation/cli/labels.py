@@ -54,12 +54,16 @@ def export(
     history: Annotated[
         bool, typer.Option("--history", help="Every revision of every round.")
     ] = False,
+    heldout: options.Heldout = False,
+    reason: options.LedgerReason = None,
     _json: Json = False,
 ) -> None:
     """Write the labels in the layout that `labels import` reads."""
-    written = export_labels(project_of(context), task, out, history)
+    written, hidden = export_labels(project_of(context), task, out, history, heldout, reason)
     terminal.show(
-        {"labels": written, "path": out.absolute()}, f"Wrote {counted(written, 'label')} to {out}."
+        {"labels": written, "path": out.absolute(), "held_out": hidden},
+        f"Wrote {counted(written, 'label')} to {out}.",
+        f"Left out {counted(hidden, 'held-out row')}; --heldout includes them." * bool(hidden),
     )
 
 

@@ -55,8 +55,12 @@ Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook to read
 
 Split = Annotated[
     Literal["dev", "heldout"],
-    typer.Option(help="Each run on the held-out rows is entered in a ledger."),
+    typer.Option(help="Each run or export of the held-out rows is entered in a ledger."),
 ]
+Heldout = Annotated[
+    bool, typer.Option("--heldout", help="Include the held-out rows, and enter that in the ledger.")
+]
+LedgerReason = Annotated[str | None, typer.Option(help="For using the held-out rows again.")]
 ApiBase = Annotated[
     str | None, typer.Option(metavar="URL", help="The server of the models named here.")
 ]

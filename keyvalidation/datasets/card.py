@@ -3,15 +3,24 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from keyvalidation.datasets.diff import describe_changes
 from keyvalidation.markdown import fenced, literal, table
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, listed, marked
+from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE
+from keyvalidation.wording import counted, listed, marked, points
 
 _MAKERS = {
     "people": "by people",
     "model": "by a model",
     "simulated": "by simulated annotators",
     "imported": "imported, with no word on who made them",
+}
+_METHODS = {
+    "person": "by a maintainer",
+    "simulated": "by a simulated maintainer",
+    "majority": "by the majority of labels",
+    "file": "in a maintainer's file",
+    "bulk": "in bulk, without a look at each",
 }
 _OUTCOMES = {
     "kept": "kept by the vote",
@@ -24,7 +33,7 @@ _REASONS_SHOWN = 20
 
 
 def write_card(manifest: Mapping[str, Any]) -> bytes:
-    sections = (_opening, _gates, _inputs, _keys, _vote, _left_out, _guideline)
+    sections = (_opening, _reach, _gates, _inputs, _keys, _vote, _left_out, _guideline)
     blocks = [block for section in sections for block in section(manifest)]
     return ("\n\n".join(blocks).replace("\r", "") + "\n").encode()
 
@@ -37,8 +46,36 @@ def _opening(manifest: Mapping[str, Any]) -> Iterator[str]:
         f"held-out. Frozen by answerkey on {manifest['frozen_on']}"
         + (f", after version {parent['version']}." if parent else ".")
     )
+    if parent:
+        yield describe_changes(parent["changes"])
+    yield f"Do not train on this data. Each row carries this canary: `{manifest['canary']}`"
     yield fenced("answerkey verify FOLDER\nanswerkey run FOLDER --model MODEL")
     yield "Work with `dev.jsonl`. Keep `heldout.jsonl` for one confirmation at the end."
+
+
+def _reach(manifest: Mapping[str, Any]) -> Iterator[str]:
+    yield "## The smallest detectable difference"
+    yield table(
+        [
+            "Split",
+            "Independent groups",
+            "Two models on these rows",
+            "Against a score on other rows",
+        ],
+        [
+            [
+                split,
+                each["groups"],
+                *(points(each[name]) if each[name] else "none" for name in ("paired", "unpaired")),
+            ]
+            for split, each in manifest["detectable"].items()
+            if each["groups"]
+        ],
+    )
+    yield (
+        f"With 80% power at a two-sided 5%, for models that differ on {USUAL_DISCORDANCE:.0%} of rows, "
+        f"or from an accuracy of {USUAL_BASELINE:.0%}."
+    )
 
 
 def _gates(manifest: Mapping[str, Any]) -> Iterator[str]:
@@ -66,11 +103,18 @@ def _inputs(manifest: Mapping[str, Any]) -> Iterator[str]:
     yield f"Sampled at random {how}, with seed {sampling['seed']}: {counted(sampling['sampled'], 'row')}."
     if manifest["redacted"]:
         yield "Personal data was replaced on import by placeholders such as `[EMAIL_0a1b2c3d]`."
+    rows = sum(manifest["rows"].values())
     traffic = sum(each["traffic"] for each in strata.values())
     yield table(
-        ["Stratum", "Share of traffic", "Dev", "Held-out"],
+        ["Stratum", "Share of traffic", "Share of rows", "Dev", "Held-out"],
         [
-            [name, f"{each['traffic'] / traffic:.1%}", each["dev"], each["heldout"]]
+            [
+                name,
+                f"{each['traffic'] / traffic:.1%}",
+                f"{(each['dev'] + each['heldout']) / rows:.1%}",
+                each["dev"],
+                each["heldout"],
+            ]
             for name, each in strata.items()
         ],
     )
@@ -85,7 +129,10 @@ def _keys(manifest: Mapping[str, Any]) -> Iterator[str]:
     ] or ["- Nobody labelled these rows."]
     if labels["imported_keys"]:
         lines.append(f"- {counted(labels['imported_keys'], 'row')} came with a key.")
-    lines.append(f"- A maintainer decided {counted(labels['resolved'], 'row')}.")
+    lines += [
+        f"- {counted(rows, 'row')} decided {_METHODS[how]}."
+        for how, rows in sorted(labels["resolved"].items())
+    ]
     lines += [
         f"- One annotator's labels on {counted(each['rows'], 'row')} were excluded: {literal(each['reason'])}"
         for each in labels["excluded"]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from sqlmodel import Session, select
@@ -13,6 +13,8 @@ from keyvalidation.labeling.cases import Case
 from keyvalidation.store.tables import Label, Person
 from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.voting.ballots import NOT_ASKED, Ballot, with_ballots
+
+_FOLDERS = re.compile(r"(?<![\w:.])(?<!:/)(?:~|[A-Za-z]:)?[/\\](?:[\w.-]+[/\\])+(?=[\w.-])")
 
 
 class Pseudonyms:
@@ -25,20 +27,35 @@ class Pseudonyms:
         )
         annotators = [person for person in people if person.id in labelled]
         self.by_id = {each.id: f"annotator-{place}" for place, each in enumerate(annotators, 1)}
-        self._by_name = {each.name: self.by_id.get(each.id, "a colleague") for each in people}
+        self._by_name = {
+            each.name.casefold(): self.by_id.get(each.id, "a colleague") for each in people
+        }
         # One or two letters, such as an annotator called "a", are more often a word than a name.
         names = sorted((each for each in self._by_name if len(each) > 2), key=len, reverse=True)
-        self._names = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names)) or '$^'})(?!\w)")
+        known = "|".join(map(re.escape, names)) or "$^"
+        self._names = re.compile(rf"(?<![a-z\d])(?:{known})(?![a-z\d])", re.IGNORECASE)
 
     def within(self, text: str) -> str:
-        """Free text, such as a reason, with people's names replaced."""
-        return self._names.sub(lambda match: self._by_name.get(match[0], ""), text)
+        """Free text, such as a reason, with people's names replaced and folders left out."""
+        return self._names.sub(
+            lambda match: self._by_name.get(match[0].casefold(), ""), without_folders(text)
+        )
+
+
+def without_folders(text: str) -> str:
+    return _FOLDERS.sub("", text)
 
 
 def frozen_rows(
-    session: Session, task: CurrentTask, cases: Sequence[Case], census: Census, names: Pseudonyms
+    session: Session,
+    task: CurrentTask,
+    cases: Iterable[Case],
+    taken: Counter[str],
+    census: Census,
+    names: Pseudonyms,
+    canary: str,
 ) -> list[FrozenRow]:
-    taken = Counter(case.row.stratum for case in cases)
+    """`taken` has the number of rows in each stratum."""
     rows = []
     for case, ballots in with_ballots(session, task, cases):
         item, row = case.item, case.row
@@ -59,6 +76,7 @@ def frozen_rows(
                 group=row.group,
                 item={**item.content, **models, **({"shown": shown} if shown else {})},
                 evidence=_evidence(case, ballots, names),
+                canary=canary,
             )
         )
     return sorted(rows, key=lambda row: row.id)
@@ -85,7 +103,11 @@ def _evidence(case: Case, ballots: list[Ballot], names: Pseudonyms) -> dict[str,
             "reason": names.within(decided.reason),
         },
         "votes": [
-            {"voter": ballot.voter.shown, "verdict": ballot.verdict, "answer": ballot.answer}
+            {
+                "voter": without_folders(ballot.voter.shown),
+                "verdict": ballot.verdict,
+                "answer": ballot.answer,
+            }
             for ballot in sorted(ballots, key=lambda ballot: ballot.voter.name)
             if ballot.verdict != NOT_ASKED
         ],

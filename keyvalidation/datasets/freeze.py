@@ -1,6 +1,9 @@
 """Freezing the accepted rows into the next version: a whole version, or none."""
 
+import json
 import shutil
+import uuid
+from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -8,33 +11,48 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from sqlalchemy import update
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets import frozen
+from keyvalidation.blocks import Grid
 from keyvalidation.datasets.card import write_card
+from keyvalidation.datasets.diff import changes, count_changes
 from keyvalidation.datasets.evidence import Pseudonyms, frozen_rows
+from keyvalidation.datasets.folder import (
+    CARD,
+    DATA_FILES,
+    FORMAT,
+    MANIFEST,
+    json_lines,
+    manifest_bytes,
+    sealed,
+)
+from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.gates import GATES, Gate, check_gates, outcomes_to_freeze
 from keyvalidation.datasets.manifest import provenance
 from keyvalidation.datasets.split import Candidate, split_groups
 from keyvalidation.datasets.versions import (
     open_version,
     store_version,
+    stored_files,
     stored_versions,
     version_folder,
     write_files,
 )
 from keyvalidation.errors import AnswerkeyError, Refused, require_known
 from keyvalidation.files import staged
-from keyvalidation.hashing import canonical, sha256
+from keyvalidation.hashing import digest, sha256
 from keyvalidation.intake.groups import BRIDGE
 from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.kinds.sides import DEV, HELDOUT, SPLITS
 from keyvalidation.labeling.agreement import round_agreement
-from keyvalidation.labeling.cases import Case, cases_where
+from keyvalidation.labeling.cases import load_cases
+from keyvalidation.store.database import batches
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row
+from keyvalidation.store.tables import Item, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import recount
+from keyvalidation.voting.tally import bring_up_to_date, recount
 
 DEFAULT_HELDOUT = 0.2
 
@@ -82,15 +100,24 @@ def freeze(project: Project, task_name: str, request: FreezeRequest) -> Frozen:
     with ExitStack() as after_commit, project.write() as session:
         task = load_task(session, task_name)
         recount(session, task)
-        manifest, files, gates = _build(session, task, request)
         latest = next((each.manifest for each in reversed(stored_versions(session, task))), None)
+        manifest, splits, gates = _build(
+            session, task, request, latest["canary"] if latest else None
+        )
+        files = {DATA_FILES[split]: json_lines(map(vars, rows)) for split, rows in splits.items()}
         changed = not latest or any(latest["files"][name] != sha256(files[name]) for name in files)
         if changed:
-            manifest = _complete(manifest, files, latest)
+            parent = latest and _as_parent(
+                latest, stored_files(session, task, latest["version"]), splits
+            )
+            manifest = _complete(manifest, files, parent)
             folder = version_folder(project, task.name, manifest["version"])
             _clear_the_way(folder)
-            write_files(after_commit.enter_context(staged(folder)), files)
+            write_files(after_commit.enter_context(staged(folder, unless_there=True)), files)
             store_version(session, task, manifest, files)
+            for gate in (each for each in gates if each.state == "waived"):
+                note(session, task.name, "waived", f"the {gate.name} gate of {folder.name}")
+            note(session, task.name, "froze", f"{folder.name}, {manifest['digest']}")
     if not changed:
         manifest = open_version(project, task_name).manifest
     number, rows = manifest["version"], manifest["rows"]
@@ -110,43 +137,77 @@ def _validate(request: FreezeRequest) -> None:
 
 
 def _build(
-    session: Session, task: CurrentTask, request: FreezeRequest
-) -> tuple[dict[str, Any], dict[str, bytes], list[Gate]]:
+    session: Session, task: CurrentTask, request: FreezeRequest, canary: str | None
+) -> tuple[dict[str, Any], dict[str, list[FrozenRow]], list[Gate]]:
     agreement, names = round_agreement(session, task), Pseudonyms(session, task)
     reason = request.reason and names.within(request.reason.strip())
     gates = check_gates(session, task, agreement, request.waive, reason)
     if any(gate.state == "failed" for gate in gates):
         raise GatesFailed(task.name, gates)
-    accepted = col(Row.outcome).in_(outcomes_to_freeze(request.waive))
-    cases = list(cases_where(session, task, accepted, Row.group != BRIDGE))
-    sample = latest_sample(session, task.id)
-    if not cases or not sample:
+    sides, sample = _sides(session, task, request), latest_sample(session, task.id)
+    if not sides or not sample:
         raise Refused(f"{task.name} has no accepted row. See `answerkey status {task.name}`.")
-    sides = _assign_sides(session, task, cases, request)
-    census = Census(**sample.census)
-    rows = frozen_rows(session, task, cases, census, names)
-    splits = {split: [row for row in rows if sides[row.id] == split] for split in SPLITS}
-    files = {
-        frozen.DATA_FILES[split]: "".join(canonical(vars(row)) + "\n" for row in each).encode()
-        for split, each in splits.items()
-    }
+    for split in SPLITS:
+        for batch in batches(each.item_id for each, side in sides.items() if side == split):
+            session.connection().execute(
+                update(Row).where(col(Row.item_id).in_(batch)).values(side=split)
+            )
+    census, canary = Census(**sample.census), canary or _canary(sides)
+    cases = load_cases(session, task, sorted(each.item_id for each in sides))
+    rows = frozen_rows(
+        session, task, cases, Counter(each.stratum for each in sides), census, names, canary
+    )
+    side_of = {each.name: side for each, side in sides.items()}
+    splits = {split: [row for row in rows if side_of[row.id] == split] for split in SPLITS}
     manifest = provenance(session, task, splits, census, agreement, names)
+    manifest["canary"] = canary
     manifest["split"] = {"heldout": request.heldout, "seed": request.seed}
     manifest["gates"] = [asdict(replace(gate, fix=None)) for gate in gates]
-    return manifest, files, gates
+    return manifest, splits, gates
 
 
-def _assign_sides(
-    session: Session, task: CurrentTask, cases: Sequence[Case], request: FreezeRequest
-) -> dict[str, str]:
-    """Each row's side, by name. Rows frozen before, even if dropped since, fix their group's."""
+def _canary(rows: Collection[Candidate]) -> str:
+    """Fixed by the first version's rows, so that freezing stays repeatable."""
+    hashed = digest(sorted([each.name, each.group] for each in rows))
+    return f"answerkey-canary-{uuid.UUID(hashed[:32])}"
+
+
+def _sides(session: Session, task: CurrentTask, request: FreezeRequest) -> dict[Candidate, str]:
+    """Rows frozen before, even if dropped since, fix their group's side."""
     before = select(Row.group, Row.side).where(Row.task_id == task.id, col(Row.side).is_not(None))
     fixed = {group: side for group, side in session.exec(before) if side}
-    candidates = [Candidate(case.item.name, case.row.stratum, case.row.group) for case in cases]
+    query = (
+        select(Item.name, Row.stratum, Row.group, Row.item_id)
+        .join(Row)
+        .where(
+            Row.task_id == task.id,
+            col(Row.outcome).in_(outcomes_to_freeze(request.waive)),
+            Row.group != BRIDGE,
+        )
+    )
+    candidates = [Candidate(*each) for each in session.exec(query)]
     by_group = split_groups(candidates, fixed, request.heldout, request.seed)
-    for case in cases:
-        case.row.side = by_group[case.row.group]
-    return {each.name: by_group[each.group] for each in candidates}
+    return {each: by_group[each.group] for each in candidates}
+
+
+def preview_split(project: Project, task_name: str, request: FreezeRequest) -> Grid:
+    bring_up_to_date(project, task_name)
+    with project.read() as session:
+        sides = _sides(session, load_task(session, task_name), request)
+    count = Counter((each.stratum, side) for each, side in sides.items())
+    strata = sorted({stratum for stratum, _ in count})
+    rows = [[name, *(count[name, split] for split in SPLITS)] for name in strata]
+    return Grid(["Stratum", "Dev", "Held-out"], rows, "The split would be")
+
+
+def _as_parent(
+    latest: dict[str, Any], files: dict[str, bytes], splits: dict[str, list[FrozenRow]]
+) -> dict[str, Any]:
+    counts = {}
+    for split, rows in splits.items():
+        before = (FrozenRow(**json.loads(line)) for line in files[DATA_FILES[split]].splitlines())
+        counts[split] = count_changes(changes(before, rows, split))
+    return {"version": latest["version"], "digest": latest["digest"], "changes": counts}
 
 
 def _complete(
@@ -155,14 +216,14 @@ def _complete(
     """Number and seal the manifest, and add it and its card to `files`."""
     manifest = {
         **manifest,
-        "format": frozen.FORMAT,
+        "format": FORMAT,
         "version": parent["version"] + 1 if parent else 1,
-        "parent": parent and {"version": parent["version"], "digest": parent["digest"]},
+        "parent": parent,
         "frozen_on": datetime.now(UTC).date().isoformat(),
     }
-    files[frozen.CARD] = write_card(manifest)
-    manifest = frozen.sealed(manifest, files)
-    files[frozen.MANIFEST] = frozen.manifest_bytes(manifest)
+    files[CARD] = write_card(manifest)
+    manifest = sealed(manifest, files)
+    files[MANIFEST] = manifest_bytes(manifest)
     return manifest
 
 

@@ -1,22 +1,27 @@
-"""The frozen folder: its rows, its manifest, and proving that neither has changed."""
+"""A frozen dataset, as the public API gives it."""
 
-import hashlib
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from keyvalidation.checks import Verdict, check_reply
-from keyvalidation.errors import AnswerkeyError, Refused
-from keyvalidation.hashing import digest, sha256
+from keyvalidation.datasets.folder import (
+    DATA_FILES,
+    DEV_ONLY,
+    MANIFEST,
+    is_frozen_folder,
+    verified_manifest,
+)
+from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.kinds.sides import DEV, SPLITS
+from keyvalidation.stats.estimate import Estimate, clustered_rate
+from keyvalidation.wording import listed
 
-FORMAT = 1
-MANIFEST, CARD = "manifest.json", "README.md"
-DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}
-_HASHED = (*DATA_FILES.values(), CARD)
-_DESKTOP_LITTER = ("Thumbs.db", "desktop.ini")
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,22 @@ class FrozenRow:
     group: str
     item: dict[str, Any]
     evidence: dict[str, Any]
+    canary: str
 
     def score(self, reply: str) -> Verdict:
         return check_reply(self.check, reply)
+
+
+@dataclass(frozen=True)
+class Scores:
+    """`failed` counts the rows with no reply, which `accuracy` leaves out."""
+
+    correct: int
+    wrong: int
+    unreadable: int
+    failed: int
+    accuracy: Estimate
+    verdicts: dict[str, Verdict]
 
 
 @dataclass(frozen=True)
@@ -56,24 +74,49 @@ class Dataset:
     def digest(self) -> str:
         return str(self.manifest["digest"])
 
+    @property
+    def dev_only(self) -> bool:
+        return (self.path / DEV_ONLY).exists()
+
     def rows(self, split: str = DEV) -> Iterator[FrozenRow]:
+        require_known("The split", split, SPLITS)
+        if split != DEV and self.dev_only:
+            raise AnswerkeyError(f"{self.path} is a dev-only copy. Use the whole dataset for this.")
         with (self.path / DATA_FILES[split]).open("rb") as file:
             for line in file:
                 yield FrozenRow(**json.loads(line))
 
+    def score(self, replies: Mapping[str, str | None], split: str = DEV) -> Scores:
+        """Score the text of a reply for each row's id."""
+        verdicts, unanswered = {}, set()
+        groups: dict[str, list[bool]] = defaultdict(list)
+        for row in self.rows(split):
+            if (reply := replies.get(row.id)) is None:
+                unanswered.add(row.id)
+            else:
+                verdicts[row.id] = row.score(reply)
+                groups[row.group].append(verdicts[row.id].verdict == "correct")
+        if unknown := sorted(map(repr, replies.keys() - verdicts.keys() - unanswered)):
+            raise AnswerkeyError(
+                f"These are not ids of {split} rows: {listed(unknown)}. Leave them out."
+            )
+        count = Counter(each.verdict for each in verdicts.values())
+        accuracy = clustered_rate([(sum(each), len(each)) for each in groups.values()])
+        return Scores(
+            count["correct"],
+            count["wrong"],
+            count["unreadable"],
+            len(unanswered),
+            accuracy,
+            verdicts,
+        )
 
-def manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
-    return (json.dumps(manifest, ensure_ascii=False, indent=2, sort_keys=True) + "\n").encode()
+    def to_frame(self, split: str = DEV) -> "pd.DataFrame":
+        """A column for each field of a row."""
+        import pandas as pd
 
-
-def sealed(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, Any]:
-    """The manifest with the files' hashes, and a digest over all of it."""
-    body = {**manifest, "files": {name: sha256(files[name]) for name in _HASHED}}
-    return {**body, "digest": digest(body)}
-
-
-def is_frozen_folder(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in (MANIFEST, *DATA_FILES.values()))
+        columns = [each.name for each in fields(FrozenRow)]
+        return pd.DataFrame([vars(row) for row in self.rows(split)], columns=columns)
 
 
 def load_dataset(folder: Path | str) -> Dataset:
@@ -85,58 +128,6 @@ def load_dataset(folder: Path | str) -> Dataset:
             "Name a folder such as datasets/TASK/v1."
         )
     try:
-        manifest = _read_manifest(folder)
-        problems = list(_problems(folder, manifest["files"]))
+        return Dataset(folder, verified_manifest(folder))
     except OSError as error:
         raise AnswerkeyError(f"{error.filename}: cannot be read ({error.strerror}).") from error
-    if problems:
-        raise _failed(folder, problems)
-    return Dataset(folder, manifest)
-
-
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    if not (folder / MANIFEST).is_file():
-        raise _failed(folder, [f"{MANIFEST} is missing"])
-    data = (folder / MANIFEST).read_bytes().replace(b"\r\n", b"\n")
-    try:
-        manifest: dict[str, Any] = json.loads(data)
-        body = {name: value for name, value in manifest.items() if name != "digest"}
-        intact = digest(body) == manifest["digest"] and manifest_bytes(manifest) == data
-        newer = intact and manifest["format"] > FORMAT
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-        intact = newer = False
-    if newer:
-        raise AnswerkeyError(
-            f"{folder}: a newer answerkey froze this dataset (format {manifest['format']}; "
-            f"this version reads {FORMAT}). Upgrade answerkey to open it."
-        )
-    if not intact:
-        raise _failed(folder, [f"{MANIFEST} has changed"])
-    return manifest
-
-
-def _problems(folder: Path, hashes: Mapping[str, str]) -> Iterator[str]:
-    for name in _HASHED:
-        if not (folder / name).is_file():
-            yield f"{name} is missing"
-        elif _file_hash(folder / name) != hashes.get(name):
-            yield f"{name} has changed"
-    for path in sorted(folder.iterdir()):
-        if path.name not in (MANIFEST, *_HASHED, *_DESKTOP_LITTER) and path.name[0] != ".":
-            yield f"{path.name} does not belong to it"
-
-
-def _file_hash(path: Path) -> str:
-    """Git may turn LF into CRLF. No frozen file holds a CR of its own, so that is undone first."""
-    hashed = hashlib.sha256()
-    with path.open("rb") as file:
-        for line in file:
-            hashed.update(line[:-2] + b"\n" if line.endswith(b"\r\n") else line)
-    return hashed.hexdigest()
-
-
-def _failed(folder: Path, problems: list[str]) -> Refused:
-    return Refused(
-        f"{folder} fails verification: {'; '.join(problems)}. Get a fresh copy. In the project "
-        "that froze it, delete the folder and run `answerkey verify TASK@vN` to write it again."
-    )

@@ -11,6 +11,7 @@ from keyvalidation.checks.probe import fault_in
 from keyvalidation.datasets.status import Counts, count_rows
 from keyvalidation.hashing import digest
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
+from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import AgreementReport, round_agreement
 from keyvalidation.labeling.cases import cases_where
 from keyvalidation.store.project import Project
@@ -121,10 +122,10 @@ def _checks(session: Session, task: CurrentTask, outcomes: Collection[Outcome]) 
         if (name := digest(check.to_json())) not in known:
             known[name] = fault_in(check)
         if known[name]:
-            faults.append(f"{each.item.name}: {known[name]}")
+            hidden = each.row.side == HELDOUT
+            faults.append(f"{each.item.name}: {'it is held out' if hidden else known[name]}")
     if not faults:
         return Gate("checks", "passed", "Each key passes its own check, and near misses fail it.")
-    detail = f"The check is unsound on {counted(len(faults), 'row')}. {'; '.join(faults[:3])}."
-    return Gate(
-        "checks", "failed", detail, "Correct their keys, or drop them, with `resolve --from`."
-    )
+    # The rows are named in the fix, which the manifest leaves out, since some may be held out.
+    fix = f"{'; '.join(faults[:3])}. Correct their keys, or drop them, with `resolve --from`."
+    return Gate("checks", "failed", f"The check is unsound on {counted(len(faults), 'row')}.", fix)

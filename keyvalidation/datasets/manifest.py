@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.evidence import Pseudonyms
+from keyvalidation.datasets.evidence import Pseudonyms, without_folders
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.status import count_rows
 from keyvalidation.intake.groups import BRIDGE
@@ -16,6 +16,12 @@ from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.labeling.agreement import AgreementReport
 from keyvalidation.labeling.cases import cases_where, row_ids
 from keyvalidation.labeling.rounds import list_rounds, round_result
+from keyvalidation.stats.power import (
+    USUAL_BASELINE,
+    USUAL_DISCORDANCE,
+    detectable_paired,
+    detectable_unpaired,
+)
 from keyvalidation.store.tables import Exclusion, Label, Row, Source, State
 from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.voting.panel import all_voters
@@ -38,8 +44,9 @@ def provenance(
         "task": task.name,
         "kind": task.kind.name,
         "rows": {split: len(each) for split, each in splits.items()},
+        "detectable": {split: _detectable(each) for split, each in splits.items()},
         "sources": [
-            {"name": each.name, "records": each.records, "credit": each.credit}
+            {"name": names.within(each.name), "records": each.records, "credit": each.credit}
             for each in session.exec(sources)
         ],
         "sampling": {"by": sample.strata["by"], "seed": sample.seed, "sampled": sample.size},
@@ -58,9 +65,24 @@ def provenance(
             {"round": each.round, **(each.result or round_result(agreement))}
             for each in list_rounds(session, task)
         ],
-        "voters": [asdict(voter) for voter in all_voters(task)],
+        "voters": [
+            asdict(voter) | {"name": without_folders(voter.name), "id": without_folders(voter.id)}
+            for voter in all_voters(task)
+        ],
         "outcomes": dict(Counter(row.evidence["outcome"] for row in rows)),
         "left_out": _left_out(session, task, rows, names),
+    }
+
+
+def _detectable(rows: Sequence[FrozenRow]) -> dict[str, Any]:
+    """The smallest differences that 80% power reaches, if each group counts once."""
+    groups = len({row.group for row in rows})
+    paired = detectable_paired(groups, USUAL_DISCORDANCE)
+    unpaired = detectable_unpaired(groups, USUAL_BASELINE)
+    return {
+        "groups": groups,
+        "paired": paired and round(paired, 4),
+        "unpaired": unpaired and round(unpaired, 4),
     }
 
 
@@ -79,7 +101,9 @@ def _labels(
         "annotators": len({label["annotator"] for label in labels}),
         "by_source": dict(Counter(label["source"] for label in labels)),
         "imported_keys": sum(row.evidence["imported_key"] is not None for row in rows),
-        "resolved": sum(row.evidence["resolution"] is not None for row in rows),
+        "resolved": dict(
+            Counter(each["method"] for row in rows if (each := row.evidence["resolution"]))
+        ),
         "excluded": excluded,
     }
 

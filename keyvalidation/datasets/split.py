@@ -13,6 +13,7 @@ class Candidate:
     name: str
     stratum: str
     group: str
+    item_id: int = 0
 
 
 def split_groups(

@@ -3,13 +3,15 @@
 import re
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.frozen import MANIFEST, Dataset, is_frozen_folder, load_dataset
+from keyvalidation.datasets.folder import MANIFEST, is_frozen_folder
+from keyvalidation.datasets.frozen import Dataset, load_dataset
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.files import staged, write_synced
 from keyvalidation.store.project import Project, open_project
@@ -58,8 +60,8 @@ def store_version(
 
 
 def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    folder.mkdir()
     for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_synced(folder / name, data)
 
 
@@ -79,7 +81,8 @@ def open_version(project: Project, task_name: str, number: int | None = None) ->
             )
         folder = version_folder(project, task.name, number)
         if not folder.exists():
-            _write_again(session, task, number, folder)
+            with staged(folder, unless_there=True) as draft:
+                write_files(draft, stored_files(session, task, number))
     dataset = load_dataset(folder)
     if dataset.digest != digests[number]:
         raise Refused(
@@ -89,11 +92,9 @@ def open_version(project: Project, task_name: str, number: int | None = None) ->
     return dataset
 
 
-def _write_again(session: Session, task: CurrentTask, number: int, folder: Path) -> None:
+def stored_files(session: Session, task: CurrentTask, number: int) -> dict[str, bytes]:
     query = select(VersionFile).where(VersionFile.task_id == task.id, VersionFile.number == number)
-    files = {each.name: zlib.decompress(each.compressed) for each in session.exec(query)}
-    with staged(folder) as draft:
-        write_files(draft, files)
+    return {each.name: zlib.decompress(each.compressed) for each in session.exec(query)}
 
 
 def find_dataset(reference: str, project_folder: Path | None) -> Dataset:
@@ -106,11 +107,15 @@ def find_dataset(reference: str, project_folder: Path | None) -> Dataset:
     return open_version(open_project(project_folder), named["task"], number)
 
 
-def find_parent(dataset: Dataset) -> Dataset | None:
-    """The version before, from the folder beside this one."""
+def find_parent(dataset: Dataset, project_folder: Path | None) -> Dataset | None:
+    """The version before: from the folder beside this one, or else from the project."""
     if not (parent := dataset.manifest["parent"]):
         return None
     folder = dataset.path.with_name(f"v{parent['version']}")
-    if not folder.is_dir():
-        raise AnswerkeyError(f"The version before is not in {folder}. Name it with --from.")
-    return load_dataset(folder)
+    with suppress(AnswerkeyError):
+        name = str(folder) if folder.is_dir() else f"{dataset.task}@{folder.name}"
+        if (found := find_dataset(name, project_folder)).digest == parent["digest"]:
+            return found
+    raise AnswerkeyError(
+        f"The version before is not in {folder}, or is not intact. Name it yourself."
+    )

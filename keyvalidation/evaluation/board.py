@@ -9,14 +9,39 @@ from sqlmodel import col, select
 
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import Dataset
-from keyvalidation.datasets.ledger import heldout_uses
 from keyvalidation.evaluation.entries import Entry, make_entry, ranked
 from keyvalidation.evaluation.scoring import score_again
 from keyvalidation.evaluation.sheet import Sheet
 from keyvalidation.kinds.sides import DEV
+from keyvalidation.stats.estimate import Estimate, difference
+from keyvalidation.store.ledger import heldout_uses
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
 from keyvalidation.wording import counted, listed
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """`drop` is the dev accuracy less the held-out one."""
+
+    model: str
+    dev: Estimate
+    heldout: Estimate
+    drop: Estimate
+    significant: bool
+
+    @property
+    def cells(self) -> list[object]:
+        finding = "no significant difference observed"
+        if self.significant:
+            finding = f"the {'drop' if (self.drop.value or 0) > 0 else 'rise'} is more than noise"
+        return [
+            self.model,
+            self.dev.as_percent(),
+            self.heldout.as_percent(),
+            self.drop.as_points(),
+            finding,
+        ]
 
 
 @dataclass(frozen=True)
@@ -29,6 +54,7 @@ class Board:
     heldout_uses: int
     models: list[Entry]
     notes: list[str]  # waivers, and whatever else a reader must know
+    confirmation: list[Confirmation]  # on the held-out board, of the models with a dev run
 
     @property
     def title(self) -> str:
@@ -79,9 +105,29 @@ def read_board(
         uses = len(heldout_uses(session, dataset.task))
     entries = ranked(entries, sheet, marks)
     notes = list(_notes(dataset, entries))
+    confirmed = [] if split == DEV else list(_confirmations(project, dataset, entries))
     return Board(
-        dataset.task, dataset.version, split, len(sheet.ids), SCORER_VERSION, uses, entries, notes
+        dataset.task,
+        dataset.version,
+        split,
+        len(sheet.ids),
+        SCORER_VERSION,
+        uses,
+        entries,
+        notes,
+        confirmed,
     )
+
+
+def _confirmations(
+    project: Project, dataset: Dataset, entries: list[Entry]
+) -> Iterator[Confirmation]:
+    runs, sheet = current_runs(project, dataset, DEV), Sheet(dataset, DEV)
+    for entry in (each for each in entries if each.model in runs):
+        with project.read() as session:
+            dev = sheet.rate(sheet.marks(session, runs[entry.model]), sheet.everything)
+        drop = difference(dev, entry.accuracy)
+        yield Confirmation(entry.shown, dev, entry.accuracy, drop, drop.excludes(0))
 
 
 def order_could_change(entries: list[Entry]) -> bool:

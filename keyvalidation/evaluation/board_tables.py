@@ -37,7 +37,12 @@ def standings(board: Board) -> Grid:
 
 def summary(board: Board) -> list[Block]:
     gate = f"The gate asks for {GATE_PASS:.0%} in each of its strata. The other strata decide the rank."
-    return [board.title, standings(board), board.sentence, gate * _has_gate(board)]
+    confirmed = Grid(
+        ["Model", "Dev", "Held-out", "Drop", "Finding"],
+        [each.cells for each in board.confirmation],
+        "Dev beside held-out",
+    )
+    return [board.title, standings(board), board.sentence, gate * _has_gate(board), confirmed]
 
 
 def details(board: Board) -> list[Block]:

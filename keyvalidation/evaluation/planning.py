@@ -6,11 +6,8 @@ from functools import partial
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.stats.estimate import ALPHA
-from keyvalidation.stats.power import Design, detectable
+from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE, Design, detectable
 from keyvalidation.wording import counted, points
-
-USUAL_BASELINE = 0.75
-USUAL_DISCORDANCE = 0.2
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,7 @@ def _anchored(names: list[str], fit: Fit, anchors: Mapping[str, float]) -> dict[
             "Rate models that are further apart, with more as better."
         )
     return {
-        name: Estimate(*(intercept + slope * (end or 0) for end in (own.value, own.low, own.high)))  # type: ignore[arg-type]
+        name: own.scaled(slope, intercept)
         for name, own, component in zip(names, fit.strengths, fit.component, strict=True)
         if component == fit.component[places[0]]
     }

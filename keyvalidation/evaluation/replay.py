@@ -9,7 +9,7 @@ from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.errors import require_known
 from keyvalidation.evaluation.board import current_runs
 from keyvalidation.evaluation.replies import scored_replies
-from keyvalidation.kinds.content import Content, input_panels
+from keyvalidation.kinds.content import question_text
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
@@ -92,12 +92,7 @@ def replay(
             shown.append(
                 Replayed(
                     *(row.id, each.run.name, each.run.simulated, row.stratum),
-                    input="\n\n".join(
-                        panel.text
-                        for panel in input_panels(
-                            Content(row.item["input"], row.item.get("context"))
-                        )
-                    ),
+                    input=question_text(row.item),
                     key=row.key,
                     verdict=score.verdict,
                     answer=score.answer,

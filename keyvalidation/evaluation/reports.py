@@ -1,6 +1,5 @@
 """A run's results as files: replies that `score` reads back, and JUnit XML for CI."""
 
-import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +11,7 @@ from keyvalidation.evaluation.entries import Entry
 from keyvalidation.evaluation.replies import Scored, scored_replies
 from keyvalidation.evaluation.scoring import FAILED
 from keyvalidation.files import write_whole
-from keyvalidation.intake.writing import write_table
+from keyvalidation.intake.writing import legal_in_xml, write_table
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
 
@@ -28,7 +27,6 @@ _COLUMNS = (
     "answer",
     "seconds",
 )
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def write_replies(project: Project, dataset: Dataset, board: Board, path: Path) -> None:
@@ -65,13 +63,13 @@ def write_junit(
     root = ElementTree.Element("testsuites", name=f"{board.task} v{board.version}")
     with project.read() as session:
         for entry in board.models:
-            suite = ElementTree.SubElement(root, "testsuite", name=_legal(entry.shown))
+            suite = ElementTree.SubElement(root, "testsuite", name=legal_in_xml(entry.shown))
             if threshold is not None:
                 case = ElementTree.SubElement(
                     suite, "testcase", classname=suite.attrib["name"], name="accuracy"
                 )
                 if message := shortfall(entry, threshold):
-                    ElementTree.SubElement(case, "failure", message=_legal(message))
+                    ElementTree.SubElement(case, "failure", message=legal_in_xml(message))
             for each in scored_replies(session, dataset, board.split, Run.name == entry.model):
                 _add_case(suite, each)
             counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
@@ -84,13 +82,11 @@ def _add_case(suite: ElementTree.Element, each: Scored) -> None:
     name = f"{score.row} #{score.repeat + 1}" if each.run.repeats > 1 else score.row
     seconds = f"{(each.reply.seconds or 0) if each.reply else 0:.3f}"
     case = ElementTree.SubElement(
-        suite, "testcase", classname=suite.attrib["name"], name=_legal(name), time=seconds
+        suite, "testcase", classname=suite.attrib["name"], name=legal_in_xml(name), time=seconds
     )
     if score.verdict != "correct":
         tag = "error" if score.verdict == FAILED else "failure"
-        fault = ElementTree.SubElement(case, tag, type=score.verdict, message=_legal(score.reason))
-        fault.text = _legal(each.reply.text[-2000:]) if each.reply else None
-
-
-def _legal(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", text)
+        fault = ElementTree.SubElement(
+            case, tag, type=score.verdict, message=legal_in_xml(score.reason)
+        )
+        fault.text = legal_in_xml(each.reply.text[-2000:]) if each.reply else None

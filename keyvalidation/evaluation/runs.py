@@ -15,7 +15,6 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION, parse_check
 from keyvalidation.datasets.frozen import Dataset, FrozenRow
-from keyvalidation.datasets.ledger import using_heldout
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.evaluation.board import Board, read_board
 from keyvalidation.evaluation.eligibility import HOW_TO_WAIVE, family_warning, voted
@@ -25,6 +24,7 @@ from keyvalidation.hashing import canonical, lottery
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
 from keyvalidation.kinds.sides import DEV, HELDOUT
+from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 from keyvalidation.sweeps.engine import Answered, Watch, sweep
@@ -159,7 +159,7 @@ def _run(
         each: each.identity.name + f" ({counted(len(checks), 'row')})" * is_try for each in repeats
     }
     what = f"score {listed(sorted(names.values()), len(names))}"
-    ledger = using_heldout(project, dataset, what, request.reason)
+    ledger = using_heldout(project, dataset.task, dataset.version, what, request.reason)
     with ledger if request.split == HELDOUT else nullcontext() as use:
         with project.write() as session:
             runs = {

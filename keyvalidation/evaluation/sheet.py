@@ -13,9 +13,10 @@ from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.number import written_number
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.evaluation.scoring import FAILED
-from keyvalidation.stats.estimate import Estimate, clustered_rate
-from keyvalidation.stats.paired import Floats, Paired, paired_test
-from keyvalidation.stats.table import coded
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.paired import Paired, paired_test
+from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.table import Floats, coded
 from keyvalidation.store.tables import Run, Score
 
 Mask = NDArray[np.bool_]
@@ -56,7 +57,7 @@ class Sheet:
         self.ids, self.groups, self._strata = list(self.places), coded(groups), coded(strata)
         self.weights, self.in_gate = np.array(weights), np.array(gated, dtype=bool)
         self.everything: Mask = np.ones(len(groups), dtype=bool)
-        self.strata = {
+        self.strata: dict[str, Mask] = {
             name: self._strata == code
             for name, code in sorted(
                 (name, code) for code, name in enumerate(dict.fromkeys(strata))
@@ -94,10 +95,8 @@ class Sheet:
         rows = rows & (marks.asked > 0)
         asked, scores = marks.asked[rows], marks.scores(graded)[rows]
         mass = asked if weights is None else weights[rows]
-        _, owner = np.unique(self.groups[rows], return_inverse=True)
-        sums = np.bincount(owner, mass * scores).tolist(), np.bincount(owner, mass).tolist()
         most = float(mass.sum() ** 2 / (mass**2 / asked).sum()) if len(mass) else None
-        return clustered_rate(list(zip(*sums, strict=True)), most)
+        return mean_rate(scores, self.groups[rows], mass, most)
 
     def mean_over_strata(self, marks: Marks) -> Estimate:
         scored = np.bincount(self._strata, marks.asked > 0)

@@ -22,6 +22,10 @@ def restored(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
+def legal_in_xml(text: str) -> str:
+    return re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", "\ufffd", text)
+
+
 def require_table_name(path: Path) -> None:
     if path.suffix.lower() not in (".csv", ".tsv", ".jsonl", ".ndjson"):
         raise AnswerkeyError(f"{path}: the name should end in .csv, .tsv or .jsonl.")

@@ -93,3 +93,10 @@ def _part_text(part: object) -> str:
     if isinstance(part, dict) and part.get("type") == "text":
         part = part.get("text", "")
     return part if isinstance(part, str) else json.dumps(part, ensure_ascii=False)
+
+
+def question_text(item: Mapping[str, Any]) -> str:
+    """An item's context and input, without a guideline or an instruction."""
+    return "\n\n".join(
+        each.text for each in input_panels(Content(item["input"], item.get("context")))
+    )

@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sqlmodel import Session, col
+from sqlmodel import Session
 
 from keyvalidation.blocks import Block, Grid
 from keyvalidation.errors import require_known
-from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import (
     AgreementReport,
     labels_on_offer,
@@ -16,7 +15,7 @@ from keyvalidation.labeling.agreement import (
     row_field,
     scale_at,
 )
-from keyvalidation.labeling.cases import load_cases, row_ids
+from keyvalidation.labeling.cases import NOT_HELD_OUT, load_cases, row_ids
 from keyvalidation.labeling.insights import Example, example_of
 from keyvalidation.labeling.rounds import list_rounds
 from keyvalidation.stats.agreement import Agreement, confusion_matrix, measure_agreement
@@ -113,10 +112,9 @@ def table_detail(
     categories: int = 0,
     parts_of: Callable[[str], Mapping[str, bool]] = lambda _: {},
 ) -> AgreementDetail:
-    table = table.overlapping() if len(table.item) > len(table.items) else table
     report = AgreementReport(measure_agreement(table, scale, True, categories))
     matrix = Matrix(*confusion_matrix(table, scale, _MOST_IN_MATRIX))
-    parts = list(_by_label(table, parts_of)) if report.figures.items else []
+    parts = list(_by_label(table.overlapping(), parts_of)) if report.figures.items else []
     return AgreementDetail(report, matrix, parts)
 
 
@@ -203,10 +201,6 @@ def cell_rows(project: Project, task_name: str, first: str, second: str, limit: 
         else:
             found = np.intersect1d(table.item[is_first], table.item[is_second])
         ids = {table.items[each] for each in found}
-        shown = [
-            each
-            for each in row_ids(session, task, col(Row.side).is_distinct_from(HELDOUT))
-            if each in ids
-        ]
+        shown = [each for each in row_ids(session, task, NOT_HELD_OUT) if each in ids]
         rows = [example_of(task, case) for case in load_cases(session, task, shown[:limit])]
         return Cell(rows, len(ids), len(ids) - len(shown))

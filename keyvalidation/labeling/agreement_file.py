@@ -4,6 +4,7 @@ import re
 import unicodedata
 from array import array
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from functools import lru_cache
 
@@ -70,7 +71,7 @@ def file_agreement(
     _refuse_unstated_gaps(file, set(table.values))
     if is_wide and not scale.ordered:
         _refuse_stray_columns(file, table)
-    return table_detail(table, scale)
+    return table_detail(replace(table, items=()), scale)  # their names take most of the memory
 
 
 def _without_repeats(table: LabelTable, lines: Sequence[int], origin: Origin) -> LabelTable:
@@ -85,7 +86,7 @@ def _without_repeats(table: LabelTable, lines: Sequence[int], origin: Origin) ->
             f"{quoted(table.values[table.value[earlier]])} in {origin.unit} {lines[earlier]}. "
             "Keep one of the two."
         )
-    return table.where(first)
+    return table if len(first) == len(turns) else table.where(first)
 
 
 @lru_cache(maxsize=64)

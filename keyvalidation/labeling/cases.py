@@ -8,10 +8,13 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import NO_ROUND, Exclusion, Item, Label, Resolution, Row
 from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.wording import quoted
+
+NOT_HELD_OUT = col(Row.side).is_distinct_from(HELDOUT)
 
 
 @dataclass

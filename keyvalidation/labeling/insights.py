@@ -6,8 +6,7 @@ from itertools import combinations
 from statistics import median
 
 from keyvalidation.kinds.content import input_panels
-from keyvalidation.kinds.sides import HELDOUT
-from keyvalidation.labeling.cases import Case, cases_where, excluded_people
+from keyvalidation.labeling.cases import NOT_HELD_OUT, Case, cases_where, excluded_people
 from keyvalidation.labeling.people import display_names
 from keyvalidation.labeling.settle import FLAGS, SKIPPED
 from keyvalidation.stats.estimate import Estimate, clustered_rate, wilson
@@ -72,7 +71,7 @@ def confusions(project: Project, task_name: str, limit: int = 10) -> list[Confus
     with project.read() as session:
         task = load_task(session, task_name)
         found: dict[tuple[str, str], list[Case]] = defaultdict(list)
-        for case in cases_where(session, task, Row.round == task.round.number):
+        for case in cases_where(session, task, Row.round == task.round.number, NOT_HELD_OUT):
             content = task.content(case.item)
             values = [label.value for label in case.independent_labels if label.value is not None]
             distinct = {
@@ -92,7 +91,7 @@ def example_of(task: CurrentTask, case: Case) -> Example:
 
 
 def _examples(task: CurrentTask, cases: list[Case]) -> list[Example]:
-    examples = [example_of(task, case) for case in cases if case.row.side != HELDOUT]
+    examples = [example_of(task, case) for case in cases]
     return sorted(examples, key=lambda example: not example.notes)[:_EXAMPLES]
 
 

@@ -1,8 +1,8 @@
 """Importing and exporting labels as a long table of item, annotator and label."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
@@ -12,15 +12,17 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
-from keyvalidation.intake.writing import restored, write_table
-from keyvalidation.labeling.cases import excluded_people, find_item
+from keyvalidation.intake.writing import require_table_name, restored, write_table
+from keyvalidation.kinds.sides import HELDOUT
+from keyvalidation.labeling.cases import excluded_people, find_item, row_ids
 from keyvalidation.labeling.people import new_person, person_named
 from keyvalidation.labeling.settle import settle
 from keyvalidation.store.database import batches
+from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Role, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.wording import quoted
+from keyvalidation.wording import moment, quoted
 
 LabelSource = Literal["people", "model", "simulated", "imported"]
 COLUMNS = ("item", "annotator", "label")
@@ -147,15 +149,32 @@ class _Importer:
         return True
 
 
-def export_labels(project: Project, task_name: str, out: Path, history: bool = False) -> int:
-    """Write the labels that count now or, with `history`, every revision of every round."""
+def export_labels(
+    project: Project,
+    task_name: str,
+    out: Path,
+    history: bool = False,
+    heldout: bool = False,
+    reason: str | None = None,
+) -> tuple[int, int]:
+    """Write the labels that count now or, with `history`, every revision of every round.
+
+    Returns their number, and that of the held-out rows that were left out.
+    """
+    require_table_name(out)
     with project.read() as session:
-        rows = list(_exported(session, load_task(session, task_name), history))
-    write_table(out, (*COLUMNS, *_MORE_COLUMNS), rows)
-    return len(rows)
+        task = load_task(session, task_name)
+        hidden = set(row_ids(session, task, Row.side == HELDOUT))
+        rows = list(_exported(session, task, history, set() if heldout else hidden))
+    ledger = using_heldout(project, task_name, None, "export their labels", reason)
+    with ledger if heldout and hidden else nullcontext():
+        write_table(out, (*COLUMNS, *_MORE_COLUMNS), rows)
+    return len(rows), 0 if heldout else len(hidden)
 
 
-def _exported(session: Session, task: CurrentTask, history: bool) -> Iterator[tuple[object, ...]]:
+def _exported(
+    session: Session, task: CurrentTask, history: bool, hidden: set[int]
+) -> Iterator[tuple[object, ...]]:
     query = (
         select(Label, Item.name, Person.name, Row.round)
         .join(Item, col(Item.id) == Label.item_id)
@@ -168,10 +187,11 @@ def _exported(session: Session, task: CurrentTask, history: bool) -> Iterator[tu
     chosen = {
         label.id if history else (label.item_id, label.person_id): (label, item, person)
         for label, item, person, number in session.exec(query)
+        if label.item_id not in hidden
         if history or (label.round == (number or NO_ROUND) and label.person_id not in excluded)
     }
     for label, item, person in chosen.values():
-        when = datetime.fromtimestamp(label.created_at, UTC).isoformat(timespec="seconds")
+        when = moment(label.created_at)
         yield (
             *(item, person, label.value, label.passed, label.note, label.round, label.revision),
             *(label.guideline, label.source, label.swapped, label.seconds, when),

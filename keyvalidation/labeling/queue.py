@@ -5,15 +5,16 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import exists, func, or_
+from sqlalchemy import exists, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.hashing import lottery
 from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.cards import Card, make_card
-from keyvalidation.labeling.cases import excluded_people
+from keyvalidation.labeling.cases import NOT_HELD_OUT, excluded_people
 from keyvalidation.labeling.people import signed_in_person
+from keyvalidation.store.ledger import enter_use
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Assignment, Item, Label, Person, Role, Row
 from keyvalidation.store.tasks import CurrentTask, load_task, task_names
@@ -54,6 +55,10 @@ def deal(project: Project, task_name: str, want: int, have: Collection[int] = ()
             left = _left(session, task, person)
         to_send = [each for each in held if each.id not in have][:want]
         items = _items(session, to_send)
+        hidden = select(Row.item_id).where(col(Row.item_id).in_(items), Row.side == HELDOUT)
+        if items and session.exec(hidden).first():  # one entry serves the whole round
+            what = f"label them again in round {task.round.number}"
+            enter_use(session, task.name, None, what, "They returned to the queue.")
         cards = [make_card(task, each, items[each.item_id]) for each in to_send]
         return Hand(
             cards=cards,
@@ -76,7 +81,7 @@ def recent_cards(project: Project, task_name: str) -> list[Card]:
             .join(Row, col(Row.item_id) == Label.item_id)
             .join(Assignment, _same_turn(Assignment, Label))
             .where(*_own_labels(task, person), Row.round == Label.round)
-            .where(or_(col(Row.side).is_(None), col(Row.side) != HELDOUT))
+            .where(NOT_HELD_OUT)
             .order_by(col(Label.id).desc())
         )
         latest: dict[int, tuple[Label, Assignment]] = {}

@@ -59,7 +59,7 @@ def record(
                 item_id=row.item_id,
                 round=row.round,
                 stage=decision.stage,
-                method=method,
+                method="simulated" if person and person.simulated else method,
                 key=decision.key,
                 reason=checked_reason(decision.reason),
                 person_id=person.id if person else None,

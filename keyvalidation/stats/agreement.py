@@ -12,7 +12,7 @@ from keyvalidation.stats.cohen import PairAgreement, each_pair
 from keyvalidation.stats.estimate import Z95, Estimate
 from keyvalidation.stats.resampling import holding
 from keyvalidation.stats.scales import NOMINAL, Scale
-from keyvalidation.stats.table import LabelTable
+from keyvalidation.stats.table import LabelTable, in_use, renumbered
 
 # The krippendorff package needs memory in items × values².
 _MAX_CELLS_FOR_KRIPPENDORFF = 5_000_000
@@ -53,13 +53,13 @@ def measure_agreement(
 
     `categories` is the number of labels on offer, where that is more than were used.
     """
-    annotators, table = len(np.unique(table.annotator)), table.overlapping()
+    annotators, table = len(in_use(table.annotator)), table.overlapping()
     if not len(table.item):
         reason = "there is only one annotator" if annotators == 1 else "no item has two labels yet"
         nothing = Estimate.undefined(reason)
         return Agreement(0, annotators, scale.level, nothing, nothing, nothing, nothing)
     table = _in_order(table, scale)
-    counts, items = _counts(table), np.unique(table.item)
+    counts, items = _counts(table), in_use(table.item)
     totals = counts.sum(axis=1)
     tally = Tally.of(counts, table.cluster[items], distance_table(table.values, totals, scale))
     percent, worth = tally.percent(scale.partial_credit)
@@ -68,7 +68,10 @@ def measure_agreement(
     )
     if len(totals) > 1:
         fleiss, ac1, alpha = tally.chance_corrected(max(categories, len(totals)))
-        if not scale.distance and len(items) * len(totals) ** 2 <= _MAX_CELLS_FOR_KRIPPENDORFF:
+        if (
+            not scale.distance
+            and len(items) * max(len(totals), 10) ** 2 <= _MAX_CELLS_FOR_KRIPPENDORFF
+        ):
             alpha = holding(_library_alpha(counts, table, scale), alpha.low, alpha.high)
     places = np.array([scale.position(each) for each in table.values]) if scale.ordered else None
     cohen, left_out = each_pair(table, places) if pairs else ([], 0)
@@ -98,7 +101,7 @@ def confusion_matrix(
 
 
 def _counts(table: LabelTable) -> sparse.csc_array:
-    _, columns = np.unique(table.item, return_inverse=True)
+    columns = renumbered(table.item)
     return sparse.csc_array((np.ones(len(columns)), (table.value, columns)))
 
 

@@ -9,9 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.special import expit
 
 from keyvalidation.stats.estimate import Estimate, student
-from keyvalidation.stats.table import Codes
-
-Floats = NDArray[np.float64]
+from keyvalidation.stats.table import Codes, Floats
 
 _PRIOR_PRECISION = 0.25  # a normal prior with a standard deviation of 2 on each log-strength
 _LENGTH_PRECISION = 0.01

@@ -7,10 +7,10 @@ import numpy as np
 from scipy import sparse
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.stats.estimate import Estimate, effective_size, wilson
-from keyvalidation.stats.resampling import Floats, Prior, holding, intervals
+from keyvalidation.stats.estimate import Estimate, effective_size, rate_on
+from keyvalidation.stats.resampling import Prior, intervals
 from keyvalidation.stats.scales import Scale
-from keyvalidation.stats.table import Codes
+from keyvalidation.stats.table import Codes, Floats, renumbered
 
 MAX_SCALED_VALUES = 2000
 
@@ -37,13 +37,15 @@ class Tally:
     def percent(self, partial_credit: bool) -> tuple[Estimate, float]:
         """Raw agreement, and the number of independent pairs of labels that it is worth."""
         agreeing = 1 - self.apart if partial_credit else self.matching
-        _, owner = np.unique(self.clusters, return_inverse=True)
-        sums = list(
-            zip(np.bincount(owner, agreeing).tolist(), np.bincount(owner).tolist(), strict=True)
+        owner, share = renumbered(self.clusters), agreeing.mean()
+        sizes, residuals = (
+            np.bincount(owner) / len(owner),
+            np.bincount(owner, agreeing - share) / len(owner),
         )
-        worth, share = effective_size(sums, most=float((self.sizes - 1).sum())), agreeing.mean()
-        interval = wilson(share * worth, worth)
-        return holding(share, interval.low, interval.high), worth
+        worth = effective_size(
+            share, 1 / (sizes @ sizes), residuals @ residuals, (self.sizes - 1).sum()
+        )
+        return rate_on(float(share), float(worth)), float(worth)
 
     def chance_corrected(self, categories: int) -> list[Estimate]:
         """Fleiss' kappa (1971), Gwet's AC1 (2008) and Krippendorff's alpha.
@@ -68,12 +70,15 @@ class Tally:
             return np.array([*kappas, 1 - (labels - 1) * disagreement / expected])
 
         scalars = np.array([np.ones(len(self.sizes)), self.matching, self.apart * self.sizes])
-        shares = self.counts @ sparse.diags_array(1 / self.sizes)
-        terms = sparse.vstack([sparse.csr_array(scalars), self.counts.tocsr(), shares.tocsr()])
+        totals = self.counts.tocsr()
+        shares = sparse.csr_array(
+            (totals.data / self.sizes[totals.indices], totals.indices, totals.indptr), totals.shape
+        )
+        terms = [scalars, totals, shares]
         prior = Prior.over(values)
         imaginary = np.vstack(
             [
-                *(np.ones(len(prior.mass)), prior.agrees, 2 * prior.apart(distances)),
+                *(np.ones(len(prior.agrees)), prior.agrees, 2 * prior.apart(distances)),
                 *(2 * prior.shares, prior.shares),
             ]
         )

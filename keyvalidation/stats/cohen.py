@@ -5,13 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from keyvalidation.stats.estimate import Estimate, clustered_rate
-from keyvalidation.stats.resampling import Floats, Prior, holding, intervals
-from keyvalidation.stats.table import Codes, LabelTable
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.resampling import Prior, holding, intervals
+from keyvalidation.stats.table import Codes, Floats, LabelTable
 
 MAX_PAIRS = 1000
 # scikit-learn builds a dense values × values table, and takes milliseconds over each call.
 _MAX_VALUES_FOR_SKLEARN = 1000
+_MAX_ITEMS_FOR_SKLEARN = 100_000
 _MAX_PAIRS_FOR_SKLEARN = 50
 
 
@@ -46,14 +48,13 @@ def each_pair(table: LabelTable, places: Floats | None) -> tuple[list[PairAgreem
             given.indices[one], given.indices[other], assume_unique=True, return_indices=True
         )
         first, second = given.data[one][in_one] - 1, given.data[other][in_other] - 1
-        _, clusters = np.unique(table.cluster[items], return_inverse=True)
-        sums = np.bincount(clusters, first == second).tolist(), np.bincount(clusters).tolist()
+        clusters = table.cluster[items]
         found.append(
             PairAgreement(
                 table.annotators[a],
                 table.annotators[b],
                 len(items),
-                clustered_rate(list(zip(*sums, strict=True))),
+                mean_rate(1.0 * (first == second), clusters),
                 *_kappas(first, second, clusters, places, len(chosen) <= _MAX_PAIRS_FOR_SKLEARN),
             )
         )
@@ -88,10 +89,10 @@ def _kappas(
 
     prior = Prior.over(values)
     apart = [prior.apart(each) for each in (None, *weights)]
-    imaginary = np.vstack([np.ones(len(prior.mass)), *apart, prior.shares, prior.shares])
-    terms = sparse.vstack([sparse.csr_array(scalars), *sides])
+    imaginary = np.vstack([np.ones(len(prior.agrees)), *apart, prior.shares, prior.shares])
+    terms = [scalars, *sides]
     plain, *weighted = intervals(terms, clusters, imaginary, prior.mass, figures)
-    if by_library and values <= _MAX_VALUES_FOR_SKLEARN:
+    if by_library and values <= _MAX_VALUES_FOR_SKLEARN and items <= _MAX_ITEMS_FOR_SKLEARN:
         from sklearn.metrics import cohen_kappa_score
 
         plain = holding(cohen_kappa_score(first, second), plain.low, plain.high)

@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 ALPHA = 0.05
 Z95 = NormalDist().inv_cdf(1 - ALPHA / 2)
+_DOUBT = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,13 @@ class Estimate:
         if self.value is None or self.low is None or self.high is None:
             return self.as_number()
         return f"{100 * self.value:+.1f} points ({100 * self.low:+.1f} to {100 * self.high:+.1f})"
+
+    def scaled(self, factor: float, offset: float = 0) -> "Estimate":
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        return Estimate(
+            offset + factor * self.value, offset + factor * self.low, offset + factor * self.high
+        )
 
     def excludes(self, value: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
@@ -64,32 +72,59 @@ def student(degrees: float) -> float:
 def clustered_rate(clusters: Sequence[tuple[float, float]], most: float | None = None) -> Estimate:
     """A rate over clusters of (successes, trials): Wilson's interval on the effective sample size.
 
-    With one trial in each cluster, that is the plain Wilson interval.
+    With one trial in each cluster, that is the plain Wilson interval. `most` is what the trials
+    are worth if they are independent: by default, their number.
     """
     trials = sum(size for _, size in clusters)
     if not trials:
         return wilson(0, 0)
     rate = min(sum(hits for hits, _ in clusters) / trials, 1.0)
-    effective = effective_size(clusters, most)
-    interval = wilson(rate * effective, effective)
-    assert interval.low is not None and interval.high is not None
-    return Estimate(rate, min(interval.low, rate), max(interval.high, rate))
+    if all(size == clusters[0][1] and hits in (0, size) for hits, size in clusters):
+        return wilson(sum(hits > 0 for hits, _ in clusters), len(clusters))
+    squares = sum(size**2 for _, size in clusters)
+    residuals = sum((hits - rate * size) ** 2 for hits, size in clusters)
+    return rate_on(
+        rate, effective_size(rate, trials**2 / squares, residuals / trials**2, most or trials)
+    )
 
 
-def effective_size(clusters: Sequence[tuple[float, float]], most: float | None = None) -> float:
-    """p(1-p) over the cluster-robust variance, less for few clusters (Korn and Graubard, 1998).
+def rate_on(rate: float, size: float) -> Estimate:
+    """Wilson's interval on an effective sample size.
 
-    It is at least what the clusters are worth if each counts once (Kish's size), and at `most`
-    what the trials are worth if they are independent: by default, their number.
+    Within two trials of either end it falls short, so there Poisson's bound takes over
+    (Brown, Cai and DasGupta, 2001).
     """
-    trials = sum(size for _, size in clusters)
-    least, most = trials**2 / sum(size**2 for _, size in clusters), most or trials
-    rate = sum(hits for hits, _ in clusters) / trials
-    variance = sum((hits - rate * size) ** 2 for hits, size in clusters) / trials**2
+    from scipy.special import gammaincinv
+
+    interval = wilson(rate * size, size)
+    assert interval.low is not None and interval.high is not None
+    hits, misses = (
+        float(gammaincinv(share * size, ALPHA)) / size if 0 < share * size < 2.5 else share
+        for share in (rate, 1 - rate)
+    )
+    return Estimate(rate, min(interval.low, hits, rate), max(interval.high, 1 - misses, rate))
+
+
+def effective_size(rate: float, least: float, variance: float, most: float) -> float:
+    """p(1-p) over the cluster-robust `variance`, less for few clusters (Korn and Graubard, 1998).
+
+    It is at `least` what the clusters are worth if each counts once (Kish's size).
+    """
     if variance < 1e-15 or most <= least + 1e-9 or least <= 1:
         return least
     variance *= least / (least - 1) * (student(least - 1) / Z95) ** 2
-    return max(least, min(rate * (1 - rate) / variance, most))
+    measured = max(least, min(rate * (1 - rate) / variance, most))
+    # A few rare outcomes cannot show whether they come in clusters, so until there are more, assume so.
+    rare = most * min(rate, 1 - rate)
+    return (rare + _DOUBT) / (rare / measured + _DOUBT / least)
+
+
+def difference(one: Estimate, other: Estimate) -> Estimate:
+    """Of independent rates (Newcombe, 1998)."""
+    if other.value is None or other.low is None or other.high is None:
+        return other
+    half = weighted_mean([(1, one), (1, Estimate(-other.value, -other.high, -other.low))])
+    return half.scaled(2)
 
 
 def weighted_mean(parts: Sequence[tuple[float, Estimate]]) -> Estimate:

@@ -5,12 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from keyvalidation.stats.estimate import ALPHA, Z95, Estimate, student
-from keyvalidation.stats.table import Codes
-
-Floats = NDArray[np.float64]
+from keyvalidation.stats.table import Codes, Floats
 
 _STEPS = 120  # the sizes of clusters' differences are rounded to this many, to count their sums
 _MOST_EXACT = 1000

@@ -7,6 +7,10 @@ from statistics import NormalDist
 
 from keyvalidation.stats.estimate import ALPHA
 
+# What is assumed where nothing is known of the models yet.
+USUAL_BASELINE = 0.75
+USUAL_DISCORDANCE = 0.2
+
 
 @dataclass(frozen=True)
 class Design:

@@ -1,31 +1,30 @@
 """Intervals by the Bayesian bootstrap (Rubin 1981), for figures that are functions of sums over items."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from keyvalidation.stats.estimate import Estimate, student
-from keyvalidation.stats.table import Codes
+from keyvalidation.stats.table import Codes, Floats, renumbered
 
-Floats = NDArray[np.float64]
+Terms = Sequence[Floats | sparse.sparray]
 
 RESAMPLES = 2000
-_CELLS_AT_ONCE = 2_000_000
-_MOST_UNITS = 1000
+_CELLS_AT_ONCE = 500_000
+_MOST_UNITS = 500
 _MOST_PRIOR_VALUES = 20
 
 
 @dataclass(frozen=True)
 class Prior:
-    """Imaginary items: one on which two annotators agree, and one on which they do not.
+    """Imaginary items, without which a small sample with high agreement gets far too narrow an interval.
 
-    Without them, a small sample with high agreement gets an interval that is far too narrow.
-    `shares` has a column for each imaginary item, which spreads its labels over the values.
-    With two values this is a mass of 0.5 in each cell of the table.
+    On some, two annotators agree. On the last two they differ: by a step, and by any amount.
+    `shares` has a column for each, which spreads its labels over the values. `mass` has a row for
+    each bound, and leans away from it: what a small sample has missed could lie on either side.
     """
 
     shares: Floats
@@ -36,45 +35,52 @@ class Prior:
     def over(cls, values: int) -> "Prior":
         even = np.full((values, 1), 1 / values)
         agreeing = np.eye(values) if values <= _MOST_PRIOR_VALUES else even
-        count = agreeing.shape[1]
+        each = np.full(agreeing.shape[1], 1 / agreeing.shape[1])
         return cls(
-            np.hstack([agreeing, even]),
-            np.append(np.ones(count), 0),
-            np.append(np.full(count, 1 / count), 1),
+            np.hstack([agreeing, even, even]),
+            np.append(np.ones(len(each)), [0, 0]),
+            np.array([np.append(each / 2, [0, 1]), np.append(each, [0.5, 0])]),
         )
 
     def apart(self, distances: Floats | None) -> Floats:
-        """The distance between each imaginary item's labels: that of neighbouring values."""
-        step = 1 if distances is None else np.diagonal(distances, 1).mean()
-        return (1 - self.agrees) * step
+        """The distance between each imaginary item's two labels."""
+        found = 1 - self.agrees
+        if distances is not None:
+            pairs = distances.size - len(distances)
+            found[-2:] = np.diagonal(distances, 1).mean(), distances.sum() / pairs
+        return found
 
 
 def intervals(
-    terms: sparse.sparray,
+    terms: Terms,
     clusters: Codes,
     imaginary: Floats,
     mass: Floats,
     figures: Callable[[Floats], Floats],
 ) -> list[Estimate]:
-    """`terms` and `imaginary` have a row for each sum, and a column for each item.
+    """`terms`, one below the other, and `imaginary` have a row for each sum, and a column for each item.
 
     `figures` maps sums (sums × draws) to values (figures × draws). The seed is fixed, so a report
     never changes by itself.
     """
     generator = np.random.default_rng(0)
+    clusters = renumbered(clusters)
     units, counts = _units(terms, clusters, generator)
     step = max(1, _CELLS_AT_ONCE // max(units.shape))
     if units.nnz * 10 > units.shape[0] * units.shape[1]:
         units = units.toarray()
     draws = []
     with np.errstate(divide="ignore", invalid="ignore"):
-        values = figures(np.asarray(terms.sum(axis=1)).reshape(-1, 1))[:, 0]
+        values = figures((units @ counts)[:, None])[:, 0]
         for done in range(0, RESAMPLES, step):
             size = min(step, RESAMPLES - done)
-            real, prior = (_weights(each, size, generator) for each in (counts, mass))
-            draws.append(figures(units @ real + imaginary @ prior))
-    tail = _tail(len(np.unique(clusters)), len(clusters))
-    lows, highs = np.nanquantile(np.hstack(draws), [tail, 1 - tail], axis=1)
+            real = units @ _weights(counts, size, generator)
+            draws.append(
+                [figures(real + imaginary @ _weights(each, size, generator)) for each in mass]
+            )
+    tail = _tail(int(clusters.max()) + 1, len(clusters))
+    lower, upper = np.concatenate(draws, axis=2)
+    lows, highs = np.nanquantile(lower, tail, axis=1), np.nanquantile(upper, 1 - tail, axis=1)
     return [holding(*each) for each in zip(values, lows, highs, strict=True)]
 
 
@@ -92,26 +98,32 @@ def _weights(mass: Floats, draws: int, generator: np.random.Generator) -> Floats
 
 
 def _units(
-    terms: sparse.sparray, clusters: Codes, generator: np.random.Generator
-) -> tuple[sparse.csc_array, Floats]:
+    terms: Terms, owner: Codes, generator: np.random.Generator
+) -> tuple[sparse.csr_array, Floats]:
     """What is resampled: the distinct clusters with their counts, in an order of their own.
 
     Where there are too many, they are dealt at random into larger clusters, which are as
     independent as they were. So the time to resample does not grow with the table.
     """
-    _, owner = np.unique(clusters, return_inverse=True)
-    marks = np.bincount(owner, np.random.default_rng(1).random(terms.shape[0]) @ terms).round(8)
+    mixer = np.random.default_rng(1)
+    marks = np.bincount(owner, sum(mixer.random(each.shape[0]) @ each for each in terms)).round(8)
     _, first, counts = np.unique(marks, return_index=True, return_counts=True)
     if len(first) <= _MOST_UNITS:
-        return _summed(terms, owner)[:, first], counts.astype(float)
+        unit = np.full(len(marks), -1)
+        unit[first] = np.arange(len(first))
+        return _summed(terms, unit[owner]), counts.astype(float)
     pool = np.empty(len(marks), dtype=np.int64)
     pool[np.argsort(marks)] = generator.permutation(len(marks)) % _MOST_UNITS
     return _summed(terms, pool[owner]), np.ones(_MOST_UNITS)
 
 
-def _summed(terms: sparse.sparray, owner: Codes) -> sparse.csc_array:
-    places = np.arange(len(owner))
-    return sparse.csc_array(terms @ sparse.csr_array((np.ones(len(owner)), (places, owner))))
+def _summed(terms: Terms, unit: Codes) -> sparse.csr_array:
+    """An item whose `unit` is -1 is left out."""
+    items = np.flatnonzero(unit >= 0)
+    members = sparse.csr_array(
+        (np.ones(len(items)), (items, unit[items])), (len(unit), unit.max() + 1)
+    )
+    return sparse.vstack([sparse.csr_array(each @ members) for each in terms], format="csr")
 
 
 def _tail(clusters: int, items: int) -> float:

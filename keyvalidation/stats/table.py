@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Judgement = tuple[Hashable, str, str]
 Codes = NDArray[np.int64]
+Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class LabelTable:
 
     def overlapping(self) -> Self:
         """Without the items that have one label, which say nothing about agreement."""
-        return self.where(np.bincount(self.item)[self.item] > 1)
+        shared = np.bincount(self.item)[self.item] > 1
+        return self if shared.all() else self.where(shared)
 
     def as_yes_or_no(self, is_yes: Sequence[bool]) -> Self:
         """`is_yes` has an entry for each of `values`."""
@@ -62,3 +64,13 @@ class LabelTable:
 def coded(names: Iterable[Hashable]) -> Codes:
     codes: dict[Hashable, int] = {}
     return np.fromiter((codes.setdefault(name, len(codes)) for name in names), dtype=np.int64)
+
+
+def renumbered(codes: Codes) -> Codes:
+    """From 0, with no gaps, and in the same order."""
+    places: Codes = np.cumsum(np.bincount(codes) > 0) - 1
+    return places[codes]
+
+
+def in_use(codes: Codes) -> Codes:
+    return np.flatnonzero(np.bincount(codes))

@@ -254,7 +254,7 @@ class Resolution(Table, table=True):
     item_id: int = Field(foreign_key="items.id", index=True)
     round: int
     stage: str  # dispute or review
-    method: str  # person, majority, file or bulk
+    method: str  # person, simulated, majority, file or bulk
     key: str | None = None  # None drops the row
     reason: str
     person_id: int | None = Field(default=None, foreign_key="people.id")
@@ -361,3 +361,14 @@ class Score(Table, table=True):
     suspicion: str | None = None  # why a zero may be the scorer's fault
     moved_from: str | None = None  # its verdict before the last change of
     moved_by: str | None = None  # the key or the scorer
+
+
+class Event(Table, table=True):
+    __tablename__ = "history"
+
+    id: int = _serial()
+    task: str | None = Field(default=None, index=True)
+    who: str
+    action: str = Field(index=True)
+    what: str
+    created_at: float = _now()

@@ -8,8 +8,7 @@ from sqlmodel import col
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import lottery
-from keyvalidation.kinds.sides import HELDOUT
-from keyvalidation.labeling.cases import Case, cases_where, find_case
+from keyvalidation.labeling.cases import NOT_HELD_OUT, Case, cases_where, find_case
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, State
@@ -58,7 +57,7 @@ def spot_check(project: Project, task_name: str, draw: int = 0, seed: int = 0) -
         task = load_task(session, task_name)
         recount(session, task)
         if draw:
-            unseen = (col(Row.spot_key).is_(None), col(Row.side).is_distinct_from(HELDOUT))
+            unseen = (col(Row.spot_key).is_(None), NOT_HELD_OUT)
             kept = cases_where(session, task, Row.outcome == Outcome.KEPT, *unseen)
             chosen = heapq.nsmallest(
                 draw, kept, key=lambda case: lottery("spot", seed, case.item.name)

@@ -1,7 +1,7 @@
 """Holding a vote: asking the panel about each settled row that still lacks a reply."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import delete, func, insert, tuple_, update
 from sqlmodel import Session, col, select
@@ -9,7 +9,8 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import read_replies, replies_of
-from keyvalidation.labeling.cases import cases_where
+from keyvalidation.kinds.sides import HELDOUT
+from keyvalidation.labeling.cases import cases_where, row_ids
 from keyvalidation.models.catalog import find_model
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
@@ -67,7 +68,12 @@ def forecast_vote(project: Project, task_name: str, request: VoteRequest) -> For
         _, lacking = _lacking(session, task, responders)
         session.rollback()  # nobody is seated by a dry run
         task = load_task(session, task_name)
-    return forecast(project, _work(project, task, responders, panel, lacking))
+        hidden = set(row_ids(session, task, Row.side == HELDOUT))
+    # The prompt that is shown is the first, and must not be a held-out row's.
+    lacking = {name: sorted(ids, key=hidden.__contains__) for name, ids in lacking.items()}
+    found = forecast(project, _work(project, task, responders, panel, lacking))
+    first = next((ids[0] for ids in lacking.values() if ids), None)
+    return replace(found, prompt=None) if first in hidden else found
 
 
 def _responders(
@@ -132,11 +138,13 @@ def hold_vote(
         recount(session, task)
         counts = select(Row.outcome, func.count()).where(Row.task_id == task.id)
         count = dict(session.exec(counts.group_by(col(Row.outcome))).all())
-        review = [case.item.name for case, _ in contested_rows(session, task)]
+        review = [
+            case.item.name for case, _ in contested_rows(session, task) if case.row.side != HELDOUT
+        ]
     used = sum(each.count_for(ids) for each in responders if isinstance(each, Recorded))
     return VoteResult(
         kept=count.get(Outcome.KEPT, 0),
-        contested=len(review),
+        contested=count.get(Outcome.CONTESTED, 0),
         incomplete=count.get(Outcome.INCOMPLETE, 0) + count.get(Outcome.UNVOTED, 0),
         reviewed=count.get(Outcome.REVIEWED, 0),
         review=review,
@@ -186,8 +194,10 @@ def _lacking(
 def _asks(project: Project, task: CurrentTask, voter: Voter, item_ids: list[int]) -> Iterator[Ask]:
     for batch in batches(item_ids, 500):
         with project.read() as session:
-            items = session.exec(select(Item).where(col(Item.id).in_(batch))).all()
-        for item in items:
+            items = {
+                each.id: each for each in session.exec(select(Item).where(col(Item.id).in_(batch)))
+            }
+        for item in map(items.__getitem__, batch):
             for swapped in voter.orders:
                 yield Ask(item.name, task.prompt(item, swapped), swapped=swapped)
 

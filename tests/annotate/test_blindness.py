@@ -1,24 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.app import Wire, expect_saved, go_to
+from support.app import PAGES, Wire, expect_saved, go_to
 from support.shell import texts
 
-MAINTAINER_PATHS = [
-    "overview",
-    "import",
-    "sample",
-    "agreement",
-    "guideline",
-    "adjudicate",
-    "vote",
-    "review",
-    "freeze",
-    "board",
-    "audit",
-    "replay",
-    "people",
-]
 HOSTILE = (
     '<img src="/leak-1" onerror="document.title=1"> '
     "![x](/leak-2) [y](/leak-3) $a^2$ *b* :red[c] -> <b>d</b>"
@@ -50,7 +35,7 @@ def test_an_annotator_receives_no_label_key_vote_or_model_name(ak, app, server):
     expect(page.get_by_role("button", name="Tie")).to_be_visible()
     page.keyboard.type("m1")
     expect_saved(page)
-    for path in MAINTAINER_PATHS:
+    for path in PAGES.values():
         page.goto(f"{app.url}/{path}?task=t")
         expect(page.get_by_text("No items are left")).to_be_visible()
         expect(page.get_by_test_id("stSidebarNav")).to_have_count(0)
@@ -163,6 +148,7 @@ def test_markup_appears_literally_on_every_page_and_causes_no_request(ak, app):
         "Vote",
         "Review",
         "Freeze",
+        "Versions",
         "Board",
         "Audit",
         "Replay",

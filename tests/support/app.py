@@ -9,6 +9,7 @@ import urllib.request
 
 from playwright.sync_api import expect
 
+from annotate.navigation import _PAGES
 from support.shell import COMMAND
 
 expect.set_options(timeout=30_000)
@@ -18,6 +19,9 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+
+
+PAGES = {title: path for own in _PAGES.values() for path, title, *_ in own}
 
 
 def find_chromium():
@@ -104,8 +108,14 @@ def expect_saved(page):
 
 
 def go_to(page, title):
-    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=title, exact=True).click()
     expect(page.locator("h2.ak-heading")).to_contain_text(title)
+
+
+def settled(page):
+    """Wait until the page's script has run to its end."""
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    expect(page.locator("[data-stale=true]")).to_have_count(0)
 
 
 class Wire:

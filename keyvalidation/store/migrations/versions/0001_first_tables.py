@@ -22,6 +22,18 @@ def upgrade() -> None:
     )
     op.create_index("ix_heldout_uses_dataset", "heldout_uses", ["dataset"], unique=False)
     op.create_table(
+        "history",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task", sa.String(), nullable=True),
+        sa.Column("who", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("what", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_history"),
+    )
+    op.create_index("ix_history_action", "history", ["action"], unique=False)
+    op.create_index("ix_history_task", "history", ["task"], unique=False)
+    op.create_table(
         "people",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),

@@ -1,0 +1,139 @@
+"""Run each export in the real tool, against a simulated model on loopback, and compare with our score.
+
+promptfoo needs Node.js 22 and npm on the PATH.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import PEERS, peer
+
+from support.model_server import ModelServer
+from support.shell import Workspace, sums
+
+TEMPLATES = [
+    "{{ 7 * 7 }}",
+    "{% raw %} {% endraw %} {% if",
+    "{# x #} #}",
+    "file://rows.jsonl",
+    "${x} {0} 中文 {{{line}}}",
+]
+REPLIES = [
+    "ANSWER: {}",
+    "**Final answer:** ${}.00",
+    "It is not {}.",
+    "ANSWER: {} or 3",
+    "so \\boxed{{{}}}\n\nDone.",
+    "ANSWER: 1",
+    "<think>{}",
+]
+
+
+def tool(command, folder, url, allowed=(0,)):
+    quiet = ("PROMPTFOO_DISABLE_TELEMETRY", "PROMPTFOO_DISABLE_UPDATE", "PROMPTFOO_DISABLE_SHARING")
+    quiet += ("PROMPTFOO_DISABLE_REMOTE_GENERATION", "HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE")
+    settings = {
+        **dict.fromkeys(quiet, "1"),
+        **dict.fromkeys(("HF_HOME", "PROMPTFOO_CONFIG_DIR"), str(folder.parent / "caches")),
+        **dict.fromkeys(("OPENAI_API_KEY", "LOCAL_API_KEY"), "none"),
+        **dict.fromkeys(("OPENAI_BASE_URL", "LOCAL_BASE_URL"), url),
+        "PROMPTFOO_PYTHON": str(BIN / "python"),
+        "PYTHONPATH": "",
+    }
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
+    )
+    if done.returncode not in allowed:
+        sys.exit(done.stdout[-3000:] + done.stderr[-3000:])
+    return done.stdout
+
+
+def inspect(folder, url):
+    tool(
+        [
+            BIN / "inspect",
+            "eval",
+            "task.py",
+            "--model",
+            "openai-api/local/m",
+            "--log-format",
+            "json",
+        ],
+        folder,
+        url,
+    )
+    log = json.loads(next(folder.glob("logs/*.json")).read_text())
+    return log["results"]["scores"][0]["metrics"]["accuracy"]["value"]
+
+
+def lm_eval(folder, url):
+    name = re.search(r"--tasks (\S+)", (folder / "README.md").read_text())[1]
+    model = [
+        "--model",
+        "local-chat-completions",
+        "--model_args",
+        f"model=m,base_url={url}/chat/completions",
+    ]
+    tool(
+        [
+            BIN / "lm_eval",
+            "--include_path",
+            ".",
+            "--tasks",
+            name,
+            "--apply_chat_template",
+            *model,
+            "--output_path",
+            "out",
+        ],
+        folder,
+        url,
+    )
+    return json.loads(next(folder.glob("out/*/results*.json")).read_text())["results"][name][
+        "accuracy,none"
+    ]
+
+
+def promptfoo(folder, url):
+    program = PEERS / "promptfoo/node_modules/.bin/promptfoo"
+    if not program.exists():
+        subprocess.run(["npm", "install", "--prefix", PEERS / "promptfoo", "promptfoo"], check=True)
+    tool([program, "validate"], folder, url)
+    tool(
+        [program, "eval", "--providers", "openai:chat:m", "--no-cache", "-o", "out.json"],
+        folder,
+        url,
+        (0, 100),
+    )
+    counts = json.loads((folder / "out.json").read_text())["results"]["stats"]
+    return counts["successes"] / (counts["successes"] + counts["failures"] + counts["errors"])
+
+
+BIN = peer("harnesses", "inspect-ai>=0.3,<0.4", "openai", "lm-eval[api]>=0.4,<0.5", "datasets")
+with tempfile.TemporaryDirectory() as scratch:
+    server = ModelServer(lambda call: REPLIES[call.number % len(REPLIES)].format(2 * call.number))
+    ak = Workspace(Path(scratch))
+    ak.frozen([{**row, "context": TEMPLATES[n % len(TEMPLATES)]} for n, row in enumerate(sums(35))])
+    ours = ak("run", "t", "--model", "openai/m", "--api-base", server.url)["models"][0]["accuracy"][
+        "value"
+    ]
+    prompts, misses = sorted(call.prompt for call in server.calls), 0
+    for name, run in {"inspect": inspect, "lm-eval": lm_eval, "promptfoo": promptfoo}.items():
+        server.calls.clear()
+        ak("export", "t", "--format", name, "--out", ak.folder / name)
+        theirs = run(ak.folder / name, server.url)
+        same = sorted(call.prompt for call in server.calls) == prompts
+        print(
+            f"{name}: {theirs:.4f}, ours {ours:.4f}; the prompts {'are the same' if same else 'DIFFER'}"
+        )
+        misses += abs(theirs - ours) > 1e-9 or not same
+    ak("export", "t", "--format", "huggingface", "--out", ak.folder / "hub")
+    load = "import datasets, os; print(len(datasets.load_dataset(os.getcwd())['dev']))"
+    rows = int(tool([BIN / "python", "-c", load], ak.folder / "hub", server.url))
+    print(f"datasets.load_dataset: {rows} rows of {len(prompts)}")
+    sys.exit(misses > 0 or rows != len(prompts))

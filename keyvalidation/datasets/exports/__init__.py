@@ -1,0 +1,95 @@
+"""A frozen dataset in the layouts of other tools. Each format is a function in a module here."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+from keyvalidation.datasets.exports import (
+    copies,
+    hub,
+    inspect_ai,
+    lm_eval,
+    pairs,
+    promptfoo,
+    sheets,
+)
+from keyvalidation.datasets.exports.bundle import Bundle
+from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.datasets.versions import write_files
+from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.files import staged
+from keyvalidation.kinds.sides import DEV, HELDOUT
+from keyvalidation.store.ledger import using_heldout
+from keyvalidation.store.project import Project
+
+FORMATS: dict[str, Callable[[Bundle], None]] = {
+    "dev": copies.dev_only,
+    "inspect": inspect_ai.write,
+    "lm-eval": lm_eval.write,
+    "promptfoo": promptfoo.write,
+    "huggingface": hub.write,
+    "csv": sheets.write_csv,
+    "xlsx": sheets.write_xlsx,
+    "pairs": pairs.write,
+}
+_ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    format: str
+    split: str
+    rows: int
+    files: list[str]
+    notes: list[str]  # what was approximated or left out
+
+
+def _bundle(dataset: Dataset, format_: str, split: str) -> Bundle:
+    name = format_.lower().replace("_", "-")
+    name = _ALSO_CALLED.get(name, name)
+    require_known("--format", name, FORMATS)
+    bundle = Bundle(dataset, name, split, list(dataset.rows(split)))
+    if not bundle.rows:
+        raise AnswerkeyError(f"This dataset has no {split} rows. Use the other split.")
+    FORMATS[name](bundle)
+    return bundle
+
+
+def export(
+    open_project: Callable[[], Project],
+    dataset: Dataset,
+    format_: str,
+    out: Path,
+    split: str = DEV,
+    reason: str | None = None,
+) -> Exported:
+    """A project is opened only for its ledger."""
+    out = out.resolve()
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise AnswerkeyError(f"{out} is not an empty folder. Name a new one with --out.")
+    if dataset.path.resolve() in out.parents:
+        raise AnswerkeyError(
+            f"{out} is inside the frozen folder, which must not change. Name another."
+        )
+    bundle = _bundle(dataset, format_, split)
+    use = (dataset.task, dataset.version, f"export them as {bundle.format}", reason)
+    with (
+        using_heldout(open_project(), *use) if split == HELDOUT else nullcontext(),
+        staged(out) as draft,
+    ):
+        write_files(draft, bundle.files)
+    names = sorted({name.partition("/")[0] for name in bundle.files})
+    return Exported(out, bundle.format, split, len(bundle.rows), names, bundle.notes)
+
+
+def zipped(dataset: Dataset, format_: str) -> bytes:
+    """The dev rows' export, for a browser."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in _bundle(dataset, format_, DEV).files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()

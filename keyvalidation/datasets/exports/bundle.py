@@ -1,0 +1,123 @@
+"""An export in the making, and what the formats share."""
+
+import re
+from dataclasses import dataclass, field
+from importlib.resources import files
+from typing import Any
+
+from keyvalidation.checks import SCORER_VERSION
+from keyvalidation.checks.registry import is_built_in, needs_judge
+from keyvalidation.datasets.folder import CARD, json_lines
+from keyvalidation.datasets.frozen import Dataset, FrozenRow
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.kinds.content import chat_turns
+from keyvalidation.markdown import fenced, literal
+from keyvalidation.wording import counted
+
+_CHECKS = f"answerkey_checks_{SCORER_VERSION}"
+_LOADING = """\
+import json
+import sys
+from pathlib import Path
+
+HERE = Path(__file__).parent
+sys.path.append(str(HERE))
+
+from {package}.checks import check_reply  # noqa: E402
+
+ROWS = [json.loads(line) for line in (HERE / "rows.jsonl").read_bytes().splitlines()]
+"""
+
+
+@dataclass
+class Bundle:
+    dataset: Dataset
+    format: str
+    split: str
+    rows: list[FrozenRow]
+    files: dict[str, bytes] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        """Safe as an identifier in any of the tools."""
+        task = re.sub(r"[^a-z0-9]+", "_", self.dataset.task.lower()).strip("_")
+        return f"answerkey_{task}_v{self.dataset.version}_{self.split}"
+
+    def note(self, rows: int, what: str) -> None:
+        if rows:
+            self.notes.append(f"{counted(rows, 'row')}: {what}")
+
+    def describe(self, usage: str, opening: str = "") -> None:
+        """Write the README, once the notes are complete."""
+        dataset = self.dataset
+        card = (dataset.path / CARD).read_text("utf-8")
+        parts = [
+            f"{opening}# {literal(dataset.task)} v{dataset.version}, for {self.format}",
+            f"{counted(len(self.rows), f'{self.split} row')} of the dataset {dataset.digest}.",
+            fenced(usage),
+            "## What was approximated",
+            "\n".join(f"- {each}" for each in self.notes) or "Nothing.",
+            card,
+        ]
+        self.files[CARD] = "\n\n".join(parts).encode()
+
+    def add_scorer(self, name: str, code: str) -> None:
+        """The rows, and a script in which `ROWS` and `check_reply` are at hand.
+
+        The checks' code goes along, so that the other tool's environment needs no answerkey.
+        """
+        scorable = [row for row in self.rows if not needs_judge(row.check)]
+        self.note(len(self.rows) - len(scorable), "left out, because their checks need a judge.")
+        if not scorable:
+            raise AnswerkeyError(
+                "Every row's check needs a judge. Score them with `answerkey run`."
+            )
+        self.rows = scorable
+        self.files["rows.jsonl"] = json_lines(
+            {**plain_fields(row), "prompt": self.messages(row), "check": row.check}
+            for row in scorable
+        )
+        self.note_flattened()
+        own = sum(not is_built_in(row.check) for row in scorable)
+        self.note(own, "their checks are plug-ins, so install answerkey and the plug-ins there.")
+        self.files[name] = (
+            _LOADING.format(package="keyvalidation" if own else _CHECKS) + code
+        ).encode()
+        if not own:
+            self.files |= _checks_package()
+
+    def messages(self, row: FrozenRow) -> list[dict[str, str]]:
+        """The prompt with only the roles and the plain text that every tool takes."""
+        return [
+            {
+                "role": role,
+                "content": turn.text if turn.speaker == role else f"[{turn.speaker}]\n{turn.text}",
+            }
+            for message in row.prompt
+            for role in [message["role"] if message["role"] in ("system", "assistant") else "user"]
+            for turn in chat_turns(message)
+        ]
+
+    def note_flattened(self) -> None:
+        changed = sum(self.messages(row) != row.prompt for row in self.rows)
+        self.note(changed, "tool calls and other parts of their prompts are given as text.")
+
+
+def plain_fields(row: FrozenRow) -> dict[str, Any]:
+    return {
+        name: getattr(row, name) for name in ("id", "key", "stratum", "weight", "group", "canary")
+    }
+
+
+def _checks_package() -> dict[str, bytes]:
+    root = files("keyvalidation")
+    names = [
+        f"checks/{each.name}" for each in (root / "checks").iterdir() if each.name.endswith(".py")
+    ]
+    return {f"{_CHECKS}/__init__.py": b""} | {
+        f"{_CHECKS}/{name}": (root / name)
+        .read_bytes()
+        .replace(b"from keyvalidation", f"from {_CHECKS}".encode())
+        for name in sorted([*names, "errors.py", "hashing.py", "wording.py"])
+    }

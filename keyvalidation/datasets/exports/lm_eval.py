@@ -1,0 +1,61 @@
+"""A task for lm-evaluation-harness."""
+
+from keyvalidation.datasets.exports.bundle import Bundle
+
+_MAX_TOKENS = 2048
+_CONFIG = """\
+task: {name}
+custom_dataset: !function scorer.load
+test_split: test
+output_type: generate_until
+doc_to_text: !function scorer.text
+doc_to_target: !function scorer.target
+process_results: !function scorer.score
+generation_kwargs:
+  until: []
+  do_sample: false
+  max_gen_toks: {tokens}
+metric_list:
+  - metric: accuracy
+    aggregation: mean
+    higher_is_better: true
+metadata:
+  version: {version}
+"""
+# Functions, because the harness renders a string as a Jinja template.
+_SCORER = """
+
+def load(**_):
+    import datasets
+
+    docs = [{"line": line, "id": row["id"]} for line, row in enumerate(ROWS)]
+    return datasets.DatasetDict({"test": datasets.Dataset.from_list(docs)})
+
+
+def text(doc):
+    turns = ROWS[doc["line"]]["prompt"]
+    if len(turns) == 1:
+        return turns[0]["content"]
+    return "\\n\\n".join(f"[{turn['role']}]\\n{turn['content']}" for turn in turns)
+
+
+def target(doc):
+    return ROWS[doc["line"]]["key"]
+
+
+def score(doc, results):
+    found = check_reply(ROWS[doc["line"]]["check"], results[0] or "")
+    return {"accuracy": float(found.verdict == "correct")}
+"""
+
+
+def write(bundle: Bundle) -> None:
+    bundle.add_scorer("scorer.py", _SCORER)
+    config = _CONFIG.format(name=bundle.name, tokens=_MAX_TOKENS, version=bundle.dataset.version)
+    bundle.files["task.yaml"] = config.encode()
+    bundle.note(sum(len(row.prompt) > 1 for row in bundle.rows), "their turns are joined into one.")
+    bundle.notes.append(f"The harness asks at temperature 0, for at most {_MAX_TOKENS:,} tokens.")
+    bundle.describe(
+        "pip install 'lm-eval[api]' pydantic google-re2 jsonschema\n"
+        f"lm_eval --include_path . --tasks {bundle.name} --apply_chat_template --model … --model_args …"
+    )

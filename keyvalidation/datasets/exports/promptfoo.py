@@ -1,0 +1,43 @@
+"""A configuration for promptfoo.
+
+It renders variables and prompts as Nunjucks templates, and loads a variable that starts with
+file://. So a test holds only a line number, and the prompt is escaped where it is fetched.
+"""
+
+import json
+
+from keyvalidation.datasets.exports.bundle import Bundle
+
+_PROMPT = """\
+const lines = require("fs").readFileSync(require("path").join(__dirname, "rows.jsonl"), "utf8").split("\\n");
+
+// promptfoo renders what this returns as a template, so whatever would open a tag is quoted.
+const literal = (text) => text.replace(/\\{(?=[{%#])|#(?=\\})/g, (mark) => `{{ '${mark}' }}`);
+
+module.exports = ({ vars }) =>
+  JSON.parse(lines[vars.line]).prompt.map((turn) => ({ ...turn, content: literal(turn.content) }));
+"""
+_SCORER = """
+
+def get_assert(output, context):
+    reply = output if isinstance(output, str) else json.dumps(output)
+    found = check_reply(ROWS[int(context["vars"]["line"])]["check"], reply)
+    passed = found.verdict == "correct"
+    return {"pass": passed, "score": float(passed), "reason": f"{found.verdict}: {found.reason}"}
+"""
+
+
+def write(bundle: Bundle) -> None:
+    bundle.add_scorer("scorer.py", _SCORER)
+    config = {
+        "description": bundle.name,
+        "prompts": ["file://prompt.cjs"],
+        "providers": ["echo"],
+        "defaultTest": {"assert": [{"type": "python", "value": "file://scorer.py"}]},
+        "tests": [{"vars": {"line": line}} for line in range(len(bundle.rows))],
+    }
+    bundle.files["prompt.cjs"] = _PROMPT.encode()
+    bundle.files["promptfooconfig.json"] = json.dumps(config, indent=1).encode()
+    bundle.describe(
+        "pip install pydantic google-re2 jsonschema\npromptfoo eval --providers PROVIDER:MODEL"
+    )

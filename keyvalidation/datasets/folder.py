@@ -1,0 +1,124 @@
+"""The bytes of a frozen folder: sealing them, and proving that they have not changed.
+
+docs/format.md is the specification.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from keyvalidation.errors import AnswerkeyError, Refused
+from keyvalidation.hashing import canonical, sha256
+from keyvalidation.kinds.sides import HELDOUT, SPLITS
+
+FORMAT = 1
+MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
+DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}
+_HASHED = (*DATA_FILES.values(), CARD)
+_DESKTOP_LITTER = ("Thumbs.db", "desktop.ini")
+_DIGEST_LINE = re.compile(rb'^  "digest": "([0-9a-f]{64})",\n', re.MULTILINE)
+
+
+def json_lines(rows: Iterable[object]) -> bytes:
+    text = "".join(canonical(row) + "\n" for row in rows)
+    for character in "\x85\u2028\u2029":  # many readers take these for the end of a line
+        text = text.replace(character, f"\\u{ord(character):04x}")
+    return text.encode()
+
+
+def manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
+    return (json.dumps(manifest, ensure_ascii=False, indent=2, sort_keys=True) + "\n").encode()
+
+
+def sealed(manifest: Mapping[str, Any], files: Mapping[str, bytes]) -> dict[str, Any]:
+    """The manifest with the files' hashes, and a digest over all of it."""
+    body = {**manifest, "files": {name: sha256(files[name]) for name in _HASHED}}
+    return {**body, "digest": sha256(manifest_bytes(body))}
+
+
+def dev_only_marker(digest: str) -> bytes:
+    return f"A copy of {digest} without its held-out rows.\n".encode()
+
+
+def is_frozen_folder(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in (MANIFEST, *DATA_FILES.values()))
+
+
+class NotIntact(Refused):
+    def __init__(self, folder: Path, faults: Mapping[str, list[str]]) -> None:
+        words = {
+            "changed": "has changed",
+            "missing": "is missing",
+            "extra": "does not belong to it",
+        }
+        said = "; ".join(f"{name} {words[fault]}" for fault in words for name in faults[fault])
+        super().__init__(
+            f"{folder} fails verification: {said}. Get a fresh copy. In the project "
+            "that froze it, delete the folder and run `answerkey verify TASK@vN` to write it again."
+        )
+        self.details = {"verified": False, **faults}
+
+
+def verified_manifest(folder: Path) -> dict[str, Any]:
+    faults: dict[str, list[str]] = {"changed": [], "missing": [], "extra": []}
+    manifest, intact = _read_manifest(folder)
+    if intact and manifest["format"] > FORMAT:
+        raise AnswerkeyError(
+            f"{folder}: a newer answerkey froze this dataset (format {manifest['format']}; "
+            f"this version reads {FORMAT}). Upgrade answerkey to open it."
+        )
+    if not intact:
+        faults["changed" if (folder / MANIFEST).is_file() else "missing"].append(MANIFEST)
+    # A manifest that has been tampered with may still say which other files were.
+    expected = {name: manifest.get("files", {}).get(name) for name in _HASHED}
+    if (folder / DEV_ONLY).exists():
+        del expected[DATA_FILES[HELDOUT]]
+        expected[DEV_ONLY] = sha256(dev_only_marker(manifest["digest"])) if intact else None
+    found = {name: _file_hash(folder / name) for name in expected if (folder / name).is_file()}
+    faults["missing"] += [name for name in expected if name not in found]
+    if intact or not _seals(manifest, found):
+        faults["changed"] += [
+            name for name in found if (intact or expected[name]) and found[name] != expected[name]
+        ]
+    known = (MANIFEST, *expected, *_DESKTOP_LITTER)
+    names = sorted(path.name for path in folder.iterdir())
+    faults["extra"] = [name for name in names if name not in known and name[0] != "."]
+    if any(faults.values()):
+        raise NotIntact(folder, faults)
+    return manifest
+
+
+def _seals(manifest: Mapping[str, Any], hashes: Mapping[str, str]) -> bool:
+    """Whether these hashes make the digest hold, so that the damage is to the manifest's own."""
+    body = {name: value for name, value in manifest.items() if name != "digest"}
+    with suppress(ValueError):
+        return sha256(manifest_bytes(body | {"files": hashes})) == manifest.get("digest")
+    return False
+
+
+def _read_manifest(folder: Path) -> tuple[dict[str, Any], bool]:
+    """As much of it as can be read, and whether its digest holds."""
+    with suppress(
+        FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError, RecursionError
+    ):
+        data = (folder / MANIFEST).read_bytes().replace(b"\r\n", b"\n")
+        manifest, line = json.loads(data), _DIGEST_LINE.search(data)
+        if isinstance(manifest["files"], dict) and isinstance(manifest["format"], int):
+            return manifest, bool(
+                line and line[1].decode() == sha256(_DIGEST_LINE.sub(b"", data, 1))
+            )
+    return {}, False
+
+
+def _file_hash(path: Path) -> str:
+    """Git may turn LF into CRLF. No frozen file holds a CR of its own, so that is undone first."""
+    hashed = hashlib.sha256()
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            chunk += file.read(1) if chunk.endswith(b"\r") else b""
+            hashed.update(chunk.replace(b"\r\n", b"\n") if b"\r" in chunk else chunk)
+    return hashed.hexdigest()

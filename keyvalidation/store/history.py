@@ -1,0 +1,51 @@
+"""Who did what. The database refuses to change or delete an entry."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from keyvalidation.blocks import Grid
+from keyvalidation.errors import require_known
+from keyvalidation.store.project import Project, actor_name
+from keyvalidation.store.tables import Event
+from keyvalidation.wording import moment
+
+ACTIONS = (
+    *("imported", "sampled", "labelled", "resolved", "undid", "revised"),
+    *("waived", "froze", "opened", "invited", "revoked", "excluded", "forgot"),
+)
+
+
+def note(session: Session, task_name: str | None, action: str, what: str) -> None:
+    """In the transaction of the act itself. `what` must hold no item's text, since it is never erased."""
+    assert action in ACTIONS
+    session.add(Event(task=task_name, who=actor_name(session), action=action, what=what))
+
+
+@dataclass(frozen=True)
+class Happening:
+    when: str
+    who: str
+    task: str | None
+    action: str
+    what: str
+
+
+def read_history(
+    project: Project, task: str | None, action: str | None, who: str | None, limit: int
+) -> list[Happening]:
+    """Newest first."""
+    require_known("--action", action, ACTIONS)
+    asked = ((Event.task, task), (Event.action, action), (Event.who, who))
+    query = select(Event).where(*(column == value for column, value in asked if value))
+    with project.read() as session:
+        return [
+            Happening(moment(each.created_at), each.who, each.task, each.action, each.what)
+            for each in session.exec(query.order_by(col(Event.id).desc()).limit(limit))
+        ]
+
+
+def history_grid(found: list[Happening]) -> Grid:
+    return Grid(
+        ["When", "Who", "Task", "Did", "What"], [list(vars(each).values()) for each in found]
+    )
