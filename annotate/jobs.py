@@ -1,53 +1,56 @@
-"""Votes started from a page. Each runs in a thread of the server, so it outlives the tab."""
+"""Starting a sweep from a page, and showing it."""
 
-import logging
-import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
-from keyvalidation.errors import AnswerkeyError
-from keyvalidation.store.project import Project
-from keyvalidation.sweeps.engine import Progress
-from keyvalidation.voting.vote import VoteRequest, VoteResult, hold_vote
+import streamlit as st
 
-
-@dataclass
-class Job:
-    progress: Progress | None = None
-    result: VoteResult | None = None
-    error: str | None = None
-
-    @property
-    def running(self) -> bool:
-        return self.result is None and self.error is None
+from annotate import widgets
+from annotate.view import View
+from keyvalidation.models.catalog import find_model
+from keyvalidation.sweeps.engine import Watch
+from keyvalidation.sweeps.jobs import Ending, latest_job, start_job
 
 
-_lock = threading.Lock()
-_jobs: dict[str, Job] = {}
+def start(view: View, kind: str, work: Callable[[Watch], Ending]) -> None:
+    start_job(view.project, view.task, kind, work)
+    st.rerun()
 
 
-def latest_vote(task: str) -> Job | None:
-    return _jobs.get(task)
+def is_running(view: View, kind: str) -> bool:
+    """Draws its progress, or else how the last one ended."""
+    job = latest_job(view.project, view.task, kind)
+    if job and job.state == "running":
+        _watch(view, kind)
+        return True
+    if job:
+        widgets.notice(job.said, "error" if job.state == "failed" else "good")
+        for warning in job.warnings:
+            widgets.notice(warning, "warning")
+    return False
 
 
-def start_vote(project: Project, task: str, models: Sequence[str], max_cost: float | None) -> None:
-    with _lock:
-        if task in _jobs and _jobs[task].running:
-            return
-        job = _jobs[task] = Job()
+@st.fragment(run_every=1)
+def _watch(view: View, kind: str) -> None:
+    job = latest_job(view.project, view.task, kind)
+    if not job or job.state != "running":
+        st.rerun()
+    st.progress(min(job.done / max(job.total, 1), 1.0), f"{job.done:,} of {job.total:,}")
+    st.text(f"{job.said}. It goes on if you leave this page.")
 
-    def watch(progress: Progress) -> None:
-        job.progress = progress
 
-    def work() -> None:
-        try:
-            job.result = hold_vote(project, task, VoteRequest(models), watch, max_cost)
-        except AnswerkeyError as error:
-            job.error = str(error)
-        except Exception:  # the page waits for an ending, so there must always be one
-            logging.getLogger(__name__).exception("The vote on %s failed", task)
-            job.error = (
-                "The vote stopped on a fault; the server's log has it. Its replies are stored."
-            )
+def choose_models(
+    view: View, label: str, chosen: Sequence[str] = (), most: int | None = None
+) -> list[str]:
+    return st.multiselect(
+        label,
+        list(dict.fromkeys([*chosen, *view.project.settings.models])),
+        list(chosen),
+        format_func=lambda name: find_model(view.project, name).identity.shown,
+        max_selections=most,
+        accept_new_options=True,
+        placeholder="Choose from the Models page, or type a LiteLLM model name",
+    )
 
-    threading.Thread(target=work, daemon=True).start()
+
+def cost_cap() -> float | None:
+    return st.number_input("Stop before spending more than this many US dollars", 0.0, None, None)

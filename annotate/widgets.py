@@ -4,8 +4,10 @@ Streamlit reads its own labels, alerts and tables as Markdown, which changes tex
 images in it. Whatever a user or a model wrote goes through these functions or `st.text` instead.
 """
 
+import re
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +16,7 @@ import streamlit as st
 
 from keyvalidation.blocks import Block, Grid, drawn, html_table
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.reading import InputFile
 
 Tone = Literal["info", "good", "warning", "error"]
 _UI = Path(__file__).with_name("ui")
@@ -22,6 +25,7 @@ export default function ({ parentElement, data }) {
   import(new URL(`ui/${data.module}.js`, document.baseURI)).then((ui) => ui.mount(parentElement, data));
 }
 """
+_UPLOADS = "uploads done"
 _AFTER_RERUN = "notices after rerun"
 
 
@@ -75,6 +79,26 @@ def finish(text: str, tone: Tone = "good") -> None:
     """Draw the page afresh after an action, with this notice at its top."""
     st.session_state[_AFTER_RERUN] = (text, tone)
     st.rerun()
+
+
+def uploaded(label: str) -> AbstractContextManager[InputFile] | None:
+    """A file chosen in the browser, which is on disk while the context lasts."""
+    upload = st.file_uploader(label, key=f"upload {label} {st.session_state.get(_UPLOADS, 0)}")
+    return None if upload is None else _on_disk(upload.name, upload.getbuffer())
+
+
+@contextmanager
+def _on_disk(name: str, data: memoryview) -> Iterator[InputFile]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, re.sub(r"[^\w.-]", "_", name)[-60:].strip(".") or "upload")
+        path.write_bytes(data)
+        yield InputFile(path)
+
+
+def finish_upload(text: str) -> None:
+    """Like `finish`, and forget the file."""
+    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+    finish(text)
 
 
 def show_finished() -> None:

@@ -61,6 +61,12 @@ def pandalm(check, folder):
     check.same("pandalm Fleiss, alpha, raw", overall, [0.864175, 0.864221, 0.919920])
     check.same("pandalm disputes", check.run("status", "pandalm")["disputed"], 120)
     check.run("resolve", "pandalm", "--majority")
+    cards = check.run("judge", "pandalm", "--verdicts", folder / "judges.csv")["judges"]
+    check.same(
+        "pandalm judges equal to the majority, unreadable",
+        {each["judge"]: [each["agreed"], each["unreadable"]] for each in cards},
+        {"gpt-3.5-turbo": [697, 25], "pandalm-7b": [667, 0]},
+    )
     ranking = check.run("rank", "pandalm")["models"]
     check.same(
         "pandalm log-strengths",
@@ -156,6 +162,22 @@ def gsm8k(check, folder):
     )
 
 
+def llmbar(check, folder):
+    check.load("llmbar", folder / "pairs.jsonl", "--kind", "pairwise", "--annotators", "0")
+    published = {
+        "GPT-4": [95, 5, 0, 93, 101, 200],
+        "LLaMA2": [79, 21, 0, 70, 103, 200],
+        "PaLM2": [78, 20, 2, 73, 108, 196],
+        "ChatGPT": [71, 29, 0, 67, 121, 200],
+        "Falcon": [52, 48, 0, 50, 148, 200],
+    }
+    cards = check.run("judge", "llmbar", "--verdicts", folder / "judges.csv")["judges"]
+    fields = ("consistent", "flipped", "unreadable", "agreed", "first_slot_chosen", "choices")
+    found = {each["judge"]: [each[name] for name in fields] for each in cards}
+    for judge, figures in published.items():
+        check.same(f"llmbar {judge}", found[judge], figures)
+
+
 def banking77(check, folder):
     check.run("task", "add", "banking", "--kind", "answer")
     result = check.run("import", "banking", folder / "queries.csv", "--input", "text")
@@ -170,7 +192,7 @@ def main():
     with tempfile.TemporaryDirectory() as root:
         check = Check(root)
         check.run("init", root)
-        for part in (pandalm, mmlu_redux, gsm8k, banking77):
+        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77):
             part(check, Path(sys.argv[1], part.__name__.replace("_", "-")))
     sys.exit(check.misses > 0)
 

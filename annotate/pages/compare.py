@@ -6,6 +6,7 @@ from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.evaluation.board import current_runs
 from keyvalidation.evaluation.comparing import compare
+from keyvalidation.evaluation.judges.duels import open_duel
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.wording import marked
 
@@ -31,3 +32,9 @@ def show(view: View) -> None:
     st.caption(
         "Right of the dashed line, the model does better. A line that crosses it may be noise."
     )
+
+    if st.button("Pair their replies, for judges or people to choose between"):
+        st.session_state["new task"] = open_duel(
+            view.project, dataset, [model, (others or rest)[0]]
+        )
+        st.switch_page(view.pages["judges"])

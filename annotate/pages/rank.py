@@ -5,8 +5,9 @@ import streamlit as st
 from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.datasets.status import task_kind
-from keyvalidation.evaluation.bouts import mean_ratings, peoples_bouts
-from keyvalidation.evaluation.ranking import rank_models
+from keyvalidation.evaluation.bouts import mean_ratings
+from keyvalidation.evaluation.judges.report import judge_names
+from keyvalidation.evaluation.ranking import rank_task
 
 
 def show(view: View) -> None:
@@ -18,9 +19,17 @@ def show(view: View) -> None:
         ratings = st.selectbox(
             "Anchor to a rating task", rated, None, placeholder="None", width=260
         )
+        known = judge_names(view.project, view.task)
+        judges = st.multiselect(
+            "By",
+            list(known),
+            format_func=known.__getitem__,
+            placeholder="People's labels",
+            width=340,
+        )
         control = st.checkbox("Control for length")
     anchors = mean_ratings(view.project, ratings) if ratings else None
-    ranking = rank_models(peoples_bouts(view.project, view.task), control, anchors)
+    ranking = rank_task(view.project, view.task, judges, control, anchors)
     widgets.report(ranking.blocks)
     charts.intervals(
         [(each.model, each.strength) for each in ranking.models], "Log-strength", ".1f", mark=0

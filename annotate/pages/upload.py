@@ -1,9 +1,6 @@
 """Uploading a file, looking at it, mapping its columns and importing it."""
 
-import re
-import tempfile
 from dataclasses import replace
-from pathlib import Path
 
 import streamlit as st
 
@@ -15,14 +12,11 @@ from keyvalidation.intake.formats import FORMATS
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.items import item_fields
 from keyvalidation.intake.preview import Preview, preview
-from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import ReadOptions, find_column
 from keyvalidation.kinds import KINDS
 from keyvalidation.kinds.base import Kind
 from keyvalidation.labeling.arrivals import import_items
 from keyvalidation.wording import counted
-
-_UPLOADS = "uploads done"
 
 
 def show(view: View) -> None:
@@ -31,18 +25,15 @@ def show(view: View) -> None:
         st.text(f"This task has {counted(status.items, 'item')}.")
         if status.items:
             view.button_to("sample", "Draw a sample")
-    upload = st.file_uploader(
+    upload = widgets.uploaded(
         "CSV, TSV, JSON, JSON Lines, xlsx or Parquet, gzipped or not. Chat logs and exports of "
         "LiteLLM, Langfuse, OpenTelemetry, Label Studio and Argilla are recognised.",
-        key=f"upload {st.session_state.get(_UPLOADS, 0)}",
     )
     if upload is None:
         return
     options, question = _reading_options()
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, re.sub(r"[^\w.-]", "_", upload.name)[-60:].strip(".") or "upload")
-        path.write_bytes(upload.getbuffer())
-        request = ImportRequest(InputFile(path, options), question=question)
+    with upload as file:
+        request = ImportRequest(replace(file, options=options), question=question)
         start = preview(request.file, question)
         widgets.heading("First rows", f"{start.format} format", level=3)
         widgets.table(start.columns, start.rows)
@@ -99,8 +90,7 @@ def _import(view: View, request: ImportRequest, start: Preview, kind: Kind) -> N
 
     with st.spinner("Importing", show_time=True):
         result = import_items(view.project, view.task, request, progress=progress)
-    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    widgets.finish(result.sentence)
+    widgets.finish_upload(result.sentence)
 
 
 def _mapping(fields: list[str], columns: list[str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from keyvalidation.checks.dates import DateCheck
 from keyvalidation.checks.label import LabelCheck, LabelsCheck
 from keyvalidation.checks.number import NumberCheck
 from keyvalidation.checks.pattern import RegexCheck
+from keyvalidation.checks.rubric import RubricCheck
 from keyvalidation.checks.structured import FieldsCheck, JsonCheck, ToolCallCheck
 from keyvalidation.checks.text import TextCheck
 from keyvalidation.errors import AnswerkeyError, first_problem
@@ -25,6 +26,7 @@ ENTRY_POINTS = "answerkey.checks"
 _BUILT_IN: tuple[type[Check], ...] = (
     *(NumberCheck, AbstainCheck, ChoiceCheck, TextCheck, LabelCheck, LabelsCheck, DateCheck),
     *(JsonCheck, FieldsCheck, ToolCallCheck, KeywordsCheck, CitationsCheck, RegexCheck, AllCheck),
+    RubricCheck,
 )
 _TYPES = {each.model_fields["type"].default: each for each in _BUILT_IN}
 

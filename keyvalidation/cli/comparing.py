@@ -20,7 +20,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.evaluation import board_tables, comparing, planning
 from keyvalidation.evaluation.board import read_board
 from keyvalidation.evaluation.board_files import write_board
-from keyvalidation.evaluation.bouts import mean_ratings, peoples_bouts
+from keyvalidation.evaluation.bouts import mean_ratings
 from keyvalidation.labeling.agreement import require_position
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.store.project import project_or_scratch
@@ -123,6 +123,10 @@ def power(
 def rank(
     context: typer.Context,
     task: TaskName,
+    judge: Annotated[
+        list[str] | None,
+        typer.Option(help="Rank by this judge's verdicts, not people's labels. Repeats."),
+    ] = None,
     control_length: Annotated[
         bool, typer.Option("--control-length", help="Give strengths at equal length.")
     ] = False,
@@ -135,11 +139,11 @@ def rank(
     _json: Json = False,
 ) -> None:
     """Order the models of a pairwise task by Bradley–Terry strength."""
-    from keyvalidation.evaluation.ranking import rank_models
+    from keyvalidation.evaluation.ranking import rank_task
 
     project = project_of(context)
     anchors = (mean_ratings(project, ratings) if ratings else {}) | dict(map(_anchor, anchor or ()))
-    result = rank_models(peoples_bouts(project, task), control_length, anchors)
+    result = rank_task(project, task, judge or (), control_length, anchors)
     terminal.show(result, *result.blocks, result.win_grid)
 
 

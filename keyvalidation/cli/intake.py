@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.options import Json, TaskName, comma_list, group, input_file, project_of
+from keyvalidation.cli.options import (
+    Json,
+    TaskName,
+    comma_lists,
+    group,
+    input_file,
+    project_of,
+)
 from keyvalidation.cli.output import counting, table, terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.formats import FORMATS, PLAIN
@@ -110,7 +117,7 @@ def import_(
         question=question,
         skip_bad=skip_bad,
         credit=credit,
-        redact=[kind for each in redact or () for kind in comma_list(each)],
+        redact=comma_lists(redact),
         redact_patterns=redact_pattern or (),
         pairs=pairs,
         seed=seed,

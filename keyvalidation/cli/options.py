@@ -61,6 +61,17 @@ Heldout = Annotated[
     bool, typer.Option("--heldout", help="Include the held-out rows, and enter that in the ledger.")
 ]
 LedgerReason = Annotated[str | None, typer.Option(help="For using the held-out rows again.")]
+Judges = Annotated[
+    list[str] | None, typer.Option(metavar="MODEL", help="A judge for rows with a rubric. Repeats.")
+]
+WaiveFamily = Annotated[
+    Literal["family"] | None, typer.Option(help="Allow a judge of the family that it judges.")
+]
+WaiverReason = Annotated[str | None, typer.Option(help="For --waive.")]
+MaxLength = Annotated[
+    int | None,
+    typer.Option(min=1, max=10**9, help="Judges see only this many characters of each response."),
+]
 ApiBase = Annotated[
     str | None, typer.Option(metavar="URL", help="The server of the models named here.")
 ]
@@ -94,3 +105,8 @@ def comma_list(text: str) -> list[str]:
     """A name that holds a comma can be put in double quotes."""
     cells = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
+
+
+def comma_lists(given: list[str] | None) -> list[str]:
+    """For a flag that repeats, and takes a list each time."""
+    return [name for text in given or () for name in comma_list(text)]

@@ -14,6 +14,7 @@ from keyvalidation.cli import (
     comparing,
     datasets,
     intake,
+    judging,
     labels,
     people,
     project,
@@ -36,6 +37,7 @@ for module in (
     datasets,
     scoring,
     comparing,
+    judging,
     auditing,
 ):
     app.add_typer(module.commands)

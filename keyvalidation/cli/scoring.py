@@ -1,22 +1,30 @@
 """The headless runner."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.options import DatasetName, Json, Split, comma_list, group, input_file
+from keyvalidation.cli.options import (
+    DatasetName,
+    Json,
+    Split,
+    comma_lists,
+    group,
+    input_file,
+)
 from keyvalidation.cli.output import table, terminal, watching
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.datasets.versions import find_dataset
-from keyvalidation.errors import AnswerkeyError
+from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.evaluation.board_tables import summary
 from keyvalidation.evaluation.candidates import find_candidates
 from keyvalidation.evaluation.reports import shortfall, write_junit, write_replies
+from keyvalidation.evaluation.request import RunRequest
 from keyvalidation.evaluation.runs import (
-    RunRequest,
     RunResult,
     forecast_run,
     run_models,
@@ -24,11 +32,18 @@ from keyvalidation.evaluation.runs import (
 )
 from keyvalidation.intake.writing import require_table_name
 from keyvalidation.store.project import Project, project_or_scratch
+from keyvalidation.sweeps.judging import find_judges
 from keyvalidation.sweeps.trial import try_models
 from keyvalidation.wording import counted, dollars, quoted
 
 commands = group()
-Waive = Annotated[Literal["voter"] | None, typer.Option(help="Score a model although it voted.")]
+Waive = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="voter|family",
+        help="Score a voter, or allow a judge of a candidate's family. Repeats.",
+    ),
+]
 Reason = Annotated[
     str | None, typer.Option(help="For --waive, or for using the held-out rows again.")
 ]
@@ -70,6 +85,8 @@ def run(
     ] = None,
     split: Split = "dev",
     primary: Primary = None,
+    judge: options.Judges = None,
+    max_length: options.MaxLength = None,
     repeats: Annotated[int, typer.Option(help="How often to ask each row.")] = 1,
     limit: Annotated[
         int | None, typer.Option(min=1, help="Only this many rows, for a quick try.")
@@ -99,9 +116,12 @@ def run(
         "parameters": dict(map(_parameter, param or ())) or None,
     }
     access = {"api_base": api_base, "api_key_env": api_key_env, "concurrency": concurrency}
-    names = [each for given in model or () for each in comma_list(given)]
+    names = comma_lists(model)
     candidates = find_candidates(project, names, python, endpoint, name, shape, access)
-    request = RunRequest(split, repeats, bool(waive), reason, limit, max_cost, primary)
+    request = RunRequest(
+        split, repeats, limit=limit, max_cost=max_cost, primary=primary, max_length=max_length
+    )
+    request = _with_terms(request, project, waive, reason, judge)
     if dry_run:
         planned = forecast_run(project, found, candidates, request)
         terminal.show(planned, planned.text)
@@ -111,6 +131,26 @@ def run(
     if out:
         write_replies(project, found, result.board, out)
     _finish(project, found, result, fail_under, junit)
+
+
+def _with_terms(
+    request: RunRequest,
+    project: Project,
+    waive: list[str] | None,
+    reason: str | None,
+    judges: list[str] | None,
+) -> RunRequest:
+    waived = waive or []
+    for rule in waived:
+        require_known("--waive", rule, ("voter", "family"))
+    found = find_judges(project, comma_lists(judges))
+    return replace(
+        request,
+        waive_voter="voter" in waived,
+        waive_family="family" in waived,
+        reason=reason,
+        judges=found,
+    )
 
 
 def _parameter(given: str) -> tuple[str, object]:
@@ -135,6 +175,8 @@ def score(
     model: Annotated[list[str] | None, typer.Option(help="Score only this model. Repeats.")] = None,
     split: Split = "dev",
     primary: Primary = None,
+    judge: options.Judges = None,
+    max_length: options.MaxLength = None,
     fail_under: FailUnder = None,
     junit: Junit = None,
     waive: Waive = None,
@@ -148,8 +190,9 @@ def score(
     """Score replies that were recorded elsewhere."""
     found = find_dataset(dataset, context.obj)
     file = input_file(replies, encoding, separator, decimal, sheet)
-    request = RunRequest(split, waive_voter=bool(waive), reason=reason, primary=primary)
     project = project_or_scratch(context.obj)
+    request = RunRequest(split, primary=primary, max_length=max_length)
+    request = _with_terms(request, project, waive, reason, judge)
     with watching() as watch:
         result = score_replies(project, found, file, request, model or (), watch)
     _finish(project, found, result, fail_under, junit)

@@ -6,7 +6,15 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.options import Json, TaskName, comma_list, group, input_file, project_of
+from keyvalidation.cli.options import (
+    Json,
+    TaskName,
+    comma_list,
+    comma_lists,
+    group,
+    input_file,
+    project_of,
+)
 from keyvalidation.cli.output import table, terminal, watching
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.resolutions import resolve_by_majority
@@ -88,6 +96,9 @@ def vote(
             metavar="FILE", help="Recorded replies (id, model, reply), in place of calls."
         ),
     ] = None,
+    judge: options.Judges = None,
+    waive: options.WaiveFamily = None,
+    reason: options.WaiverReason = None,
     api_base: options.ApiBase = None,
     api_key_env: options.ApiKeyEnv = None,
     encoding: options.Encoding = None,
@@ -100,7 +111,14 @@ def vote(
         raise AnswerkeyError("Name one TASK, or give --all. Recorded replies are for one task.")
     project = project_of(context)
     recorded = input_file(replies, encoding, separator, None, sheet) if replies else None
-    request = VoteRequest(comma_list(models), recorded, api_base, api_key_env)
+    request = VoteRequest(
+        comma_list(models),
+        recorded,
+        api_base,
+        api_key_env,
+        comma_lists(judge),
+        reason if waive else None,
+    )
     values: dict[str, object] = {}
     lines, incomplete = [], False
     for name in [task] if task else tasks_to_vote_on(project):

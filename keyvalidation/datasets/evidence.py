@@ -107,6 +107,7 @@ def _evidence(case: Case, ballots: list[Ballot], names: Pseudonyms) -> dict[str,
                 "voter": without_folders(ballot.voter.shown),
                 "verdict": ballot.verdict,
                 "answer": ballot.answer,
+                **({"judges": list(map(without_folders, ballot.judges))} if ballot.judges else {}),
             }
             for ballot in sorted(ballots, key=lambda ballot: ballot.voter.name)
             if ballot.verdict != NOT_ASKED

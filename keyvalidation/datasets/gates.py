@@ -7,9 +7,8 @@ from typing import Literal
 from sqlalchemy import case, func
 from sqlmodel import Session, col, select
 
-from keyvalidation.checks.probe import fault_in
+from keyvalidation.checks.probe import Prober
 from keyvalidation.datasets.status import Counts, count_rows
-from keyvalidation.hashing import digest
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
 from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import AgreementReport, round_agreement
@@ -115,15 +114,12 @@ def _vote(task: CurrentTask, counts: Counts) -> Gate:
 
 
 def _checks(session: Session, task: CurrentTask, outcomes: Collection[Outcome]) -> Gate:
-    known: dict[str, str | None] = {}
-    faults = []
+    prober, faults = Prober(), []
     for each in cases_where(session, task, col(Row.outcome).in_(outcomes)):
-        check = task.check(each.item, each.row.key or "")
-        if (name := digest(check.to_json())) not in known:
-            known[name] = fault_in(check)
-        if known[name]:
-            hidden = each.row.side == HELDOUT
-            faults.append(f"{each.item.name}: {'it is held out' if hidden else known[name]}")
+        if fault := prober.fault_in(task.check(each.item, each.row.key or "")):
+            faults.append(
+                f"{each.item.name}: {'it is held out' if each.row.side == HELDOUT else fault}"
+            )
     if not faults:
         return Gate("checks", "passed", "Each key passes its own check, and near misses fail it.")
     # The rows are named in the fix, which the manifest leaves out, since some may be held out.

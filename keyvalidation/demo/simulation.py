@@ -6,7 +6,8 @@ from collections.abc import Callable
 from keyvalidation.datasets.freeze import FreezeRequest, freeze
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.demo.scripts import as_seen
-from keyvalidation.evaluation.runs import RunRequest, run_models
+from keyvalidation.evaluation.request import RunRequest
+from keyvalidation.evaluation.runs import run_models
 from keyvalidation.labeling.people import add_person, revoke_link
 from keyvalidation.labeling.queue import deal
 from keyvalidation.labeling.resolutions import Stage

@@ -10,6 +10,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.evaluation.board import order_could_change, read_board
 from keyvalidation.evaluation.entries import Entry
 from keyvalidation.evaluation.replies import Scored, scored_replies
+from keyvalidation.evaluation.scoring import FAILED
 from keyvalidation.evaluation.suspect_keys import Said, SuspectKey, suspect_keys
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.stats.estimate import Estimate, wilson
@@ -111,7 +112,7 @@ def audit(project: Project, dataset: Dataset) -> Audit:
     with project.read() as session:
         for each in scored_replies(session, dataset, DEV):
             run, score = each.run, each.score
-            if each.reply is None:
+            if each.reply is None or score.verdict == FAILED:
                 continue
             for whose in (
                 ("model", run.name),

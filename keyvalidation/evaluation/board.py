@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import permutations
 
-from sqlmodel import col, select
+from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import Dataset
@@ -79,15 +79,15 @@ class Board:
 
 
 def current_runs(project: Project, dataset: Dataset, split: str) -> dict[str, Run]:
-    """By name. Any that an older scorer marked are first scored again."""
+    """By name: those whose judges, if any, are the latest run's. An older scorer's are scored again."""
     query = select(Run).where(Run.dataset == dataset.digest, Run.split == split)
     with project.read() as session:
-        runs = session.exec(query).all()
+        runs = session.exec(query.order_by(col(Run.id))).all()
     if any(run.scorer != SCORER_VERSION for run in runs):
         with project.write() as session:
             for run in session.exec(query.where(col(Run.scorer) != SCORER_VERSION)).all():
                 score_again(session, dataset, run)
-    return {run.name: run for run in runs}
+    return {run.name: run for run in runs if run.judged_by == runs[-1].judged_by}
 
 
 def read_board(
@@ -103,8 +103,9 @@ def read_board(
         marks = {run.name: sheet.marks(session, run) for run in runs}
         entries = [make_entry(session, run, sheet, marks[run.name]) for run in runs]
         uses = len(heldout_uses(session, dataset.task))
+        judging = list(_judging_notes(session, runs))
     entries = ranked(entries, sheet, marks)
-    notes = list(_notes(dataset, entries))
+    notes = [*_notes(dataset, entries), *judging]
     confirmed = [] if split == DEV else list(_confirmations(project, dataset, entries))
     return Board(
         dataset.task,
@@ -151,3 +152,13 @@ def _notes(dataset: Dataset, entries: list[Entry]) -> Iterator[str]:
         if entry.failed:
             missing = counted(entry.failed, "call")
             yield f"{entry.shown} is incomplete: its accuracy leaves out {missing} that failed."
+
+
+def _judging_notes(session: Session, runs: list[Run]) -> Iterator[str]:
+    if not runs or not (judges := runs[0].judged_by):
+        return
+    yield f"Rubrics were judged by {judges}."
+    yield from (run.caution for run in runs if run.caution)
+    same = (Run.dataset == runs[0].dataset, Run.split == runs[0].split)
+    if others := session.exec(select(Run.name).where(*same, Run.judged_by != judges)).all():
+        yield f"Left out, because other judges scored them: {listed(others)}."

@@ -8,7 +8,6 @@ from statistics import fmean
 from sqlmodel import Session
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.reading.records import as_text, lookup
 from keyvalidation.kinds.pairwise import SCORES
 from keyvalidation.labeling.agreement import require_position
 from keyvalidation.labeling.cases import Case, cases_where
@@ -76,7 +75,7 @@ def mean_ratings(project: Project, task_name: str) -> dict[str, float]:
         except AnswerkeyError:
             places = {label: place for place, label in enumerate(labels, 1)}
         for case, choice in _choices(session, task) if task.kind.scale(task.scheme).ordered else ():
-            if model := as_text(lookup(case.item.meta, "model")):
+            if model := task.kind.authors(case.item.meta)[0]:
                 ratings[model].append(places[choice])
     if not ratings:
         raise AnswerkeyError(

@@ -69,7 +69,7 @@ class Entry:
 def make_entry(session: Session, run: Run, sheet: Sheet, marks: Marks) -> Entry:
     failed = run.rows * run.repeats - marks.verdicts.total()  # also those that a kill left unasked
     zeros = select(func.count()).select_from(Score).join(Reply, col(Reply.id) == Score.reply_id)
-    zeros = zeros.where(Score.run_id == run.id, Score.verdict != "correct")
+    zeros = zeros.where(Score.run_id == run.id, col(Score.verdict).in_(("wrong", "unreadable")))
     suspect = col(Score.suspicion).is_not(None)
     unread = (col(Score.verdict) == "unreadable") | (col(Reply.ending) == "cut off")
     gated = [

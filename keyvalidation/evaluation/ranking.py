@@ -2,17 +2,19 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import linear_regression
 
 import numpy as np
 
 from keyvalidation.blocks import Block, Grid
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.evaluation.bouts import Bout
+from keyvalidation.evaluation.bouts import Bout, peoples_bouts
+from keyvalidation.evaluation.judges.report import judges_bouts
 from keyvalidation.stats.bradley_terry import Fit, fit_strengths
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.table import coded
+from keyvalidation.store.project import Project
 from keyvalidation.wording import counted, listed
 
 MAX_MODELS = 500
@@ -80,7 +82,24 @@ class Ranking:
         return Grid(["Won–tied–lost", *names], rows, "Win matrix")
 
 
-def rank_models(
+def rank_task(
+    project: Project,
+    task_name: str,
+    judges: Sequence[str],
+    control_length: bool,
+    anchors: Mapping[str, float] | None,
+) -> Ranking:
+    """By people's labels, unless `judges` are named."""
+    bouts, notes = (
+        judges_bouts(project, task_name, judges)
+        if judges
+        else (peoples_bouts(project, task_name), [])
+    )
+    ranking = _rank(bouts, control_length, anchors)
+    return replace(ranking, notes=notes + ranking.notes)
+
+
+def _rank(
     bouts: Sequence[Bout], control_length: bool = False, anchors: Mapping[str, float] | None = None
 ) -> Ranking:
     named = [each for each in bouts if each.a and each.b and each.a != each.b]
@@ -90,7 +109,7 @@ def rank_models(
             f"Ranking takes 2 to {MAX_MODELS} models, and the decided pairs name {len(names):,}. "
             "Import the pairs with model_a and model_b, and have them labelled."
         )
-    fit = fit_bouts(named, names, control_length)
+    fit = _fit(named, names, control_length)
     matrix = _matrix(named)
     ratings = _anchored(names, fit, anchors) if anchors else {}
     largest = [each for each, _ in Counter(fit.component).most_common()]
@@ -120,7 +139,7 @@ def rank_models(
     return Ranking(standings, matrix, len(named), fit.length_effect, sentence, notes)
 
 
-def fit_bouts(bouts: Sequence[Bout], names: Sequence[str], control_length: bool) -> Fit:
+def _fit(bouts: Sequence[Bout], names: Sequence[str], control_length: bool) -> Fit:
     places = {name: place for place, name in enumerate(names)}
     return fit_strengths(
         np.array([places[each.a] for each in bouts]),

@@ -5,6 +5,7 @@ from itertools import islice
 
 from sqlmodel import col
 
+from keyvalidation.checks.registry import needs_judge
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.errors import require_known
 from keyvalidation.evaluation.board import current_runs
@@ -99,7 +100,7 @@ def replay(
                     reason=score.reason,
                     suspicion=score.suspicion,
                     reply=text,
-                    span=row.score(text).span,
+                    span=None if needs_judge(row.check) else row.score(text).span,
                 )
             )
     return shown

@@ -74,7 +74,8 @@ def _carry_over(session: Session, run: Run, earlier: Dataset, dataset: Dataset) 
     for each in scored_replies(session, earlier, DEV, Run.id == run.id):
         old, row = each.score, now.get(each.score.row)
         if each.reply and row and row.prompt == before[row.id].prompt:
-            fields = score_fields(row.check, each.reply.text)
+            findings = old.findings if row.check == before[row.id].check else None
+            fields = score_fields(row.check, each.reply.text, findings=findings)
             moved = fields["verdict"] != old.verdict
             cause = "scorer" if row.check == before[row.id].check else "key"
             scores.append(

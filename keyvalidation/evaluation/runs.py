@@ -14,16 +14,19 @@ from sqlalchemy import delete, func, insert
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION, parse_check
+from keyvalidation.checks.registry import needs_judge
 from keyvalidation.datasets.frozen import Dataset, FrozenRow
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.evaluation.board import Board, read_board
 from keyvalidation.evaluation.eligibility import HOW_TO_WAIVE, family_warning, voted
 from keyvalidation.evaluation.metrics import metrics_of
+from keyvalidation.evaluation.request import RunRequest
+from keyvalidation.evaluation.rubrics import judge_runs
 from keyvalidation.evaluation.scoring import score_fields
 from keyvalidation.hashing import canonical, lottery
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
-from keyvalidation.kinds.sides import DEV, HELDOUT
+from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
@@ -31,19 +34,6 @@ from keyvalidation.sweeps.engine import Answered, Watch, sweep
 from keyvalidation.sweeps.money import Budget, Forecast, forecast
 from keyvalidation.sweeps.responders import Ask, Responder
 from keyvalidation.wording import counted, listed, quoted
-
-
-@dataclass(frozen=True)
-class RunRequest:
-    """`reason` serves a second use of the held-out rows, and a waiver for scoring a voter."""
-
-    split: str = DEV
-    repeats: int = 1
-    waive_voter: bool = False
-    reason: str | None = None
-    limit: int | None = None  # only this many rows, drawn at random, for a quick try
-    max_cost: float | None = None
-    primary: str | None = None
 
 
 @dataclass(frozen=True)
@@ -152,7 +142,10 @@ def _run(
         raise AnswerkeyError("A waiver needs a reason, which stays on the board. Give --reason.")
     require_known("--primary", request.primary, metrics_of(dataset))
     checks = _checks(dataset, request)
-    budget = None if request.max_cost is None else Budget(request.max_cost, repeats)
+    request = _with_judges_if_needed(request, checks, repeats)
+    budget = (
+        None if request.max_cost is None else Budget(request.max_cost, [*repeats, *request.judges])
+    )
     # A quick try takes a name of its own, so that it never replaces a full run.
     is_try = len(checks) < dataset.manifest["rows"][request.split]
     names = {
@@ -169,11 +162,30 @@ def _run(
         work = [(each, _asks(dataset, request, checks, count)) for each, count in repeats.items()]
         total = len(checks) * sum(repeats.values())
         progress = sweep(project, work, total, partial(_keep, runs, checks), watch, budget)
+        if request.judges:
+            judging = (runs.values(), request.judges, request.max_length, watch, budget)
+            progress.add(judge_runs(project, dataset, request.split, *judging))
         if use:
             use.finished = not progress.failed
     kin = [warning for each in repeats if (warning := family_warning(dataset, each.identity))]
     board = read_board(project, dataset, request.split, list(names.values()))
     return RunResult(board, progress.calls, progress.spent, kin + progress.problems)
+
+
+def _with_judges_if_needed(
+    request: RunRequest, checks: dict[str, str], candidates: Iterable[Responder]
+) -> RunRequest:
+    if not any(needs_judge(json.loads(each)) for each in set(checks.values()) if "rubric" in each):
+        return replace(request, judges=())
+    if not request.judges:
+        raise AnswerkeyError(
+            "Some rows have a rubric, which needs a judge. Name one with --judge MODEL."
+        )
+    for candidate in candidates:
+        request.caution(candidate)
+    for judge in request.judges:
+        judge.prepare()
+    return request
 
 
 def _checks(dataset: Dataset, request: RunRequest) -> dict[str, str]:
@@ -260,6 +272,8 @@ def _begin(
             simulated=identity.simulated,
             salt=responder.salt,
             waiver=request.reason if voted(dataset, identity) else None,
+            judged_by=request.judged_by,
+            caution=request.caution(responder),
             primary=earlier.primary if earlier else request.primary,
             rows=rows,
             repeats=repeats,

@@ -7,6 +7,8 @@ from sqlmodel import Session, select
 
 from keyvalidation.checks import SCORER_VERSION, check_reply, parse_check
 from keyvalidation.checks.lenient import second_look
+from keyvalidation.checks.registry import needs_judge
+from keyvalidation.checks.rubric import Findings, with_findings
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.store.tables import Reply, Run, Score
 
@@ -14,26 +16,23 @@ FAILED = "failed"
 
 
 def score_fields(
-    check: Mapping[str, Any], reply: str | None, error: str | None = None
+    check: Mapping[str, Any],
+    reply: str | None,
+    error: str | None = None,
+    findings: Findings | None = None,
 ) -> dict[str, Any]:
-    if reply is None:
-        return {
-            "verdict": FAILED,
-            "answer": None,
-            "grade": None,
-            "reason": error,
-            "suspicion": None,
-        }
+    """A reply to a rubric counts as failed until judges have made their `findings`."""
+    fields: dict[str, Any] = dict.fromkeys(("answer", "grade", "suspicion")) | {
+        "findings": findings
+    }
+    if reply is None or (findings is None and needs_judge(check)):
+        return fields | {"verdict": FAILED, "reason": error or "no judge has seen it yet"}
+    check = with_findings(check, findings)
     found = check_reply(check, reply)
-    suspicion = None
-    if found.verdict != "correct":
-        suspicion = second_look(parse_check(check), reply, found.verdict == "unreadable")
-    return {
-        "verdict": found.verdict,
-        "answer": found.answer,
-        "grade": found.grade,
-        "reason": found.reason,
-        "suspicion": suspicion,
+    if found.verdict != "correct" and findings is None:
+        fields["suspicion"] = second_look(parse_check(check), reply, found.verdict == "unreadable")
+    return fields | {
+        name: getattr(found, name) for name in ("verdict", "answer", "grade", "reason")
     }
 
 
@@ -43,7 +42,7 @@ def score_again(session: Session, dataset: Dataset, run: Run) -> None:
     query = select(Score, Reply.text).join(Reply).where(Score.run_id == run.id)
     for score, text in session.exec(query).all():
         before = score.verdict
-        score.sqlmodel_update(score_fields(checks[score.row], text))
+        score.sqlmodel_update(score_fields(checks[score.row], text, findings=score.findings))
         if score.verdict != before:
             score.moved_from, score.moved_by = before, "scorer"
     run.scorer = SCORER_VERSION

@@ -4,12 +4,13 @@ A label's value is always a string, in the form that `Kind.parse` returns and re
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 from keyvalidation.checks import Check
 from keyvalidation.checks.label import label_form, labels_by_form
+from keyvalidation.checks.questions import Question
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.content import Content, Panel, Prompt, Scheme, input_panels
 from keyvalidation.stats.scales import NOMINAL, Scale
@@ -111,6 +112,35 @@ class Kind(ABC):
 
     @abstractmethod
     def check(self, key: str, content: Content, scheme: Scheme) -> Check: ...
+
+    # The rest is for judges, which take the kinds whose items hold responses.
+
+    def authors(self, meta: Mapping[str, str]) -> list[str]:
+        """The model behind each response, or "" where none is named."""
+        return [next((text for name, text in meta.items() if name.casefold() == "model"), "")]
+
+    def judged_texts(self, content: Content, swapped: bool = False) -> list[tuple[str, str]]:
+        return [(panel.title, panel.text) for panel in self.panels(content, swapped)]
+
+    def questions(self, content: Content, scheme: Scheme) -> dict[str, Question]:
+        """What a judge is asked about one item, by part."""
+        return {}
+
+    def findings(self, value: str | None, order: str, scheme: Scheme) -> dict[str, str | None]:
+        """A recorded verdict, by part. None is unreadable."""
+        return {order: value}
+
+    def from_findings(self, findings: Mapping[str, str], scheme: Scheme) -> str | None:
+        """The value that a judge's findings come to, or None where they are not whole."""
+        return None
+
+    def worth(self, value: str, scheme: Scheme) -> float:
+        """From 0 for the worst value to 1 for the best."""
+        return scheme.labels.index(value) / (len(scheme.labels) - 1)
+
+    def outcome(self, value: str, scheme: Scheme) -> float:
+        """What a value adds to a win rate or a pass rate."""
+        return float(self.worth(value, scheme) > 0.5)
 
 
 def parse_label(text: str, scheme: Scheme) -> str:

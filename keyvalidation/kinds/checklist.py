@@ -1,7 +1,9 @@
 """`checklist`: the annotator ticks the criteria that a response meets. The labels are the criteria."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from keyvalidation.checks.questions import NO, YES, Question
+from keyvalidation.hashing import canonical
 from keyvalidation.kinds.base import Form, label_choices, label_list, last_line
 from keyvalidation.kinds.content import Content, Panel, Scheme, input_panels
 from keyvalidation.kinds.multilabel import MultilabelKind, members
@@ -33,3 +35,26 @@ class ChecklistKind(MultilabelKind):
     def instruction(self, content: Content, scheme: Scheme) -> str:
         ending = last_line("the criteria met, separated by commas, or NONE")
         return f"Decide which criteria the response meets:\n{label_list(scheme)}\n\n{ending}"
+
+    def questions(self, content: Content, scheme: Scheme) -> dict[str, Question]:
+        return {
+            each.value: Question.on_criterion(
+                self.judged_texts(content), f"{each.text}. {each.hint}".strip(), scheme.guideline
+            )
+            for each in label_choices(scheme)
+        }
+
+    def findings(self, value: str | None, order: str, scheme: Scheme) -> dict[str, str | None]:
+        return {
+            label: value and (YES if label in members(value) else NO) for label in scheme.labels
+        }
+
+    def from_findings(self, findings: Mapping[str, str], scheme: Scheme) -> str | None:
+        met = sorted(label for label, found in findings.items() if found == YES)
+        return canonical(met) if findings.keys() == set(scheme.labels) else None
+
+    def worth(self, value: str, scheme: Scheme) -> float:
+        return len(members(value)) / len(scheme.labels)
+
+    def outcome(self, value: str, scheme: Scheme) -> float:
+        return float(self.worth(value, scheme) == 1)

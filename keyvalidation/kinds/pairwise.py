@@ -1,13 +1,15 @@
 """`pairwise`: the annotator picks the better of two responses, or a tie."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from keyvalidation.checks.choice import ChoiceCheck
+from keyvalidation.checks.questions import Question
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.base import Choice, Form, Kind, last_line, parse_label
 from keyvalidation.kinds.content import Content, Panel, Scheme, input_panels
 
 _LABELS = ("a", "b", "tie")
+ORDERS = ("ab", "ba")
 SCORES = {"a": 1.0, "tie": 0.5, "b": 0.0}  # for the first response
 _OPTIONS = ("Response A", "Response B", "Tie")
 
@@ -58,3 +60,28 @@ class PairwiseKind(Kind):
     def check(self, key: str, content: Content, scheme: Scheme) -> ChoiceCheck:
         letter = "ABC"[_LABELS.index(key)]
         return ChoiceCheck(value=letter, options=_OPTIONS, markers=scheme.markers)
+
+    def authors(self, meta: Mapping[str, str]) -> list[str]:
+        return [meta.get("model_a", ""), meta.get("model_b", "")]
+
+    def questions(self, content: Content, scheme: Scheme) -> dict[str, Question]:
+        asking = "Which response is better, A or B? Say tie if neither is."
+        return {
+            order: Question.about(
+                self.judged_texts(content, swapped=order == "ba"),
+                asking,
+                {"A": order[0], "B": order[1], "tie": "tie"},
+                scheme.guideline,
+            )
+            for order in ORDERS
+        }
+
+    def from_findings(self, findings: Mapping[str, str], scheme: Scheme) -> str | None:
+        said = [findings[order] for order in ORDERS if order in findings] or [findings[""]]
+        return self.from_both_orders(said[0], said[-1])
+
+    def worth(self, value: str, scheme: Scheme) -> float:
+        return SCORES[value]
+
+    def outcome(self, value: str, scheme: Scheme) -> float:
+        return SCORES[value]

@@ -1,7 +1,8 @@
 """`rating`: the annotator scores a response. The labels are the scale, from worst to best."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from keyvalidation.checks.questions import Question
 from keyvalidation.kinds.base import Form, label_choices, label_list, last_line
 from keyvalidation.kinds.content import Content, Panel, Scheme, input_panels
 from keyvalidation.kinds.label import LabelKind
@@ -28,3 +29,11 @@ class RatingKind(LabelKind):
     def instruction(self, content: Content, scheme: Scheme) -> str:
         scale = label_list(scheme)
         return f"Rate the response on this scale, from worst to best:\n{scale}\n\n{last_line('rating')}"
+
+    def from_findings(self, findings: Mapping[str, str], scheme: Scheme) -> str | None:
+        return findings[""] if findings[""] in scheme.labels else None  # the scale may have changed
+
+    def questions(self, content: Content, scheme: Scheme) -> dict[str, Question]:
+        asking = f"Rate the response on this scale, from worst to best:\n{label_list(scheme)}"
+        values = {label: label for label in scheme.labels}
+        return {"": Question.about(self.judged_texts(content), asking, values, scheme.guideline)}

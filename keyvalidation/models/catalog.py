@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from keyvalidation.errors import AnswerkeyError, first_problem
-from keyvalidation.models.families import guess_family
+from keyvalidation.models.families import bare_name, guess_family
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import FILE_NAME, ModelSettings
 from keyvalidation.wording import marked
@@ -26,6 +26,10 @@ class Identity:
     @property
     def shown(self) -> str:
         return marked(self.name, self.simulated)
+
+    def is_kin_of(self, other: "Identity") -> bool:
+        same_family = self.family is not None and self.family == other.family
+        return same_family or bare_name(self.id) == bare_name(other.id)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import re
 
 _FAMILIES = {
     "claude": "claude|anthropic",
+    # Others have used the name GPT, so they come first.
+    "cerebras": "cerebras",
+    "eleuther": "pythia|gpt-?j|gpt-?neox?",
     "gpt": r"gpt|chatgpt|o[1-9](?!\d)",
     "gemini": "gemini|gemma|palm",
     "deepseek": "deepseek",

@@ -6,6 +6,8 @@ import logging
 import os
 import time
 import warnings
+from collections.abc import Mapping
+from copy import deepcopy
 from functools import cache
 from typing import Any
 
@@ -47,11 +49,15 @@ def require_key_variable(model: Model) -> None:
         )
 
 
+def _listing(model: Model) -> Mapping[str, Any]:
+    known = _litellm().model_cost  # the table that ships with it
+    return known.get(model.id) or known.get(model.id.partition("/")[2]) or {}
+
+
 def price_of(model: Model) -> Price | None:
     if model.settings.price:
         return model.settings.price
-    prices = _litellm().model_cost  # the table that ships with it
-    listed = prices.get(model.id) or prices.get(model.id.partition("/")[2]) or {}
+    listed = _listing(model)
     rates = [1e6 * (listed.get(f"{side}_cost_per_token") or 0) for side in ("input", "output")]
     return Price(input=rates[0], output=rates[1]) if any(rates) else None
 
@@ -81,12 +87,18 @@ def _unset_keys(model_id: str) -> list[str]:
     return [name for name in missing if name.endswith("_API_KEY")]
 
 
-def attempt(model: Model, prompt: Prompt) -> Completion:
+def takes_schema(model: Model) -> bool:
+    if model.settings.structured is not None:
+        return model.settings.structured
+    return bool(_listing(model).get("supports_response_schema"))
+
+
+def attempt(model: Model, prompt: Prompt, parameters: Mapping[str, Any]) -> Completion:
     settings, key = model.settings, _api_key(model)
     started = time.perf_counter()
     try:
         response = _litellm().completion(
-            **settings.parameters,
+            **deepcopy(parameters),
             model=model.id,
             messages=[dict(message) for message in prompt],
             api_base=settings.api_base,

@@ -43,7 +43,7 @@ class Tally:
             np.bincount(owner, agreeing - share) / len(owner),
         )
         worth = effective_size(
-            share, 1 / (sizes @ sizes), residuals @ residuals, (self.sizes - 1).sum()
+            share, 1 / float(sizes @ sizes), float(residuals @ residuals), (self.sizes - 1).sum()
         )
         return rate_on(float(share), float(worth)), float(worth)
 

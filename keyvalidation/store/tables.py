@@ -291,8 +291,10 @@ class Vote(Table, table=True):
     voter: str = Field(primary_key=True)
     swapped: bool = Field(primary_key=True)  # a pair is asked in both orders
     asked: str  # the hash of the prompt and the model's id
-    reply_id: int | None = Field(default=None, foreign_key="replies.id")
+    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
     error: str | None = None
+    findings: dict[str, bool] | None = _json()  # on a rubric's criteria,
+    judges: list[str] | None = _json()  # and who made them
 
 
 class Version(Table, table=True):
@@ -340,6 +342,8 @@ class Run(Table, table=True):
     simulated: bool
     salt: str = ""  # keeps an application's replies to this run
     waiver: str | None = None  # why a voter was scored all the same
+    judged_by: str | None = None  # the judges of its rubrics, which are part of its scorer
+    caution: str | None = None  # about those judges
     primary: str | None = None  # the metric that was declared before the run
     rows: int
     repeats: int
@@ -353,10 +357,11 @@ class Score(Table, table=True):
     run_id: int = Field(foreign_key="runs.id", primary_key=True)
     row: str = Field(primary_key=True)
     repeat: int = Field(primary_key=True)
-    reply_id: int | None = Field(default=None, foreign_key="replies.id")
+    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
     verdict: str  # correct, wrong, unreadable or failed
     answer: str | None = None
     grade: float | None = None
+    findings: dict[str, bool] | None = _json()  # the judges', on a rubric's criteria
     reason: str
     suspicion: str | None = None  # why a zero may be the scorer's fault
     moved_from: str | None = None  # its verdict before the last change of
@@ -372,3 +377,44 @@ class Event(Table, table=True):
     action: str = Field(index=True)
     what: str
     created_at: float = _now()
+
+
+class Judge(Table, table=True):
+    __tablename__ = "judges"
+    __table_args__ = (UniqueConstraint("task_id", "name"),)
+
+    id: int = _serial()
+    task_id: int = Field(foreign_key="tasks.id")
+    name: str
+    identity: dict[str, Any] = _json(dict)
+    terms: str  # a hash of its settings and of the guideline that it judged by
+    caution: str | None = None
+    max_length: int | None = None
+
+
+class Judgement(Table, table=True):
+    """One finding by a judge. With neither a value nor an error, it was unreadable."""
+
+    __tablename__ = "judgements"
+
+    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    judge_id: int = Field(foreign_key="judges.id", primary_key=True, index=True)
+    part: str = Field(primary_key=True)  # the order of a pair, or a criterion
+    value: str | None = None
+    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
+    error: str | None = None
+
+
+class Job(Table, table=True):
+    """The latest sweep of each kind that a page started on a task."""
+
+    __tablename__ = "jobs"
+
+    task: str = Field(primary_key=True)
+    kind: str = Field(primary_key=True)
+    state: str  # running, ended or failed
+    done: int
+    total: int
+    said: str
+    warnings: list[str] = _json(list)
+    beat_at: float = _now()

@@ -48,6 +48,13 @@ class Progress:
     errors: Counter[tuple[str, str]] = field(default_factory=Counter)  # by model and message
     started: float = field(default_factory=time.monotonic)
 
+    def add(self, later: "Progress") -> None:
+        """Count in a sweep that followed this one."""
+        self.failed += later.failed
+        self.calls += later.calls
+        self.spent += later.spent
+        self.errors += later.errors
+
     @property
     def summary(self) -> str:
         rate = self.calls / max(time.monotonic() - self.started, 0.001)

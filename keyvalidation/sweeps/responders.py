@@ -13,7 +13,7 @@ from keyvalidation.kinds.content import Prompt
 from keyvalidation.models.calls import Caller
 from keyvalidation.models.catalog import Identity, Model
 from keyvalidation.models.completion import Completion
-from keyvalidation.models.gateway import attempt, price_of, require_usable
+from keyvalidation.models.gateway import attempt, price_of, require_usable, takes_schema
 from keyvalidation.store.settings import ModelSettings, Price
 
 _PLACEHOLDER = re.compile(r"\{(prompt|input|context|options)\}")
@@ -30,6 +30,7 @@ class Ask:
     repeat: int = 0
     swapped: bool = False
     content: Mapping[str, Any] = field(default_factory=dict)  # input, context and options
+    schema: Mapping[str, Any] | None = None  # of the reply, for a model that takes one
 
 
 class Responder(ABC):
@@ -72,10 +73,23 @@ class LiveModel(Responder):
 
     def request(self, ask: Ask) -> str:
         settings = self.model.settings
-        return digest([settings.id, settings.api_base, settings.parameters, self.prompt(ask)])
+        return digest([settings.id, settings.api_base, self._parameters(ask), self.prompt(ask)])
 
     def respond(self, ask: Ask, stop: threading.Event) -> Completion:
-        return self._caller.call(lambda: attempt(self.model, self.prompt(ask)), stop)
+        return self._caller.call(
+            lambda: attempt(self.model, self.prompt(ask), self._parameters(ask)), stop
+        )
+
+    def _parameters(self, ask: Ask) -> dict[str, Any]:
+        own = self.model.settings.parameters
+        if ask.schema is None or not self._takes_schema:
+            return own
+        schema = {"name": "verdict", "strict": True, "schema": ask.schema}
+        return {"response_format": {"type": "json_schema", "json_schema": schema}, **own}
+
+    @cached_property
+    def _takes_schema(self) -> bool:
+        return takes_schema(self.model)
 
     @cached_property
     def _price(self) -> Price | None:

@@ -1,11 +1,14 @@
 """What each voter said about a row, read afresh from its stored replies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
+from keyvalidation.checks import check_reply
+from keyvalidation.checks.registry import needs_judge
+from keyvalidation.checks.rubric import with_findings
 from keyvalidation.labeling.cases import Case
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, Vote
@@ -25,6 +28,7 @@ class Ballot:
     verdict: str
     answer: str | None = None
     reply: str = ""
+    judges: Sequence[str] = ()
 
     @property
     def missing(self) -> bool:
@@ -53,11 +57,14 @@ def _ballot(task: CurrentTask, case: Case, voter: Voter, cast: _Cast) -> Ballot:
         vote, text = cast.get((voter.name, swapped), (None, None))
         if vote is None or vote.asked != voter.asked(task.prompt(case.item, swapped)):
             return Ballot(voter, NOT_ASKED)
-        if text is None:
+        if text is None or (vote.findings is None and needs_judge(case.item.check or {"type": ""})):
             return Ballot(voter, FAILED, reply=vote.error or "")
         replies.append(text)
     assert case.row.key is not None
     kind, check = task.kind, task.check(case.item, case.row.key)
+    if vote is not None and vote.findings is not None:
+        found = check_reply(with_findings(check.to_json(), vote.findings), replies[0])
+        return Ballot(voter, found.verdict, found.answer, replies[0], vote.judges or ())
     verdicts = [check.apply(text) for text in replies]
     reply = "\n\n[With the responses swapped]\n".join(replies)
     answers = [kind.from_answer(each.answer) for each in verdicts if each.answer is not None]

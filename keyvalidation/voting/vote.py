@@ -17,12 +17,14 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Outcome, Row, State, Vote
 from keyvalidation.store.tasks import CurrentTask, load_task, task_names
 from keyvalidation.sweeps.engine import Answered, Watch, sweep
+from keyvalidation.sweeps.judging import find_judges, refuse_kin
 from keyvalidation.sweeps.money import Budget, Forecast, Work, forecast
 from keyvalidation.sweeps.recorded import Recorded, Slot
 from keyvalidation.sweeps.responders import Ask, LiveModel, Responder
 from keyvalidation.voting.ballots import with_ballots
 from keyvalidation.voting.panel import Voter, seat, shared_family_warnings
 from keyvalidation.voting.review import contested_rows
+from keyvalidation.voting.rubrics import judge_votes, rubric_items
 from keyvalidation.voting.tally import recount
 
 
@@ -52,6 +54,8 @@ class VoteRequest:
     replies: InputFile | None = None
     api_base: str | None = None
     api_key_env: str | None = None
+    judges: Sequence[str] = ()  # for rubrics
+    waiver: str | None = None  # of the rule against a judge of a voter's family
 
 
 def tasks_to_vote_on(project: Project) -> list[str]:
@@ -117,9 +121,10 @@ def hold_vote(
     max_cost: float | None = None,
 ) -> VoteResult:
     responders, recorded = _responders(project, task_name, request)
-    for responder in responders:
+    judges, caution = _judges(project, task_name, request, responders)
+    for responder in (*responders, *judges):
         responder.prepare()  # a mistyped name must not unseat the panel
-    budget = None if max_cost is None else Budget(max_cost, responders)
+    budget = None if max_cost is None else Budget(max_cost, [*responders, *judges])
     with project.write() as session:
         task = load_task(session, task_name)
         panel = seat(session, task, responders)
@@ -133,6 +138,8 @@ def hold_vote(
         watch,
         budget,
     )
+    if judges:
+        progress.add(judge_votes(project, task, judges, watch, budget))
     with project.write() as session:
         task = load_task(session, task_name)
         recount(session, task)
@@ -151,7 +158,22 @@ def hold_vote(
         calls=progress.calls,
         spent=progress.spent,
         skipped_replies=recorded - used,
-        warnings=shared_family_warnings(panel) + progress.problems,
+        warnings=[*shared_family_warnings(panel), *filter(None, [caution]), *progress.problems],
+    )
+
+
+def _judges(
+    project: Project, task_name: str, request: VoteRequest, voters: list[Responder]
+) -> tuple[list[Responder], str | None]:
+    with project.read() as session:
+        if not rubric_items(session, load_task(session, task_name)):
+            return [], None
+    if not (judges := find_judges(project, request.judges)):
+        raise AnswerkeyError(
+            "Some rows have a rubric, which needs a judge. Name one with --judge MODEL."
+        )
+    return judges, refuse_kin(
+        [each.identity for each in judges], [each.identity for each in voters], request.waiver
     )
 
 

@@ -34,6 +34,18 @@ def upgrade() -> None:
     op.create_index("ix_history_action", "history", ["action"], unique=False)
     op.create_index("ix_history_task", "history", ["task"], unique=False)
     op.create_table(
+        "jobs",
+        sa.Column("task", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("done", sa.Integer(), nullable=False),
+        sa.Column("total", sa.Integer(), nullable=False),
+        sa.Column("said", sa.String(), nullable=False),
+        sa.Column("warnings", sa.JSON(), nullable=False),
+        sa.Column("beat_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("task", "kind", name="pk_jobs"),
+    )
+    op.create_table(
         "people",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -75,6 +87,8 @@ def upgrade() -> None:
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("salt", sa.String(), nullable=False),
         sa.Column("waiver", sa.String(), nullable=True),
+        sa.Column("judged_by", sa.String(), nullable=True),
+        sa.Column("caution", sa.String(), nullable=True),
         sa.Column("primary", sa.String(), nullable=True),
         sa.Column("rows", sa.Integer(), nullable=False),
         sa.Column("repeats", sa.Integer(), nullable=False),
@@ -133,6 +147,19 @@ def upgrade() -> None:
         sa.UniqueConstraint("task_id", "name", name="uq_items_task_id_name"),
     )
     op.create_table(
+        "judges",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("identity", sa.JSON(), nullable=False),
+        sa.Column("terms", sa.String(), nullable=False),
+        sa.Column("caution", sa.String(), nullable=True),
+        sa.Column("max_length", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_judges_task_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_judges"),
+        sa.UniqueConstraint("task_id", "name", name="uq_judges_task_id_name"),
+    )
+    op.create_table(
         "rounds",
         sa.Column("task_id", sa.Integer(), nullable=False),
         sa.Column("number", sa.Integer(), nullable=False),
@@ -165,6 +192,7 @@ def upgrade() -> None:
         sa.Column("verdict", sa.String(), nullable=False),
         sa.Column("answer", sa.String(), nullable=True),
         sa.Column("grade", sa.Float(), nullable=True),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("reason", sa.String(), nullable=False),
         sa.Column("suspicion", sa.String(), nullable=True),
         sa.Column("moved_from", sa.String(), nullable=True),
@@ -173,6 +201,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_scores_run_id"),
         sa.PrimaryKeyConstraint("run_id", "row", "repeat", name="pk_scores"),
     )
+    op.create_index("ix_scores_reply_id", "scores", ["reply_id"], unique=False)
     op.create_table(
         "sources",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -226,6 +255,21 @@ def upgrade() -> None:
         ["person_id", "held_until"],
         unique=False,
     )
+    op.create_table(
+        "judgements",
+        sa.Column("item_id", sa.Integer(), nullable=False),
+        sa.Column("judge_id", sa.Integer(), nullable=False),
+        sa.Column("part", sa.String(), nullable=False),
+        sa.Column("value", sa.String(), nullable=True),
+        sa.Column("reply_id", sa.Integer(), nullable=True),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_judgements_item_id"),
+        sa.ForeignKeyConstraint(["judge_id"], ["judges.id"], name="fk_judgements_judge_id"),
+        sa.ForeignKeyConstraint(["reply_id"], ["replies.id"], name="fk_judgements_reply_id"),
+        sa.PrimaryKeyConstraint("item_id", "judge_id", "part", name="pk_judgements"),
+    )
+    op.create_index("ix_judgements_judge_id", "judgements", ["judge_id"], unique=False)
+    op.create_index("ix_judgements_reply_id", "judgements", ["reply_id"], unique=False)
     op.create_table(
         "labels",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -323,7 +367,10 @@ def upgrade() -> None:
         sa.Column("asked", sa.String(), nullable=False),
         sa.Column("reply_id", sa.Integer(), nullable=True),
         sa.Column("error", sa.String(), nullable=True),
+        sa.Column("findings", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("judges", sa.JSON(none_as_null=True), nullable=True),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_votes_item_id"),
         sa.ForeignKeyConstraint(["reply_id"], ["replies.id"], name="fk_votes_reply_id"),
         sa.PrimaryKeyConstraint("item_id", "voter", "swapped", name="pk_votes"),
     )
+    op.create_index("ix_votes_reply_id", "votes", ["reply_id"], unique=False)

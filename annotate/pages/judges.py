@@ -1,0 +1,87 @@
+"""Asking judges, and their report cards."""
+
+import streamlit as st
+
+from annotate import charts, jobs, widgets
+from annotate.view import View
+from keyvalidation.datasets.status import task_kind
+from keyvalidation.evaluation.judges.judging import JudgeRequest, forecast_judging, judge_task
+from keyvalidation.evaluation.judges.recorded import import_verdicts
+from keyvalidation.evaluation.judges.report import JudgeReport, differing_rows, judge_report
+from keyvalidation.sweeps.engine import Watch
+from keyvalidation.sweeps.jobs import Ending
+from keyvalidation.sweeps.judging import find_judges
+
+
+def show(view: View) -> None:
+    if not task_kind(view.project, view.task).fields:
+        widgets.notice(
+            "Judges take pairwise, rating and checklist tasks. To have two runs on this task "
+            "judged against each other, pair them on the Compare page."
+        )
+        return
+    if jobs.is_running(view, "judging"):
+        return
+    with st.spinner("Measuring the judges", show_time=True):
+        report = judge_report(view.project, view.task)
+    with st.expander("Ask judges, or import their verdicts", expanded=not report.judges):
+        _ask(view)
+        if file := widgets.uploaded(
+            "Recorded verdicts: item, judge, verdict and, for a pair, order"
+        ):
+            with widgets.explained(), file as verdicts:
+                import_verdicts(view.project, view.task, verdicts)
+                widgets.finish_upload("Imported the verdicts.")
+    widgets.report(report.blocks)
+    if report.judges:
+        _charts(report)
+        cards = {each.shown: each for each in report.judges}
+        widgets.report(
+            [differing_rows(view.project, view.task, cards[st.selectbox("Judge", list(cards))])]
+        )
+
+
+def _ask(view: View) -> None:
+    with st.form(f"judges {view.task}", border=False):
+        names = jobs.choose_models(view, "Judges")
+        left, right = st.columns(2)
+        most = left.number_input("Cut each response to this many characters", 1, 10**7, None)
+        waiver = left.text_input("Reason for allowing a judge of a candidate's family")
+        with right:
+            request = JudgeRequest(
+                max_cost=jobs.cost_cap(),
+                every_item=st.checkbox("Every item, not only the sample"),
+                max_length=most,
+                waiver=waiver,
+            )
+        with st.container(horizontal=True):
+            start = st.form_submit_button("Start judging", type="primary")
+            estimate = st.form_submit_button("Show a prompt and the cost")
+    project, task = view.project, view.task
+
+    def work(watch: Watch) -> Ending:
+        progress = judge_task(project, task, find_judges(project, names), request, watch)
+        return Ending("The judging has ended.", progress.problems)
+
+    if start:
+        jobs.start(view, "judging", work)
+    if estimate:
+        with widgets.explained():
+            widgets.notice(
+                forecast_judging(project, task, find_judges(project, names), request).text
+            )
+
+
+def _charts(report: JudgeReport) -> None:
+    agreement = [(each.shown, each.agreement) for each in report.judges]
+    charts.intervals(
+        [*agreement, ("Annotators, with each other", report.annotators)],
+        "Agreement with people",
+        domain=(0, 1),
+    )
+    leans = [
+        (f"{each.shown}, {name}", lean)
+        for each in report.judges
+        for name, lean in each.leans.items()
+    ]
+    charts.intervals(leans, "Lean, beyond the people's", "+%", mark=0)

@@ -1,0 +1,73 @@
+"""Scoring models on a frozen version."""
+
+import streamlit as st
+
+from annotate import jobs, widgets
+from annotate.view import View
+from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.evaluation.candidates import find_candidates
+from keyvalidation.evaluation.metrics import metrics_of
+from keyvalidation.evaluation.request import RunRequest
+from keyvalidation.evaluation.runs import forecast_run, run_models, score_replies
+from keyvalidation.intake.replies import MAX_REPEATS
+from keyvalidation.kinds.sides import SPLITS
+from keyvalidation.sweeps.engine import Watch
+from keyvalidation.sweeps.jobs import Ending
+from keyvalidation.sweeps.judging import find_judges
+from keyvalidation.wording import counted, dollars
+
+
+def show(view: View) -> None:
+    if not (dataset := view.chosen_version()) or jobs.is_running(view, "run"):
+        return
+    view.button_to("board", "See the board")
+    with st.container(border=True):
+        names = jobs.choose_models(view, "Models")
+        system = st.text_area("A system prompt, if any", height=70) or None
+        request = _request(view, dataset)
+        with st.container(horizontal=True):
+            start = st.button("Start the run", type="primary")
+            estimate = st.button("Show a prompt and the cost")
+    project = view.project
+    candidates = find_candidates(project, names, None, None, None, {"system": system}, {})
+
+    def work(watch: Watch) -> Ending:
+        result = run_models(project, dataset, candidates, request, watch)
+        said = f"The run has ended: {counted(result.calls, 'call')}, {dollars(result.spent)} known spend."
+        return Ending(said, result.warnings)
+
+    if start:
+        jobs.start(view, "run", work)
+    if estimate:
+        with widgets.explained(), st.spinner("Estimating"):
+            widgets.notice(forecast_run(project, dataset, candidates, request).text)
+    if file := widgets.uploaded("Or score replies that were recorded elsewhere: id, model, reply"):
+        with widgets.explained(), file as replies, st.spinner("Scoring", show_time=True):
+            result = score_replies(project, dataset, replies, request)
+            widgets.finish_upload(
+                " ".join(
+                    [f"Scored {counted(len(result.board.models), 'model')}.", *result.warnings]
+                )
+            )
+
+
+def _request(view: View, dataset: Dataset) -> RunRequest:
+    with st.container(horizontal=True):
+        split = st.selectbox("Rows", SPLITS, width=140)
+        repeats = st.number_input("Repeats", 1, MAX_REPEATS, width=140)
+        limit = st.number_input("Only this many, for a quick try", 1, 10**9, None)
+        cap = jobs.cost_cap()
+    with st.expander("Judges, a primary metric, waivers"):
+        judges = find_judges(
+            view.project, jobs.choose_models(view, "Judges, for rows with a rubric")
+        )
+        primary = st.selectbox(
+            "The one metric that comparisons are to test",
+            metrics_of(dataset),
+            None,
+            placeholder="None",
+        )
+        voter = st.checkbox("Score a model although it voted")
+        family = st.checkbox("Allow a judge of a candidate's family")
+    reason = st.text_input("Reason for a waiver, or for using the held-out rows again") or None
+    return RunRequest(split, repeats, voter, reason, limit, cap, primary, judges, family)

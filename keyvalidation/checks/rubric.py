@@ -1,0 +1,85 @@
+"""The `rubric` check. It states its questions; whoever asks a judge hands the findings back as `met`."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator
+
+from keyvalidation.checks.base import Verdict
+from keyvalidation.checks.markers import Unreadable, without_thinking
+from keyvalidation.checks.questions import Question
+from keyvalidation.checks.whole import WholeCheck
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.wording import quoted
+
+Findings = dict[str, bool]
+
+
+class Criterion(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    text: str = Field(min_length=1)
+    weight: float = Field(default=1, gt=0, allow_inf_nan=False)
+    critical: bool = False
+
+
+class RubricCheck(WholeCheck):
+    """It passes when every critical criterion is met, and those met weigh `pass_at` of the whole."""
+
+    type: Literal["rubric"] = "rubric"
+    criteria: tuple[Criterion, ...] = Field(min_length=1, max_length=50)
+    pass_at: float = Field(default=1, gt=0, le=1)
+    show_example: bool = False  # let the judge see the first of `passes`
+    met: Findings | None = None
+
+    @field_validator("criteria", mode="before")
+    @classmethod
+    def _text_is_enough(cls, given: Any) -> Any:
+        if not isinstance(given, list | tuple):
+            return given
+        return [{"text": each} if isinstance(each, str) else each for each in given]
+
+    def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, Question]:
+        """None for a reply that is empty apart from its thinking."""
+        try:
+            response = without_thinking(reply).strip()[:max_length]
+        except Unreadable:
+            return {}
+        example = [
+            ("Example of a good response", each) for each in self.passes[: self.show_example]
+        ]
+        data = [("Input", asked), *example, ("Response", response)]
+        return {
+            each.text: Question.on_criterion(data, each.text) for each in self.criteria if response
+        }
+
+    def judge(self, text: str) -> Verdict:
+        if not text.strip():
+            raise Unreadable("the reply is empty")
+        met = self.met or {}
+        if any(each.text not in met for each in self.criteria):
+            raise AnswerkeyError(
+                "a rubric needs a judge. Score it with `answerkey run --judge MODEL`."
+            )
+        missed = [each for each in self.criteria if not met[each.text]]
+        share = 1 - sum(each.weight for each in missed) / sum(each.weight for each in self.criteria)
+        critical, answer = [each for each in missed if each.critical], f"{share:.0%} of the rubric"
+        if not critical and share >= self.pass_at - 1e-9:
+            return Verdict(
+                "correct", answer, None, "the judge finds that it meets the rubric", share
+            )
+        which = f"{'critical ' * bool(critical)}criterion {quoted((critical or missed)[0].text)}"
+        return Verdict("wrong", answer, None, f"the judge finds that it misses the {which}", share)
+
+
+def rubrics_in(check: Mapping[str, Any]) -> Iterator[RubricCheck]:
+    if check["type"] == "rubric":
+        yield RubricCheck(**{name: check[name] for name in check.keys() & RubricCheck.model_fields})
+    for part in check["parts"] if check["type"] == "all" else ():
+        yield from rubrics_in(part)
+
+
+def with_findings(check: Mapping[str, Any], findings: Findings | None) -> Mapping[str, Any]:
+    if check["type"] == "all":
+        return {**check, "parts": [with_findings(part, findings) for part in check["parts"]]}
+    return {**check, "met": findings} if check["type"] == "rubric" else check

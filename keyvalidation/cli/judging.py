@@ -1,0 +1,78 @@
+"""Model judges."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyvalidation.cli import options
+from keyvalidation.cli.options import Json, comma_list, group, input_file, project_of
+from keyvalidation.cli.output import terminal, watching
+from keyvalidation.datasets.versions import find_dataset
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.evaluation.judges.duels import open_duel
+from keyvalidation.evaluation.judges.judging import JudgeRequest, forecast_judging, judge_task
+from keyvalidation.evaluation.judges.recorded import import_verdicts
+from keyvalidation.store.project import project_or_scratch
+from keyvalidation.sweeps.judging import find_judges
+
+commands = group()
+
+
+@commands.command()
+def judge(
+    context: typer.Context,
+    task: Annotated[str, typer.Argument(metavar="TASK|DATASET")],
+    models: Annotated[
+        str | None, typer.Option(metavar="A,B", help="The models that judge.")
+    ] = None,
+    verdicts: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Recorded ones: item, judge, verdict, order."),
+    ] = None,
+    runs: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Judge two runs of a DATASET.")
+    ] = None,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every item, not only the sampled ones.")
+    ] = False,
+    max_length: options.MaxLength = None,
+    waive: options.WaiveFamily = None,
+    reason: options.WaiverReason = None,
+    dry_run: options.DryRun = False,
+    max_cost: options.MaxCost = None,
+    api_base: options.ApiBase = None,
+    api_key_env: options.ApiKeyEnv = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    sheet: options.Sheet = None,
+    _json: Json = False,
+) -> None:
+    """Have models judge responses, pairs in both orders, and report how far they can be trusted."""
+    from keyvalidation.evaluation.judges.report import judge_report
+
+    if (models is not None and verdicts) or (dry_run and models is None):
+        raise AnswerkeyError("Give --models or --verdicts, not both. --dry-run goes with --models.")
+    project = project_of(context) if runs is None else project_or_scratch(context.obj)
+    if runs is not None:
+        task = open_duel(project, find_dataset(task, context.obj), comma_list(runs))
+    failed = 0
+    if verdicts:
+        import_verdicts(project, task, input_file(verdicts, encoding, separator, decimal, sheet))
+    elif models is not None:
+        judges = find_judges(
+            project, comma_list(models), api_base=api_base, api_key_env=api_key_env
+        )
+        request = JudgeRequest(every, max_length, max_cost, reason if waive else None)
+        if dry_run:
+            planned = forecast_judging(project, task, judges, request)
+            terminal.show(planned, planned.text)
+            return
+        with watching() as watch:
+            progress = judge_task(project, task, judges, request, watch)
+        terminal.warn(progress.problems)
+        failed = progress.failed
+    report = judge_report(project, task)
+    terminal.show(report, *report.blocks, f"These pairs are the task {task}." * bool(runs))
+    raise typer.Exit(1 if failed else 0)
