@@ -12,6 +12,7 @@ from annotate.pages import (
     audit,
     board,
     compare,
+    contamination,
     decide,
     freeze,
     guideline,
@@ -57,6 +58,7 @@ _PAGES: dict[str, list[tuple[str, str, Callable[[View], None], bool]]] = {
         ("judges", "Judges", judges.show, True),
         ("audit", "Audit", audit.show, True),
         ("replay", "Replay", replay.show, True),
+        ("contamination", "Contamination", contamination.show, True),
     ],
     "Project": [
         ("power", "Power", power.show, False),

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = "cli demo evaluation datasets voting labeling intake sweeps models store kinds checks stats".split()
+LAYERS = "cli demo evaluation grounding datasets voting labeling intake sweeps models store".split()
+LAYERS += ["kinds", "checks", "stats"]
 SOURCES = sorted(
     path.relative_to(ROOT)
     for top in ("annotate", "keyvalidation")
@@ -39,5 +40,5 @@ def test_each_library_stays_behind_its_door():
             assert not packages(path) & {"streamlit", "annotate"}, path
         if path.parts[1] != "models":
             assert "litellm" not in packages(path), path
-        if path.parts[1] in ("kinds", "checks", "stats"):
+        if path.parts[1] in ("grounding", "kinds", "checks", "stats"):
             assert not packages(path) & {"sqlmodel", "pathlib", "os"}, path

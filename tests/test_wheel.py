@@ -29,4 +29,4 @@ def test_a_wheel_builds_and_serves_the_demo_outside_the_checkout(tmp_path):
     finally:
         demo.kill()
         demo.wait()
-    assert (tmp_path / "answerkey-demo/datasets/order-questions/v1/manifest.json").is_file()
+    assert (tmp_path / "answerkey-demo/datasets/numeric-grounding/v1/manifest.json").is_file()

@@ -5,6 +5,7 @@ import streamlit as st
 from annotate import widgets
 from annotate.view import View
 from keyvalidation.datasets.status import COUNT_NAMES, Status, task_status
+from keyvalidation.demo import tell_story
 from keyvalidation.kinds import KINDS
 from keyvalidation.labeling.tasks import MAX_ANNOTATORS, add_task
 from keyvalidation.wording import listed
@@ -13,6 +14,9 @@ from keyvalidation.wording import listed
 def show(view: View) -> None:
     if not view.tasks:
         widgets.notice("There is no task yet. A task is one question, asked of every item.")
+    if story := tell_story(view.project):
+        with st.expander("What this demo shows", expanded=True):
+            widgets.report(story)
     for name in view.tasks:
         with st.container(border=True):
             _task(view, task_status(view.project, name))

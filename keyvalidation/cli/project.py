@@ -42,7 +42,7 @@ def demo(
     _json: Json = False,
 ) -> None:
     """Build an example project, with simulated annotators and models, and serve it."""
-    from keyvalidation.demo import open_demo
+    from keyvalidation.demo import open_demo, tell_story
 
     if serve:
         _require_free(LOOPBACK, port)
@@ -50,8 +50,10 @@ def demo(
     links = {each.name: f"http://{LOOPBACK}:{port}/join/{each.token}" for each in people}
     terminal.show(
         {"path": project.root, "links": links},
-        f"The demo is in {project.root}. Its inputs are model-written, and its annotators and "
-        "models are simulated.\n",
+        f"The demo is in {project.root}. Its inputs are generated or model-written, and its "
+        "annotators and models are simulated.\n",
+        *tell_story(project),
+        " ",
         table(["Sign in as", "Link"], links.items()),
         "\nOpen each link in its own browser profile or private window.",
         "" if serve else f"Start the app with: answerkey -C {folder} serve --port {port}",

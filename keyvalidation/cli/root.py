@@ -12,6 +12,7 @@ import typer
 from keyvalidation.cli import (
     auditing,
     comparing,
+    contamination,
     datasets,
     intake,
     judging,
@@ -39,6 +40,7 @@ for module in (
     comparing,
     judging,
     auditing,
+    contamination,
 ):
     app.add_typer(module.commands)
 

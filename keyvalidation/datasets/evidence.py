@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlmodel import Session, select
 
 from keyvalidation.datasets.frozen import FrozenRow
+from keyvalidation.intake.reading.records import as_structure, as_text
 from keyvalidation.intake.strata import Census
 from keyvalidation.labeling.cases import Case
 from keyvalidation.store.tables import Label, Person
@@ -61,9 +62,6 @@ def frozen_rows(
         item, row = case.item, case.row
         assert row.key is not None
         weight = census.weight(row.stratum, item.traffic, taken[row.stratum])
-        models: dict[str, Any] = {
-            name: item.meta[name] for name in ("model_a", "model_b") if name in item.meta
-        }
         shown = task.shown(item.meta)
         rows.append(
             FrozenRow(
@@ -74,12 +72,30 @@ def frozen_rows(
                 stratum=row.stratum,
                 weight=round(weight, 6),
                 group=row.group,
-                item={**item.content, **models, **({"shown": shown} if shown else {})},
+                item={
+                    **item.content,
+                    **_kept_metadata(item.meta),
+                    **({"shown": shown} if shown else {}),
+                },
                 evidence=_evidence(case, ballots, names),
                 canary=canary,
             )
         )
     return sorted(rows, key=lambda row: row.id)
+
+
+def _kept_metadata(meta: Mapping[str, str]) -> dict[str, Any]:
+    """The columns that the board and the contamination tests read, where they have the right form."""
+    kept: dict[str, Any] = {
+        name: meta[name] for name in ("model_a", "model_b", "formula") if meta.get(name)
+    }
+    if meta.get("sanity_gate", "").lower() == "true":
+        kept["sanity_gate"] = True
+    if isinstance(traps := as_structure(meta.get("traps")), dict):
+        kept["traps"] = {name: as_text(value) for name, value in traps.items()}
+    if isinstance(names := as_structure(meta.get("entities")), list):
+        kept["entities"] = [each for each in names if isinstance(each, str) and each.strip()]
+    return kept
 
 
 def _evidence(case: Case, ballots: list[Ballot], names: Pseudonyms) -> dict[str, Any]:

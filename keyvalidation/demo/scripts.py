@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from keyvalidation.grounding.puzzles import HARD
 from keyvalidation.kinds.content import Panel
 from keyvalidation.labeling.cases import cases_where
 from keyvalidation.store.project import Project
 from keyvalidation.store.tasks import load_task
 
+FINISHED_TASK = "numeric-grounding"
 SCRIPT_FILE = "simulated-script.json"
 
 
@@ -24,12 +26,13 @@ def script_entries(project: Project, task_name: str, field: str) -> Iterator[dic
             meta, content, kind = case.item.meta, task.content(case.item), task.kind
             question = kind.instruction(content, task.scheme).splitlines()[0]
             for swapped in (False, True) if kind.has_sides else (False,):
-                answer = kind.turned(meta[field], swapped)
+                answer = kind.turned(meta.get("true key") or meta[field], swapped)
                 others = [label for label in task.scheme.labels if label != answer]
                 yield {
                     "item": case.item.name,
                     "when": [*as_seen(kind.panels(content, swapped)), question],
                     "answer": answer,
-                    "slips": others or json.loads(meta["script_slips"]),
-                    "fools_annotators": "script_fools_annotators" in meta,
+                    "slips": others or list(json.loads(meta["traps"]).values()),
+                    "hard": meta.get("stratum") == HARD,
+                    "planted": "true key" in meta and case.item.key,
                 }

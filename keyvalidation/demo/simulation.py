@@ -15,37 +15,41 @@ from keyvalidation.labeling.saving import Save, save_labels
 from keyvalidation.models.catalog import find_model
 from keyvalidation.models.script import Script, scripted_answer
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Role
 from keyvalidation.sweeps.responders import LiveModel
 from keyvalidation.voting.docket import read_docket
 from keyvalidation.voting.review import decide_row
 from keyvalidation.voting.vote import VoteRequest, hold_vote
 
-_ANNOTATOR_ACCURACY = 0.95
+_LEAD = "simulated-lead"
+_ANNOTATOR_ACCURACY = (0.97, 0.9)  # on the gate's rows, and on hard ones
 
 
 def walk_the_whole_path(
     project: Project, task: str, script: Script, say: Callable[[str], None]
 ) -> None:
     answers = {entry["item"]: entry["answer"] for entry in script}
-    # Annotators see no instruction. On one row both make the same mistake, for the vote to catch.
+    # Annotators see no instruction. On one row both fall for the planted key, for the vote to catch.
     fooled = [
         {
             **entry,
             "when": entry["when"][:-1],
-            "answer": entry["slips"][0] if entry["fools_annotators"] else entry["answer"],
+            "answer": entry["planted"] or entry["answer"],
         }
         for entry in script
     ]
     say(f"Simulated annotators are labelling {task}…")
     for name in ("simulated-1", "simulated-2"):
         _label(project, task, name, fooled)
-    _decide(project, task, "dispute", answers)
+    lead = project.signed_in(add_person(project, _LEAD, Role.MAINTAINER, simulated=True).token)
+    _decide(lead, task, "dispute", answers)
     say("Simulated models are voting on its keys…")
     voters = [name for name in project.settings.models if name.startswith("voter")]
     hold_vote(project, task, VoteRequest(voters))
-    _decide(project, task, "review", answers)
+    _decide(lead, task, "review", answers)
     say("Freezing it, and scoring three more simulated models…")
-    freeze(project, task, FreezeRequest())
+    freeze(lead, task, FreezeRequest())
+    revoke_link(project, _LEAD)
     scored = [
         LiveModel(find_model(project, name))
         for name in project.settings.models
@@ -60,7 +64,7 @@ def _label(project: Project, task: str, name: str, script: Script) -> None:
         saves = []
         for card in hand.cards:
             seen = "".join(as_seen(card.panels))
-            value = scripted_answer(name, seen, script, _ANNOTATOR_ACCURACY)
+            value = scripted_answer(name, seen, script, *_ANNOTATOR_ACCURACY)
             saves.append(
                 Save(
                     receipt=secrets.token_hex(16),

@@ -17,7 +17,7 @@ from keyvalidation.store.tasks import CurrentTask, load_task
 from keyvalidation.wording import quoted
 
 Stage = Literal["dispute", "review"]
-Method = Literal["person", "majority", "file", "bulk"]
+Method = Literal["person", "majority", "file", "bulk", "contamination"]
 MAX_REASON_CHARACTERS = 2000
 
 

@@ -1,7 +1,7 @@
 """What a simulated model or annotator says.
 
 A script is a list of entries. `when` lists texts that a prompt must hold in that order, `answer`
-is what the speaker means to say, and `slips` are what it may say instead.
+is what the speaker means to say, and `slips` are what it may say instead. Some are `hard`.
 """
 
 from collections.abc import Sequence
@@ -13,13 +13,15 @@ from keyvalidation.hashing import lottery
 Script = Sequence[dict[str, Any]]
 
 
-def scripted_answer(speaker: str, prompt: str, script: Script, accuracy: float) -> str:
+def scripted_answer(
+    speaker: str, prompt: str, script: Script, accuracy: float, hard_accuracy: float
+) -> str:
     """`accuracy` is how often the speaker says what it means. Equal prompts get equal answers."""
     entry = next((each for each in script if _holds(prompt, each["when"])), None)
     if entry is None:
         return ABSTENTION
     draw = lottery(speaker, entry["when"])
-    if draw % 1000 < accuracy * 1000:
+    if draw % 1000 < (hard_accuracy if entry.get("hard") else accuracy) * 1000:
         return str(entry["answer"])
     return str(entry["slips"][draw // 1000 % len(entry["slips"])])
 

@@ -1,6 +1,7 @@
 """Simulated models, which LiteLLM calls as the provider `simulated/`. The demo uses them.
 
-Such a model takes two parameters: `script`, a JSON file, and `accuracy`. See `script.py`.
+Such a model takes the parameters `script`, a JSON file, `accuracy` and `hard_accuracy` (see
+`script.py`), and `style`, in which {} stands for its answer.
 """
 
 import json
@@ -12,11 +13,9 @@ import litellm
 from litellm.llms.custom_llm import CustomLLM, CustomLLMError
 from litellm.types.utils import ModelResponse
 
-from keyvalidation.hashing import lottery
 from keyvalidation.models.catalog import SIMULATED
 from keyvalidation.models.script import scripted_answer
 
-_STYLES = ("ANSWER: {}", "**Answer: {}**", "Final answer: {}", "<answer>{}</answer>")
 _CHARACTERS_PER_TOKEN = 4
 
 
@@ -28,11 +27,12 @@ class _Simulation(CustomLLM):
             script = _read(str(parameters["script"]))
         except (KeyError, OSError, ValueError) as error:
             raise CustomLLMError(404, "a simulated model needs a readable script") from error
-        answer = scripted_answer(
-            call["model"], prompt, script, float(parameters.get("accuracy", 1))
+        accuracy = float(parameters.get("accuracy", 1))
+        hard = float(parameters.get("hard_accuracy", accuracy))
+        answer = scripted_answer(call["model"], prompt, script, accuracy, hard)
+        text = "This reply is simulated.\n" + str(parameters.get("style", "ANSWER: {}")).replace(
+            "{}", answer
         )
-        style = _STYLES[lottery(call["model"]) % len(_STYLES)]
-        text = f"This reply is simulated.\n{style.format(answer)}"
         used = [len(each) // _CHARACTERS_PER_TOKEN + 1 for each in (prompt, text)]
         return ModelResponse(
             model=call["model"],

@@ -254,7 +254,7 @@ class Resolution(Table, table=True):
     item_id: int = Field(foreign_key="items.id", index=True)
     round: int
     stage: str  # dispute or review
-    method: str  # person, simulated, majority, file or bulk
+    method: str  # person, simulated, majority, file, bulk or contamination
     key: str | None = None  # None drops the row
     reason: str
     person_id: int | None = Field(default=None, foreign_key="people.id")
@@ -418,3 +418,14 @@ class Job(Table, table=True):
     said: str
     warnings: list[str] = _json(list)
     beat_at: float = _now()
+
+
+class Contamination(Table, table=True):
+    """The latest result of one test of a frozen version, against one corpus or model."""
+
+    __tablename__ = "contamination"
+
+    dataset: str = Field(primary_key=True)  # its digest
+    test: str = Field(primary_key=True)
+    subject: str = Field(primary_key=True)
+    finding: dict[str, Any] = _json(dict)

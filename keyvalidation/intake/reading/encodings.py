@@ -20,11 +20,15 @@ _HIGH_RUN = re.compile(rb"[\x80-\xff]+")
 _ENOUGH_EVIDENCE = 20_000
 
 
+def marked_encoding(head: bytes) -> str | None:
+    return next((codec for mark, codec in _MARKS if head.startswith(mark)), None)
+
+
 def detect_encoding(path: Path, name: str, given: str | None) -> str:
     """An encoding in which the whole file decodes."""
     with path.open("rb") as file:
         head = file.read(4096)
-    stated = given or next((codec for mark, codec in _MARKS if head.startswith(mark)), None)
+    stated = given or marked_encoding(head)
     if stated is None and head.count(0) > len(head) / 8:
         stated = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
     try:

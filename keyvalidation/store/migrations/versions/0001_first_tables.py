@@ -9,6 +9,14 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "contamination",
+        sa.Column("dataset", sa.String(), nullable=False),
+        sa.Column("test", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("finding", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("dataset", "test", "subject", name="pk_contamination"),
+    )
+    op.create_table(
         "heldout_uses",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("dataset", sa.String(), nullable=False),

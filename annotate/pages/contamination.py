@@ -1,0 +1,72 @@
+"""Has a model seen these rows?"""
+
+import streamlit as st
+
+from annotate import charts, jobs, widgets
+from annotate.view import View
+from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.evaluation.contamination.corpus import Corpus
+from keyvalidation.evaluation.contamination.findings import keep_finding, leave_out, read_report
+from keyvalidation.evaluation.contamination.overlap import corpus_overlap, split_overlap
+from keyvalidation.evaluation.contamination.probing import Probe, probe_model
+from keyvalidation.sweeps.engine import Watch
+from keyvalidation.sweeps.jobs import Ending
+from keyvalidation.voting.panel import SEATS
+from keyvalidation.wording import counted
+
+
+def show(view: View) -> None:
+    if not (dataset := view.chosen_version()) or jobs.is_running(view, "contamination test"):
+        return
+    report = read_report(view.project, dataset)
+    with st.expander("Run a test", expanded=not report.findings):
+        files, model = st.columns(2, gap="large")
+        with files:
+            _search(view, dataset)
+        with model:
+            _probe(view, dataset)
+    if not report.findings:
+        return
+    if (report.flagged or report.flagged_heldout) and st.button(
+        "Leave the flagged rows out of the next version"
+    ):
+        widgets.finish(
+            f"Dropped {counted(leave_out(view.project, dataset), 'row')}. Freeze again to leave them out."
+        )
+    widgets.report(report.blocks)
+    effects = [
+        (f"{each.subject}, {each.test}", each.effect) for each in report.findings if each.effect
+    ]
+    charts.intervals(effects, "Drop, or recital beyond the control", "+%", mark=0)
+
+
+def _search(view: View, dataset: Dataset) -> None:
+    if file := widgets.uploaded("Search a corpus, your prompts or a fine-tuning file"):
+        with widgets.explained(), file as corpus, st.spinner("Searching", show_time=True):
+            finding = corpus_overlap(dataset, Corpus(corpus.path))
+            keep_finding(view.project, dataset, finding)
+            widgets.finish_upload(finding.sentence)
+    if st.button("Check dev against held-out"):
+        with st.spinner("Searching", show_time=True):
+            across = split_overlap(dataset)
+        if across:
+            keep_finding(view.project, dataset, across)
+        widgets.finish(across.sentence if across else "This version has no held-out rows.")
+
+
+def _probe(view: View, dataset: Dataset) -> None:
+    with st.form(f"probe {view.task}", border=False):
+        model = jobs.choose_models(view, "A model to test by continuation and variants", most=1)
+        writer = jobs.choose_models(view, "Another, to paraphrase rows, if you wish", most=1)
+        voters = jobs.choose_models(view, "Three more, to vote on the paraphrases", most=SEATS)
+        cap, project = jobs.cost_cap(), view.project
+        if not st.form_submit_button("Test the model", type="primary"):
+            return
+
+    def work(watch: Watch) -> Ending:
+        probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
+        return Ending("The test has ended.", probe_model(project, dataset, probe, watch).problems)
+
+    if model:
+        jobs.start(view, "contamination test", work)
+    widgets.notice("Choose a model to test.", "error")

@@ -1,0 +1,150 @@
+"""Fresh rows that no model has seen, and tests of whether one has seen yours."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from keyvalidation.cli import options
+from keyvalidation.cli.options import DatasetName, Json, comma_list, comma_lists, group, project_of
+from keyvalidation.cli.output import counting, terminal, watching
+from keyvalidation.datasets.versions import find_dataset
+from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.evaluation.contamination import findings
+from keyvalidation.evaluation.contamination.corpus import Corpus
+from keyvalidation.evaluation.contamination.overlap import corpus_overlap, split_overlap
+from keyvalidation.evaluation.contamination.probing import Probe, probe_model
+from keyvalidation.files import staged
+from keyvalidation.grounding.puzzles import STRATA
+from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
+from keyvalidation.store.project import project_or_scratch
+from keyvalidation.wording import counted, listed
+
+commands = group()
+generate_commands = group("Write fresh rows of a benchmark.")
+commands.add_typer(generate_commands, name="generate")
+_LONG = 8000
+
+
+@generate_commands.command("numeric-grounding")
+def numeric_grounding(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="JSON Lines, for an answer task.")],
+    rows: Annotated[
+        int, typer.Option(min=1, max=10**7, help="In all. The strata take turns.")
+    ] = 150,
+    seed: options.Seed = 0,
+    language: Annotated[Literal["en", "zh"], typer.Option(help="English or Chinese.")] = "en",
+    stratum: Annotated[
+        list[str] | None, typer.Option(help=f"Only this one of {listed(STRATA)}. Repeats.")
+    ] = None,
+    form: Annotated[
+        Literal["paragraph", "document", "table"], typer.Option(help="How the facts are laid out.")
+    ] = "paragraph",
+    length: Annotated[
+        int | None,
+        typer.Option(
+            min=0, max=MAX_LENGTH, help=f"Pad to this many characters; a document has {_LONG:,}."
+        ),
+    ] = None,
+    position: Annotated[float, typer.Option(help="Where the facts stand, from 0 to 1.")] = 0.5,
+    _json: Json = False,
+) -> None:
+    """Rows that ask whether a model answers only from the numbers in its context."""
+    strata = comma_lists(stratum) or list(STRATA)
+    for name in strata:
+        require_known("--stratum", name, STRATA)
+    if not 0 <= position <= 1:
+        raise AnswerkeyError("--position runs from 0, the start, to 1, the end.")
+    recipe = Recipe(
+        seed,
+        language,
+        strata,
+        form,
+        _LONG * (form == "document") if length is None else length,
+        position,
+    )
+    with staged(out) as draft, draft.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(
+            json.dumps(row, ensure_ascii=False) + "\n" for row in generate(recipe, rows)
+        )
+    terminal.show({"rows": rows, "path": out.absolute()}, f"Wrote {counted(rows, 'row')} to {out}.")
+
+
+@commands.command()
+def contamination(
+    context: typer.Context,
+    dataset: DatasetName,
+    corpus: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="PATH", help="A file or folder: training data, prompts, anything. Repeats."
+        ),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="Test this model by continuation and variants.")
+    ] = None,
+    writer: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Also have this one paraphrase rows.")
+    ] = None,
+    translate: Annotated[
+        str | None, typer.Option(metavar="LANGUAGE", help="And translate them.")
+    ] = None,
+    voters: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="They test the rewritten rows' keys.")
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Test the model on only this many rows.")
+    ] = None,
+    seed: options.Seed = 0,
+    leave_out: Annotated[
+        bool, typer.Option("--leave-out", help="Drop the flagged rows from the next version.")
+    ] = False,
+    fail_if_flagged: Annotated[
+        bool, typer.Option("--fail-if-flagged", help="Exit 1 if any test is.")
+    ] = False,
+    max_cost: options.MaxCost = None,
+    api_base: options.ApiBase = None,
+    api_key_env: options.ApiKeyEnv = None,
+    encoding: options.Encoding = None,
+    _json: Json = False,
+) -> None:
+    """Look for a dataset's rows in a corpus, across its split and in a model's memory."""
+    found = find_dataset(dataset, context.obj)
+    project = project_of(context) if leave_out else project_or_scratch(context.obj)
+    if (writer or voters or translate) and not model:
+        raise AnswerkeyError("Name the model to test, with --model.")
+    with counting("characters read") as progress:
+        searches = [
+            corpus_overlap(found, Corpus(path, encoding), progress) for path in corpus or ()
+        ]
+    for finding in filter(None, [split_overlap(found), *searches]):
+        findings.keep_finding(project, found, finding)
+    failed = 0
+    if model:
+        probe = Probe(
+            model,
+            writer,
+            comma_list(voters or ""),
+            translate,
+            limit,
+            seed,
+            max_cost,
+            api_base,
+            api_key_env,
+        )
+        with watching() as watch:
+            swept = probe_model(project, found, probe, watch)
+        terminal.warn(swept.problems)
+        failed = swept.failed
+    report = findings.read_report(project, found)
+    dropped = findings.leave_out(project, found) if leave_out else 0
+    terminal.show(
+        {**vars(report), "left_out": dropped},
+        *report.blocks,
+        f"Dropped {counted(dropped, 'row')}. Freeze {found.task} again to leave them out."
+        * leave_out,
+    )
+    raise typer.Exit(
+        int(failed > 0 or (fail_if_flagged and any(each.flagged for each in report.findings)))
+    )

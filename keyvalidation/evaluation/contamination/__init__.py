@@ -1,0 +1,1 @@
+"""Has a model seen these rows? Three tests, and one report."""

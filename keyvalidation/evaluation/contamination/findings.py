@@ -1,0 +1,131 @@
+"""What each test found, stored so that they make one report."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from sqlmodel import col, select
+
+from keyvalidation.blocks import Block, Grid
+from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.kinds.sides import DEV
+from keyvalidation.labeling.cases import find_case
+from keyvalidation.labeling.resolutions import Decision, record
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Contamination, State
+from keyvalidation.store.tasks import load_task
+from keyvalidation.wording import counted
+
+LIMITS = (
+    "Overlap sees only the files that you give it, not what a model was trained on. It misses "
+    "translations and thorough rewrites. A clean report is no proof that the rows are unseen."
+)
+_SHOWN = 30
+
+
+@dataclass(frozen=True)
+class Flag:
+    id: str
+    split: str
+    why: str
+    passage: str | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`subject` is the corpus or the model. `effect` is the drop, or the recital beyond the control."""
+
+    test: str
+    subject: str
+    rows: int
+    flagged: bool
+    sentence: str
+    flags: list[Flag]
+    effect: Estimate | None = None
+    p: float | None = None
+    complete: bool = True
+
+    @classmethod
+    def stored(cls, fields: Mapping[str, Any]) -> "Finding":
+        parts = {
+            "flags": [Flag(**each) for each in fields["flags"]],
+            "effect": fields["effect"] and Estimate(**fields["effect"]),
+        }
+        return cls(**{**fields, **parts})
+
+
+@dataclass(frozen=True)
+class Report:
+    """Held-out rows are counted, and neither named nor shown."""
+
+    findings: list[Finding]
+    flagged: list[str]
+    flagged_heldout: int
+    limits: str = LIMITS
+
+    @property
+    def blocks(self) -> list[Block]:
+        tests = [
+            [each.test, each.subject, "FLAGGED" if each.flagged else "no sign", each.sentence]
+            for each in self.findings
+        ]
+        rows = [
+            [flag.id, each.test, flag.why, flag.passage]
+            for each in self.findings
+            for flag in each.flags[:_SHOWN]
+        ]
+        return [
+            Grid(["Test", "Of", "Result", "Finding"], tests),
+            f"Flagged: {counted(len(self.flagged), 'dev row')} "
+            f"and {counted(self.flagged_heldout, 'held-out row')}.",
+            self.limits,
+            Grid(["Row", "Test", "Why", "Passage"], rows, "Flagged rows"),
+        ]
+
+
+def keep_finding(project: Project, dataset: Dataset, finding: Finding) -> None:
+    with project.write() as session:
+        session.merge(
+            Contamination(
+                dataset=dataset.digest,
+                test=finding.test,
+                subject=finding.subject,
+                finding=asdict(finding),
+            )
+        )
+
+
+def stored_findings(project: Project, dataset: Dataset) -> list[Finding]:
+    query = select(Contamination.finding).where(Contamination.dataset == dataset.digest)
+    with project.read() as session:
+        found = session.exec(query.order_by(col(Contamination.test), col(Contamination.subject)))
+        return [Finding.stored(each) for each in found]
+
+
+def read_report(project: Project, dataset: Dataset) -> Report:
+    findings = stored_findings(project, dataset)
+    splits = {flag.id: flag.split for each in findings for flag in each.flags}
+    shown = [
+        replace(each, flags=[flag for flag in each.flags if flag.split == DEV]) for each in findings
+    ]
+    dev = sorted(name for name, split in splits.items() if split == DEV)
+    return Report(shown, dev, len(splits) - len(dev))
+
+
+def leave_out(project: Project, dataset: Dataset) -> int:
+    """Drop the flagged rows from the task, and so from its next version."""
+    tests = {
+        flag.id: each.test for each in stored_findings(project, dataset) for flag in each.flags
+    }
+    with project.write() as session:
+        task = load_task(session, dataset.task)
+        decisions = [
+            Decision(
+                case, "review", None, f"Flagged for contamination in v{dataset.version}: {test}."
+            )
+            for name, test in tests.items()
+            if (case := find_case(session, task, name)).row.state != State.DROPPED
+        ]
+        record(session, task, decisions, "contamination")
+    return len(decisions)
