@@ -5,6 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from annotate.server import serve
+from keyvalidation.errors import AnswerkeyError
 
-with suppress(KeyboardInterrupt):  # the server raises it again once it has shut down
-    serve(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+try:
+    with suppress(KeyboardInterrupt):  # the server raises it again once it has shut down
+        serve(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))
+except AnswerkeyError as error:
+    print(error, file=sys.stderr)
+    sys.exit(error.exit_code)

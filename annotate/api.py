@@ -75,7 +75,7 @@ class _Decision(_OfItem):
 _B = TypeVar("_B", bound=_Body)
 
 
-def api_routes(project: Project) -> list[Route]:
+def api_routes(project: Project, base: str) -> list[Route]:
     def route(name: str, shape: type[_B], act: Callable[[Project, _B], Any]) -> Route:
         async def endpoint(request: Request) -> Response:
             body = bytearray()
@@ -89,7 +89,7 @@ def api_routes(project: Project) -> list[Route]:
             visitor = as_visitor(project, request.cookies)
             return await run_in_threadpool(_answer, visitor, shape, act, bytes(body))
 
-        return Route(f"/api/{name}", endpoint, methods=["POST"])
+        return Route(f"{base}/api/{name}", endpoint, methods=["POST"])
 
     return [
         route("tasks", _Body, lambda me, _: list(queue.open_tasks(me).items())),

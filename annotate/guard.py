@@ -21,7 +21,7 @@ _HEADERS = {
 class Guard:
     def __init__(self, app: ASGIApp, public_url: str | None) -> None:
         self.app = app
-        self.public_host = urlsplit(public_url).netloc if public_url else None
+        self.public = urlsplit(public_url or "")
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -40,7 +40,11 @@ class Guard:
 
     def _is_own(self, headers: Headers) -> bool:
         origin = headers.get("origin")
-        return origin is None or origin.partition("://")[2] in (
-            headers.get("host"),
-            self.public_host,
+        if origin is None:
+            return True
+        scheme, _, host = origin.partition("://")
+        return (
+            scheme == self.public.scheme
+            if host == self.public.netloc != ""
+            else host == headers.get("host")
         )

@@ -7,6 +7,7 @@ from itertools import chain
 import streamlit as st
 
 from annotate import widgets
+from annotate.oidc import offer_sign_in
 from annotate.pages import (
     agreement,
     audit,
@@ -14,9 +15,12 @@ from annotate.pages import (
     compare,
     contamination,
     decide,
+    files,
     freeze,
     guideline,
+    history,
     judges,
+    models,
     overview,
     people,
     power,
@@ -45,6 +49,7 @@ _PAGES: dict[str, list[tuple[str, str, Callable[[View], None], bool]]] = {
         ("agreement", "Agreement", agreement.show, True),
         ("guideline", "Guideline", guideline.show, True),
         ("adjudicate", "Adjudicate", decide.adjudicate, True),
+        ("files", "Files", files.show, True),
         ("vote", "Vote", vote.show, True),
         ("review", "Review", decide.review, True),
         ("freeze", "Freeze", freeze.show, True),
@@ -63,6 +68,8 @@ _PAGES: dict[str, list[tuple[str, str, Callable[[View], None], bool]]] = {
     "Project": [
         ("power", "Power", power.show, False),
         ("people", "People", people.show, False),
+        ("models", "Models", models.show, False),
+        ("history", "History", history.show, False),
     ],
 }
 
@@ -81,9 +88,12 @@ def show_app(served: Project) -> None:
             if no_link
             else str(error)
         )
+        if isinstance(error, Denied) and served.settings.oidc:
+            offer_sign_in(served)
         return
     if person.role == Role.MAINTAINER:
-        _maintain(project, person)
+        with widgets.explained():
+            _maintain(project, person)
     else:
         widgets.mount("workbench", person=person.handle, name=person.shown)
 
@@ -114,5 +124,5 @@ def _draw(view: View, title: str, show: Callable[[View], None], of_task: bool) -
     if of_task and not view.tasks:
         widgets.notice("There is no task yet. Add one on the overview.")
         return
-    with widgets.explained():
+    with widgets.explained(), st.spinner("Working", show_time=True):
         show(view)

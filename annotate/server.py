@@ -9,15 +9,20 @@ from typing import Any
 
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.routing import Mount
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from annotate.api import api_routes
 from annotate.guard import Guard
 from annotate.navigation import show_app
+from annotate.oidc import auth_secrets
 from annotate.signin import join_route
+from keyvalidation.datasets.status import list_tasks
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import bundled
-from keyvalidation.store.project import open_project
+from keyvalidation.store.project import Project, open_project
 
 
 def serve(root: Path, host: str, port: int) -> None:
@@ -26,18 +31,39 @@ def serve(root: Path, host: str, port: int) -> None:
     def main() -> None:
         show_app(project)
 
-    scripts = Mount("/ui", StaticFiles(directory=Path(__file__).with_name("ui")))
+    settings, base = project.settings, project.settings.base_path
     app = st.App(
         main,
-        routes=[join_route(project), *api_routes(project), scripts],
-        middleware=[Middleware(Guard, public_url=project.settings.public_url)],
+        secrets=auth_secrets(settings, f"http://{host}:{port}"),
+        routes=[
+            join_route(project, base),
+            _health_route(project, base),
+            *api_routes(project, base),
+            Mount(f"{base}/ui", StaticFiles(directory=Path(__file__).with_name("ui"))),
+            *[Route(path, lambda _: RedirectResponse(f"{base}/")) for path in ("/", base) if base],
+        ],
+        middleware=[Middleware(Guard, public_url=settings.public_url)],
     )
     config = tomllib.loads((bundled(".streamlit") / "config.toml").read_text("utf-8"))
     # A save gives up the interpreter at each query while it holds the write lock. By default it
     # then waits up to 5 ms to get it back, with every other save queued behind it.
     sys.setswitchinterval(0.0005)
     gc.freeze()  # collections need not walk the imported libraries
-    app.run(config={**dict(_flattened(config)), "server.address": host, "server.port": port})
+    place = {"address": host, "port": port, "baseUrlPath": base.strip("/")}
+    if settings.public_url:
+        place["corsAllowedOrigins"] = [settings.public_url.removesuffix(base)]
+    app.run(config=dict(_flattened(config)) | dict(_flattened({"server": place})))
+
+
+def _health_route(project: Project, base: str) -> Route:
+    def health(_: Request) -> Response:
+        try:
+            list_tasks(project)
+        except AnswerkeyError:
+            return PlainTextResponse("The database cannot be reached.", 503)
+        return PlainTextResponse("ok")
+
+    return Route(f"{base}/health", health)
 
 
 def _flattened(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,6 +1,7 @@
 """A personal link becomes a cookie, so that sign-in survives a refresh."""
 
 from collections.abc import Mapping
+from functools import cache
 
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
@@ -14,9 +15,11 @@ from keyvalidation.store.project import Project
 _COOKIE_SECONDS = 180 * 24 * 3600
 
 
+@cache
 def cookie_name(project: Project) -> str:
     """Browsers share cookies between ports, so each project has a name of its own."""
-    return f"answerkey-{digest(str(project.root.resolve()))[:8]}"
+    settings = project.settings
+    return f"answerkey-{digest(settings.public_url or settings.database or str(project.root.resolve()))[:8]}"
 
 
 def as_visitor(project: Project, cookies: Mapping[str, str]) -> Project:
@@ -24,7 +27,9 @@ def as_visitor(project: Project, cookies: Mapping[str, str]) -> Project:
     return project.signed_in(cookies.get(cookie_name(project), ""))
 
 
-def join_route(project: Project) -> Route:
+def join_route(project: Project, base: str) -> Route:
+    behind_tls = (project.settings.public_url or "").startswith("https:")
+
     def join(request: Request) -> Response:
         token = request.path_params["token"]
         try:
@@ -32,10 +37,20 @@ def join_route(project: Project) -> Route:
         except AnswerkeyError as error:
             return PlainTextResponse(str(error), 403)
         response = RedirectResponse("../", 303, {"Cache-Control": "no-store"})
-        secure = request.url.scheme == "https"
+        # The app itself speaks plain HTTP, which on this machine is as good as TLS.
+        is_local = (
+            request.url.hostname in ("127.0.0.1", "localhost")
+            and "x-forwarded-proto" not in request.headers
+        )
+        secure = request.url.scheme == "https" or (behind_tls and not is_local)
         response.set_cookie(
-            cookie_name(project), token, _COOKIE_SECONDS, httponly=True, secure=secure
+            cookie_name(project),
+            token,
+            _COOKIE_SECONDS,
+            path=f"{base}/",
+            httponly=True,
+            secure=secure,
         )
         return response
 
-    return Route("/join/{token}", join)
+    return Route(base + "/join/{token}", join)

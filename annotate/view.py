@@ -12,6 +12,7 @@ from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Person
 
+_READ_UNASKED = 5000
 _PAGE_FOR = {
     "import": ("import", "Import items"),
     "sample": ("sample", "Draw a sample"),
@@ -23,6 +24,7 @@ _PAGE_FOR = {
     "vote": ("vote", "Go to the vote"),
     "review": ("review", "Review"),
     "freeze": ("freeze", "Go to the freeze"),
+    "run": ("run", "Run a model"),
     "board": ("board", "See the board"),
 }
 
@@ -47,6 +49,13 @@ class View:
 
     def button_to_step(self, status: Status) -> None:
         self.button_to(*_PAGE_FOR[status.next.stage], status.task)
+
+    def wants(self, label: str, size: int) -> bool:
+        """Whether to do work that reads `size` rows. Past a point, it waits for a button."""
+        name = f"wants {label} {self.task}"
+        if size > _READ_UNASKED and not st.session_state.get(name):
+            st.session_state[name] = st.button(label, key=f"button {name}")
+        return size <= _READ_UNASKED or bool(st.session_state[name])
 
     def chosen_version(self) -> Dataset | None:
         """Offer the task's frozen versions, or say how to make one."""

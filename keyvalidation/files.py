@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,27 +29,41 @@ def write_whole(path: Path, data: bytes) -> None:
         write_synced(draft, data)
 
 
+def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_synced(folder / name, data)
+
+
+def require_empty(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise AnswerkeyError(f"{folder} is not an empty folder. Name a new one.")
+
+
 @contextmanager
-def staged(target: Path, unless_there: bool = False) -> Iterator[Path]:
+def staged(target: Path, unless_there: bool = False, private: bool = False) -> Iterator[Path]:
     """Yield a free path beside `target`, for a file or a folder, and rename it on success.
 
     On failure the draft goes, with any parent folders that were made for it. With
     `unless_there`, another process may be writing the same folder, and either one will do.
+    A `private` file is for its owner alone.
     """
     target = target.absolute()
     draft = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.draft")
     new_parents = [parent for parent in target.parents if not parent.exists()]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if private:
+            draft.touch(0o600)
         yield draft
-        _sync_folder(draft)
+        _sync(draft)
         try:
             draft.replace(target)
         except OSError:
             if not (unless_there and target.is_dir()):
                 raise
             _discard(draft, [])
-        _sync_folder(target.parent)
+        _sync(target.parent)
     except BaseException as error:
         _discard(draft, new_parents)
         if isinstance(error, OSError):
@@ -70,8 +84,8 @@ def _discard(draft: Path, new_parents: list[Path]) -> None:
             parent.rmdir()
 
 
-def _sync_folder(path: Path) -> None:
-    if os.name != "posix" or not path.is_dir():
+def _sync(path: Path) -> None:
+    if os.name != "posix":
         return
     handle = os.open(path, os.O_RDONLY)
     try:

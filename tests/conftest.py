@@ -6,6 +6,7 @@ from playwright.sync_api import sync_playwright
 
 from support.app import App, find_chromium, launch
 from support.model_server import ModelServer
+from support.postgres import Postgres, find_postgres
 from support.shell import Workspace
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -24,9 +25,38 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_generate_tests(metafunc):
+    """A test marked `both_databases` runs on each. With ANSWERKEY_ALL_ON_POSTGRES, all run on that."""
+    if "ak" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_postgres():
+        pytest.skip(
+            "PostgreSQL is needed: install it (`apt install postgresql`). The tests start their own."
+        )
+    with Postgres() as cluster:
+        yield cluster
+
+
 @pytest.fixture
-def ak(tmp_path):
-    workspace = Workspace(tmp_path)
+def database(request):
+    """The URL of an empty database, or None for SQLite."""
+    default = "postgres" if os.environ.get("ANSWERKEY_ALL_ON_POSTGRES") else "sqlite"
+    if getattr(request, "param", default) == "sqlite":
+        yield None
+        return
+    cluster = request.getfixturevalue("postgres")
+    url = cluster.new_database()
+    yield url
+    cluster.drop(url)
+
+
+@pytest.fixture
+def ak(tmp_path, database):
+    workspace = Workspace(tmp_path, database)
     yield workspace
     workspace.project.database.close()
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-LAYERS = "cli demo evaluation grounding datasets voting labeling intake sweeps models store".split()
+LAYERS = "cli demo upkeep evaluation grounding datasets voting labeling intake sweeps models store".split()
 LAYERS += ["kinds", "checks", "stats"]
 SOURCES = sorted(
     path.relative_to(ROOT)

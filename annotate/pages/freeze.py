@@ -6,7 +6,7 @@ from annotate import widgets
 from annotate.view import View
 from keyvalidation.datasets.freeze import DEFAULT_HELDOUT, FreezeRequest, freeze, preview_split
 from keyvalidation.datasets.gates import Gate, task_gates
-from keyvalidation.datasets.status import task_status
+from keyvalidation.datasets.status import Status, task_status
 
 _MARKS = {"passed": "✓", "failed": "✗", "not applicable": "–"}
 _FIXED_ON = {
@@ -17,9 +17,11 @@ _FIXED_ON = {
 
 
 def show(view: View) -> None:
-    with st.spinner("Checking the gates", show_time=True):
-        gates = task_gates(view.project, view.task)
-    waived = [gate.name for gate in gates if _gate(view, gate)]
+    status = task_status(view.project, view.task)
+    if not view.wants("Check the gates", status.sampled):
+        return
+    gates = task_gates(view.project, view.task)
+    waived = [gate.name for gate in gates if _gate(view, status, gate)]
     reason = st.text_input("Reason for waiving, which stays in the dataset") if waived else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         share = st.number_input(
@@ -27,17 +29,16 @@ def show(view: View) -> None:
         )
         seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=160)
         submitted = st.button("Freeze", type="primary")
-        if task_status(view.project, view.task).version:
+        if status.version:
             view.button_to("versions", "Versions and downloads")
     request = FreezeRequest(share, seed, waived, reason)
     if submitted:
         with widgets.explained(), st.spinner("Freezing", show_time=True):
             widgets.finish(freeze(view.project, view.task, request).sentence)
-    with st.spinner("Working out the split", show_time=True):
-        widgets.report([preview_split(view.project, view.task, request)])
+    widgets.report([preview_split(view.project, view.task, request)])
 
 
-def _gate(view: View, gate: Gate) -> bool:
+def _gate(view: View, status: Status, gate: Gate) -> bool:
     """Returns whether it is to be waived."""
     name, finding, action = st.columns([1, 4, 2], vertical_alignment="center")
     name.text(f"{_MARKS[gate.state]} {gate.name}")
@@ -48,5 +49,5 @@ def _gate(view: View, gate: Gate) -> bool:
         if gate.name in _FIXED_ON:
             view.button_to(*_FIXED_ON[gate.name])
         elif gate.name == "settled":
-            view.button_to_step(task_status(view.project, view.task))
+            view.button_to_step(status)
         return st.checkbox("Waive", key=f"waive {gate.name} {view.task}")

@@ -20,9 +20,11 @@ _ROUNDS: dict[str, RoundRows | None] = {
 
 
 def show(view: View) -> None:
-    report = task_agreement(view.project, view.task)
-    widgets.notice(report.sentence, "warning" if report.passes is False else "info")
-    if outside := task_status(view.project, view.task).outside_round:
+    status = task_status(view.project, view.task)
+    if measured := view.wants("Measure agreement and confusions", status.sampled):
+        report = task_agreement(view.project, view.task)
+        widgets.notice(report.sentence, "warning" if report.passes is False else "info")
+    if outside := status.outside_round:
         st.text(f"This round is a pilot: {counted(outside, 'sampled row')} wait outside it.")
         if st.button("Open this round to every row"):
             widgets.finish(
@@ -34,7 +36,8 @@ def show(view: View) -> None:
     with evidence:
         widgets.heading("Rounds", level=3)
         widgets.table(ROUND_COLUMNS, [each.cells for each in task_rounds(view.project, view.task)])
-        _confusions(view)
+        if measured:
+            _confusions(view)
 
 
 def _editor(view: View) -> None:

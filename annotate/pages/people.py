@@ -18,11 +18,14 @@ def show(view: View) -> None:
     with adding, st.form("add a person", clear_on_submit=True):
         widgets.heading("Add a person", level=3)
         name = st.text_input("Name")
+        email = (
+            st.text_input("Email address, for signing in") if view.project.settings.oidc else None
+        )
         role = st.radio("Role", [role.value for role in Role], horizontal=True)
         st.caption("Maintainers see keys and everyone's labels, so they cannot label.")
         if st.form_submit_button("Add", type="primary"):
             with widgets.explained():
-                _give(people.add_person(view.project, name, Role(role)))
+                _give(people.add_person(view.project, name, Role(role), email=email))
     if others := [each.name for each in everyone if each.name != view.person.name]:
         with changing, st.container(border=True):
             _change(view, others)

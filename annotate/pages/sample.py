@@ -32,8 +32,11 @@ def show(view: View) -> None:
         widgets.table(DRIFT_COLUMNS, [each.cells for each in drift.strata])
     st.text(f"{status.sampled:,} of {counted(status.items, 'item')} are in the sample.")
     request = _request(view, status)
-    with st.spinner("Working out the strata"):
-        plan = preview_sample(view.project, view.task, request)
+    if not view.wants(
+        "Plan the sample", status.items // 4
+    ):  # an item is quicker to read than a row
+        return
+    plan = preview_sample(view.project, view.task, request)
     widgets.notice(sample_reach(plan.sampled, DEFAULT_HELDOUT))
     if st.button(f"Draw {counted(plan.added, 'row')}", type="primary", disabled=not plan.added):
         with st.spinner("Drawing"):

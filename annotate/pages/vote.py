@@ -32,7 +32,8 @@ def show(view: View) -> None:
     if status.contested:
         view.button_to("review", f"Review {counted(status.contested, 'contested row')}")
     _form(view)
-    _reports(view)
+    if view.wants("Report on the voters", status.sampled):
+        _reports(view)
 
 
 def _form(view: View) -> None:

@@ -72,6 +72,9 @@ MaxLength = Annotated[
     int | None,
     typer.Option(min=1, max=10**9, help="Judges see only this many characters of each response."),
 ]
+DatabaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="A PostgreSQL database to use in place of SQLite.")
+]
 ApiBase = Annotated[
     str | None, typer.Option(metavar="URL", help="The server of the models named here.")
 ]

@@ -15,6 +15,7 @@ commands = group()
 people_commands = group("Add people, and manage their links.")
 commands.add_typer(people_commands, name="people")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
+Email = Annotated[str | None, typer.Option(help="Their address, for signing in through OIDC.")]
 
 
 @people_commands.command()
@@ -24,16 +25,17 @@ def add(
     role: Annotated[
         Role, typer.Option(help="Maintainers see keys, so they cannot label.")
     ] = Role.ANNOTATOR,
+    email: Email = None,
     _json: Json = False,
 ) -> None:
     """Add a person, and print their personal link."""
-    _show_link(people.add_person(project_of(context), name, role))
+    _show_link(people.add_person(project_of(context), name, role, email=email))
 
 
 @people_commands.command()
-def reissue(context: typer.Context, name: Name, _json: Json = False) -> None:
+def reissue(context: typer.Context, name: Name, email: Email = None, _json: Json = False) -> None:
     """Print a new link. The old one stops working."""
-    _show_link(people.reissue_link(project_of(context), name))
+    _show_link(people.reissue_link(project_of(context), name, email))
 
 
 def _show_link(invitation: people.Invitation) -> None:

@@ -9,13 +9,15 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.options import Json, group, project_of
+from keyvalidation.cli.options import DatabaseUrl, Json, group, project_of
 from keyvalidation.cli.output import table, terminal
 from keyvalidation.datasets.drift import DRIFT_COLUMNS
 from keyvalidation.datasets.status import COUNT_NAMES, Status, list_tasks, task_status
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.labeling.people import first_maintainer
+from keyvalidation.store.editing import with_database
 from keyvalidation.store.project import Project, create_project
-from keyvalidation.store.settings import DEFAULT_PORT
+from keyvalidation.store.settings import DEFAULT_PORT, TEMPLATE
 from keyvalidation.wording import listed
 
 commands = group()
@@ -24,9 +26,13 @@ Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on
 
 
 @commands.command()
-def init(folder: Annotated[Path, typer.Argument(metavar="DIR")], _json: Json = False) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    database: DatabaseUrl = None,
+    _json: Json = False,
+) -> None:
     """Make a project in a folder."""
-    root = create_project(folder).root
+    root = create_project(folder, with_database(TEMPLATE, database), database).root
     terminal.show(
         {"path": root},
         f"Made a project in {root}.",
@@ -71,7 +77,12 @@ def serve(
     """Start the app for annotators and maintainers."""
     project = project_of(context)
     _require_free(host, port)
-    terminal.say("People sign in with their own links, which `answerkey people add NAME` prints.")
+    if first := first_maintainer(project):
+        address = project.settings.public_url or f"http://{LOOPBACK}:{port}"
+        terminal.say(f"{first.sentence}\n{address}/join/{first.token}")
+    terminal.say(
+        "People sign in with their own links, from the People page or `answerkey people add`."
+    )
     _start_app(project, host, port)
 
 
@@ -89,7 +100,7 @@ def _require_free(host: str, port: int) -> None:
 def _start_app(project: Project, host: str, port: int) -> None:
     """The app is a process of its own, so that the core never imports Streamlit."""
     project.database.close()
-    terminal.say(f"Serving on http://{host}:{port}. Ctrl-C stops it.")
+    terminal.say(f"Serving on http://{host}:{port}{project.settings.base_path}. Ctrl-C stops it.")
     command = [sys.executable, "-P", "-m", "annotate", str(project.root), host, str(port)]
     if os.name == "posix":
         os.execv(sys.executable, command)

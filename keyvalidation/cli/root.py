@@ -21,6 +21,7 @@ from keyvalidation.cli import (
     project,
     scoring,
     tasks,
+    upkeep,
     voting,
 )
 from keyvalidation.cli.options import Json, group
@@ -41,6 +42,7 @@ for module in (
     judging,
     auditing,
     contamination,
+    upkeep,
 ):
     app.add_typer(module.commands)
 

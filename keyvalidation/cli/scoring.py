@@ -33,8 +33,8 @@ from keyvalidation.evaluation.runs import (
 from keyvalidation.intake.writing import require_table_name
 from keyvalidation.store.project import Project, project_or_scratch
 from keyvalidation.sweeps.judging import find_judges
-from keyvalidation.sweeps.trial import try_models
-from keyvalidation.wording import counted, dollars, quoted
+from keyvalidation.sweeps.trial import TRIAL_COLUMNS, try_models
+from keyvalidation.wording import counted, quoted
 
 commands = group()
 Waive = Annotated[
@@ -228,9 +228,5 @@ def models_check(
 ) -> None:
     """Try each model once. By default, all of those in answerkey.toml."""
     trials = try_models(project_or_scratch(context.obj), names or [])
-    rows = [
-        [each.model, "ok" if each.ok else "failed", dollars(each.cost), each.detail]
-        for each in trials
-    ]
-    terminal.show(trials, table(["Model", "State", "Cost", "Reply or problem"], rows))
+    terminal.show(trials, table(TRIAL_COLUMNS, [each.cells for each in trials]))
     raise typer.Exit(0 if all(each.ok for each in trials) else 1)

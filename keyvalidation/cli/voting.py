@@ -71,11 +71,7 @@ def resolve(
     else:
         result = resolve_by_majority(project, task)
     terminal.warn([result.warning])
-    terminal.show(
-        result,
-        f"Resolved {counted(result.resolved, 'row')} and dropped {result.dropped:,}. "
-        f"Still to decide: {result.remaining:,}.",
-    )
+    terminal.show(result, result.sentence)
 
 
 @commands.command()

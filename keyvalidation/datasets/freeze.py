@@ -37,10 +37,9 @@ from keyvalidation.datasets.versions import (
     stored_files,
     stored_versions,
     version_folder,
-    write_files,
 )
 from keyvalidation.errors import AnswerkeyError, Refused, require_known
-from keyvalidation.files import staged
+from keyvalidation.files import staged, write_files
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.intake.groups import BRIDGE
 from keyvalidation.intake.strata import Census, latest_sample
@@ -108,7 +107,7 @@ def freeze(project: Project, task_name: str, request: FreezeRequest) -> Frozen:
         changed = not latest or any(latest["files"][name] != sha256(files[name]) for name in files)
         if changed:
             parent = latest and _as_parent(
-                latest, stored_files(session, task, latest["version"]), splits
+                latest, stored_files(project, session, task, latest["version"]), splits
             )
             manifest = _complete(manifest, files, parent)
             folder = version_folder(project, task.name, manifest["version"])
@@ -204,7 +203,7 @@ def _as_parent(
     latest: dict[str, Any], files: dict[str, bytes], splits: dict[str, list[FrozenRow]]
 ) -> dict[str, Any]:
     counts = {}
-    for split, rows in splits.items():
+    for split, rows in splits.items() if files else ():
         before = (FrozenRow(**json.loads(line)) for line in files[DATA_FILES[split]].splitlines())
         counts[split] = count_changes(changes(before, rows, split))
     return {"version": latest["version"], "digest": latest["digest"], "changes": counts}

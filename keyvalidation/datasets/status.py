@@ -7,13 +7,14 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.drift import Drift, measure_drift
+from keyvalidation.datasets.versions import stored_versions
 from keyvalidation.intake.groups import BRIDGE
 from keyvalidation.kinds.base import Kind
 from keyvalidation.labeling.agreement import GATE, round_agreement
 from keyvalidation.labeling.resolutions import late_labels
 from keyvalidation.labeling.settle import available_annotators
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Item, Outcome, Row, State, Version
+from keyvalidation.store.tables import NO_ROUND, Outcome, Row, Run, State, Version
 from keyvalidation.store.tasks import CurrentTask, load_task, task_names
 from keyvalidation.voting.tally import ACCEPTED, bring_up_to_date
 from keyvalidation.wording import counted
@@ -73,7 +74,7 @@ def count_rows(session: Session, task: CurrentTask) -> Counts:
     for state, outcome, rows in session.exec(query.group_by(col(Row.state), col(Row.outcome))):
         found[(outcome or Outcome.UNVOTED) if state == State.SETTLED else state] += rows
     return Counts(
-        items=session.exec(select(func.count()).where(Item.task_id == task.id)).one(),
+        items=task.record.items,
         sampled=found.total(),
         waiting=found[State.WAITING],
         disputed=found[State.DISPUTED],
@@ -101,7 +102,9 @@ def task_status(project: Project, task_name: str) -> Status:
         task = load_task(session, task_name)
         counts = count_rows(session, task)
         waiting = (Row.task_id == task.id, Row.state == State.WAITING)
-        needed = session.exec(select(func.sum(Row.needed)).where(*waiting)).one() or 0
+        needed = (
+            session.exec(select(func.sum(Row.needed)).where(*waiting, Row.needed > 0)).one() or 0
+        )
         outside = session.exec(select(func.count()).where(*waiting, Row.round == NO_ROUND)).one()
         latest = select(func.max(Version.number)).where(Version.task_id == task.id)
         return Status(
@@ -157,7 +160,11 @@ def _next_step(
     )
     if session.exec(unfrozen).one() or not counts.accepted:
         return Step("freeze", "Freeze the accepted rows.", f"freeze {name}")
-    return Step("board", "Score models on the frozen set.", f"run {name} --model MODEL")
+    latest = stored_versions(session, task)[-1:]
+    digests = [each.manifest["digest"] for each in latest]
+    if session.exec(select(Run.id).where(col(Run.dataset).in_(digests))).first():
+        return Step("board", "Read the board, and audit it.", f"board {name}")
+    return Step("run", "Score models on the frozen set.", f"run {name} --model MODEL")
 
 
 def _is_below_the_gate(session: Session, task: CurrentTask) -> bool:

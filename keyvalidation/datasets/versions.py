@@ -10,16 +10,20 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.folder import MANIFEST, is_frozen_folder
+from keyvalidation.datasets.folder import DATA_FILES, MANIFEST, is_frozen_folder
 from keyvalidation.datasets.frozen import Dataset, load_dataset
 from keyvalidation.errors import AnswerkeyError, Refused
-from keyvalidation.files import staged, write_synced
+from keyvalidation.files import staged, write_files
 from keyvalidation.store.project import Project, open_project
 from keyvalidation.store.tables import Version, VersionFile
 from keyvalidation.store.tasks import CurrentTask, load_task
 from keyvalidation.wording import listed
 
 _REFERENCE = re.compile(r"(?P<task>[\w.-]+)(?:@[vV]?(?P<number>\d{1,9}))?")
+
+
+class Erased(AnswerkeyError):
+    """A version that cannot be written again."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,6 @@ def store_version(
     )
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        write_synced(folder / name, data)
-
-
 def open_version(project: Project, task_name: str, number: int | None = None) -> Dataset:
     """A version, by default the latest, verified. A lost folder is first written again."""
     with project.read() as session:
@@ -81,8 +79,12 @@ def open_version(project: Project, task_name: str, number: int | None = None) ->
             )
         folder = version_folder(project, task.name, number)
         if not folder.exists():
+            if not (files := stored_files(project, session, task, number)):
+                raise Erased(
+                    f"{folder} is gone, and held items that were forgotten. Freeze {task.name} again."
+                )
             with staged(folder, unless_there=True) as draft:
-                write_files(draft, stored_files(session, task, number))
+                write_files(draft, files)
     dataset = load_dataset(folder)
     if dataset.digest != digests[number]:
         raise Refused(
@@ -92,9 +94,17 @@ def open_version(project: Project, task_name: str, number: int | None = None) ->
     return dataset
 
 
-def stored_files(session: Session, task: CurrentTask, number: int) -> dict[str, bytes]:
+def stored_files(
+    project: Project, session: Session, task: CurrentTask, number: int
+) -> dict[str, bytes]:
+    """Once `forget` has taken the database's copy, the data files of its folder, if that is intact."""
     query = select(VersionFile).where(VersionFile.task_id == task.id, VersionFile.number == number)
-    return {each.name: zlib.decompress(each.compressed) for each in session.exec(query)}
+    if files := {each.name: zlib.decompress(each.compressed) for each in session.exec(query)}:
+        return files
+    with suppress(AnswerkeyError):
+        folder = load_dataset(version_folder(project, task.name, number)).path
+        return {name: (folder / name).read_bytes() for name in DATA_FILES.values()}
+    return {}
 
 
 def find_dataset(reference: str, project_folder: Path | None) -> Dataset:

@@ -69,11 +69,12 @@ class Board:
             return ""
         if len(leaders) == 1:
             return f"{leaders[0].shown} ranks first, by a significant difference."
+        names = f"{listed(each.shown for each in leaders[:-1])} and {leaders[-1].shown}"
         cheapest = f" {leaders[0].shown} is the cheapest." * all(
             each.cost is not None for each in leaders
         )
         return (
-            f"No significant difference observed between {listed(each.shown for each in leaders)}, "
+            f"No significant difference observed between {names}, "
             f"so they share first place.{cheapest}"
         )
 

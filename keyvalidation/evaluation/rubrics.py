@@ -8,6 +8,7 @@ from keyvalidation.checks.registry import needs_judge
 from keyvalidation.datasets.frozen import Dataset
 from keyvalidation.evaluation.replies import scored_replies
 from keyvalidation.evaluation.scoring import score_fields
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 from keyvalidation.sweeps.engine import Progress, Watch
@@ -30,7 +31,7 @@ def judge_runs(
     with project.read() as session:
         waiting = {
             (each.run.id, row.id, each.score.repeat): ToJudge(
-                row.prompt, row.check, each.reply.text
+                row.prompt, row.check, each.reply.text, subject_of(row.item)
             )
             for each in scored_replies(session, dataset, split, col(Run.id).in_(run_ids))
             if each.reply and (row := rows.get(each.score.row))

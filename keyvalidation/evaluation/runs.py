@@ -26,7 +26,9 @@ from keyvalidation.evaluation.scoring import score_fields
 from keyvalidation.hashing import canonical, lottery
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.kinds.sides import HELDOUT
+from keyvalidation.store.history import note
 from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
@@ -209,7 +211,7 @@ def _asks(
             name: row.item[name] for name in ("input", "context", "options") if name in row.item
         }
         for repeat in range(repeats if row.id in wanted else 0):
-            yield Ask(row.id, row.prompt, repeat, content=content)
+            yield Ask(row.id, row.prompt, repeat, content=content, subject=subject_of(row.item))
 
 
 def _keep(
@@ -262,6 +264,15 @@ def _begin(
         session.exec(delete(Score).where(col(Score.run_id) == earlier.id))
         session.delete(earlier)
         session.flush()
+    for rule in ["voter"] * voted(dataset, identity) + ["family"] * bool(
+        request.caution(responder)
+    ):
+        note(
+            session,
+            dataset.task,
+            "waived",
+            f"the {rule} rule, to score {name} on v{dataset.version}",
+        )
     session.add(
         Run(
             id=run_id,

@@ -13,14 +13,14 @@ from keyvalidation.hashing import digest, lottery
 from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.reading import MadeFile
 from keyvalidation.intake.sampling import SampleRequest, draw, plan_sample
-from keyvalidation.kinds.content import Content
+from keyvalidation.kinds.content import Content, subject_of
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.labeling.cases import cases_where
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import create_task
 from keyvalidation.stats.estimate import Estimate, weighted_mean, wilson
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row, Score, State
+from keyvalidation.store.tables import MADE_FROM, Row, Score, State
 from keyvalidation.store.tasks import load_task
 
 RIGHT, NOT_RIGHT = "right", "not right"
@@ -105,6 +105,7 @@ def _shown(row: FrozenRow, reply: str) -> dict[str, str]:
         if row.item.get("open_ended")
         else expected,
         "input": f"The reply:\n{reply}",
+        MADE_FROM: subject_of(row.item),
     }
 
 

@@ -20,8 +20,10 @@ from keyvalidation.intake.reading.grid import no_such_columns
 from keyvalidation.intake.reading.records import Record, as_text
 from keyvalidation.intake.redaction import Redactor, merged_rules
 from keyvalidation.intake.strata import refresh_census
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.database import batches, expect_bulk, insert_many
-from keyvalidation.store.tables import Item, Source
+from keyvalidation.store.history import note
+from keyvalidation.store.tables import Erasure, Item, Source
 from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.wording import counted, listed, quoted
 
@@ -53,6 +55,7 @@ class ImportResult:
     format: str
     skipped: int
     redacted: dict[str, int]
+    forgotten: int = 0  # records that `forget` keeps out
     labels: int = 0
     rejected_file: str | None = None
 
@@ -61,6 +64,8 @@ class ImportResult:
         said = f"Imported {counted(self.imported, 'item')} ({self.format} format)"
         said += f" and {counted(self.labels, 'label')}" * bool(self.labels)
         said += f"; {counted(self.duplicates, 'duplicate')}."
+        if self.forgotten:
+            said += f" Kept out {counted(self.forgotten, 'record')} of forgotten items."
         if self.skipped:
             said += f" Skipped {counted(self.skipped, 'record')} with no chat in them."
         if self.redacted:
@@ -81,7 +86,8 @@ class Importer:
         self.redactor = Redactor(self.rules) if self.rules else None
         mapped = bool(request.mapping.keys() & {"input", "response"})
         self.reader = LogReader(request.file, request.format, request.question, mapped)
-        self.records = self.imported = 0
+        self.records = self.imported = self.forgotten = 0
+        self.erased = set(session.exec(select(Erasure.subject)))
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
         self.bad: list[Record] = []
         self.names: dict[
@@ -97,7 +103,7 @@ class Importer:
                 progress(self.records)
         if self.bad and not (request.skip_bad and self.records):
             raise self._refusal()
-        if not self.records:
+        if not (self.records or self.forgotten):
             raise AnswerkeyError(
                 f"{request.file.name}: no record has a chat in it ({self.reader.format} format). "
                 "Export logs that hold the messages, or read the file as it is with --format plain."
@@ -116,6 +122,8 @@ class Importer:
         else:
             session.add(source)
             self.task.record.redaction = self.rules
+            self.task.record.items += self.imported
+            note(session, self.task.name, "imported", counted(self.imported, "item"))
             refresh_census(session, self.task.id)
         return ImportResult(
             imported=self.imported,
@@ -123,13 +131,14 @@ class Importer:
             rejected=len(self.bad),
             format=self.reader.format,
             skipped=self.reader.skipped,
+            forgotten=self.forgotten,
             redacted=dict(self.redactor.counts) if self.redactor else {},
         )
 
     def labels(self) -> Iterator[Record]:
         """The labels that the file brought, as rows of item, annotator and label."""
         for record, given in self.reader.chosen_labels():
-            if not record.problem:
+            if not record.problem and id(record) in self.names:
                 label = as_text(self.redactor.value(given.value) if self.redactor else given.value)
                 row = {"item": self.names[id(record)], "annotator": given.annotator, "label": label}
                 yield Record(record.origin, record.number, row)
@@ -162,7 +171,11 @@ class Importer:
         for record in records:
             try:
                 if record.problem is None:
-                    yield record, maker.make(record)
+                    item = maker.make(record)
+                    if self.erased and subject_of(json.loads(item.content)) in self.erased:
+                        self.forgotten += 1
+                    else:
+                        yield record, item
                     continue
             except AnswerkeyError as error:
                 record.problem = str(error)

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any
 
+from keyvalidation.hashing import digest
+
 Message = Mapping[str, Any]
 Prompt = list[dict[str, Any]]
 
@@ -100,3 +102,10 @@ def question_text(item: Mapping[str, Any]) -> str:
     return "\n\n".join(
         each.text for each in input_panels(Content(item["input"], item.get("context")))
     )
+
+
+def subject_of(item: Mapping[str, Any]) -> str:
+    """The hash of an item's text, the same in a task and in a frozen row. Replies are filed under it."""
+    return digest(
+        [item.get(name) for name in ("input", "context", "options", "response", "a", "b")]
+    )[:32]

@@ -14,8 +14,10 @@ from keyvalidation.intake.sampling import (
 from keyvalidation.intake.strata import DERIVED, latest_sample
 from keyvalidation.labeling.label_files import LabelSource, store_labels
 from keyvalidation.labeling.rounds import admit_new_rows
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tasks import load_task
+from keyvalidation.wording import counted
 
 
 def import_items(
@@ -56,4 +58,5 @@ def sample_task(project: Project, task_name: str, request: SampleRequest) -> Sam
         task = load_task(session, task_name)
         result = draw(session, task, plan_sample(session, task, request))
         admit_new_rows(session, task)
+        note(session, task.name, "sampled", counted(result.added, "row"))
         return result

@@ -10,6 +10,7 @@ from sqlmodel import col, select
 from keyvalidation.labeling.people import signed_in_person
 from keyvalidation.labeling.rounds import RoundRows, RoundStart, begin_round
 from keyvalidation.labeling.tasks import checked_guideline
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Guideline, Label, Role, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
@@ -63,6 +64,7 @@ def revise_guideline(
         if changed:
             new = Guideline(task_id=task.id, version=old.version + 1, text=text, labels=label_set)
             session.add(new)
+            note(session, task.name, "revised", f"the guideline, to version {new.version}")
             task = CurrentTask(task.record, new, task.round)
             # The guideline is part of every prompt, so the votes must be counted again.
             session.exec(update(Row).where(col(Row.task_id) == task.id).values(outcome=None))

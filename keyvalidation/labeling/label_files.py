@@ -1,5 +1,6 @@
 """Importing and exporting labels as a long table of item, annotator and label."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -18,11 +19,12 @@ from keyvalidation.labeling.cases import excluded_people, find_item, row_ids
 from keyvalidation.labeling.people import new_person, person_named
 from keyvalidation.labeling.settle import settle
 from keyvalidation.store.database import batches
+from keyvalidation.store.history import note
 from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Role, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.wording import moment, quoted
+from keyvalidation.wording import counted, moment, quoted
 
 LabelSource = Literal["people", "model", "simulated", "imported"]
 COLUMNS = ("item", "annotator", "label")
@@ -61,6 +63,13 @@ def store_labels(
     for batch in batches(records):
         importer.store(batch)
     settle(session, task, sorted(importer.touched))
+    for name, count in importer.by_annotator.items():
+        note(
+            session,
+            task.name,
+            "labelled",
+            f"{counted(count, 'label')} by {name}, from a file ({source})",
+        )
     return importer.result
 
 
@@ -69,6 +78,7 @@ class _Importer:
         self.session, self.task, self.source = session, task, source
         self.result = LabelImport()
         self.touched: set[int] = set()
+        self.by_annotator = Counter[str]()
         self._people: dict[str, int] = {}
         self._seen: dict[tuple[int, int], tuple[str, int]] = {}
 
@@ -117,6 +127,7 @@ class _Importer:
                 }
             )
             self.touched.add(item.id)
+            self.by_annotator[record.required("annotator")] += 1
             self.result.imported += 1
             self.result.unsampled += number is None
         if rows:

@@ -4,19 +4,21 @@ import secrets
 import time
 from dataclasses import dataclass
 
-from sqlalchemy import update
+from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.cases import row_ids
 from keyvalidation.labeling.settle import settle
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project, actor, hash_token
 from keyvalidation.store.settings import DEFAULT_PORT
-from keyvalidation.store.tables import Assignment, Exclusion, Label, Person, Role, Row
+from keyvalidation.store.tables import Assignment, Exclusion, Label, Person, Role, Row, SignIn
 from keyvalidation.store.tasks import load_task, task_names
 from keyvalidation.wording import marked, quoted, suggestion
 
 MAX_NAME_CHARACTERS = 100
+_FIRST = "first-maintainer"
 
 
 @dataclass(frozen=True)
@@ -47,20 +49,33 @@ class Listing:
 
 
 def add_person(
-    project: Project, name: str, role: Role = Role.ANNOTATOR, simulated: bool = False
+    project: Project,
+    name: str,
+    role: Role = Role.ANNOTATOR,
+    simulated: bool = False,
+    email: str | None = None,
 ) -> Invitation:
     with project.write() as session:
         if person_named(session, name):
             raise AnswerkeyError(
                 f"{quoted(name)} is already in this project. For a new link, use `answerkey people reissue`."
             )
-        return _issue(project, session, new_person(session, name, role, simulated))
+        return _issue(project, session, new_person(session, name, role, simulated), email)
 
 
-def reissue_link(project: Project, name: str) -> Invitation:
+def first_maintainer(project: Project) -> Invitation | None:
+    """A way in to a project that has never had a maintainer."""
+    with project.write() as session:
+        known = session.exec(select(Person).where(Person.role == Role.MAINTAINER)).first()
+        if known or person_named(session, _FIRST):
+            return None
+        return _issue(project, session, new_person(session, _FIRST, Role.MAINTAINER, False), None)
+
+
+def reissue_link(project: Project, name: str, email: str | None = None) -> Invitation:
     """A new link. The old one, and every browser signed in with it, stops working."""
     with project.write() as session:
-        return _issue(project, session, find_person(session, name))
+        return _issue(project, session, find_person(session, name), email)
 
 
 def revoke_link(project: Project, name: str) -> None:
@@ -70,6 +85,8 @@ def revoke_link(project: Project, name: str) -> None:
         if person is actor(session):
             raise AnswerkeyError("You cannot revoke your own link. Ask another maintainer.")
         person.token_hash, person.revoked_at = None, time.time()
+        _sign_out(session, person)
+        note(session, None, "revoked", f"the link of {person.name}")
         _release_rows(session, person)
         _reconsider_passed_rows(session)
 
@@ -85,6 +102,7 @@ def exclude_person(project: Project, task_name: str, name: str, reason: str) -> 
         if session.get(Exclusion, (task.id, person.id)):
             raise AnswerkeyError(f"{quoted(name)} is already excluded from {task.name}.")
         session.add(Exclusion(task_id=task.id, person_id=person.id, reason=reason.strip()))
+        note(session, task.name, "excluded", f"the labels of {person.name}")
         theirs = select(Label.item_id).where(Label.task_id == task.id, Label.person_id == person.id)
         rows = row_ids(session, task, col(Row.item_id).in_(theirs))
         _release_rows(session, person)
@@ -150,12 +168,27 @@ def _listing(person: Person) -> Listing:
     return Listing(person.name, person.role, access, person.simulated)
 
 
-def _issue(project: Project, session: Session, person: Person) -> Invitation:
+def _issue(project: Project, session: Session, person: Person, email: str | None) -> Invitation:
+    if email := (email or "").strip().casefold():
+        taken = session.exec(
+            select(Person).where(Person.email == email, Person.id != person.id)
+        ).first()
+        if taken or "@" not in email:
+            raise AnswerkeyError(
+                f"{quoted(email)} is someone else's, or no email address. Correct it."
+            )
+        person.email = email
+    _sign_out(session, person)
+    note(session, None, "invited", f"{person.name}, as {person.role}")
     token = secrets.token_urlsafe(32)
     person.token_hash, person.revoked_at = hash_token(token), None
     _reconsider_passed_rows(session)
     address = project.settings.public_url or f"http://127.0.0.1:{DEFAULT_PORT}"
     return Invitation(person.name, person.role, f"{address}/join/{token}")
+
+
+def _sign_out(session: Session, person: Person) -> None:
+    session.exec(delete(SignIn).where(col(SignIn.person_id) == person.id))
 
 
 def _release_rows(session: Session, person: Person) -> None:

@@ -11,10 +11,11 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.cases import Case, cases_where, find_case
 from keyvalidation.labeling.settle import available_annotators, majority, settle
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project, actor
-from keyvalidation.store.tables import Item, Label, Resolution, Row, State
+from keyvalidation.store.tables import Label, Resolution, Row, State
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.wording import quoted
+from keyvalidation.wording import counted, quoted
 
 Stage = Literal["dispute", "review"]
 Method = Literal["person", "majority", "file", "bulk", "contamination"]
@@ -35,6 +36,11 @@ class Resolved:
     dropped: int
     remaining: int
     warning: str | None = None
+
+    @property
+    def sentence(self) -> str:
+        done = f"Resolved {counted(self.resolved, 'row')} and dropped {self.dropped:,}."
+        return f"{done} Still to decide: {self.remaining:,}."
 
 
 def checked_reason(reason: str) -> str:
@@ -69,6 +75,8 @@ def record(
         )
         row.challenge = None
         decided.append(row.item_id)
+        act = "dropped" if decision.key is None else "settled"
+        note(session, task.name, "resolved", f"{decision.case.item.name}: {act} ({method})")
     settle(session, task, decided)
 
 
@@ -122,6 +130,7 @@ def undo_decision(project: Project, task_name: str, item: str) -> None:
             case.row.extra_labels -= 1
         else:
             raise AnswerkeyError(f"There is no decision on {quoted(item)} to undo.")
+        note(session, task.name, "undid", f"the decision on {item}")
         # `adjudicated_after` stays: a label changed since then may have been swayed by the decision.
         settle(session, task, [case.item.id])
 
@@ -133,7 +142,7 @@ def late_labels(session: Session, task: CurrentTask) -> list[str]:
         col(Label.round) == Resolution.round,
         col(Label.id) > Resolution.last_label,
     )
-    decided = select(Resolution.item_id).join(Item).where(Item.task_id == task.id, newer)
+    decided = select(Resolution.item_id).where(newer)
     return [
         case.item.name
         for case in cases_where(session, task, col(Row.item_id).in_(decided))

@@ -12,6 +12,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.guideline import scheme_from
 from keyvalidation.labeling.people import signed_in_person
 from keyvalidation.labeling.settle import settle
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Assignment, Guideline, Item, Label, Person, Role, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
@@ -104,4 +105,5 @@ def _store(session: Session, task: CurrentTask, person: Person, save: Save) -> i
         )
     )
     assignment.held_until = 0
+    note(session, task.name, "labelled", item.name)
     return item.id

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from sqlmodel import Session
 
@@ -24,10 +23,19 @@ def could_name_a_task(text: str) -> bool:
     return _NAME.fullmatch(text) is not None
 
 
-def add_task(project: Project, name: str, kind: str, *details: Any, **more: Any) -> None:
-    """The details are those of `create_task`."""
+def add_task(
+    project: Project,
+    name: str,
+    kind: str,
+    labels: Sequence[str] = (),
+    guideline: str = "",
+    annotators: int = 2,
+    markers: Sequence[str] = (),
+    shown: Sequence[str] = (),
+    pilot: int | None = None,
+) -> None:
     with project.write() as session:
-        create_task(session, name, kind, *details, **more)
+        create_task(session, name, kind, labels, guideline, annotators, markers, shown, pilot)
 
 
 def create_task(

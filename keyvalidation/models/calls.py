@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from keyvalidation.models.catalog import Model
 from keyvalidation.models.completion import CallFailed, Completion, Fatal, Transient
+from keyvalidation.models.limits import seconds_until_turn
 
 _FIRST_WAIT = 0.5
 _LONGEST_BACK_OFF = 30.0
@@ -44,8 +45,10 @@ class Caller:
             with self._lock:
                 now = time.monotonic()
                 if (wait := self._not_before - now) <= 0:
-                    self._not_before = now + self._gap
-                    return
+                    wait = seconds_until_turn(self.model, self._gap) if self._gap else 0
+                    self._not_before = now + (wait or self._gap)
+                    if not wait:
+                        return
             stop.wait(wait)
         raise CallFailed("the sweep was stopped")
 

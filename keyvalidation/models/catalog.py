@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.models.families import bare_name, guess_family
+from keyvalidation.store.database import Database
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import FILE_NAME, ModelSettings
 from keyvalidation.wording import marked
@@ -36,6 +37,7 @@ class Identity:
 class Model:
     name: str
     settings: ModelSettings
+    database: Database  # which holds its rate limit
 
     @property
     def id(self) -> str:
@@ -64,6 +66,6 @@ def find_model(project: Project, name: str, **overrides: Any) -> Model:
     if script := fields.get("parameters", {}).get("script"):
         fields["parameters"]["script"] = str(project.root / str(script))
     try:
-        return Model(name, ModelSettings.model_validate(fields))
+        return Model(name, ModelSettings.model_validate(fields), project.database)
     except ValidationError as error:
         raise AnswerkeyError(f"The model's {first_problem(error)}") from error

@@ -17,6 +17,7 @@ class Completion:
     output_tokens: int | None = None
     cost: float | None = None
     seconds: float | None = None
+    is_stored: bool = False  # by a worker, which sends back only the figures
 
 
 class CallFailed(Exception):

@@ -24,7 +24,7 @@ _NO_KEY = "none"
 
 
 @cache
-def _litellm() -> Any:
+def load_library() -> Any:
     """Importing it takes seconds, and goes to the network unless told not to."""
     os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # otherwise it loads any .env nearby
@@ -50,7 +50,7 @@ def require_key_variable(model: Model) -> None:
 
 
 def _listing(model: Model) -> Mapping[str, Any]:
-    known = _litellm().model_cost  # the table that ships with it
+    known = load_library().model_cost  # the table that ships with it
     return known.get(model.id) or known.get(model.id.partition("/")[2]) or {}
 
 
@@ -65,7 +65,7 @@ def price_of(model: Model) -> Price | None:
 def require_usable(model: Model) -> None:
     """Refuse what can be seen to be wrong before any call is made."""
     require_key_variable(model)
-    settings, litellm = model.settings, _litellm()
+    settings, litellm = model.settings, load_library()
     if model.identity.simulated:
         return
     try:
@@ -83,7 +83,7 @@ def require_usable(model: Model) -> None:
 
 
 def _unset_keys(model_id: str) -> list[str]:
-    missing = _litellm().validate_environment(model_id)["missing_keys"]
+    missing = load_library().validate_environment(model_id)["missing_keys"]
     return [name for name in missing if name.endswith("_API_KEY")]
 
 
@@ -97,7 +97,7 @@ def attempt(model: Model, prompt: Prompt, parameters: Mapping[str, Any]) -> Comp
     settings, key = model.settings, _api_key(model)
     started = time.perf_counter()
     try:
-        response = _litellm().completion(
+        response = load_library().completion(
             **deepcopy(parameters),
             model=model.id,
             messages=[dict(message) for message in prompt],

@@ -1,7 +1,7 @@
 """Simulated models, which LiteLLM calls as the provider `simulated/`. The demo uses them.
 
 Such a model takes the parameters `script`, a JSON file, `accuracy` and `hard_accuracy` (see
-`script.py`), and `style`, in which {} stands for its answer.
+`script.py`), and `styles`, in each of which {} stands for its answer.
 """
 
 import json
@@ -13,6 +13,7 @@ import litellm
 from litellm.llms.custom_llm import CustomLLM, CustomLLMError
 from litellm.types.utils import ModelResponse
 
+from keyvalidation.hashing import lottery
 from keyvalidation.models.catalog import SIMULATED
 from keyvalidation.models.script import scripted_answer
 
@@ -30,9 +31,9 @@ class _Simulation(CustomLLM):
         accuracy = float(parameters.get("accuracy", 1))
         hard = float(parameters.get("hard_accuracy", accuracy))
         answer = scripted_answer(call["model"], prompt, script, accuracy, hard)
-        text = "This reply is simulated.\n" + str(parameters.get("style", "ANSWER: {}")).replace(
-            "{}", answer
-        )
+        styles = parameters.get("styles") or ["ANSWER: {}"]
+        style = str(styles[lottery(call["model"], prompt) % len(styles)])
+        text = "This reply is simulated.\n" + style.replace("{}", answer)
         used = [len(each) // _CHARACTERS_PER_TOKEN + 1 for each in (prompt, text)]
         return ModelResponse(
             model=call["model"],

@@ -1,7 +1,5 @@
 """Connections and transactions."""
 
-import json
-import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,101 +7,87 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, create_engine, event
-from sqlalchemy.exc import DatabaseError, IntegrityError, ProgrammingError
+from sqlalchemy import Connection
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlmodel import Session
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.store.schema import is_current, upgrade
+from keyvalidation.store import engines
 
 FILE_NAME = "answerkey.db"
-_WAIT_SECONDS = 30
 _T = TypeVar("_T")
 
 
 class Unavailable(AnswerkeyError):
-    """The database could not do the work just now. Nothing was changed, so it can be tried again."""
+    """The database could not do the work just now. Nothing is half done, so it can be tried again."""
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        # SQLite makes a waiting writer poll. A lock hands over at once within this process.
-        self._writer = threading.Lock()
-        self.engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _WAIT_SECONDS},
-            json_serializer=json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
-            max_overflow=-1,
-            hide_parameters=True,
+    def __init__(self, place: Path | str) -> None:
+        """`place` is an SQLite file, or the URL of a PostgreSQL database."""
+        self.place = place
+        self.engine = (
+            engines.sqlite_engine(place)
+            if isinstance(place, Path)
+            else engines.postgres_engine(place)
         )
-        event.listen(self.engine, "connect", _configure)
-        event.listen(self.engine, "begin", _begin)
         self._for_writing = self.engine.execution_options(writing=True)
-        with self.read() as session:
-            current = is_current(session.connection(), path)
-        if not current:
-            with self.write() as session:
-                upgrade(session.connection())
+        # SQLite makes a waiting writer poll, and PostgreSQL would spend a connection on each.
+        self._writer = threading.Lock()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
-        with self._explained(), Session(self.engine) as session:
+        with self.explained(), Session(self.engine) as session:
             yield session
 
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, committed when the block ends and rolled back if it raises."""
-        with (
-            self._writer,
-            self._explained(),
-            Session(self._for_writing, expire_on_commit=False) as session,
-        ):
-            yield session
-            session.commit()
+        if not self._writer.acquire(timeout=engines.WAIT_SECONDS):
+            raise self._unavailable("it is busy")
+        try:
+            with self.explained(), Session(self._for_writing, expire_on_commit=False) as session:
+                yield session
+                session.commit()
+        finally:
+            self._writer.release()
 
     def close(self) -> None:
         self.engine.dispose()
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
-        except (IntegrityError, ProgrammingError):
-            raise
-        except DatabaseError as error:
-            raise Unavailable(
-                f"{self.path}: {error.orig}. Nothing was changed. Check the file, the free space, "
-                "and whether another command is still writing, then try again."
-            ) from error
+        except (DBAPIError, PoolTimeout, self.engine.dialect.loaded_dbapi.Error) as error:
+            raise self._unavailable(getattr(error, "orig", error)) from error
 
-
-def _configure(connection: sqlite3.Connection, _: Any) -> None:
-    connection.isolation_level = None  # `_begin` opens transactions, so schema changes are in them
-    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
-        connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    writing = connection.get_execution_options().get("writing")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+    def _unavailable(self, why: object) -> Unavailable:
+        check = "the file" if isinstance(self.place, Path) else "that the server is running"
+        said = str(why).strip().partition("\n")[0].rstrip(".")
+        return Unavailable(
+            f"{self.place}: {said}. Nothing was left half done. Check {check}, the free space, "
+            "and whether another command is still writing, then try again."
+        )
 
 
 def expect_bulk(connection: Connection) -> None:
-    """Give this connection 64 MB of cache, so that an index on random ids is not read over and over."""
-    connection.exec_driver_sql("PRAGMA cache_size=-65536")
+    """Give SQLite 64 MB of cache, so that an index on random ids is not read over and over."""
+    if not engines.is_postgres(connection):
+        connection.exec_driver_sql("PRAGMA cache_size=-65536")
 
 
 def insert_many(
-    connection: Connection, table: object, columns: Sequence[str], rows: list[tuple[Any, ...]]
+    connection: Connection, table: object, columns: Sequence[str], rows: Sequence[Sequence[Any]]
 ) -> None:
     """Hand rows straight to the driver, JSON as text. Binding them would double a large import."""
     if rows:
         names = ", ".join(f'"{name}"' for name in columns)
-        marks = ", ".join(
-            ["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(columns)
+        marks = ", ".join(["%s" if engines.is_postgres(connection) else "?"] * len(columns))
+        connection.exec_driver_sql(
+            f'INSERT INTO "{table}" ({names}) VALUES ({marks})', list(map(tuple, rows))
         )
-        connection.exec_driver_sql(f"INSERT INTO {table} ({names}) VALUES ({marks})", rows)
 
 
 def batches(values: Iterable[_T], size: int = 2000) -> Iterator[list[_T]]:

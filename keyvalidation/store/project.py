@@ -1,6 +1,7 @@
 """A project folder, and the one door to its database, at which roles are enforced."""
 
 import getpass
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,8 @@ from keyvalidation.hashing import sha256
 from keyvalidation.store import database, settings
 from keyvalidation.store.database import Database
 from keyvalidation.store.settings import Settings, read_settings
-from keyvalidation.store.tables import Person, Role
+from keyvalidation.store.tables import Person, Role, SignIn
+from keyvalidation.store.upgrades import upgraded
 
 SCRATCH_FOLDER = ".answerkey"
 
@@ -55,8 +57,11 @@ class Project:
     def _admit(self, session: Session, role: Role | None) -> None:
         if self.token is None and role == Role.MAINTAINER:
             return
-        query = select(Person).where(Person.token_hash == hash_token(self.token or ""))
-        person = session.exec(query).first()
+        hashed = hash_token(self.token or "")
+        person = session.exec(select(Person).where(Person.token_hash == hashed)).first()
+        if person is None:
+            current = (SignIn.token_hash == hashed, SignIn.expires_at > time.time())
+            person = session.exec(select(Person).join(SignIn).where(*current)).first()
         if person is None:
             raise Denied("This link is not valid, or was revoked. Ask a maintainer for a new one.")
         if role and person.role != role:
@@ -84,13 +89,17 @@ def actor_name(session: Session) -> str:
         return "command line"
 
 
-def create_project(root: Path, text: str = settings.TEMPLATE) -> Project:
-    """Make a project in `root`. Settings that are already there are kept."""
+def create_project(root: Path, text: str = settings.TEMPLATE, url: str | None = None) -> Project:
+    """Make a project in `root`. Settings that are already there are kept.
+
+    If the database at `url` holds a project, this folder becomes one more way in to it.
+    """
     root = root.absolute()
     has_settings = (root / settings.FILE_NAME).exists()
-    if has_settings and (root / database.FILE_NAME).exists():
+    named = read_settings(root / settings.FILE_NAME).database if has_settings else url
+    if has_settings and ((root / database.FILE_NAME).exists() or url not in (None, named)):
         raise AnswerkeyError(f"{root} is already a project. Use it with `answerkey -C {root} …`.")
-    project = Project(root, _database_in(root))
+    project = Project(root, _database(root, named, may_be_new=True))
     if not has_settings:
         write_whole(root / settings.FILE_NAME, text.encode())
     return project
@@ -104,34 +113,43 @@ def open_project(folder: Path | None) -> Project:
             f"{folder or Path.cwd()} is not a project: it has no {settings.FILE_NAME}. "
             "Name one with `answerkey -C DIR …`, or make one with `answerkey init DIR`."
         )
-    if not (root / database.FILE_NAME).exists():
+    if not _has_database(root):
         raise AnswerkeyError(
             f"{root}: the project's {database.FILE_NAME} is missing. "
             f"Put it back, or start an empty one with `answerkey init {root}`."
         )
-    return Project(root, _database_in(root))
+    return Project(root, _database(root, read_settings(root / settings.FILE_NAME).database))
 
 
 def project_or_scratch(folder: Path | None) -> Project:
     """For the runner. Where there is no project database, replies are kept in .answerkey/."""
-    root = _find_root(folder) or (folder or Path.cwd()).absolute()
-    has_database = (root / database.FILE_NAME).exists()
-    return Project(root, _database_in(root if has_database else root / SCRATCH_FOLDER))
+    root = _find_root(folder)
+    if root and _has_database(root):
+        return open_project(root)
+    root = root or (folder or Path.cwd()).absolute()
+    return Project(root, _database(root / SCRATCH_FOLDER, None, may_be_new=True))
+
+
+def _has_database(root: Path) -> bool:
+    return (
+        bool(read_settings(root / settings.FILE_NAME).database)
+        or (root / database.FILE_NAME).exists()
+    )
 
 
 def _find_root(folder: Path | None) -> Path | None:
     for root in [folder.absolute()] if folder else [Path.cwd(), *Path.cwd().parents]:
         if (root / settings.FILE_NAME).is_file():
-            read_settings(root / settings.FILE_NAME)
             return root
     return None
 
 
-def _database_in(folder: Path) -> Database:
+def _database(folder: Path, url: str | None, may_be_new: bool = False) -> Database:
+    found = Database(url or folder / database.FILE_NAME)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise AnswerkeyError(
             f"{folder}: cannot be made a folder ({error.strerror}). Choose another place."
         ) from error
-    return Database(folder / database.FILE_NAME)
+    return upgraded(found, folder, may_be_new)

@@ -1,4 +1,4 @@
-"""Bringing a database up to this version's schema."""
+"""The revisions of the database's schema."""
 
 from pathlib import Path
 
@@ -14,23 +14,26 @@ def revisions() -> list[str]:
     return sorted(path.name[:4] for path in MIGRATIONS.glob("versions/[0-9]*.py"))
 
 
-def is_current(connection: Connection, where: object) -> bool:
+def stored_revision(connection: Connection, where: object) -> str | None:
+    """None for an empty database."""
     if not inspect(connection).has_table("alembic_version"):
-        return False
-    stored = connection.scalar(text("SELECT version_num FROM alembic_version"))
-    known = revisions()
-    if stored not in known:
+        return None
+    return known_revision(connection.scalar(text("SELECT version_num FROM alembic_version")), where)
+
+
+def known_revision(revision: str, where: object) -> str:
+    if revision not in revisions():
         raise AnswerkeyError(
-            f"{where}: a newer answerkey wrote this project (database revision {stored}; this "
-            f"version knows up to {known[-1]}). Upgrade answerkey to open it."
+            f"{where}: a newer answerkey wrote this project (database revision {revision}; this "
+            f"version knows up to {revisions()[-1]}). Upgrade answerkey to open it."
         )
-    return bool(stored == known[-1])
+    return revision
 
 
-def upgrade(connection: Connection) -> None:
+def migrate(connection: Connection, revision: str = "head") -> None:
     from alembic import command
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    command.upgrade(config, "head")
+    command.upgrade(config, revision)

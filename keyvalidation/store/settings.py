@@ -5,6 +5,7 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -106,19 +107,47 @@ class ModelSettings(_Section):
         return self
 
 
+class Oidc(_Section):
+    issuer: WebAddress
+    client_id: str
+    client_secret_env: Annotated[str, AfterValidator(_variable_name)]
+
+
 class Settings(_Section):
     format: int = FORMAT
+    database: str | None = None
+    oidc: Oidc | None = None
     public_url: WebAddress | None = None
     models: dict[str, ModelSettings] = {}
+
+    @property
+    def base_path(self) -> str:
+        """Such as /evals, or nothing."""
+        return urlsplit(self.public_url or "").path
+
+
+def settings_text(data: bytes) -> str:
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    # Pasting from a web page brings no-break spaces, and TOML knows no lone CR.
+    return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig")).replace(
+        "\u00a0", " "
+    )
+
+
+def own_files(root: Path) -> dict[str, bytes]:
+    """What a project needs beside its database: its settings, and its simulated models' scripts."""
+    if not (path := root / FILE_NAME).is_file():
+        return {}
+    scripts = {
+        root / str(each.parameters.get("script")) for each in read_settings(path).models.values()
+    }
+    inside = [each for each in scripts if each.parent == root and each.is_file()]
+    return {each.name: each.read_bytes() for each in (path, *inside)}
 
 
 def read_settings(path: Path) -> Settings:
     try:
-        data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        # Pasting from a web page brings no-break spaces, and TOML knows no lone CR.
-        raw = tomllib.loads(re.sub(r"\r\n?", "\n", text).replace("\u00a0", " "))
+        raw = tomllib.loads(settings_text(path.read_bytes()))
         if isinstance(raw.get("format"), int) and raw["format"] > FORMAT:
             raise AnswerkeyError(
                 f"{path}: a newer answerkey wrote this project (settings format {raw['format']}; "

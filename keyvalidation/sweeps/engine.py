@@ -12,14 +12,16 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 
 from sqlmodel import Session
 
 from keyvalidation.models.completion import CallFailed, Completion, Fatal
 from keyvalidation.store.project import Project
+from keyvalidation.sweeps.dispatch import Dispatcher, dispatching
 from keyvalidation.sweeps.money import Budget, Work
-from keyvalidation.sweeps.responders import Ask, Responder
+from keyvalidation.sweeps.responders import Ask, LiveModel, Responder
 from keyvalidation.sweeps.stored import Request, Stored, find_stored, store_replies
 from keyvalidation.wording import counted, dollars
 
@@ -75,14 +77,21 @@ Watch = Callable[[Progress], None]
 class _Lane:
     """One responder's share of a sweep, so that a slow one does not hold up the rest."""
 
-    def __init__(self, responder: Responder, asks: Iterable[Ask]) -> None:
+    def __init__(
+        self, responder: Responder, asks: Iterable[Ask], workers: Dispatcher | None
+    ) -> None:
         self.responder, self.asks = responder, iter(asks)
+        self.stop = threading.Event()
+        self.concurrency = responder.concurrency
+        self.respond: Callable[[Ask], Completion] = partial(responder.respond, stop=self.stop)
+        if workers and isinstance(responder, LiveModel):
+            self.concurrency *= 2 * workers.workers  # twice what they can take, so that none waits
+            self.respond = partial(workers.respond, responder)
         self.open: dict[Request, list[Ask]] = {}  # equal prompts share one call
         self.ready: deque[Request] = deque()
         self.flying = 0
         self.reserved: dict[Request, float] = {}
         self.exhausted = False
-        self.stop = threading.Event()
         self.stopped_by: str | None = None
         self.fastest = math.inf  # seconds, of any call so far
         self._next_start = 0.0
@@ -92,14 +101,12 @@ class _Lane:
         all queue for the interpreter; spread out, each has it to itself."""
         now = time.monotonic()
         start = max(now, self._next_start)
-        self._next_start = start + min(
-            0.9 * self.fastest / self.responder.concurrency, _WIDEST_SPACING
-        )
+        self._next_start = start + min(0.9 * self.fastest / self.concurrency, _WIDEST_SPACING)
         return start - now
 
     @property
     def wants_more(self) -> bool:
-        return not self.exhausted and len(self.ready) < self.responder.concurrency
+        return not self.exhausted and len(self.ready) < self.concurrency
 
 
 @dataclass(frozen=True)
@@ -118,13 +125,14 @@ def sweep(
     budget: Budget | None = None,
 ) -> Progress:
     """`keep` is handed the answers in batches, each after its replies are committed."""
-    lanes = [_Lane(responder, asks) for responder, asks in work]
-    run = _Sweep(project, lanes, Progress(total), keep, watch, budget)
-    try:
-        run.to_the_end()
-    finally:
-        for lane in lanes:
-            lane.stop.set()
+    with dispatching(project.database) as workers:
+        lanes = [_Lane(responder, asks, workers) for responder, asks in work]
+        run = _Sweep(project, lanes, Progress(total), keep, watch, budget)
+        try:
+            run.to_the_end()
+        finally:
+            for lane in lanes:
+                lane.stop.set()
     return run.progress
 
 
@@ -178,7 +186,7 @@ class _Sweep:
         return answered
 
     def _launch(self, lane: _Lane) -> None:
-        while lane.ready and (lane.stopped_by or lane.flying < lane.responder.concurrency):
+        while lane.ready and (lane.stopped_by or lane.flying < lane.concurrency):
             if not (lane.stopped_by or lane.responder.immediate or self._can_afford(lane)):
                 if any(each.flying for each in self.lanes):
                     return  # the calls in flight may cost less than was set aside
@@ -209,7 +217,7 @@ class _Sweep:
             time.sleep(delay)
         outcome: Completion | Exception
         try:
-            outcome = lane.responder.respond(ask, lane.stop)
+            outcome = lane.respond(ask)
         except Exception as error:  # the sweep waits for a result, so there must always be one
             outcome = error
         self.results.put(_Result(lane, request, outcome))
@@ -248,7 +256,11 @@ class _Sweep:
 
     def _commit(self, results: list[_Result]) -> dict[Request, Stored]:
         replies = {
-            each.request: (each.lane.responder.identity.id, each.outcome)
+            each.request: (
+                each.lane.responder.identity.id,
+                each.lane.open[each.request][0].subject,
+                each.outcome,
+            )
             for each in results
             if isinstance(each.outcome, Completion)
         }

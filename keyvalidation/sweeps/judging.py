@@ -58,8 +58,10 @@ def family_mean(scores: Mapping[Identity, float]) -> float:
     return fmean(map(fmean, families.values()))
 
 
-def ask_for(name: str, question: Question) -> Ask:
-    return Ask(name, [{"role": "user", "content": question.text}], schema=question.schema)
+def ask_for(name: str, question: Question, subject: str) -> Ask:
+    return Ask(
+        name, [{"role": "user", "content": question.text}], schema=question.schema, subject=subject
+    )
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class ToJudge:
     prompt: Prompt
     check: Mapping[str, Any]
     reply: str
+    subject: str
 
 
 @dataclass(frozen=True)
@@ -106,7 +109,14 @@ def judge_rubrics(
                 said[int(each.ask.row)][each.responder.identity] = verdict == YES
 
     work = [
-        (judge, (ask_for(str(n), each[2]) for n, each in enumerate(questions))) for judge in judges
+        (
+            judge,
+            (
+                ask_for(str(n), asked, replies[place].subject)
+                for n, (place, _, asked) in enumerate(questions)
+            ),
+        )
+        for judge in judges
     ]
     progress = sweep(project, work, len(questions) * len(judges), keep, watch, budget)
     findings: list[Findings] = [{} for _ in replies]

@@ -31,6 +31,7 @@ class Ask:
     swapped: bool = False
     content: Mapping[str, Any] = field(default_factory=dict)  # input, context and options
     schema: Mapping[str, Any] | None = None  # of the reply, for a model that takes one
+    subject: str = ""  # see `subject_of`
 
 
 class Responder(ABC):

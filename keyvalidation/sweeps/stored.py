@@ -29,14 +29,15 @@ def find_stored(session: Session, requests: list[Request]) -> dict[Request, Stor
 
 
 def store_replies(
-    session: Session, replies: Mapping[Request, tuple[str, Completion]]
+    session: Session, replies: Mapping[Request, tuple[str, str, Completion]]
 ) -> dict[Request, Stored]:
-    """Each reply comes with its model's id."""
+    """Each reply comes with its model's id and its subject."""
     known = find_stored(session, list(replies))  # another sweep may have made the same call
     fresh = [
-        {**vars(completion), "request": request[0], "repeat": request[1], "model": model}
-        for request, (model, completion) in replies.items()
-        if request not in known
+        {name: value for name, value in vars(completion).items() if name != "is_stored"}
+        | {"request": request[0], "repeat": request[1], "model": model, "subject": subject}
+        for request, (model, subject, completion) in replies.items()
+        if request not in known and not completion.is_stored
     ]
     if fresh:
         session.connection().execute(insert(Reply), fresh)

@@ -10,7 +10,9 @@ from keyvalidation.models.completion import CallFailed
 from keyvalidation.store.project import Project
 from keyvalidation.sweeps.applications import responder_for
 from keyvalidation.sweeps.responders import Ask
+from keyvalidation.wording import dollars
 
+TRIAL_COLUMNS = ("Model", "State", "Cost", "Reply or problem")
 _QUESTION = "Reply with the word ready."
 
 
@@ -21,6 +23,10 @@ class Trial:
     detail: str  # the start of its reply, or why there was none
     seconds: float | None = None
     cost: float | None = None
+
+    @property
+    def cells(self) -> list[str]:
+        return [self.model, "ok" if self.ok else "failed", dollars(self.cost), self.detail]
 
 
 def try_models(project: Project, names: list[str]) -> list[Trial]:

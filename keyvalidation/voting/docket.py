@@ -1,22 +1,23 @@
 """The rows that wait for a maintainer, with everything that bears on each."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
-from sqlmodel import Session
+from sqlalchemy import func
+from sqlmodel import Session, col, select
 
 from keyvalidation.kinds.base import Form
 from keyvalidation.kinds.content import Panel
 from keyvalidation.kinds.sides import HELDOUT
-from keyvalidation.labeling.cases import Case, load_cases, row_ids
+from keyvalidation.labeling.cases import NOT_HELD_OUT, Case, load_cases
 from keyvalidation.labeling.people import display_names
 from keyvalidation.labeling.resolutions import Stage, can_get_another_label
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row, State
+from keyvalidation.store.tables import Outcome, Row, State
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.ballots import Ballot
-from keyvalidation.voting.review import contested_rows, other_answer_bloc
-from keyvalidation.voting.tally import bring_up_to_date
+from keyvalidation.voting.ballots import Ballot, with_ballots
+from keyvalidation.voting.review import review_order
+from keyvalidation.voting.tally import bring_up_to_date, other_answer_bloc
 from keyvalidation.wording import marked
 
 _AT_A_TIME = 40
@@ -62,20 +63,31 @@ def read_docket(project: Project, task_name: str, stage: Stage, with_names: bool
     bring_up_to_date(project, task_name)
     with project.read() as session:
         task = load_task(session, task_name)
-        hidden = set(row_ids(session, task, Row.side == HELDOUT))
-        entries: list[tuple[Case, list[Ballot]]]
+        waiting = [Row.task_id == task.id, Row.state == State.DISPUTED]
+        entries: Iterable[tuple[Case, list[Ballot]]]
         if stage == "review":
-            entries = contested_rows(session, task)
-            ids = [case.item.id for case, _ in entries]
-            entries = [entry for entry in entries if entry[0].item.id not in hidden][:_AT_A_TIME]
+            waiting[1:] = [Row.state == State.SETTLED, Row.outcome == Outcome.CONTESTED]
+            order = list(review_order(session, task, _AT_A_TIME))
+            cases = sorted(
+                load_cases(session, task, order), key=lambda case: order.index(case.item.id)
+            )
+            entries = with_ballots(session, task, cases)
         else:
-            ids = row_ids(session, task, Row.state == State.DISPUTED)
-            first = islice((each for each in ids if each not in hidden), _AT_A_TIME)
-            entries = [(case, []) for case in load_cases(session, task, first)]
+            first = (
+                select(Row.item_id)
+                .where(*waiting, NOT_HELD_OUT)
+                .order_by(col(Row.item_id))
+                .limit(_AT_A_TIME)
+            )
+            entries = [(case, []) for case in load_cases(session, task, session.exec(first).all())]
         names = display_names(session) if with_names else None
         matters = [_matter(session, task, case, ballots, names) for case, ballots in entries]
-        held_out = len(hidden.intersection(ids))
-        return Docket(matters, len(ids) - held_out, held_out)
+        count = select(func.count()).where(*waiting)
+        return Docket(
+            matters,
+            session.exec(count.where(NOT_HELD_OUT)).one(),
+            session.exec(count.where(Row.side == HELDOUT)).one(),
+        )
 
 
 def _matter(

@@ -1,44 +1,36 @@
 """Deciding rows: disputes between annotators, and keys that the vote contests."""
 
-from collections import Counter
-from collections.abc import Sequence
 from typing import Literal
 
 from sqlalchemy import func
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record, find_column
 from keyvalidation.intake.writing import restored
-from keyvalidation.labeling.cases import Case, cases_where, find_case
+from keyvalidation.labeling.cases import NOT_HELD_OUT, Case, cases_where, find_case
 from keyvalidation.labeling.resolutions import Decision, Resolved, Stage, checked_reason, record
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Outcome, Row, State
+from keyvalidation.store.tables import NO_ROUND, Item, Outcome, Row, State
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.ballots import Ballot, with_ballots
 from keyvalidation.voting.tally import recount
 from keyvalidation.wording import counted, quoted
 
 _ACTIONS = ("keep", "correct", "drop")
 
 
-def other_answer_bloc(ballots: Sequence[Ballot]) -> int:
-    """The most voters who give one and the same answer against the key."""
-    others = Counter(ballot.answer for ballot in ballots if ballot.verdict == "wrong")
-    return max(others.values(), default=0)
-
-
-def contested_rows(session: Session, task: CurrentTask) -> list[tuple[Case, list[Ballot]]]:
-    """Most suspect first: voters who agree against a key say more than voters who scatter."""
-
-    def suspicion(entry: tuple[Case, list[Ballot]]) -> tuple[int, int, str]:
-        case, ballots = entry
-        correct = sum(ballot.verdict == "correct" for ballot in ballots)
-        return -other_answer_bloc(ballots), correct, case.item.name
-
-    cases = cases_where(session, task, Row.outcome == Outcome.CONTESTED)
-    return sorted(with_ballots(session, task, cases), key=suspicion)
+def review_order(session: Session, task: CurrentTask, limit: int | None = None) -> dict[int, str]:
+    """The ids and names of the contested rows that are not held out, most suspect first."""
+    contested = (
+        Row.task_id == task.id,
+        Row.state == State.SETTLED,
+        Row.outcome == Outcome.CONTESTED,
+    )
+    query = select(Row.item_id, Item.name).join(Item).where(*contested, NOT_HELD_OUT)
+    return dict(
+        session.exec(query.order_by(col(Row.suspicion).desc(), col(Row.item_id)).limit(limit)).all()
+    )
 
 
 def decide_row(project: Project, task_name: str, item: str, key: str | None, reason: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.registry import needs_judge
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Reply, Row, State, Vote
@@ -35,7 +36,9 @@ def judge_votes(
         items = rubric_items(session, task)
         query = select(Vote, Reply.text).join(Reply).where(col(Vote.findings).is_(None))
         waiting = {
-            (item.id, vote.voter, vote.swapped): ToJudge(task.prompt(item), item.check or {}, text)
+            (item.id, vote.voter, vote.swapped): ToJudge(
+                task.prompt(item), item.check or {}, text, subject_of(item.content)
+            )
             for batch in batches(items)
             for vote, text in session.exec(query.where(col(Vote.item_id).in_(batch)))
             for item in [items[vote.item_id]]

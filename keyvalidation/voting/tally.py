@@ -1,5 +1,6 @@
 """From ballots to a row's outcome."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from sqlalchemy import update
@@ -10,7 +11,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, State
 from keyvalidation.store.tasks import CurrentTask, load_task
 from keyvalidation.voting.ballots import NOT_ASKED, Ballot, with_ballots
-from keyvalidation.voting.panel import seated_voters
+from keyvalidation.voting.panel import SEATS, seated_voters
 
 TO_KEEP = 2
 ACCEPTED = (Outcome.KEPT, Outcome.REVIEWED, Outcome.EXEMPT)
@@ -29,6 +30,19 @@ def outcome(ballots: Sequence[Ballot], reviewed: bool = False) -> Outcome:
     return Outcome.REVIEWED if reviewed else Outcome.CONTESTED
 
 
+def other_answer_bloc(ballots: Sequence[Ballot]) -> int:
+    """The most voters who give one and the same answer against the key."""
+    others = Counter(ballot.answer for ballot in ballots if ballot.verdict == "wrong")
+    return max(others.values(), default=0)
+
+
+def _suspicion(ballots: Sequence[Ballot]) -> int:
+    """Voters who agree against a key say more than voters who scatter."""
+    return (SEATS + 1) * other_answer_bloc(ballots) - sum(
+        each.verdict == "correct" for each in ballots
+    )
+
+
 def recount(session: Session, task: CurrentTask) -> None:
     """Give an outcome to each settled row whose key, prompt or votes changed. It makes no call."""
     if not (task.kind.voted and seated_voters(task)):
@@ -38,6 +52,7 @@ def recount(session: Session, task: CurrentTask) -> None:
     for case, ballots in with_ballots(session, task, cases_where(session, task, *_STALE)):
         reviewed = case.resolution is not None and case.resolution.stage == "review"
         case.row.outcome = Outcome.CONTESTED if case.row.challenge else outcome(ballots, reviewed)
+        case.row.suspicion = _suspicion(ballots)
     session.flush()
 
 

@@ -9,10 +9,12 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import read_replies, replies_of
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.cases import cases_where, row_ids
 from keyvalidation.models.catalog import find_model
 from keyvalidation.store.database import batches
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Outcome, Row, State, Vote
 from keyvalidation.store.tasks import CurrentTask, load_task, task_names
@@ -23,7 +25,7 @@ from keyvalidation.sweeps.recorded import Recorded, Slot
 from keyvalidation.sweeps.responders import Ask, LiveModel, Responder
 from keyvalidation.voting.ballots import with_ballots
 from keyvalidation.voting.panel import Voter, seat, shared_family_warnings
-from keyvalidation.voting.review import contested_rows
+from keyvalidation.voting.review import review_order
 from keyvalidation.voting.rubrics import judge_votes, rubric_items
 from keyvalidation.voting.tally import recount
 
@@ -129,6 +131,8 @@ def hold_vote(
         task = load_task(session, task_name)
         panel = seat(session, task, responders)
         ids, lacking = _lacking(session, task, responders)
+        if caution:
+            note(session, task_name, "waived", "the family rule, for the vote's judges")
     voters = {voter.name: voter for voter in panel}
     progress = sweep(
         project,
@@ -145,9 +149,7 @@ def hold_vote(
         recount(session, task)
         counts = select(Row.outcome, func.count()).where(Row.task_id == task.id)
         count = dict(session.exec(counts.group_by(col(Row.outcome))).all())
-        review = [
-            case.item.name for case, _ in contested_rows(session, task) if case.row.side != HELDOUT
-        ]
+        review = list(review_order(session, task).values())
     used = sum(each.count_for(ids) for each in responders if isinstance(each, Recorded))
     return VoteResult(
         kept=count.get(Outcome.KEPT, 0),
@@ -221,7 +223,12 @@ def _asks(project: Project, task: CurrentTask, voter: Voter, item_ids: list[int]
             }
         for item in map(items.__getitem__, batch):
             for swapped in voter.orders:
-                yield Ask(item.name, task.prompt(item, swapped), swapped=swapped)
+                yield Ask(
+                    item.name,
+                    task.prompt(item, swapped),
+                    swapped=swapped,
+                    subject=subject_of(item.content),
+                )
 
 
 def _keep(

@@ -1,11 +1,14 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from support.app import Wire, expect_saved, go_to, on_screen
 from support.model_server import adds_correctly
 from support.shell import imported_packages, in_own_process, read_lines, sums
+
+pytestmark = pytest.mark.both_databases
 
 
 def label_sums(page, count, mistakes, note):

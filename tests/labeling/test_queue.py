@@ -10,6 +10,8 @@ from support.shell import texts
 
 LABELS = ("--labels", "yes,no")
 
+pytestmark = pytest.mark.both_databases
+
 
 def shown(cards):
     return [card.panels[0].text for card in cards]

@@ -119,6 +119,7 @@ def test_a_bad_line_leaves_no_decision_behind(ak):
         ("checklist", LABELS, {"response": "x"}, '["yes"]', '["no"]', "per criterion", None),
     ],
 )
+@pytest.mark.both_databases
 def test_every_kind_goes_from_labels_to_a_frozen_set(
     ak, kind, flags, fields, one, other, level, reply
 ):

@@ -1,36 +1,41 @@
-import sqlite3
+from collections import Counter
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
 from keyvalidation.datasets.freeze import FreezeRequest, freeze
 from keyvalidation.datasets.status import task_status
-from keyvalidation.errors import Denied
+from keyvalidation.errors import AnswerkeyError, Denied
 from keyvalidation.labeling import people
 from keyvalidation.labeling.agreement import task_agreement
 from keyvalidation.labeling.guidelines import revise_guideline
 from keyvalidation.labeling.label_files import export_labels
 from keyvalidation.labeling.queue import deal
 from keyvalidation.labeling.resolutions import resolve_by_majority
+from keyvalidation.store.database import Unavailable
 from keyvalidation.store.tables import Table
+from keyvalidation.voting.review import decide_row
 from keyvalidation.voting.vote import VoteRequest, hold_vote
-from support.shell import answerkey, texts
+from support.shell import Workspace, answerkey, texts
 
 
+@pytest.mark.both_databases
 def test_the_migrations_build_the_tables_that_the_code_declares(ak):
     with ak.project.database.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Table.metadata) == []
 
 
+@pytest.mark.both_databases
 def test_a_database_from_a_newer_version_is_refused(ak):
-    with sqlite3.connect(ak.root / "answerkey.db") as connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
+    with ak.project.write() as session:
+        session.exec(text("UPDATE alembic_version SET version_num = '9999'"))
     assert "a newer answerkey wrote this project" in ak.refuses("status")
 
 
 @pytest.mark.parametrize(
-    ("text", "said"),
+    ("settings", "said"),
     [
         ("format = 99", "a newer answerkey wrote this project"),
         ("[models.x\n", "not valid TOML"),
@@ -38,8 +43,8 @@ def test_a_database_from_a_newer_version_is_refused(ak):
         ('[models.x]\nid = "a"\napi_key_env = "sk-12345"', "not the key itself"),
     ],
 )
-def test_bad_settings_are_named(ak, text, said):
-    (ak.root / "answerkey.toml").write_text(text)
+def test_bad_settings_are_named(ak, settings, said):
+    (ak.root / "answerkey.toml").write_text(settings)
     message = ak.refuses("status")
     assert "answerkey.toml" in message and said in message and "sk-12345" not in message
 
@@ -53,6 +58,7 @@ def test_a_missing_or_damaged_project_gets_a_clear_error(ak, tmp_path):
     assert "answerkey.db: file is not a database" in answerkey("-C", tmp_path, "status").err
 
 
+@pytest.mark.both_databases
 def test_roles_are_enforced_in_the_core(ak):
     ak.task(texts(2))
     annotator = ak.project.signed_in(ak.token("first"))
@@ -80,3 +86,65 @@ def test_a_token_is_stored_only_as_its_hash(ak):
     token = link.rpartition("/")[2]
     assert len(token) > 40
     assert not any(token.encode() in path.read_bytes() for path in ak.root.iterdir())
+
+
+@pytest.mark.both_databases
+def test_any_text_is_stored_as_it_came(ak):
+    odd = "nul \0 percent %s colon :x \\ 😀"
+    ak.frozen([{"id": "r", "input": odd, "key": "1", "stratum": odd}], "--heldout", 0)
+    ak("score", "t", "--replies", ak.file("r.jsonl", [{"id": "r", "model": "m", "reply": odd}]))
+    (shown,) = ak("replay", "t")
+    assert shown["reply"] == shown["input"] == shown["stratum"] == odd
+
+
+@pytest.mark.both_databases
+def test_the_history_says_who_did_what_and_cannot_be_changed(ak):
+    ak.task(texts(2), "--labels", "yes,no", kind="label")
+    ak.annotator("first").label_all("yes")
+    ak.annotator("second").label_all("no")
+    lead = ak.project.signed_in(ak.token("lead", "maintainer"))
+    for item in ("m0", "m1"):
+        decide_row(lead, "t", item, "yes", "it is")
+    freeze(lead, "t", FreezeRequest(0.5, waive=("agreement", "strata", "vote"), reason="a test"))
+    export_labels(lead, "t", ak.folder / "out.csv", heldout=True)
+    did = Counter((each["who"], each["action"]) for each in ak("history", "t"))
+    assert did >= Counter(
+        {
+            ("first", "labelled"): 2,
+            ("second", "labelled"): 2,
+            ("lead", "resolved"): 2,
+            ("lead", "waived"): 3,
+            ("lead", "froze"): 1,
+            ("lead", "opened"): 1,
+        }
+    )
+    for statement in ("UPDATE history SET who = 'x'", "DELETE FROM history"):
+        with pytest.raises(AnswerkeyError, match="append-only"), ak.project.write() as session:
+            session.exec(text(statement))
+
+
+def test_a_database_url_is_checked_and_never_holds_a_password(tmp_path):
+    for url, said in (
+        ("mysql://127.0.0.1/x", "postgresql://"),
+        ("postgresql://me:hunter2@127.0.0.1/x", "PGPASSWORD"),
+    ):
+        result = answerkey("init", tmp_path / "p", "--database", url)
+        assert result.code == 2 and said in result.err and "hunter2" not in result.err
+    assert not (tmp_path / "p").exists()
+
+
+def test_a_restart_of_postgres_gives_a_clear_error_and_then_none(tmp_path, postgres):
+    ak = Workspace(tmp_path, postgres.new_database())
+    ak.task(texts(2), "--labels", "yes,no", kind="label")
+    person = ak.annotator("first")
+    first, second = person.deal()
+    person.save(first, "yes")
+    postgres.stop()
+    try:
+        assert "that the server is running" in ak.refuses("status")
+        with pytest.raises(Unavailable):
+            person.save(second, "no")
+    finally:
+        postgres.start()
+    assert person.save(second, "no").saved
+    assert sorted(row["label"] for row in ak.exported()) == ["no", "yes"]

@@ -54,23 +54,23 @@ def answers(url):
 
 
 class App:
-    def __init__(self, root, browser=None):
-        self.root, self.browser, self.port = root, browser, free_port()
-        self.url = f"http://127.0.0.1:{self.port}"
+    def __init__(self, root, browser=None, port=None, path=""):
+        self.root, self.browser, self.port = root, browser, port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}{path}"
         self.contexts, self.script_errors = [], []
         self.start()
         self.wait()
 
     def start(self):
         command = [*COMMAND, "-C", self.root, "serve", "--port", str(self.port)]
-        self.process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
 
     def wait(self):
-        wait_until(lambda: answers(f"{self.url}/_stcore/health"))
+        wait_until(lambda: answers(f"{self.url}/health"))
 
     def kill(self):
         self.process.kill()
-        self.process.wait()
+        self.process.communicate()
 
     def close(self):
         for context in self.contexts:

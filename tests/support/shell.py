@@ -66,9 +66,10 @@ def texts(count, **fields):
 class Workspace:
     """A project, with a folder beside it for input files."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, database=None):
         self.folder, self.root = folder, folder / "project"
-        assert answerkey("init", self.root).code == 0
+        made = answerkey("init", self.root, *["--database", database] * bool(database))
+        assert made.code == 0, made.err
         self.project = open_project(self.root)
 
     def run(self, *arguments):

@@ -18,9 +18,8 @@ from keyvalidation.datasets.exports import (
 )
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.frozen import Dataset
-from keyvalidation.datasets.versions import write_files
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.files import staged
+from keyvalidation.files import require_empty, staged, write_files
 from keyvalidation.kinds.sides import DEV, HELDOUT
 from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
@@ -68,9 +67,7 @@ def export(
     reason: str | None = None,
 ) -> Exported:
     """A project is opened only for its ledger."""
-    out = out.resolve()
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise AnswerkeyError(f"{out} is not an empty folder. Name a new one with --out.")
+    require_empty(out := out.resolve())
     if dataset.path.resolve() in out.parents:
         raise AnswerkeyError(
             f"{out} is inside the frozen folder, which must not change. Name another."

@@ -16,6 +16,7 @@ from keyvalidation.evaluation.contamination.continuation import continuation
 from keyvalidation.evaluation.contamination.findings import Finding, Flag, keep_finding
 from keyvalidation.evaluation.contamination.variants import CERTAIN, Variant
 from keyvalidation.hashing import lottery
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.models.catalog import find_model
 from keyvalidation.stats.estimate import ALPHA
@@ -65,12 +66,9 @@ def probe_model(
     )
     for each in (model, *helpers):
         each.prepare()
-    asker = Asker(
-        project,
-        watch,
-        None if probe.max_cost is None else Budget(probe.max_cost, [model, *helpers]),
-    )
     rows = list(dataset.rows(DEV))
+    budget = None if probe.max_cost is None else Budget(probe.max_cost, [model, *helpers])
+    asker = Asker(project, {row.id: subject_of(row.item) for row in rows}, watch, budget)
     rows = heapq.nsmallest(
         probe.limit or len(rows), rows, key=lambda row: lottery(probe.seed, row.id)
     )

@@ -12,10 +12,11 @@ from keyvalidation.evaluation.replies import scored_replies
 from keyvalidation.hashing import digest
 from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.reading import MadeFile
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.kinds.sides import DEV
 from keyvalidation.labeling.tasks import create_task
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Run, Score
+from keyvalidation.store.tables import MADE_FROM, Run, Score
 from keyvalidation.store.tasks import task_names
 from keyvalidation.wording import marked
 
@@ -34,7 +35,12 @@ def open_duel(project: Project, dataset: Dataset, names: Sequence[str]) -> str:
         }
         sides = dict(zip("ab", names, strict=True))
         records = [
-            {"id": row.id, "input": row.prompt, "stratum": row.stratum, "from_task": dataset.task}
+            {
+                "id": row.id,
+                "input": row.prompt,
+                "stratum": row.stratum,
+                MADE_FROM: subject_of(row.item),
+            }
             | {side: replies[name, row.id] for side, name in sides.items()}
             | {f"model_{side}": marked(name, runs[name].simulated) for side, name in sides.items()}
             | {f"family_{side}": runs[name].family or "" for side, name in sides.items()}

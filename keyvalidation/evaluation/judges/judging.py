@@ -10,8 +10,10 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.questions import Question
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.evaluation.judges.panel import candidates_of, judged_task, seat_judge
+from keyvalidation.kinds.content import subject_of
 from keyvalidation.labeling.cases import NOT_HELD_OUT
 from keyvalidation.store.database import batches
+from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Judgement, Row, State
 from keyvalidation.store.tasks import CurrentTask
@@ -53,7 +55,7 @@ class _Questions:
             for item in items:
                 for part, question in self._about(item).items():
                     self.open[judge, f"{item.id} {part}"] = question
-                    yield ask_for(f"{item.id} {part}", question)
+                    yield ask_for(f"{item.id} {part}", question, subject_of(item.content))
 
 
 def _chosen_items(session: Session, task: CurrentTask, every_item: bool) -> list[int]:
@@ -97,6 +99,13 @@ def judge_task(
     with project.write() as session:
         ids = {}
         for judge, caution in zip(judges, cautions, strict=True):
+            if caution:
+                note(
+                    session,
+                    task_name,
+                    "waived",
+                    f"the family rule, for the judge {judge.identity.name}",
+                )
             terms = [
                 judge.request(Ask("", [])),
                 questions.task.guideline.version,

@@ -1,4 +1,4 @@
-"""Alembic's entry point. It runs inside the transaction that `store.schema.upgrade` is given."""
+"""Alembic's entry point. It runs inside the transaction that `store.schema.migrate` is given."""
 
 from alembic import context
 

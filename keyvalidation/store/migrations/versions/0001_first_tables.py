@@ -9,12 +9,27 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "calls",
+        sa.Column("id", sa.BigInteger(), nullable=False),
+        sa.Column("request", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("order", sa.JSON(), nullable=False),
+        sa.Column("outcome", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_calls"),
+    )
+    op.create_table(
         "contamination",
         sa.Column("dataset", sa.String(), nullable=False),
         sa.Column("test", sa.String(), nullable=False),
         sa.Column("subject", sa.String(), nullable=False),
         sa.Column("finding", sa.JSON(), nullable=False),
         sa.PrimaryKeyConstraint("dataset", "test", "subject", name="pk_contamination"),
+    )
+    op.create_table(
+        "erasures",
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("subject", name="pk_erasures"),
     )
     op.create_table(
         "heldout_uses",
@@ -60,19 +75,28 @@ def upgrade() -> None:
         sa.Column("role", sa.String(), nullable=False),
         sa.Column("handle", sa.String(), nullable=False),
         sa.Column("token_hash", sa.String(), nullable=True),
+        sa.Column("email", sa.String(), nullable=True),
         sa.Column("simulated", sa.Boolean(), nullable=False),
         sa.Column("revoked_at", sa.Float(), nullable=True),
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_people"),
+        sa.UniqueConstraint("email", name="uq_people_email"),
         sa.UniqueConstraint("handle", name="uq_people_handle"),
         sa.UniqueConstraint("name", name="uq_people_name"),
         sa.UniqueConstraint("token_hash", name="uq_people_token_hash"),
+    )
+    op.create_table(
+        "rate_limits",
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("last_at", sa.Float(), nullable=False),
+        sa.PrimaryKeyConstraint("model", name="pk_rate_limits"),
     )
     op.create_table(
         "replies",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("request", sa.String(), nullable=False),
         sa.Column("repeat", sa.Integer(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
         sa.Column("model", sa.String(), nullable=False),
         sa.Column("text", sa.String(), nullable=False),
         sa.Column("ending", sa.String(), nullable=False),
@@ -84,7 +108,9 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_replies"),
         sa.UniqueConstraint("request", "repeat", name="uq_replies_request_repeat"),
+        sqlite_autoincrement=True,
     )
+    op.create_index("ix_replies_subject", "replies", ["subject"], unique=False)
     op.create_table(
         "runs",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -111,6 +137,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("annotators", sa.Integer(), nullable=False),
+        sa.Column("items", sa.Integer(), nullable=False),
         sa.Column("markers", sa.JSON(), nullable=False),
         sa.Column("shown", sa.JSON(), nullable=False),
         sa.Column("voters", sa.JSON(), nullable=False),
@@ -153,6 +180,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_items_task_id"),
         sa.PrimaryKeyConstraint("id", name="pk_items"),
         sa.UniqueConstraint("task_id", "name", name="uq_items_task_id_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "judges",
@@ -211,6 +239,14 @@ def upgrade() -> None:
     )
     op.create_index("ix_scores_reply_id", "scores", ["reply_id"], unique=False)
     op.create_table(
+        "sign_ins",
+        sa.Column("token_hash", sa.String(), nullable=False),
+        sa.Column("person_id", sa.Integer(), nullable=False),
+        sa.Column("expires_at", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["person_id"], ["people.id"], name="fk_sign_ins_person_id"),
+        sa.PrimaryKeyConstraint("token_hash", name="pk_sign_ins"),
+    )
+    op.create_table(
         "sources",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
@@ -256,6 +292,7 @@ def upgrade() -> None:
         sa.UniqueConstraint(
             "item_id", "round", "person_id", name="uq_assignments_item_id_round_person_id"
         ),
+        sqlite_autoincrement=True,
     )
     op.create_index(
         "ix_assignments_person_id_held_until",
@@ -307,6 +344,7 @@ def upgrade() -> None:
             name="uq_labels_item_id_round_person_id_revision",
         ),
         sa.UniqueConstraint("receipt", name="uq_labels_receipt"),
+        sqlite_autoincrement=True,
     )
     op.create_index(
         "ix_labels_task_id_person_id_round",
@@ -351,6 +389,7 @@ def upgrade() -> None:
         sa.Column("key", sa.String(), nullable=True),
         sa.Column("needed", sa.Integer(), nullable=False),
         sa.Column("outcome", sa.String(), nullable=True),
+        sa.Column("suspicion", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["item_id"], ["items.id"], name="fk_sampled_rows_item_id"),
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_sampled_rows_task_id"),
         sa.PrimaryKeyConstraint("item_id", name="pk_sampled_rows"),
@@ -362,9 +401,15 @@ def upgrade() -> None:
         unique=False,
     )
     op.create_index(
-        "ix_sampled_rows_task_id_state_outcome",
+        "ix_sampled_rows_task_id_round_why",
         "sampled_rows",
-        ["task_id", "state", "outcome"],
+        ["task_id", "round", "why"],
+        unique=False,
+    )
+    op.create_index(
+        "ix_sampled_rows_task_id_state_outcome_side",
+        "sampled_rows",
+        ["task_id", "state", "outcome", "side"],
         unique=False,
     )
     op.create_table(
@@ -382,3 +427,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("item_id", "voter", "swapped", name="pk_votes"),
     )
     op.create_index("ix_votes_reply_id", "votes", ["reply_id"], unique=False)
+    _protect_history()
+
+
+def _protect_history() -> None:
+    said = "'the history is append-only'"
+    if op.get_bind().dialect.name == "sqlite":
+        for act in ("UPDATE", "DELETE"):
+            op.execute(
+                f"CREATE TRIGGER no_{act} BEFORE {act} ON history BEGIN SELECT RAISE(ABORT, {said}); END"
+            )
+        return
+    op.execute(
+        f"CREATE FUNCTION keep_history() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE {said}; END $$"
+    )
+    op.execute(
+        "CREATE TRIGGER append_only BEFORE UPDATE OR DELETE OR TRUNCATE ON history "
+        "FOR EACH STATEMENT EXECUTE FUNCTION keep_history()"
+    )

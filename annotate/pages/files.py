@@ -1,0 +1,72 @@
+"""A task's labels and decisions in bulk, and erasing items."""
+
+import tempfile
+from pathlib import Path
+from typing import get_args
+
+import streamlit as st
+
+from annotate import widgets
+from annotate.view import View
+from keyvalidation.labeling.label_files import LabelSource, export_labels, import_labels
+from keyvalidation.labeling.resolutions import resolve_by_majority
+from keyvalidation.upkeep.forgetting import forget
+from keyvalidation.voting.review import resolve_from_file
+from keyvalidation.wording import counted
+
+
+def show(view: View) -> None:
+    labels, decisions = st.columns(2, gap="large")
+    with labels, widgets.explained():
+        _labels(view)
+    with decisions, widgets.explained():
+        _decisions(view)
+    with st.expander("Erase items for good"), widgets.explained():
+        _erase(view)
+
+
+def _labels(view: View) -> None:
+    widgets.heading("Labels", level=3)
+    source = st.selectbox(
+        "Who made them", get_args(LabelSource), None, placeholder="Choose before importing"
+    )
+    file = widgets.uploaded("Import labels: item, annotator, label")
+    if file and not source:
+        widgets.notice("Say who made these labels. The dataset's card will state it.", "warning")
+    elif file and source:
+        with file as given:
+            result = import_labels(view.project, view.task, given, source)
+        widgets.finish_upload(f"Imported {counted(result.imported, 'label')}.")
+    if st.button("Export the labels"):
+        with tempfile.TemporaryDirectory() as folder:
+            export_labels(view.project, view.task, path := Path(folder, f"{view.task}-labels.csv"))
+            st.download_button(
+                "Download", path.read_bytes(), path.name, type="primary", on_click="ignore"
+            )
+
+
+def _decisions(view: View) -> None:
+    widgets.heading("Decisions", level=3)
+    if st.button("Settle the disputes that have a majority"):
+        widgets.finish(resolve_by_majority(view.project, view.task).sentence)
+    if file := widgets.uploaded("Import decisions: item, then label or action, and reason"):
+        with file as given:
+            widgets.finish_upload(resolve_from_file(view.project, view.task, given).sentence)
+
+
+def _erase(view: View) -> None:
+    ids = [
+        line.strip()
+        for line in st.text_area("Their ids, one on each line").splitlines()
+        if line.strip()
+    ]
+    text = st.text_input("Or text that they hold") or None
+    asked = (view.task, ids, text)
+    if st.button("Show what would go"):
+        widgets.notice(
+            "\n".join(forget(view.project, *asked, dry_run=True).sentences(False)), "warning"
+        )
+        st.session_state["to erase"] = asked
+    if st.session_state.get("to erase") == asked and st.button("Erase them", type="primary"):
+        del st.session_state["to erase"]
+        widgets.finish("\n".join(forget(view.project, *asked, dry_run=False).sentences(True)))

@@ -1,0 +1,26 @@
+"""Who did what, and a backup."""
+
+import time
+
+import streamlit as st
+
+from annotate import widgets
+from annotate.view import View
+from keyvalidation.store.history import ACTIONS, history_grid, read_history
+from keyvalidation.upkeep.backups import back_up
+
+_SHOWN = 100
+
+
+def show(view: View) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        task = st.selectbox("Of the task", view.tasks, None, placeholder="Any")
+        action = st.selectbox("Action", ACTIONS, None, placeholder="Any")
+        if st.button("Back up the project"):
+            made = back_up(
+                view.project,
+                view.project.root / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}.zip",
+            )
+            widgets.finish(f"Wrote and verified {made.path} on the server: {made.holding}.")
+    found = read_history(view.project, task, action, None, _SHOWN)
+    widgets.report([history_grid(found), "Nothing matches." * (not found)])

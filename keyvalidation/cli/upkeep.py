@@ -1,0 +1,105 @@
+"""Looking after a project: backups, PostgreSQL, workers, history and erasure."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyvalidation.cli import options
+from keyvalidation.cli.options import Json, group, input_file, project_of
+from keyvalidation.cli.output import terminal
+from keyvalidation.store.history import ACTIONS, history_grid, read_history
+from keyvalidation.sweeps.worker import work
+from keyvalidation.upkeep import backups, forgetting
+from keyvalidation.wording import listed
+
+commands = group()
+AnyTask = Annotated[str | None, typer.Argument(metavar="[TASK]")]
+
+
+@commands.command()
+def backup(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A zip file.")],
+    _json: Json = False,
+) -> None:
+    """Write the whole project to one verified file, while it is in use."""
+    made = backups.back_up(project_of(context), out)
+    terminal.show(made, f"Wrote and verified {out}: {made.holding}.")
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    database: options.DatabaseUrl = None,
+    _json: Json = False,
+) -> None:
+    """Make a project in a new folder from a backup, and verify it."""
+    made = backups.restore(file, folder, database)
+    terminal.show(made, f"Restored and verified {made.holding} in {made.path}.")
+
+
+@commands.command()
+def move(
+    context: typer.Context, url: Annotated[str, typer.Argument(metavar="URL")], _json: Json = False
+) -> None:
+    """Move a project from SQLite to an empty PostgreSQL database."""
+    made = backups.move_to_postgres(project_of(context), url)
+    terminal.show(
+        made,
+        f"Moved and verified {made.holding}. Restart the app; answerkey.db can then be deleted.",
+    )
+
+
+@commands.command()
+def worker(
+    context: typer.Context,
+    concurrency: Annotated[
+        int, typer.Option(min=1, max=1000, help="Calls in flight, over all models.")
+    ] = 32,
+) -> None:
+    """Make the calls of votes, runs and judges, for a project on PostgreSQL."""
+    work(project_of(context).database, concurrency, terminal.say)
+
+
+@commands.command()
+def history(
+    context: typer.Context,
+    task: AnyTask = None,
+    action: Annotated[str | None, typer.Option(help=f"One of {listed(ACTIONS, 20)}.")] = None,
+    who: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's.")] = None,
+    limit: Annotated[
+        int, typer.Option(min=1, max=10**9, help="At most this many, newest first.")
+    ] = 50,
+    _json: Json = False,
+) -> None:
+    """Who labelled, resolved, waived, froze and opened what."""
+    found = read_history(project_of(context), task, action, who, limit)
+    terminal.show(found, history_grid(found), "Nothing matches." * (not found))
+
+
+@commands.command()
+def forget(
+    context: typer.Context,
+    task: AnyTask = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
+    file: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Ids, in a column item or id.")
+    ] = None,
+    containing: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Every item that holds this, in any case.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    sheet: options.Sheet = None,
+    _json: Json = False,
+) -> None:
+    """Erase items for good, with their labels, notes and replies, and keep them out of later imports."""
+    chosen = [
+        *(ids or ()),
+        *(forgetting.ids_in(input_file(file, encoding, separator, None, sheet)) if file else ()),
+    ]
+    result = forgetting.forget(project_of(context), task, chosen, containing, dry_run)
+    terminal.show(result, *result.sentences(not dry_run))

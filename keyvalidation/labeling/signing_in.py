@@ -1,0 +1,38 @@
+"""Signing in by an email address that an OIDC provider has vouched for."""
+
+import secrets
+import time
+from collections.abc import Mapping
+
+from sqlalchemy import delete
+from sqlmodel import col, select
+
+from keyvalidation.errors import Denied
+from keyvalidation.store.project import Project, hash_token
+from keyvalidation.store.tables import Person, SignIn
+from keyvalidation.wording import quoted
+
+_SECONDS = 12 * 3600
+
+
+def token_for(project: Project, claims: Mapping[str, object]) -> str:
+    """A token like a personal link's, which lapses. Revoking the person's link ends it too."""
+    email = str(claims.get("email") or "").casefold()
+    if str(claims.get("email_verified")).lower() != "true":
+        raise Denied("The provider has not verified your email address. Use your personal link.")
+    with project.database.write() as session:
+        active = col(Person.token_hash).is_not(None)
+        if not (
+            person := session.exec(select(Person).where(Person.email == email, active)).first()
+        ):
+            raise Denied(
+                f"Nobody in this project has the address {quoted(email)}. Ask a maintainer to add it."
+            )
+        token = secrets.token_urlsafe(32)
+        session.exec(delete(SignIn).where(col(SignIn.expires_at) < time.time()))
+        session.add(
+            SignIn(
+                token_hash=hash_token(token), person_id=person.id, expires_at=time.time() + _SECONDS
+            )
+        )
+    return token

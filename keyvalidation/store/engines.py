@@ -1,0 +1,135 @@
+"""What differs between SQLite and PostgreSQL.
+
+On both, one transaction writes at a time, and readers see a snapshot and never wait. Every use case
+can then read, decide and write with no thought for other processes.
+"""
+
+import json
+import sqlite3
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url
+from sqlalchemy.exc import ArgumentError
+
+from keyvalidation.errors import AnswerkeyError
+
+WAIT_SECONDS = 30
+_WRITERS_LOCK = 0x616E7377  # any number that no other program on the database uses
+# PostgreSQL's text cannot hold NUL. Unicode keeps this character for a program's own use.
+_NUL_STORED_AS = "\ufdd0"
+_COMMON: dict[str, Any] = {
+    "json_serializer": json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
+    "hide_parameters": True,
+}
+
+
+def sqlite_engine(path: Path) -> Engine:
+    url = URL.create("sqlite", database=str(path))
+    engine = create_engine(url, connect_args={"timeout": WAIT_SECONDS}, max_overflow=-1, **_COMMON)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        connection.isolation_level = (
+            None  # `begin` opens transactions, so schema changes are in them
+        )
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if _is_writing(connection) else "BEGIN")
+
+    return engine
+
+
+def postgres_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgres", "postgresql") or not url.database:
+        raise AnswerkeyError("The database's URL should be like postgresql://USER@HOST:5432/NAME.")
+    if url.password or "password" in url.query:
+        raise AnswerkeyError(
+            "The database's URL is stored, so it cannot hold a password. Put that in PGPASSWORD or ~/.pgpass."
+        )
+    return url.set(drivername="postgresql")
+
+
+def postgres_engine(text: str) -> Engine:
+    try:
+        from psycopg.adapt import Dumper, Loader
+    except ImportError:
+        raise AnswerkeyError(
+            "PostgreSQL needs an extra. In answerkey's folder, run: pip install '.[postgres]'"
+        ) from None
+
+    class TextOut(Dumper):
+        def dump(self, obj: str) -> bytes:
+            return obj.replace("\0", _NUL_STORED_AS).encode()
+
+    class TextIn(Loader):
+        def load(self, data: Any) -> str:
+            return bytes(data).decode().replace(_NUL_STORED_AS, "\0")
+
+    engine = create_engine(
+        postgres_url(text).set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 10, "client_encoding": "utf8"},
+        pool_pre_ping=True,  # so that a restart of the server costs no request afterwards
+        max_overflow=15,
+        **_COMMON,
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.adapters.register_dumper(str, TextOut)
+        for name in ("text", "varchar"):
+            connection.adapters.register_loader(name, TextIn)
+        connection.execute(f"SET lock_timeout = '{WAIT_SECONDS}s'; SET jit = off")
+        connection.commit()
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        connection.exec_driver_sql(
+            f"SELECT pg_advisory_xact_lock({_WRITERS_LOCK})"
+            if _is_writing(connection)
+            else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        )
+
+    return engine
+
+
+def _is_writing(connection: Connection) -> bool:
+    return bool(connection.get_execution_options().get("writing"))
+
+
+def is_postgres(connection: Connection | Engine) -> bool:
+    return connection.dialect.name == "postgresql"
+
+
+def scrub(engine: Engine) -> None:
+    """Write the database afresh, so that deleted rows leave its files."""
+    connection: Any = engine.raw_connection()
+    driver = connection.driver_connection
+    connection.detach()
+    try:
+        if is_postgres(engine):
+            driver.autocommit = True
+            driver.execute("VACUUM FULL ANALYZE")
+        else:
+            driver.execute("VACUUM")
+            if driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                raise sqlite3.OperationalError("another command is still reading")
+    finally:
+        connection.close()
+
+
+def retire(connection: Connection) -> None:
+    """Make an SQLite database refuse every write, by a process that has it open too."""
+    refusal = "SELECT RAISE(ABORT, 'this project has moved to PostgreSQL; restart the app')"
+    for table in inspect(connection).get_table_names():
+        for act in ("INSERT", "UPDATE", "DELETE"):
+            connection.exec_driver_sql(
+                f'CREATE TRIGGER "moved {table} {act}" BEFORE {act} ON "{table}" BEGIN {refusal}; END'
+            )

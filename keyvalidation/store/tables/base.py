@@ -1,0 +1,65 @@
+"""What the tables share. Times are seconds since the epoch."""
+
+import time
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import JSON, MetaData
+from sqlmodel import Field, SQLModel
+
+
+class Role(StrEnum):
+    ANNOTATOR = "annotator"
+    MAINTAINER = "maintainer"
+
+
+class State(StrEnum):
+    """Where a row stands with the people who label it."""
+
+    WAITING = "waiting"
+    DISPUTED = "disputed"
+    SETTLED = "settled"
+    DROPPED = "dropped"
+
+
+class Outcome(StrEnum):
+    """Where a settled row stands with the vote."""
+
+    UNVOTED = "unvoted"
+    INCOMPLETE = "incomplete"
+    CONTESTED = "contested"
+    KEPT = "kept"
+    REVIEWED = "reviewed"
+    EXEMPT = "exempt"  # no vote applies to the task's kind
+
+
+NO_ROUND = 0
+# After `forget`, a browser or a sweep may still hold an id, which must not come to mean another row.
+IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
+MADE_FROM = "made from"  # in the metadata of an item that quotes another: that one's subject
+
+
+def json_field(default: Any = None) -> Any:
+    if default is None:
+        return Field(default=None, sa_type=JSON(none_as_null=True))
+    return Field(default_factory=default, sa_type=JSON)
+
+
+def now_field() -> Any:
+    return Field(default_factory=time.time)
+
+
+def id_field() -> Any:
+    return Field(default=None, primary_key=True)
+
+
+class Table(SQLModel):
+    # Its own registry, so that a program which uses SQLModel itself keeps its tables apart.
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )

@@ -1,0 +1,103 @@
+"""Models' replies, the votes and verdicts read from them, and the calls under way."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, UniqueConstraint
+from sqlmodel import Field
+
+from keyvalidation.store.tables.base import IDS_NEVER_REUSED, Table, id_field, json_field, now_field
+
+
+class Reply(Table, table=True):
+    __tablename__ = "replies"
+    __table_args__ = (UniqueConstraint("request", "repeat"), IDS_NEVER_REUSED)
+
+    id: int = id_field()
+    request: str  # the hash of the whole request
+    repeat: int
+    subject: str = Field(index=True)  # the hash of the item that it is about, for `forget`
+    model: str
+    text: str
+    ending: str  # complete, cut off, refused or empty
+    response: dict[str, Any] | None = json_field()  # all that the provider sent; None if recorded
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    created_at: float = now_field()
+
+
+class Vote(Table, table=True):
+    """A voter's reply to a row, or why there is none. It is void once the prompt differs."""
+
+    __tablename__ = "votes"
+
+    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    voter: str = Field(primary_key=True)
+    swapped: bool = Field(primary_key=True)  # a pair is asked in both orders
+    asked: str  # the hash of the prompt and the model's id
+    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
+    error: str | None = None
+    findings: dict[str, bool] | None = json_field()  # on a rubric's criteria,
+    judges: list[str] | None = json_field()  # and who made them
+
+
+class Judge(Table, table=True):
+    __tablename__ = "judges"
+    __table_args__ = (UniqueConstraint("task_id", "name"),)
+
+    id: int = id_field()
+    task_id: int = Field(foreign_key="tasks.id")
+    name: str
+    identity: dict[str, Any] = json_field(dict)
+    terms: str  # a hash of its settings and of the guideline that it judged by
+    caution: str | None = None
+    max_length: int | None = None
+
+
+class Judgement(Table, table=True):
+    """One finding by a judge. With neither a value nor an error, it was unreadable."""
+
+    __tablename__ = "judgements"
+
+    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    judge_id: int = Field(foreign_key="judges.id", primary_key=True, index=True)
+    part: str = Field(primary_key=True)  # the order of a pair, or a criterion
+    value: str | None = None
+    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
+    error: str | None = None
+
+
+class Job(Table, table=True):
+    """The latest sweep of each kind that a page started on a task."""
+
+    __tablename__ = "jobs"
+
+    task: str = Field(primary_key=True)
+    kind: str = Field(primary_key=True)
+    state: str  # running, ended or failed
+    done: int
+    total: int
+    said: str
+    warnings: list[str] = json_field(list)
+    beat_at: float = now_field()
+
+
+class Call(Table, table=True):
+    """One that a sweep has handed to the workers. It goes once the sweep has its outcome."""
+
+    __tablename__ = "calls"
+
+    id: int = Field(default=None, primary_key=True, sa_type=BigInteger)
+    request: str
+    subject: str
+    order: dict[str, Any] = json_field(dict)
+    outcome: dict[str, Any] | None = json_field()
+    created_at: float = now_field()
+
+
+class RateLimit(Table, table=True):
+    __tablename__ = "rate_limits"
+
+    model: str = Field(primary_key=True)
+    last_at: float

@@ -1,0 +1,136 @@
+"""Tasks, their items, and the sample."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Index, UniqueConstraint
+from sqlmodel import Field
+
+from keyvalidation.store.tables.base import (
+    IDS_NEVER_REUSED,
+    NO_ROUND,
+    State,
+    Table,
+    id_field,
+    json_field,
+    now_field,
+)
+
+
+class Task(Table, table=True):
+    __tablename__ = "tasks"
+
+    id: int = id_field()
+    name: str = Field(unique=True)
+    kind: str
+    annotators: int
+    items: int = 0  # kept up to date, because counting a million takes too long for a page
+    markers: list[str] = json_field(list)
+    shown: list[str] = json_field(list)  # metadata fields that annotators and models see
+    voters: list[dict[str, Any]] = json_field(list)  # the panel, and those who sat on it before
+    redaction: dict[str, Any] = json_field(dict)  # the rules that every import applies
+    created_at: float = now_field()
+
+
+class Guideline(Table, table=True):
+    __tablename__ = "guidelines"
+
+    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    version: int = Field(primary_key=True)
+    text: str
+    labels: list[str] = json_field(list)
+    created_at: float = now_field()
+
+
+class Round(Table, table=True):
+    __tablename__ = "rounds"
+
+    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    number: int = Field(primary_key=True)
+    guideline: int  # the version that it started with
+    size: int | None = None  # a pilot's rows; None takes every open row
+    result: dict[str, Any] | None = json_field()  # agreement when it ended
+    created_at: float = now_field()
+
+
+class Source(Table, table=True):
+    """One import. The fingerprint is of its records, so a file saved again is still known."""
+
+    __tablename__ = "sources"
+    __table_args__ = (UniqueConstraint("task_id", "fingerprint"),)
+
+    id: int = id_field()
+    task_id: int = Field(foreign_key="tasks.id")
+    name: str
+    credit: str | None = None
+    fingerprint: str
+    records: int
+    items: int
+    created_at: float = now_field()
+
+
+class Item(Table, table=True):
+    __tablename__ = "items"
+    __table_args__ = (UniqueConstraint("task_id", "name"), IDS_NEVER_REUSED)
+
+    id: int = id_field()
+    task_id: int = Field(foreign_key="tasks.id")
+    name: str  # the id that users see
+    content: dict[str, Any] = json_field(dict)  # the fields of `Content`
+    key: str | None = None
+    check: dict[str, Any] | None = json_field()
+    meta: dict[str, Any] = json_field(dict)  # hidden, like the key and the check
+    digest: str
+    traffic: int = 1
+
+
+class Sample(Table, table=True):
+    __tablename__ = "samples"
+
+    id: int = id_field()
+    task_id: int = Field(foreign_key="tasks.id", index=True)
+    seed: int
+    size: int  # the task's rows after this draw
+    strata: dict[str, Any] = json_field(dict)  # their definition
+    census: dict[str, Any] = json_field(dict)  # their sizes, kept up to date by imports
+    created_at: float = now_field()
+
+
+class Row(Table, table=True):
+    """A sampled item.
+
+    `state`, `why`, `key` and `needed` are derived by `labeling.settle`, and `outcome` by
+    `voting.tally`. They are stored so that the queue and the counts need one indexed query.
+    """
+
+    __tablename__ = "sampled_rows"
+    __table_args__ = (
+        Index(None, "task_id", "needed", "position"),
+        Index(None, "task_id", "state", "outcome", "side"),
+        Index(None, "task_id", "round", "why"),
+    )
+
+    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    task_id: int = Field(foreign_key="tasks.id")
+    stratum: str
+    group: str
+    position: int = Field(sa_type=BigInteger)  # a random place in the queue
+    round: int = NO_ROUND
+    extra_labels: int = 0
+    adjudicated_after: int | None = None  # the last label given before a maintainer stepped in
+    side: str | None = None  # dev or heldout, for good, once frozen
+    challenge: str | None = None  # why it was sent to review, whatever the vote says
+    spot_key: str | None = None  # its key when it was drawn for a spot check
+    state: str = State.WAITING
+    why: str | None = None
+    key: str | None = None
+    needed: int = 0
+    outcome: str | None = None  # None on a settled row: to be counted again
+    suspicion: int = 0  # of its key, by the vote; the review takes the highest first
+
+
+class Erasure(Table, table=True):
+    """The hash of an item that was forgotten, which keeps it out of later imports."""
+
+    __tablename__ = "erasures"
+
+    subject: str = Field(primary_key=True)

@@ -1,0 +1,77 @@
+import re
+import zipfile
+
+from playwright.sync_api import expect
+
+from support.app import go_to, settled
+from support.shell import sums
+
+
+def choose(page, label, option):
+    page.get_by_test_id("stMain").get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settled(page)
+    page.mouse.click(1270, 790)
+    settled(page)
+
+
+def press(page, name, then):
+    settled(page)
+    page.get_by_role("button", name=name, exact=True).click()
+    expect(page.get_by_text(then).first).to_be_visible(timeout=120_000)
+    settled(page)
+
+
+def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, server):
+    page = app.visitor()
+    page.goto(
+        next(
+            found[0]
+            for line in app.process.stdout
+            if (found := re.search(r"http\S+/join/\S+", line))
+        )
+    )
+    page.get_by_label("Name of the task").fill("t")
+    choose(page, "Kind", "answer")
+    press(page, "Add the task", "Added t.")
+    press(page, "Import items", "This task has 0 items")
+    page.locator("input[type=file]").set_input_files(
+        ak.file("log.jsonl", [{**row, "key": None} for row in sums(30)])
+    )
+    press(page, "Import", "Imported 30 items")
+    press(page, "Draw a sample", "can detect")
+    press(page, "Draw 30 rows", "The sample has 30 rows")
+
+    go_to(page, "Files")
+    choose(page, "Who made them", "simulated")
+    labels = [(f"q{n}", who, 2 * n + (n == 1 and who == "z")) for n in range(30) for who in "xyz"]
+    page.locator("input[type=file]").first.set_input_files(
+        ak.file("labels.csv", [("item", "annotator", "label"), *labels])
+    )
+    expect(page.get_by_text("Imported 90 labels")).to_be_visible()
+    press(page, "Settle the disputes that have a majority", "Resolved 1 row")
+
+    go_to(page, "Models")
+    for name in ("v1", "v2", "v3", "scored"):
+        page.get_by_label("Short name").fill(name)
+        page.get_by_label("LiteLLM model name").fill(f"openai/{name}")
+        page.get_by_label("Server, if not").fill(server.url)
+        press(page, "Save", f"Saved {name}.")
+    go_to(page, "Vote")
+    press(page, "Start the vote", "Kept 30")
+    go_to(page, "Overview")
+    press(page, "Go to the freeze", "The split would be")
+    press(page, "Freeze", "Froze version 1")
+    go_to(page, "Overview")
+    press(page, "Run a model", "Start the run")
+    choose(page, "Models", "scored")
+    press(page, "Start the run", "The run has ended")
+    press(page, "See the board", "100.0%")
+
+    go_to(page, "Versions")
+    press(page, "Prepare the export", "Download")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download", exact=True).click()
+    zipfile.ZipFile(download.value.path()).extractall(ak.folder / "copy")
+    assert ak("verify", ak.folder / "copy")["dev_only"]
+    assert ak("history", "--action", "froze")[0]["who"] == "first-maintainer"

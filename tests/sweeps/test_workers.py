@@ -1,0 +1,66 @@
+import threading
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from support.app import wait_until
+from support.model_server import adds_correctly, error
+from support.shell import Workspace, in_own_process, sums
+from support.workers import workers
+
+
+@pytest.fixture
+def team(tmp_path, postgres):
+    workspace = Workspace(tmp_path, postgres.new_database())
+    workspace.frozen(sums(24), "--heldout", 0)
+    yield workspace
+    workspace.project.database.close()
+
+
+def test_on_sqlite_no_worker_is_needed(ak):
+    assert "no worker is needed" in ak.refuses("worker")
+
+
+def test_caps_limits_and_failures_hold_across_workers(team, server):
+    team.models(server.url, "priced", extra="price = { input = 10000, output = 0 }")  # $1 a call
+    team.models(server.url, "limited", extra="requests_per_minute = 600")
+    team.models(server.url, "refused")
+    with workers(team, 2) as started:
+        capped = team("run", "t", "--model", "priced", "--max-cost", 10.5, code=1)
+        assert capped["spent"] == pytest.approx(10) and len(server.calls) == 10
+        assert (
+            team("run", "t", "--model", "priced")["models"][0]["correct"] == len(server.calls) == 24
+        )
+
+        server.calls.clear()
+        began = time.monotonic()
+        assert team("run", "t", "--model", "limited")["complete"]
+        assert server.calls[-1].at - began >= 2.3
+
+        server.answer = lambda call: error(401)
+        assert (
+            "API key was refused" in team("run", "t", "--model", "refused", code=1)["warnings"][0]
+        )
+    assert [each.returncode for each in started] == [0, 0]
+
+
+def test_a_dead_workers_calls_are_taken_up_and_no_stored_one_is_made_twice(team, server):
+    team.models(server.url, "m", extra="concurrency = 2")
+    released = threading.Event()
+
+    def answer(call):
+        if len(server.calls) > 6:
+            released.wait(60)
+        return adds_correctly(call)
+
+    server.answer = answer
+    with workers(team, 2) as (doomed, _), ThreadPoolExecutor() as pool:
+        run = pool.submit(in_own_process, "-C", team.root, "run", "t", "--model", "m", "--json")
+        wait_until(lambda: len(server.calls) >= 9)  # more in flight than one worker may have
+        doomed.kill()
+        released.set()
+        assert run.result().json["models"][0]["correct"] == 24
+    made = Counter(call.number for call in server.calls)
+    assert 24 < made.total() <= 26 and max(made.values()) == 2
