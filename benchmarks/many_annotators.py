@@ -1,4 +1,7 @@
-"""Thirty simulated annotators, each giving a label a second over HTTP, beside one alone."""
+"""Simulated annotators, each giving a label a second over HTTP, beside one alone.
+
+Usage: python benchmarks/many_annotators.py [SECONDS]. The last trial is on PostgreSQL, with two apps.
+"""
 
 import http.client
 import json
@@ -17,6 +20,7 @@ from harness import percentile
 from annotate.signin import cookie_name
 from keyvalidation.labeling.people import add_person, whoami
 from support.app import App
+from support.postgres import Postgres
 from support.shell import Workspace, texts
 
 SECONDS = int(sys.argv[1]) if len(sys.argv) > 1 else 120
@@ -52,6 +56,8 @@ class SimulatedAnnotator:
         start, times = time.monotonic(), []
         for second in range(SECONDS):
             time.sleep(max(start + second + self.random.random() - time.monotonic(), 0))
+            while not self.deck:
+                self.fetch()
             save = {
                 "receipt": secrets.token_hex(8),
                 "card": self.deck[0],
@@ -68,16 +74,20 @@ class SimulatedAnnotator:
             return times
 
 
-def trial(folder, people):
-    ak = Workspace(folder)
-    ak.task(texts(5000), "--labels", "yes,no", kind="label")
-    app = App(ak.root)
+def trial(folder, people, database=None):
+    ak = Workspace(folder, database)
+    ak.task(texts(100 * people + 2000), "--labels", "yes,no", kind="label")
+    apps = [App(ak.root) for _ in range(2 if database else 1)]
     try:
-        annotators = [SimulatedAnnotator(ak, app.port, f"simulated-{n}") for n in range(people)]
+        annotators = [
+            SimulatedAnnotator(ak, apps[n % len(apps)].port, f"simulated-{n}")
+            for n in range(people)
+        ]
         with ThreadPoolExecutor(people) as pool:
             times = [each for own in pool.map(SimulatedAnnotator.work, annotators) for each in own]
     finally:
-        app.close()
+        for app in apps:
+            app.close()
     labels = Counter(row["item"] for row in ak.exported("--history"))
     print(
         f"{people} simulated: {len(times):,} saves, {len(times) - labels.total()} lost, "
@@ -88,6 +98,8 @@ def trial(folder, people):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        alone, together = (trial(Path(scratch, str(people)), people) for people in (1, 30))
-    print(f"The 95th percentile is {together / alone:.1f} times that of one annotator")
+    with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
+        alone = trial(Path(scratch, "1"), 1)
+        for people, database in ((30, None), (100, postgres.new_database())):
+            together = trial(Path(scratch, str(people)), people, database)
+            print(f"The 95th percentile is {together / alone:.1f} times that of one annotator")

@@ -1,7 +1,6 @@
 import re
 import shutil
 import subprocess
-import sys
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -9,7 +8,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from support.app import App, answers, expect_saved, free_port, go_to, wait_until
+from support.app import App, expect_saved, free_port, go_to, wait_until
+from support.oidc_provider import OidcProvider
 from support.shell import texts
 
 ROOT = Path(__file__).parents[2]
@@ -117,38 +117,28 @@ def test_behind_a_tls_proxy_under_a_sub_path(ak, browser):
 
 
 def test_oidc_signs_in_only_known_people_until_they_are_revoked(ak, browser, monkeypatch):
-    issuer = f"http://127.0.0.1:{(port := free_port())}"
-    with_settings(
-        ak,
-        f'[oidc]\nissuer = "{issuer}"\nclient_id = "answerkey"\nclient_secret_env = "OIDC_SECRET"',
-    )
-    monkeypatch.setenv("OIDC_SECRET", "a secret of the test's")
+    provider = OidcProvider("answerkey", "secret-of-the-test")
+    section = f'[oidc]\nissuer = "{provider.issuer}"\nclient_id = "answerkey"\n'
+    with_settings(ak, section + 'client_secret_env = "OIDC_SECRET"')
+    monkeypatch.setenv("OIDC_SECRET", "secret-of-the-test")
     ak.task(texts(3), "--labels", "yes,no", kind="label")
     ak("people", "add", "first", "--email", "First@example.org")
-    provider = [sys.executable, "-m", "oidc_provider_mock", "--host", "127.0.0.1", "--port", port]
-    with running(provider, stderr=subprocess.DEVNULL), closing(App(ak.root, browser)) as app:
-        wait_until(lambda: answers(f"{issuer}/.well-known/openid-configuration"))
+    with closing(provider), closing(App(ak.root, browser)) as app:
 
-        def sign_in(name, email, verified):
-            httpx.put(
-                f"{issuer}/users/{name}",
-                json={"email": email, "email_verified": verified},
-                trust_env=False,
-            ).raise_for_status()
+        def sign_in(email, verified):
+            provider.claims = {"email": email, "email_verified": verified}
             page = app.visitor()
             page.goto(app.url)
             page.get_by_role("button", name="Sign in with your organisation").click()
-            page.locator("input[name=sub]").fill(name)
-            page.get_by_role("button", name="Authorize").click()
             return page
 
-        expect(sign_in("stranger", "other@example.org", True).get_by_role("alert")).to_contain_text(
+        expect(sign_in("other@example.org", True).get_by_role("alert")).to_contain_text(
             "Nobody in this project"
         )
-        expect(
-            sign_in("claimant", "first@example.org", False).get_by_role("alert")
-        ).to_contain_text("not verified")
-        page = sign_in("known", "first@example.org", True)
+        expect(sign_in("first@example.org", False).get_by_role("alert")).to_contain_text(
+            "not verified"
+        )
+        page = sign_in("first@example.org", True)
         expect(page.locator(".ak-panel").first).to_be_visible()
         page.keyboard.press("1")
         wait_until(lambda: [row["annotator"] for row in ak.exported()] == ["first"])

@@ -149,5 +149,5 @@ def test_every_kind_goes_from_labels_to_a_frozen_set(
     made = ak("freeze", "t")
     assert made["gates"][3]["state"] == ("passed" if reply else "not applicable")
     assert {row["key"] for row in read_lines(ak.root / "datasets/t/v1/dev.jsonl")} == {one}
-    ak("labels", "export", "t", "--out", ak.folder / "all.csv")
+    ak("labels", "export", "t", "--heldout", "--out", ak.folder / "all.csv")
     assert ak("labels", "import", "t", ak.folder / "all.csv")["unchanged"] == 40

@@ -1,0 +1,67 @@
+"""Work on a disk that has less and less room, on both databases.
+
+Usage: python benchmarks/full_disk.py FOLDER, where FOLDER is an empty file system of its own, of
+150 to 500 MB, such as a tmpfs. This fills it.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import harness  # noqa: F401
+
+from keyvalidation import AnswerkeyError, load_dataset
+from support.postgres import Postgres
+from support.shell import Workspace, in_own_process, sums, texts
+
+disk = Path(sys.argv[1])
+if not os.path.ismount(disk) or shutil.disk_usage(disk).total > 600e6:
+    sys.exit(__doc__)
+
+
+def trial(name, scratch, postgres=None):
+    ak = Workspace(disk / name, postgres and postgres.new_database())
+    ak.task(texts(2000), "--labels", "yes,no", kind="label")
+    ak.task(sums(1500), "--annotators", 0, name="set")
+    person, saved, refused = ak.annotator("simulated"), 0, []
+    freeze = ["freeze", "set", "--waive", "vote", "--reason", "a full disk"]
+    for step, room in enumerate((0, 20_000, 200_000, 700_000, 1_500_000, 3_000_000)):
+        ak.add(sums(3, 1500 + 3 * step), "set")
+        more = Path(scratch, "more.csv")
+        more.write_text("input\n" + "".join(f"text {step} {n}\n" for n in range(20_000)))
+        cards = person.deal(20)
+        (disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
+        for command in (freeze, ["import", "t", more], ["backup", "--out", disk / "backup.zip"]):
+            result = in_own_process("-C", ak.root, *command)
+            assert "Traceback" not in result.err and (
+                not result.code or "free space" in result.err
+            ), result.err
+            refused += [result.err.strip()] * bool(result.code)
+        for card in cards:
+            with suppress(AnswerkeyError):
+                saved += len(person.save(card, "yes", note="n" * 4000).saved)
+        (disk / "filler").unlink()
+        if postgres:  # it stops itself when its log cannot be written
+            with suppress(subprocess.CalledProcessError):
+                postgres.stop()
+            postgres.start()
+        for each in ak.root.glob("datasets/set/v*"):
+            load_dataset(each)
+        assert ak("status", "t")["items"] % 20_000 == 2000 and len(ak.exported()) == saved
+    ak(*freeze)
+    print(
+        f"{name}: {len(refused)} of 18 commands refused clearly; all {saved} acknowledged labels kept; nothing half-written"
+    )
+    print("  " + "\n  ".join(sorted(set(refused))[:4]))
+    ak.project.database.close()
+    shutil.rmtree(disk / name)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    trial("SQLite", folder)
+    with Postgres(disk) as server:
+        trial("PostgreSQL", folder, server)
