@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
 
-.PHONY: demo test lint docs public
+.PHONY: demo test lint docs public exports
 
 # Build the example project and serve it. ARGS="--port 8600" chooses another port.
 demo: .venv/installed
@@ -22,6 +22,10 @@ docs: .venv/installed
 # Reproduce the published figures of the public data in the folder PUBLIC.
 public: .venv/installed
 	$(BIN)/python benchmarks/public_figures.py "$(PUBLIC)"
+
+# Run each export in the real tool. It installs them, and needs Node.js 22.
+exports: .venv/installed-dev
+	$(BIN)/python benchmarks/real_exports.py
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "answerkey needs Python 3.11 or later. Name one, as in: make demo PYTHON=python3.12")'

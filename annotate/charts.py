@@ -94,14 +94,16 @@ def matrix(
         ),
         y=alt.Y("row:N", sort=list(names), title=None, axis=alt.Axis(labelLimit=220)),
     )
-    shade = alt.FillOpacity("value:Q", legend=None, scale=alt.Scale(type="sqrt", range=[0.03, 0.6]))
+    shade = alt.FillOpacity(
+        "value:Q", legend=None, scale=alt.Scale(type="sqrt", range=[0.03, 0.55])
+    )
     boxes = base.mark_rect(color=BLUE, cursor="pointer" if key else "default").encode(
         fillOpacity=shade
     )
     figures = base.mark_text(color=_ink()).encode(text=alt.Text("value:Q", format=style))
     if key:
         boxes = boxes.add_params(alt.selection_point("cell", fields=["row", "column"]))
-    chart = (figures + boxes).properties(height=110 + 34 * len(names))
+    chart = (boxes + figures).properties(height=110 + 34 * len(names))
     width = min(260 + 80 * len(names), 900)
     if not key:
         st.altair_chart(chart, width=width)

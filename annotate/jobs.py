@@ -53,4 +53,4 @@ def choose_models(
 
 
 def cost_cap() -> float | None:
-    return st.number_input("Stop before spending more than this many US dollars", 0.0, None, None)
+    return st.number_input("Spend at most, in US dollars", 0.0, None, None)

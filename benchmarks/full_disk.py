@@ -54,7 +54,8 @@ def trial(name, scratch, postgres=None):
         assert ak("status", "t")["items"] % 20_000 == 2000 and len(ak.exported()) == saved
     ak(*freeze)
     print(
-        f"{name}: {len(refused)} of 18 commands refused clearly; all {saved} acknowledged labels kept; nothing half-written"
+        f"{name}: {len(refused)} of 18 commands refused clearly; "
+        f"all {saved} acknowledged labels kept; nothing half-written"
     )
     print("  " + "\n  ".join(sorted(set(refused))[:4]))
     ak.project.database.close()

@@ -142,7 +142,8 @@ class Trial:
         for number in range(1, latest + 1):
             self.ak("verify", f"set@v{number}")
         print(
-            f"  lost {len(labels)} of {len(self.acknowledged):,} labels and {len(replies)} of {len(self.stored):,} replies; {latest} versions verify"
+            f"  lost {len(labels)} of {len(self.acknowledged):,} labels "
+            f"and {len(replies)} of {len(self.stored):,} replies; {latest} versions verify"
         )
         return len(labels) + len(replies)
 

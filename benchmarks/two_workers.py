@@ -35,6 +35,7 @@ with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
             times.append(time.monotonic() - started)
         twice = sum(each > 1 for each in Counter(call.number for call in server.calls).values())
         print(
-            f"{count}: {entry['correct']} of {ROWS} in {times[-1]:.1f} s with start-up; {twice} calls made twice"
+            f"{count}: {entry['correct']} of {ROWS} in {times[-1]:.1f} s with start-up; "
+            f"{twice} calls made twice"
         )
 print(f"Two workers are {times[0] / times[1]:.2f} times as fast")

@@ -7,8 +7,7 @@ from math import floor, log10
 
 
 def quoted(text: object, limit: int = 60) -> str:
-    shown = str(text).replace("\n", " ")
-    return f'"{shown[:limit]}…"' if len(shown) > limit else f'"{shown}"'
+    return '"' + shorten(str(text).replace("\n", " "), limit) + '"'
 
 
 def listed(names: Iterable[object], limit: int = 8) -> str:
@@ -53,3 +52,7 @@ def p_value(p: float) -> str:
 
 def moment(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def shorten(text: str, limit: int) -> str:
+    return text[:limit] + "…" * (len(text) > limit)

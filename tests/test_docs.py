@@ -34,7 +34,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
         "text,channel\n" + "".join(f"message {n},{'ab'[n % 2]}\n" for n in range(300))
     )
     monkeypatch.chdir(tmp_path)
-    tokens = []
+    tokens, printed = [], ""
     for block in re.findall(
         r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
     ):
@@ -42,7 +42,7 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
             if program == "cd":
                 monkeypatch.chdir(*arguments)
                 model = '[models.{0}]\nid = "openai/{0}"\napi_base = "{1}"\n'
-                names = ("one", "two", "three", "candidate")
+                names = ("one", "two", "three", "candidate", "current")
                 Path("answerkey.toml").write_text(
                     "".join(model.format(name, server.url) for name in names)
                 )
@@ -54,6 +54,21 @@ def test_the_tutorial_runs(tmp_path, monkeypatch):
                     *arguments, *["--api-base", server.url] * ("openai/NAME" in arguments)
                 )
                 assert result.code == 0, (arguments, result.err)
+                printed += result.out
                 tokens += re.findall(r"/join/(\S+)", result.out)
     server.close()
-    assert "100.0%" in result.out and Path("report.xml").is_file()
+    assert (
+        "100.0%" in result.out
+        and Path("report.xml").is_file()
+        and "no significant difference observed" in printed
+    )
+
+
+def test_the_readmes_commands_run(tmp_path, monkeypatch):
+    """Apart from `make`: CI runs `make test`, and test_wheel.py serves the demo."""
+    monkeypatch.chdir(tmp_path)
+    lines = re.findall(
+        r"^answerkey (.*)", (ROOT / "README.md").read_text("utf-8").split("```sh")[2], re.MULTILINE
+    )
+    results = [answerkey(*shlex.split(line, comments=True)) for line in lines]
+    assert len(results) > 2 and [each.code for each in results] == [0] * len(results)

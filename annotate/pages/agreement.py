@@ -49,4 +49,5 @@ def _matrix(view: View, matrix: Matrix) -> None:
     ]
     if chosen := charts.matrix(matrix.labels, cells, ",d", key=f"confusion {view.task}"):
         widgets.heading(" against ".join(dict.fromkeys(chosen)), level=4)
-        widgets.report(cell_rows(view.project, view.task, *chosen).blocks)
+        with st.container(height=420):
+            widgets.report(cell_rows(view.project, view.task, *chosen).blocks)

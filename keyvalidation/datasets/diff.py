@@ -75,7 +75,7 @@ def count_changes(found: Iterable[Change]) -> dict[str, int]:
 
 def describe_changes(counts: Mapping[str, Mapping[str, int]]) -> str:
     def phrase(name: str, rows: int) -> str:
-        return f"{rows:,} {name}" if name in ("added", "removed") else f"{rows:,} with a new {name}"
+        return f"{rows:,} {name}" if name in ("added", "removed") else f"{name} changed in {rows:,}"
 
     return " ".join(
         f"{'Dev' if split == DEV else 'Held-out'} rows: "

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from math import inf
 from typing import Any
 
 from sqlmodel import Session, select
@@ -31,16 +32,27 @@ class Pseudonyms:
         self._by_name = {
             each.name.casefold(): self.by_id.get(each.id, "a colleague") for each in people
         }
+        self._since = {
+            each.name.casefold(): each.created_at for each in people if each.id not in labelled
+        }
         # One or two letters, such as an annotator called "a", are more often a word than a name.
         names = sorted((each for each in self._by_name if len(each) > 2), key=len, reverse=True)
         known = "|".join(map(re.escape, names)) or "$^"
         self._names = re.compile(rf"(?<![a-z\d])(?:{known})(?![a-z\d])", re.IGNORECASE)
 
-    def within(self, text: str) -> str:
-        """Free text, such as a reason, with people's names replaced and folders left out."""
-        return self._names.sub(
-            lambda match: self._by_name.get(match[0].casefold(), ""), without_folders(text)
-        )
+    def within(self, text: str, written_at: float = inf) -> str:
+        """Free text, such as a reason, with people's names replaced and folders left out.
+
+        Someone who joined later, and labelled nothing here, was not meant, and must not change a row.
+        """
+
+        def replaced(match: re.Match[str]) -> str:
+            name = match[0].casefold()
+            return (
+                match[0] if self._since.get(name, 0) > written_at else self._by_name.get(name, "")
+            )
+
+        return self._names.sub(replaced, without_folders(text))
 
 
 def without_folders(text: str) -> str:
@@ -116,7 +128,7 @@ def _evidence(case: Case, ballots: list[Ballot], names: Pseudonyms) -> dict[str,
         and {
             "stage": decided.stage,
             "method": decided.method,
-            "reason": names.within(decided.reason),
+            "reason": names.within(decided.reason, decided.created_at),
         },
         "votes": [
             {

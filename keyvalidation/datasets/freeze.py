@@ -116,7 +116,7 @@ def freeze(project: Project, task_name: str, request: FreezeRequest) -> Frozen:
             store_version(session, task, manifest, files)
             for gate in (each for each in gates if each.state == "waived"):
                 note(session, task.name, "waived", f"the {gate.name} gate of {folder.name}")
-            note(session, task.name, "froze", f"{folder.name}, {manifest['digest']}")
+            note(session, task.name, "froze", f"{folder.name}, digest {manifest['digest'][:12]}")
     if not changed:
         manifest = open_version(project, task_name).manifest
     number, rows = manifest["version"], manifest["rows"]

@@ -12,7 +12,7 @@ from keyvalidation.datasets.status import Counts, count_rows
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
 from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import AgreementReport, round_agreement
-from keyvalidation.labeling.cases import cases_where
+from keyvalidation.labeling.cases import cases_where, row_ids
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
@@ -114,6 +114,8 @@ def _vote(task: CurrentTask, counts: Counts) -> Gate:
 
 
 def _checks(session: Session, task: CurrentTask, outcomes: Collection[Outcome]) -> Gate:
+    if not row_ids(session, task, col(Row.outcome).in_(outcomes)):
+        return Gate("checks", "not applicable", "No row is accepted yet.")
     prober, faults = Prober(), []
     for each in cases_where(session, task, col(Row.outcome).in_(outcomes)):
         if fault := prober.fault_in(task.check(each.item, each.row.key or "")):

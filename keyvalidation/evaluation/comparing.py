@@ -53,8 +53,10 @@ class Comparison:
 
     @property
     def sentence(self) -> str:
-        p = self.p if self.adjusted_p is None else self.adjusted_p
-        figures = f"{self.difference.as_points()} on {counted(self.rows, 'row')}, p {p_value(p)}"
+        p = f"p {p_value(self.p)}"
+        if self.adjusted_p is not None and self.adjusted_p != self.p:
+            p = f"Holm's p {p_value(self.adjusted_p)}"
+        figures = f"{self.difference.as_points()} on {counted(self.rows, 'row')}, {p}"
         on = "" if self.metric == ACCURACY else f" on {self.metric}"
         if self.significant:
             return f"{self.a} is {self.finding} than {self.b}{on}: {figures}."

@@ -6,7 +6,12 @@ from functools import partial
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.stats.estimate import ALPHA
-from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE, Design, detectable
+from keyvalidation.stats.power import (
+    USUAL_DISCORDANCE,
+    Design,
+    detectable,
+    detectable_paired,
+)
 from keyvalidation.wording import counted, points
 
 
@@ -79,9 +84,9 @@ def _validate(question: Question) -> None:
 def sample_reach(rows: int, heldout: float) -> str:
     """What a sample of this size will be able to show."""
     dev = max(round(rows * (1 - heldout)), 1)
-    questions = (
-        Question(discordance=USUAL_DISCORDANCE, rows=dev),
-        Question(USUAL_BASELINE, rows=dev),
+    if (smallest := detectable_paired(dev, USUAL_DISCORDANCE)) is None:
+        return "So few rows cannot show any difference between two models. Sample more."
+    return (
+        f"With {heldout:.0%} held out, the {counted(dev, 'dev row')} can detect about {points(smallest)} "
+        f"between two models that differ on {USUAL_DISCORDANCE:.0%} of rows. The Power page has other cases."
     )
-    opening = f"With {heldout:.0%} held out, this leaves {counted(dev, 'dev row')}."
-    return " ".join([opening, *(plan(each).sentence for each in questions)])

@@ -13,6 +13,7 @@ from keyvalidation.stats.estimate import Estimate, clustered_rate, wilson
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Label, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.wording import shorten
 
 REPORT_COLUMNS = (
     "Annotator",
@@ -86,7 +87,7 @@ def confusions(project: Project, task_name: str, limit: int = 10) -> list[Confus
 
 def example_of(task: CurrentTask, case: Case) -> Example:
     text = input_panels(task.content(case.item))[-1].text
-    excerpt = text[:_EXCERPT_CHARACTERS] + "…" * (len(text) > _EXCERPT_CHARACTERS)
+    excerpt = shorten(text, _EXCERPT_CHARACTERS)
     return Example(case.item.name, excerpt, [each.note for each in case.labels if each.note])
 
 

@@ -36,7 +36,9 @@ def corrected_rate(
     def variance(residuals: Floats, fitted: int) -> float:
         """With half a row's worth of doubt, and Student's allowance for a small sample."""
         degrees = max(rows - fitted, 1)
-        squares = float(weights**2 @ residuals**2) + 0.5 / rows**2
+        pulls = weights * residuals
+        together = np.bincount(clusters[sample], pulls)
+        squares = float(max(pulls @ pulls, together @ together)) + 0.5 / rows**2
         return squares * rows / degrees * (student(degrees) / Z95) ** 2
 
     pulls = np.bincount(renumbered(clusters), judged - judged.mean()) / len(judged)

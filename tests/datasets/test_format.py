@@ -61,7 +61,9 @@ def test_versions_meet_the_schemas_and_name_no_person_or_folder(ak):
         {"id": f"q{n}", "model": model, "reply": str(2 * n)} for n in range(30) for model in voters
     ]
     ak("vote", "t", "--models", ",".join(voters), "--replies", ak.file("votes.jsonl", replies))
-    ak.freeze()
+    first = ak.freeze()
+    ak.token("slipped")
+    assert ak.freeze() == first
     ak.decide(("q4", "", "vague", "drop"), header=("item", "label", "reason", "action"))
     folder = ak.freeze()
     schemas = {

@@ -42,7 +42,7 @@ def test_an_item_is_erased_with_all_that_was_said_about_it(ak, server):
     assert ak("forget", "--containing", SECRET.upper(), "--dry-run")["items"]["t"] == ["q2"]
     found = ak("forget", "t", "q2")
     assert set(found["items"]) == {"t", duel, "review"} and found["versions"] == [str(folder)]
-    assert (found["labels"], found["replies"]) == (2, 8)
+    assert (found["labels"], found["replies"]) == (2, 3 + 3 + 1)  # by voters, runs and the judge
     ak("backup", "--out", ak.folder / "backup.zip")
     archive = zipfile.ZipFile(ak.folder / "backup.zip")
     stored = [archive.read(name) for name in archive.namelist()] + [

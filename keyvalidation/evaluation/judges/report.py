@@ -19,7 +19,7 @@ from keyvalidation.models.catalog import Identity
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tasks import load_task
-from keyvalidation.wording import counted, dollars, listed
+from keyvalidation.wording import counted, dollars, listed, shorten
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class JudgeReport:
             self._rates(),
         ]
 
-    def _cards(self) -> Iterator[Grid]:
+    def _cards(self) -> Iterator[Block]:
         cards = self.judges
         rows: list[list[object]] = [
             [
@@ -114,6 +114,10 @@ class JudgeReport:
             *["Prefers the longer"] * self.paired,
         ]
         yield Grid(header, rows, "Leanings, beyond the people's")
+        yield (
+            "A leaning is what a feature adds to the judge's score among rows that people scored alike. "
+            "So a judge can lean to length, and yet pick the longer response no more often than people do."
+        )
 
     def _rates(self) -> Grid:
         header = [
@@ -198,7 +202,9 @@ def differing_rows(project: Project, task_name: str, card: Card, limit: int = 30
             said = [
                 task.kind.describe(value, task.content(item)) for value in (each.judge, each.people)
             ]
-            shown = "\n".join(f"{panel.title}: {panel.text[:300]}" for panel in task.panels(item))
+            shown = "\n".join(
+                f"{panel.title}: {shorten(panel.text, 300)}" for panel in task.panels(item)
+            )
             rows.append([each.item, *said, shown])
     return Grid(["Item", "The judge", "People", "Text"], rows, "Rows where it differs")
 

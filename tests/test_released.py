@@ -1,0 +1,46 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from keyvalidation import load_dataset
+from support import release
+from support.shell import answerkey
+
+RELEASES = sorted(Path(__file__).with_name("released").iterdir())
+pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda each: each.name)
+
+
+def promised(folder):
+    return json.loads((folder / "promised.json").read_bytes())
+
+
+def test_its_api_and_flags_are_still_there(folder):
+    now = release.api()
+    for name, parameters in promised(folder)["api"].items():
+        assert now[name][: len(parameters)] == parameters, name
+    assert set(promised(folder)["flags"]) <= set(release.flags())
+
+
+@pytest.mark.parametrize("stored", ["project", "backup", "backup onto PostgreSQL"])
+def test_its_project_opens_whole_with_every_json_field(folder, stored, tmp_path, request):
+    if stored == "project":
+        shutil.unpack_archive(folder / "project.zip", tmp_path)
+    else:
+        target = (
+            ["--database", request.getfixturevalue("postgres").new_database()]
+            if "onto" in stored
+            else []
+        )
+        assert answerkey("restore", folder / "backup.zip", tmp_path, *target).code == 0
+    found = release.reports(tmp_path)
+    assert release.stored_facts(found) == promised(folder)["facts"]
+    for line, fields in promised(folder)["fields"].items():
+        assert set(fields) <= release.fields(found[line]), line
+
+
+def test_its_dataset_verifies_and_scores(folder):
+    dataset = load_dataset(folder / "dataset")
+    scores = dataset.score({row.id: f"ANSWER: {row.key}" for row in dataset.rows()})
+    assert scores.correct == dataset.manifest["rows"]["dev"] > 0
