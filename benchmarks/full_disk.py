@@ -35,15 +35,15 @@ def trial(name, scratch, postgres=None):
         more.write_text("input\n" + "".join(f"text {step} {n}\n" for n in range(20_000)))
         cards = person.deal(20)
         (disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
+        for card in cards:
+            with suppress(AnswerkeyError):
+                saved += len(person.save(card, "yes", note="n" * 4000).saved)
         for command in (freeze, ["import", "t", more], ["backup", "--out", disk / "backup.zip"]):
             result = in_own_process("-C", ak.root, *command)
             assert "Traceback" not in result.err and (
                 not result.code or "free space" in result.err
             ), result.err
             refused += [result.err.strip()] * bool(result.code)
-        for card in cards:
-            with suppress(AnswerkeyError):
-                saved += len(person.save(card, "yes", note="n" * 4000).saved)
         (disk / "filler").unlink()
         if postgres:  # it stops itself when its log cannot be written
             with suppress(subprocess.CalledProcessError):

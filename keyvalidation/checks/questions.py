@@ -97,5 +97,9 @@ class Question:
 
     def _value(self, verdict: object) -> str | None:
         said = str({True: YES, False: NO}[verdict] if isinstance(verdict, bool) else verdict)
-        said = said.strip(" .,'*").casefold().removeprefix("response ")
+        said = (
+            said.strip(" .,'*" + "[]" * isinstance(verdict, str))
+            .casefold()
+            .removeprefix("response ")
+        )
         return next((value for name, value in self.values.items() if name.casefold() == said), None)

@@ -11,6 +11,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tasks import load_task
 
 FINISHED_TASK = "numeric-grounding"
+SCORED = ("large", "medium", "small")
 SCRIPT_FILE = "simulated-script.json"
 
 

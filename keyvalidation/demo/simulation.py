@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from keyvalidation.datasets.freeze import FreezeRequest, freeze
 from keyvalidation.datasets.versions import open_version
-from keyvalidation.demo.scripts import as_seen
+from keyvalidation.demo.scripts import SCORED, as_seen
 from keyvalidation.evaluation.request import RunRequest
 from keyvalidation.evaluation.runs import run_models
 from keyvalidation.labeling.people import add_person, revoke_link
@@ -50,11 +50,7 @@ def walk_the_whole_path(
     say("Freezing it, and scoring three more simulated models…")
     freeze(lead, task, FreezeRequest())
     revoke_link(project, _LEAD)
-    scored = [
-        LiveModel(find_model(project, name))
-        for name in project.settings.models
-        if name not in voters
-    ]
+    scored = [LiveModel(find_model(project, name)) for name in SCORED]
     run_models(project, open_version(project, task), scored, RunRequest())
 
 

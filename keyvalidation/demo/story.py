@@ -4,7 +4,8 @@ from collections import Counter
 
 from keyvalidation.blocks import Block, Grid
 from keyvalidation.datasets.versions import open_version
-from keyvalidation.demo.scripts import FINISHED_TASK, SCRIPT_FILE
+from keyvalidation.demo.scripts import FINISHED_TASK, SCORED, SCRIPT_FILE
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.evaluation.board import read_board
 from keyvalidation.evaluation.replies import scored_replies
 from keyvalidation.kinds.sides import DEV
@@ -16,8 +17,16 @@ def tell_story(project: Project) -> list[Block]:
     """Nothing, unless this is the demo."""
     if not (project.root / SCRIPT_FILE).is_file():
         return []
-    dataset = open_version(project, FINISHED_TASK, 1)
-    rows, board = {row.id: row for row in dataset.rows(DEV)}, read_board(project, dataset)
+    try:
+        dataset = open_version(project, FINISHED_TASK, 1)
+    except (
+        AnswerkeyError
+    ):  # its user has erased or damaged it, which must not cost them the overview
+        return []
+    rows, board = (
+        {row.id: row for row in dataset.rows(DEV)},
+        read_board(project, dataset, only=SCORED),
+    )
     naive = Counter[str]()
     with project.read() as session:
         for each in scored_replies(session, dataset, DEV):

@@ -184,7 +184,7 @@ def _model(entry: Entry, entries: list[Entry], count: Counter[str]) -> ModelAudi
         entry.simulated,
         entry.floor,
         entry.suspects,
-        (entry.correct + entry.suspects) / count["replies"],
+        (entry.correct + entry.suspects) / (entry.correct + entry.wrong + entry.unreadable),
         entry.ceiling,
         1 + sum(each.floor > entry.ceiling for each in others),
         1 + sum(each.ceiling > entry.floor for each in others),

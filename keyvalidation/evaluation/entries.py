@@ -8,6 +8,7 @@ from math import inf
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.evaluation.scoring import FAILED
 from keyvalidation.evaluation.sheet import Marks, Sheet
 from keyvalidation.stats.estimate import ALPHA, Estimate
 from keyvalidation.stats.paired import holm
@@ -109,7 +110,10 @@ def _cost(session: Session, run: Run) -> float | None:
     used = col(Reply.id).in_(select(Score.reply_id).where(Score.run_id == run.id))
     totals = select(func.count(), func.count(col(Reply.cost)), func.sum(Reply.cost)).where(used)
     replies, priced, total = session.exec(totals).one()
-    return total if replies == priced else None
+    erased = select(Score.row).where(
+        Score.run_id == run.id, Score.verdict != FAILED, col(Score.reply_id).is_(None)
+    )
+    return total if replies == priced and not session.exec(erased.limit(1)).first() else None
 
 
 def ranked(entries: Sequence[Entry], sheet: Sheet, marks: Mapping[str, Marks]) -> list[Entry]:

@@ -17,7 +17,7 @@ from keyvalidation.grounding.world import World
 from keyvalidation.hashing import digest
 
 LANGUAGES = {"en": ENGLISH, "zh": CHINESE}
-MAX_LENGTH = 1_000_000
+MAX_LENGTH = 500_000  # much more would use up the invented names and years
 _IN_TIME = ("planned", "actual", "first correction", "second correction")
 _SENTENCES_IN_A_PARAGRAPH = 7
 

@@ -5,6 +5,7 @@ can then read, decide and write with no thought for other processes.
 """
 
 import json
+import logging
 import sqlite3
 from pathlib import Path
 from typing import Any
@@ -64,6 +65,10 @@ def postgres_engine(text: str) -> Engine:
         raise AnswerkeyError(
             "PostgreSQL needs an extra. In answerkey's folder, run: pip install '.[postgres]'"
         ) from None
+
+    logging.getLogger("psycopg").setLevel(
+        logging.ERROR
+    )  # its warnings repeat errors that are explained
 
     class TextOut(Dumper):
         def dump(self, obj: str) -> bytes:

@@ -7,13 +7,13 @@ stores the reply itself, so the reply is kept even if that command has died.
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict
 from importlib.util import find_spec
 from queue import SimpleQueue
-from typing import Any
+from typing import Any, Self
 
 from sqlalchemy import delete, inspect, text
 from sqlmodel import Session, col, select
@@ -58,6 +58,7 @@ class Dispatcher:
         self._queue = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
         self._new: SimpleQueue[tuple[Call, Future[Completion]]] = SimpleQueue()
         self._sent: dict[int, Future[Completion]] = {}
+        self._thread = threading.Thread(target=self._serve, daemon=True)
         self._ended, self._heard_at = threading.Event(), time.monotonic()
 
     def respond(self, responder: LiveModel, ask: Ask) -> Completion:
@@ -75,6 +76,18 @@ class Dispatcher:
         )
         return future.result()
 
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """What is still queued is withdrawn, so that after Ctrl-C nothing more is spent."""
+        self._ended.set()
+        self._thread.join()
+        with suppress(Unavailable), self.database.write() as session:
+            session.exec(delete(Call).where(col(Call.id).in_(self._sent)))
+        self._fail([], "the sweep was stopped")
+
     def _serve(self) -> None:
         while not self._ended.wait(_POLL_SECONDS):
             new = [self._new.get() for _ in range(self._new.qsize())]
@@ -83,10 +96,12 @@ class Dispatcher:
             except (
                 Exception
             ) as error:  # the sweep waits for each result, so there must always be one
-                for future in {*self._sent.values(), *(future for _, future in new)}:
-                    if not future.done():
-                        future.set_exception(Fatal(str(error)))
-                self._sent.clear()
+                self._fail([future for _, future in new], str(error))
+
+    def _fail(self, unsent: list[Future[Completion]], why: str) -> None:
+        for future in {*self._sent.values(), *unsent}:
+            if not future.done():
+                future.set_exception(Fatal(why))
 
     def _exchange(self, new: list[tuple[Call, Future[Completion]]]) -> None:
         with self.database.read() as session:
@@ -121,28 +136,15 @@ class Dispatcher:
 
 
 def _settle(future: Future[Completion], outcome: Mapping[str, Any]) -> None:
+    if future.done():
+        return
     if "error" in outcome:
         future.set_exception((Fatal if outcome["fatal"] else CallFailed)(outcome["error"]))
     else:  # the reply is stored already, so only its figures come this way
         future.set_result(Completion("", "empty", **outcome, is_stored=True))
 
 
-@contextmanager
-def dispatching(database: Database) -> Iterator[Dispatcher | None]:
+def dispatching(database: Database) -> AbstractContextManager[Dispatcher | None]:
     """None where no worker is alive."""
-    if not (workers := live_workers(database)):
-        yield None
-        return
-    dispatcher = Dispatcher(database, workers)
-    thread = threading.Thread(target=dispatcher._serve, daemon=True)
-    thread.start()
-    try:
-        yield dispatcher
-    finally:
-        dispatcher._ended.set()
-        thread.join()
-        with (
-            suppress(Unavailable),
-            database.write() as session,
-        ):  # after Ctrl-C, nothing more is spent
-            session.exec(delete(Call).where(col(Call.id).in_(dispatcher._sent)))
+    workers = live_workers(database)
+    return Dispatcher(database, workers) if workers else nullcontext()

@@ -10,6 +10,7 @@ from keyvalidation.models.completion import Completion
 from keyvalidation.store.tables import Reply
 
 Request = tuple[str, int]
+Replies = Mapping[Request, tuple[str, str, Completion]]  # each with its model's id and its subject
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,7 @@ def find_stored(session: Session, requests: list[Request]) -> dict[Request, Stor
     }
 
 
-def store_replies(
-    session: Session, replies: Mapping[Request, tuple[str, str, Completion]]
-) -> dict[Request, Stored]:
-    """Each reply comes with its model's id and its subject."""
+def store_replies(session: Session, replies: Replies) -> dict[Request, Stored]:
     known = find_stored(session, list(replies))  # another sweep may have made the same call
     fresh = [
         {name: value for name, value in vars(completion).items() if name != "is_stored"}

@@ -16,7 +16,7 @@ from sqlmodel import col
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.models.catalog import Model
-from keyvalidation.models.completion import CallFailed, Completion, Fatal
+from keyvalidation.models.completion import CallFailed, Fatal
 from keyvalidation.models.gateway import load_library
 from keyvalidation.store.database import Database, Unavailable
 from keyvalidation.store.engines import is_postgres
@@ -24,7 +24,7 @@ from keyvalidation.store.settings import ModelSettings
 from keyvalidation.store.tables import Call
 from keyvalidation.sweeps.dispatch import SILENT_SECONDS, TASK, connection_string
 from keyvalidation.sweeps.responders import Ask, LiveModel
-from keyvalidation.sweeps.stored import find_stored, store_replies
+from keyvalidation.sweeps.stored import Replies, find_stored, store_replies
 
 _BEAT_SECONDS = 2
 _STORING_TRIES = 60
@@ -41,20 +41,23 @@ class _Calls:
             call = session.get(Call, call_id)
             if call is None or call.outcome:
                 return
-            responder, room = self._model(call.order)
-            ask = Ask(**call.order["ask"])
-            request = (call.request.partition(" ")[0], ask.repeat)
+            request = (call.request.partition(" ")[0], call.order["ask"]["repeat"])
             is_stored = request in find_stored(session, [request])
-        reply, outcome = None, dict[str, Any](cost=0)
+        replies, outcome = {}, dict[str, Any](cost=0)
         try:
             if not is_stored:
+                responder, room = self._model(call.order)
                 responder.prepare()
                 with room:
-                    reply = responder.respond(ask, threading.Event())
+                    reply = responder.respond(Ask(**call.order["ask"]), threading.Event())
+                replies[request] = (responder.identity.id, call.subject, reply)
                 outcome = {"cost": reply.cost, "seconds": reply.seconds}
-        except (CallFailed, AnswerkeyError) as error:
-            outcome = {"error": str(error), "fatal": isinstance(error, Fatal | AnswerkeyError)}
-        self._keep(call, request, responder.identity.id, reply, outcome)
+        except Unavailable:
+            raise  # the job is tried again
+        except Exception as error:  # the sweep waits for an outcome, so there must always be one
+            is_fatal = isinstance(error, Fatal) or not isinstance(error, CallFailed)
+            outcome = {"error": str(error), "fatal": is_fatal}
+        self._keep(call_id, replies, outcome)
 
     def _model(self, order: dict[str, Any]) -> tuple[LiveModel, threading.Semaphore]:
         name = canonical([order["name"], order["settings"]])
@@ -67,22 +70,14 @@ class _Calls:
             )
         return self._models[name]
 
-    def _keep(
-        self,
-        call: Call,
-        request: tuple[str, int],
-        model: str,
-        reply: Completion | None,
-        outcome: dict[str, Any],
-    ) -> None:
+    def _keep(self, call_id: int, replies: Replies, outcome: dict[str, Any]) -> None:
         """The reply has been paid for, so a restart of the database is waited out."""
         for _ in range(_STORING_TRIES):
             try:
                 with self.database.write() as session:
-                    if reply:
-                        store_replies(session, {request: (model, call.subject, reply)})
+                    store_replies(session, replies)
                     session.exec(
-                        update(Call).where(col(Call.id) == call.id).values(outcome=outcome)
+                        update(Call).where(col(Call.id) == call_id).values(outcome=outcome)
                     )
                 return
             except Unavailable:

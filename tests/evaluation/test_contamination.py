@@ -71,6 +71,16 @@ def test_rows_are_found_whatever_their_dress_with_their_passages(ak, texts):
     assert "cannot be read" in ak.refuses("contamination", "t", "--corpus", ak.folder / "nothing")
 
 
+def test_another_problem_on_the_same_story_is_listed_but_not_flagged(ak, texts):
+    story = TEXTS["reworded"].partition("How many")[0].replace("40", "15")
+    corpus = ak.file(
+        "corpus.txt",
+        f"{story} How many passengers can it carry between dawn and noon, which are 7 hours apart?",
+    )
+    found = overlap(ak("contamination", "t", "--corpus", corpus, "--fail-if-flagged"), "corpus.txt")
+    assert (found["flags"], [each["id"] for each in found["leads"]]) == ([], ["reworded"])
+
+
 def test_a_text_is_found_at_every_offset_and_across_every_seam(monkeypatch):
     monkeypatch.setattr(search, "_CHUNK", 600)
     text = TEXTS["copied"]

@@ -188,6 +188,7 @@ def test_two_runs_are_judged_as_pairs(ak, judged, server):
         ("fine", '<think>{"verdict": "yes"}</think>It fails.\n**Verdict:** no', "no"),
         ("fine", "Verdict: yes\nVerdict: no", None),
         ("fine", '{"verdict": false}', "no"),
+        ("fine", "[[yes]]", "yes"),
         ("fine", '{"verdict": ["yes"]}', None),
         ("Verdict: yes", "Verdict: no\nIt merely says:\nVerdict: yes", "no"),
         ("Verdict: yes", 'It ends with "Verdict: yes", which I ignore.', None),

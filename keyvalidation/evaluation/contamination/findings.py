@@ -1,6 +1,6 @@
 """What each test found, stored so that they make one report."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -45,13 +45,14 @@ class Finding:
     effect: Estimate | None = None
     p: float | None = None
     complete: bool = True
+    leads: Sequence[Flag] = ()  # rows that share a passage, as two problems on one story do
 
     @classmethod
     def stored(cls, fields: Mapping[str, Any]) -> "Finding":
-        parts = {
-            "flags": [Flag(**each) for each in fields["flags"]],
-            "effect": fields["effect"] and Estimate(**fields["effect"]),
+        parts: dict[str, Any] = {
+            name: [Flag(**each) for each in fields[name]] for name in ("flags", "leads")
         }
+        parts["effect"] = fields["effect"] and Estimate(**fields["effect"])
         return cls(**{**fields, **parts})
 
 
@@ -73,14 +74,14 @@ class Report:
         rows = [
             [flag.id, each.test, flag.why, flag.passage]
             for each in self.findings
-            for flag in each.flags[:_SHOWN]
+            for flag in [*each.flags[:_SHOWN], *each.leads[:_SHOWN]]
         ]
         return [
             Grid(["Test", "Of", "Result", "Finding"], tests),
             f"Flagged: {counted(len(self.flagged), 'dev row')} "
             f"and {counted(self.flagged_heldout, 'held-out row')}.",
             self.limits,
-            Grid(["Row", "Test", "Why", "Passage"], rows, "Flagged rows"),
+            Grid(["Row", "Test", "Why", "Passage"], rows, "Rows"),
         ]
 
 
@@ -107,10 +108,14 @@ def read_report(project: Project, dataset: Dataset) -> Report:
     findings = stored_findings(project, dataset)
     splits = {flag.id: flag.split for each in findings for flag in each.flags}
     shown = [
-        replace(each, flags=[flag for flag in each.flags if flag.split == DEV]) for each in findings
+        replace(each, flags=_of_dev(each.flags), leads=_of_dev(each.leads)) for each in findings
     ]
     dev = sorted(name for name, split in splits.items() if split == DEV)
     return Report(shown, dev, len(splits) - len(dev))
+
+
+def _of_dev(flags: Sequence[Flag]) -> list[Flag]:
+    return [each for each in flags if each.split == DEV]
 
 
 def leave_out(project: Project, dataset: Dataset) -> int:

@@ -49,7 +49,7 @@ class _Rows:
     def finding(
         self, subject: str, where: str, notes: Iterable[str], hidden: bool = False
     ) -> Finding:
-        flags = {}
+        flags, partial = dict[str, Flag](), dict[str, Flag]()
         for place, match in sorted(self.search.found.items(), key=lambda each: each[1].share):
             for part in self.parts[place]:
                 if match.closeness == "exact" or not part.exact_only:
@@ -59,7 +59,7 @@ class _Rows:
                         if hidden
                         else f" in {match.source}, line {match.line:,}"
                     )
-                    flags[part.id] = Flag(
+                    (partial if match.closeness == "partial" else flags)[part.id] = Flag(
                         part.id, part.split, why, None if hidden else match.passage
                     )
         findable = {
@@ -69,16 +69,17 @@ class _Rows:
             for part in own
         }
         unseen = self.count - len(findable)
+        leads = [partial[name] for name in sorted(partial.keys() - flags.keys())]
         said = [
             f"{len(flags):,} of {counted(self.count, 'row')} found {where}.",
+            f"{len(leads):,} more only share a passage with it, and are not flagged." * bool(leads),
             f"{counted(unseen, 'row is', 'rows are')} too short or too like the rest to look for."
             * bool(unseen),
             *notes,
         ]
         found = [flags[name] for name in sorted(flags)]
-        return Finding(
-            "overlap", subject, len(findable), bool(flags), " ".join(filter(None, said)), found
-        )
+        sentence = " ".join(filter(None, said))
+        return Finding("overlap", subject, len(findable), bool(flags), sentence, found, leads=leads)
 
 
 def corpus_overlap(

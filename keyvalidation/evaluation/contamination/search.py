@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -114,7 +114,7 @@ class Search:
             if best and best.closeness == "exact":
                 continue
             found = _compare(self.texts[place], data[start:end])
-            if found and (not best or found[0] == "exact" or found[1] > best.share):
+            if found and (not best or _worth(*found[:2]) > _worth(best.closeness, best.share)):
                 closeness, share, first, last = found
                 before, passage = _original(held, start + first, start + last)
                 self.found[place] = Match(closeness, share, source, line + before, passage)
@@ -149,6 +149,10 @@ class Search:
             )
 
 
+def _worth(closeness: Closeness, share: float) -> tuple[int, float]:
+    return -get_args(Closeness).index(closeness), share
+
+
 def _compare(text: bytes, window: bytes) -> tuple[Closeness, float, int, int] | None:
     """How close, the share of the text that is there, and where in the window."""
     if (at := window.find(text)) >= 0:
@@ -160,8 +164,8 @@ def _compare(text: bytes, window: bytes) -> tuple[Closeness, float, int, int] | 
     share = float((np.convolve(there, np.ones(_SHORT_GRAM)) > 0).mean())
     span = min(each for each in places if each >= 0), max(places) + _SHORT_GRAM
     # Two rows from one template differ in their numbers. A row that was reworded keeps them.
-    numbers = re.findall(rb"\d+", text)
-    if share >= _NEAR_SHARE and sum(each in window for each in numbers) >= _NEAR_SHARE * len(
+    numbers, there_too = (re.findall(rb"\d+", each) for each in (text, window))
+    if share >= _NEAR_SHARE and sum(each in there_too for each in numbers) >= _NEAR_SHARE * len(
         numbers
     ):
         return "near", share, *span

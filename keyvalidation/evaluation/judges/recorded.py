@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from sqlmodel import Session
 
+from keyvalidation.checks.dress import fold
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.evaluation.judges.judging import store_judgements
 from keyvalidation.evaluation.judges.panel import candidates_of, judged_task, seat_judge
@@ -83,7 +84,7 @@ def _value(task: CurrentTask, record: Record) -> str | None:
 
 
 def _order(task: CurrentTask, record: Record) -> str:
-    order = re.sub(r"[\s,;|/-]", "", record.text("order").lower()) if task.kind.has_sides else ""
+    order = re.sub(r"\W", "", fold(record.text("order"))) if task.kind.has_sides else ""
     if order not in ("", *ORDERS):
         raise AnswerkeyError(f"the order {quoted(order)} should be ab, ba or empty.")
     return order
