@@ -120,9 +120,8 @@ def _maintain(project: Project, person: Person) -> None:
 
 def _draw(view: View, title: str, show: Callable[[View], None], of_task: bool) -> None:
     widgets.heading(title, view.task if of_task and view.tasks else "")
-    widgets.show_finished()
-    if of_task and not view.tasks:
-        widgets.notice("There is no task yet. Add one on the overview.")
-        return
-    with widgets.explained(), st.spinner("Working", show_time=True):
-        show(view)
+    with widgets.after_finish(), widgets.explained(), st.spinner("Working", show_time=True):
+        if of_task and not view.tasks:
+            widgets.notice("There is no task yet. Add one on the overview.")
+        else:
+            show(view)

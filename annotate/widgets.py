@@ -101,10 +101,14 @@ def finish_upload(text: str) -> None:
     finish(text)
 
 
-def show_finished() -> None:
+@contextmanager
+def after_finish() -> Iterator[None]:
+    """Around a page. The notice is kept until a run gets to its end, since it may hold a link."""
     with st.container():  # always there, so that what follows keeps its place
-        if waiting := st.session_state.pop(_AFTER_RERUN, None):
+        if waiting := st.session_state.get(_AFTER_RERUN):
             notice(*waiting)
+    yield
+    st.session_state.pop(_AFTER_RERUN, None)
 
 
 def mount(module: str, **data: Any) -> None:

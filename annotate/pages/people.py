@@ -26,7 +26,7 @@ def show(view: View) -> None:
         if st.form_submit_button("Add", type="primary"):
             with widgets.explained():
                 _give(people.add_person(view.project, name, Role(role), email=email))
-    if others := [each.name for each in everyone if each.name != view.person.name]:
+    if others := [each.name for each in reversed(everyone) if each.name != view.person.name]:
         with changing, st.container(border=True):
             _change(view, others)
 

@@ -249,8 +249,6 @@ def _begin(
     identity = responder.identity
     same = (Run.dataset == dataset.digest, Run.split == request.split, Run.name == name)
     earlier = session.exec(select(Run).where(*same)).first()
-    # An id is never used again, so that a command still at work on the old run notices.
-    run_id = (session.exec(select(func.max(Run.id))).one() or 0) + 1
     responder.salt = secrets.token_hex(8) if responder.volatile else ""
     if earlier:
         if request.primary not in (None, earlier.primary):
@@ -273,9 +271,8 @@ def _begin(
             "waived",
             f"the {rule} rule, to score {name} on v{dataset.version}",
         )
-    session.add(
-        Run(
-            id=run_id,
+    session.add(  # under a new id, so that a command still at work on the old run notices
+        run := Run(
             dataset=dataset.digest,
             split=request.split,
             name=name,
@@ -292,4 +289,4 @@ def _begin(
         )
     )
     session.flush()
-    return run_id
+    return run.id

@@ -3,7 +3,7 @@
 import getpass
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from keyvalidation.files import write_whole
 from keyvalidation.hashing import sha256
 from keyvalidation.store import database, settings
 from keyvalidation.store.database import Database
+from keyvalidation.store.schema import stored_revision
 from keyvalidation.store.settings import Settings, read_settings
 from keyvalidation.store.tables import Person, Role, SignIn
 from keyvalidation.store.upgrades import upgraded
@@ -97,12 +98,19 @@ def create_project(root: Path, text: str = settings.TEMPLATE, url: str | None = 
     root = root.absolute()
     has_settings = (root / settings.FILE_NAME).exists()
     named = read_settings(root / settings.FILE_NAME).database if has_settings else url
-    if has_settings and ((root / database.FILE_NAME).exists() or url not in (None, named)):
+    if has_settings and (url not in (None, named) or _is_set_up(root, named)):
         raise AnswerkeyError(f"{root} is already a project. Use it with `answerkey -C {root} …`.")
     project = Project(root, _database(root, named, may_be_new=True))
     if not has_settings:
         write_whole(root / settings.FILE_NAME, text.encode())
     return project
+
+
+def _is_set_up(root: Path, url: str | None) -> bool:
+    if url is None:
+        return (root / database.FILE_NAME).exists()
+    with closing(Database(url)) as found, found.read() as session:
+        return stored_revision(session.connection(), url) is not None
 
 
 def open_project(folder: Path | None) -> Project:

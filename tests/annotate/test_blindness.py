@@ -131,6 +131,37 @@ def test_markup_appears_literally_on_every_page_and_causes_no_request(ak, app):
         HOSTILE,
     )
     ak("score", "t", "--replies", file, "--model", f"{label}D")
+    ak(
+        "score",
+        "t",
+        "--replies",
+        file,
+        "--model",
+        f"{label}C",
+        "--waive",
+        "voter",
+        "--reason",
+        HOSTILE,
+    )
+    ak("contamination", "t", "--corpus", guideline)
+    pairs = [
+        {
+            "id": "p",
+            "input": HOSTILE,
+            "a": HOSTILE,
+            "b": "b",
+            "model_a": HOSTILE,
+            "model_b": "m",
+            "key": "a",
+        }
+    ]
+    ak.task(pairs, "--annotators", 0, name="pairs", kind="pairwise")
+    ak(
+        "judge",
+        "pairs",
+        "--verdicts",
+        ak.file("verdicts.jsonl", [{"item": "p", "judge": HOSTILE, "verdict": "b"}]),
+    )
 
     bench, lead = app.visitor(), app.visitor()
     wires = Wire(bench), Wire(lead)
@@ -153,7 +184,14 @@ def test_markup_appears_literally_on_every_page_and_causes_no_request(ak, app):
         "Audit",
         "Replay",
         "People",
+        "Compare",
+        "Contamination",
+        "History",
+        "Rank",
+        "Judges",
     ]:
+        if title == "Rank":
+            lead.goto(f"{app.url}/power?task=pairs")
         go_to(lead, title)
         expect(lead.get_by_test_id("stMain")).to_contain_text(
             "![x](/leak-2) [y](/leak-3) $a^2$ *b* :red[c]"

@@ -80,7 +80,7 @@ def test_links_are_made_reissued_and_revoked_on_the_page(ak, app):
     new = shown_link(other_than=old)
     assert works(new) and not works(old)
     page.get_by_role("button", name="Revoke the link").click()
-    expect(page.get_by_role("row", name="first")).to_contain_text("revoked")
+    expect(page.get_by_role("row", name="first annotator")).to_contain_text("revoked")
     assert not works(new)
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from keyvalidation import files
-from keyvalidation.datasets import freeze, versions
+from keyvalidation.datasets import freeze
 from support.shell import Workspace, answerkey, read_lines, sums, texts
 
 FILES = ["dev.jsonl", "heldout.jsonl", "manifest.json", "README.md"]
@@ -72,13 +72,13 @@ def test_verify_names_missing_and_extra_files_and_allows_crlf(ak):
 def test_a_freeze_that_cannot_be_written_leaves_nothing_behind(ak, monkeypatch):
     ak.task(sums(20), "--annotators", 0)
 
-    def fill_the_disk(path, data):
-        files.write_synced(path, data)
+    def fill_the_disk(path, data, write=files.write_synced):
+        write(path, data)
         if path.name == "README.md":
             raise OSError(28, "No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr(versions, "write_synced", fill_the_disk)
+        patch.setattr(files, "write_synced", fill_the_disk)
         assert "No space left" in ak.refuses("freeze", "t", "--waive", "vote", "--reason", "r")
     assert not (ak.root / "datasets").exists() and ak("status", "t")["version"] is None
     assert Counter(sides(ak.freeze("--heldout", 0.5)).values()) == {"dev": 10, "heldout": 10}

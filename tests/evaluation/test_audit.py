@@ -75,6 +75,7 @@ def test_cut_off_rates_are_given_by_model_and_family(ak, server):
     assert [each["cut_off"]["value"] for each in found["models"] + found["families"]] == [0, 1, 0.5]
 
 
+@pytest.mark.both_databases
 def test_a_suspect_key_goes_to_review_and_scoring_again_shows_what_moved(ak):
     rows = sums(6)
     rows[0]["key"] = "CANNOT BE DETERMINED"

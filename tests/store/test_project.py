@@ -49,6 +49,7 @@ def test_bad_settings_are_named(ak, settings, said):
     assert "answerkey.toml" in message and said in message and "sk-12345" not in message
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_a_missing_or_damaged_project_gets_a_clear_error(ak, tmp_path):
     assert "is not a project" in answerkey("-C", tmp_path, "status").err
     assert "already a project" in answerkey("init", ak.root).err
@@ -135,6 +136,7 @@ def test_a_database_url_is_checked_and_never_holds_a_password(tmp_path):
 
 def test_a_restart_of_postgres_gives_a_clear_error_and_then_none(tmp_path, postgres):
     ak = Workspace(tmp_path, postgres.new_database())
+    assert "already a project" in answerkey("init", ak.root).err
     ak.task(texts(2), "--labels", "yes,no", kind="label")
     person = ak.annotator("first")
     first, second = person.deal()

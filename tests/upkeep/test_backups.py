@@ -80,6 +80,7 @@ def test_a_backup_of_a_live_project_is_of_one_moment(ak):
     assert len({each["labels"] for each in counts}) > 1
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_a_damaged_backup_restores_nothing(ak):
     worked_on(ak)
     ak("backup", "--out", whole := ak.folder / "backup.zip")
@@ -100,6 +101,7 @@ def test_a_damaged_backup_restores_nothing(ak):
     assert "not a backup to replace" in ak.refuses("backup", "--out", ak.root / "answerkey.db")
 
 
+@pytest.mark.parametrize("database", ["sqlite"], indirect=True)
 def test_one_command_moves_a_project_and_the_old_file_takes_no_more(ak, postgres):
     person = worked_on(ak)
     before = state(ak.root)

@@ -34,7 +34,7 @@ class Outcome(StrEnum):
 
 
 NO_ROUND = 0
-# After `forget`, a browser or a sweep may still hold an id, which must not come to mean another row.
+# A browser or a sweep may still hold a deleted row's id, which must not come to mean another.
 IDS_NEVER_REUSED = {"sqlite_autoincrement": True}
 MADE_FROM = "made from"  # in the metadata of an item that quotes another: that one's subject
 

@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint
 from sqlmodel import Field
 
-from keyvalidation.store.tables.base import Table, id_field, json_field, now_field
+from keyvalidation.store.tables.base import IDS_NEVER_REUSED, Table, id_field, json_field, now_field
 
 
 class Version(Table, table=True):
@@ -43,7 +43,7 @@ class HeldoutUse(Table, table=True):
 
 class Run(Table, table=True):
     __tablename__ = "runs"
-    __table_args__ = (UniqueConstraint("dataset", "split", "name"),)
+    __table_args__ = (UniqueConstraint("dataset", "split", "name"), IDS_NEVER_REUSED)
 
     id: int = id_field()
     dataset: str  # its digest

@@ -130,6 +130,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
         sa.UniqueConstraint("dataset", "split", "name", name="uq_runs_dataset_split_name"),
+        sqlite_autoincrement=True,
     )
     op.create_table(
         "tasks",
