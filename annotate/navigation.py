@@ -108,11 +108,10 @@ def _maintain(project: Project, person: Person) -> None:
     page = st.navigation(sections, expanded=True)
     with st.sidebar:
         if tasks:
-            if added := st.session_state.pop("new task", None):
-                st.session_state["task"] = added
-            if st.session_state.get("task") not in tasks:
-                asked = st.query_params.get("task")
-                st.session_state["task"] = asked if asked in tasks else tasks[0]
+            state = st.session_state
+            asked = (state.pop("new task", None), state.get("task"), st.query_params.get("task"))
+            # Set on every run: a browser that missed an interrupted one would send back the first task.
+            state["task"] = next((each for each in asked if each in tasks), tasks[0])
             st.query_params["task"] = st.selectbox("Task", tasks, key="task")
         st.text(f"Signed in as {person.shown}")
     page.run()
