@@ -33,6 +33,13 @@ def build(folder, items):
     ]
     ak.labels(*labels, flags=("--source", "simulated"))
     ak.freeze(waive=("vote", "settled"))
+    replies = [(item, model, "yes", True) for item in ids for model in "mn"]
+    ak(
+        "score",
+        "t",
+        "--replies",
+        ak.file("replies.csv", [("id", "model", "reply", "simulated"), *replies]),
+    )
     return ak
 
 
@@ -46,7 +53,7 @@ def timings(ak, browser):
         page = app.join(ak.token("lead", "maintainer"))
         for title, path in PAGES.items():
             times = []
-            for _ in range(3):
+            for _ in range(2):
                 started = time.perf_counter()
                 page.goto(f"{app.url}/{path * (title != 'Overview')}")
                 expect(page.locator("h2.ak-heading")).to_contain_text(title)

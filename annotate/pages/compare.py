@@ -4,18 +4,15 @@ import streamlit as st
 
 from annotate import charts, widgets
 from annotate.view import View
-from keyvalidation.evaluation.board import current_runs
+from keyvalidation.evaluation.board import run_names
 from keyvalidation.evaluation.comparing import compare
 from keyvalidation.evaluation.judges.duels import open_duel
-from keyvalidation.kinds.sides import DEV
-from keyvalidation.wording import marked
 
 
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
-    runs = current_runs(view.project, dataset, DEV)
-    names = {name: marked(name, runs[name].simulated) for name in sorted(runs)}
+    names = run_names(view.project, dataset)
     if len(names) < 2:
         widgets.notice("A comparison needs two models that have been scored on this version.")
         view.button_to("run", "Run a model")

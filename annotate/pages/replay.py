@@ -4,7 +4,7 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
-from keyvalidation.evaluation.board import read_board
+from keyvalidation.evaluation.board import run_names
 from keyvalidation.evaluation.replay import VERDICTS, replay
 
 _ON_A_PAGE = 20
@@ -13,7 +13,7 @@ _ON_A_PAGE = 20
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
-    names = {entry.model: entry.shown for entry in read_board(view.project, dataset).models}
+    names = run_names(view.project, dataset)
     with st.container(horizontal=True):
         model = st.selectbox("Model", list(names), None, names.__getitem__, placeholder="Any")
         stratum = st.selectbox("Stratum", list(dataset.manifest["strata"]), None, placeholder="Any")

@@ -17,7 +17,7 @@ from keyvalidation.stats.estimate import Estimate, difference
 from keyvalidation.store.ledger import heldout_uses
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
-from keyvalidation.wording import counted, listed
+from keyvalidation.wording import counted, listed, marked
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,14 @@ def current_runs(project: Project, dataset: Dataset, split: str) -> dict[str, Ru
             for run in session.exec(query.where(col(Run.scorer) != SCORER_VERSION)).all():
                 score_again(session, dataset, run)
     return {run.name: run for run in runs if run.judged_by == runs[-1].judged_by}
+
+
+def run_names(project: Project, dataset: Dataset) -> dict[str, str]:
+    """Each dev run's name, and how it is shown."""
+    return {
+        name: marked(name, run.simulated)
+        for name, run in sorted(current_runs(project, dataset, DEV).items())
+    }
 
 
 def read_board(

@@ -6,12 +6,13 @@ from itertools import islice
 from sqlmodel import col
 
 from keyvalidation.checks.registry import needs_judge
-from keyvalidation.datasets.frozen import Dataset
+from keyvalidation.datasets.frozen import Dataset, FrozenRow
 from keyvalidation.errors import require_known
 from keyvalidation.evaluation.board import current_runs
-from keyvalidation.evaluation.replies import scored_replies
+from keyvalidation.evaluation.replies import Scored, scored_replies
 from keyvalidation.kinds.content import question_text
 from keyvalidation.kinds.sides import DEV
+from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 from keyvalidation.wording import marked
@@ -62,45 +63,40 @@ def replay(
     skip: int = 0,
 ) -> list[Replayed]:
     """Of the dev rows only."""
-    require_known("--model", model, current_runs(project, dataset, DEV))
+    runs = current_runs(project, dataset, DEV)
+    require_known("--model", model, runs)
     require_known("--stratum", stratum, list(dataset.manifest["strata"]))
     require_known("--verdict", verdict, VERDICTS)
-    rows = {
-        row.id: row
+    conditions = [col(Run.name).in_([model] if model else runs)]
+    if verdict == "suspect":
+        conditions.append(col(Score.suspicion).is_not(None))
+    elif verdict:
+        conditions.append(col(Score.verdict).in_([verdict]))
+    wanted = (
+        row
         for row in dataset.rows(DEV)
         if stratum in (None, row.stratum) and row_id in (None, row.id)
-    }
-    conditions = [col(Run.name) == model] if model else []
-    if verdict:
-        conditions.append(
-            col(Score.suspicion).is_not(None)
-            if verdict == "suspect"
-            else col(Score.verdict) == verdict
-        )
-    shown = []
+    )
     with project.read() as session:
-        found = (
-            each
-            for each in scored_replies(session, dataset, DEV, *conditions)
-            if each.score.row in rows
+        found = (  # a few rows at a time, so that a page of a large set does not read it all
+            (rows[each.score.row], each)
+            for batch in batches(wanted if runs else (), 200)
+            for rows in [{row.id: row for row in batch}]
+            for each in scored_replies(session, dataset, DEV, col(Score.row).in_(rows), *conditions)
         )
-        for each in islice(found, skip, skip + limit):
-            row, score, text = (
-                rows[each.score.row],
-                each.score,
-                each.reply.text if each.reply else "",
-            )
-            shown.append(
-                Replayed(
-                    *(row.id, each.run.name, each.run.simulated, row.stratum),
-                    input=question_text(row.item),
-                    key=row.key,
-                    verdict=score.verdict,
-                    answer=score.answer,
-                    reason=score.reason,
-                    suspicion=score.suspicion,
-                    reply=text,
-                    span=None if needs_judge(row.check) else row.score(text).span,
-                )
-            )
-    return shown
+        return [_replayed(*each) for each in islice(found, skip, skip + limit)]
+
+
+def _replayed(row: FrozenRow, scored: Scored) -> Replayed:
+    score, text = scored.score, scored.reply.text if scored.reply else ""
+    return Replayed(
+        *(row.id, scored.run.name, scored.run.simulated, row.stratum),
+        input=question_text(row.item),
+        key=row.key,
+        verdict=score.verdict,
+        answer=score.answer,
+        reason=score.reason,
+        suspicion=score.suspicion,
+        reply=text,
+        span=None if needs_judge(row.check) else row.score(text).span,
+    )
