@@ -26,6 +26,10 @@ class Denied(AnswerkeyError):
 
 
 def require_known(flag: str, given: str | None, known: Collection[str]) -> None:
+    if given is not None and not known:
+        raise AnswerkeyError(
+            f"{flag}: {quoted(given)} is unknown, and there is nothing to choose from yet."
+        )
     if given is not None and given not in known:
         raise AnswerkeyError(
             f"{flag}: {quoted(given)} is not one of {listed(known, 12)}.{suggestion(given, known)}"

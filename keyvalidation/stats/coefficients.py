@@ -7,10 +7,11 @@ import numpy as np
 from scipy import sparse
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.stats.estimate import Estimate, effective_size, rate_on
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.rates import agreement_rate
 from keyvalidation.stats.resampling import Prior, intervals
 from keyvalidation.stats.scales import Scale
-from keyvalidation.stats.table import Codes, Floats, renumbered
+from keyvalidation.stats.table import Codes, Floats
 
 MAX_SCALED_VALUES = 2000
 
@@ -37,15 +38,7 @@ class Tally:
     def percent(self, partial_credit: bool) -> tuple[Estimate, float]:
         """Raw agreement, and the number of independent pairs of labels that it is worth."""
         agreeing = 1 - self.apart if partial_credit else self.matching
-        owner, share = renumbered(self.clusters), agreeing.mean()
-        sizes, residuals = (
-            np.bincount(owner) / len(owner),
-            np.bincount(owner, agreeing - share) / len(owner),
-        )
-        worth = effective_size(
-            share, 1 / float(sizes @ sizes), float(residuals @ residuals), (self.sizes - 1).sum()
-        )
-        return rate_on(float(share), float(worth)), float(worth)
+        return agreement_rate(agreeing, self.clusters, float((self.sizes - 1).sum()))
 
     def chance_corrected(self, categories: int) -> list[Estimate]:
         """Fleiss' kappa (1971), Gwet's AC1 (2008) and Krippendorff's alpha.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.rates import agreement_rate
 from keyvalidation.stats.resampling import Prior, holding, intervals
 from keyvalidation.stats.table import Codes, Floats, LabelTable
 
@@ -54,7 +54,7 @@ def each_pair(table: LabelTable, places: Floats | None) -> tuple[list[PairAgreem
                 table.annotators[a],
                 table.annotators[b],
                 len(items),
-                mean_rate(1.0 * (first == second), clusters),
+                agreement_rate(1.0 * (first == second), clusters, len(items))[0],
                 *_kappas(first, second, clusters, places, len(chosen) <= _MAX_PAIRS_FOR_SKLEARN),
             )
         )

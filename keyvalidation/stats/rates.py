@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from keyvalidation.stats.estimate import Estimate, clustered_rate
+from keyvalidation.stats.estimate import Estimate, clustered_rate, effective_size, rate_on
 from keyvalidation.stats.table import Codes, Floats, renumbered
 
 
@@ -14,3 +14,14 @@ def mean_rate(
     weights = np.ones(len(scores)) if weights is None else weights
     sums = np.bincount(owner, weights * scores).tolist(), np.bincount(owner, weights).tolist()
     return clustered_rate(list(zip(*sums, strict=True)), most)
+
+
+def agreement_rate(agreeing: Floats, clusters: Codes, most: float) -> tuple[Estimate, float]:
+    """With the number of independent pairs of labels that it is worth, which is at `most` that."""
+    owner, share = renumbered(clusters), float(agreeing.mean())
+    sizes, residuals = (
+        np.bincount(owner) / len(owner),
+        np.bincount(owner, agreeing - share) / len(owner),
+    )
+    worth = effective_size(share, 1 / float(sizes @ sizes), float(residuals @ residuals), most)
+    return rate_on(share, worth), worth

@@ -99,6 +99,7 @@ def test_our_own_kappa_equals_scikit_learn(grid):
 
 def test_ac1_on_gwets_example_of_high_agreement_and_no_kappa():
     figures = measure_agreement(long_table([[1, 1]] * 118 + [[1, 2]] * 5 + [[2, 1]] * 2))
+    assert figures.cohen[0].percent == figures.percent
     assert figures.ac1.value == pytest.approx(0.9408, abs=5e-5)
     assert figures.cohen[0].kappa.value == pytest.approx(-0.0234, abs=5e-5)
 

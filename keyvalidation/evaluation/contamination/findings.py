@@ -67,6 +67,10 @@ class Report:
 
     @property
     def blocks(self) -> list[Block]:
+        if not self.findings:
+            return [
+                "Nothing has been tested. Name a corpus with --corpus, or a model with --model."
+            ]
         tests = [
             [each.test, each.subject, "FLAGGED" if each.flagged else "no sign", each.sentence]
             for each in self.findings
