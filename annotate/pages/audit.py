@@ -16,6 +16,8 @@ _REPLIES_OF_EACH_SORT = 30
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
+    if not view.wants("Audit every reply", dataset.manifest["rows"]["dev"]):
+        return
     found = auditing.audit(view.project, dataset)
     widgets.notice(found.sentence, "warning" if found.order_could_change else "info")
     widgets.table(auditing.MODEL_COLUMNS, [each.cells for each in found.models])
