@@ -30,7 +30,8 @@ def show(view: View) -> None:
         st.caption(
             "Kappa, AC1 and alpha discount agreement by chance: 0 is chance, and 1 is perfect."
         )
-        _matrix(view, detail.confusion)
+        if detail.confusion.labels:
+            _matrix(view, detail.confusion)
         parts = [("All rows", report.figures.percent)]
         parts += [(each.label, each.percent) for each in detail.strata]
         charts.intervals(parts, "Raw agreement, against the gate", domain=(0, 1), mark=GATE)

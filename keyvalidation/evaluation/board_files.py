@@ -20,6 +20,7 @@ _STYLE = """
 body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #8885; text-align: start; }
+small { white-space: nowrap; }
 svg { width: 100%; max-width: 760px; font-size: 12px; fill: currentColor; }
 line, polyline, circle { stroke: currentColor; } polyline, .off { fill: none; }
 """

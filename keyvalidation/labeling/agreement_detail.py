@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from sqlmodel import Session
 
 from keyvalidation.blocks import Block, Grid
 from keyvalidation.errors import require_known
+from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import (
     AgreementReport,
     labels_on_offer,
@@ -111,10 +113,13 @@ def table_detail(
     scale: Scale,
     categories: int = 0,
     parts_of: Callable[[str], Mapping[str, bool]] = lambda _: {},
+    nameable: LabelTable | None = None,
 ) -> AgreementDetail:
+    """Labels are named only from the `nameable` part of the table, which by default is all of it."""
     report = AgreementReport(measure_agreement(table, scale, True, categories))
-    matrix = Matrix(*confusion_matrix(table, scale, _MOST_IN_MATRIX))
-    parts = list(_by_label(table.overlapping(), parts_of)) if report.figures.items else []
+    named = (nameable or table).overlapping()
+    matrix = Matrix(*confusion_matrix(named, scale, _MOST_IN_MATRIX))
+    parts = list(_by_label(named, parts_of)) if len(named.item) else []
     return AgreementDetail(report, matrix, parts)
 
 
@@ -139,8 +144,9 @@ def task_detail(project: Project, task_name: str, level: str | None = None) -> A
         task = load_task(session, task_name)
         table = round_table(session, task)
         scale = scale_at(level, task, table.values)
+        parts_of = partial(task.kind.parts, scheme=task.scheme)
         detail = table_detail(
-            table, scale, labels_on_offer(task), lambda value: task.kind.parts(value, task.scheme)
+            table, scale, labels_on_offer(task), parts_of, _nameable(session, task, table)
         )
         rounds = [
             Part(
@@ -159,6 +165,16 @@ def task_detail(project: Project, task_name: str, level: str | None = None) -> A
             strata=_by_stratum(session, task, table, scale),
             rounds=[*rounds, now] if rounds else [],
         )
+
+
+def _nameable(session: Session, task: CurrentTask, table: LabelTable) -> LabelTable:
+    """Where people write their answers, a held-out row's label is its key."""
+    if task.scheme.labels:
+        return table
+    hidden = set(row_ids(session, task, Row.side == HELDOUT))
+    return table.where(
+        np.array([item not in hidden for item in table.items], dtype=bool)[table.item]
+    )
 
 
 def _by_stratum(session: Session, task: CurrentTask, table: LabelTable, scale: Scale) -> list[Part]:
@@ -192,9 +208,9 @@ def cell_rows(project: Project, task_name: str, first: str, second: str, limit: 
     """The rows behind one cell of the confusion matrix."""
     with project.read() as session:
         task = load_task(session, task_name)
-        table = round_table(session, task).overlapping()
+        table = _nameable(session, task, round_table(session, task)).overlapping()
         for label in (first, second):
-            require_known("--cell", label, table.values)
+            require_known("--cell", label, [table.values[each] for each in np.unique(table.value)])
         is_first, is_second = (table.value == table.values.index(each) for each in (first, second))
         if first == second:
             found = np.setdiff1d(table.item[is_first], table.item[~is_first])

@@ -31,7 +31,7 @@ class Agreement:
     alpha: Estimate
     cohen: tuple[PairAgreement, ...] = ()
     pairs_left_out: int = 0
-    commonest: str | None = None
+    commonest: str | None = None  # if it is more than half of all labels
     commonest_share: float = 0
     effective_items: float = 0
 
@@ -79,7 +79,7 @@ def measure_agreement(
         *(len(items), annotators, scale.level, percent, fleiss, ac1, alpha),
         cohen=tuple(cohen),
         pairs_left_out=left_out,
-        commonest=table.values[totals.argmax()],
+        commonest=table.values[totals.argmax()] if 2 * totals.max() > totals.sum() else None,
         commonest_share=float(totals.max() / totals.sum()),
         effective_items=float(worth),
     )
@@ -93,8 +93,12 @@ def confusion_matrix(
     if not len(table.item):
         return [], []
     counts = _counts(table)
-    shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:most])
     given = counts.sign().tocsr()
+    shown = np.argsort(-counts.sum(axis=1), kind="stable")
+    if len(shown) > most:  # as with written answers: one that was given once, by all, says nothing
+        telling = (given.sum(axis=1) > 1) | (given @ (given.sum(axis=0) > 1) > 0)
+        shown = shown[telling[shown]]
+    shown = np.sort(shown[:most])
     both = (given[shown] @ given[shown].T).toarray()
     np.fill_diagonal(both, given[shown] @ (given.sum(axis=0) == 1))
     return [table.values[each] for each in shown], both.astype(int).tolist()

@@ -2,6 +2,7 @@ import io
 import zipfile
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from keyvalidation.datasets.exports import FORMATS
@@ -104,3 +105,20 @@ def test_a_confirmation_says_whether_the_drop_is_more_than_noise(ak):
         "tuned": True,
         "honest": False,
     }
+
+
+@pytest.mark.parametrize("rows", [10, 40])
+def test_agreement_names_no_held_out_written_answer(ak, rows):
+    ak.task([{"id": row["id"], "input": row["input"]} for row in sums(rows)])
+    ak.labels(*[(f"q{n}", who, f"word{n % 30}x") for n in range(rows) for who in "xy"])
+    folder = ak.freeze("--heldout", 0.5)
+    dev, heldout = (
+        {row["key"] for row in read_lines(folder / name)} for name in ("dev.jsonl", "heldout.jsonl")
+    )
+    report = ak("agreement", "t")
+    named = {
+        *report["confusion"]["labels"],
+        *(each["label"] for each in report["parts"]),
+        report["commonest"],
+    }
+    assert report["items"] == rows and heldout - dev and named - {None} == dev

@@ -93,5 +93,5 @@ def load_hearing(session: Session, task: CurrentTask, judges: list[Judge] | None
         values = [own.people] if own.people else [each.value for each in case.labels if each.value]
         if values:
             own.outcome = fmean(task.kind.outcome(each, task.scheme) for each in values)
-            sources.update(each.source for each in case.labels)
+            sources.update([each.source for each in case.labels] or ["key"])
     return Hearing(task, judges, list(heard.values()), sources)

@@ -189,6 +189,8 @@ def _notes(hearing: Hearing) -> Iterator[str]:
             yield f"{shown} saw only the first {counted(judge.max_length, 'character')} of each response."
     if len(hearing.judges) > 1:
         yield "The rates average the judges, with one voice for each family."
+    if keys := hearing.sources["key"]:
+        yield f"On {counted(keys, 'row')} nobody labelled here, so “people” is the key as it was given."
     for source, makers in (("simulated", "simulated annotators"), ("model", "a model")):
         if count := hearing.sources[source]:
             yield f"“People” here includes {counted(count, 'label')} by {makers}."
