@@ -23,7 +23,7 @@ MODEL_COLUMNS = (
     "Accuracy",
     "If suspects pass",
     "At most",
-    "Ranks",
+    "Place by accuracy",
     "Unreadable",
     "Cut off",
 )
