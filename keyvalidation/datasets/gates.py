@@ -12,7 +12,7 @@ from keyvalidation.datasets.status import Counts, count_rows
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
 from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import AgreementReport, round_agreement
-from keyvalidation.labeling.cases import cases_where, row_ids
+from keyvalidation.labeling.cases import load_cases, row_ids
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
@@ -114,10 +114,10 @@ def _vote(task: CurrentTask, counts: Counts) -> Gate:
 
 
 def _checks(session: Session, task: CurrentTask, outcomes: Collection[Outcome]) -> Gate:
-    if not row_ids(session, task, col(Row.outcome).in_(outcomes)):
+    if not (accepted := row_ids(session, task, col(Row.outcome).in_(outcomes))):
         return Gate("checks", "not applicable", "No row is accepted yet.")
     prober, faults = Prober(), []
-    for each in cases_where(session, task, col(Row.outcome).in_(outcomes)):
+    for each in load_cases(session, task, accepted):
         if fault := prober.fault_in(task.check(each.item, each.row.key or "")):
             faults.append(
                 f"{each.item.name}: {'it is held out' if each.row.side == HELDOUT else fault}"

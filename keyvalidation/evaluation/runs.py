@@ -33,6 +33,7 @@ from keyvalidation.store.ledger import using_heldout
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 from keyvalidation.sweeps.engine import Answered, Watch, sweep
+from keyvalidation.sweeps.judging import require_judges
 from keyvalidation.sweeps.money import Budget, Forecast, forecast
 from keyvalidation.sweeps.responders import Ask, Responder
 from keyvalidation.wording import counted, listed, quoted
@@ -179,10 +180,7 @@ def _with_judges_if_needed(
 ) -> RunRequest:
     if not any(needs_judge(json.loads(each)) for each in set(checks.values()) if "rubric" in each):
         return replace(request, judges=())
-    if not request.judges:
-        raise AnswerkeyError(
-            "Some rows have a rubric, which needs a judge. Name one with --judge MODEL."
-        )
+    require_judges(request.judges)
     for candidate in candidates:
         request.caution(candidate)
     for judge in request.judges:

@@ -9,7 +9,6 @@ from sqlmodel import Session
 
 from keyvalidation.blocks import Block, Grid
 from keyvalidation.errors import require_known
-from keyvalidation.kinds.sides import HELDOUT
 from keyvalidation.labeling.agreement import (
     AgreementReport,
     labels_on_offer,
@@ -17,7 +16,7 @@ from keyvalidation.labeling.agreement import (
     row_field,
     scale_at,
 )
-from keyvalidation.labeling.cases import NOT_HELD_OUT, load_cases, row_ids
+from keyvalidation.labeling.cases import NOT_HELD_OUT, held_out_ids, load_cases, row_ids
 from keyvalidation.labeling.insights import Example, example_of
 from keyvalidation.labeling.rounds import list_rounds
 from keyvalidation.stats.agreement import Agreement, confusion_matrix, measure_agreement
@@ -171,7 +170,7 @@ def _nameable(session: Session, task: CurrentTask, table: LabelTable) -> LabelTa
     """Where people write their answers, a held-out row's label is its key."""
     if task.scheme.labels:
         return table
-    hidden = set(row_ids(session, task, Row.side == HELDOUT))
+    hidden = held_out_ids(session, task)
     return table.where(
         np.array([item not in hidden for item in table.items], dtype=bool)[table.item]
     )

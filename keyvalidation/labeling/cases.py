@@ -51,6 +51,10 @@ def row_ids(session: Session, task: CurrentTask, *conditions: Any) -> list[int]:
     return sorted(session.exec(query))
 
 
+def held_out_ids(session: Session, task: CurrentTask) -> set[int]:
+    return set(row_ids(session, task, Row.side == HELDOUT))
+
+
 def cases_where(session: Session, task: CurrentTask, *conditions: Any) -> Iterator[Case]:
     return load_cases(session, task, row_ids(session, task, *conditions))
 

@@ -14,8 +14,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import require_table_name, restored, write_table
-from keyvalidation.kinds.sides import HELDOUT
-from keyvalidation.labeling.cases import excluded_people, find_item, row_ids
+from keyvalidation.labeling.cases import excluded_people, find_item, held_out_ids
 from keyvalidation.labeling.people import new_person, person_named
 from keyvalidation.labeling.settle import settle
 from keyvalidation.store.database import batches
@@ -175,7 +174,7 @@ def export_labels(
     require_table_name(out)
     with project.read() as session:
         task = load_task(session, task_name)
-        hidden = set(row_ids(session, task, Row.side == HELDOUT))
+        hidden = held_out_ids(session, task)
         rows = list(_exported(session, task, history, set() if heldout else hidden))
     ledger = using_heldout(project, task_name, None, "export their labels", reason)
     with ledger if heldout and hidden else nullcontext():

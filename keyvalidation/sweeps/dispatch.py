@@ -34,16 +34,16 @@ def live_workers(database: Database) -> int:
         return 0
     with database.read() as session:
         return (
-            _heard(session, SILENT_SECONDS)
+            _heard(session)
             if inspect(session.connection()).has_table("procrastinate_workers")
             else 0
         )
 
 
-def _heard(session: Session, seconds: int) -> int:
+def _heard(session: Session) -> int:
     query = "SELECT count(*) FROM procrastinate_workers "
     query += "WHERE last_heartbeat > now() - :seconds * interval '1 second'"
-    return int(session.connection().scalar(text(query), {"seconds": seconds}))
+    return int(session.connection().scalar(text(query), {"seconds": SILENT_SECONDS}))
 
 
 def connection_string(database: Database) -> str:
@@ -107,7 +107,7 @@ class Dispatcher:
         with self.database.read() as session:
             query = select(Call.id, Call.outcome).where(col(Call.id).in_(self._sent))
             standing = dict(session.exec(query).all())
-            if _heard(session, SILENT_SECONDS):
+            if _heard(session):
                 self._heard_at = time.monotonic()
         if time.monotonic() - self._heard_at > 2 * SILENT_SECONDS:
             raise Fatal(

@@ -11,21 +11,22 @@ from keyvalidation.checks.questions import YES, Question
 from keyvalidation.checks.rubric import Findings, rubrics_in
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.content import Content, Prompt, input_panels
-from keyvalidation.models.catalog import Identity, find_model
+from keyvalidation.models.catalog import Identity
 from keyvalidation.store.project import Project
 from keyvalidation.sweeps.engine import Answered, Progress, Watch, sweep
 from keyvalidation.sweeps.money import Budget
-from keyvalidation.sweeps.responders import Ask, LiveModel, Responder
+from keyvalidation.sweeps.responders import Ask, Responder, plain_models
 
 
 def find_judges(project: Project, names: Iterable[str], **access: Any) -> list[Responder]:
-    models = [find_model(project, name, **access) for name in dict.fromkeys(names)]
-    for model in models:
-        if not model.settings.id or model.settings.template:
-            raise AnswerkeyError(
-                f"{model.name} is an application or has a template, so it cannot judge."
-            )
-    return [LiveModel(model) for model in models]
+    return plain_models(project, dict.fromkeys(names), "judge", **access)
+
+
+def require_judges(judges: Sequence[Responder]) -> None:
+    if not judges:
+        raise AnswerkeyError(
+            "Some rows have a rubric, which needs a judge. Name one with --judge MODEL."
+        )
 
 
 def kin_warning(judges: Iterable[Identity], candidates: Sequence[Identity]) -> str | None:

@@ -3,17 +3,19 @@
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
 from keyvalidation.kinds.content import Prompt
 from keyvalidation.models.calls import Caller
-from keyvalidation.models.catalog import Identity, Model
+from keyvalidation.models.catalog import Identity, Model, find_model
 from keyvalidation.models.completion import Completion
 from keyvalidation.models.gateway import attempt, price_of, require_usable, takes_schema
+from keyvalidation.store.project import Project
 from keyvalidation.store.settings import ModelSettings, Price
 
 _PLACEHOLDER = re.compile(r"\{(prompt|input|context|options)\}")
@@ -118,3 +120,14 @@ def shaped_prompt(settings: ModelSettings, ask: Ask) -> Prompt:
         # In one pass, so that braces in the row's own text stay as they are.
         prompt[-1] = {**prompt[-1], "content": _PLACEHOLDER.sub(filled, settings.template)}
     return [{"role": "system", "content": settings.system}, *prompt] if settings.system else prompt
+
+
+def plain_models(project: Project, names: Iterable[str], to: str, **access: Any) -> list[Responder]:
+    """For voters and judges, whose prompts must reach a model as they are."""
+    models = [find_model(project, name, **access) for name in names]
+    for model in models:
+        if not model.settings.id or model.settings.template:
+            raise AnswerkeyError(
+                f"{model.name} is an application or has a template, so it cannot {to}."
+            )
+    return [LiveModel(model) for model in models]

@@ -10,19 +10,17 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import read_replies, replies_of
 from keyvalidation.kinds.content import subject_of
-from keyvalidation.kinds.sides import HELDOUT
-from keyvalidation.labeling.cases import cases_where, row_ids
-from keyvalidation.models.catalog import find_model
+from keyvalidation.labeling.cases import cases_where, held_out_ids
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import note
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Outcome, Row, State, Vote
 from keyvalidation.store.tasks import CurrentTask, load_task, task_names
 from keyvalidation.sweeps.engine import Answered, Watch, sweep
-from keyvalidation.sweeps.judging import find_judges, refuse_kin
+from keyvalidation.sweeps.judging import find_judges, refuse_kin, require_judges
 from keyvalidation.sweeps.money import Budget, Forecast, Work, forecast
 from keyvalidation.sweeps.recorded import Recorded, Slot
-from keyvalidation.sweeps.responders import Ask, LiveModel, Responder
+from keyvalidation.sweeps.responders import Ask, Responder, plain_models
 from keyvalidation.voting.ballots import with_ballots
 from keyvalidation.voting.panel import Voter, seat, shared_family_warnings
 from keyvalidation.voting.review import review_order
@@ -74,7 +72,7 @@ def forecast_vote(project: Project, task_name: str, request: VoteRequest) -> For
         _, lacking = _lacking(session, task, responders)
         session.rollback()  # nobody is seated by a dry run
         task = load_task(session, task_name)
-        hidden = set(row_ids(session, task, Row.side == HELDOUT))
+        hidden = held_out_ids(session, task)
     # The prompt that is shown is the first, and must not be a held-out row's.
     lacking = {name: sorted(ids, key=hidden.__contains__) for name, ids in lacking.items()}
     found = forecast(project, _work(project, task, responders, panel, lacking))
@@ -93,13 +91,7 @@ def _responders(
         in_all = sum(len(each.replies) for each in recorded.values())
         return [replies_of(recorded, name, file) for name in request.models], in_all
     server = {"api_base": request.api_base, "api_key_env": request.api_key_env}
-    models = [find_model(project, name, **server) for name in request.models]
-    for model in models:
-        if not model.settings.id or model.settings.template:
-            raise AnswerkeyError(
-                f"{model.name} is an application or has a template, so it cannot vote."
-            )
-    return [LiveModel(model) for model in models], 0
+    return plain_models(project, request.models, "vote", **server), 0
 
 
 def _work(
@@ -170,10 +162,7 @@ def _judges(
     with project.read() as session:
         if not rubric_items(session, load_task(session, task_name)):
             return [], None
-    if not (judges := find_judges(project, request.judges)):
-        raise AnswerkeyError(
-            "Some rows have a rubric, which needs a judge. Name one with --judge MODEL."
-        )
+    require_judges(judges := find_judges(project, request.judges))
     return judges, refuse_kin(
         [each.identity for each in judges], [each.identity for each in voters], request.waiver
     )
