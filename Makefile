@@ -1,19 +1,25 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt -e
+PYTEST := env -u PYTHONDONTWRITEBYTECODE $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
-.PHONY: demo test test-firefox lint docs pictures public exports
+.PHONY: demo test test-all test-firefox lint docs pictures public exports
 
 # Build the example project and serve it. ARGS="--port 8600" chooses another port.
 demo: .venv/installed
 	$(BIN)/answerkey demo $(ARGS)
 
+# The quick tests, which need only Python.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(PYTEST) -m 'not slow' $(ARGS)
+
+# Those, and then the ones that need a browser, PostgreSQL, the wheel or many seconds.
+test-all: test
+	$(PYTEST) -m slow $(ARGS)
 
 # The workbench's and the desks' tests again, in Firefox.
 test-firefox: .venv/installed-dev
-	ANSWERKEY_BROWSER=firefox $(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal tests/annotate/bench $(ARGS)
+	ANSWERKEY_BROWSER=firefox $(PYTEST) tests/annotate/bench $(ARGS)
 
 # The browser code's checks need Node.js.
 lint: .venv/installed-dev node_modules/installed

@@ -1,10 +1,14 @@
 import gc
 import os
+from functools import cache
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from sqlalchemy.util import LRUCache
 
+from keyvalidation.cli import root
+from keyvalidation.store import engines
 from support.app import BROWSER, App, find_browser, launch
 from support.model_server import ModelServer
 from support.postgres import Postgres, find_postgres
@@ -30,6 +34,37 @@ def pytest_generate_tests(metafunc):
     """A test marked `both_databases` runs on each. With ANSWERKEY_ALL_ON_POSTGRES, all run on that."""
     if "ak" in metafunc.fixturenames and metafunc.definition.get_closest_marker("both_databases"):
         metafunc.parametrize("database", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that needs a browser or PostgreSQL is slow, whether or not it is marked so."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        if {"browser", "postgres"} & set(item.fixturenames) or parameters.get(
+            "database"
+        ) == "postgres":
+            item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _commands_start_warm(tmp_path_factory):
+    """Each command is a process of its own for a user. Here thousands share one, so what is the
+    same for all of them is made once: their parsers, and SQLite's compiled statements."""
+    make_engine, statements = engines.sqlite_engine, LRUCache(5000)
+    first = make_engine(tmp_path_factory.mktemp("engine") / "empty.db")
+    first.connect().close()
+
+    def sharing(path):
+        engine = make_engine(path)
+        engine.dialect = first.dialect  # which is part of a compiled statement's key
+        engine.update_execution_options(compiled_cache=statements)
+        return engine
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(engines, "sqlite_engine", sharing)
+        patch.setattr(root, "parser_of", cache(root.parser_of))
+        yield
 
 
 @pytest.fixture(scope="session")

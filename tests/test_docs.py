@@ -2,6 +2,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 from keyvalidation.store.project import open_project
 from support.model_server import ModelServer
 from support.reference import reference
@@ -31,6 +33,7 @@ def test_links_lead_somewhere():
                 )
 
 
+@pytest.mark.slow
 def test_the_tutorial_runs(tmp_path, monkeypatch):
     server = ModelServer(lambda call: "ANSWER: other")
     (tmp_path / "guideline.md").write_text("Choose the team.")

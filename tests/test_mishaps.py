@@ -250,7 +250,7 @@ SHARES = {
 }
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_no_mishap_loses_finished_work_or_parts_a_key_from_its_evidence(ak, server, seed):
     walk = Walk(ak, server, seed)
     steps = list(Counter(SHARES).elements()) * (STEPS // sum(SHARES.values()))

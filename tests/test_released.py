@@ -23,7 +23,9 @@ def test_its_api_and_flags_are_still_there(folder):
     assert set(promised(folder)["flags"]) <= set(release.flags())
 
 
-@pytest.mark.parametrize("stored", ["project", "backup", "backup onto PostgreSQL"])
+@pytest.mark.parametrize(
+    "stored", ["project", "backup", pytest.param("backup onto PostgreSQL", marks=pytest.mark.slow)]
+)
 def test_its_project_opens_whole_with_every_json_field(folder, stored, tmp_path, request):
     if stored == "project":
         shutil.unpack_archive(folder / "project.zip", tmp_path)

@@ -5,9 +5,12 @@ import urllib.request
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from support.app import answers, free_port, wait_until
 
 
+@pytest.mark.slow
 def test_a_wheel_builds_and_serves_the_demo_outside_the_checkout(tmp_path):
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path]
     subprocess.run([*build, Path(__file__).parent.parent], check=True, capture_output=True)

@@ -4,7 +4,7 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Container
+from collections.abc import Callable, Container
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated
@@ -20,17 +20,30 @@ from keyvalidation.errors import AnswerkeyError
 _BETWEEN_COLLECTIONS = 700_000
 
 
-def build_app(words: Container[str] | None = None) -> typer.Typer:
-    """The commands among `words` are real, and the rest are only listed. By default, all are real."""
+def build_app(modules: Container[str] = COMMANDS) -> typer.Typer:
+    """The commands of these modules are real, and the rest are only listed."""
     app = group("Build an LLM evaluation set that you can defend.")
     app.callback()(_before_any_command)
     for module, commands in COMMANDS.items():
-        if words is None or any(name in words for name in (*commands, *EXTENSIONS.get(module, ()))):
+        if module in modules:
             app.add_typer(import_module(f"keyvalidation.cli.{module}").commands)
         else:
             for name, summary in commands.items():
                 app.command(name, help=summary)(lambda: None)
     return app
+
+
+def parser_of(modules: frozenset[str]) -> Callable[..., object]:
+    return typer.main.get_command(build_app(modules))
+
+
+def _modules_for(words: list[str]) -> frozenset[str]:
+    """Only the modules whose commands are among the words are loaded, so a command starts quickly."""
+    return frozenset(
+        module
+        for module, commands in COMMANDS.items()
+        if any(name in words for name in (*commands, *EXTENSIONS.get(module, ())))
+    )
 
 
 def _show_version(is_given: bool) -> None:
@@ -61,7 +74,7 @@ def run(arguments: list[str]) -> int:
     asked.json = False
     try:
         _require_text(arguments)
-        build_app(arguments)(args=arguments, prog_name="answerkey")
+        parser_of(_modules_for(arguments))(args=arguments, prog_name="answerkey")
     except AnswerkeyError as error:
         return _fail(error)
     except MemoryError:

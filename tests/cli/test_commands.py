@@ -58,6 +58,7 @@ def test_a_busy_port_is_explained(ak):
         assert "Choose another with --port" in ak.refuses("serve", "--port", taken.getsockname()[1])
 
 
+@pytest.mark.slow
 def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_path):
     first = answerkey("demo", tmp_path, "--no-serve", "--json").json
     assert list(first["links"]) == ["maintainer", "annotator-1", "annotator-2"]
@@ -86,6 +87,7 @@ def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_pa
     assert "neither empty nor a demo" in answerkey("demo", tmp_path / "datasets", "--no-serve").err
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_server_quietly(ak, capfd):
     app = App(ak.root)
     app.process.send_signal(signal.SIGINT)

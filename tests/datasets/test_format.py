@@ -141,6 +141,7 @@ def test_a_diff_names_dev_rows_and_only_counts_held_out_ones(ak):
     assert [each["what"] for each in ak("ledger", "t")] == ["compare them with v1"]
 
 
+@pytest.mark.slow
 def test_freezes_at_once_make_one_whole_version(ak):
     ak.task(sums(200), "--annotators", 0)
     command = ["-C", ak.root, "freeze", "t", "--waive", "vote", "--reason", "a test", "--json"]

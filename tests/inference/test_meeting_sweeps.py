@@ -28,6 +28,7 @@ def slowly(call):
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("command", ["vote", "run"])
+@pytest.mark.slow
 def test_two_sweeps_at_once_pay_once(ak, server, command):
     ak.frozen(sums(30), "--heldout", 0)
     ak.models(server.url, "a", "b", "c", extra="concurrency = 2")
@@ -45,6 +46,7 @@ def test_two_sweeps_at_once_pay_once(ak, server, command):
     assert not stored(ak, Claim)
 
 
+@pytest.mark.slow
 def test_the_claims_of_a_sweep_that_died_are_taken_over(ak, server, monkeypatch):
     ak.frozen(sums(3), "--heldout", 0)
     ak.models(server.url, "a")

@@ -136,6 +136,7 @@ def test_the_time_limit_ends_a_reply_that_trickles_in(ak, server, model):
 
 
 @pytest.mark.both_databases
+@pytest.mark.slow
 def test_a_paid_reply_waits_while_another_writer_holds_the_lock(ak, server, model, monkeypatch):
     model()
     monkeypatch.setattr(engines, "WAIT_SECONDS", 1)

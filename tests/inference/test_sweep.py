@@ -4,6 +4,7 @@ import threading
 import time
 from collections import Counter
 
+import pytest
 from sqlmodel import select
 
 from keyvalidation.store.tables import Reply
@@ -35,6 +36,7 @@ def verdicts(ak, names):
     )
 
 
+@pytest.mark.slow
 def test_a_sweep_killed_three_times_among_faults_ends_as_a_clean_one_and_repeats_no_stored_call(
     ak, server
 ):

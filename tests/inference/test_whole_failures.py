@@ -48,6 +48,7 @@ def test_refused_prompts_are_named_in_a_comparison_and_are_no_saving(frozen, ser
     assert frozen("run", "t", "--model", "m")["calls"] == 0
 
 
+@pytest.mark.slow
 def test_an_application_that_was_edited_keeps_no_reply_of_its_broken_self(frozen):
     def run(broken, *flags):
         (frozen.root / "app.py").write_text(APPLICATION.format(broken=broken))

@@ -61,6 +61,7 @@ def task(ak):
         ("table.csv", b"input\n", b"\n"),
     ],
 )
+@pytest.mark.slow
 def test_a_small_gzip_with_a_600_mb_line(task, name, before, after):
     with gzip.open(path := task.folder / f"{name}.gz", "wb", 1) as file:
         file.write(before)
@@ -70,6 +71,7 @@ def test_a_small_gzip_with_a_600_mb_line(task, name, before, after):
     assert name in said and "10,000,000" in said and "memory" not in said
 
 
+@pytest.mark.slow
 def test_a_small_backup_with_a_600_mb_line(task):
     task("backup", "--out", task.folder / "good.zip")
     path = with_vast_text(
@@ -79,6 +81,7 @@ def test_a_small_backup_with_a_600_mb_line(task):
     assert not (task.folder / "restored").exists()
 
 
+@pytest.mark.slow
 def test_a_workbook_with_a_500_mb_cell(task):
     book = openpyxl.Workbook()
     for cell in ("input", "vast"):
@@ -91,6 +94,7 @@ def test_a_workbook_with_a_500_mb_cell(task):
 
 
 @pytest.mark.parametrize(("times", "where"), [(1, "row 2"), (12, "rows 1 to 2")])
+@pytest.mark.slow
 def test_a_long_row_in_parquet(task, times, where):
     table = pyarrow.table({"input": ["short", TOO_LONG * times]})
     pyarrow.parquet.write_table(table, path := task.folder / "rows.parquet")
@@ -99,6 +103,7 @@ def test_a_long_row_in_parquet(task, times, where):
 
 
 @pytest.mark.parametrize("wrap", [lambda rows: rows, lambda rows: {"data": rows}])
+@pytest.mark.slow
 def test_a_long_row_inside_one_json_document(task, wrap):
     path = task.file("rows.json", json.dumps(wrap([{"input": "short"}, {"input": TOO_LONG}])))
     assert "longer than the limit" in capped("-C", task.root, "import", "t", path)

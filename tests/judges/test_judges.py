@@ -58,6 +58,7 @@ def judged(ak, server):
     return lambda count: ak.task(pairs(count), "--annotators", 0, kind="pairwise")
 
 
+@pytest.mark.slow
 def test_planted_biases_are_flagged_and_a_fair_judge_is_not(ak, judged, server):
     judged(150)
     command = ["judge", "t", "--models", "fair,first,longer,llama-judge"]

@@ -44,7 +44,7 @@ def state(root):
 
 
 @pytest.mark.both_databases
-@pytest.mark.parametrize("onto_postgres", [False, True])
+@pytest.mark.parametrize("onto_postgres", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_a_backup_restores_whole_onto_either_database(ak, request, onto_postgres):
     person = worked_on(ak)
     target = (

@@ -15,7 +15,7 @@ from support.shell import answerkey, read_lines
 from support.source import ROOT
 
 
-@pytest.mark.parametrize("where", ["SQLite", "PostgreSQL"])
+@pytest.mark.parametrize("where", ["SQLite", pytest.param("PostgreSQL", marks=pytest.mark.slow)])
 def test_phrases_become_codes_and_an_unfinished_use_still_resumes(where, tmp_path, request):
     uses = ["score m, n", "export them as csv", "export their labels", "compare them with v1"]
     uses.append("label them again in round 2")
