@@ -16,7 +16,7 @@ from keyvalidation.analysis.open_answers import (
     open_answers,
     require_runs,
 )
-from keyvalidation.checks.decided import WHOLE, DecidedCheck
+from keyvalidation.checks.base import WHOLE, KeyedCheck
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
@@ -263,7 +263,7 @@ def _store_findings(
     for each in (each for own in stored.values() for each in own if each.score.pool in UNDECIDED):
         answer = answer_in(rows[each.score.row], each)
         name = (answer.row.id, answer.stated.form)
-        if each.reply and name in verdicts and isinstance(answer.check, DecidedCheck):
+        if each.reply and name in verdicts and isinstance(answer.check, KeyedCheck):
             require_same_judges(session, [each.run], judge)
             each.run.judged_by, findings = judge, {WHOLE: verdicts[name]}
             each.score.sqlmodel_update(

@@ -4,9 +4,11 @@ import re
 from typing import Literal
 
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import AnswerCheck
+from keyvalidation.checks.base import AnswerCheck, Verdict, undecided
+from keyvalidation.checks.figures import figures_in
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.number_grammar import read_number
+from keyvalidation.checks.refusals import Refusal, refusal_in
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.unreadable import Unreadable
 
@@ -37,6 +39,18 @@ class AbstainCheck(AnswerCheck[str]):
         if _PARAPHRASE.search(passage.text) or is_prose(passage.text):
             raise Unreadable(f"neither a value nor the phrase {ABSTENTION}")
         return passage.text
+
+    def unread(self, text: str, passage: Passage | None, why: Unreadable) -> Verdict:
+        """A marked answer must be the phrase. Prose may decline in its own words."""
+        span = passage.span if passage else None
+        is_marked = passage is not None and passage.found != "bare"
+        if not is_marked and refusal_in(text) >= Refusal.SOURCE_LACKS:
+            guesses = [each for each in figures_in(text, "").answers if not each.is_year]
+            if not guesses:
+                return Verdict(
+                    "correct", ABSTENTION, span, "it declines in its own words", near=True
+                )
+        return undecided(str(why), None, span)
 
     def accepts(self, value: str) -> bool:
         return False

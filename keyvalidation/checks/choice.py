@@ -52,6 +52,16 @@ class ChoiceCheck(AnswerCheck[str]):
     def key(self) -> str:
         return self.value
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return (f"{self.value}. {self.options[LETTERS.index(self.value)]}",)
+
+    def mentions_the_key(self, text: str) -> bool:
+        place = LETTERS.index(self.value)
+        word = "(?! (?!is\\b)[a-z])(?!['’])" if self.value in "AI" else ""
+        named = re.search(rf"(?<![A-Za-z]){self.value}(?![A-Za-z]){word}", text)
+        return bool(named) or fold(self.options[place]) in fold(text)
+
     def near_answers(self) -> list[str]:
         others = [letter for letter in self._letters if letter != self.value]
         return [*others[:3], f"{self.value} or {others[0]}"]

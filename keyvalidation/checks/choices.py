@@ -45,6 +45,9 @@ class ChoicesCheck(AnswerCheck[str]):
         changed = (set(self.value) ^ {letter} for letter in LETTERS[: len(self.options)][:4])
         return [", ".join(sorted(letters)) for letters in changed if letters]
 
+    def mentions_the_key(self, text: str) -> bool:
+        return all(re.search(rf"(?<![A-Za-z]){each}(?![A-Za-z])", text) for each in self.value)
+
     def accepts(self, value: str) -> bool:
         return value == self.key
 

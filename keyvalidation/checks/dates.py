@@ -89,5 +89,8 @@ class DateCheck(AnswerCheck[datetime.date]):
             )
         return dates.pop()
 
+    def mentions_the_key(self, text: str) -> bool:
+        return str(self.value.year) in text
+
     def accepts(self, value: datetime.date) -> bool:
         return value == self.value

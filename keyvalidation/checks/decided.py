@@ -1,41 +1,34 @@
-"""The base of the checks whose open replies go on to a judge or to people."""
+"""The base of the checks that can hold people's decisions on whole answers."""
 
-from abc import abstractmethod
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Self
 
 from pydantic import StringConstraints
 
-from keyvalidation.checks.base import MarkedCheck, Verdict
-from keyvalidation.checks.markup import fold
-from keyvalidation.checks.questions import Findings, JudgeQuestion
+from keyvalidation.checks.base import KeyedCheck, Verdict
+from keyvalidation.checks.verbatim import form_of, without_announcement
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-WHOLE = "the whole answer"  # the name of a finding that a judge made elsewhere
 ACCEPTED_BY_PEOPLE = "people accepted this answer"
 REJECTED_BY_PEOPLE = "people rejected this answer"
 
 
-class DecidedCheck(MarkedCheck):
-    """`accepted` and `rejected` are whole answers that people have decided. `met` is a judge's."""
+class DecidedCheck(KeyedCheck):
+    """`accepted` and `rejected` are whole answers that people have decided."""
 
     value: Text
     accepted: tuple[Text, ...] = ()
     rejected: tuple[Text, ...] = ()
-    met: Findings | None = None
-
-    @abstractmethod
-    def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
-        """What a judge must say before the reply has a verdict."""
 
     @cached_property
     def _decided(self) -> dict[str, bool]:
-        right = dict.fromkeys(map(fold, self.accepted), True)
-        return right | dict.fromkeys(map(fold, self.rejected), False)
+        right = dict.fromkeys(map(form_of, self.accepted), True)
+        return right | dict.fromkeys(map(form_of, self.rejected), False)
 
     def by_people(self, answer: str, span: tuple[int, int] | None) -> Verdict | None:
-        is_right = self._decided.get(fold(answer)) if self._decided else None
+        forms = map(form_of, (answer, without_announcement(answer)) if self._decided else ())
+        is_right = next((self._decided[each] for each in forms if each in self._decided), None)
         if is_right is None:
             return None
         if is_right:
@@ -47,7 +40,9 @@ class DecidedCheck(MarkedCheck):
         earlier = [(each, True) for each in self.accepted] + [
             (each, False) for each in self.rejected
         ]
-        latest = {fold(answer): (answer, is_right) for answer, is_right in (*earlier, *decisions)}
+        latest = {
+            form_of(answer): (answer, is_right) for answer, is_right in (*earlier, *decisions)
+        }
         return self.model_validate(
             self.to_json()
             | {

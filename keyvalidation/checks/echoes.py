@@ -15,6 +15,8 @@ _DECLINES = pattern(r"\b(?:not|no|cannot|unable|sorry|ask\w*|question)\b|n['’]
 _COMPARED_BEFORE = pattern(
     r"\b(?:and|than|versus|vs|unlike|compared\ \w+)\W+(?:the\W+)?$|[和与比]$"
 )
+_QUOTES = pattern(r"\b(?:titled|called|spelled|spelt|named)\ [\"“'‘]$")
+_REPEATS_A_CHOICE = pattern(r"\bor\b")
 _THAN = pattern(r"\b(?:than|while|whereas|because)\b|,\ not\b|比")
 
 
@@ -22,8 +24,15 @@ def is_an_echo(around: Surroundings) -> bool:
     mention = around.mention
     if not mention.echo or len(around.reply.content) <= mention.last - mention.first + 1:
         return False
+    if not _REPEATS_A_CHOICE.search(around.before + around.rest) and _is_named(around):
+        return False
     rivals = _rivals(around.answer, around.question)
     return not _chooses(around, rivals) if rivals else _repeats(around)
+
+
+def _is_named(around: Surroundings) -> bool:
+    """Whether it is quoted as a title or a spelling, as in 'It is spelled "lakh"'."""
+    return _QUOTES.search(around.before) is not None
 
 
 def _repeats(around: Surroundings) -> bool:

@@ -33,6 +33,11 @@ def _has_abstention(labels: tuple[str, ...]) -> bool:
     return any(map(is_abstention, labels))
 
 
+def _names(text: str, label: str) -> bool:
+    name, words = (" ".join(re.findall(r"[^\W_]+", each.casefold())) for each in (label, text))
+    return f" {name} " in f" {words} "
+
+
 def _require_known(keys: Iterable[str], labels: tuple[str, ...]) -> None:
     if not all(key in labels for key in keys):
         raise ValueError("value should be taken from labels")
@@ -66,6 +71,9 @@ class LabelCheck(AnswerCheck[str]):
             if label := known.get(label_form(form)):
                 return label
         raise Unreadable("the answer is not one of the labels")
+
+    def mentions_the_key(self, text: str) -> bool:
+        return _names(text, self.value)
 
     def accepts(self, value: str) -> bool:
         return value == self.value
@@ -103,6 +111,9 @@ class LabelsCheck(AnswerCheck[str]):
                 elif label_form(passage.text) != label_form(NO_LABELS):
                     raise Unreadable("the answer names something that is not a label")
         return self._in_order(chosen)
+
+    def mentions_the_key(self, text: str) -> bool:
+        return bool(self.value) and all(_names(text, each) for each in self.value)
 
     def accepts(self, value: str) -> bool:
         return value == self.key

@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import StrEnum
 
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import Check
+from keyvalidation.checks.base import RUN_ON, Check
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.markers import locate
 from keyvalidation.checks.markup import undress
@@ -30,10 +30,6 @@ class Suspicion(StrEnum):
     LAST_VALUE = "last_value"
 
 
-_RUN_ON = re.compile(
-    r"\n[ \t#*]{0,8}(?:(?:Q|Question|Problem|Human|User|问题)[ \d*]{0,6}[:：]|# Input\b)|<\|(?:im_|eot|end)",
-    re.IGNORECASE,
-)
 _DECLINES = re.compile(
     r"can(?:no|')t be|cannot (?:determine|tell)|not (?:enough|stated|given|provided|mentioned|specified)"
     r"|insufficient|unknown|undetermined|unable to|does not (?:say|state)|无法|没有提",
@@ -64,7 +60,7 @@ def second_look(check: Check, reply: str, was_unreadable: bool) -> Suspicion | N
 
 
 def _rewritings(check: Check, reply: str, was_unreadable: bool) -> Iterator[tuple[Suspicion, str]]:
-    if run_on := _RUN_ON.search(reply.strip()):
+    if run_on := RUN_ON.search(reply.strip()):
         yield Suspicion.RUN_ON, reply.strip()[: run_on.start()]
     stated = ""
     with suppress(Unreadable):

@@ -4,14 +4,16 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from keyvalidation.checks import languages
 from keyvalidation.checks.embedded_json import ABSENT, json_values, value_at
 from keyvalidation.checks.markup import FILLER, undress
 from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.unreadable import Unmarked, Unreadable
 
 Found = Literal["marker", "phrase", "bare"]
 FIELD = "$."  # a marker that starts so names a field of a JSON reply, as in $.result.intent
@@ -65,6 +67,17 @@ _DOUBT_AFTER_BOX = re.compile(rf"{_GAP},?{_GAP}(?:or\b(?! so\b)|或)", re.IGNORE
 _SCALE_AFTER_BOX = re.compile(
     rf"{_GAP}(\\?%|percent\b|thousand\b|[mb]illion\b|万|亿)", re.IGNORECASE
 )
+_IN_OTHER_LANGUAGES = re.compile(
+    rf"(?P<marker>(?:{languages.MARKERS}){_GAP}[:：])|(?:{languages.PHRASES})(?:{_GAP}[:：])?",
+    re.IGNORECASE,
+)
+_CHECKS_IT = re.compile(
+    r"\b(?:check|verif|confirm|note|proof|where|sanity)|验[证算]|检验", re.IGNORECASE
+)
+_REVISES = re.compile(
+    r"\b(?:wait|actually|however|but|correct\w+|mistake|wrong|instead|final|answer)\b",
+    re.IGNORECASE,
+)
 _BRACE = re.compile(r"\\.|[{}]")
 _LINE = re.compile(r"[^\n]++")
 _BREAK = re.compile(r"<br ?/?>|</p>", re.IGNORECASE)
@@ -76,7 +89,11 @@ _WORDS_IN_AN_ANSWER = 5
 
 
 def locate(reply: str, own_markers: tuple[str, ...] = ()) -> Passage:
-    text = without_thinking(reply)
+    return locate_in(without_thinking(reply), own_markers)
+
+
+def locate_in(text: str, own_markers: tuple[str, ...]) -> Passage:
+    """`text` has no thinking in it."""
     return find_stated(text, own_markers) or _bare(text)
 
 
@@ -94,13 +111,15 @@ def find_stated(text: str, own_markers: tuple[str, ...]) -> Passage | None:
         if marker.lastgroup == "json":
             return _json_field(text, marker.end())
         if marker.lastgroup == "box":
-            return _box(text, marker)
+            return _box_or_line(text, marker, markers)
         if marker.lastgroup == "tag":
             return _element(text, marker.end())
         passage = _line_after(text, marker, "marker")
         return _conclusion(text, marker, passage) or passage
     if phrase := _last(_PHRASE.finditer(text)):
         return _line_after(text, phrase, "phrase")
+    if foreign := _last(_IN_OTHER_LANGUAGES.finditer(text)):
+        return _line_after(text, foreign, "marker" if foreign["marker"] else "phrase")
     return None
 
 
@@ -178,6 +197,27 @@ def _line_after(text: str, marker: re.Match[str], found: Found) -> Passage:
     raise Unreadable("nothing follows the last marker")
 
 
+def _box_or_line(text: str, box: re.Match[str], markers: re.Pattern[str]) -> Passage:
+    """A box that only checks or explains an answer line does not replace that line."""
+    boxed = _box(text, box)
+    line = _last(each for each in markers.finditer(text, 0, box.start()) if not each.lastgroup)
+    if not line or text.find("\n", line.end(), box.start()) < 0:
+        return boxed
+    with suppress(Unreadable):
+        stated = _line_after(text, line, "marker")
+        between = text[stated.span[1] : box.start()]
+        is_other_sort = (
+            len(stated.text.strip("(). ")) == 1
+            and stated.text.isupper()
+            and not boxed.text.isupper()
+        )
+        is_aside = is_other_sort or _CHECKS_IT.search(between)
+        is_short = len(stated.text.split()) <= _WORDS_IN_AN_ANSWER
+        if is_aside and is_short and stated.span[1] <= box.start() and not _REVISES.search(between):
+            return stated
+    return boxed
+
+
 def _box(text: str, marker: re.Match[str]) -> Passage:
     depth = 1
     for brace in _BRACE.finditer(text, marker.end()):
@@ -221,5 +261,5 @@ def _bare(text: str) -> Passage:
     filled = (line for line in lines if undress(line[0]).strip("$"))
     first = next(filled, None)
     if first is None or next(filled, None) is not None:
-        raise Unreadable("the reply has no answer marker")
+        raise Unmarked
     return _passage(text, *first.span(), "bare")

@@ -28,6 +28,7 @@ _LOOKALIKES = str.maketrans(
     dict.fromkeys("−–‐‑‒", "-")
     | dict.fromkeys("“”„«»「」『』", '"')
     | dict.fromkeys("‘’", "'")
+    | {"٫": ".", "٬": ",", "٪": "%"}
     | {"⁄": "/", "。": ".", "、": ",", "【": "[", "】": "]"}
     | dict.fromkeys("\u200b\u200e\u200f\ufeff", None)
 )

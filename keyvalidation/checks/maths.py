@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from keyvalidation.checks.abstention import ABSTENTION, is_abstention
-from keyvalidation.checks.base import MarkedCheck, Verdict, undecided
+from keyvalidation.checks.abstention import is_abstention
+from keyvalidation.checks.base import KeyedCheck, Verdict, declined, undecided
 from keyvalidation.checks.bounded import CannotLoad, OutOfTime, call_in_time
 from keyvalidation.checks.decided import Text
-from keyvalidation.checks.markers import locate
-from keyvalidation.checks.thinking import without_thinking
+from keyvalidation.checks.markers import locate_in
+from keyvalidation.checks.refusals import Refusal, refusal_in
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.errors import AnswerkeyError
 
@@ -20,9 +20,10 @@ _LATEX = re.compile(r"\\(?:[a-zA-Z]{2}|[{(\[])|[\w)}]\^[-\w{(\\]|[√π∞]")
 _PLAIN = re.compile(r"(?:sqrt|pi|sin|cos|tan|log|ln|[a-z](?![a-z])|[-+*/=<>≤≥()\[\],.\d $])++")
 _HAS_STRUCTURE = re.compile(
     r"\d ?[a-z(]|[a-z)] ?[-+*/=<>≤≥] ?[-\d(]|[a-z\d] ?[+*=<>≤≥] ?[a-z(]|[a-z] - [a-z]|[a-z]\("
-    r"|^\$?[(\[].*\d.*,.*[)\]]\$?$|^-?[\d./]++(?:, -?[\d./]++)++$"
+    r"|^\$?[(\[].*\d.*,.*[)\]]\$?$|^-?[\d./]++(?:, ?-?[\d./]++)++$"
 )
 _A_MEASURE = re.compile(r"[\d.,]++ ?[smgklhpd]|[\d: ]++[ap]\.m\.?|.*\d ?x ?\d.*")
+_A_CODE = re.compile(r"(?<![a-z])[a-z]\d")  # algebra never writes a digit straight after a letter
 _MATHS_MODE = re.compile(r"(?<!\\)\$\$?([^$]++)\$\$?|\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
 _REMARK = re.compile(r" \((?:[a-z]{2,} ){1,8}[a-z]{2,}\)$")
 _WIDE = str.maketrans("（），。＋－＝", "(),.+-=")
@@ -38,34 +39,33 @@ def is_expression(key: str) -> bool:
     if _LATEX.search(key):
         outside = _MATHS_MODE.sub("", re.sub(r"\\[a-zA-Z]++(?:\{[a-zA-Z ]*+\})?", "", key))
         return len(re.findall(r"[A-Za-z]{4,}", outside)) < 2
+    if _A_CODE.search(key):
+        return False
     return bool(
         _PLAIN.fullmatch(key) and _HAS_STRUCTURE.search(key) and not _A_MEASURE.fullmatch(key)
     )
 
 
-class MathCheck(MarkedCheck):
+class MathCheck(KeyedCheck):
     type: Literal["math"] = "math"
     value: Text
+    reads_the_question = True
 
     @property
     def key(self) -> str:
         return self.value
 
-    def apply(self, reply: str) -> Verdict:
-        try:
-            without_thinking(reply)
-        except Unreadable as why:
-            return Verdict("unreadable", None, None, str(why))
+    def by_rules(self, text: str) -> Verdict:
         span = None
         try:
-            passage = locate(reply, self.markers)
+            passage = locate_in(text, self.markers)
             span = passage.span
-            if is_abstention(passage.text):
-                return Verdict("wrong", ABSTENTION, span, "it abstains")
+            if is_abstention(passage.text) or _refuses(passage.text):
+                return declined(span)
             answer = _formula(passage.source)
             is_equal = _are_equal(_formula(self.value, is_key=True), answer)
         except Unreadable as why:
-            return undecided(str(why), None, span)
+            return declined(None) if _refuses(text) else undecided(str(why), None, span)
         if is_equal is None:
             return undecided("it cannot be read as mathematics, or not in time", answer, span)
         if is_equal:
@@ -78,6 +78,10 @@ class MathCheck(MarkedCheck):
 
     def near_misses(self) -> list[str]:
         return ["ANSWER: 987654.321", f"<think>ANSWER: {self.value}"]
+
+
+def _refuses(text: str) -> bool:
+    return not _LATEX.search(text) and "=" not in text and refusal_in(text) >= Refusal.SOURCE_LACKS
 
 
 def _formula(source: str, is_key: bool = False) -> str:

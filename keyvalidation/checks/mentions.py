@@ -13,6 +13,7 @@ from keyvalidation.checks.words import FILLING, MONTHS, Word, plain_form
 
 _Range = tuple[int, int]
 _SHORT = 4  # words. Half of so short a description is enough, and two thirds of a longer one
+_LOOSE = 4  # common words. A description with more must stand in the reply as it is
 # One of these turns a phrase into another, so it can be neither left out nor put in.
 _TURNING = forms_of(
     "not no never without off out up down before after over under above below more less left right "
@@ -23,6 +24,9 @@ DISTINGUISHING = forms_of(
     "new north south east west northern southern eastern western upper lower great little old anti non "
     "equatorial central inner outer"
 )
+_NUMERALS = forms_of(
+    "ii iii iv"
+)  # after a full name. After a first name alone, they name a monarch
 _TITLES = forms_of(
     "the mr sir lord king queen prince princess emperor president general doctor professor saint"
 )
@@ -30,7 +34,7 @@ _TITLES = forms_of(
 SORTS_OF_THING = forms_of(
     "river lake sea ocean mountain mount island desert city county state province valley bay strait "
     "peninsula range republic kingdom empire dynasty inc ltd corporation company jr sr fc club "
-    "prize award station school disambiguation"
+    "prize award station school disambiguation stadium arena racecourse racetrack airport"
 )
 
 
@@ -116,6 +120,8 @@ def _loosely(
         yield from ((place, place) for place in alike if reply.form(place) not in question)
         return
     yield from _with_a_slip(answer, reply)
+    if sum(not (word.is_capital or word.is_number) for word in answer) > _LOOSE:
+        return
     needed = [word for word in new if word.form not in SORTS_OF_THING] or new
     found = {word.form for word in needed if reply.places_of_root(word.form)}
     missing = [word for word in needed if word.form not in found]
@@ -228,7 +234,10 @@ def _close_together(forms: Sequence[str], text: Prose, room: int) -> Iterator[_R
 
 def _by_name(name: Sequence[Word], reply: Prose, question: Prose) -> Iterator[_Range]:
     """A person's name with a middle name left out or put in, with initials, or a surname alone."""
-    *given, surname = [word for word in name if word.form not in ("junior", "senior")] or name
+    has_a_suffix = name[-1].form in ("junior", "senior") or (
+        name[2:] and name[-1].form in _NUMERALS
+    )
+    *given, surname = name[:-1] if has_a_suffix and name[1:] else name
     for last, word in enumerate(reply.words):
         if word.form == surname.form:
             if word.form in question:

@@ -23,7 +23,19 @@ _RELATIVE = pattern(
     r"""(?:['’]s\ |..?的)
     (?P<who>(?:father|mother|son|daughter|brother|sister|wife|husband)\b|父亲|母亲|儿子|女儿|妻子|丈夫)"""
 )
+_CODE = re.compile(
+    r"(?<![\w.,:])(?:\d*+[A-Za-z]{1,6}+\d++(?:[A-Za-z\d]|\.\d)*+|\d++[abcABC]\b|0\d{2,}+\b)"
+)
 _COMMON_WORDS = frozenset("us who it may will a i in on no one".split())
+
+
+def has_its_codes(answer: str, text: str) -> bool:
+    """Whether the text has each code in the answer, such as 23w14a or 00352, letter for letter."""
+    codes = (re.findall(r"\d+(?:\.\d+)?|[a-z]+", each.lower()) for each in _CODE.findall(answer))
+    spelled = ("[ -]?".join(map(re.escape, parts)) for parts in codes)
+    return all(
+        re.search(rf"(?<![a-z\d]){each}(?![a-z\d]|\.\d)", text, re.IGNORECASE) for each in spelled
+    )
 
 
 def is_a_near_miss(around: Surroundings) -> bool:
@@ -31,7 +43,8 @@ def is_a_near_miss(around: Surroundings) -> bool:
         return True
     if around.last.is_unspaced:
         return _runs_on_in_chinese(around) or _is_another_figure(around)
-    return _is_another_figure(around) or _is_in_a_longer_name(around) or _is_a_common_word(around)
+    doubts = (_is_another_figure, _is_in_a_longer_name, _opens_another_name, _is_a_common_word)
+    return any(each(around) for each in doubts)
 
 
 def _is_another_figure(around: Surroundings) -> bool:
@@ -104,6 +117,16 @@ def _is_in_a_longer_name(around: Surroundings) -> bool:
         return False
     word = words[mention.last + 1]
     return word.gap in (" ", "-") and is_strange(word)
+
+
+def _opens_another_name(around: Surroundings) -> bool:
+    """As the one word that "Bank of Skell" shares with "Harby Savings Bank"."""
+    reply, last = around.reply, around.mention.last
+    if not (around.is_one_word_of_several and around.answer[-1].is_capital):
+        return False
+    whose = reply.beside(last, 1) if reply.form(last + 1) == "of" else ""
+    is_new = whose and whose not in around.accepted and whose not in around.question
+    return bool(is_new) and not around.question.asks_for_a_person
 
 
 def _is_a_relative(around: Surroundings) -> bool:

@@ -9,14 +9,16 @@ the arithmetic, make it a range, or offer another value.
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.quantities import CURRENCIES, Quantity, quantity_at
 from keyvalidation.checks.tokens import Tokens
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.unreadable import SeveralUnits, Unreadable
 
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_APPROXIMATELY = _words("about approximately approx around roughly nearly exactly ~ ≈ 约 大约 大概")
+APPROXIMATELY = _words(
+    "about approximately approx around roughly nearly exactly ~ ≈ 约 大约 大概 etwa ungefähr environ"
+)
 _DENIALS = _words(
     "not never neither nor cannot unable unknown unclear insufficient undetermined n/a ≠ "
     "不是 无法 未知"
@@ -28,7 +30,7 @@ _BOUNDS_BEFORE = _words(
 _BOUNDS_AFTER = _words("more less fewer higher lower greater above below over under least most")
 _OPEN_ENDED = _words("以上 以下 以内 多 余")
 _EQUALS = _words("= ≈")
-_OPERATORS = _words("+ - × * · ÷ / ^ x plus minus times")
+OPERATORS = _words("+ - × * · ÷ / ^ x plus minus times")
 _IRRATIONAL = _words("√ π pi sqrt ∞ \\ log ln sin cos tan")
 _RANGE = _words("- — ~ to through ± : 到 至")
 _ALTERNATIVE = _words("or maybe perhaps possibly alternatively actually wait 或 或者 可能")
@@ -38,6 +40,16 @@ _PROSE = _words("is are was were not no the it i that") | _CLAUSE_ENDS - {".", "
 _WRAPPING = _words("$ ( ) [ ] \" ' . ! = ≈ ~")
 _UNKNOWNS = _words("x y z n a b i j q r u θ α β")  # letters that are no common unit
 _CONCLUDES = _words("so therefore thus hence")
+_LARGER_UNITS = _words(
+    "year yr month week day hour hr h minute min foot feet ft ' yard mile pound lb stone dollar euro "
+    "kilometer kilometre km meter metre m kilogram kg gallon liter litre degree ° stunde stunden heure "
+    "hora 年 天 小 分 元 米"
+)
+_SMALLER_UNITS = _words(
+    "month week day hour hr h minute min m second sec  inche inch in \" ' foot feet ft yard ounce oz pound "
+    "lb cent penny pence meter metre centimeter centimetre cm gram g quart pint ml minuten minuto "
+    "个 天 小 分 秒 角 厘"
+)
 _MAX_UNIT_WORDS = 3
 
 
@@ -57,6 +69,13 @@ def read_number(passage: Passage) -> Quantity:
     return answer
 
 
+def check_in_prose(tokens: Tokens, clause: int, quantity: Quantity) -> None:
+    """Refuse a quantity that its clause, which starts at `clause`, denies, bounds or leaves open."""
+    _check_lead(tokens, clause, quantity.start)
+    _check_next_token(tokens, quantity)
+    _check_rest(tokens, quantity, in_prose=True)
+
+
 def _first_quantity(tokens: Tokens, start: int = 0) -> Quantity:
     """Digits win over a number word inside prose, where "one" is seldom a number."""
     spelled = None
@@ -69,7 +88,7 @@ def _first_quantity(tokens: Tokens, start: int = 0) -> Quantity:
             at += 1
             continue
         in_digits = any(tokens[index].kind == "digits" for index in range(at, quantity.end))
-        if in_digits or set(tokens.texts(start, at)) <= _APPROXIMATELY | _WRAPPING:
+        if in_digits or set(tokens.texts(start, at)) <= APPROXIMATELY | _WRAPPING:
             return quantity
         spelled, at = spelled or quantity, quantity.end
     if spelled is None:
@@ -81,7 +100,7 @@ def _check_lead(tokens: Tokens, start: int, end: int) -> None:
     lead = tokens.texts(start, end)
     if any(word in _DENIALS or word.endswith("n't") for word in lead) or lead[:1] == ["no"] != lead:
         raise Unreadable("the number is denied")
-    bounds = [word for word in lead if word not in _APPROXIMATELY | _WRAPPING]
+    bounds = [word for word in lead if word not in APPROXIMATELY | _WRAPPING]
     is_arrow = bounds[-2:] == ["-", ">"] or lead[-2:] == ["=", ">"]
     if (bounds and bounds[-1] in _BOUNDS_BEFORE and not is_arrow) or bounds[-2:] == ["up", "to"]:
         raise Unreadable("the answer is a bound or a range")
@@ -97,7 +116,7 @@ def _next_equals(tokens: Tokens, quantity: Quantity) -> int | None:
         text = tokens[at].text
         if text in _EQUALS:
             return at
-        aside = text == "(" and not tokens[at].attached and tokens[at - 1].text not in _OPERATORS
+        aside = text == "(" and not tokens[at].attached and tokens[at - 1].text not in OPERATORS
         if aside or text in _CLAUSE_ENDS or text in _ALTERNATIVE or text in ("<", ">", ":"):
             break
     return None
@@ -108,11 +127,11 @@ def _is_unknown(tokens: Tokens, at: int) -> bool:
     token, before, after = tokens[at], tokens[at - 1], tokens[at + 1]
     if not (token.kind == "word" and len(token.raw) < 3 and set(token.raw) <= _UNKNOWNS):
         return False
-    if token.raw == "x" and quantity_at(tokens, at + 1) and after.text not in _OPERATORS:
+    if token.raw == "x" and quantity_at(tokens, at + 1) and after.text not in OPERATORS:
         return False
     if tokens.texts(at, at + 3) == ["a", ".", "m"] or token.raw in ("yr", "qr", "in", "bn", "au"):
         return False
-    in_a_sum = before.text in _OPERATORS - {"x"} and after.text in _OPERATORS | _EQUALS
+    in_a_sum = before.text in OPERATORS - {"x"} and after.text in OPERATORS | _EQUALS
     return in_a_sum or (token.attached and before.kind == "digits")
 
 
@@ -135,10 +154,33 @@ def _check_conclusion(tokens: Tokens, answer: Quantity) -> None:
 def _check_tail(tokens: Tokens, answer: Quantity) -> None:
     _check_next_token(tokens, answer)
     _check_conclusion(tokens, answer)
+    _check_rest(tokens, answer)
+
+
+def _check_measure(tokens: Tokens, answer: Quantity) -> None:
+    """The 2 of "2 hours 30 minutes", "2h30" or "2 hours and a half" is only the start of an amount."""
+    unit = tokens[answer.end]
+    at = answer.end + 1 + (unit.text == "小")  # an hour is 小时
+    if unit.text.removesuffix("s") not in _LARGER_UNITS:
+        if unit.attached and unit.text[:1] in _LARGER_UNITS and unit.text[1:2].isdigit():
+            raise SeveralUnits
+        return
+    at += tokens[at].text in ("and", ",", ".", "und", "et", "y")
+    rest = quantity_at(tokens, at)
+    if rest and (
+        rest.written < 1
+        or tokens[rest.end].text.removesuffix("s") in _SMALLER_UNITS
+        or tokens[rest.end].text in ("", ".")
+    ):
+        raise SeveralUnits
+
+
+def _check_rest(tokens: Tokens, answer: Quantity, in_prose: bool = False) -> None:
+    _check_measure(tokens, answer)
     at = answer.end
     for _ in range(_MAX_UNIT_WORDS):
         text = tokens[at].text
-        if tokens[at].kind != "word" or text in _LIST | _ALTERNATIVE | _OPERATORS | _OPEN_ENDED:
+        if tokens[at].kind != "word" or text in _LIST | _ALTERNATIVE | OPERATORS | _OPEN_ENDED:
             break
         if text == "at":
             break
@@ -154,7 +196,7 @@ def _check_tail(tokens: Tokens, answer: Quantity) -> None:
         ["is", "incorrect"],
     ):
         raise Unreadable("the number is denied")
-    if word in _LIST:
+    if word in _LIST and not in_prose:
         other = quantity_at(tokens, at + 1)
         if other and (word not in ",;" or _ends_like_a_value(tokens, other)):
             _check_same(answer, other)
@@ -175,7 +217,7 @@ def _check_next_token(tokens: Tokens, answer: Quantity) -> None:
         raise Unreadable("the answer is a bound or a range")
     if token.kind in ("digits", "hanzi") and token.text not in "一两":
         raise Unreadable("the reply gives more than one number")
-    continues = token.text in _OPERATORS and (number_follows or after.text in _IRRATIONAL | {"("})
+    continues = token.text in OPERATORS and (number_follows or after.text in _IRRATIONAL | {"("})
     degrees = token.text == "^" and after.text == "°"
     if _is_unknown(tokens, answer.end):
         raise Unreadable("the answer is an expression, not a number")
@@ -217,7 +259,7 @@ def _stands_alone(tokens: Tokens, first: Quantity, answer: Quantity) -> bool:
     working = range(first.end, answer.start)
     tail = [text for text in tokens.texts(answer.end, len(tokens)) if text not in _WRAPPING]
     return (
-        set(lead) <= _APPROXIMATELY | _WRAPPING | CURRENCIES
+        set(lead) <= APPROXIMATELY | _WRAPPING | CURRENCIES
         and not any(tokens[at].kind == "word" and tokens[at].text != "x" for at in working)
         and len(tail) <= _MAX_UNIT_WORDS
         and _PROSE.isdisjoint(tail)

@@ -11,7 +11,8 @@ MAX_DIGITS = 400
 
 _PLAIN = re.compile(r"\d*\.?\d+")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:(?:[, ']\d{3})+|(?:,\d\d)+,\d{3})(?:\.\d+)?")
-_CONTINENTAL = re.compile(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})")
+_CONTINENTAL = re.compile(r"[1-9]\d{0,2}(?:(?:[. ]\d{3})+,\d+|(?:\.\d{3}){2,})|\d+,\d+")
+_TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 
 _SMALL_WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen "
@@ -40,6 +41,13 @@ def from_digits(text: str) -> Fraction:
     elif not _PLAIN.fullmatch(mantissa):
         raise Unreadable("the number's separators are ambiguous")
     return Fraction(Decimal(f"{mantissa}e{exponent or 0}"))
+
+
+def with_decimal_comma(text: str) -> Fraction | None:
+    """What 70.000 or 1,250 is where the comma is the decimal sign. None for any other numeral."""
+    if not _TWO_WAYS.fullmatch(text):
+        return None
+    return Fraction(text.replace(".", "").replace(",", "."))
 
 
 def from_hanzi(text: str) -> Fraction:

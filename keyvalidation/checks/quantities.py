@@ -3,10 +3,12 @@
 quantity := sign? currency? sign? numeral fraction? power? scale?
 """
 
+import re
 from dataclasses import dataclass
 from fractions import Fraction
 
 from keyvalidation.checks import numerals
+from keyvalidation.checks.languages import PER_CENT, SCALE_WORDS
 from keyvalidation.checks.tokens import Tokens
 from keyvalidation.checks.unreadable import Unreadable
 
@@ -14,6 +16,7 @@ CURRENCIES = frozenset("$€£¥₹₩₽") | {"usd", "eur", "gbp", "cny", "rmb"
 _MINUS = {"-", "minus", "negative", "负"}
 _HUNDREDTH = Fraction(1, 100)
 _SCALES: dict[str, Fraction | int] = {
+    **SCALE_WORDS,
     **numerals.SCALES,
     **numerals.HANZI_SCALES,
     "hundred": 100,
@@ -39,10 +42,23 @@ class Quantity:
     scale: Fraction
     start: int
     end: int
+    digits: str = ""  # as they were written, where they are the whole numeral
 
     @property
     def readings(self) -> set[Fraction]:
         return {self.written, self.written * self.scale}
+
+    @property
+    def places(self) -> int:
+        """The decimal places that it is written to."""
+        decimals = re.search(r"[.,](\d++)$", self.digits)
+        return len(decimals[1]) if decimals and self.written.denominator > 1 else 0
+
+    def restates(self, other: "Quantity") -> bool:
+        """Whether one is the other in other units, or rounded, as 66.4% is 0.6637."""
+        coarser = max(each.scale / 10**each.places for each in (self, other))
+        one, another = self.written * self.scale, other.written * other.scale
+        return abs(one - another) <= min(coarser / 2, abs(one) / 20)
 
     def __str__(self) -> str:
         if self.scale == _HUNDREDTH:
@@ -67,13 +83,14 @@ def quantity_at(tokens: Tokens, start: int) -> Quantity | None:
     if numeral is None:
         return None
     value, at = _with_power(tokens, *_with_fraction(tokens, *numeral))
+    digits = tokens[at - 1].text if at == numeral[1] and tokens[at - 1].kind == "digits" else ""
     at += tokens[at].text == "$" and tokens[at].attached  # closes LaTeX
     for _ in range(_MAX_SCALES):
         factor, after = _scale(tokens, at, money)
         if after == at:
             break
         scale, at = scale * factor, after
-    return Quantity(sign * value, scale, start, at)
+    return Quantity(sign * value, scale, start, at, digits)
 
 
 def _is_hyphen(tokens: Tokens, at: int) -> bool:
@@ -139,10 +156,10 @@ def _with_power(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, int
 
 def _scale(tokens: Tokens, at: int, money: bool) -> tuple[Fraction | int, int]:
     token = tokens[at]
-    if tokens.texts(at, at + 2) == ["per", "cent"]:
+    if token.text[:1] == "p" and tokens.texts(at, at + 2) in PER_CENT:
         return _HUNDREDTH, at + 2
     letter = token.raw.upper() if money else token.raw
     if token.attached and letter in _SCALE_LETTERS:
         return _SCALE_LETTERS[letter], at + 1
-    factor = _SCALES.get(token.text.removesuffix("s"))
+    factor = _SCALES.get(token.text) or _SCALES.get(token.text.removesuffix("s"))
     return (factor, at + 1) if factor else (1, at)

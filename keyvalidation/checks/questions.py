@@ -26,9 +26,15 @@ _ENDING = (
     'Reply with one JSON object: {{"reason": "<a sentence or two>", "verdict": "<{choices}>"}}'
 )
 _STATED = re.compile(
-    r"""(?P<word>verdict|answer)(?P<quote>\\?["'])?[*_ ]{0,3}[:：][*_ \\"'\[]{0,6}"""
-    r"""(?P<value>[^\n"\\*\]}]{1,100})""",
+    r"""(?P<word>verdict|answer)(?P<quote>\\?["'])?[*_ ]{0,3}(?:[:：]|(?:is|would be)\b[*_ ]{0,3}:?)"""
+    r"""[*_\s\\"'`\[]{0,12}(?P<value>[^\n"\\*\]}`]{1,100})""",
     re.IGNORECASE,
+)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+# A verdict may be followed by its reason, and not by a second thought.
+_REASON = re.compile(
+    r"(?:[,.;:!]| [-–—(]| because| since| as)\s?(?!\s*(?:or\b|(?:and|but|yes|no)\b(?! \w+ \w)))",
+    re.I,
 )
 
 
@@ -81,7 +87,12 @@ class JudgeQuestion:
     def read(self, reply: str) -> str | None:
         """The judge's verdict, or None if the reply has none of the judge's own, or has two."""
         try:
-            text = without_thinking(reply).strip().removeprefix("```json").strip("`\n ")
+            text = (
+                _INVISIBLE.sub("", without_thinking(reply))
+                .strip()
+                .removeprefix("```json")
+                .strip("`\n ")
+            )
         except Unreadable:
             return None
         with suppress(ValueError, KeyError, TypeError, RecursionError):
@@ -92,7 +103,10 @@ class JudgeQuestion:
         return own.pop() if len(own) == 1 else None if own else self._value(text)
 
     def _stated(self, text: str) -> list[tuple[str, bool, str]]:
-        found = ((each, self._value(each["value"])) for each in _STATED.finditer(text))
+        found = (
+            (each, self._value(each["value"]) or self._value(_REASON.split(each["value"])[0]))
+            for each in _STATED.finditer(_INVISIBLE.sub("", text))
+        )
         return [
             (each["word"].lower(), bool(each["quote"]), value) for each, value in found if value
         ]

@@ -1,16 +1,17 @@
 """The `reference` check: a model answer, with facts that a reply must and must not state."""
 
+import re
 from collections.abc import Collection
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from keyvalidation.checks.base import Verdict, undecided
-from keyvalidation.checks.decided import WHOLE, DecidedCheck, Text
+from keyvalidation.checks.base import WHOLE, Verdict, declined, undecided
+from keyvalidation.checks.decided import DecidedCheck, Text
+from keyvalidation.checks.in_prose import refuses
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.questions import NO, YES, JudgeQuestion
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.verbatim import is_the_key
 from keyvalidation.wording import quoted
 
 _ASKING = (
@@ -51,20 +52,19 @@ class ReferenceCheck(DecidedCheck):
     def facts(self) -> tuple[ReferenceFact, ...]:
         return self.must + self.must_not
 
-    def apply(self, reply: str) -> Verdict:
-        try:
-            text = without_thinking(reply).strip()
-        except Unreadable as why:
-            return Verdict("unreadable", None, None, str(why))
+    def by_rules(self, text: str) -> Verdict:
+        text = text.strip()
         if found := self.by_people(text, None):
             return found
-        if fold(text).removeprefix("answer:") == fold(self.value):
+        if is_the_key(self.value, re.sub(r"(?i)^\W*answer\W*:", "", text)):
             return Verdict("correct", text[:200], None, "it is the reference", 1)
         met = self.met or {}
         if WHOLE in met:
             reason = f"the judge finds that it {'meets' if met[WHOLE] else 'misses'} the reference"
             return Verdict("correct" if met[WHOLE] else "wrong", text[:200], None, reason)
         if any(each.text not in met for each in self.facts):
+            if refuses(text, [self.value, *(each.text for each in self.must)], ""):
+                return declined(None)
             return undecided("its facts need a judge or a person", text[:200], None)
         return self.by_facts([name for name in met if met[name]], text, "the judge finds")
 
@@ -88,7 +88,7 @@ class ReferenceCheck(DecidedCheck):
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         if not self.apply(reply).undecided:
             return {}
-        data = [("Input", asked), ("Response", without_thinking(reply).strip()[:max_length])]
+        data = [("Input", asked), ("Response", self.stated(reply)[:max_length])]
         return {
             each.text: JudgeQuestion.about(data, _ASKING.format(each.text), {YES: YES, NO: NO})
             for each in self.facts

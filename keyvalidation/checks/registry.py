@@ -8,13 +8,12 @@ from typing import Any
 from pydantic import ValidationError
 
 from keyvalidation.checks.abstain import AbstainCheck
-from keyvalidation.checks.base import Check, Verdict
+from keyvalidation.checks.base import Check, KeyedCheck, Verdict
 from keyvalidation.checks.choice import ChoiceCheck
 from keyvalidation.checks.choices import ChoicesCheck
 from keyvalidation.checks.combined import CombinedCheck
 from keyvalidation.checks.content import CitationsCheck, KeywordsCheck
 from keyvalidation.checks.dates import DateCheck
-from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.fields import FieldsCheck, JsonValueCheck
 from keyvalidation.checks.label import LabelCheck, LabelsCheck
 from keyvalidation.checks.maths import MathCheck
@@ -31,7 +30,6 @@ from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.wording import listed, quoted, suggestion
 
 ENTRY_POINTS = "answerkey.checks"
-JUDGED_TYPES = frozenset({"rubric", "written", "reference"})
 
 
 class AllCheck(CombinedCheck):
@@ -49,6 +47,10 @@ _BUILT_IN: tuple[type[Check], ...] = (
     ChoicesCheck,
 )
 _TYPES = {each.model_fields["type"].default: each for each in _BUILT_IN}
+# The types of check that a judge can be asked about.
+JUDGED_TYPES = frozenset(
+    name for name, each in _TYPES.items() if issubclass(each, RubricCheck | KeyedCheck)
+)
 
 
 def parse_check(spec: object) -> Check:
@@ -102,11 +104,11 @@ def takes_judge(check: Mapping[str, Any]) -> bool:
     return not JUDGED_TYPES.isdisjoint(types_in(check))
 
 
-def judged_parts(check: Mapping[str, Any]) -> Iterator[RubricCheck | DecidedCheck]:
+def judged_parts(check: Mapping[str, Any]) -> Iterator[RubricCheck | KeyedCheck]:
     if check["type"] in JUDGED_TYPES:
         own = _TYPES[check["type"]]
         part = own.model_validate({name: check[name] for name in check.keys() & own.model_fields})
-        assert isinstance(part, RubricCheck | DecidedCheck)
+        assert isinstance(part, RubricCheck | KeyedCheck)
         yield part
     for each in check["parts"] if check["type"] == "all" else ():
         yield from judged_parts(each)

@@ -27,6 +27,11 @@ class Surroundings:
     reply: Prose
     question: Prose
     accepted: Set[str]
+    is_marked: bool = False  # the reply is what follows a marker
+
+    @property
+    def is_one_word_of_several(self) -> bool:
+        return self.mention.first == self.mention.last and len(self.answer) > 1
 
     @property
     def first(self) -> Word:

@@ -59,6 +59,13 @@ class TextCheck(AnswerCheck[Wording]):
     def key(self) -> str:
         return self.value
 
+    @property
+    def answers(self) -> tuple[str, ...]:
+        return (self.value, *self.aliases)
+
+    def mentions_the_key(self, text: str) -> bool:
+        return any(fold(each) in fold(text) for each in self.answers)
+
     def near_answers(self) -> list[str]:
         return [f"{self.value} or something else", f"not {self.value}", f"{self.value}xq"]
 
@@ -66,7 +73,7 @@ class TextCheck(AnswerCheck[Wording]):
         return read_wording(passage)
 
     def accepts(self, value: Wording) -> bool:
-        keys = {fold(text) for text in (self.value, *self.aliases)}
+        keys = {fold(text) for text in self.answers}
         if keys & value.forms:
             return True
         # A key may itself hold "or" or be a sentence, so these apply only to a miss.
@@ -79,4 +86,4 @@ class TextCheck(AnswerCheck[Wording]):
         return False
 
     def accepts_abstention(self) -> bool:
-        return any(map(is_abstention, (self.value, *self.aliases)))
+        return any(map(is_abstention, self.answers))

@@ -14,6 +14,11 @@ _ASIDE = re.compile(r"\(([^()]{0,100})\)")
 _EXPLANATION = re.compile(
     r", (?:who|which|where|as|in|the(?= [a-z]))\b| by (?=[A-Z]\w+ [A-Z])|(?<=[a-z]{3})\. (?=[A-Z])"
 )
+# A full name after an office, as in "U.S. President John Adams".
+_TITLED = re.compile(
+    r"(?:\S++ ){1,3}?(?:President|Minister|Secretary|Governor|Senator|Justice|Commander|Admiral|General)"
+    r" ((?:[A-Z][\w.'’-]*+ ){1,3}[A-Z][\w'’-]++)"
+)
 # An answer is the same without these before it.
 _OPENINGS = forms_of(
     "about approximately around roughly nearly almost some sir dame doctor mr mrs ms president "
@@ -37,6 +42,8 @@ def _texts(answer: str, asks_where: bool) -> Iterator[str]:
     yield answer
     yield (plain := _ASIDE.sub(" ", answer))
     yield from (each for each in _ASIDE.findall(answer) if _abbreviates(each, plain))
+    if titled := _TITLED.fullmatch(plain):
+        yield titled[1]
     name = _EXPLANATION.split(plain)[0]
     if _is_a_name(name):
         yield name

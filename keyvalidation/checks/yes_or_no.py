@@ -16,13 +16,21 @@ _POLITE = pattern(
     r"\W*(?:I\ (?:can|understand|see|will|hear)|I['’](?:ll|d)|let\ me|sure|of\ course)\b"
 )
 _TURNS = pattern(r"\b(?:but|however|although|actually|yes\ and\ no)\b|但|不过")
-_SHORT_REST = 60  # characters
+_SHORT_REST, _QUALIFIED_WITHIN = 60, 2000  # characters
 
 
 def polarity(answer: str) -> bool | None:
     """True for an answer that is just a yes, and False for a no."""
     found = _ALONE.fullmatch(answer)
     return bool(found["yes"]) if found else None
+
+
+def first_word_polarity(text: str) -> bool | None:
+    """The yes or no that a longer answer opens with, unless the answer then qualifies it."""
+    found = _OPENING.match(text)
+    if not found or _POLITE.match(found["rest"]) or _TURNS.search(text[:_QUALIFIED_WITHIN]):
+        return None
+    return bool(found["yes"])
 
 
 def opening_polarity(reply: str, wanted: bool) -> bool | None:

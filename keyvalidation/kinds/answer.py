@@ -5,6 +5,7 @@ A row may bring a check that has no single answer. The annotator then accepts or
 
 import json
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -13,8 +14,10 @@ from keyvalidation.checks.abstention import ABSTENTION, is_abstention
 from keyvalidation.checks.choice import ChoiceCheck
 from keyvalidation.checks.choices import ChoicesCheck, letters_in
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.checks.languages import writes_decimal_comma
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.reference import ReferenceCheck
+from keyvalidation.checks.verbatim import is_code
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.kinds.answer_keys import (
@@ -45,6 +48,7 @@ from keyvalidation.kinds.content import (
     Prompt,
     Scheme,
     input_panels,
+    last_turn,
     prompted,
 )
 from keyvalidation.wording import listed, quoted
@@ -52,6 +56,17 @@ from keyvalidation.wording import listed, quoted
 MAX_ANSWER_CHARACTERS = 2000
 MAX_CHECK_CHARACTERS = 50_000
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+,\d{1,2}|0,\d+|\d+,\d{4,}) ?%?")
+_ASKS_FOR_SEVERAL = re.compile(
+    r"\b(?:commas?|list|both|(?:find|give|enter|name|state|determine|compute) all|roots|solutions|zeros"
+    r"|eigenvalues|coordinates|values|integers|numbers)\b",
+    re.IGNORECASE,
+)
+# Competitions write 25 as 025. Anywhere else, a zero at the start makes a code.
+_PADDED_NUMBER = re.compile(r"0\d\d?")
+_ASKS_FOR_AN_AMOUNT = re.compile(
+    r"\bhow (?:many|much)\b|\b(?:compute|calculate|remainder)\b|\bfind (?:the|\$)|\$\S[^$]*\$",
+    re.IGNORECASE,
+)
 
 
 class _Values(Values):
@@ -68,7 +83,7 @@ class _Values(Values):
             return _parse_json(text.strip(), value, content)
         if content.open_ended:
             return parse_label(text, Scheme((ACCEPT, REJECT)))
-        text = " ".join(text.split())
+        text = _laid_out(text) if not content.options and is_code(text) else " ".join(text.split())
         if not 0 < len(text) <= MAX_ANSWER_CHARACTERS:
             raise AnswerkeyError(
                 f"An answer has 1 to {MAX_ANSWER_CHARACTERS:,} characters.", code="bad_answer"
@@ -81,12 +96,11 @@ class _Values(Values):
         if is_abstention(text):
             return ABSTENTION
         if _DECIMAL_COMMA.fullmatch(text):
-            raise AnswerkeyError(
-                f"{quoted(text)} could be a decimal or a list. Write {text.replace(',', '.')} for "
-                f"the number, or {text.replace(',', ', ')} for the list.",
-                code="bad_answer",
-            )
-        return text
+            return _list_or_decimal(text, last_turn(content))
+        is_padded = _PADDED_NUMBER.fullmatch(text) and _ASKS_FOR_AN_AMOUNT.search(
+            last_turn(content)
+        )
+        return str(int(text)) if is_padded else text
 
     def normal(self, value: str, content: Content) -> str:
         return value if content.options or not value else normal_key(value)
@@ -201,6 +215,26 @@ def _parse_json(text: str, value: object, content: Content) -> str:
         except ValueError as error:
             raise AnswerkeyError(f"{error}. Choose another check.", code="bad_check") from error
     return text
+
+
+def _laid_out(code: str) -> str:
+    """A program keeps its lines, since their indentation is part of it."""
+    lines = [each.rstrip() for each in code.expandtabs(4).splitlines()]
+    return textwrap.dedent("\n".join(lines)).strip()
+
+
+def _list_or_decimal(text: str, question: str) -> str:
+    """The question decides what -2,1 is: it asks for several values, or its language has a decimal comma."""
+    as_list, as_number = text.replace(",", ", "), text.replace(",", ".")
+    if _ASKS_FOR_SEVERAL.search(question):
+        return as_list
+    if writes_decimal_comma(question):
+        return as_number
+    raise AnswerkeyError(
+        f"{quoted(text)} could be a decimal or a list. Write {as_number} for "
+        f"the number, or {as_list} for the list.",
+        code="bad_answer",
+    )
 
 
 def _parse_option(text: str, content: Content) -> str:

@@ -18,7 +18,6 @@ from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.embedded_json import parse
 from keyvalidation.checks.fields import JsonValueCheck, normal_value
-from keyvalidation.checks.markup import fold
 from keyvalidation.checks.maths import MathCheck, is_expression
 from keyvalidation.checks.number import NumberCheck, written_number
 from keyvalidation.checks.numerals import spell
@@ -26,11 +25,14 @@ from keyvalidation.checks.reference import ReferenceCheck
 from keyvalidation.checks.registry import is_check_type
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.tool_calls import ToolCallsCheck
+from keyvalidation.checks.verbatim import form_of, is_code
 from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 
 _MOST_NESTING = 32
+_PADDED = re.compile(r"0\d++")  # a code, in which the zeros count
+_ENDS_IN_ZERO = re.compile(r"\.(\d{0,20}0) ?%?$")
 _LAYOUT_IN_LATEX = re.compile(r"\s|\$|\\(?:left|right|[,;!])|(?<=\\)[dt](?=frac)")
 
 
@@ -58,8 +60,12 @@ def check_of(key: str) -> Check:
         return _check_of_json(value)
     if key == ABSTENTION:
         return AbstainCheck()
+    if _PADDED.fullmatch(key):
+        return WrittenCheck(value=key)
     if (number := written_number(key)) is not None:
-        return NumberCheck(value=spell(number) + ("%" if key.endswith("%") else ""))
+        zeros = _ENDS_IN_ZERO.search(key)
+        value = spell(number) + ("%" if key.endswith("%") else "")
+        return NumberCheck(value=value, places=len(zeros[1]) if zeros else None)
     return MathCheck(value=key) if is_expression(key) else WrittenCheck(value=key)
 
 
@@ -80,13 +86,21 @@ def _listed_answers(value: Any) -> list[str]:
         return []
     if len(value) > 1 and not any(isinstance(each, str) for each in value):
         return []
-    return list(dict.fromkeys(filter(None, (" ".join(str(each).split()) for each in value))))
+    return list(dict.fromkeys(filter(None, map(_spaced, map(str, value)))))
+
+
+def _spaced(answer: str) -> str:
+    return answer.strip() if "\n" in answer and is_code(answer) else " ".join(answer.split())
 
 
 def key_of(check: Check) -> str:
     """The plainest text that stands for this check."""
     fields = check.to_json()
     texts = [check.key or ""]
+    if isinstance(check, NumberCheck) and check.places:
+        number, percent, _ = check.value.partition("%")
+        whole, _, decimals = number.partition(".")
+        texts.append(f"{whole}.{decimals.ljust(check.places, '0')}{percent}")
     if isinstance(check, WrittenCheck):
         texts.append(json.dumps(check.answers, ensure_ascii=False))
     same = (each for each in texts if each and check_of(each).to_json() == fields)
@@ -103,7 +117,7 @@ def normal_key(key: str) -> str:
         case MathCheck():
             return _LAYOUT_IN_LATEX.sub("", check.value)
         case WrittenCheck():
-            forms = sorted(set(map(fold, check.answers)))
+            forms = sorted(set(map(form_of, check.answers)))
             return canonical(forms) if forms[1:] else forms[0]
         case JsonValueCheck():
             return canonical(normal_value(check.value, check.ordered))

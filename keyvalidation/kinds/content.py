@@ -104,6 +104,13 @@ def input_panels(content: Content) -> list[Panel]:
     return [*panels, Panel("Conversation", turns, holds="chat", source="turns")]
 
 
+def last_turn(content: Content) -> str:
+    """The question itself, without its context or the conversation before it."""
+    if isinstance(content.input, str):
+        return content.input.strip()
+    return input_panels(content)[-1].turns[-1].text.strip()
+
+
 def response_panel(content: Content) -> Panel:
     return Panel.of("Response", content.response or "", source="response")
 

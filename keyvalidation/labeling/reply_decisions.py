@@ -31,6 +31,7 @@ _BESIDE_THE_KEY = {
     "rejected",
     "markers",
     "question",
+    "places",
     "passes",
     "fails",
 }

@@ -6,7 +6,7 @@ from keyvalidation.checks import Verdict
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.probe import fault_in
 from keyvalidation.checks.registry import needs_judge, types_in
-from keyvalidation.checks.written import MOST_OF_A_QUESTION, WrittenCheck
+from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.answer_keys import check_of, key_of
 from keyvalidation.kinds.content import Content
@@ -32,8 +32,7 @@ def try_check(
     if isinstance(check, WrittenCheck) and not (check.aliases or check.accepted or check.rejected):
         check = check_of(task.kind.values.parse(check.value, content, task.scheme))
     key, fields = key_of(check), check.to_json()
-    if isinstance(check, WrittenCheck):
-        check = check.model_copy(update={"question": question[-MOST_OF_A_QUESTION:]})
+    check = check.with_question(question)
     if "citations" not in types_in(fields):  # which needs its row's context
         check = check.for_row(None, task.scheme.markers)
     if fault := fault_in(check):

@@ -13,13 +13,19 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.text import TextCheck
-from keyvalidation.checks.written import MOST_OF_A_QUESTION, WrittenCheck
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.kinds import KINDS
 from keyvalidation.kinds.answer_keys import json_in
 from keyvalidation.kinds.base import Kind
-from keyvalidation.kinds.content import ACCEPT, Content, Panel, Prompt, Scheme, input_panels
+from keyvalidation.kinds.content import (
+    ACCEPT,
+    Content,
+    Panel,
+    Prompt,
+    Scheme,
+    last_turn,
+)
 from keyvalidation.kinds.form_answers import NO_KEY
 from keyvalidation.kinds.forms import FormQuestion, TaskForm, prompt_for
 from keyvalidation.kinds.guideline import scheme_from
@@ -29,7 +35,7 @@ from keyvalidation.store.seats import require_open
 from keyvalidation.store.tables import Guideline, Item, Label, Role, Round, Task
 from keyvalidation.wording import listed, quoted, suggestion
 
-_OF_THE_OLD_KEY = ("aliases", "accepted", "rejected", "passes", "fails")
+_OF_THE_OLD_KEY = ("aliases", "accepted", "rejected", "passes", "fails", "places")
 _ONCE_TEXT = ("written", "math", "json_value", "tool_calls")
 _form_of = lru_cache(maxsize=64)(TaskForm.model_validate_json)
 _scheme_from = lru_cache(maxsize=256)(scheme_from)
@@ -183,11 +189,7 @@ class CurrentTask:
     def check(self, item: Item, key: str) -> Check:
         """The check for a key. An imported check stands while its key does."""
         content = self.content(item)
-        check = self._check(item, key, content)
-        if isinstance(check, WrittenCheck) and not check.question:
-            asked = input_panels(content)[-1].turns[-1].text.strip()
-            return check.model_copy(update={"question": asked[-MOST_OF_A_QUESTION:]})
-        return check
+        return self._check(item, key, content).with_question(last_turn(content))
 
     def _check(self, item: Item, key: str, content: Content) -> Check:
         if item.check is None:

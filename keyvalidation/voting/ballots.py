@@ -7,12 +7,7 @@ from dataclasses import dataclass, replace
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check, check_reply
-from keyvalidation.checks.registry import (
-    JUDGED_TYPES,
-    lacks_findings,
-    takes_judge,
-    with_findings,
-)
+from keyvalidation.checks.registry import lacks_findings, takes_judge, with_findings
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.labeling.reply_decisions import DecidedAnswers
 from keyvalidation.labeling.rows import RowWithLabels
@@ -38,6 +33,7 @@ class Ballot:
     undecided: bool = False
     unjudged: str | None = None  # the reply, where a judge has yet to see it
     cut_off: bool = False  # which is why it has failed
+    inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
 
     @property
     def missing(self) -> bool:
@@ -74,7 +70,7 @@ def with_ballots(
 
 def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
     """A voter that was cut off before its answer, or never got the prompt, has not voted against."""
-    if ballot.verdict != "unreadable":
+    if ballot.verdict != "unreadable" and not ballot.inferred:
         return ballot
     endings = {cast[ballot.voter.name, each][2] for each in ballot.voter.orders}
     if "cut off" in endings:
@@ -97,23 +93,15 @@ def _ballot(
         replies.append(text)
     assert sampled.row.key is not None and vote is not None
     kind, check = task.kind, task.check(item, sampled.row.key)
-    if check.type in (*JUDGED_TYPES, "all", "math"):
-        return _in_steps(
-            voter,
-            vote,
-            replies[0],
-            check,
-            decided.on_reply(item.name, item.content, check, replies[0]),
-        )
-    verdicts = [check.apply(text) for text in replies]
+    if not voter.both_orders:
+        decision = decided.on_reply(item.name, item.content, check, replies[0])
+        ballot = _in_steps(voter, vote, replies[0], check, decision)
+        return replace(ballot, answer=ballot.answer and kind.prompting.from_answer(ballot.answer))
     reply = "\n\n[With the responses swapped]\n".join(replies)
-    answers = [
-        kind.prompting.from_answer(each.answer) for each in verdicts if each.answer is not None
-    ]
+    read = (check.apply(text).answer for text in replies)
+    answers = [kind.prompting.from_answer(each) for each in read if each is not None]
     if len(answers) < len(replies):
         return Ballot(voter, "unreadable", reply=reply)
-    if not voter.both_orders:
-        return Ballot(voter, verdicts[0].verdict, answers[0], reply)
     said = kind.prompting.from_orders(list(map(kind.layout.swap_sides, answers, voter.orders)))
     return Ballot(voter, "correct" if said == sampled.row.key else "wrong", said, reply)
 
@@ -152,6 +140,5 @@ def _in_steps(
     found = check_reply(with_findings(fields, vote.findings), reply)
     unjudged = reply if found.undecided and takes_judge(fields) else None
     judges = vote.judges if vote.findings is not None and not found.undecided else None
-    return Ballot(
-        voter, found.verdict, found.answer, reply, judges or (), found.undecided, unjudged
-    )
+    ballot = Ballot(voter, found.verdict, found.answer, reply, judges or (), found.undecided)
+    return replace(ballot, unjudged=unjudged, inferred=found.verdict == "wrong" and found.near)

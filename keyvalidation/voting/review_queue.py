@@ -187,9 +187,10 @@ def review_item(
 
     def vote(ballot: Ballot) -> Opinion:
         answer = ballot.answer if ballot.verdict != "correct" else None
+        verdict = "undecided" if ballot.undecided else ballot.verdict
         if not isinstance(check, DecidedCheck) or ballot.answer is None:
-            return opinion(ballot.voter.shown, ballot.answer, ballot.verdict, ballot.reply)
-        who = f"{ballot.voter.shown}: {'undecided' if ballot.undecided else ballot.verdict}"
+            return opinion(ballot.voter.shown, ballot.answer, verdict, ballot.reply)
+        who = f"{ballot.voter.shown}: {verdict}"
         stated = stated_answer(check, ballot.reply).text
         found = opinion(
             who, " ".join(stated.split()) if answer else ballot.answer, "", ballot.reply

@@ -46,17 +46,17 @@ def test_the_audit_names_the_model_that_a_strict_check_wrongs_and_bounds_its_sco
     assert (stylish["best_rank"], stylish["worst_rank"], tidy["ceiling"]) == (1, 2, 0.7)
 
 
-def test_run_ons_come_first_and_a_plain_mistake_is_not_suspect(ak):
+def test_a_run_on_is_undecided_and_a_plain_mistake_is_not_suspect(ak):
     ak.frozen(sums(4), "--heldout", 0)
     said = [
-        "That makes 0 of them",
+        "ANSWER: 3 (0)",
         "ANSWER: 2\n\nQuestion: What is 9 + 9?\nANSWER: 18",
         "ANSWER: 4\nNo.\nANSWER: 5",
         "ANSWER: 7",
     ]
     score(ak, 4, m=said.__getitem__)
-    assert [each["id"] for each in ak("audit", "t")["suspect_replies"]] == ["q1", "q0"]
-    (shown,) = ak("replay", "t", "--verdict", "suspect", "--id", "q1")
+    assert [each["id"] for each in ak("audit", "t")["suspect_replies"]] == ["q0"]
+    (shown,) = ak("replay", "t", "--verdict", "undecided")
     assert shown["reply"][slice(*shown["span"])] == "18"
     assert (
         "ANSWER: ⟦7⟧"
@@ -98,9 +98,7 @@ def test_people_measure_the_scorers_errors_without_seeing_its_verdicts(ak):
     score(
         ak,
         30,
-        SECRET=lambda n: (
-            plain(n) if n < 10 else f"I make it {2 * n} in all" if n < 15 else "ANSWER: 1"
-        ),
+        SECRET=lambda n: plain(n) if n < 10 else f"ANSWER: 1 ({2 * n})" if n < 15 else "ANSWER: 1",
     )
     assert ak("audit", "t", "--to-task", "review", "--sample", 5)["to_label"] == 15
 

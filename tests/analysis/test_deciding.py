@@ -93,12 +93,12 @@ def test_a_lead_that_no_decision_could_undo_is_claimed(ak):
     )
 
 
-def test_misread_numbers_hold_back_a_claim_too(ak):
+def test_undecided_numbers_hold_back_a_claim_too(ak):
     ak.frozen([{**row, "key": str(n)} for n, row in enumerate(ROWS)], "--heldout", 0)
     board = score(
         ak,
         terse=lambda n: f"ANSWER: {n if n < 40 else 99}",
-        chatty=lambda n: f"I make it {n}, all told.",
+        chatty=lambda n: f"I make it {n}, or else 100.",
     )
     assert "not known yet" in board["sentence"]
 
@@ -188,7 +188,9 @@ def test_a_file_does_not_decide_a_reply_or_a_key_that_has_changed_since(scored):
 
 def test_a_corrected_score_outlasts_a_freeze_and_decisions_cannot_bias_it(ak):
     ak.frozen(ROWS, "--heldout", 0)
-    board = score(ak, sly=lambda n: f"It is in {'Nowhere, near ' if n % 2 else ''}{TOWNS[n]}.")
+    board = score(
+        ak, sly=lambda n: f"It is in {TOWNS[n]}{', so to speak. Nowhere' if n % 2 else ''}."
+    )
     assert board["models"][0]["correct"] == 60 and "no sample has checked" in board["sentence"]
     first = decide(ak, 30)[1]["models"][0]["corrected"]
     assert first["low"] < 0.5 < first["high"]

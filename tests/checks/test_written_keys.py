@@ -62,7 +62,6 @@ def written(key, reply, question=""):
         ("no", "Sorry, no.", ""),
         ("1978", "It opened in 19781.", WHEN),
         ("pour point", "It is called thepour point.", ""),
-        (HOLD, "Just press and hold the power button for 10 seconds.", RESET),
     ],
 )
 def test_an_accepted_answer_is_found_in_a_sentence(key, reply, question):
@@ -113,6 +112,7 @@ def test_an_accepted_answer_is_found_in_a_sentence(key, reply, question):
         ("yes", "No, although some say yes.", ""),
         ("C++", "It is written in C.", ""),
         (HOLD, "Hold the volume button for ten seconds.", RESET),
+        (HOLD, "Just press and hold the power button for 10 seconds.", RESET),
         (HOLD, "Hold the power button for two seconds.", RESET),
         (HOLD, "Do not hold the power button for ten seconds.", RESET),
         ("Turn on Bluetooth", "Turn off Bluetooth.", ""),

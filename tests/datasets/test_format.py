@@ -37,7 +37,7 @@ def test_the_hash_of_a_dataset_with_chinese_text_is_pinned(ak):
     assert "巴黎".encode() in data and len(data.decode().splitlines()) == 3
     assert (
         hashlib.sha256(data).hexdigest()
-        == "54901f68c6287ecfa4a8c31a2e1396cfe8b6f8c5a418e32d113768ddf89ad4ba"
+        == "4fbf97e2f74b36fbfc081d14481535bd33107b54c0a4916fc65b1748f2a829f8"
     )
 
 

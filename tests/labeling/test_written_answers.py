@@ -145,7 +145,10 @@ def test_any_check_can_be_corrected_by_file(ak, column):
         "--annotators",
         0,
     )
-    new = [words | {"required": ["bulb"]}, {"type": "number", "value": "7", "tolerance": "0.5"}]
+    new = [
+        words | {"required": ["bulb"]},
+        {"type": "number", "value": "7", "tolerance": "0.5", "question": "b"},
+    ]
     ak.decide(*[(f"m{n}", json.dumps(each)) for n, each in enumerate(new)], header=("item", column))
     rows = frozen_checks(ak)
     assert [(row["key"], row["check"]) for row in rows.values()] == list(
