@@ -74,7 +74,7 @@ def _freeze(view: View, status: Status, request: FreezeRequest) -> None:
     made = version.made
     if made.changed and made.version > 1:
         st.session_state[f"just frozen {view.task}"] = made.version
-    warnings = version_warnings(version)
+    warnings = version_warnings(version, Surface.PAGE)
     said = filter(None, [freeze_sentence(made), carried_sentence(version), *warnings])
     widgets.finish("\n".join(said), "warning" if warnings else "good")
 

@@ -8,7 +8,8 @@ _NOT = r"""(?:\b(?:not(?!\ (?:only|just|until|long|far))|never|neither|nor|canno
 _DENIED_BEFORE = pattern(
     rf"""{_NOT}(?:\ (?:be|been|actually|really|called|named|located|in|on|at|by|from|to|a|an|the|think
             |believe|say|tell|confirm|verify|it['’]s|it|is|was|that['’]s|that|true|sure|certain|know
-            |whether|if|answer|would|use|using|need|have|has)\b)*+{DRESS}$
+            |whether|if|answer|would|use|using|need|have|has|as|during|between
+            |about|around|approximately|roughly|sir|dame|king|queen|president|professor)\b)*+{DRESS}$
       | \b(?:(?:wrongly|mistakenly|incorrectly|falsely)\ \w+|misconception|myth|(?<!no\ )(?<!a\ )doubt
             |(?:many|some|most)\ (?:people\ )?(?:think|believe|assume|say|guess)
             |(?:often|commonly)\ (?:thought|assumed)|might\ (?:think|expect|guess)

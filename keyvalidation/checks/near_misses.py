@@ -1,11 +1,13 @@
 """Whether a mention of an answer is part of another name, amount or date."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from keyvalidation.checks.mentions import DISTINGUISHING, SORTS_OF_THING
 from keyvalidation.checks.numerals import SCALES
 from keyvalidation.checks.surroundings import Surroundings, pattern
-from keyvalidation.checks.words import FILLING, MONTHS, Word
+from keyvalidation.checks.words import FILLING, MONTHS, Word, split_words
 
 _BOUND = pattern(
     r"""(?<!no\ )(?<!not\ )\b(?:before|after|(?:more|less|fewer|later|earlier)\ than|prior\ to)(?:\ the)?\ $
@@ -26,6 +28,7 @@ _RELATIVE = pattern(
 _CODE = re.compile(
     r"(?<![\w.,:])(?:\d*+[A-Za-z]{1,6}+\d++(?:[A-Za-z\d]|\.\d)*+|\d++[abcABC]\b|0\d{2,}+\b)"
 )
+_NOT = ("not", "never", "不")
 _COMMON_WORDS = frozenset("us who it may will a i in on no one".split())
 
 
@@ -36,6 +39,32 @@ def has_its_codes(answer: str, text: str) -> bool:
     return all(
         re.search(rf"(?<![a-z\d]){each}(?![a-z\d]|\.\d)", text, re.IGNORECASE) for each in spelled
     )
+
+
+def is_altered(answers: Sequence[str], text: str) -> bool:
+    """Whether the text is an accepted answer with only a number, an operator or a negation changed."""
+    if len(text) > max(map(len, answers)) + 20:
+        return False
+    said, accepted = _Skeleton.of(text), [_Skeleton.of(each) for each in answers]
+    has_new_signs = not said.signs <= {sign for each in accepted for sign in each.signs}
+    alike = [each for each in accepted if each.words == said.words]
+    return bool(alike) and (has_new_signs or all(each.nots != said.nots for each in alike))
+
+
+class _Skeleton(NamedTuple):
+    words: list[str]
+    signs: set[str]  # numbers and operators
+    nots: int
+
+    @classmethod
+    def of(cls, text: str) -> "_Skeleton":
+        words = split_words(text)
+        plain = ["0" if each.is_number else each.form for each in words]
+        signs = {each.form for each in words if each.is_number} | set(
+            re.findall(r" [<>=+*/]+ ", text)
+        )
+        kept = [form for form in plain if form not in _NOT]
+        return cls(kept, signs, len(plain) - len(kept))
 
 
 def is_a_near_miss(around: Surroundings) -> bool:
@@ -75,9 +104,10 @@ def _is_another_figure(around: Surroundings) -> bool:
 def _is_in_another_date(around: Surroundings) -> bool:
     """Where a year and a whole date are both accepted, the year with another day is not."""
     first, accepted = around.mention.first, around.accepted
-    if accepted.isdisjoint(MONTHS) or not around.first.is_number:
+    if accepted.isdisjoint(MONTHS) or not around.last.is_number:
         return False
-    said = map(around.reply.form, range(first - 2, first))
+    start = first - 2 if around.first.is_number else first
+    said = map(around.reply.form, range(start, around.mention.last))
     date = [form for form in said if form in MONTHS or form.isdecimal()]
     has_day = any(form.isdecimal() and len(form) < 3 for form in accepted)
     other = [form for form in date if form not in accepted and (has_day or form in MONTHS)]

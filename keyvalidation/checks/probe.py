@@ -1,13 +1,16 @@
 """Checking a check: right replies must pass it, and near misses must not."""
 
 import re
+from collections.abc import Sequence
 
 from keyvalidation.checks.base import Check
 from keyvalidation.checks.registry import AllCheck, needs_judge
+from keyvalidation.checks.trivial import Trivial, trivial_passes
 from keyvalidation.hashing import canonical
 from keyvalidation.wording import quoted
 
 _BESIDE_THE_POINT = "xq zx"
+_OF_A_PLAIN_NUMBER = {"type", "value", "places", "question", "markers"}
 
 
 def fault_in(check: Check) -> str | None:
@@ -33,24 +36,30 @@ def fault_in(check: Check) -> str | None:
 
 
 class Prober:
-    """A prober of many checks. Of number checks that differ only in digits from 1 to 9, the first
-    gets the whole probe, and the rest only their own key, unless that is nothing but digits."""
+    """Probes many checks, with `others` as the source of another row's key.
 
-    def __init__(self) -> None:
-        self._known: dict[str, str | None] = {}
+    Of number checks that differ only in their question and in digits from 1 to 9, the first gets the
+    whole probe, and the rest only their own key, unless that is nothing but digits.
+    """
 
-    def fault_in(self, check: Check) -> str | None:
-        name = canonical(check.to_json())
-        if check.type == "number" and not (check.passes or check.fails):
-            shape = f"shape {re.sub('[1-9]', '1', name)}"
-            is_sound = shape in self._known and self._known[shape] is None
-            if is_sound and (
+    def __init__(self, others: Sequence[Check]) -> None:
+        self._others = others
+        self._faults: dict[str, str | None] = {}
+        self._sound_shapes: set[str] = set()
+
+    def probe(self, check: Check, question: str) -> tuple[str | None, dict[Trivial, str]]:
+        """The check's fault, and the trivial candidates that pass it."""
+        fields, shape = check.to_json(), None
+        if check.type == "number" and fields.keys() <= _OF_A_PLAIN_NUMBER:
+            shape = re.sub("[1-9]", "1", canonical(fields | {"question": ""}))
+            if shape in self._sound_shapes and (
                 (check.key or "").isdecimal()
                 or check.apply(f"ANSWER: {check.key}").verdict == "correct"
             ):
-                return None
-            self._known[shape] = fault_in(check)
-            return self._known[shape]
-        if name not in self._known:
-            self._known[name] = fault_in(check)
-        return self._known[name]
+                return None, {}
+        if (name := canonical(fields)) not in self._faults:
+            self._faults[name] = fault_in(check)
+        passed = trivial_passes(check, question, self._others)
+        if shape and not (self._faults[name] or passed):
+            self._sound_shapes.add(shape)
+        return self._faults[name], passed

@@ -14,6 +14,7 @@ from keyvalidation.checks.decided import DecidedCheck, Text
 from keyvalidation.checks.in_prose import ProseFinding, look_for, refuses
 from keyvalidation.checks.markers import Passage, find_stated
 from keyvalidation.checks.markup import undress
+from keyvalidation.checks.near_misses import is_altered
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable
@@ -21,6 +22,7 @@ from keyvalidation.checks.verbatim import is_code, is_short_answer, is_the_key
 
 _MOST_READ = 20_000  # characters of a reply; an answer after those is left to a judge or people
 _GIVEN = "it gives an accepted answer"
+_ALTERED = "it is an accepted answer with a number, an operator or a negation changed"
 _POINTS_ELSEWHERE = re.compile(
     r"\W*(?:(?:see|as)(?: \w+){0,2} (?:above|below)|the above|above|见上文?|如上(?:所述)?|如下)\W*",
     re.IGNORECASE,
@@ -87,6 +89,8 @@ class WrittenCheck(DecidedCheck):
             return Verdict("wrong", shown, span, "it differs from the key")
         accepted = [*self.answers, *(each for each in self.accepted if not is_prose(each))]
         in_prose = look_for(accepted, said, self.question, is_marked=passage.found != "bare")
+        if in_prose.is_right and is_altered(accepted, said):
+            return undecided(_ALTERED, shown, span, near=True)
         if in_prose.is_right is None and refuses(said, accepted, self.question):
             return declined(span)
         return _verdict_of(in_prose, passage, shown)

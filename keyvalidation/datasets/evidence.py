@@ -8,8 +8,8 @@ from typing import cast
 
 from sqlmodel import Session, select
 
+from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.frozen import FrozenRow
-from keyvalidation.datasets.gates import CheckedRow
 from keyvalidation.datasets.schema import Evidence, LabelGiven, RowItem, VoteCast
 from keyvalidation.heldout.access import UNSHOWN
 from keyvalidation.intake.reading.records import as_structure, as_text

@@ -15,6 +15,7 @@ from sqlalchemy import Update, text, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.card import write_card
+from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.diff import changes, count_changes
 from keyvalidation.datasets.evidence import Pseudonyms, frozen_rows
 from keyvalidation.datasets.folder import (
@@ -30,7 +31,6 @@ from keyvalidation.datasets.folder import (
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.gates import (
     GATES,
-    CheckedRow,
     Gate,
     accepted_rows,
     check_gates,
@@ -255,7 +255,9 @@ def _build(
     gates = check_gates(session, task, agreement, request.waive, reason, accepted)
     if any(gate.state == "failed" for gate in gates):
         raise Refused(f"{task.name} cannot be frozen yet.", code="gates_failed", gates=gates)
-    assigned, sample = _assign_splits(session, task, request), latest_sample(session, task.id)
+    left_out = {item_id for gate in gates for item_id in gate.left_out}
+    assigned = _assign_splits(session, task, request, left_out)
+    sample = latest_sample(session, task.id)
     if not assigned or not sample:
         raise Refused(f"{task.name} has no accepted row.", code="nothing_ready", task=task.name)
     census, canary = Census(**sample.census), canary or _canary(assigned)
@@ -302,7 +304,7 @@ def _canary(rows: Collection[RowToSplit]) -> str:
 
 
 def _assign_splits(
-    session: Session, task: CurrentTask, request: FreezeRequest
+    session: Session, task: CurrentTask, request: FreezeRequest, left_out: Collection[int] = ()
 ) -> dict[RowToSplit, str]:
     """Rows frozen before, even if dropped since, fix their group's split."""
     before = select(Row.group, Row.split).where(Row.task_id == task.id, col(Row.split).is_not(None))
@@ -317,6 +319,7 @@ def _assign_splits(
         )
     )
     candidates = [RowToSplit(*each) for each in session.connection().execute(query).all()]
+    candidates = [each for each in candidates if each.item_id not in left_out]
     by_group = split_groups(candidates, fixed, request.heldout, request.seed)
     return {each: by_group[each.group] for each in candidates}
 

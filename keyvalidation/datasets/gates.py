@@ -2,23 +2,23 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from sqlalchemy import case, func
 from sqlmodel import Session, col, select
 
-from keyvalidation.checks import Check
-from keyvalidation.checks.probe import Prober
+from keyvalidation.checks.trivial import Trivial
+from keyvalidation.datasets.check_gate import CheckedRow, CheckFindings, examine_checks
 from keyvalidation.datasets.counts import Counts, count_rows
 from keyvalidation.heldout.access import UNSHOWN
 from keyvalidation.heldout.rows import held_out_items
-from keyvalidation.intake.doubts import Doubt, KeyShapes
+from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
 from keyvalidation.kinds.form_kinds import no_key_question
 from keyvalidation.labeling.agreement import GATE, AgreementReport, round_agreement
 from keyvalidation.labeling.finding_decisions import disputed_findings
 from keyvalidation.labeling.form_agreement import OVERLAP_GATE, QuestionAgreement, form_agreement
-from keyvalidation.labeling.rows import RowWithLabels, read_rows, row_ids
+from keyvalidation.labeling.rows import read_rows, row_ids
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, Source
 from keyvalidation.store.tasks import CurrentTask, load_task
@@ -44,6 +44,8 @@ class Gate:
     is_empty: bool = False  # there is nothing to measure
     faults: Mapping[str, str] = field(default_factory=dict)  # unsound checks, by row
     held_out_faults: int = 0
+    left_out: frozenset[int] = frozenset()  # the items whose check is too weak to be frozen
+    trivial: Mapping[str, int] | None = None  # the rows that each trivial candidate passes
     needs_people: bool = False  # to decide replies or match answers, after which it may pass
 
 
@@ -53,11 +55,6 @@ def outcomes_to_freeze(waived: Collection[str]) -> tuple[Outcome, ...]:
         if "vote" in waived
         else ACCEPTED
     )
-
-
-class CheckedRow(NamedTuple):
-    sampled: RowWithLabels
-    check: Check
 
 
 def accepted_rows(
@@ -210,42 +207,46 @@ def _vote(task: CurrentTask, counts: Counts) -> Gate:
 
 
 def _checks(session: Session, task: CurrentTask, accepted: Iterable[CheckedRow]) -> Gate:
-    shapes, prober, faults, is_empty = KeyShapes(), Prober(), {}, True
-    takes_checks = "check" in task.kind.optional_fields
-    for each, check in accepted:
-        item, key, is_empty = each.item, each.row.key, False
-        if takes_checks and key and key == item.key and item.check is None:
-            shapes.add(item.content, key)
-        if fault := prober.fault_in(check):
-            faults[item.id] = (item.name, fault)
-    if is_empty:
+    found = examine_checks(task, accepted)
+    if not found.rows:
         return Gate("checks", "not applicable", "No row is accepted yet.")
     merged = session.exec(
         select(func.sum(Source.merged)).where(
             Source.task_id == task.id, col(Source.undone_at).is_(None)
         )
     ).one()
-    doubts = [*shapes.doubts(), *([Doubt("merged_rows", merged)] if merged else [])]
-    if doubts and not faults:
+    doubts = [*found.shapes.doubts(), *([Doubt("merged_rows", merged)] if merged else [])]
+    faults = found.faults or found.weak
+    hidden = faults.keys() & held_out_items(session, task.id) if faults else set()
+    gate = Gate(
+        "checks",
+        "passed",
+        _trivial_finding(found),
+        faults=dict(each for item_id, each in faults.items() if item_id not in hidden),
+        held_out_faults=len(hidden),
+        left_out=frozenset(found.weak),
+        trivial={"constant": found.constant}
+        | {each.name.lower(): found.passed[each] for each in Trivial},
+    )
+    if found.faults:
+        detail = f"The check is unsound on {counted(len(faults), 'row')}."
+    elif len(found.weak) == found.rows:
+        detail = "A trivial reply passes the check of every row."
+    elif doubts:
         said = " ".join(_MISREAD[each.code].format(counted(each.rows, "row")) for each in doubts)
-        return Gate(
-            "checks", "failed", f"{said} Import the file into a new task, and heed its warnings."
-        )
-    if not faults:
-        return Gate("checks", "passed", "Each key passes its own check, and near misses fail it.")
-    hidden = faults.keys() & held_out_items(session, task.id)
-    shown = dict(each for item_id, each in faults.items() if item_id not in hidden)
-    detail = f"The check is unsound on {counted(len(faults), 'row')}."
-    return Gate("checks", "failed", detail, faults=shown, held_out_faults=len(hidden))
+        detail = f"{said} Import the file into a new task, and heed its warnings."
+    else:
+        return gate
+    return replace(gate, state="failed", detail=detail)
 
 
-def unsound_checks(
-    task: CurrentTask, rows: Iterable[RowWithLabels]
-) -> Iterator[tuple[RowWithLabels, str]]:
-    """The settled rows whose check refuses its own key or takes a near miss, each with its fault."""
-    prober = Prober()
-    for each in rows:
-        if each.row.key is not None and (
-            fault := prober.fault_in(task.check(each.item, each.row.key))
-        ):
-            yield each, fault
+def _trivial_finding(found: CheckFindings) -> str:
+    said = ["Each key passes its own check."]
+    if found.weak:
+        rows = counted(len(found.weak), "row is", "rows are")
+        said.append(f"{rows} left out, because a trivial reply passes the check made from the key.")
+    if passed := [f"{name} on {counted(rows, 'row')}" for name, rows in found.passed.items()]:
+        said.append(f"Checks that people wrote pass {'; '.join(passed)}.")
+    if not said[1:]:
+        said.append("Nothing, an echo, another row's key and a changed key all fail.")
+    return " ".join([*said, f"One constant answer passes {found.constant:,} of {found.rows:,}."])

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from sqlmodel import select
 
+from keyvalidation.datasets.check_gate import unsound_checks
 from keyvalidation.datasets.counts import COUNT_NAMES
-from keyvalidation.datasets.gates import unsound_checks
 from keyvalidation.errors import require_known
 from keyvalidation.heldout.ledger import Purpose, Use, looking
 from keyvalidation.heldout.rows import count_held_out
@@ -52,7 +52,7 @@ def list_rows(
         weights = Weights(sample, session.exec(taken))
         rows = rows_where(session, task, access=access)
         if state == UNSOUND:
-            rows, state = (each for each, _ in unsound_checks(task, rows)), None
+            rows, state = unsound_checks(task, rows), None
         return [
             ListedRow(
                 item=sampled.item.name,

@@ -8,7 +8,7 @@ from keyvalidation.datasets.freeze import FreezeResult
 from keyvalidation.datasets.gates import Gate
 from keyvalidation.heldout.ledger import described
 from keyvalidation.projects.new_version import NewVersion
-from keyvalidation.reports.blocks import Block, Surface, TextTable, to_row
+from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.tables import HeldoutUse
@@ -30,6 +30,7 @@ class GateJson(Output):
     detail: str
     fix: str | None
     reason: str | None
+    trivial: dict[str, int] | None
 
 
 class FreezeJson(Output):
@@ -111,7 +112,7 @@ class UseJson(Output):
 
 
 def gate_fix(gate: Gate, surface: Surface) -> str | None:
-    if gate.state != "failed":
+    if gate.state != "failed" and not gate.left_out:
         return None
     if gate.is_empty:
         return "Draw a sample." if gate.name == "strata" else "Have the rows labelled."
@@ -167,9 +168,18 @@ def missing_labels_warning(labels: Sequence[str]) -> str | None:
     return f"No dev row has the {named}, so no score can show a model missing {them}."
 
 
-def version_warnings(version: NewVersion) -> list[str]:
+def version_warnings(version: NewVersion, surface: Surface = Surface.TERMINAL) -> list[str]:
     problem = version.problem and f"Stored replies were not carried over: {version.problem}"
-    return list(filter(None, [missing_labels_warning(version.made.labels_without_rows), problem]))
+    missing = missing_labels_warning(version.made.labels_without_rows)
+    return list(filter(None, [missing, *_weak_checks(version.made.gates, surface), problem]))
+
+
+def _weak_checks(gates: Iterable[Gate], surface: Surface) -> Iterator[str]:
+    for gate in gates:
+        passed = [rows for name, rows in (gate.trivial or {}).items() if name != "constant"]
+        if gate.left_out or any(passed):
+            listing = "`rows --state unsound` lists them." if surface == Surface.TERMINAL else None
+            yield joined(gate.detail, gate_fix(gate, surface), listing)
 
 
 def carried_sentence(version: NewVersion) -> str | None:
