@@ -31,6 +31,7 @@ from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.deciding import why_answers_wait
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.voting import why_it_waits
+from keyvalidation.splits import DEV
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Matching
@@ -71,7 +72,11 @@ class _Texts(_Body):
 
 
 class _QueueWanted(_OfTask):
-    stage: Stage | Literal["replies"] | Annotated[str, Field(pattern=f"^{_QUESTION}")]
+    stage: (
+        Stage
+        | Literal["replies", "replies:heldout"]
+        | Annotated[str, Field(pattern=f"^{_QUESTION}")]
+    )
     frozen: int | None = Field(
         default=None, ge=1, lt=2**31
     )  # the version whose replies are decided
@@ -150,8 +155,9 @@ def api_routes(project: Project, base: str) -> list[Route]:
 
 def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
     order = QueueOrder(ask.first, ask.last, ask.without)
-    if ask.stage == "replies":
-        return _answer_queue(me, open_version(me, ask.task, ask.frozen), order)
+    if ask.stage.startswith("replies"):
+        dataset = open_version(me, ask.task, ask.frozen)
+        return _answer_queue(me, dataset, order, _split_of(ask.stage))
     if question := ask.stage.partition(_QUESTION)[2]:
         found = finding_desk.read_finding_queue(me, ask.task, question, ask.names, order)
     else:
@@ -165,8 +171,14 @@ def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
     }
 
 
-def _answer_queue(me: Project, dataset: FrozenVersion, order: QueueOrder) -> dict[str, Any]:
-    found = reply_desk.read_answer_queue(me, dataset, order)
+def _split_of(stage: str) -> str:
+    return stage.partition(":")[2] or DEV
+
+
+def _answer_queue(
+    me: Project, dataset: FrozenVersion, order: QueueOrder, split: str
+) -> dict[str, Any]:
+    found = reply_desk.read_answer_queue(me, dataset, order, split)
     blank: dict[str, Any] = {"version": "", "key": None, "labels": [], "votes": [], "matches": []}
     cards = [
         {**blank, **vars(each), "why": why_answers_wait(each.in_sample)} for each in found.cards
@@ -177,7 +189,9 @@ def _answer_queue(me: Project, dataset: FrozenVersion, order: QueueOrder) -> dic
 def _decide(me: Project, ask: _Decision) -> None:
     if ask.frozen:
         dataset = open_version(me, ask.task, ask.frozen)
-        reply_desk.decide_answer(me, dataset, ask.item, ask.key or "", ask.receipt)
+        reply_desk.decide_answer(
+            me, dataset, ask.item, ask.key or "", ask.receipt, _split_of(ask.stage)
+        )
     elif question := ask.stage.partition(_QUESTION)[2]:
         finding_desk.decide_finding(
             me,
@@ -198,7 +212,7 @@ def _decide(me: Project, ask: _Decision) -> None:
 
 def _undo(me: Project, ask: _Undo) -> None:
     if ask.stage.startswith("replies"):
-        reply_desk.undo_answer(me, ask.undoes or "")
+        reply_desk.undo_answer(me, ask.undoes or "", _split_of(ask.stage))
     elif question := ask.stage.partition(_QUESTION)[2]:
         finding_desk.undo_finding(me, ask.task, question, ask.item, ask.undoes)
     else:

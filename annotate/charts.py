@@ -9,7 +9,7 @@ import streamlit as st
 
 from annotate.addresses import address_of
 from keyvalidation.analysis.board import Board
-from keyvalidation.analysis.trend import Trend
+from keyvalidation.analysis.trend import Trend, TrendRun
 from keyvalidation.reports.blocks import Link
 from keyvalidation.reports.board import score_title
 from keyvalidation.reports.board_files import priced
@@ -18,6 +18,7 @@ from keyvalidation.reports.trend import to_cause
 from keyvalidation.stats.estimate import Estimate
 
 BLUE, GREY = "#3f7fe0", "#888"
+_IS_RANGE = "!isValid(datum.value)"
 
 
 def _ink() -> str:
@@ -41,7 +42,10 @@ def intervals(
     domain: Sequence[float] | None = None,
     mark: float | None = None,
 ) -> None:
-    """A point and its 95% interval for each name, which may be a link. `mark` is a line to read them by."""
+    """A point and its 95% interval for each name, which may be a link. `mark` is a line to read them by.
+
+    A range has a bar in place of its point.
+    """
     frame = pd.DataFrame(
         {
             "name": str(name),
@@ -51,10 +55,11 @@ def intervals(
             "high": each.high,
         }
         for name, each in estimates
-        if each.value is not None
+        if each.low is not None
     )
     if frame.empty:
         return
+    frame = frame.astype({"value": float})
     names = alt.Y("name:N", sort=list(frame["name"]), title=None, axis=alt.Axis(labelLimit=320))
     scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=False, padding=20)
     base = alt.Chart(frame).encode(y=names)
@@ -62,6 +67,11 @@ def intervals(
         "low:Q", title=f"{axis_title}, with 95% intervals", axis=alt.Axis(format=style), scale=scale
     )
     chart = base.mark_rule(strokeWidth=2, color=GREY).encode(x=axis, x2="high:Q")
+    chart += (
+        base.transform_filter(_IS_RANGE)
+        .mark_bar(size=12, opacity=0.35, color=BLUE)
+        .encode(x=axis, x2="high:Q", **_linked(frame))
+    )
     chart += base.mark_point(filled=True, size=110, opacity=1, color=BLUE).encode(
         x="value:Q", **_linked(frame)
     )
@@ -77,16 +87,17 @@ def over_time(trend: Trend) -> None:
         {
             "run": f"{each.date[5:16].replace('T', ' ')}, v{each.version}",
             "model": each.shown,
-            "link": address_of(to_cause(each)),
+            "link": address_of(to_cause(trend, each)),
             "value": each.accuracy.value,
             "low": each.accuracy.low,
             "high": each.accuracy.high,
             "figure": each.accuracy.as_percent(),
-            "fell": bool(each.step and each.step.is_same_model and each.step.is_drop),
+            "fell": _fall(each),
             "attempt": each.attempt,
         }
         for each in trend.runs
     )
+    frame = frame.astype({"value": float})
     # A second run of a model in the same minute needs a place of its own.
     again = frame.groupby(["run", "model"]).cumcount()
     frame["run"] += again.map(lambda count: f" ({count + 1})" if count else "")
@@ -111,14 +122,24 @@ def over_time(trend: Trend) -> None:
     chart = (
         base.mark_line(strokeWidth=1.5).encode(y=score)
         + base.mark_rule(opacity=0.5).encode(y="low:Q", y2="high:Q")
+        + base.transform_filter(_IS_RANGE)
+        .mark_bar(size=12, opacity=0.35)
+        .encode(y="low:Q", y2="high:Q", href="link:N", tooltip=["model", "run", "figure"])
         + base.mark_point(filled=True, size=150, opacity=1).encode(
             y=score, shape=model, href="link:N", tooltip=["model", "run", "figure"]
         )
         + base.transform_filter("datum.fell")
-        .mark_text(dx=26, text="▼ fell")
-        .encode(y=score, color=alt.value(_ink()))
+        .transform_calculate(at="isValid(datum.value) ? datum.value : datum.low")
+        .mark_text(align="left", dx=12)
+        .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
     st.altair_chart(_titled(chart, "Accuracy of each run. A point opens the rows behind it", 300))
+
+
+def _fall(run: TrendRun) -> str:
+    if not (run.step and run.step.may_be_drop) or run.carried:
+        return ""
+    return "▼ fell" if run.step.is_drop else "▽ may have fallen"
 
 
 def frontier(board: Board) -> None:
@@ -128,7 +149,7 @@ def frontier(board: Board) -> None:
             "cost": cost,
             "on": each.on_frontier,
             "link": address_of(rows_of(board, each.shown, each)) or "",
-            **vars(each.best_score),
+            **vars(each.ranked_score),
         }
         for cost, each in priced(board)
     )

@@ -8,11 +8,12 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
-from types import SimpleNamespace
 
+import numpy as np
 from public_written import read_lines
 
-from keyvalidation.analysis.reply_sample import corrected, sampled_pools
+from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample, sampled_pools
+from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.runs.scoring import score_fields
 
 DECISIONS = 100
@@ -26,19 +27,20 @@ def scores_by_model(folder, name):
         check = {"type": "written", "value": value, "aliases": aliases, "question": row["input"]}
         pool = score_fields(check, each["reply"])["pool"]
         verdict = "correct" if each["people_correct"] else "wrong"
-        score = SimpleNamespace(
-            row=each["id"], repeat=0, reply_id=1, pool=pool, judged=None, verdict=verdict
-        )
+        own = {"row": each["id"], "repeat": 0, "reply_id": 1, "pool": pool, "verdict": verdict}
+        score = Mark(**dict.fromkeys(Mark._fields) | own)
         found[each["model"]].append(score)
     return found
 
 
 def one_draw(scores, seed):
     pools = sampled_pools(scores, str(seed), DECISIONS)
-    for pool in pools:
-        for place, score in enumerate(pool.members):
-            score.by_people = place < pool.drawn
-    return corrected(pools, len(scores)).score
+    drawn = {each.row for pool in pools for each in pool.members[: pool.drawn]}
+    marks = [each._replace(by_people=each.row in drawn) for each in scores]
+    places, size = {each.row: at for at, each in enumerate(scores)}, len(scores)
+    found = RunScores(np.arange(size), np.ones(size), *np.zeros((5, size)))
+    found.sample, _ = decided_sample(marks, Draw(str(seed), DECISIONS), places)
+    return found.score(np.ones(size, dtype=bool))
 
 
 def main():

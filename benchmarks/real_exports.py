@@ -4,6 +4,7 @@ promptfoo needs Node.js 22 and npm on the PATH.
 """
 
 import json
+import math
 import os
 import re
 import subprocess
@@ -41,12 +42,19 @@ OTHER_KEYS = [
     ({"total": 12.5}, '```json\n{"total": 12.50}\n```', '{"total": 12}'),
 ]
 SUMS = 35
+FIGURES = ("accuracy", "at_least", "undecided")
 
 
 def answer(call):
     if call.number < SUMS:
         return REPLIES[call.number % len(REPLIES)].format(2 * call.number)
     return OTHER_KEYS[call.number % 3][1 + call.number % 2]
+
+
+def plain_answer(call):
+    if call.number < SUMS:
+        return f"ANSWER: {2 * call.number + (call.number % 5 == 0)}"
+    return OTHER_KEYS[call.number % 3][1]
 
 
 def tool(command, folder, url, allowed=(0,)):
@@ -83,7 +91,8 @@ def inspect(folder, url):
         url,
     )
     log = json.loads(next(folder.glob("logs/*.json")).read_text())
-    return log["results"]["scores"][0]["metrics"]["accuracy"]["value"]
+    metrics = log["results"]["scores"][0]["metrics"]
+    return [metrics[each]["value"] for each in FIGURES]
 
 
 def lm_eval(folder, url):
@@ -109,9 +118,8 @@ def lm_eval(folder, url):
         folder,
         url,
     )
-    return json.loads(next(folder.glob("out/*/results*.json")).read_text())["results"][name][
-        "accuracy,none"
-    ]
+    results = json.loads(next(folder.glob("out/*/results*.json")).read_text())["results"][name]
+    return [results[f"{each},none"] for each in FIGURES]
 
 
 def promptfoo(folder, url):
@@ -125,8 +133,18 @@ def promptfoo(folder, url):
         url,
         (0, 100),
     )
-    counts = json.loads((folder / "out.json").read_text())["results"]["stats"]
-    return counts["successes"] / (counts["successes"] + counts["failures"] + counts["errors"])
+    results = json.loads((folder / "out.json").read_text())["results"]
+    total = sum(results["stats"][each] for each in ("successes", "failures", "errors"))
+    undecided = results["prompts"][0]["metrics"]["namedScores"]["undecided"]
+    return [results["stats"]["successes"] / total, undecided / total]
+
+
+def is_same(ours, theirs):
+    """Our null is their NaN. promptfoo has no accuracy, only the last two figures."""
+    return all(
+        (other is None or math.isnan(other)) if one is None else abs(one - other) < 1e-9
+        for one, other in zip(ours[-len(theirs) :], theirs, strict=True)
+    )
 
 
 BIN = peer(
@@ -144,19 +162,22 @@ with tempfile.TemporaryDirectory() as scratch:
     ak.frozen(
         rows + [{**row, "key": OTHER_KEYS[n % 3][0]} for n, row in enumerate(sums(12, SUMS), SUMS)]
     )
-    ours = ak("run", "t", "--model", "openai/m", "--api-base", server.url)["models"][0]["accuracy"][
-        "value"
-    ]
-    prompts, misses = sorted(call.prompt for call in server.calls), 0
-    for name, run in {"inspect": inspect, "lm-eval": lm_eval, "promptfoo": promptfoo}.items():
+    misses = 0
+    for model, server.answer in {"rambling": answer, "plain": plain_answer}.items():
         server.calls.clear()
-        ak("export", "t", "--format", name, "--out", ak.folder / name)
-        theirs = run(ak.folder / name, server.url)
-        same = sorted(call.prompt for call in server.calls) == prompts
-        print(
-            f"{name}: {theirs:.4f}, ours {ours:.4f}; the prompts {'are the same' if same else 'DIFFER'}"
-        )
-        misses += abs(theirs - ours) > 1e-9 or not same
+        (entry,) = ak("run", "t", "--model", f"openai/{model}", "--api-base", server.url)["models"]
+        prompts = sorted(call.prompt for call in server.calls)
+        shares = [entry[each] / len(prompts) for each in ("correct", "undecided")]
+        ours = [entry["accuracy"]["value"], *shares]
+        for name, run in {"inspect": inspect, "lm-eval": lm_eval, "promptfoo": promptfoo}.items():
+            server.calls.clear()
+            ak("export", "t", "--format", name, "--out", folder := ak.folder / f"{name}-{model}")
+            theirs = run(folder, server.url)
+            same = sorted(call.prompt for call in server.calls) == prompts
+            print(
+                f"{name}, {model}: {theirs}, ours {ours}; the prompts {'are the same' if same else 'DIFFER'}"
+            )
+            misses += not (is_same(ours, theirs) and same)
     ak("export", "t", "--format", "huggingface", "--out", ak.folder / "hub")
     load = "import datasets, os; print(len(datasets.load_dataset(os.getcwd())['dev']))"
     rows = int(tool([BIN / "python", "-c", load], ak.folder / "hub", server.url))

@@ -64,3 +64,8 @@ def shorten(text: str, limit: int) -> str:
 def without_controls(text: str) -> str:
     """Escape sequences and direction overrides are spelled out, so that they act on no display."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def minute(written_moment: str) -> str:
+    """A `moment` as people read it."""
+    return written_moment[:16].replace("T", " ")

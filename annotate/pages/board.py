@@ -5,19 +5,15 @@ import json
 import streamlit as st
 
 from annotate import charts, widgets
+from annotate.pages.replies import SPLIT_TO_DECIDE
 from annotate.view import View
 from keyvalidation.analysis.board import Board, is_unchecked, needs_deciding, read_board
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
-from keyvalidation.reports.board import (
-    board_details,
-    board_notes,
-    board_sentence,
-    board_summary,
-    cut_sentence,
-    score_title,
-)
+from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.board import board_details, board_summary, cut_sentence, score_title
 from keyvalidation.reports.board_files import FORMATS
+from keyvalidation.reports.board_sentences import board_notes, board_sentence
 from keyvalidation.reports.label_scores import (
     confusion_cells,
     confusion_grid,
@@ -71,7 +67,8 @@ def _answer(view: View, board: Board) -> None:
         widgets.notice(
             said, "warning" if is_open or any(each.lost_labels for each in board.models) else "info"
         )
-    if is_open and board.split == DEV:
+    st.session_state[SPLIT_TO_DECIDE] = board.split
+    if is_open:
         view.button_to("decide", "Decide replies")
     widgets.report(*board_summary(board, with_sentence=False))
     if not board.models:
@@ -85,10 +82,17 @@ def _scores(board: Board) -> None:
     cuts = {f"{each.question}: {each.answer}": each for each in board.findings}
     if cuts and (name := st.selectbox("Cut by a finding", list(cuts), None, width=420)):
         widgets.notice(cut_sentence(board, cuts[name]))
-    scores = [(rows_of(board, each.shown, each), each.best_score) for each in board.models]
-    charts.intervals(scores, score_title(board), "Share of rows right", domain=(0, 1))
+    scores = [(rows_of(board, each.shown, each), each.ranked_score) for each in board.models]
+    baseline = None if board.has_gate else board.baseline.value
+    charts.intervals(
+        scores, score_title(board), "Share of rows right", domain=(0, 1), mark=baseline
+    )
     st.caption(
-        "Ranks come from a paired test on the same rows, which can separate models whose lines overlap."
+        joined(
+            "A bar with no point is a range." if any(each.is_range for _, each in scores) else None,
+            None if baseline is None else "The dashed line is the best constant answer.",
+            "Ranks come from a paired test on the same rows, which can separate models whose lines overlap.",
+        )
     )
     if not needs_deciding(board):
         charts.frontier(board)

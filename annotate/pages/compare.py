@@ -6,7 +6,7 @@ from annotate import charts, choosing, widgets
 from annotate.addresses import asked_number, remembered, write_back
 from annotate.view import View
 from keyvalidation.analysis.comparing import compare
-from keyvalidation.analysis.flips import Flips, read_flips
+from keyvalidation.analysis.flips import WAYS, Flips, read_flips
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.audit import reply_verdict
@@ -21,6 +21,7 @@ from keyvalidation.runs.stored import current_runs, run_names
 from keyvalidation.splits import DEV
 
 _ON_A_PAGE = 20
+_WAYS = {"worse": "Lost", "better": "Won", "undecided": "Undecided"}
 
 
 def show(view: View) -> None:
@@ -80,15 +81,20 @@ def _offer_pairing(view: View, dataset: FrozenVersion, models: list[str]) -> Non
 
 
 def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> None:
-    way = "better" if st.query_params.get("show") == "better" else "worse"
+    way = next((each for each in WAYS if each == st.query_params.get("show")), WAYS[0])
+    keys = asked_number("keys") if says_which and "keys" in st.query_params else None
     skip = (choosing.page_asked() - 1) * _ON_A_PAGE
     label = st.query_params.get("label") or None
-    flips = read_flips(view.project, view.task, attempts, way == "worse", label, skip, _ON_A_PAGE)
+    flips = read_flips(view.project, view.task, attempts, way, label, skip, _ON_A_PAGE, keys)
     if says_which:
         widgets.notice(flips_sentence(flips))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = remembered("show", way, "page", "label")
-        ways = {"worse": f"Lost: {flips.worse:,}", "better": f"Won: {flips.better:,}"}
+        ways = {
+            each: f"{_WAYS[each]}: {count:,}"
+            for each, count in flips.counts.items()
+            if count or each in (way, "worse", "better")
+        }
         st.radio(
             "Rows",
             list(ways),
@@ -116,10 +122,7 @@ def _side_by_side(flips: Flips) -> None:
             with asked:
                 widgets.links(to_row(pair[0].id))
                 widgets.marked_text(pair[0].input)
-                st.text(
-                    f"Key: {pair[0].key}"
-                    + (f", and before: {pair[1].key}" if pair[1].key != pair[0].key else "")
-                )
+                st.text(f"Key: {pair[0].key}")
             for place, each, when in zip(places, pair, ("This run, ", "Before, "), strict=True):
                 with place:
                     widgets.reply(each, (when if is_one_model else "") + reply_verdict(each))

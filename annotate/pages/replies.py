@@ -6,8 +6,11 @@ from annotate import jobs, widgets
 from annotate.view import View
 from keyvalidation.analysis.decision_files import COLUMNS, read_decisions, replies_to_decide
 from keyvalidation.analysis.open_answers import draw_sample, sample_size
+from keyvalidation.analysis.reply_desk import desk_access
 from keyvalidation.analysis.reply_sample import LEAST_SAMPLE
 from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.heldout.access import Access, is_held_out
+from keyvalidation.heldout.ledger import open_for_deciding
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.inference.sweep import OnProgress
 from keyvalidation.intake.writing import table_bytes
@@ -17,76 +20,111 @@ from keyvalidation.reports.deciding import decided_sentence, decision_warnings, 
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.plan import RunRequest
-from keyvalidation.runs.stored import run_names
-from keyvalidation.splits import DEV
+from keyvalidation.runs.stored import current_runs
+from keyvalidation.splits import DEV, SPLITS
 
+SPLIT_TO_DECIDE = "split to decide"  # set by the page that leads here
 _USUAL_SAMPLE = 100
 
 
 def show(view: View) -> None:
-    if not (dataset := view.chosen_version()):
+    choices = st.container(horizontal=True, vertical_alignment="center")
+    with choices:
+        dataset = view.chosen_version()
+    if not dataset:
         return
-    if not run_names(view.project, dataset):
-        widgets.notice("No model has been scored on this version, so there is no reply to decide.")
+    split = DEV
+    if any(current_runs(view.project, dataset, each) for each in SPLITS if each != DEV):
+        first = SPLITS.index(st.session_state.get(SPLIT_TO_DECIDE, DEV))
+        split = choices.radio("Split", SPLITS, first, horizontal=True, label_visibility="collapsed")
+    if not current_runs(view.project, dataset, split):
+        widgets.notice(
+            f"No model has been scored on the {split} rows, so there is no reply to decide."
+        )
         view.button_to("run", "Run a model")
+        return
+    if not (access := desk_access(view.project, dataset, split)) and is_held_out(split):
+        _offer_opening(view, dataset)
         return
     if jobs.is_running(view, "judge replies"):
         return
-    drawn = sample_size(view.project, dataset, DEV)
+    drawn = sample_size(view.project, dataset, split)
     with st.container(horizontal=True, key="ways_to_decide"):
         with st.popover(f"Sample: {drawn:,} a model" if drawn else "Decide only a sample"):
-            _sample(view, dataset, drawn)
+            _sample(view, dataset, split, drawn)
         with st.popover("Ask a judge"):
-            _judge(view, dataset)
+            _judge(view, dataset, split, access)
         with st.popover("Use a file"), widgets.explained():
-            _files(view, dataset, drawn)
+            _files(view, dataset, split, access, drawn)
         view.button_to("board", "See the board")
     widgets.mount(
         "desk",
         person=view.person.handle,
         task=view.task,
-        stage="replies",
+        stage="replies" if split == DEV else f"replies:{split}",
         frozen=dataset.version,
         drawn=drawn,
     )
 
 
-def _sample(view: View, dataset: FrozenVersion, drawn: int) -> None:
+def _offer_opening(view: View, dataset: FrozenVersion) -> None:
+    widgets.notice(
+        "Deciding held-out replies shows you their rows, so it is entered in the ledger. "
+        "They then stay open to you for an hour."
+    )
+    with st.form("open held-out replies", border=False):
+        reason = st.text_input("Reason for using the held-out rows again")
+        if st.form_submit_button("Open the held-out replies", type="primary"):
+            with widgets.explained():
+                open_for_deciding(view.project, view.task, dataset.version, reason)
+                st.rerun()
+
+
+def _sample(view: View, dataset: FrozenVersion, split: str, drawn: int) -> None:
     st.text(
         "A random sample comes first at the desk. Once it is decided, the board corrects each score."
     )
     least = max(drawn + 1, LEAST_SAMPLE)
     size = st.number_input("Replies of each model", least, 10**6, max(2 * drawn, _USUAL_SAMPLE))
     if st.button("Enlarge the sample" if drawn else "Draw the sample", type="primary"):
-        draw_sample(view.project, dataset, DEV, size)
+        draw_sample(view.project, dataset, split, size)
         st.rerun()
 
 
-def _judge(view: View, dataset: FrozenVersion) -> None:
+def _judge(view: View, dataset: FrozenVersion, split: str, access: Access | None) -> None:
     names, cap = jobs.choose_models(view, "Judges"), jobs.cost_cap()
     waiver = st.text_input("Reason to allow a judge of a scored model's family, if any") or None
     project = view.project
 
     def work(watch: OnProgress) -> JobEnding:
         judges = find_judges(project, names)
-        request = RunRequest(reason=waiver, max_cost=cap, judges=judges, waive_family=bool(waiver))
-        judged = judge_stored_runs(project, dataset, request, watch)
+        request = RunRequest(
+            split, reason=waiver, max_cost=cap, judges=judges, waive_family=bool(waiver)
+        )
+        judged = judge_stored_runs(project, dataset, request, watch, access)
         return JobEnding(judged_sentence(judged), sweep_warnings(judged.progress))
 
     if st.button("Judge the undecided replies", type="primary", disabled=not names):
         jobs.start(view, "judge replies", work)
 
 
-def _files(view: View, dataset: FrozenVersion, drawn: int) -> None:
+def _files(
+    view: View, dataset: FrozenVersion, split: str, access: Access | None, drawn: int
+) -> None:
     def table() -> bytes:
-        lines = replies_to_decide(view.project, dataset, DEV, drawn or None, blind=True)
+        lines = replies_to_decide(
+            view.project, dataset, split, drawn or None, blind=True, opened=access
+        )
         return table_bytes(".csv", COLUMNS, lines)
 
     label = "Download the sample" if drawn else "Download the open answers"
     st.download_button(
-        label, table, f"{view.task}-v{dataset.version}-decide.csv", on_click="ignore"
+        label,
+        table,
+        f"{view.task}-v{dataset.version}-{'decide' if split == DEV else 'decide-heldout'}.csv",
+        on_click="ignore",
     )
     if file := widgets.uploaded("Upload it, with yes or no in the column “correct”"):
         with file as given:
-            read = read_decisions(view.project, dataset, DEV, given)
+            read = read_decisions(view.project, dataset, split, given)
         widgets.finish_upload(joined(decided_sentence(read), *decision_warnings(read)))

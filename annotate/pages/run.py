@@ -73,6 +73,7 @@ def _request(view: View, dataset: FrozenVersion) -> RunRequest:
         repeats = st.number_input("Repeats", 1, MAX_REPEATS, width=140)
         limit = st.number_input("Only this many, for a quick try", 1, 10**9, None)
         cap = jobs.cost_cap()
+    fresh = st.checkbox("Ask afresh, and use no stored reply")
     with st.expander("Judges, the answer's field, a primary metric, waivers"):
         judges = find_judges(
             view.project, jobs.choose_models(view, "Judges, for rubrics and undecided replies")
@@ -86,7 +87,6 @@ def _request(view: View, dataset: FrozenVersion) -> RunRequest:
         )
         voter = st.checkbox("Score a model although it voted")
         family = st.checkbox("Allow a judge of a candidate's family")
-        fresh = st.checkbox("Ask an application afresh, although its last attempt is unfinished")
     reason = st.text_input("Reason for a waiver, or for using the held-out rows again") or None
     return RunRequest(
         split,

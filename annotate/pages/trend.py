@@ -24,13 +24,12 @@ def show(view: View) -> None:
     with answer:
         fallen = latest_regression(trend)
         widgets.notice(trend_sentence(trend), "warning" if fallen else "info")
-        if fallen and fallen.step:
-            widgets.links(
-                to_flips(
-                    f"Read the replies on the {counted(fallen.step.worse, 'row')} that it lost",
-                    fallen,
-                )
-            )
+        if fallen and (step := fallen.step):
+            lost = f"Read the replies on the {counted(step.worse, 'row')} that it lost"
+            if step.worse:
+                widgets.links(to_flips(lost, trend, fallen))
+            if step.unsettled:
+                view.button_to("decide", "Decide replies")
         if not trend.runs:
             view.button_to(*(("run", "Run a model") if numbers else ("freeze", "Go to the freeze")))
             return

@@ -69,7 +69,7 @@ export function mount(parent, { first, ...data }) {
 
 class Desk {
   constructor(data) {
-    [this.task, this.stage, this.words] = [data.task, data.stage, STAGES[data.ofForm ? "question" : data.stage]];
+    [this.task, this.stage, this.words] = [data.task, data.stage, STAGES[data.ofForm ? "question" : data.stage.split(":")[0]]];
     this.person = data.person;
     this.frozen = data.frozen;
     this.api = connect(data.person);

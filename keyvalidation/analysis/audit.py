@@ -41,15 +41,19 @@ class ModelAudit:
 
     model: str
     simulated: bool
-    accuracy: float
+    score: Estimate
     suspects: int
-    lenient: float
+    lenient: float | None  # None while the score is a range
     ceiling: float
     best_rank: int
     worst_rank: int
     unreadable: Estimate
     cut_off: Estimate
     complete: bool
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.score.value
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,7 @@ class Audit:
 def audit(project: Project, dataset: FrozenVersion) -> Audit:
     """Audit the dev rows only: looking for faults in the held-out ones would use them up."""
     entries = [
-        each for each in read_board(project, dataset).models if each.accuracy.value is not None
+        each for each in read_board(project, dataset).models if each.accuracy.low is not None
     ]
     if not entries:
         raise AnswerkeyError("No model has been scored on the dev rows.", code="no_runs")
@@ -171,15 +175,20 @@ def _rates(replies: _Endings) -> tuple[Estimate, Estimate]:
 
 def _model(entry: BoardEntry, entries: list[BoardEntry], replies: _Endings) -> ModelAudit:
     others = [each for each in entries if each is not entry and each.complete]
+    lenient = entry.accuracy.value
+    if lenient is not None and not entry.is_corrected:
+        lenient = (entry.correct + entry.suspects) / (
+            entry.correct + entry.wrong + entry.unreadable
+        )
     return ModelAudit(
         entry.model,
         entry.simulated,
-        entry.floor,
+        entry.accuracy,
         entry.suspects,
-        (entry.correct + entry.suspects) / (entry.correct + entry.wrong + entry.unreadable),
+        lenient,
         entry.ceiling,
-        1 + sum(each.floor > entry.ceiling for each in others),
-        1 + sum(each.ceiling > entry.floor for each in others),
+        1 + sum(each.bounds.floor > entry.ceiling for each in others),
+        1 + sum(each.ceiling > entry.bounds.floor for each in others),
         *_rates(replies),
         entry.complete,
     )

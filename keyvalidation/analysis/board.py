@@ -18,7 +18,7 @@ from keyvalidation.errors import require_known
 from keyvalidation.heldout.ledger import heldout_uses
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
-from keyvalidation.stats.estimate import Estimate, difference
+from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
 
@@ -32,6 +32,7 @@ class Confirmation:
     heldout: Estimate
     drop: Estimate
     significant: bool
+    unsettled: bool  # a score is only a range, so the drop is not known
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class FindingCut:
     answer: str
     rows: int
     accuracy: dict[str, Estimate]  # by model
-    undecided: dict[str, int]  # replies that count as zero until they are decided
+    undecided: dict[str, int]
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Board:
     scorer: int
     heldout_uses: int
     models: list[BoardEntry]
+    baseline: Estimate  # the score of the best constant answer
+    baseline_answer: str | None
+    has_gate: bool
     waived_gates: dict[str, str | None]  # with their reasons
     label_sources: Mapping[str, int]
     judged_by: str | None
@@ -81,15 +85,14 @@ def read_board(
     ]
     index = SplitIndex(dataset, split)
     with project.read() as session:
-        run_scores = {run.name: index.scores_of(session, run) for run in runs}
         draw = find_draw(session, dataset, split)
+        run_scores = {run.name: index.scores_of(session, run, draw) for run in runs}
         entries = [
             make_entry(
                 session,
                 run,
                 index,
                 run_scores[run.name],
-                draw,
                 cost_of(session, run, project.settings.models),
             )
             for run in runs
@@ -101,7 +104,8 @@ def read_board(
         others = session.exec(select(Run.name).where(*same, Run.judged_by != judges)).all()
         with_tries = session.exec(select(Run.name).where(*on_board(dataset, split, True))).all()
         tries = set(with_tries) - set(session.exec(select(Run.name).where(*same)))
-    entries, gates = ranked(entries, index, run_scores), dataset.manifest["gates"]
+    entries, gates = ranked(entries, index.ranked_on, run_scores), dataset.manifest["gates"]
+    baseline, constant = index.baseline()
     return Board(
         task=dataset.task,
         version=dataset.version,
@@ -111,6 +115,9 @@ def read_board(
         scorer=SCORER_VERSION,
         heldout_uses=uses,
         models=entries,
+        baseline=baseline,
+        baseline_answer=constant,
+        has_gate=bool(index.in_gate.any()),
         waived_gates={each["name"]: each["reason"] for each in gates if each["state"] == "waived"},
         label_sources=dataset.manifest["labels"]["by_source"],
         judged_by=judges,
@@ -123,8 +130,8 @@ def read_board(
             FindingCut(
                 *finding,
                 int(rows.sum()),
-                {name: index.rate(scores, rows) for name, scores in run_scores.items()},
-                {name: int(scores.open[rows].sum()) for name, scores in run_scores.items()},
+                {name: scores.score(rows) for name, scores in run_scores.items()},
+                {name: int(scores.undecided[rows].sum()) for name, scores in run_scores.items()},
             )
             for finding, rows in index.findings.items()
         ],
@@ -146,24 +153,29 @@ def _confirmations(
     runs, index = current_runs(project, dataset, DEV), SplitIndex(dataset, DEV)
     for entry in (each for each in entries if each.model in runs):
         with project.read() as session:
-            dev = index.rate(index.scores_of(session, runs[entry.model]), index.everything)
-        drop = difference(dev, entry.accuracy)
-        yield Confirmation(entry.shown, dev, entry.accuracy, drop, drop.excludes(0))
+            draw = find_draw(session, dataset, DEV)
+            dev = index.scores_of(session, runs[entry.model], draw).bounds(index.everything)
+        drop = dev.less(entry.bounds)
+        is_firm = drop.excludes(0)
+        yield Confirmation(
+            entry.shown, dev.estimate, entry.accuracy, drop, is_firm, drop.is_range and not is_firm
+        )
 
 
 def order_could_change(entries: list[BoardEntry]) -> bool:
-    scored = [entry for entry in entries if entry.accuracy.value is not None]
-    return any(low.floor <= high.floor < low.ceiling for low, high in permutations(scored, 2))
+    scored = [entry for entry in entries if entry.accuracy.low is not None]
+    pairs = permutations(scored, 2)
+    return any(low.bounds.floor <= high.bounds.floor < low.ceiling for low, high in pairs)
 
 
 def needs_deciding(board: Board) -> int:
     """The open replies of the runs whose score or rank waits for them."""
-    waiting = (each for each in board.models if each.undecided or each.rank_is_open)
-    return sum(each.open for each in waiting if each.corrected.value is None)
+    waiting = (each for each in board.models if each.accuracy.is_range or each.rank_is_open)
+    return sum(each.open for each in waiting if not each.is_corrected)
 
 
 def unchecked_mentions(board: Board) -> int:
-    return sum(each.mentioned for each in board.models if each.corrected.value is None)
+    return sum(each.mentioned for each in board.models if not each.is_corrected)
 
 
 def is_unchecked(board: Board) -> bool:

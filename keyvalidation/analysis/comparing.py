@@ -1,21 +1,23 @@
 """One model against others, paired on the same rows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from keyvalidation.analysis.entries import count_blocked
+from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
-from keyvalidation.analysis.leads import Contender, Lead, lead_of
-from keyvalidation.analysis.reply_sample import correct_score, find_draw
-from keyvalidation.analysis.split_index import Mask, RunScores, SplitIndex
+from keyvalidation.analysis.reply_sample import find_draw
+from keyvalidation.analysis.run_scores import RunScores
+from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.runs.metrics import ACCURACY, GRADE, LABEL, STRATUM, metrics_of
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV
-from keyvalidation.stats.estimate import ALPHA, Estimate, difference
-from keyvalidation.stats.paired import Paired, holm
+from keyvalidation.stats.estimate import ALPHA, Estimate
+from keyvalidation.stats.paired import holm
 from keyvalidation.stats.power import detectable_paired
+from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
 from keyvalidation.wording import marked
@@ -43,17 +45,15 @@ class Comparison:
     b_better: int
     a_better_rows: list[str]  # left empty for held-out rows
     b_better_rows: list[str]
-    unsettled: bool  # significant as scored, but open replies could undo that
-    corrected: Estimate | None  # the difference between corrected scores, where it is the basis
+    open_rows: int  # that undecided replies could tip
+    unsettled: bool  # not significant now, but deciding replies could make it so
+    is_corrected: bool
+    is_worse: bool
+    fails: bool  # it is significantly worse, or deciding replies could show that
 
     @property
-    def is_worse(self) -> bool:
-        return self.significant and ((self.corrected or self.difference).value or 0) < 0
-
-    @property
-    def fails(self) -> bool:
-        """A gate must not pass because the worse model's replies are undecided."""
-        return self.is_worse or (self.unsettled and (self.difference.value or 0) < 0)
+    def corrected(self) -> Estimate | None:
+        return self.difference if self.is_corrected else None
 
 
 @dataclass(frozen=True)
@@ -99,60 +99,61 @@ def compare(
     if by_stratum and len(index.strata) > 1:
         chosen += [STRATUM + name for name in index.strata]
     with project.read() as session:
-        run_scores = {name: index.scores_of(session, run) for name, run in runs.items()}
+        draw = find_draw(session, dataset, split)
+        run_scores = {name: index.scores_of(session, run, draw) for name, run in runs.items()}
         blocked = {
             marked(name, run.simulated): count_blocked(session, run) for name, run in runs.items()
         }
         judges = next((run.judged_by for run in runs.values() if run.judged_by), None)
         agreement = judge_agreement(session, dataset, split, judges)
-        draw = find_draw(session, dataset, split)
-        groups, contenders = len(set(index.groups.tolist())), {}
-        for name, own in run_scores.items():
-            accuracy = index.rate(own, index.everything)
-            correction = correct_score(session, runs[name], draw, accuracy, groups)
-            contenders[name] = Contender(own, accuracy, correction.score)
-    tests = {
-        (other, metric): index.paired(
+    gaps = {
+        (other, metric): gap_between(
             run_scores[model], run_scores[other], _rows(index, metric), metric == GRADE
         )
         for metric in chosen
         for other in others
     }
-    if not next(iter(tests.values())).rows:
+    if not next(iter(gaps.values())).rows:
         raise AnswerkeyError(
             f"{model} and {others[0]} share no scored row. Finish their runs first.",
             code="no_shared_rows",
         )
-    family = [name for name in tests if primary in (None, name[1])]
+    family = [name for name in gaps if primary in (None, name[1])]
     main = [name for name in family if name[1] in named]
-    adjusted = _adjusted({name: tests[name].p for name in family}, main)
-    leads = {
-        name: _lead(index, contenders[model], contenders[name[0]], name[1], tests[name])
-        for name in family
-    }
-    firm = _adjusted({name: leads[name].firm_p for name in family}, main)
+    adjusted, firm, if_worse, if_better = (
+        _adjusted({name: getattr(gaps[name], p) for name in family}, main)
+        for p in ("p", "firm_p", "p_if_worse", "p_if_better")
+    )
     found = []
-    for (other, metric), test in tests.items():
-        lead, is_firm = leads.get((other, metric)), firm.get((other, metric), 1) < ALPHA
-        by_sample = lead.by_sample if lead else None
-        level = ALPHA / len(main if (other, metric) in main else family)
-        wins, losses = _flips(index, run_scores[model], run_scores[other], metric)
+    for name, gap in gaps.items():
+        other, metric = name
+        is_firm, could_be_worse, could_be_better = (
+            each.get(name, 1) < ALPHA for each in (firm, if_worse, if_better)
+        )
+        level = ALPHA / len(main if name in main else family)
         found.append(
             Comparison(
                 a=marked(model, runs[model].simulated),
                 b=marked(other, runs[other].simulated),
                 metric=metric,
-                **vars(test),
-                adjusted_p=adjusted.get((other, metric)),
+                rows=gap.rows,
+                test=gap.test,
+                difference=gap.difference,
+                p=gap.p,
+                adjusted_p=adjusted.get(name),
                 significant=is_firm,
-                unsettled=adjusted.get((other, metric), 1) < ALPHA and not (is_firm or by_sample),
-                corrected=by_sample,
-                trend=(other, metric) not in adjusted,
-                detectable=detectable_paired(test.rows, test.discordance, level),
-                a_better=int(wins.sum()),
-                b_better=int(losses.sum()),
-                a_better_rows=index.named(wins),
-                b_better_rows=index.named(losses),
+                trend=name not in adjusted,
+                discordance=gap.discordance,
+                detectable=detectable_paired(gap.rows, gap.discordance, level),
+                a_better=int(gap.changes.won.sum()),
+                b_better=int(gap.changes.lost.sum()),
+                a_better_rows=index.named(gap.changes.won),
+                b_better_rows=index.named(gap.changes.lost),
+                open_rows=int(gap.changes.open.sum()),
+                unsettled=gap.is_open and not is_firm and (could_be_worse or could_be_better),
+                is_corrected=gap.is_corrected,
+                is_worse=is_firm and gap.is_behind,
+                fails=could_be_worse,
             )
         )
     unanswered = {
@@ -161,9 +162,9 @@ def compare(
         if (missing := int((own.asked == 0).sum()))
     }
     still_open = {
-        marked(name, runs[name].simulated): int(own.scores.open.sum())
-        for name, own in contenders.items()
-        if not own.is_known
+        marked(name, runs[name].simulated): count
+        for name, own in run_scores.items()
+        if not own.sample and (count := int((own.undecided + own.suspects).sum()))
     }
     judged = sum(each.judged for each in run_scores.values())
     is_whole = all(
@@ -185,42 +186,24 @@ def compare(
         {
             marked(other, runs[other].simulated): lost
             for other in others
-            if (lost := lost_labels(index, dataset, run_scores[model], run_scores[other]))
+            if (lost := lost_labels(index, run_scores[model], run_scores[other], index.everything))
         },
         is_whole,
     )
 
 
-def lost_labels(
-    index: SplitIndex, dataset: FrozenVersion, one: RunScores, other: RunScores
-) -> list[str]:
-    """The labels that `one` gets right on no row, although `other` does on some."""
-    answered = (one.asked > 0) & (other.asked > 0)
-    own = {
-        name: index.with_label(name) & answered for name in dataset.manifest["guideline"]["labels"]
-    }
-    return [
-        name for name, rows in own.items() if other.hits[rows].any() and not one.hits[rows].any()
-    ]
+def lost_labels(index: SplitIndex, one: RunScores, other: RunScores, rows: Mask) -> list[str]:
+    """The labels that `one` gets right on none of the rows, although `other` does on some."""
+    answered = rows & (one.asked > 0) & (other.asked > 0)
+    own = {name: index.with_label(name) & answered for name in index.labels}
+    at_most = one.hits + one.undecided
+    return [name for name, its in own.items() if other.hits[its].any() and not at_most[its].any()]
 
 
 def _adjusted(ps: Mapping[_Name, float], main: Sequence[_Name]) -> dict[_Name, float]:
     """A look at the strata is corrected over everything, and leaves the main comparisons as they are."""
     over_all = dict(zip(ps, holm(list(ps.values())), strict=True))
     return over_all | dict(zip(main, holm([ps[name] for name in main]), strict=True))
-
-
-def _lead(index: SplitIndex, one: Contender, other: Contender, metric: str, test: Paired) -> Lead:
-    """The lead of whichever is ahead. A corrected difference is always `one` less `other`."""
-    rows, graded = _rows(index, metric), metric == GRADE
-    gap = test.difference.value or 0
-    if metric == ACCURACY and one.scores.asked.all() and other.scores.asked.all():
-        gap = (one.best_guess.value or 0) - (other.best_guess.value or 0)
-    if gap >= 0:
-        return lead_of(index, one, other, rows, graded)
-    lead = lead_of(index, other, one, rows, graded)
-    turned = difference(one.best_guess, other.best_guess) if lead.by_sample else None
-    return replace(lead, by_sample=turned)
 
 
 def _runs(project: Project, dataset: FrozenVersion, split: str, names: list[str]) -> dict[str, Run]:
@@ -243,9 +226,3 @@ def _rows(index: SplitIndex, metric: str) -> Mask:
     if not metric.startswith(STRATUM):
         return index.everything
     return index.strata.get(metric.removeprefix(STRATUM), ~index.everything)
-
-
-def _flips(index: SplitIndex, one: RunScores, other: RunScores, metric: str) -> tuple[Mask, Mask]:
-    rows = _rows(index, metric) & (one.asked > 0) & (other.asked > 0)
-    gap = one.scores(metric == GRADE) - other.scores(metric == GRADE)
-    return rows & (gap > 1e-12), rows & (gap < -1e-12)

@@ -21,7 +21,7 @@ from keyvalidation.checks.expected import expected_by
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import digest
-from keyvalidation.heldout.access import UNSHOWN, is_held_out
+from keyvalidation.heldout.access import UNSHOWN, Access, is_held_out
 from keyvalidation.heldout.ledger import Purpose, Use, looking
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.intake.reading import InputFile
@@ -69,13 +69,17 @@ def replies_to_decide(
     seed: int | None = None,
     blind: bool = False,
     reason: str | None = None,
+    opened: Access | None = None,
 ) -> list[Sequence[object]]:
-    """Lines of `COLUMNS`: a sample of `size` replies a model or, with None, all that are open."""
+    """Lines of `COLUMNS`: a sample of `size` replies a model or, with None, all that are open.
+
+    Held-out replies are a new use in the ledger, unless they have been `opened` already.
+    """
     use = Use(dataset.task, Purpose.DECIDE, reason=reason, version=dataset.version)
     if size is not None:
         draw_sample(project, dataset, split, size, seed)
-    with looking(lambda: project, use, is_held_out(split)) as access:
-        answers = open_answers(project, dataset, split, access, size)
+    with looking(lambda: project, use, is_held_out(split) and not opened) as access:
+        answers = open_answers(project, dataset, split, opened or access, size)
     return [line for each in answers for line in _lines(each, blind)]
 
 

@@ -1,18 +1,20 @@
 """One run's line on the board."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.label_scores import LabelScore
-from keyvalidation.analysis.reply_sample import Draw, correct_score
-from keyvalidation.analysis.split_index import RunScores, SplitIndex
+from keyvalidation.analysis.run_scores import RunScores
+from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.runs.scoring import FAILED
+from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.store.tables import Reply, Run, Score
-from keyvalidation.wording import marked
+from keyvalidation.wording import counted, marked
 
 GATE_PASS = 0.9
 
@@ -28,10 +30,11 @@ class BoardEntry:
     undecided: int  # of the unreadable
     failed: int
     unasked: int  # of the failed
-    accuracy: Estimate
-    corrected: Estimate  # by people's decisions on a random sample
+    declined: int  # of the wrong
+    bounds: Bounds
+    is_corrected: bool  # by people's decisions on a random sample, or on every reply
     sample_lacking: int
-    open: int  # the undecided, and other zeros that may have been misread
+    open: int  # the undecided and the suspects
     by_people: int
     judged: int  # verdicts that rest on a judge
     mentioned: int  # credits for words found in prose, which nobody has checked
@@ -52,20 +55,46 @@ class BoardEntry:
     weighted_to_traffic: Estimate
     grade: Estimate | None  # the mean share of a check's parts, where checks have parts
     answered_instead: int  # of abstaining
-    abstained_instead: int  # of answering
     sometimes: list[str]  # rows that it gets right in some repeats only; none if held out
     sometimes_count: int
     traps: dict[str, int]
-    gate: bool | None  # None where the set has no sanity gate
-    ranked_score: Estimate  # the accuracy outside the gate
-    rank: int | None = None  # None until it has answered every row
-    rank_is_open: bool = False  # it shares its rank only until its replies, or others', are decided
+    gate: bool | None  # None where the set has no sanity gate, or undecided replies could tip it
+    ranked_bounds: Bounds  # the accuracy outside the gate
+    place: int | None = None  # None until it has answered every row
+    rank_is_open: bool = False  # it shares its place only until replies are decided
     on_frontier: bool = False
 
     @property
-    def best_score(self) -> Estimate:
-        is_corrected = self.gate is None and self.corrected.value is not None
-        return self.corrected if is_corrected else self.ranked_score
+    def accuracy(self) -> Estimate:
+        return self.bounds.estimate
+
+    @property
+    def corrected(self) -> Estimate:
+        if self.is_corrected:
+            return self.accuracy
+        lacking = counted(self.sample_lacking, "reply", "replies")
+        waiting = f"its sample has {lacking} left to decide"
+        return Estimate.undefined(
+            waiting if self.sample_lacking else "people have decided no random sample"
+        )
+
+    @property
+    def ranked_score(self) -> Estimate:
+        return self.ranked_bounds.estimate
+
+    @property
+    def standing(self) -> float:
+        """What the board is sorted by. A range counts by its middle."""
+        value, bounds = self.ranked_score.value, self.ranked_bounds
+        return (bounds.floor + bounds.ceiling) / 2 if value is None else value
+
+    @property
+    def rank(self) -> int | None:
+        return None if self.rank_is_open else self.place
+
+    @property
+    def abstained_instead(self) -> int:
+        return self.declined
 
     @property
     def lost_labels(self) -> list[str]:
@@ -73,12 +102,10 @@ class BoardEntry:
         return [name for name, each in self.labels.items() if each.recall.value == 0]
 
     @property
-    def floor(self) -> float:
-        return self.accuracy.value or 0
-
-    @property
     def ceiling(self) -> float:
-        """The run's accuracy if every doubtful reply were right."""
+        """The run's accuracy if every doubtful reply were right. A sample has allowed for those."""
+        if self.is_corrected:
+            return self.bounds.ceiling
         return (self.correct + self.doubtful) / max(self.correct + self.wrong + self.unreadable, 1)
 
     @property
@@ -96,7 +123,6 @@ def make_entry(
     run: Run,
     index: SplitIndex,
     run_scores: RunScores,
-    draw: Draw | None,
     cost: float | None,
 ) -> BoardEntry:
     failed = (
@@ -110,14 +136,13 @@ def make_entry(
     suspect = col(Score.suspicion).is_not(None)
     unread = (col(Score.verdict) == "unreadable") | (col(Reply.ending) == "cut off")
     gated = [
-        index.rate(run_scores, rows & index.in_gate).value or 0
+        run_scores.bounds(rows & index.in_gate)
         for rows in index.strata.values()
         if (rows & index.in_gate).any()
     ]
     sometimes = (run_scores.hits > 0) & (run_scores.hits < run_scores.asked)
     is_graded = (run_scores.grades != run_scores.hits).any()
-    accuracy = index.rate(run_scores, index.everything)
-    correction = correct_score(session, run, draw, accuracy, len(set(index.groups.tolist())))
+    undecided = int(run_scores.undecided.sum())
     labels, macro_f1 = run_scores.labels.scores(index.groups)
     confusion: dict[str, dict[str, int]] = {}
     for (key, answer), count in sorted(run_scores.labels.confusion.items()):
@@ -132,11 +157,12 @@ def make_entry(
         unreadable=run_scores.verdicts["unreadable"],
         failed=failed,
         unasked=failed - session.exec(calls_failed).one(),
-        undecided=run_scores.undecided,
-        accuracy=accuracy,
-        corrected=correction.score,
-        sample_lacking=correction.lacking,
-        open=int(run_scores.open.sum()),
+        undecided=undecided,
+        declined=run_scores.declined,
+        bounds=run_scores.bounds(index.everything),
+        is_corrected=bool(run_scores.sample) or 0 < run_scores.by_people == run_scores.asked.sum(),
+        sample_lacking=run_scores.sample_lacking,
+        open=undecided + int(run_scores.suspects.sum()),
         by_people=run_scores.by_people,
         judged=run_scores.judged,
         mentioned=run_scores.mentioned,
@@ -147,20 +173,25 @@ def make_entry(
         repeats=run.repeats,
         simulated=run.simulated,
         waiver=run.waiver,
-        suspects=session.exec(zeros.where(suspect)).one(),
+        suspects=int(run_scores.suspects.sum()),
         doubtful=session.exec(zeros.where(suspect | unread, col(Score.by_people).is_(None))).one(),
-        strata={name: index.rate(run_scores, rows) for name, rows in index.strata.items()},
+        strata={name: run_scores.score(rows) for name, rows in index.strata.items()},
         mean_over_strata=index.mean_over_strata(run_scores),
         weighted_to_traffic=index.weighted_to_traffic(run_scores),
-        grade=index.rate(run_scores, index.everything, graded=True) if is_graded else None,
+        grade=run_scores.score(index.everything, graded=True) if is_graded else None,
         answered_instead=run_scores.answered_instead,
-        abstained_instead=run_scores.abstained_instead,
         sometimes=index.named(sometimes),
         sometimes_count=int(sometimes.sum()),
         traps=dict(run_scores.traps.most_common()),
-        gate=min(gated) >= GATE_PASS - 1e-12 if gated else None,
-        ranked_score=index.rate(run_scores, index.ranked_on),
+        gate=_passes(gated) if gated else None,
+        ranked_bounds=run_scores.bounds(index.ranked_on),
     )
+
+
+def _passes(strata: Sequence[Bounds]) -> bool | None:
+    if all(each.floor >= GATE_PASS - 1e-12 for each in strata):
+        return True
+    return None if all(each.ceiling >= GATE_PASS - 1e-12 for each in strata) else False
 
 
 def count_blocked(session: Session, run: Run) -> dict[str, int]:

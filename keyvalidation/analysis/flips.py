@@ -1,22 +1,27 @@
 """The dev rows on which two attempts differ, with the key and both replies. They may be of two versions."""
 
-from collections import Counter, defaultdict
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
+from keyvalidation.analysis.gaps import row_changes
 from keyvalidation.analysis.label_scores import labels_of_check
+from keyvalidation.analysis.later_keys import LaterKeys
 from keyvalidation.analysis.replay import ReplayedReply, replayed
+from keyvalidation.analysis.split_index import Rescored, SplitIndex
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
-from keyvalidation.datasets.versions import list_versions, open_for_reading
+from keyvalidation.datasets.versions import list_versions, open_for_reading, open_version
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.runs.scoring import FAILED
-from keyvalidation.runs.stored import current_runs, scored_replies
+from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 from keyvalidation.wording import marked, moment
+
+WAYS = ("worse", "better", "undecided")
 
 
 @dataclass(frozen=True)
@@ -28,12 +33,11 @@ class FlipSide:
 
 @dataclass(frozen=True)
 class Flips:
-    """`worse` and `better` are the first attempt's. `shown` is one page of one of those."""
+    """`counts` has the first attempt's rows for each of `WAYS`. `shown` is one page of one way."""
 
     sides: tuple[FlipSide, FlipSide]
-    worse: int
-    better: int
-    by_label: dict[str, int]  # of the chosen direction
+    counts: dict[str, int]
+    by_label: dict[str, int]  # of the chosen way
     total: int
     shown: list[tuple[ReplayedReply, ReplayedReply]]
 
@@ -42,37 +46,39 @@ def read_flips(
     project: Project,
     task_name: str,
     attempts: tuple[int, int],
-    worse: bool = True,
+    way: str = "worse",
     label: str | None = None,
     skip: int = 0,
     limit: int = 20,
+    keys_of: int | None = None,
 ) -> Flips:
+    """Both attempts are scored by the keys of the version `keys_of`, or else of the first attempt's."""
     (run, dataset), (other, earlier) = (_attempt(project, task_name, each) for each in attempts)
-    rows = {row.id: row for row in dataset.rows(DEV)}
-    before = (
-        rows if earlier.digest == dataset.digest else {row.id: row for row in earlier.rows(DEV)}
-    )
+    latest = open_version(project, task_name, keys_of) if keys_of else dataset
+    index, rows = SplitIndex(latest, DEV), {row.id: row for row in latest.rows(DEV)}
+    keys, other_keys = LaterKeys(dataset, latest), LaterKeys(earlier, latest)
     with project.read() as session:
-        now, then = _scores(session, run), _scores(session, other)
-        gaps = {
-            name: now[name] - then[name]
-            for name in sorted(now.keys() & then.keys())
-            if now[name] != then[name]
-            and subject_of(rows[name].item) == subject_of(before[name].item)
-        }
-        chosen = [name for name, gap in gaps.items() if (gap < 0) == worse]
-        by_label = Counter(each for name in chosen for each in labels_of_check(rows[name].check))
-        chosen = [name for name in chosen if label in (None, *labels_of_check(rows[name].check))]
+        now, then = keys.rescored(session, run), other_keys.rescored(session, other)
+        changes = row_changes(
+            index.scores_of(session, run, None, now),
+            index.scores_of(session, other, None, then),
+            index.among(keys.shared & other_keys.shared),
+        )
+        ways = dict(
+            zip(WAYS, map(index.named, (changes.lost, changes.won, changes.open)), strict=True)
+        )
+        by_label = Counter(each for name in ways[way] for each in labels_of_check(rows[name].check))
+        chosen = [name for name in ways[way] if label in (None, *labels_of_check(rows[name].check))]
         shown = [
             (
-                _reply(session, dataset, run, rows[name], not worse),
-                _reply(session, earlier, other, before[name], worse),
+                _reply(session, dataset, run, now, rows[name], way != "worse"),
+                _reply(session, earlier, other, then, rows[name], way != "better"),
             )
             for name in chosen[skip : skip + limit]
         ]
-    lost = sum(gap < 0 for gap in gaps.values())
     sides = (_side(run, dataset), _side(other, earlier))
-    return Flips(sides, lost, len(gaps) - lost, dict(by_label.most_common()), len(chosen), shown)
+    counts = {each: len(names) for each, names in ways.items()}
+    return Flips(sides, counts, dict(by_label.most_common()), len(chosen), shown)
 
 
 def _side(run: Run, dataset: FrozenVersion) -> FlipSide:
@@ -93,19 +99,16 @@ def _attempt(project: Project, task_name: str, attempt: int) -> tuple[Run, Froze
     return run, dataset
 
 
-def _scores(session: Session, run: Run) -> dict[str, float]:
-    verdicts = defaultdict(list)
-    for row, verdict in session.exec(
-        select(Score.row, Score.verdict).where(Score.run_id == run.id, col(Score.verdict) != FAILED)
-    ):
-        verdicts[row].append(verdict == "correct")
-    return {row: sum(own) / len(own) for row, own in verdicts.items()}
-
-
 def _reply(
-    session: Session, dataset: FrozenVersion, run: Run, row: FrozenRow, won: bool
+    session: Session,
+    dataset: FrozenVersion,
+    run: Run,
+    rescored: Sequence[Rescored],
+    row: FrozenRow,
+    won: bool,
 ) -> ReplayedReply:
     """Of several repeats, one that shows why the run won or lost the row."""
     own = (Score.row == row.id, col(Score.verdict) != FAILED)
-    found = list(scored_replies(session, dataset, DEV, *own, attempts=[run.id]))
+    found = [ScoredReply(run, *each) for each in rescored if each.score.row == row.id]
+    found = found or list(scored_replies(session, dataset, DEV, *own, attempts=[run.id]))
     return replayed(row, max(found, key=lambda each: (each.score.verdict == "correct") == won))

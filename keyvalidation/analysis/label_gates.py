@@ -63,5 +63,6 @@ def missed_gates(
             else (name for name, each in entry.labels.items() if each.support)
         ):
             figure: Estimate = getattr(entry.labels[label], gate.metric)
-            if figure.value is None or figure.value < gate.least - 1e-12:
+            sure = figure.low if figure.is_range else figure.value
+            if sure is None or sure < gate.least - 1e-12:
                 yield LabelGate(gate.metric, label, gate.least), figure

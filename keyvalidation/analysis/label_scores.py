@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.classes import ClassOutcomes, macro_f1
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.table import Codes
@@ -34,30 +35,51 @@ def labels_of_check(check: Mapping[str, Any]) -> list[str]:
 
 
 class LabelTally:
-    """An unreadable reply misses its key, and counts against no other label's precision."""
+    """An unreadable reply misses its key, and counts against no other label's precision. An undecided
+    one does the same at the low end of an interval, and is right at the high end."""
 
     def __init__(self, labels: Sequence[str] = (), takes_several: bool = False) -> None:
         self._labels, self._takes_several = labels, takes_several
-        self._outcomes: dict[str, list[tuple[int, bool, bool]]] = defaultdict(list)
+        self._outcomes: dict[str, list[tuple[int, bool, bool, bool]]] = defaultdict(list)
         self.confusion = Counter[tuple[str, str]]()  # by key and answer, where each is one label
 
-    def add(self, place: int, keys: Sequence[str], answer: str | None, is_right: bool) -> None:
+    def add(
+        self,
+        place: int,
+        keys: Sequence[str],
+        answer: str | None,
+        is_right: bool,
+        is_undecided: bool,
+    ) -> None:
         """People's verdict on a reply stands over what was read from it."""
+        answer = None if is_undecided else answer
         said = [] if answer is None else json.loads(answer) if self._takes_several else [answer]
         if is_right or set(said) == set(keys):
             said = list(keys) if is_right else []
         for label in {*keys, *said}:
-            self._outcomes[label].append((place, label in keys, label in said))
+            self._outcomes[label].append((place, label in keys, label in said, is_undecided))
         if not self._takes_several:
             self.confusion[keys[0], said[0] if said else NO_ANSWER] += 1
 
     def scores(self, groups: Codes) -> tuple[dict[str, LabelScore], Estimate | None]:
         """Each label's scores, and their mean F1. `groups` has each row's cluster."""
-        found, classes = {}, []
+        found, at_least, at_most, shares = {}, [], [], [0.0]
         for label in self._labels:
-            places, is_key, is_answer = np.array(self._outcomes[label], dtype=int).reshape(-1, 3).T
-            classes.append(own := ClassOutcomes(groups[places], is_key * 1.0, is_answer * 1.0))
-            found[label] = LabelScore(
-                own.precision(), own.recall(), own.f1(), len(set(places[is_key > 0]))
+            outcomes = np.array(self._outcomes[label], dtype=int).reshape(-1, 4)
+            places, is_key, is_answer, is_undecided = outcomes.T
+            least = most = ClassOutcomes(groups[places], is_key * 1.0, is_answer * 1.0)
+            if share := float(is_undecided.sum() / max(is_key.sum(), 1)):
+                most = ClassOutcomes(groups[places], is_key * 1.0, (is_answer | is_undecided) * 1.0)
+            precision, recall, f1 = (
+                Bounds(figure(least), figure(most), share).estimate if share else figure(least)
+                for figure in (ClassOutcomes.precision, ClassOutcomes.recall, ClassOutcomes.f1)
             )
-        return found, macro_f1(classes) if classes else None
+            found[label] = LabelScore(precision, recall, f1, len(set(places[is_key > 0])))
+            at_least.append(least)
+            at_most.append(most)
+            shares += [share] if len(places) else []
+        if not found:
+            return found, None
+        lowest = macro_f1(at_least)
+        highest = macro_f1(at_most) if any(shares) else lowest
+        return found, Bounds(lowest, highest, sum(shares) / max(len(shares) - 1, 1)).estimate

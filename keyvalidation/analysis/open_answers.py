@@ -8,6 +8,7 @@ from sqlmodel import Session, col
 
 from keyvalidation.analysis.reply_sample import (
     LEAST_SAMPLE,
+    Mark,
     find_draw,
     place_in_draw,
     rules_of,
@@ -136,7 +137,7 @@ def _waiting(
         if each.reply:
             by_run[each.run.id].append(each)
     for own in by_run.values():
-        pools = sampled_pools((each.score for each in own), order, size) if size else []
+        pools = sampled_pools((Mark.of(each.score) for each in own), order, size) if size else []
         drawn = {(each.row, each.repeat) for pool in pools for each in pool.members[: pool.drawn]}
         for each in own:
             in_sample = (each.score.row, each.score.repeat) in drawn

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from sqlmodel import col
 
@@ -12,13 +13,14 @@ from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.kinds.content import question_text
+from keyvalidation.runs.scoring import DECLINED
 from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Score
 
-VERDICTS = ("correct", "wrong", "unreadable", "undecided", "failed", "suspect")
+VERDICTS = ("correct", "wrong", "declined", "unreadable", "undecided", "failed", "suspect")
 
 
 @dataclass(frozen=True)
@@ -62,11 +64,13 @@ def replay(
     require_known("stratum", stratum, list(dataset.manifest["strata"]))
     require_known("verdict", verdict, VERDICTS)
     attempts = [run.id for name, run in runs.items() if model in (None, name)]
-    conditions = []
+    conditions: list[Any] = []
     if verdict == "suspect":
         conditions.append(col(Score.suspicion).is_not(None))
     elif verdict == "undecided":
         conditions.append(col(Score.undecided).is_(True))
+    elif verdict == "declined":
+        conditions.append(DECLINED)
     elif verdict:
         conditions.append(col(Score.verdict).in_([verdict]))
     wanted = (

@@ -1,6 +1,7 @@
 """Deciding answers one at a time, blind to the model and to what the rules or a judge made of them."""
 
 import json
+from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +12,8 @@ from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.reference import ReferenceCheck
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.heldout.access import Access, is_held_out
+from keyvalidation.heldout.ledger import deciding_access
 from keyvalidation.kinds.base import Choice, Form
 from keyvalidation.kinds.content import Content, Panel, input_panels
 from keyvalidation.kinds.display import displayed
@@ -52,8 +55,28 @@ class AnswerQueue:
     undoable: list[Undoable]
 
 
-def read_answer_queue(project: Project, dataset: FrozenVersion, order: QueueOrder) -> AnswerQueue:
-    waiting = {_name(each): each for each in open_answers(project, dataset, DEV)}
+def desk_access(project: Project, dataset: FrozenVersion, split: str) -> Access | None:
+    """Access to the held-out replies, while this person's sitting lasts."""
+    if not is_held_out(split):
+        return None
+    with project.read() as session:
+        return deciding_access(session, dataset.task, dataset.version)
+
+
+def _required_access(project: Project, dataset: FrozenVersion, split: str) -> Access | None:
+    if not (access := desk_access(project, dataset, split)) and is_held_out(split):
+        raise AnswerkeyError(
+            "The held-out replies are closed. Reload the page, and open them again.",
+            code="heldout_closed",
+        )
+    return access
+
+
+def read_answer_queue(
+    project: Project, dataset: FrozenVersion, order: QueueOrder, split: str = DEV
+) -> AnswerQueue:
+    access = _required_access(project, dataset, split)
+    waiting = {_name(each): each for each in open_answers(project, dataset, split, access)}
     for name in order.without:
         waiting.pop(name, None)
     last = dict.fromkeys(order.last)
@@ -62,7 +85,7 @@ def read_answer_queue(project: Project, dataset: FrozenVersion, order: QueueOrde
         _card(waiting[name]) for name in [each for each in names if each in waiting][:_AT_A_TIME]
     ]
     with project.read() as session:
-        undoable = _undoable(session, dataset)
+        undoable = _undoable(session, dataset, {row.id for row in dataset.rows(split, access)})
     return AnswerQueue(
         cards, len(waiting), sum(each.in_sample for each in waiting.values()), undoable
     )
@@ -96,15 +119,21 @@ def _card(answer: AnswerToRow) -> AnswerCard:
 
 
 def decide_answer(
-    project: Project, dataset: FrozenVersion, name: str, value: str, receipt: str | None
+    project: Project,
+    dataset: FrozenVersion,
+    name: str,
+    value: str,
+    receipt: str | None,
+    split: str = DEV,
 ) -> None:
     """`value` is as the card's form gives it. Sending it again with its receipt is harmless."""
     row_id, _, code = name.rpartition(_SEPARATOR)
-    row = next((each for each in dataset.rows(DEV) if each.id == row_id), None)
+    access = _required_access(project, dataset, split)
+    row = next((each for each in dataset.rows(split, access) if each.id == row_id), None)
     with project.write_task(dataset.task) as session:
         if receipt and _with_receipt(session, receipt):
             return
-        replies = scored_replies(session, dataset, DEV, Score.row == row_id)
+        replies = scored_replies(session, dataset, split, Score.row == row_id, access=access)
         answers = [answer_in(row, each) for each in replies if row and each.reply]
         if not (answer := next((each for each in answers if each.code == code), None)):
             raise AnswerkeyError("No stored reply gives this answer any more.", code="row_changed")
@@ -121,7 +150,11 @@ def decide_answer(
         decision.grade, decision.receipt = grade, receipt
         session.add(decision)
         recount_votes(session, dataset.task, [row.id])
-        add_history(session, dataset.task, "decided", f"an answer to {row.id}")
+        add_history(session, dataset.task, "decided", _answer_to(row.id, split))
+
+
+def _answer_to(row_id: str, split: str) -> str:
+    return f"an answer to {'a held-out row' if is_held_out(split) else row_id}"
 
 
 def _verdict(answer: AnswerToRow, value: str) -> tuple[bool, float | None]:
@@ -135,7 +168,7 @@ def _verdict(answer: AnswerToRow, value: str) -> tuple[bool, float | None]:
     raise AnswerkeyError("That is not one of the choices. Reload the page.", code="bad_value")
 
 
-def undo_answer(project: Project, receipt: str) -> None:
+def undo_answer(project: Project, receipt: str, split: str = DEV) -> None:
     """Take back this person's own decision, unless a later one has replaced it."""
     with project.write() as session:
         own = _with_receipt(session, receipt)
@@ -152,14 +185,14 @@ def undo_answer(project: Project, receipt: str) -> None:
             include={"task", "row", "basis", "form", "answer", "subject", "person_id"}
         )
         session.add(ReplyDecision(**kept, method=_UNDO))
-        add_history(session, own.task, "undid", f"the decision on an answer to {own.row}")
+        add_history(session, own.task, "undid", f"the decision on {_answer_to(own.row, split)}")
 
 
 def _with_receipt(session: Session, receipt: str) -> ReplyDecision | None:
     return session.exec(select(ReplyDecision).where(ReplyDecision.receipt == receipt)).first()
 
 
-def _undoable(session: Session, dataset: FrozenVersion) -> list[Undoable]:
+def _undoable(session: Session, dataset: FrozenVersion, rows: Set[str]) -> list[Undoable]:
     query = select(ReplyDecision).where(
         ReplyDecision.task == dataset.task,
         ReplyDecision.person_id == signed_in_person(session).id,
@@ -170,5 +203,5 @@ def _undoable(session: Session, dataset: FrozenVersion) -> list[Undoable]:
     return [
         Undoable(each.receipt or "", f"{each.row}{_SEPARATOR}{code_of(each.form)}", "")
         for each in reversed(own)
-        if decided.latest(each.row, each.basis, each.form) is each
+        if each.row in rows and decided.latest(each.row, each.basis, each.form) is each
     ]

@@ -5,23 +5,25 @@ is the same for every model, so that a decision often serves several.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
 from math import hypot
 from pathlib import Path
+from typing import NamedTuple
 
-from sqlmodel import Session, col, select
+import numpy as np
+from sqlmodel import Session, select
 
 from keyvalidation.checks.registry import without_decisions
 from keyvalidation.datasets.frozen import FrozenVersion, read_version
 from keyvalidation.hashing import digest, stable_hash
 from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.stats.estimate import Estimate, wilson
-from keyvalidation.stats.stratified import SampledStratum, allocate, stratified_rate
-from keyvalidation.store.tables import Pool, ReplyDraw, Run, Score
-from keyvalidation.wording import counted
+from keyvalidation.runs.scoring import UNDECIDED
+from keyvalidation.stats.stratified import SampledStratum, allocate, rate_of_the_rest
+from keyvalidation.stats.table import Codes, Floats, Mask
+from keyvalidation.store.tables import Pool, ReplyDraw, Score
 
 LEAST_SAMPLE = 10
 # How far people's verdicts are expected to vary in each pool. That sets only its share of the sample.
@@ -37,16 +39,82 @@ _LEAST_DECIDED = 0.9  # of the sample
 _LEAST_IN_A_PART = 5
 
 
+class Mark(NamedTuple):
+    """The columns of a `Score` that a run's score is made from."""
+
+    row: str
+    repeat: int
+    reply_id: int | None
+    verdict: str
+    answer: str | None
+    grade: float | None
+    fields: dict[str, bool] | None
+    pool: str | None
+    undecided: bool | None
+    suspicion: str | None
+    judged: bool | None
+    by_people: bool | None
+
+    @classmethod
+    def of(cls, score: Score) -> "Mark":
+        return cls(*(getattr(score, name) for name in cls._fields))
+
+
 @dataclass(frozen=True)
 class SampledPool:
-    members: list[Score]  # in the order of the draw
+    members: list[Mark]  # in the order of the draw
     drawn: int
 
 
 @dataclass(frozen=True)
 class Correction:
-    score: Estimate
-    lacking: int  # the sample's replies that nobody has decided
+    """For each row: the replies that people would find right, and those that the sample cannot tell.
+
+    The other three are as in `RowMarks`.
+    """
+
+    hits: Floats
+    unknown: Floats
+    below: float
+    above: float
+    scatter: float
+
+
+@dataclass(frozen=True)
+class _Part:
+    places: Codes  # of its members' rows, or -1 for a row that is not among them
+    stratum: SampledStratum
+    has_verdicts: bool  # from the rules or a judge
+
+
+@dataclass(frozen=True)
+class DecidedSample:
+    parts: list[_Part]
+
+    def applied_to(self, rows: Mask, shares: Floats) -> Correction:
+        """`shares` has the share of the mean over `rows` that one reply to each row makes up.
+
+        The errors of rules and judges are taken to be the same on these rows as on the others.
+        Undecided replies are not: only the sample's replies to these rows speak for them.
+        """
+        hits, unknown = np.zeros((2, len(rows)))
+        below = above = scatter = 0.0
+        for part in self.parts:
+            inside = (part.places >= 0) & rows[part.places]
+            weights, known = shares[part.places] * inside, part.stratum.known
+            rate = rate_of_the_rest(
+                part.stratum, np.ones(len(known)) if part.has_verdicts else weights
+            )
+            np.add.at(hits, part.places[inside & known & part.stratum.right], 1)
+            rest = inside & ~known
+            if rate.value is None or rate.low is None or rate.high is None:
+                np.add.at(unknown, part.places[rest], 1)
+                continue
+            np.add.at(hits, part.places[rest], rate.value)
+            below = hypot(below, weights[rest].sum() * (rate.value - rate.low))
+            above = hypot(above, weights[rest].sum() * (rate.high - rate.value))
+            scatter += float((weights[rest] ** 2).sum()) * rate.value * (1 - rate.value)
+        return Correction(hits, unknown, below, above, scatter)
 
 
 @dataclass(frozen=True)
@@ -79,8 +147,8 @@ def place_in_draw(order: str, row: str, repeat: int) -> int:
     return stable_hash("decide", order, row, repeat)
 
 
-def sampled_pools(scores: Iterable[Score], order: str, size: int) -> list[SampledPool]:
-    pools: dict[str, list[Score]] = defaultdict(list)
+def sampled_pools(scores: Iterable[Mark], order: str, size: int) -> list[SampledPool]:
+    pools: dict[str, list[Mark]] = defaultdict(list)
     for score in scores:
         if score.pool and score.reply_id:
             pools[score.pool].append(score)
@@ -96,60 +164,50 @@ def sampled_pools(scores: Iterable[Score], order: str, size: int) -> list[Sample
     ]
 
 
-def correct_score(
-    session: Session, run: Run, draw: Draw | None, accuracy: Estimate, groups: int
-) -> Correction:
-    """The accuracy that people would give. `groups` is the number of independent rows."""
-    own = select(Score).where(Score.run_id == run.id, col(Score.pool).is_not(None))
-    if (
-        accuracy.value is not None
-        and not session.exec(own.where(col(Score.by_people).is_(None)).limit(1)).first()
-    ):
-        return Correction(accuracy, 0)
-    if draw is None or accuracy.value is None:
-        return Correction(Estimate.undefined("people have decided no random sample"), 0)
-    return corrected(sampled_pools(session.exec(own), draw.order, draw.size), groups)
-
-
-def corrected(pools: Sequence[SampledPool], groups: int) -> Correction:
+def decided_sample(
+    marks: Sequence[Mark], draw: Draw, places: Mapping[str, int]
+) -> tuple[DecidedSample | None, int]:
+    """The run's sample, if enough of it is decided, and the number of its replies that are not."""
+    pools = sampled_pools(marks, draw.order, draw.size)
     drawn = [each for pool in pools for each in pool.members[: pool.drawn]]
     lacking = sum(not each.by_people for each in drawn)
     if not drawn or lacking > (1 - _LEAST_DECIDED) * len(drawn):
-        why = f"its sample has {counted(lacking, 'reply', 'replies')} left to decide"
-        return Correction(Estimate.undefined(why), lacking)
-    found = stratified_rate([part for pool in pools for part in _parts(pool)])
-    assert found.value is not None and found.low is not None and found.high is not None
-    of_rows = wilson(found.value * groups, groups)  # the rows are a sample too
-    assert of_rows.low is not None and of_rows.high is not None
-    below = hypot(found.value - found.low, found.value - of_rows.low)
-    above = hypot(found.high - found.value, of_rows.high - found.value)
-    score = Estimate(found.value, max(found.value - below, 0), min(found.value + above, 1))
-    return Correction(score, lacking)
+        return None, lacking
+    groups = [each for pool in pools for each in _split(pool)]
+    erased = [(False, each) for each in marks if not (each.pool and each.reply_id)]
+    parts = [_part(each, places) for each in groups if each]
+    return DecidedSample([*parts, _part(erased, places, is_erased=True)]), lacking
 
 
-def _parts(pool: SampledPool) -> Iterator[SampledStratum]:
+def _split(pool: SampledPool) -> list[list[tuple[bool, Mark]]]:
     """Decisions that go on in the order of the draw enlarge the sample. A judge's verdict splits it."""
     further = takewhile(lambda each: each.by_people, pool.members[pool.drawn :])
     drawn = pool.drawn + sum(1 for _ in further)
+    members = [(at < drawn, each) for at, each in enumerate(pool.members)]
     by_judge = [
-        _stratum(
-            [(at < drawn, each) for at, each in enumerate(pool.members) if each.judged is said]
-        )
-        for said in (True, False, None)
+        [each for each in members if each[1].judged is said] for said in (True, False, None)
     ]
-    if all(each.seen >= min(each.size, _LEAST_IN_A_PART) for each in by_judge):
-        yield from by_judge
-    else:
-        yield _stratum([(at < drawn, each) for at, each in enumerate(pool.members)])
+    seen = (sum(bool(is_drawn and each.by_people) for is_drawn, each in own) for own in by_judge)
+    is_enough = (
+        count >= min(len(own), _LEAST_IN_A_PART) for count, own in zip(seen, by_judge, strict=True)
+    )
+    return by_judge if all(is_enough) else [members]
 
 
-def _stratum(members: Sequence[tuple[bool, Score]]) -> SampledStratum:
-    known = [(is_drawn, each.verdict == "correct") for is_drawn, each in members if each.by_people]
-    return SampledStratum(
-        size=len(members),
-        drawn=sum(is_drawn for is_drawn, _ in members),
-        seen=sum(is_drawn for is_drawn, _ in known),
-        hits=sum(is_drawn and is_right for is_drawn, is_right in known),
-        known=len(known),
-        known_hits=sum(is_right for _, is_right in known),
+def _part(
+    members: Sequence[tuple[bool, Mark]], places: Mapping[str, int], is_erased: bool = False
+) -> _Part:
+    """An erased reply cannot be read, so any verdict that it has stands."""
+    marks = [each for _, each in members]
+    stratum = SampledStratum(
+        drawn=np.array([is_drawn for is_drawn, _ in members], dtype=bool),
+        known=np.array(
+            [not each.undecided if is_erased else each.by_people for each in marks], dtype=bool
+        ),
+        right=np.array([each.verdict == "correct" for each in marks], dtype=bool),
+    )
+    is_by_rules = all(each.pool not in UNDECIDED for each in marks)
+    has_verdicts = is_by_rules or {each.judged for each in marks} in ({True}, {False})
+    return _Part(
+        np.array([places.get(each.row, -1) for each in marks], dtype=int), stratum, has_verdicts
     )

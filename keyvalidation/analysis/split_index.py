@@ -1,60 +1,39 @@
 """A split's rows and each run's marks on them, as arrays, for the board and the comparisons."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.label_scores import LabelTally, labels_of_check
+from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample
+from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.number import written_number
+from keyvalidation.checks.trivial import Constants
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.heldout.access import UNSHOWN, is_held_out
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.splits import SPLITS
 from keyvalidation.stats.estimate import Estimate, with_unseen
-from keyvalidation.stats.paired import Paired, paired_test
 from keyvalidation.stats.rates import mean_rate
-from keyvalidation.stats.table import Floats, coded
-from keyvalidation.store.tables import Pool, Run, Score
+from keyvalidation.stats.table import Mask, coded
+from keyvalidation.store.tables import Pool, Reply, Run, Score
 
-Mask = NDArray[np.bool_]
-_READ = ("row", "verdict", "answer", "grade", "fields", "pool", "undecided", "judged", "by_people")
+_CHECKSUM = 2**40  # small enough for sums to be exact in floating point
 _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
 
 
-@dataclass
-class RunScores:
-    """A run's counts for each row: replies scored, replies right, and the sum of their grades."""
+class Rescored(NamedTuple):
+    """A stored reply with the score that another key gives it. That score is not stored."""
 
-    asked: Floats
-    hits: Floats
-    grades: Floats
-    open: Floats  # zeros that are undecided, or may have been misread
-    undecided: int = 0
-    by_people: int = 0
-    judged: int = 0  # verdicts that rest on a judge
-    mentioned: int = 0  # credits for words found in prose, which nobody has checked
-    fields: dict[str, list[int]] = field(default_factory=dict)  # right, and asked
-    verdicts: Counter[str] = field(default_factory=Counter)
-    traps: Counter[str] = field(default_factory=Counter)
-    answered_instead: int = 0
-    abstained_instead: int = 0
-    labels: LabelTally = field(default_factory=LabelTally)
-
-    def at_best(self) -> "RunScores":
-        """The counts if every open reply were right."""
-        grades = np.minimum(self.grades + self.open, self.asked)
-        return RunScores(self.asked, self.hits + self.open, grades, np.zeros_like(self.open))
-
-    def scores(self, graded: bool = False) -> Floats:
-        return (self.grades if graded else self.hits) / np.maximum(self.asked, 1)
+    score: Score
+    reply: Reply
 
 
 class SplitIndex:
@@ -64,8 +43,8 @@ class SplitIndex:
         self._by_field: set[str] = set()
         self._traps: dict[str, Mapping[str, str]] = {}
         self._keys: list[list[str]] = []
-        self._labels: Sequence[str] = dataset.manifest["guideline"]["labels"]
-        self._takes_several = False
+        self.labels: Sequence[str] = dataset.manifest["guideline"]["labels"]
+        self._takes_several, self._constants = False, Constants()
         groups: list[str] = []
         strata, weights, gated = [], [], []
         found = defaultdict[tuple[str, str], list[int]](list)
@@ -75,6 +54,7 @@ class SplitIndex:
                 for label in finding["labels"]:
                     found[question, label].append(len(groups))
             groups.append(row.group)
+            self._constants.add(row.check)
             self._keys.append(labels_of_check(row.check))
             self._takes_several = row.check["type"] == "labels"
             strata.append(row.stratum)
@@ -87,7 +67,7 @@ class SplitIndex:
             if traps := row.item.get("traps"):
                 self._traps[row.id] = traps
         if not (self._takes_several or (self._keys and all(self._keys))):
-            self._labels = ()  # its checks are of another type, as a pair's are
+            self.labels = ()  # its checks are of another type, as a pair's are
         self._ids = [] if is_held_out(split) else list(self._places)
         self.size, self.groups, self._strata = len(groups), coded(groups), coded(strata)
         self.weights, self.in_gate = np.array(weights), np.array(gated, dtype=bool)
@@ -124,62 +104,73 @@ class SplitIndex:
         """A sanity gate is passed or failed. The other rows decide the rank."""
         return self.everything if self.in_gate.all() else ~self.in_gate
 
-    def scores_of(self, session: Session, run: Run) -> RunScores:
-        found = RunScores(*np.zeros((4, self.size)))
-        found.labels = LabelTally(self._labels, self._takes_several)
-        query = select_columns(*(col(getattr(Score, name)) for name in _READ))
-        query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
-        for score in session.connection().execute(query.execution_options(yield_per=5000)):
-            row, verdict, answer, grade, fields, pool, undecided, judged, by_people = score
-            place, is_right = self._places[row], verdict == "correct"
-            found.verdicts[verdict] += 1
-            found.asked[place] += 1
-            found.hits[place] += is_right
-            found.grades[place] += is_right if grade is None else grade
-            found.by_people += bool(by_people)
-            if self._labels:
-                found.labels.add(place, self._keys[place], answer, is_right)
-            if not by_people:
-                found.judged += judged is not None
-                found.mentioned += pool == Pool.MENTIONED
-                found.undecided += bool(undecided)
-                found.open[place] += bool(undecided) or pool == Pool.UNREAD
-            for name, is_met in (
-                _by_name(fields).items() if fields and row in self._by_field else ()
-            ):
-                counts = found.fields.setdefault(name, [0, 0])
-                counts[:] = counts[0] + is_met, counts[1] + 1
-            if verdict == "wrong":
-                found.answered_instead += row in self._abstains
-                found.abstained_instead += answer == ABSTENTION
-                traps = self._traps.get(row, {})
-                found.traps.update(
-                    name for name in traps if _value(traps[name]) == _value(answer or "")
-                )
+    def scores_of(
+        self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[Rescored] = ()
+    ) -> RunScores:
+        """The run may be of another version. Its replies to rows that this one lacks are left out."""
+        found = RunScores(self.groups, *np.zeros((6, self.size)))
+        found.labels = LabelTally(self.labels, self._takes_several)
+        marks = []
+        for mark in _marks_of(session, run, rescored):
+            if draw:
+                marks.append(mark)
+            if (place := self._places.get(mark.row)) is not None:
+                self._count(found, place, mark)
+        for row, text in (
+            _undecided_replies(session, run, rescored) if found.undecided.any() else ()
+        ):
+            if row in self._places:
+                found.wordings[self._places[row]] += 1 + hash(text.strip()) % _CHECKSUM
+        if draw and not all(each.by_people for each in marks):
+            found.sample, found.sample_lacking = decided_sample(marks, draw, self._places)
         return found
 
-    def rate(
-        self, run_scores: RunScores, rows: Mask, weights: Floats | None = None, graded: bool = False
-    ) -> Estimate:
-        """The accuracy on these rows. A reply counts once, or shares its row's entry in `weights`."""
-        rows = rows & (run_scores.asked > 0)
-        asked, scores = run_scores.asked[rows], run_scores.scores(graded)[rows]
-        mass = asked if weights is None else weights[rows]
-        most = float(mass.sum() ** 2 / (mass**2 / asked).sum()) if len(mass) else None
-        return mean_rate(scores, self.groups[rows], mass, most)
+    def _count(self, found: RunScores, place: int, mark: Mark) -> None:
+        is_right = mark.verdict == "correct"
+        found.verdicts[mark.verdict] += 1
+        found.asked[place] += 1
+        found.hits[place] += is_right
+        found.grades[place] += is_right if mark.grade is None else mark.grade
+        if self.labels:
+            found.labels.add(place, self._keys[place], mark.answer, is_right, bool(mark.undecided))
+        if mark.by_people:
+            found.by_people += 1
+        elif mark.undecided:
+            found.undecided[place] += 1
+        else:
+            found.judged += mark.judged is not None
+            found.mentioned += mark.pool == Pool.MENTIONED
+            if mark.suspicion:
+                found.suspects[place] += 1
+        if mark.fields and mark.row in self._by_field:
+            for name, is_met in _by_name(mark.fields).items():
+                counts = found.fields.setdefault(name, [0, 0])
+                counts[:] = counts[0] + is_met, counts[1] + 1
+        if mark.verdict == "wrong":
+            found.answered_instead += mark.row in self._abstains
+            found.declined += mark.answer == ABSTENTION
+            traps = self._traps.get(mark.row, {})
+            found.traps.update(
+                name for name in traps if _value(traps[name]) == _value(mark.answer or "")
+            )
+
+    def baseline(self) -> tuple[Estimate, str | None]:
+        """The score of the best constant answer, and that answer unless the rows are held out."""
+        if self._constants.judged == self.size:
+            return Estimate.undefined("only a judge could score a constant answer here"), None
+        reply, passed = self._constants.best()
+        score = mean_rate(np.array(passed, dtype=float), self.groups)
+        return score, reply.removeprefix("ANSWER: ") if self._ids and any(passed) else None
 
     def weighted_to_traffic(self, run_scores: RunScores) -> Estimate:
-        return with_unseen(
-            self.rate(run_scores, self.everything, self.weights), self.unseen_traffic
-        )
+        return with_unseen(run_scores.score(self.everything, self.weights), self.unseen_traffic)
 
     def mean_over_strata(self, run_scores: RunScores) -> Estimate:
         scored = np.bincount(self._strata, run_scores.asked > 0)
-        return self.rate(run_scores, self.everything, 1 / np.maximum(scored, 1)[self._strata])
+        return run_scores.score(self.everything, 1 / np.maximum(scored, 1)[self._strata])
 
-    def paired(self, one: RunScores, other: RunScores, rows: Mask, graded: bool = False) -> Paired:
-        rows = rows & (one.asked > 0) & (other.asked > 0)
-        return paired_test((one.scores(graded) - other.scores(graded))[rows], self.groups[rows])
+    def among(self, ids: Collection[str]) -> Mask:
+        return np.array([each in ids for each in self._places], dtype=bool)
 
     def with_label(self, label: str) -> Mask:
         return np.array([label in keys for keys in self._keys], dtype=bool)
@@ -187,6 +178,28 @@ class SplitIndex:
     def named(self, rows: Mask) -> list[str]:
         """The ids of these rows. Held-out rows are never named."""
         return [self._ids[each] for each in np.flatnonzero(rows)] if self._ids else []
+
+
+def _marks_of(session: Session, run: Run, rescored: Sequence[Rescored]) -> Iterator[Mark]:
+    query = select_columns(*(col(getattr(Score, name)) for name in Mark._fields))
+    query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
+    stored = session.connection().execute(query.execution_options(yield_per=5000))
+    replaced = {each.score.row for each in rescored}
+    yield from (Mark._make(each) for each in stored if each[0] not in replaced)
+    yield from (Mark.of(each.score) for each in rescored)
+
+
+def _undecided_replies(
+    session: Session, run: Run, rescored: Sequence[Rescored]
+) -> Iterator[tuple[str, str]]:
+    """An erased reply gets a text that is like no other run's."""
+    query = select(Score.row, Reply.text).outerjoin(Reply)
+    query = query.where(Score.run_id == run.id, col(Score.undecided).is_(True))
+    replaced = {each.score.row for each in rescored}
+    for row, text in session.exec(query.execution_options(yield_per=1000)):
+        if row not in replaced:
+            yield row, f"\0{run.id}" if text is None else text
+    yield from ((each.score.row, each.reply.text) for each in rescored if each.score.undecided)
 
 
 def _by_name(fields: Mapping[str, bool]) -> dict[str, bool]:

@@ -1,23 +1,25 @@
 """A task's dev scores over time, across runs and versions, on the rows that the versions share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from statistics import median
 
-import numpy as np
 from sqlmodel import Session, col, select
 
+from keyvalidation.analysis.comparing import lost_labels
 from keyvalidation.analysis.costs import cost_of
-from keyvalidation.analysis.label_scores import labels_of_check
+from keyvalidation.analysis.gaps import gap_between
+from keyvalidation.analysis.later_keys import LaterKeys
+from keyvalidation.analysis.reply_sample import find_draw
+from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import Erased, list_versions, open_version
-from keyvalidation.kinds.content import subject_of
+from keyvalidation.runs.attempts import reused_since
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA, Estimate
-from keyvalidation.stats.paired import paired_test
-from keyvalidation.stats.table import Codes, Floats
+from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Reply, Run, Score
 from keyvalidation.wording import marked, moment
@@ -25,27 +27,23 @@ from keyvalidation.wording import marked, moment
 
 @dataclass(frozen=True)
 class TrendStep:
-    """A run less the one before it: its own name's if there is one, or else the last of any name."""
+    """A run less the one before it: its own name's, or else the last of the same model or application."""
 
     attempt: int
     model: str
     version: int
-    is_same_model: bool
+    is_same_model: bool  # it has the same name
     difference: Estimate
     p: float
+    significant: bool
+    is_drop: bool
+    unsettled: bool  # deciding replies could make it significant
+    may_be_drop: bool
     worse: int
     better: int
-    keys_changed: int  # of the rows that flipped
+    open_rows: int  # that undecided replies could tip
+    keys_changed: int  # between the two runs' versions. Both are scored by the latest
     lost_labels: list[str]
-    is_open: bool  # undecided replies could undo it
-
-    @property
-    def significant(self) -> bool:
-        return self.p < ALPHA and not self.is_open
-
-    @property
-    def is_drop(self) -> bool:
-        return self.significant and (self.difference.value or 0) < 0
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,8 @@ class TrendRun:
     simulated: bool
     version: int
     date: str
-    carried: bool  # its replies are an earlier version's, scored on this one's keys
+    replies_from: str | None  # when its replies were given, if that was before it began
+    carried: bool  # its replies are an earlier version's
     accuracy: Estimate
     undecided: int
     cost: float | None
@@ -73,63 +72,45 @@ class TrendRun:
 class Trend:
     task: str
     rows: int
-    versions: list[int]
+    versions: list[int]  # the last one's keys score every run
     runs: list[TrendRun]  # oldest first
     left_out: list[str]  # runs that lack a reply to a shared row
 
 
 @dataclass(frozen=True)
 class _Marks:
-    """One run on the shared rows, in the order of their ids."""
-
-    run: TrendRun
-    scores: Floats
-    open: Floats
-    groups: Codes
-    keys: list[tuple[str, list[str]]]  # each with the labels in it
+    run: Run
+    point: TrendRun
+    scores: RunScores
+    keys: LaterKeys
+    source: str | None  # the model or application that gave its replies
 
 
 def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
     """Every finished attempt counts, but no quick try and no hidden run. `since` is the first version."""
-    scored = {
-        dataset.version: (dataset, runs)
-        for dataset, runs in _scored_versions(project, task_name, since)
-    }
-    texts = [
-        {(row.id, subject_of(row.item)) for row in dataset.rows(DEV)}
-        for dataset, _ in scored.values()
-    ]
-    shared = {name for name, _ in set.intersection(*texts)} if texts else set()
-    marks, left_out = [], []
-    for dataset, runs in scored.values() if shared else ():
-        index = SplitIndex(dataset, DEV)
-        mask = np.array([row.id in shared for row in dataset.rows(DEV)], dtype=bool)
-        keys = [
-            (row.key, labels_of_check(row.check)) for row in dataset.rows(DEV) if row.id in shared
-        ]
+    if not (scored := list(_scored_versions(project, task_name, since))):
+        return Trend(task_name, 0, [], [], [])
+    latest = scored[-1][0]
+    index, keys = SplitIndex(latest, DEV), [LaterKeys(dataset, latest) for dataset, _ in scored]
+    shared = set.intersection(*(each.shared for each in keys))
+    rows, marks, left_out = index.among(shared), [], []
+    for (dataset, runs), later in zip(scored, keys, strict=True) if shared else ():
         with project.read() as session:
+            draw = find_draw(session, dataset, DEV)
             for run in runs:
-                own = index.scores_of(session, run)
-                if not (own.asked[mask] == run.repeats).all():
+                own = index.scores_of(session, run, draw, later.rescored(session, run))
+                if (own.asked[rows] == run.repeats).all():
+                    point = _point(project, session, dataset, run, own, rows)
+                    marks.append(_Marks(run, point, own, later, _source(session, run)))
+                else:
                     left_out.append(f"{marked(run.name, run.simulated)} on v{dataset.version}")
-                    continue
-                point = _point(project, session, dataset, run, index.rate(own, mask), own.undecided)
-                marks.append(
-                    _Marks(
-                        point,
-                        own.scores()[mask],
-                        own.open[mask] / run.repeats,
-                        index.groups[mask],
-                        keys,
-                    )
-                )
-    marks.sort(key=lambda each: each.run.attempt)
-    runs_with_steps = [
-        replace(each.run, step=_step(each, marks[:place])) for place, each in enumerate(marks)
+    marks.sort(key=lambda each: (each.run.created_at, each.run.id))
+    points = [
+        replace(each.point, step=_step(index, rows, each, marks[:place]))
+        for place, each in enumerate(marks)
     ]
-    return Trend(
-        task_name, len(shared), list(scored), runs_with_steps, list(dict.fromkeys(left_out))
-    )
+    versions = [dataset.version for dataset, _ in scored]
+    return Trend(task_name, len(shared), versions, points, list(dict.fromkeys(left_out)))
 
 
 def _scored_versions(
@@ -163,52 +144,63 @@ def _point(
     session: Session,
     dataset: FrozenVersion,
     run: Run,
-    accuracy: Estimate,
-    undecided: int,
+    scores: RunScores,
+    rows: Mask,
 ) -> TrendRun:
     timed = select(Reply.seconds).join(Score).where(Score.run_id == run.id)
     seconds = [each for each in session.exec(timed) if each is not None]
-    cost = cost_of(session, run, project.settings.models)
+    cost, given = cost_of(session, run, project.settings.models), reused_since(session, run)
     return TrendRun(
         attempt=run.id,
         model=run.name,
         simulated=run.simulated,
         version=dataset.version,
         date=moment(run.created_at),
+        replies_from=moment(given) if given else None,
         carried=run.created_at > (run.ended_at or 0),
-        accuracy=accuracy,
-        undecided=undecided,
+        accuracy=scores.score(rows),
+        undecided=int(scores.undecided[rows].sum()),
         cost=None if cost is None else cost / run.repeats,
         seconds=median(seconds) if seconds else None,
     )
 
 
-def _step(now: _Marks, earlier: list[_Marks]) -> TrendStep | None:
-    same = [each for each in earlier if each.run.model == now.run.model]
-    if not (then := next(reversed(same or earlier), None)):
+def _source(session: Session, run: Run) -> str | None:
+    return session.exec(
+        select(Reply.model).join(Score).where(Score.run_id == run.id).limit(1)
+    ).first()
+
+
+def _step(
+    index: SplitIndex, rows: Mask, now: _Marks, earlier: Sequence[_Marks]
+) -> TrendStep | None:
+    same = [each for each in earlier if each.run.name == now.run.name]
+    related = [
+        each
+        for each in earlier
+        if now.source and each.source == now.source and not now.point.carried
+        if (each.run.ended_at or 0) <= now.run.created_at
+    ]
+    if not (then := next(reversed(same or related), None)):
         return None
-    gaps = now.scores - then.scores
-    test = paired_test(gaps, now.groups)
-    is_behind = (test.difference.value or 0) < 0
-    at_best = paired_test(gaps + now.open if is_behind else gaps - then.open, now.groups)
-    is_firm = at_best.p < ALPHA and ((at_best.difference.value or 0) < 0) == is_behind
+    gap = gap_between(now.scores, then.scores, rows)
+    is_firm = gap.firm_p < ALPHA
     return TrendStep(
-        attempt=then.run.attempt,
-        model=then.run.shown,
-        version=then.run.version,
+        attempt=then.run.id,
+        model=then.point.shown,
+        version=then.point.version,
         is_same_model=bool(same),
-        difference=test.difference,
-        p=test.p,
-        worse=int((gaps < 0).sum()),
-        better=int((gaps > 0).sum()),
-        keys_changed=sum(now.keys[at] != then.keys[at] for at in np.flatnonzero(gaps)),
-        lost_labels=sorted(
-            (_found(then) & {each for _, own in now.keys for each in own}) - _found(now)
+        difference=gap.difference,
+        p=gap.p,
+        significant=is_firm,
+        is_drop=is_firm and gap.is_behind,
+        unsettled=gap.is_open and not is_firm and gap.best_p < ALPHA,
+        may_be_drop=gap.p_if_worse < ALPHA,
+        worse=int(gap.changes.lost.sum()),
+        better=int(gap.changes.won.sum()),
+        open_rows=int(gap.changes.open.sum()),
+        keys_changed=sum(
+            now.keys.key_of(row) != then.keys.key_of(row) for row in index.named(rows)
         ),
-        is_open=test.p < ALPHA and not is_firm,
+        lost_labels=sorted(lost_labels(index, now.scores, then.scores, rows)),
     )
-
-
-def _found(marks: _Marks) -> set[str]:
-    """The labels that the run gets right on some row."""
-    return {label for at in np.flatnonzero(marks.scores) for label in marks.keys[at][1]}

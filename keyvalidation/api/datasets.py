@@ -12,7 +12,8 @@ from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.access import UNRECORDED
 from keyvalidation.splits import DEV
-from keyvalidation.stats.estimate import Estimate, clustered_rate
+from keyvalidation.stats.bounds import Bounds
+from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import listed
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Scores:
     accuracy: Estimate
     verdicts: dict[str, Verdict]
     undecided: int = 0  # of the unreadable
+    declined: int = 0  # of the wrong
 
 
 @dataclass(frozen=True)
@@ -65,20 +67,29 @@ class Dataset:
     def score(self, replies: Mapping[str, str | None], split: str = DEV) -> Scores:
         """Score the text of a reply for each row's id."""
         verdicts, unanswered = {}, set()
-        groups: dict[str, list[bool]] = defaultdict(list)
+        groups: dict[str, list[Verdict]] = defaultdict(list)
         for row in self.rows(split):
             if (reply := replies.get(row.id)) is None:
                 unanswered.add(row.id)
             else:
                 verdicts[row.id] = row.score(reply)
-                groups[row.group].append(verdicts[row.id].verdict == "correct")
+                groups[row.group].append(verdicts[row.id])
         if unknown := sorted(map(repr, replies.keys() - verdicts.keys() - unanswered)):
             raise AnswerkeyError(
                 f"These are not ids of {split} rows: {listed(unknown)}. Leave them out.",
                 code="unknown_ids",
             )
         count = Counter(each.verdict for each in verdicts.values())
-        accuracy = clustered_rate([(sum(each), len(each)) for each in groups.values()])
+        accuracy = Bounds.of_groups(
+            [
+                (
+                    sum(each.verdict == "correct" for each in own),
+                    sum(each.undecided for each in own),
+                    len(own),
+                )
+                for own in groups.values()
+            ]
+        ).estimate
         return Scores(
             count["correct"],
             count["wrong"],
@@ -87,6 +98,7 @@ class Dataset:
             accuracy,
             verdicts,
             sum(each.undecided for each in verdicts.values()),
+            sum(each.declined for each in verdicts.values()),
         )
 
     def to_frame(self, split: str = DEV) -> "pd.DataFrame":

@@ -32,6 +32,7 @@ from keyvalidation.projects.status import task_status
 from keyvalidation.reports import board, comparisons, datasets, intake, labeling, projects, voting
 from keyvalidation.reports.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.blocks import Surface
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.reports.runs import run_warnings
 from keyvalidation.runs.candidates import find_candidates, function_candidate
@@ -242,7 +243,7 @@ class EvalTask:
     def board(self, *, split: Split = "dev") -> results.Standings:
         found = read_board(self._project, self._version, split)
         return results.Standings.of(board.board_json(found))._shown_as(
-            *board.board_summary(found), *board.board_notes(found)
+            *board.board_summary(found), *board_notes(found)
         )
 
     @with_advice()
@@ -265,4 +266,4 @@ class EvalTask:
             ran.plan,
             warnings=list(run_warnings(ran, Surface.TERMINAL)),
             complete=all(each.complete for each in found.models),
-        )._shown_as(*board.board_summary(found), *board.board_notes(found))
+        )._shown_as(*board.board_summary(found), *board_notes(found))

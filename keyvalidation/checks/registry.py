@@ -1,6 +1,7 @@
 """From a check's JSON to the class that applies it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from keyvalidation.checks.abstain import AbstainCheck
-from keyvalidation.checks.base import Check, KeyedCheck, Verdict
+from keyvalidation.checks.base import Check, KeyedCheck, Verdict, declined
 from keyvalidation.checks.choice import ChoiceCheck
 from keyvalidation.checks.choices import ChoicesCheck
 from keyvalidation.checks.combined import CombinedCheck
@@ -21,10 +22,13 @@ from keyvalidation.checks.number import NumberCheck
 from keyvalidation.checks.pattern import RegexCheck
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.reference import ReferenceCheck
+from keyvalidation.checks.refusals import Refusal, refusal_in
 from keyvalidation.checks.rubric import RubricCheck
 from keyvalidation.checks.schema import JsonCheck
 from keyvalidation.checks.text import TextCheck
+from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.tool_calls import ToolCallCheck, ToolCallsCheck
+from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.wording import listed, quoted, suggestion
@@ -47,6 +51,7 @@ _BUILT_IN: tuple[type[Check], ...] = (
     ChoicesCheck,
 )
 _TYPES = {each.model_fields["type"].default: each for each in _BUILT_IN}
+_ASKS_FOR_JSON = ("json", "json_value", "fields")
 # The types of check that a judge can be asked about.
 JUDGED_TYPES = frozenset(
     name for name, each in _TYPES.items() if issubclass(each, RubricCheck | KeyedCheck)
@@ -71,13 +76,21 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
     """Apply a check, given as its JSON object, to the text of a reply."""
     parsed = parse_check(check)
     try:
-        return parsed.apply(reply)
+        found = parsed.apply(reply)
+        is_unread = found.verdict == "unreadable" and parsed.type in _ASKS_FOR_JSON
+        return declined(None) if is_unread and _refuses(reply) else found
     except Exception as error:
         if parsed.type in _TYPES:
             raise
         raise AnswerkeyError(
             f"the {parsed.type} check failed on {quoted(reply)}: {error!r}.", code="check_failed"
         ) from error
+
+
+def _refuses(reply: str) -> bool:
+    with suppress(Unreadable):
+        return refusal_in(without_thinking(reply)) >= Refusal.SOURCE_LACKS
+    return False
 
 
 def is_check_type(name: object) -> bool:

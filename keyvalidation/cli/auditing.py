@@ -28,7 +28,8 @@ from keyvalidation.reports.audit import (
     suspect_replies_table,
 )
 from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.board import board_json, board_notes, board_summary
+from keyvalidation.reports.board import board_json, board_summary
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.runs import CheckedJson, RescoreJson, moves_table
 from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.runs import rescoring
@@ -137,7 +138,7 @@ def audit(
         ("--out, --blind and --seed", out or blind or seed is not None, "--decide", decide),
         ("--decided-by", decided_by, "--decisions", decisions),
         ("--max-cost and --waive", waive or max_cost is not None, "--judge", judge),
-        ("--split heldout", split != DEV, "--decide or --decisions", decide or decisions),
+        ("--split heldout", split != DEV, listed(jobs), any(jobs.values())),
     ):
         if is_given and not job:
             raise UsageError(f"{flags} can be given only with {needs}.")
@@ -151,7 +152,7 @@ def audit(
             return take_decisions(project, found, split, file, decided_by)
         judges = find_judges(project, comma_lists(judge))
         request = RunRequest(
-            reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
+            split, reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
         )
         return ask_judges(project, found, request)
     project = (

@@ -17,14 +17,9 @@ from keyvalidation.datasets.versions import find_dataset
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
 from keyvalidation.labeling.agreement import require_position
-from keyvalidation.reports.board import (
-    board_details,
-    board_json,
-    board_notes,
-    board_summary,
-    cut_sentence,
-)
+from keyvalidation.reports.board import board_details, board_json, board_summary, cut_sentence
 from keyvalidation.reports.board_files import write_board
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.comparisons import (
     PowerJson,
     compare_json,
@@ -113,7 +108,7 @@ def compare(
         bool,
         typer.Option(
             "--fail-if-worse",
-            help="Exit 1 if A is significantly worse than a B as scored, or a run is incomplete.",
+            help="Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete.",
         ),
     ] = False,
     _json: Json = False,

@@ -17,7 +17,8 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.reports.blocks import Block
-from keyvalidation.reports.board import board_json, board_notes, board_summary
+from keyvalidation.reports.board import board_json, board_summary
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.deciding import (
     DecidedJson,
     JudgedJson,
@@ -74,7 +75,7 @@ def ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) ->
         judged = judge_stored_runs(project, dataset, request, watch)
     warnings = sweep_warnings(judged.progress) if judged.answers else [NOTHING_TO_JUDGE]
     terminal.warn(warnings)
-    board = read_board(project, dataset)
+    board = read_board(project, dataset, request.split)
     value = JudgedJson.of(board_json(board), judged, judged.progress, warnings=warnings)
     terminal.show(value, judged_sentence(judged) if judged.answers else None, *_board(board))
     raise typer.Exit(1 if judged.progress.failed else 0)

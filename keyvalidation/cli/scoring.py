@@ -20,7 +20,8 @@ from keyvalidation.inference.trial import try_models
 from keyvalidation.intake.writing import require_table_name
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.board import board_json, board_notes, board_summary
+from keyvalidation.reports.board import board_json, board_summary
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.run_files import label_shortfalls, shortfall, write_junit, write_replies
 from keyvalidation.reports.runs import RunJson, run_warnings
 from keyvalidation.reports.sweeps import (
@@ -51,7 +52,9 @@ Reason = Annotated[
 ]
 FailUnder = Annotated[
     float | None,
-    typer.Option(min=0, max=1, metavar="SHARE", help="Exit 1 if an accuracy is below this."),
+    typer.Option(
+        min=0, max=1, metavar="SHARE", help="Exit 1 if an accuracy is, or may be, below this."
+    ),
 ]
 FailUnderLabel = Annotated[
     list[str] | None,
@@ -105,7 +108,7 @@ def run(
     concurrency: Annotated[int | None, typer.Option(help="Calls in flight for each model.")] = None,
     fresh: Annotated[
         bool,
-        typer.Option("--fresh", help="Keep no reply from an application's unfinished attempt."),
+        typer.Option("--fresh", help="Ask every row again, and use no stored reply."),
     ] = False,
     dry_run: options.DryRun = False,
     max_cost: options.MaxCost = None,

@@ -21,6 +21,7 @@ from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.wording import counted
 
 OPEN_SECONDS = 3600
+_SITTING = "sitting"
 
 
 class Purpose(StrEnum):
@@ -128,6 +129,26 @@ def current_access(session: Session, task_name: str, item_id: int | None = None)
         HeldoutUse.who == actor_name(session),
         HeldoutUse.created_at > time.time() - OPEN_SECONDS,
         col(HeldoutUse.fingerprint).in_([str(None), str(item_id)]),
+    )
+    return Access() if session.exec(query).first() else None
+
+
+def open_for_deciding(project: Project, task_name: str, version: int, reason: str | None) -> None:
+    """Enter a sitting in which this person decides held-out replies. It lasts `OPEN_SECONDS`."""
+    with project.write_task(task_name) as session:
+        if not deciding_access(session, task_name, version):
+            _enter(
+                session, Use(task_name, Purpose.DECIDE, "", reason, version, _SITTING)
+            ).finished = True
+
+
+def deciding_access(session: Session, task_name: str, version: int) -> Access | None:
+    query = select(HeldoutUse.id).where(
+        HeldoutUse.dataset == task_name,
+        HeldoutUse.version == version,
+        HeldoutUse.fingerprint == _SITTING,
+        HeldoutUse.who == actor_name(session),
+        HeldoutUse.created_at > time.time() - OPEN_SECONDS,
     )
     return Access() if session.exec(query).first() else None
 

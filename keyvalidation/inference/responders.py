@@ -46,7 +46,7 @@ class Responder(ABC):
     volatile = False  # it may have changed since its replies were stored
     resumed = 0  # replies that a volatile one keeps from an unfinished attempt
     revision = ""  # of a volatile one's code, as far as that can be seen
-    salt = ""  # set by the run of a volatile one, and part of each request
+    salt = ""  # set by a run that is to ask afresh, and part of each request
 
     def prompt(self, request: ModelRequest) -> Prompt:
         return request.prompt
@@ -95,9 +95,8 @@ class LiveModel(Responder):
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
-        return digest(
-            [settings.id, settings.api_base, self._parameters(request), self.prompt(request)]
-        )
+        asked = [settings.id, settings.api_base, self._parameters(request), self.prompt(request)]
+        return digest([*asked, self.salt] if self.salt else asked)
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
         """A provider that refuses the schema is asked without it, and is not sent it again."""

@@ -9,7 +9,7 @@ from keyvalidation.analysis.audit import Audit, ModelAudit
 from keyvalidation.analysis.replay import ReplayedReply
 from keyvalidation.analysis.scorer_review import ScorerErrors
 from keyvalidation.checks.lenient import Suspicion
-from keyvalidation.reports.blocks import Columns, TextTable, table_of, to_row, to_rows
+from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_row, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed, marked
@@ -44,8 +44,9 @@ class SuspectKeyJson(Output):
 class ModelAuditJson(Output):
     model: str
     simulated: bool
-    accuracy: float
-    lenient: float
+    accuracy: float | None
+    score: Estimate
+    lenient: float | None
     ceiling: float
     suspects: int
     best_rank: int
@@ -101,16 +102,18 @@ class ReplayJson(Output):
 
 
 def audit_sentence(found: Audit) -> str:
-    worst = max(found.models, key=lambda each: each.lenient - each.accuracy)
-    said = "No reply that scored zero passes a more lenient reading."
-    if found.undecided:
-        said = f"{counted(found.undecided, 'reply is', 'replies are')} undecided, and scored zero."
+    worst = max(found.models, key=lambda each: each.suspects)
+    said = (
+        f"{counted(found.undecided, 'reply is', 'replies are')} undecided."
+        if found.undecided
+        else ""
+    )
     if worst.suspects:
-        said = (f"{said} " if found.undecided else "") + (
-            f"The scorer may wrong {marked(worst.model, worst.simulated)} most: "
-            f"it scores {worst.accuracy:.1%}, "
-            f"would score {worst.lenient:.1%} on a lenient reading, and at most {worst.ceiling:.1%}."
+        said = joined(
+            said,
+            f"The scorer may wrong {marked(worst.model, worst.simulated)} most: {_wronged(worst)}.",
         )
+    said = said or "No reply that scored zero passes a more lenient reading."
     order = "could change" if found.order_could_change else "cannot change"
     keys = counted(len(found.suspect_keys), "row")
     if found.reviewed_keys:
@@ -118,12 +121,23 @@ def audit_sentence(found: Audit) -> str:
     return f"{said} Misread replies {order} the board's order. Suspect keys: {keys}."
 
 
+def _wronged(each: ModelAudit) -> str:
+    if each.accuracy is None or each.lenient == each.accuracy:
+        return f"{counted(each.suspects, 'zero')} would pass on a lenient reading"
+    return (
+        f"it scores {each.accuracy:.1%}, would score {each.lenient:.1%} on a lenient reading, "
+        f"and at most {each.ceiling:.1%}"
+    )
+
+
 def audit_tables(found: Audit) -> Iterator[TextTable]:
     columns: Columns[ModelAudit] = {
         "Model": lambda each: marked(each.model, each.simulated),
-        "Accuracy": lambda each: to_rows(f"{each.accuracy:.1%}", model=each.model),
-        "If suspects pass": lambda each: to_rows(
-            f"{each.lenient:.1%}", model=each.model, verdict="suspect"
+        "Accuracy": lambda each: to_rows(each.score.as_percent(), model=each.model),
+        "If suspects pass": lambda each: (
+            None
+            if each.lenient is None
+            else to_rows(f"{each.lenient:.1%}", model=each.model, verdict="suspect")
         ),
         "At most": lambda each: f"{each.ceiling:.1%}",
         "Place by accuracy": lambda each: (

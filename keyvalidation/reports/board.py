@@ -1,29 +1,23 @@
 """The board."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
 
 from keyvalidation.analysis.board import (
     Board,
     Confirmation,
     FindingCut,
-    needs_deciding,
-    order_could_change,
-    unchecked_mentions,
 )
 from keyvalidation.analysis.entries import GATE_PASS, BoardEntry
-from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import (
     Block,
     Columns,
     TextTable,
-    joined,
     table_of,
     to_rows,
 )
+from keyvalidation.reports.board_sentences import board_notes, board_sentence
 from keyvalidation.reports.label_scores import labels_table, rows_of
-from keyvalidation.reports.origins import labels_not_by_people
 from keyvalidation.reports.output import Output
-from keyvalidation.reports.sweeps import missing_replies
 from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
@@ -31,7 +25,6 @@ from keyvalidation.wording import counted, dollars, listed, quoted
 
 _MOST_FIELDS = 50
 _NOTABLE_SHARE = 0.02
-BLOCKED_AS = {"filtered": "its provider filtered", "too long": "went past its context"}
 
 
 class LabelScoreJson(Output):
@@ -47,6 +40,7 @@ class EntryJson(Output):
     wrong: int
     unreadable: int
     undecided: int
+    declined: int
     failed: int
     unasked: int
     open: int
@@ -88,6 +82,7 @@ class ConfirmationJson(Output):
     heldout: Estimate
     drop: Estimate
     significant: bool
+    unsettled: bool
 
 
 class JudgeAgreementJson(Output):
@@ -113,6 +108,8 @@ class BoardJson(Output):
     scorer: int
     heldout_uses: int
     models: list[EntryJson]
+    baseline: Estimate
+    baseline_answer: str | None
     notes: list[str]
     confirmation: list[ConfirmationJson]
     findings: list[FindingCutJson]
@@ -123,126 +120,6 @@ class BoardJson(Output):
 def board_json(board: Board) -> BoardJson:
     notes = [*board_notes(board), *filter(None, [deciding_advice(board)])]
     return BoardJson.of(board, sentence=board_sentence(board), notes=notes)
-
-
-def board_sentence(board: Board) -> str:
-    judged = sum(each.judged for each in board.models)
-    on_judges = judge_sentence(judged, board.judged_by, board.judge_agreement)
-    return joined(
-        _order(board), *lost_label_sentences(board), _undecided(board), on_judges, _mentioned(board)
-    )
-
-
-def _order(board: Board) -> str:
-    leaders = [each for each in board.models if each.rank == 1]
-    placed = [each for each in board.models if each.rank is not None]
-    passing = [each for each in placed if each.gate is not False]
-    if placed and not passing:
-        return "No model passes the gate."
-    if len(placed) < 2:
-        return ""
-    if len(passing) == 1:
-        return f"{passing[0].shown} ranks first, as the only model that passes the gate."
-    if len(leaders) == 1:
-        return f"{leaders[0].shown} ranks first, by a significant difference."
-    names = f"{listed(each.shown for each in leaders[:-1])} and {leaders[-1].shown}"
-    if any(each.rank_is_open for each in leaders):
-        return f"The order of {names} is not known yet."
-    said = f"No significant difference observed between {names}, so they share first place."
-    # A prompt that was refused costs nothing, which is no saving.
-    costs = [each.cost_of_a_pass for each in leaders if each.cost is not None and not each.blocked]
-    is_cheapest = len(costs) == len(leaders) and costs.count(costs[0]) == 1
-    return f"{said} {leaders[0].shown} is the cheapest." if is_cheapest else said
-
-
-def lost_label_sentences(board: Board) -> Iterator[str]:
-    """Only the best two such models have their labels named, to keep the headline short."""
-    losing = [each for each in board.models if each.lost_labels]
-    for entry in losing[:2]:
-        named = (
-            f"{quoted(name)} ({counted(entry.labels[name].support, 'row')})"
-            for name in entry.lost_labels
-        )
-        yield f"{entry.shown} gets no row right of: {listed(named, 3)}."
-    if others := [each.shown for each in losing[2:]]:
-        yield f"Whole labels are also missed by {listed(others, 5)}."
-
-
-def _undecided(board: Board) -> str | None:
-    if count := needs_deciding(board):
-        replies = counted(count, "reply needs", "replies need")
-        return f"{replies} deciding. Each counts as zero until then, so accuracy may be too low."
-    if undecided := sum(each.undecided for each in board.models):
-        return (
-            f"Accuracy counts {counted(undecided, 'undecided reply', 'undecided replies')} as zero. "
-            "The corrected score, from people's decisions on a random sample, allows for that."
-        )
-    return None
-
-
-def _mentioned(board: Board) -> str | None:
-    if not (count := unchecked_mentions(board)):
-        return None
-    credits = counted(count, "credit is", "credits are")
-    return f"{credits} for an answer that rules found in prose, and no sample has checked that."
-
-
-def judge_sentence(verdicts: int, judges: str | None, agreement: JudgeAgreement) -> str | None:
-    if not verdicts:
-        return None
-    said = f"{counted(verdicts, 'verdict rests', 'verdicts rest')} on {judges}"
-    if not agreement.replies:
-        return f"{said}, which people have not checked."
-    replies = counted(agreement.replies, "reply", "replies")
-    return f"{said}, which agrees with people on {agreement.rate.as_percent()} of {replies}."
-
-
-def blocked_notes(model: str, by_ending: Mapping[str, int]) -> Iterator[str]:
-    for ending, count in by_ending.items():
-        yield f"{model} scores zero on {counted(count, 'prompt')} that {BLOCKED_AS[ending]}."
-
-
-def board_notes(board: Board) -> Iterator[str]:
-    """Waivers, and whatever else a reader must know."""
-    for name, reason in board.waived_gates.items():
-        yield f"The {name} gate was waived: {reason}"
-    yield from (f"The keys rest on {each}." for each in labels_not_by_people(board.label_sources))
-    if order_could_change(board.models) and not any(each.undecided for each in board.models):
-        yield "Unreadable, cut-off or misread replies could change this order. See the audit."
-    for entry in board.models:
-        if entry.waiver:
-            yield f"{entry.shown} voted on the keys, and is scored regardless: {entry.waiver}"
-        if entry.failed:
-            missing = missing_replies(entry.failed, entry.unasked)
-            yield f"{entry.shown} is incomplete: its accuracy leaves out {missing}."
-            if twin := _other_spelling(entry, board):
-                yield (
-                    f"{entry.model} and {twin} differ only in letter case. "
-                    "If they are one model, score all its replies from one file."
-                )
-        yield from blocked_notes(entry.shown, entry.blocked)
-        if strays := sum(
-            not each.support and each.precision.value is not None for each in entry.labels.values()
-        ):
-            yield (
-                f"{entry.shown} answered with {counted(strays, 'label')} that no row here has. "
-                "Each counts as 0 in its macro F1."
-            )
-        if entry.sample_lacking and entry.corrected.value is None:
-            yield f"{entry.shown} has no corrected score yet: {entry.corrected.reason}."
-    if board.judged_by and any(each.judged or each.failed for each in board.models):
-        yield f"Replies were judged by {board.judged_by}."
-    yield from board.cautions
-    if board.quick_tries:
-        yield f"Left out, because they are quick tries: {listed(board.quick_tries)}."
-    if board.judged_otherwise:
-        yield f"Left out, because other judges scored them: {listed(board.judged_otherwise)}."
-
-
-def _other_spelling(entry: BoardEntry, board: Board) -> str | None:
-    same = [each for each in board.models if each.model.casefold() == entry.model.casefold()]
-    is_first = next(each for each in same if each.failed) is entry
-    return next((each.model for each in same if each is not entry), None) if is_first else None
 
 
 def board_title(board: Board) -> str:
@@ -259,24 +136,20 @@ def standings(board: Board) -> TextTable:
         "Rank": lambda each: "?" if each.rank_is_open else each.rank,
         "Model": lambda each: each.shown,
     }
-    if _has_gate(board):
+    if board.has_gate:
         columns |= {
-            "Gate": lambda each: "pass" if each.gate else "FAIL",
+            "Gate": lambda each: {True: "pass", False: "FAIL", None: "?"}[each.gate],
             "Hard strata": lambda each: each.ranked_score.as_percent(),
         }
-    if any(each.corrected.value is not None for each in board.models):
-        columns["Corrected"] = lambda each: (
-            None if each.corrected.value is None else each.corrected.as_percent()
-        )
-    columns |= {
-        "Accuracy (95% interval)": lambda each: rows_of(board, each.accuracy.as_percent(), each),
-    }
+    columns["Accuracy (95% interval)"] = lambda each: rows_of(board, _accuracy(each), each)
     if any(each.macro_f1 for each in board.models):
         columns["Macro F1"] = lambda each: each.macro_f1 and each.macro_f1.as_percent()
     columns |= {
         "Correct": count("correct", lambda each: each.correct),
         "Wrong": count("wrong", lambda each: each.wrong),
     }
+    if any(each.declined for each in board.models):
+        columns["Of those, declined"] = count("declined", lambda each: each.declined)
     if any(each.undecided for each in board.models):
         columns["Undecided"] = count("undecided", lambda each: each.undecided)
     if any(each.judged for each in board.models):
@@ -291,18 +164,39 @@ def standings(board: Board) -> TextTable:
     return table_of(board.models, columns)
 
 
+def _accuracy(entry: BoardEntry) -> str:
+    is_sampled = (
+        entry.is_corrected and entry.by_people < entry.correct + entry.wrong + entry.unreadable
+    )
+    return entry.accuracy.as_percent() + (", corrected" if is_sampled else "")
+
+
+def baseline_sentence(board: Board) -> str | None:
+    if not board.models or board.baseline.value is None:
+        return None
+    answer = f", {quoted(board.baseline_answer)}," if board.baseline_answer else ""
+    return f"Baseline: the best constant answer{answer} scores {board.baseline.as_percent()}."
+
+
 def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
     gate = f"The gate asks for {GATE_PASS:.0%} in each of its strata. The other strata decide the rank."
     confirmed = table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out")
-    about_gate = gate if _has_gate(board) else None
+    about_gate = gate if board.has_gate else None
     headline = [board_sentence(board) if with_sentence else None]
-    return [board_title(board), *headline, standings(board), about_gate, confirmed]
+    return [
+        board_title(board),
+        *headline,
+        standings(board),
+        baseline_sentence(board),
+        about_gate,
+        confirmed,
+    ]
 
 
 def _finding(each: Confirmation) -> str:
     if not each.significant:
-        return "no significant difference observed"
-    return f"the {'drop' if (each.drop.value or 0) > 0 else 'rise'} is more than noise"
+        return "not known yet" if each.unsettled else "no significant difference observed"
+    return f"the {'drop' if (each.drop.low or 0) > 0 else 'rise'} is more than noise"
 
 
 _CONFIRMATION: Columns[Confirmation] = {
@@ -326,9 +220,8 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         columns["Weighted to traffic"] = lambda each: each.weighted_to_traffic.as_percent()
     if any(each.grade for each in entries):
         columns["Mean grade"] = lambda each: (each.grade or each.accuracy).as_percent()
-    if any(each.answered_instead or each.abstained_instead for each in entries):
+    if any(each.answered_instead for each in entries):
         columns["Answered where the key abstains"] = lambda each: each.answered_instead
-        columns["Abstained where it answers"] = lambda each: each.abstained_instead
     names = [each.shown for each in entries]
     by_stratum = [
         [
@@ -412,12 +305,5 @@ def _unseen_traffic(board: Board) -> str | None:
 
 
 def score_title(board: Board) -> str:
-    """What `best_score` measures on this board."""
-    if _has_gate(board):
-        return "Accuracy on the hard strata"
-    is_corrected = any(each.corrected.value is not None for each in board.models)
-    return "Accuracy, corrected where people decided a sample" if is_corrected else "Accuracy"
-
-
-def _has_gate(board: Board) -> bool:
-    return any(each.gate is not None for each in board.models)
+    """What `ranked_score` measures on this board."""
+    return "Accuracy on the hard strata" if board.has_gate else "Accuracy"

@@ -12,7 +12,8 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import TextTable, cell_text, drawn
-from keyvalidation.reports.board import board_details, board_notes, board_summary, score_title
+from keyvalidation.reports.board import board_details, board_summary, score_title
+from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.html_pages import html_blocks, html_page
 from keyvalidation.wording import dollars
 
@@ -60,6 +61,9 @@ def _csv(board: Board) -> bytes:
             "corrected": fixed.value,
             "corrected_low": fixed.low,
             "corrected_high": fixed.high,
+            "declined": entry.declined,
+            "rank_is_open": entry.rank_is_open,
+            "baseline": board.baseline.value,
             **({"macro_f1": entry.macro_f1.value} if entry.macro_f1 else {}),
         }
 
@@ -76,7 +80,8 @@ def _html(board: Board) -> bytes:
 
 def priced(board: Board) -> list[tuple[float, BoardEntry]]:
     """The models that a score-against-cost chart can place on its log scale, cheapest first."""
-    found = [(each.cost_of_a_pass or 0, each) for each in board.models if each.rank]
+    placed = [each for each in board.models if each.place and not each.ranked_score.is_range]
+    found = [(each.cost_of_a_pass or 0, each) for each in placed]
     return sorted(((cost, each) for cost, each in found if cost), key=lambda pair: pair[0])
 
 
@@ -96,11 +101,11 @@ def _chart(board: Board) -> Iterator[str]:
         yield f'<line x1="45" x2="750" y1="{y(level)}" y2="{y(level)}" opacity=".15"/>'
         yield f'<text x="5" y="{y(level) + 4}">{level:.0%}</text>'
     frontier = (
-        f"{x(cost)},{y(each.best_score.value)}" for cost, each in points if each.on_frontier
+        f"{x(cost)},{y(each.ranked_score.value)}" for cost, each in points if each.on_frontier
     )
     yield f'<polyline points="{" ".join(frontier)}" stroke-dasharray="4"/>'
     for cost, each in points:
-        score, at = each.best_score, x(cost)
+        score, at = each.ranked_score, x(cost)
         yield f'<line x1="{at}" x2="{at}" y1="{y(score.low)}" y2="{y(score.high)}" opacity=".5"/>'
         yield f'<circle cx="{at}" cy="{y(score.value)}" r="5" class="{"on" if each.on_frontier else "off"}"/>'
         yield f'<text x="{at + 9}" y="{y(score.value) + 16}">{escape(each.shown)}</text>'

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from keyvalidation.analysis.comparing import Comparison, Comparisons
 from keyvalidation.analysis.flips import Flips
 from keyvalidation.analysis.power import PowerEstimate, PowerQuestion
-from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of
-from keyvalidation.reports.board import blocked_notes, judge_sentence
+from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
+from keyvalidation.reports.board_sentences import blocked_notes, judge_sentence
 from keyvalidation.reports.output import Output
 from keyvalidation.runs.metrics import ACCURACY
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, listed, p_value, points, quoted
+from keyvalidation.wording import counted, listed, minute, p_value, points, quoted
 
 
 class ComparisonJson(Output):
@@ -29,6 +29,7 @@ class ComparisonJson(Output):
     significant: bool
     trend: bool
     unsettled: bool
+    open_rows: int
     corrected: Estimate | None
     a_better_rows: list[str]
     b_better_rows: list[str]
@@ -71,11 +72,10 @@ def comparison_blocks(result: Comparisons) -> Iterator[Block]:
 
 
 def flips_sentence(flips: Flips) -> str:
-    this, other = (
-        f"{each.model} on v{each.version} ({each.date[:16].replace('T', ' ')})"
-        for each in flips.sides
-    )
-    return f"{this} lost {counted(flips.worse, 'row')} and won {flips.better:,}, against {other}."
+    this, other = (f"{each.model} on v{each.version} ({minute(each.date)})" for each in flips.sides)
+    worse, better, undecided = flips.counts.values()
+    said = f"{this} lost {counted(worse, 'row')} and won {better:,}, against {other}."
+    return joined(said, f"Undecided replies could tip {undecided:,} more." if undecided else None)
 
 
 def comparisons_table(result: Comparisons) -> TextTable:
@@ -87,8 +87,6 @@ def comparisons_table(result: Comparisons) -> TextTable:
         "p": lambda each: f"{each.p:.3g}",
         "Holm's p": lambda each: None if each.adjusted_p is None else f"{each.adjusted_p:.3g}",
     }
-    if any(each.corrected for each in result.comparisons):
-        columns["By corrected scores"] = lambda each: each.corrected and each.corrected.as_points()
     columns["Finding"] = _finding
     return table_of(result.comparisons if result.comparisons[1:] else [], columns)
 
@@ -111,18 +109,18 @@ def comparison_sentence(each: Comparison) -> str:
         p = f"Holm's p {p_value(each.adjusted_p)}"
     figures = f"{each.difference.as_points()} on {counted(each.rows, 'row')}, {p}"
     on = "" if each.metric == ACCURACY else f" on {each.metric}"
-    if each.corrected:
-        figures = f"{each.corrected.as_points()} by corrected scores. As scored, it is {figures}"
-        if not each.significant:
-            return f"{each.a} against {each.b}{on}: {_finding(each)}, {figures}."
+    if each.is_corrected:
+        figures += ", by corrected scores"
     if each.unsettled:
         return (
-            f"{each.a} against {each.b}{on}: not known yet. As scored, it is {figures}, "
-            "but undecided or misread replies could undo that."
+            f"{each.a} against {each.b}{on}: not known yet, {each.difference.as_points()} on "
+            f"{counted(each.rows, 'row')}. It depends on replies that are undecided or may be misread."
         )
     if each.significant:
         return f"{each.a} is {_finding(each)} than {each.b}{on}: {figures}."
     reach = "These rows are too few to detect any difference."
+    if each.is_corrected or each.difference.is_range:
+        return f"{each.a} against {each.b}{on}: {_finding(each)}, {figures}."
     if each.detectable is not None:
         reach = f"These rows could have detected about {points(each.detectable)} or more."
     return f"{each.a} against {each.b}{on}: {_finding(each)}, {figures}. {reach}"
@@ -147,7 +145,7 @@ def comparison_notes(result: Comparisons) -> Iterator[str]:
         yield judged
     for model, count in result.open.items():
         replies = counted(count, "reply that is", "replies that are")
-        yield f"{model} has {replies} undecided or possibly misread, counted as zero here."
+        yield f"{model} has {replies} undecided or possibly misread."
     if result.primary and len(result.comparisons) > result.corrected_for:
         yield f"The primary metric, {result.primary}, was declared before the run. The rest are trends."
     if result.by_stratum:

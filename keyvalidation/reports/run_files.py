@@ -12,6 +12,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_gates import LabelGate, missed_gates
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import legal_in_xml, write_table
+from keyvalidation.reports.board_sentences import RANGE_NOTE
 from keyvalidation.runs.running import RunResult
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply, scored_replies
@@ -31,6 +32,12 @@ _COLUMNS = (
     "answer",
     "seconds",
 )
+_COUNTED = {
+    "tests": "testcase",
+    "failures": "*/failure",
+    "errors": "*/error",
+    "skipped": "*/skipped",
+}
 
 
 def write_replies(project: Project, result: RunResult, path: Path) -> bool:
@@ -59,11 +66,14 @@ def write_replies(project: Project, result: RunResult, path: Path) -> bool:
 
 
 def shortfall(entry: BoardEntry, threshold: float | None) -> str | None:
-    if threshold is None or entry.floor >= threshold - 1e-12:
+    """A run passes only if it would with every undecided reply wrong."""
+    if threshold is None or entry.bounds.floor >= threshold - 1e-12:
         return None
-    said = f"{entry.shown} scores {entry.accuracy.as_percent()}, under {threshold:.1%}."
-    undecided = counted(entry.undecided, "undecided reply counts", "undecided replies count")
-    return f"{said} {undecided} as zero." if entry.undecided else said
+    said = f"{entry.shown} scores {entry.accuracy.as_percent()}"
+    if entry.bounds.ceiling < threshold - 1e-12:
+        return f"{said}, under {threshold:.1%}."
+    undecided = counted(entry.undecided, "undecided reply", "undecided replies")
+    return f"{said}. Whether it reaches {threshold:.1%} depends on {undecided}."
 
 
 def label_shortfalls(entry: BoardEntry, gates: Sequence[LabelGate]) -> list[str]:
@@ -87,12 +97,16 @@ def write_junit(
     with project.read() as session:
         for entry in board.models:
             suite = ElementTree.SubElement(root, "testsuite", name=legal_in_xml(entry.shown))
-            if threshold is not None:
+            _add_score(suite, entry)
+            if threshold is not None or entry.accuracy.is_range:
                 case = ElementTree.SubElement(
                     suite, "testcase", classname=suite.attrib["name"], name="accuracy"
                 )
                 if message := shortfall(entry, threshold):
                     ElementTree.SubElement(case, "failure", message=legal_in_xml(message))
+                elif threshold is None:  # or a report of skipped cases would be green
+                    message = f"It is {entry.accuracy.as_percent()}. {RANGE_NOTE}"
+                    ElementTree.SubElement(case, "error", type="undecided", message=message)
             for gate in gates:
                 name = legal_in_xml(f"{gate.metric} of {gate.label}")
                 case = ElementTree.SubElement(
@@ -102,9 +116,20 @@ def write_junit(
                     ElementTree.SubElement(case, "failure", message=legal_in_xml(" ".join(missed)))
             for each in _replies(session, result, Run.name == entry.model):
                 _add_case(suite, each)
-            counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error"}
-            suite.attrib |= {name: str(len(suite.findall(found))) for name, found in counts.items()}
+            suite.attrib |= {name: str(len(suite.findall(path))) for name, path in _COUNTED.items()}
     write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
+
+
+def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
+    """The cases cannot give the score, since some are undecided and a sample may correct it."""
+    score, properties = entry.accuracy, ElementTree.SubElement(suite, "properties")
+    figures = {"accuracy": score.value, "accuracy_low": score.low, "accuracy_high": score.high}
+    for name, value in (
+        figures | {"undecided": entry.undecided, "declined": entry.declined}
+    ).items():
+        ElementTree.SubElement(
+            properties, "property", name=name, value="" if value is None else str(value)
+        )
 
 
 def _add_case(suite: ElementTree.Element, each: ScoredReply) -> None:
@@ -114,7 +139,9 @@ def _add_case(suite: ElementTree.Element, each: ScoredReply) -> None:
     case = ElementTree.SubElement(
         suite, "testcase", classname=suite.attrib["name"], name=legal_in_xml(name), time=seconds
     )
-    if score.verdict != "correct":
+    if score.undecided:
+        ElementTree.SubElement(case, "skipped", message=legal_in_xml(f"undecided: {score.reason}"))
+    elif score.verdict != "correct":
         tag = "error" if score.verdict == FAILED else "failure"
         fault = ElementTree.SubElement(
             case, tag, type=score.verdict, message=legal_in_xml(score.reason)

@@ -14,7 +14,7 @@ from keyvalidation.runs.eligibility import voters_of_family
 from keyvalidation.runs.plan import voters_refusal
 from keyvalidation.runs.rescoring import ChangedVerdict
 from keyvalidation.runs.running import RunResult
-from keyvalidation.wording import counted, listed, marked
+from keyvalidation.wording import counted, listed, marked, minute, moment
 
 
 class RunJson(BoardJson):
@@ -76,8 +76,13 @@ def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
             )
     if plan.dataset.manifest["voters"] or plan.request.judges:
         yield from unknown_families(of_unknown_family([*plan.repeats, *plan.request.judges]))
+    anew = "give --fresh" if surface == Surface.TERMINAL else "tick “Ask afresh”"
+    for name, given in result.reused.items():
+        yield (
+            f"{name} was not called: these are its stored replies of {minute(moment(given))} UTC. "
+            f"To see whether it has changed since, {anew}."
+        )
     for each in (each for each in plan.repeats if each.resumed):
-        anew = "give --fresh" if surface == Surface.TERMINAL else "tick “Ask an application afresh”"
         yield (
             f"{each.identity.shown} keeps {counted(each.resumed, 'reply', 'replies')} from its unfinished "
             f"attempt. If it has changed since, this score mixes two versions: run it again, or {anew}."

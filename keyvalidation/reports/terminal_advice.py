@@ -21,10 +21,8 @@ def deciding_advice(board: "Board") -> str | None:
     sample = f"`{audit} --decide 100 --out FILE{split}`"
     if not needs_deciding(board):
         return f"To check these verdicts, have people decide a sample: {sample}."
-    if board.split != DEV:
-        return f"Decide a sample by file with {sample}, or score again with --judge MODEL."
     judge = (
-        f", or ask a judge with `{audit} --judge MODEL`"
+        f", or ask a judge with `{audit} --judge MODEL{split}`"
         if any(each.undecided for each in board.models)
         else ""
     )

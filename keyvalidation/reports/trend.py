@@ -1,10 +1,13 @@
 """Scores over time."""
 
+from collections.abc import Callable
+
 from keyvalidation.analysis.trend import Trend, TrendRun, TrendStep
 from keyvalidation.reports.blocks import Block, Columns, Link, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.board_sentences import RANGE_NOTE
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, dollars, listed, p_value, quoted
+from keyvalidation.wording import counted, dollars, listed, minute, p_value, quoted
 
 
 class TrendStepJson(Output):
@@ -14,8 +17,10 @@ class TrendStepJson(Output):
     difference: Estimate
     p: float
     significant: bool
+    unsettled: bool
     worse: int
     better: int
+    open_rows: int
     keys_changed: int
     lost_labels: list[str]
 
@@ -26,6 +31,7 @@ class TrendRunJson(Output):
     simulated: bool
     version: int
     date: str
+    replies_from: str | None
     carried: bool
     accuracy: Estimate
     undecided: int
@@ -44,24 +50,19 @@ class TrendJson(Output):
 
 
 def latest_regression(trend: Trend) -> TrendRun | None:
-    """The last run that fell, or lost a label, against its own name's run before, and has not been run since.
+    """The last run that fell, may have fallen or lost a label, and has not been run since.
 
-    The newest run also counts against a run of another name, since people name each build anew.
+    The newest run also counts against its own model under another name, since people name each build anew.
     """
-    newest = {each.model: each for each in trend.runs if not each.carried}
-    for run in sorted(newest.values(), key=lambda each: -each.attempt):
-        is_successor = run is trend.runs[-1] and run.step and run.date != _date_of(trend, run.step)
-        if (
-            (step := run.step)
-            and (step.is_same_model or is_successor)
-            and (step.is_drop or step.lost_labels)
-        ):
-            return run
-    return None
-
-
-def _date_of(trend: Trend, step: TrendStep) -> str:
-    return next(each.date for each in trend.runs if each.attempt == step.attempt)
+    asked = [each for each in trend.runs if not each.carried]
+    newest = {each.model: each for each in asked}.values()
+    fallen = [
+        run
+        for run in reversed(asked)
+        if run in newest and (step := run.step) and (step.is_same_model or run is asked[-1])
+        if step.may_be_drop or step.lost_labels
+    ]
+    return max(fallen, key=lambda run: bool(run.step and run.step.is_drop), default=None)
 
 
 def trend_sentence(trend: Trend) -> str:
@@ -76,60 +77,59 @@ def trend_sentence(trend: Trend) -> str:
         else "."
     )
     if not (run := latest_regression(trend)) or not (step := run.step):
-        repeated = any(
-            each.step and each.step.is_same_model and not each.carried for each in trend.runs
-        )
-        said = (
-            "No model's latest run is significantly below its run before."
-            if repeated
-            else "No model has been run twice."
-        )
-        return f"{basis} {said}"
+        steps = [each.step for each in trend.runs if each.step and not each.carried]
+        said = "No model's latest run is significantly below its run before."
+        return f"{basis} {said if steps else 'No model has been run twice.'}"
     against = "its run before" if step.is_same_model else step.model
-    verb = "fell" if step.is_drop else "moved, not significantly,"
-    return joined(
-        f"{run.shown} {verb} against {against}: {step.difference.as_points()}, p {p_value(step.p)}.",
-        f"It now gets no row right of: {listed(map(quoted, step.lost_labels), 5)}."
-        if step.lost_labels
-        else None,
-        f"The key changed on {step.keys_changed:,} of the rows that flipped."
-        if step.keys_changed
-        else None,
-        basis,
-    )
+    figures = f"{step.difference.as_points()}, p {p_value(step.p)}."
+    if step.is_drop:
+        said = f"{run.shown} fell against {against}: {figures}"
+    elif step.may_be_drop:
+        said = (
+            f"{run.shown} may have fallen against {against}: {step.difference.as_points()}. "
+            "That is not known until its replies are decided."
+        )
+    else:
+        said = f"{run.shown} moved, not significantly, against {against}: {figures}"
+    lost = f"It now gets no row right of: {listed(map(quoted, step.lost_labels), 5)}."
+    return joined(said, lost if step.lost_labels else None, basis)
 
 
-def to_flips(value: object, run: TrendRun, way: str = "worse") -> object:
+def to_flips(value: object, trend: Trend, run: TrendRun, way: str = "worse") -> object:
     if not (run.step and value):
         return value
-    return Link(value, "compare", {"attempt": run.attempt, "before": run.step.attempt, "show": way})
+    asked = {"attempt": run.attempt, "before": run.step.attempt, "keys": trend.versions[-1]}
+    return Link(value, "compare", {**asked, "show": way})
 
 
-def to_cause(run: TrendRun) -> object:
+def to_cause(trend: Trend, run: TrendRun) -> object:
     """The rows that it lost, or if it lost none, all of its rows."""
     if run.step and run.step.worse:
-        return to_flips(run.shown, run)
+        return to_flips(run.shown, trend, run)
     return to_rows(run.shown, version=run.version, attempt=run.attempt)
 
 
 def _change(run: TrendRun) -> str | None:
     if not (step := run.step):
         return None
-    finding = (
-        "not known yet"
-        if step.is_open
-        else "worse"
-        if step.is_drop
-        else "better"
-        if step.significant
-        else "within noise"
-    )
+    finding = "not known yet" if step.unsettled else "within noise"
+    if step.significant:
+        finding = "worse" if step.is_drop else "better"
     return f"{finding}: {step.difference.as_points()}"
 
 
+def _date(run: TrendRun) -> str:
+    if run.replies_from and not run.carried:
+        return f"{minute(run.date)}, with replies of {minute(run.replies_from)}"
+    return minute(run.date)
+
+
 def trend_table(trend: Trend) -> TextTable:
+    def rows(way: str, count: Callable[[TrendStep], int]) -> Callable[[TrendRun], object]:
+        return lambda each: to_flips(each.step and count(each.step), trend, each, way)
+
     columns: Columns[TrendRun] = {
-        "Date": lambda each: each.date[:16].replace("T", " "),
+        "Date": _date,
         "Model": lambda each: each.shown,
         "Version": lambda each: f"v{each.version}" + (", carried over" if each.carried else ""),
         "Accuracy": lambda each: to_rows(
@@ -139,13 +139,15 @@ def trend_table(trend: Trend) -> TextTable:
             each.step and ("its run before" if each.step.is_same_model else each.step.model)
         ),
         "Change": _change,
-        "Rows lost": lambda each: to_flips(each.step and each.step.worse, each),
-        "Rows won": lambda each: to_flips(each.step and each.step.better, each, "better"),
+        "Rows lost": rows("worse", lambda step: step.worse),
+        "Rows won": rows("better", lambda step: step.better),
+    }
+    if any(each.step and each.step.open_rows for each in trend.runs):
+        columns["Rows undecided"] = rows("undecided", lambda step: step.open_rows)
+    columns |= {
         "Cost": lambda each: dollars(each.cost),
         "Latency": lambda each: None if each.seconds is None else f"{each.seconds:.2f} s",
     }
-    if any(each.undecided for each in trend.runs):
-        columns["Undecided"] = lambda each: each.undecided
     return table_of(reversed(trend.runs), columns)
 
 
@@ -154,11 +156,12 @@ def trend_notes(trend: Trend) -> list[Block]:
         f"Left out, for lack of a reply to some shared row: {listed(trend.left_out)}."
         if trend.left_out
         else None,
-        "A change is “not known yet” while undecided replies could undo it."
-        if any(each.step and each.step.is_open for each in trend.runs)
+        RANGE_NOTE if any(each.accuracy.is_range for each in trend.runs) else None,
+        f"Every run is scored by the keys of v{trend.versions[-1]}, so a corrected key is no change."
+        if trend.runs and trend.versions[1:]
         else None,
-        "Each run is scored on its own version's keys. Times are UTC, cost is of one pass, and latency is "
-        "the median reply's. No p-value is adjusted for the number of runs."
+        "Times are UTC, cost is of one pass, and latency is the median reply's. "
+        "No p-value is adjusted for the number of runs."
         if trend.runs
         else None,
     ]

@@ -14,7 +14,7 @@ from keyvalidation.kinds.base import parse_label
 from keyvalidation.labeling.states import FLAGS, SKIPPED
 from keyvalidation.people.directory import find_person
 from keyvalidation.projects.imports import find_import, held_by
-from keyvalidation.runs.scoring import FAILED
+from keyvalidation.runs.scoring import DECLINED, FAILED
 from keyvalidation.splits import DEV
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
@@ -38,7 +38,16 @@ ROW_STATES = (
 )
 VOTES = tuple(each.value for each in Outcome if each != Outcome.EXEMPT)
 _PASSES = {"skipped": [SKIPPED], "flagged": list(FLAGS)}
-ROW_VERDICTS = ("correct", "wrong", "unreadable", "undecided", "failed", "suspect", "not correct")
+ROW_VERDICTS = (
+    "correct",
+    "wrong",
+    "declined",
+    "unreadable",
+    "undecided",
+    "failed",
+    "suspect",
+    "not correct",
+)
 
 
 @dataclass(frozen=True)
@@ -230,6 +239,8 @@ def named(session: Session, task: CurrentTask, names: Iterable[str]) -> Any:
 def _with_verdict(verdict: str) -> Any:
     if verdict == "suspect":
         return col(Score.suspicion).is_not(None)
+    if verdict == "declined":
+        return DECLINED
     if verdict == "undecided":
         return col(Score.undecided).is_(True)
     if verdict == "not correct":

@@ -10,6 +10,7 @@ from keyvalidation.inference.judge_forecast import with_judges
 from keyvalidation.inference.responders import ModelRequest
 from keyvalidation.kinds.content import subject_of
 from keyvalidation.runs.plan import RunPlan
+from keyvalidation.runs.storing import salt_for
 from keyvalidation.store.project import Project
 
 
@@ -18,6 +19,9 @@ def work_for(plan: RunPlan, access: Access | None) -> Work:
 
 
 def forecast_run(project: Project, plan: RunPlan) -> Forecast:
+    with project.read() as session:
+        for each in plan.repeats:
+            each.salt = salt_for(session, plan, each)
     hidden = plan.checks if is_held_out(plan.request.split) else ()
     found = forecast(project, work_for(plan, UNSHOWN), hidden)
     return with_judges(project, found, work_for(plan, UNSHOWN), plan.checks, plan.request.judges)

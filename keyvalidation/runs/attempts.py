@@ -18,7 +18,7 @@ from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import beside_annotators
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import ModelSettings
-from keyvalidation.store.tables import Run, Score
+from keyvalidation.store.tables import Reply, Run, Score
 from keyvalidation.wording import moment
 
 
@@ -58,7 +58,10 @@ def discard(session: Session, run: Run) -> None:
 
 
 def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
-    """A name passes to an attempt that has answered as large a share. Returns the names that do not."""
+    """A name passes to an attempt that has answered as large a share. Returns the names that do not.
+
+    An attempt that only repeats the one before takes its place, and its date.
+    """
     kept_back = []
     for run in filter(None, (session.get(Run, each) for each in run_ids)):
         run.ended_at = time.time()
@@ -72,11 +75,24 @@ def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
             kept_back.append(run.name)
             continue
         run.shelved = False
+        whole = [each for each in others if _share_answered(session, each) == 1]
         for other in others:
             other.shelved = True
-            if _is_continued_by(session, other, run):
+            # An older whole attempt is history, even if this one has gone back to its replies.
+            if other not in whole[:-1] and _is_continued_by(session, other, run):
+                if other.ended_at and count_answered(session, other) == count_answered(
+                    session, run
+                ):
+                    run.created_at, run.ended_at = other.created_at, other.ended_at
                 discard(session, other)
     return kept_back
+
+
+def reused_since(session: Session, run: Run) -> float | None:
+    """When the last of its replies was given, if all were stored before the run began."""
+    query = select(func.max(Reply.created_at)).join(Score).where(Score.run_id == run.id)
+    given = session.exec(query).one()
+    return given if given and given < run.created_at else None
 
 
 def _share_answered(session: Session, run: Run) -> float:

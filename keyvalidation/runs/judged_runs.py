@@ -11,6 +11,7 @@ from keyvalidation.checks.registry import needs_judge, takes_judge, with_markers
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.access import Access
+from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import ReplyToJudge, judge_replies, reject_same_family
@@ -74,15 +75,26 @@ def judge_runs(
 
 
 def judge_stored_runs(
-    project: Project, dataset: FrozenVersion, request: RunRequest, watch: OnProgress | None = None
+    project: Project,
+    dataset: FrozenVersion,
+    request: RunRequest,
+    watch: OnProgress | None = None,
+    opened: Access | None = None,
 ) -> JudgedAnswers:
-    """Put the undecided replies of the dev runs to judges, with no call to a candidate."""
+    """Put the runs' undecided replies to judges, with no call to a candidate.
+
+    Held-out replies are a new use in the ledger, unless they have been `opened` already.
+    """
     runs = list(current_runs(project, dataset, request.split).values())
     if not runs:
-        raise AnswerkeyError("No model has been scored on the dev rows.", code="no_runs")
+        raise AnswerkeyError(
+            f"No model has been scored on the {request.split} rows.", code="no_runs"
+        )
     with project.read() as session:
-        stored = scored_replies(session, dataset, request.split)
-        open_runs = {each.run.id for each in stored if each.score.undecided}
+        undecided = select(Score.run_id).where(col(Score.undecided).is_(True)).distinct()
+        open_runs = set(
+            session.exec(undecided.where(col(Score.run_id).in_([run.id for run in runs])))
+        )
         require_same_judges(
             session, [run for run in runs if run.id in open_runs], request.judged_by
         )
@@ -98,10 +110,15 @@ def judge_stored_runs(
     for judge in request.judges:
         judge.prepare()
     budget = None if request.max_cost is None else Budget(request.max_cost, request.judges)
+    use = Use(dataset.task, Purpose.DECIDE, "", request.reason, dataset.version, request.judged_by)
+    access = opened or begin_use(project, use, request.split)
     with project.write(beside_annotators(dataset.task)) as session:
         for run in filter(None, (session.get(Run, each) for each in cautions)):
             run.judged_by, run.caution = request.judged_by, cautions[run.id]
-    return judge_runs(project, dataset, request, None, list(cautions), watch, budget)
+    judged = judge_runs(project, dataset, request, access, list(cautions), watch, budget)
+    if not judged.progress.failed:
+        finish_use(project, use, request.split)
+    return judged
 
 
 def require_same_judges(session: Session, runs: Sequence[Run], judged_by: str | None) -> None:

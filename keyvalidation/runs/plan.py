@@ -44,7 +44,7 @@ class RunRequest:
     waive_family: bool = False
     max_length: int | None = None  # of what a judge sees of a reply
     markers: Sequence[str] = ()  # where the candidates' own output format has the answer
-    fresh: bool = False  # an application keeps no reply of an unfinished attempt
+    fresh: bool = False  # no stored reply is used again
 
     @property
     def judged_by(self) -> str | None:

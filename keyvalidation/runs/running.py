@@ -11,7 +11,7 @@ from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
 from keyvalidation.runs.asking import fingerprint_of, work_for
-from keyvalidation.runs.attempts import end_attempts
+from keyvalidation.runs.attempts import end_attempts, reused_since
 from keyvalidation.runs.judged_runs import judge_runs
 from keyvalidation.runs.plan import RunPlan, judges_for
 from keyvalidation.runs.scoring import score_answer
@@ -19,6 +19,7 @@ from keyvalidation.runs.stored import current_runs
 from keyvalidation.runs.storing import begin_run, store_scores
 from keyvalidation.store.locks import beside_annotators
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Run
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class RunResult:
     judges_idle: bool  # judges were named, and no reply needed them
     attempts: list[int]
     kept_back: list[str]  # names that still stand for an earlier, fuller attempt
+    reused: dict[str, float]  # the candidates that were not called at all, with their replies' time
 
     @property
     def names(self) -> list[str]:
@@ -77,7 +79,13 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     attempts = list(runs.values())
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
     with project.write(beside_annotators(dataset.task)) as session:
+        reused = {
+            each.identity.shown: given
+            for each, run_id in runs.items()
+            if not (each.immediate or each.volatile) and (run := session.get(Run, run_id))
+            if (given := reused_since(session, run)) and not progress.failed
+        }
         kept_back = end_attempts(session, attempts)
     if not progress.failed:
         finish_use(project, use, request.split)
-    return RunResult(plan, progress, access, judges_idle, attempts, kept_back)
+    return RunResult(plan, progress, access, judges_idle, attempts, kept_back, reused)

@@ -8,6 +8,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION, Verdict, check_reply, parse_check
+from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.decided import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE
 from keyvalidation.checks.lenient import second_look
 from keyvalidation.checks.questions import Findings
@@ -28,6 +29,7 @@ from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
 
 FAILED = "failed"
 UNDECIDED = (Pool.NEAR, Pool.FAR)
+DECLINED = (col(Score.verdict) == "wrong") & (col(Score.answer) == ABSTENTION)
 _BLANK = dict.fromkeys(
     ("answer", "grade", "suspicion", "fields", "pool", "undecided", "judged", "by_people")
 )
@@ -89,7 +91,7 @@ def _says_nothing(reply: str) -> bool:
 
 def is_open(score: Score) -> bool:
     """Whether a person might yet find this zero right."""
-    return bool(score.undecided) or (score.pool == Pool.UNREAD and not score.by_people)
+    return bool(score.undecided or score.suspicion) and not score.by_people
 
 
 def scored_in_full(

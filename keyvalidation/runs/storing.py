@@ -25,7 +25,7 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
     # Nobody asked for a run that a freeze carried over, so it binds this one to nothing.
     earlier = next((each for each in reversed(attempts) if not each.by_freeze), None)
     is_taken = any(each.ended_at and not each.shelved for each in attempts)
-    responder.salt = f"{secrets.token_hex(8)}:{responder.revision}" if responder.volatile else ""
+    responder.salt = salt_for(session, plan, responder)
     if earlier:
         if request.primary not in (None, earlier.primary):
             raise AnswerkeyError(
@@ -71,6 +71,17 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
     )
     session.flush()
     return run.id
+
+
+def salt_for(session: Session, plan: RunPlan, responder: Responder) -> str:
+    """A new salt leaves stored replies aside. Later runs on the same terms keep to the newest replies."""
+    if responder.volatile or plan.request.fresh:
+        return f"{secrets.token_hex(8)}:{responder.revision}"
+    attempts = attempts_at(
+        session, plan.dataset.digest, plan.request.split, plan.name_of(responder)
+    )
+    same = (each for each in reversed(attempts) if each.prompt == responder.terms())
+    return next((each.salt for each in same), "")
 
 
 def store_scores(session: Session, run_ids: Iterable[int], scores: list[dict[str, Any]]) -> None:

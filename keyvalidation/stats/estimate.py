@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 ALPHA = 0.05
@@ -12,7 +12,7 @@ _DOUBT = 2
 
 @dataclass(frozen=True)
 class Estimate:
-    """An undefined figure has None for all three numbers, and a reason."""
+    """A range has no value, and an undefined figure has no number at all. Both have a reason."""
 
     value: float | None
     low: float | None
@@ -23,6 +23,10 @@ class Estimate:
     def undefined(cls, reason: str) -> "Estimate":
         return cls(None, None, None, reason)
 
+    @property
+    def is_range(self) -> bool:
+        return self.value is None and self.low is not None
+
     def as_percent(self) -> str:
         return self._written(".1%")
 
@@ -31,9 +35,12 @@ class Estimate:
 
     def as_points(self) -> str:
         """A difference between two rates."""
-        if self.value is None or self.low is None or self.high is None:
+        if self.low is None or self.high is None:
             return self.as_number()
-        return f"{100 * self.value:+.1f} points ({100 * self.low:+.1f} to {100 * self.high:+.1f})"
+        ends = f"{100 * self.low:+.1f} to {100 * self.high:+.1f}"
+        return (
+            f"{ends} points" if self.value is None else f"{100 * self.value:+.1f} points ({ends})"
+        )
 
     def scaled(self, factor: float, offset: float = 0) -> "Estimate":
         if self.value is None or self.low is None or self.high is None:
@@ -46,9 +53,10 @@ class Estimate:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
 
     def _written(self, style: str) -> str:
-        if self.value is None:
+        if self.low is None:
             return f"undefined: {self.reason}"
-        return f"{self.value:{style}} ({self.low:{style}} to {self.high:{style}})"
+        ends = f"{self.low:{style}} to {self.high:{style}}"
+        return ends if self.value is None else f"{self.value:{style}} ({ends})"
 
 
 def wilson(successes: float, trials: float) -> Estimate:
@@ -146,6 +154,6 @@ def weighted_mean(parts: Sequence[tuple[float, Estimate]]) -> Estimate:
 
 def with_unseen(rate: Estimate, share: float) -> Estimate:
     """Widen a rate for a `share` of the whole that was not sampled, and could be anything."""
-    if rate.value is None or rate.low is None or rate.high is None:
+    if rate.low is None or rate.high is None:
         return rate
-    return Estimate(rate.value, rate.low * (1 - share), rate.high + (1 - rate.high) * share)
+    return replace(rate, low=rate.low * (1 - share), high=rate.high + (1 - rate.high) * share)

@@ -4,24 +4,19 @@ import heapq
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keyvalidation.stats.estimate import Estimate, weighted_mean, wilson
+from keyvalidation.stats.estimate import Estimate, wilson
+from keyvalidation.stats.table import Floats, Mask
 
 _LEAST = 2  # from each stratum
 
 
 @dataclass(frozen=True)
 class SampledStratum:
-    """Of its `size` members, `drawn` were drawn, `seen` of those looked at, and `hits` found right.
+    """For each member: whether it was drawn, looked at (drawn or not) and found right."""
 
-    `known` counts every member that was looked at, drawn or not, and `known_hits` those found right.
-    """
-
-    size: int
-    drawn: int
-    seen: int
-    hits: int
-    known: int
-    known_hits: int
+    drawn: Mask
+    known: Mask
+    right: Mask
 
 
 def allocate(total: int, sizes: Sequence[int], spreads: Sequence[float]) -> list[int]:
@@ -40,23 +35,24 @@ def allocate(total: int, sizes: Sequence[int], spreads: Sequence[float]) -> list
     return taken
 
 
-def stratified_rate(strata: Sequence[SampledStratum]) -> Estimate:
-    """The rate among these very members. Its interval is for the draw alone."""
-    return weighted_mean([(each.size, _rate(each)) for each in strata if each.size])
+def rate_of_the_rest(stratum: SampledStratum, weights: Floats) -> Estimate:
+    """The rate among the members that nobody looked at. Its interval is for the draw alone.
 
-
-def _rate(stratum: SampledStratum) -> Estimate:
-    """A drawn member that nobody looked at may be either, so it widens the interval both ways."""
-    least = stratum.known_hits / stratum.size
-    most = least + (stratum.size - stratum.known) / stratum.size
-    if not stratum.seen or stratum.known == stratum.size:
-        return Estimate((least + most) / 2, least, most)
-    # The finite population correction, as a larger sample.
-    scale = stratum.size / max(stratum.size - stratum.drawn, 1e-9)
-    unseen = stratum.drawn - stratum.seen
-    low = wilson(stratum.hits * scale, stratum.drawn * scale).low or 0
-    high = wilson((stratum.hits + unseen) * scale, stratum.drawn * scale).high or 0
+    Members of no weight are left out. A drawn member that nobody looked at may be either, so it
+    widens the interval both ways.
+    """
+    drawn, known, right = stratum.drawn, stratum.known, stratum.known & stratum.right
+    size, taken, seen, hits, rest = (
+        float(weights[each].sum()) for each in (..., drawn, drawn & known, drawn & right, ~known)
+    )
+    if not (seen and rest):
+        return Estimate.undefined("the sample has none of them")
+    # Kish's size, and the finite population correction as a larger sample.
+    scale = taken / float((weights[drawn] ** 2).sum()) * size / max(size - taken, size * 1e-9)
+    low = wilson(hits * scale, taken * scale).low or 0
+    high = wilson(min(hits + taken - seen, taken) * scale, taken * scale).high or 0
+    found = float(weights[right].sum())
     value, low, high = (
-        min(max(each, least), most) for each in (stratum.hits / stratum.seen, low, high)
+        min(max((each * size - found) / rest, 0), 1) for each in (hits / seen, low, high)
     )
     return Estimate(value, low, high)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 LabelTriple = tuple[Hashable, str, str]
 Codes = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,7 @@ def test_no_model_leads_while_undecided_replies_could_reverse_that(scored):
         0,
         None,
     )
-    assert [each["rank"] for each in board["models"]] == [1, 1]
+    assert [each["rank"] for each in board["models"]] == [None, None]
     assert "is not known yet. 84 replies need deciding" in board["sentence"]
     assert "audit t@v1 --decide 100" in board["notes"][-1]
     found = scored("compare", "t", "roundabout", "plain", "--fail-if-worse", code=1)
@@ -108,7 +108,7 @@ def test_a_decision_serves_every_model_and_later_runs(scored):
     lines, board = decide(scored, "all", "--blind")
     assert len(lines) == 81 and {each["model"][:7] for each in lines} == {"answer-"}
     assert board["sentence"].startswith(
-        "roundabout ranks first, by a significant difference. 36 credits"
+        "roundabout ranks first, by a significant difference. 36 replies"
     )
     assert {name: each["correct"] for name, each in entries(board).items()} == {
         "plain": 36,

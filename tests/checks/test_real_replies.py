@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from keyvalidation.checks import parse_check
+from keyvalidation.checks import check_reply, parse_check
 from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.kinds import KINDS
 from keyvalidation.kinds.content import Content, Scheme
@@ -28,7 +28,7 @@ def outcome(key, question, reply):
     else:
         kind, content = KINDS["answer"], Content(question)
         check = kind.prompting.check(kind.values.parse(key, content, Scheme()), content, Scheme())
-    found = parse_check(check.with_question(question).to_json()).apply(reply)
+    found = check_reply(check.with_question(question).to_json(), reply)
     if found.verdict == "correct":
         return RIGHT
     return UNDECIDED if found.undecided else DECLINED if found.declined else WRONG
@@ -194,7 +194,7 @@ def test_credit_for_the_key_in_another_dress(key, question, reply):
     assert outcome(key, question, reply) == RIGHT
 
 
-@pytest.mark.parametrize("key", ["1577", "Lune", POLICY, TREES, QUERY])
+@pytest.mark.parametrize("key", ["1577", "Lune", POLICY, TREES, QUERY, '{"nights": 2}'])
 @pytest.mark.parametrize(
     "reply",
     [

@@ -58,7 +58,9 @@ def test_an_export_scores_prose_mathematics_and_json_and_says_what_differs(ak):
         0,
     )
     result, folder = exported(ak, "promptfoo")
-    assert "1 row: left out" in result["notes"][0] and "undecided scores 0" in result["notes"][1]
+    assert (
+        "1 row: left out" in result["notes"][0] and "`undecided` counts them" in result["notes"][1]
+    )
     assert "math-verify" in (folder / "README.md").read_text("utf-8")
     script = (
         "import sys; sys.modules['keyvalidation'] = None; import scorer\n"

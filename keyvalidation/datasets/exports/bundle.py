@@ -6,15 +6,20 @@ from importlib.resources import files
 from typing import Any
 
 from keyvalidation.checks import SCORER_VERSION
-from keyvalidation.checks.registry import is_built_in, types_in
+from keyvalidation.checks.registry import is_built_in, takes_judge, types_in
 from keyvalidation.datasets.folder import CARD, json_lines
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.kinds.content import chat_turns
 from keyvalidation.markdown import fenced, literal
+from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted
 
 _CHECKS = f"answerkey_checks_{SCORER_VERSION}"
+_NO_ACCURACY = (
+    f"With over {MOST_UNDECIDED:.0%} of those, `accuracy` is NaN, and the score lies between `at_least` "
+    "and `at_least` + `undecided`."
+)
 _LOADING = """\
 import json
 import sys
@@ -24,8 +29,19 @@ HERE = Path(__file__).parent
 sys.path.append(str(HERE))
 
 from {package}.checks import check_reply  # noqa: E402
+from {package}.stats.bounds import is_only_a_range  # noqa: E402
 
 ROWS = [json.loads(line) for line in (HERE / "rows.jsonl").read_bytes().splitlines()]
+
+
+def accuracy_of(marks):
+    # Each mark says whether a reply is right, and whether it is undecided. A range gives NaN.
+    right, undecided = (sum(each) / len(marks) for each in zip(*marks))
+    return float("nan") if is_only_a_range(undecided) else right
+
+
+def why(found):
+    return f"{{'undecided' if found.undecided else found.verdict}}: {{found.reason}}"
 """
 
 
@@ -62,7 +78,7 @@ class Bundle:
         ]
         self.files[CARD] = "\n\n".join(parts).encode()
 
-    def add_scorer(self, name: str, code: str) -> None:
+    def add_scorer(self, name: str, code: str, on_undecided: str = _NO_ACCURACY) -> None:
         """The rows, and a script in which `ROWS` and `check_reply` are at hand.
 
         The checks' code goes along, so that the other tool's environment needs no answerkey.
@@ -82,8 +98,8 @@ class Bundle:
         self.note_flattened()
         self.note_tools_left_out()
         self.note(
-            self._with("written") + self._with("math"),
-            "a reply that the rules leave undecided scores 0, as it does here until it is decided. "
+            sum(takes_judge(row.check) for row in scorable),
+            f"the rules may leave a reply undecided. {on_undecided} "
             "Judges, and decisions made after this version was frozen, do not reach this export.",
         )
         self.note(
@@ -138,6 +154,7 @@ def _checks_package() -> dict[str, bytes]:
     names = [
         f"checks/{each.name}" for each in (root / "checks").iterdir() if each.name.endswith(".py")
     ]
+    names += ["stats/__init__.py", "stats/bounds.py", "stats/estimate.py"]
     return {f"{_CHECKS}/__init__.py": b""} | {
         f"{_CHECKS}/{name}": (root / name)
         .read_bytes()

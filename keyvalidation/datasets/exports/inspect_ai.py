@@ -5,16 +5,48 @@ from keyvalidation.datasets.exports.bundle import Bundle
 _TASK = """
 from inspect_ai import Task, task  # noqa: E402
 from inspect_ai.dataset import Sample  # noqa: E402
-from inspect_ai.scorer import CORRECT, INCORRECT, Score, accuracy, scorer, stderr  # noqa: E402
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, metric, scorer, stderr  # noqa: E402
+from inspect_ai.scorer import SampleScore, value_to_float  # noqa: E402
 from inspect_ai.solver import generate  # noqa: E402
 
 
-@scorer(metrics=[accuracy(), stderr(cluster="group")])
+def marks(scores):
+    right = value_to_float()
+    return [(right(each.score.value), each.score.metadata["undecided"]) for each in scores]
+
+
+@metric
+def accuracy():
+    def compute(scores: list[SampleScore]):
+        return accuracy_of(marks(scores))
+
+    return compute
+
+
+@metric
+def at_least():
+    def compute(scores: list[SampleScore]):
+        return sum(right for right, _ in marks(scores)) / len(scores)
+
+    return compute
+
+
+@metric
+def undecided():
+    def compute(scores: list[SampleScore]):
+        return sum(is_undecided for _, is_undecided in marks(scores)) / len(scores)
+
+    return compute
+
+
+@scorer(metrics=[accuracy(), stderr(cluster="group"), at_least(), undecided()])
 def answerkey():
     async def score(state, target):
         found = check_reply(state.metadata["check"], state.output.completion)
-        value = CORRECT if found.verdict == "correct" else INCORRECT
-        return Score(value=value, answer=found.answer, explanation=f"{found.verdict}: {found.reason}")
+        value = CORRECT if found.verdict == "correct" else NOANSWER if found.undecided else INCORRECT
+        return Score(
+            value=value, answer=found.answer, explanation=why(found), metadata={"undecided": found.undecided}
+        )
 
     return score
 

@@ -17,8 +17,14 @@ generation_kwargs:
   max_gen_toks: {tokens}
 metric_list:
   - metric: accuracy
+    aggregation: !function scorer.accuracy_of
+    higher_is_better: true
+  - metric: at_least
     aggregation: mean
     higher_is_better: true
+  - metric: undecided
+    aggregation: mean
+    higher_is_better: false
 metadata:
   version: {version}
 """
@@ -45,7 +51,8 @@ def target(doc):
 
 def score(doc, results):
     found = check_reply(ROWS[doc["line"]]["check"], results[0] or "")
-    return {"accuracy": float(found.verdict == "correct")}
+    right, undecided = float(found.verdict == "correct"), float(found.undecided)
+    return {"accuracy": (right, undecided), "at_least": right, "undecided": undecided}
 """
 
 

@@ -23,12 +23,16 @@ def get_assert(output, context):
     reply = output if isinstance(output, str) else json.dumps(output)
     found = check_reply(ROWS[int(context["vars"]["line"])]["check"], reply)
     passed = found.verdict == "correct"
-    return {"pass": passed, "score": float(passed), "reason": f"{found.verdict}: {found.reason}"}
+    counts = {"undecided": float(found.undecided)}
+    return {"pass": passed, "score": float(passed), "reason": why(found), "namedScores": counts}
 """
+_UNDECIDED = (
+    "Those fail, so the pass rate is the least that the score can be. `undecided` counts them."
+)
 
 
 def write(bundle: Bundle) -> None:
-    bundle.add_scorer("scorer.py", _SCORER)
+    bundle.add_scorer("scorer.py", _SCORER, _UNDECIDED)
     config = {
         "description": bundle.name,
         "prompts": ["file://prompt.cjs"],

@@ -56,7 +56,7 @@ class Run(Table, table=True):
     name: str
     family: str | None = None
     simulated: bool
-    salt: str = ""  # keeps an application's replies to this run
+    salt: str = ""  # keeps its replies apart from earlier ones to the same requests
     waiver: str | None = None  # why a voter was scored all the same
     judged_by: str | None = None  # the judges of its rubrics, which are part of its scorer
     caution: str | None = None  # about those judges

@@ -1,0 +1,138 @@
+"""One run less another on the same rows. The board's ranks, `compare` and the trend all use this."""
+
+from dataclasses import dataclass, replace
+from math import hypot, sqrt
+from statistics import NormalDist
+
+import numpy as np
+
+from keyvalidation.analysis.run_scores import RowMarks, RunScores
+from keyvalidation.stats.bounds import spanning
+from keyvalidation.stats.estimate import Z95, Estimate
+from keyvalidation.stats.paired import Paired, paired_test
+from keyvalidation.stats.table import Floats, Mask
+
+_TINY = 1e-12
+
+
+@dataclass(frozen=True)
+class RowChanges:
+    """The rows that the first run wins and loses however replies are decided, and the others that
+    undecided replies could tip."""
+
+    won: Mask
+    lost: Mask
+    open: Mask
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`p` holds however the undecided replies are decided, and `firm_p` even if suspect zeros are right.
+
+    `p_if_worse` and `p_if_better` are the strongest evidence that deciding them could give each way.
+    """
+
+    rows: int
+    test: str
+    discordance: float
+    difference: Estimate
+    is_corrected: bool
+    p: float
+    firm_p: float
+    p_if_worse: float
+    p_if_better: float
+    least: float  # the difference with every open reply going against the first run
+    is_open: bool  # some row's difference is not known
+    changes: RowChanges
+
+    @property
+    def is_behind(self) -> bool:
+        """This gives the direction of a significant gap."""
+        return self.least < 0
+
+    @property
+    def best_p(self) -> float:
+        return min(self.p_if_worse, self.p_if_better)
+
+
+def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = False) -> Gap:
+    rows = rows & (one.asked > 0) & (other.asked > 0)
+    first, second = (each.marks(rows, np.ones(len(rows)), graded) for each in (one, other))
+    is_corrected = first.is_corrected or second.is_corrected
+
+    def test(differences: Floats) -> Paired:
+        found = paired_test(differences[rows], one.groups[rows])
+        return _with_samples(found, first, second) if is_corrected else found
+
+    as_scored = first.least - second.least
+    least, most = _ends(first, second, np.zeros_like(rows) if is_corrected else _alike(one, other))
+    middle = low = high = test(as_scored)
+    if (least != most)[rows].any():
+        low, high = test(least), test(most)
+    lowest, highest = low, high
+    doubts = [_suspects(one, first), _suspects(other, second)]
+    if any(each[rows].any() for each in doubts):
+        lowest, highest = test(least - doubts[1]), test(most + doubts[0])
+    difference = middle.difference
+    if low is not high:
+        share = max(float(each[rows].mean()) for each in (as_scored - least, most - as_scored))
+        difference = spanning(difference.value, low.difference.low, high.difference.high, share)
+    return Gap(
+        rows=middle.rows,
+        test=middle.test,
+        discordance=middle.discordance,
+        difference=difference,
+        is_corrected=is_corrected,
+        p=_firm_p(low, high),
+        firm_p=_firm_p(lowest, highest),
+        p_if_worse=lowest.p if _value(lowest) < 0 else 1,
+        p_if_better=highest.p if _value(highest) > 0 else 1,
+        least=_value(lowest),
+        is_open=lowest is not highest,
+        changes=row_changes(one, other, rows, graded),
+    )
+
+
+def row_changes(one: RunScores, other: RunScores, rows: Mask, graded: bool = False) -> RowChanges:
+    rows = rows & (one.asked > 0) & (other.asked > 0)
+    least, most = _ends(one.as_scored(graded), other.as_scored(graded), _alike(one, other))
+    won, lost = rows & (least > _TINY), rows & (most < -_TINY)
+    return RowChanges(won, lost, rows & (least != most) & ~won & ~lost)
+
+
+def _alike(one: RunScores, other: RunScores) -> Mask:
+    """The rows on which the undecided replies are the same, and so will get the same verdicts."""
+    alike: Mask = (one.wordings == other.wordings) & (one.asked == other.asked)
+    return alike
+
+
+def _ends(first: RowMarks, second: RowMarks, alike: Mask) -> tuple[Floats, Floats]:
+    as_scored = first.least - second.least
+    least, most = first.least - second.most, first.most - second.least
+    return np.where(alike, as_scored, least), np.where(alike, as_scored, most)
+
+
+def _suspects(scores: RunScores, marks: RowMarks) -> Floats:
+    """A sample has already allowed for them."""
+    return scores.suspects / np.maximum(scores.asked, 1) * (not marks.is_corrected)
+
+
+def _value(test: Paired) -> float:
+    return test.difference.value or 0
+
+
+def _firm_p(low: Paired, high: Paired) -> float:
+    return low.p if low is high or _value(low) > 0 else high.p if _value(high) < 0 else 1
+
+
+def _with_samples(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
+    """The margins of the rows and of each run's sample add in quadrature (MOVER)."""
+    value, low, high = test.difference.value, test.difference.low, test.difference.high
+    if value is None or low is None or high is None:
+        return test
+    scatter = Z95 * sqrt(first.scatter + second.scatter)
+    below = hypot(value - low, scatter, first.below, second.above)
+    above = hypot(high - value, scatter, first.above, second.below)
+    p = 2 * NormalDist().cdf(-Z95 * abs(value) / max(below if value > 0 else above, _TINY))
+    interval = Estimate(value, max(value - below, -1), min(value + above, 1))
+    return replace(test, difference=interval, p=p, test="paired, on corrected scores")

@@ -1,0 +1,62 @@
+"""Scoring an earlier version's replies by a later version's keys, so that a correction moves no trend."""
+
+from dataclasses import replace
+
+from sqlmodel import Session, col, select
+
+from keyvalidation.analysis.label_scores import labels_of_check
+from keyvalidation.analysis.split_index import Rescored
+from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.kinds.content import subject_of
+from keyvalidation.labeling.reply_decisions import DecidedAnswers, basis_of
+from keyvalidation.runs.scoring import FAILED, scored_in_full
+from keyvalidation.splits import DEV
+from keyvalidation.store.database import batches
+from keyvalidation.store.tables import Reply, Run, Score
+
+
+class LaterKeys:
+    """`shared` has the ids of the dev rows that both versions have, with the same text."""
+
+    def __init__(self, earlier: FrozenVersion, later: FrozenVersion) -> None:
+        self._task = later.task
+        self._changed: dict[str, FrozenRow] = {}
+        self._corrected: set[str] = set()  # a judge's findings on these are void
+        now = {row.id: row for row in later.rows(DEV)}
+        self.shared = set(now) if earlier.digest == later.digest else set()
+        for then in () if self.shared else earlier.rows(DEV):
+            if (row := now.get(then.id)) and subject_of(row.item) == subject_of(then.item):
+                self.shared.add(row.id)
+                if (row := _as_it_was_asked(row, then)).check != then.check:
+                    self._changed[row.id] = row
+                if basis_of(row.item, row.check) != basis_of(then.item, then.check):
+                    self._corrected.add(row.id)
+
+    def key_of(self, row_id: str) -> str | None:
+        """The later key, if it is another one."""
+        return self._changed[row_id].key if row_id in self._corrected else None
+
+    def rescored(self, session: Session, run: Run) -> list[Rescored]:
+        """A row keeps its own scores if only a judge could give it new ones."""
+        found = []
+        for names in batches(self._changed):
+            decided = DecidedAnswers(session, self._task, names)
+            own = (Score.run_id == run.id, col(Score.row).in_(names))
+            for score, reply in session.exec(select(Score, Reply).join(Reply).where(*own)):
+                findings = None if score.row in self._corrected else score.findings
+                fields = scored_in_full(
+                    self._changed[score.row], run, reply.text, findings, decided
+                )
+                if fields["verdict"] != FAILED:
+                    found.append(Rescored(Score(**score.model_dump() | fields), reply))
+        return found
+
+
+def _as_it_was_asked(row: FrozenRow, then: FrozenRow) -> FrozenRow:
+    """A reply chose among the labels of its time. A label that was renamed or merged is no correction."""
+    if "labels" not in then.check or row.check.get("labels") == then.check["labels"]:
+        return row
+    keys = {*labels_of_check(row.check), *labels_of_check(then.check)}
+    if keys <= set(then.check["labels"]) & set(row.check.get("labels", ())):
+        return replace(row, check=row.check | {"labels": then.check["labels"]})
+    return then

@@ -1,0 +1,96 @@
+"""A run's marks on a split's rows, and its score. Whatever shows or compares a score gets it here."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from math import hypot
+
+import numpy as np
+
+from keyvalidation.analysis.label_scores import LabelTally
+from keyvalidation.analysis.reply_sample import DecidedSample
+from keyvalidation.stats.bounds import Bounds
+from keyvalidation.stats.estimate import Estimate, wilson
+from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.table import Codes, Floats, Mask
+
+
+@dataclass(frozen=True)
+class RowMarks:
+    """Each row's share of right replies, at least and at most.
+
+    Where a sample stands in for replies, `below` and `above` are the margins of its draw on the mean,
+    and `scatter` is the variance that those replies have about the sample's rate.
+    """
+
+    least: Floats
+    most: Floats
+    is_corrected: bool = False
+    below: float = 0
+    above: float = 0
+    scatter: float = 0
+
+
+@dataclass
+class RunScores:
+    """The arrays count replies for each row. `wordings` is a checksum of its undecided ones."""
+
+    groups: Codes
+    asked: Floats
+    hits: Floats
+    grades: Floats
+    undecided: Floats
+    suspects: Floats  # zeros that a more lenient reading would pass
+    wordings: Floats
+    sample: DecidedSample | None = None
+    sample_lacking: int = 0  # its replies that nobody has decided
+    by_people: int = 0
+    judged: int = 0  # verdicts that rest on a judge
+    mentioned: int = 0  # credits for words found in prose, which nobody has checked
+    fields: dict[str, list[int]] = field(default_factory=dict)  # right, and asked
+    verdicts: Counter[str] = field(default_factory=Counter)
+    traps: Counter[str] = field(default_factory=Counter)
+    answered_instead: int = 0
+    declined: int = 0
+    labels: LabelTally = field(default_factory=LabelTally)
+
+    def as_scored(self, graded: bool = False) -> RowMarks:
+        """The marks by the verdicts alone, whatever a sample says."""
+        asked, own = np.maximum(self.asked, 1), self.grades if graded else self.hits
+        return RowMarks(own / asked, np.minimum((own + self.undecided) / asked, 1))
+
+    def marks(self, rows: Mask, mass: Floats, graded: bool = False) -> RowMarks:
+        """The marks for a mean over `rows`, in which each row has its weight in `mass`."""
+        if self.sample is None or graded or not rows.any():
+            return self.as_scored(graded)
+        asked = np.maximum(self.asked, 1)
+        found = self.sample.applied_to(rows, mass / asked / mass[rows].sum())
+        least, most = found.hits / asked, (found.hits + found.unknown) / asked
+        return RowMarks(least, most, True, found.below, found.above, found.scatter)
+
+    def bounds(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Bounds:
+        """The score on these rows. A reply counts once, or shares its row's entry in `weights`."""
+        rows = rows & (self.asked > 0)
+        mass = self.asked if weights is None else weights
+        marks = self.marks(rows, mass, graded)
+        least = most = self._rate(marks, marks.least, rows, mass)
+        if (marks.most != marks.least)[rows].any():
+            most = self._rate(marks, marks.most, rows, mass)
+        return Bounds(least, most, (most.value or 0) - (least.value or 0))
+
+    def score(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Estimate:
+        return self.bounds(rows, weights, graded).estimate
+
+    def _rate(self, marks: RowMarks, shares: Floats, rows: Mask, mass: Floats) -> Estimate:
+        shares, mass, groups = shares[rows], mass[rows], self.groups[rows]
+        if not marks.is_corrected:
+            worth = (
+                float(mass.sum() ** 2 / (mass**2 / self.asked[rows]).sum()) if len(mass) else None
+            )
+            return mean_rate(shares, groups, mass, worth)
+        value = min(float(np.average(shares, weights=mass)), 1)
+        size = float(mass.sum() ** 2 / (np.bincount(groups, mass) ** 2).sum())  # Kish's
+        of_rows = wilson(value * size, size)  # the rows are a sample too
+        assert of_rows.low is not None and of_rows.high is not None
+        low = value - hypot(marks.below, value - of_rows.low)
+        high = value + hypot(marks.above, of_rows.high - value)
+        return Estimate(value, max(low, 0), min(high, 1))
