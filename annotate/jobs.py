@@ -14,6 +14,8 @@ from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.sweeps import progress_line
 
+_TONES: dict[str, widgets.Tone] = {"ended": "good", "warning": "warning", "failed": "error"}
+
 
 def start(view: View, kind: str, work: Callable[[OnProgress], JobEnding]) -> None:
     start_on(view, view.task, kind, work)
@@ -37,8 +39,8 @@ def is_running(view: View, kind: str, says_success: bool = True) -> bool:
         _watch(view, kind)
         return True
     if job:
-        if says_success or job.state == "failed":
-            widgets.notice(job.said, "error" if job.state == "failed" else "good")
+        if says_success or job.state != "ended":
+            widgets.notice(job.said, _TONES[job.state])
         for warning in job.warnings:
             widgets.notice(warning, "warning")
     return False

@@ -1,6 +1,6 @@
 """Reproduce the published figures of public data through the commands alone.
 
-Usage: python benchmarks/public_figures.py FOLDER. docs/benchmarks.md says what FOLDER holds.
+Usage: python benchmarks/public_figures.py FOLDER [SET ...]. docs/benchmarks.md says what FOLDER holds.
 """
 
 import csv
@@ -12,9 +12,10 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from public_written import UNVOTED, evouna, math, nq301
+from public_written import UNVOTED, evouna, financebench, math, nq301, spider
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
+WRITTEN = (evouna, financebench, spider, nq301, math)
 VOTERS = "anthropic_claude-3-5-sonnet-20240620,openai_gpt-4o-2024-05-13,meta_llama-3.1-405b-instruct-turbo"
 
 
@@ -22,10 +23,10 @@ class Check:
     def __init__(self, root):
         self.root, self.misses = root, 0
 
-    def run(self, *arguments):
+    def run(self, *arguments, code=0):
         command = [sys.executable, "-m", "keyvalidation", "-C", self.root, *arguments, "--json"]
         done = subprocess.run(command, capture_output=True, text=True)
-        if done.returncode:
+        if done.returncode != code:
             sys.exit(done.stderr)
         return json.loads(done.stdout)
 
@@ -265,13 +266,14 @@ def banking77_labels(check, folder):
 
 
 def main():
-    if len(sys.argv) != 2 or not Path(sys.argv[1], "pandalm").is_dir():
+    if len(sys.argv) < 2 or not Path(sys.argv[1], "pandalm").is_dir():
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as root:
         check = Check(root)
         check.run("init", root)
-        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, evouna, nq301, math):
-            part(check, Path(sys.argv[1], part.__name__.replace("_", "-")))
+        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, *WRITTEN):
+            if (name := part.__name__.replace("_", "-")) in (sys.argv[2:] or [name]):
+                part(check, Path(sys.argv[1], name))
     sys.exit(check.misses > 0)
 
 

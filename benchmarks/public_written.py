@@ -2,7 +2,10 @@
 
 import csv
 import json
+import re
 from pathlib import Path
+
+from keyvalidation.stats.estimate import Estimate
 
 UNVOTED = ("--heldout", "0", "--waive", "vote", "--reason", "reproducing published figures")
 ANSWERS = ("--kind", "answer", "--annotators", "0")
@@ -23,7 +26,8 @@ def verdicts(check, task):
 
 
 def evouna(check, folder):
-    for name, target in (("nq", 0.89), ("triviaqa", 0.95)):
+    # Release 0.2.0's agreement with people, and its credits that they rejected.
+    for name, agreed_before, rejected_before in (("nq", 0.8954, 103), ("triviaqa", 0.9523, 19)):
         check.load(name, folder / f"{name}-questions.jsonl", *ANSWERS)
         check.run("freeze", name, *UNVOTED)
         replies = folder / f"{name}-replies.jsonl"
@@ -31,6 +35,9 @@ def evouna(check, folder):
         check.same(
             f"{name} claims no leader by rules alone", "not known yet" in board["sentence"], True
         )
+        rules = {
+            each["model"]: Estimate(**each["accuracy"]).as_percent() for each in board["models"]
+        }
         people = {
             (each["id"], each["model"]): each["people_correct"] for each in read_lines(replies)
         }
@@ -40,15 +47,15 @@ def evouna(check, folder):
         ]
         agreed = sum(ours == theirs for ours, theirs in said) / len(said)
         credits = [theirs for ours, theirs in said if ours]
-        rejected = 1 - sum(credits) / len(credits)
+        rejected = len(credits) - sum(credits)
         check.same(
-            f"{name} verdicts equal to people's ({agreed:.1%}) reach {target:.0%}",
-            agreed >= target,
+            f"{name} verdicts equal to people's ({agreed:.2%}) are within half a point of {agreed_before:.2%}",
+            agreed >= agreed_before - 0.005,
             True,
         )
         check.same(
-            f"{name} credits that people reject ({rejected:.1%}) stay within 2.5%",
-            rejected <= 0.025,
+            f"{name} credits that people reject ({rejected} of {len(credits):,}) are under {rejected_before}",
+            rejected < rejected_before,
             True,
         )
         sample = Path(check.root, f"{name}-sample.jsonl")
@@ -59,11 +66,105 @@ def evouna(check, folder):
         board = check.run("audit", name, "--decisions", write_lines(check, sample.name, lines))
         for entry in board["models"]:
             own = [is_right for (_, model), is_right in people.items() if model == entry["model"]]
-            value, low, high = (entry["corrected"][end] for end in ("value", "low", "high"))
+            value, low, high = (entry["accuracy"][end] for end in ("value", "low", "high"))
             print(
                 f"      {name} {entry['model']}: people {sum(own) / len(own):.1%}, rules "
-                f"{entry['accuracy']['value']:.1%}, corrected {value:.1%} ({low:.1%} to {high:.1%})"
+                f"{rules[entry['model']]}, corrected {value:.1%} ({low:.1%} to {high:.1%})"
             )
+
+
+def financebench(check, folder):
+    check.load("finance", folder / "questions.jsonl", *ANSWERS)
+    check.run("freeze", "finance", *UNVOTED)
+    board = check.run("score", "finance", "--replies", folder / "replies.jsonl")
+    people = {
+        (each["id"], each["model"]): each["people"] for each in read_lines(folder / "replies.jsonl")
+    }
+    numbers = {
+        each["id"]
+        for each in read_lines(folder / "questions.jsonl")
+        if re.fullmatch(r"[-$\d.,%]+", each["key"])
+    }
+    ours = verdicts(check, "finance")
+    for each in ours:
+        each["agrees"] = (each["verdict"] == "correct") == (
+            people[each["id"], each["model"]] == "correct"
+        )
+    settled = [each["agrees"] for each in ours if not each["undecided"]]
+    on_numbers = [each["agrees"] for each in ours if each["id"] in numbers]
+    held, errors = 0, [0]
+    for entry in board["models"]:
+        own = [said == "correct" for (_, model), said in people.items() if model == entry["model"]]
+        truth, score = sum(own) / len(own), Estimate(**entry["accuracy"])
+        held += not score.excludes(truth)
+        errors += [] if score.value is None else [abs(score.value - truth)]
+        print(f"      {entry['model']}: people {truth:.1%}, rules {score.as_percent()}")
+    for what, figure, is_met in (
+        (
+            "replies that rules settle, at least 45%",
+            share := len(settled) / len(ours),
+            share >= 0.45,
+        ),
+        (
+            "of those, people differ on at most 3%",
+            share := 1 - sum(settled) / len(settled),
+            share <= 0.03,
+        ),
+        (
+            "number keys equal to people's, at least 93%",
+            share := sum(on_numbers) / len(on_numbers),
+            share >= 0.93,
+        ),
+        ("largest error of a value, under 10%", max(errors), max(errors) < 0.1),
+    ):
+        check.same(f"financebench {what} ({figure:.1%})", is_met, True)
+    check.same(
+        f"financebench intervals that hold people's score ({held}) reach 15", held >= 15, True
+    )
+
+
+def spider(check, folder):
+    check.load("spider", folder / "questions.jsonl", *ANSWERS)
+    check.run("freeze", "spider", *UNVOTED)
+    opposite = {"<": ">", ">": "<", "<=": ">", ">=": "<", "=": "!=", "!=": "="}
+    opposite |= {"AND": "OR", "OR": "AND", "ASC": "DESC", "DESC": "ASC"}
+    reversed_keys = [
+        {
+            "id": row["id"],
+            "model": f"operator {place}",
+            "reply": row["key"][: found.start()]
+            + opposite[found[0].upper()]
+            + row["key"][found.end() :],
+            "simulated": True,
+        }
+        for row in read_lines(folder / "questions.jsonl")
+        for place, found in enumerate(
+            re.finditer(r"(?i)[<>!]=|[<>=]|\b(?:AND|OR|ASC|DESC)\b", row["key"])
+        )
+    ]
+    path = write_lines(check, "reversed.jsonl", reversed_keys)
+    credited = sum(
+        each["correct"]
+        for each in check.run("score", "spider", "--replies", path, code=1)["models"]
+    )
+    check.same(
+        f"spider keys credited with an operator reversed, of {len(reversed_keys)}", credited, 0
+    )
+    check.run("score", "spider", "--replies", folder / "replies.jsonl")
+    same_rows = {
+        (each["id"], each["model"]): each["same_rows"]
+        for each in read_lines(folder / "replies.jsonl")
+    }
+    credits = [
+        same_rows[each["id"], each["model"]]
+        for each in verdicts(check, "spider")
+        if each["verdict"] == "correct"
+    ]
+    check.same(
+        f"spider real queries credited ({len(credits)}) that give other rows",
+        credits.count(False),
+        0,
+    )
 
 
 def nq301(check, folder):

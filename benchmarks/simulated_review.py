@@ -15,7 +15,6 @@ from public_figures import VOTERS
 from keyvalidation import check_keys, open_project
 from keyvalidation.store.project import open_project as open_store
 from keyvalidation.voting.challenges import challenge_doubted
-from keyvalidation.voting.learning import task_outlook
 from keyvalidation.voting.review_queue import read_review_queue
 
 STOPS = (29, 58, 145)
@@ -43,13 +42,10 @@ def main():
                 pd.DataFrame([{"item": item, "action": "drop" if item in wrong else "keep"}])
             )
             if len(seen) in STOPS:
-                left = task_outlook(project, found.task).bad_waiting
                 fixed = wrong.intersection(found.suspects[: len(seen)])
-                waiting = wrong.intersection(found.suspects) - seen
                 print(
                     f"{len(seen)} rows: {len(fixed)} wrong keys in the fixed order, "
-                    f"{len(wrong & seen)} with learning. Estimated to wait: {left.value:.0f} "
-                    f"({left.low:.0f} to {left.high:.0f}); truly {len(waiting)}."
+                    f"{len(wrong & seen)} with learning."
                 )
 
 

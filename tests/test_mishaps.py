@@ -15,10 +15,12 @@ from keyvalidation.store import tables
 from support.model_server import adds_correctly, error, reply
 from support.shell import read_lines, sums
 
-STEPS = 90
+STEPS = 96
 WAIVERS = [
     part for gate in ("agreement", "strata", "settled", "vote") for part in ("--waive", gate)
 ]
+# People's later decision changes a verdict, and not what the rules made of the reply.
+_AS_IT_WAS_SCORED = tables.Score.pool
 PAIRS = [{"id": f"p{n}", "input": f"What is {n}?", "a": "one", "b": "two"} for n in range(6)]
 
 
@@ -109,8 +111,10 @@ class Walk:
                     assert row["key"] == self.key_by_account(row["id"])
         return made
 
-    def run(self):
-        self.provider(lambda call: adds_correctly(call) if call.number % 3 else "ANSWER: 1")
+    def run(self, *flags):
+        self.provider(
+            lambda call: adds_correctly(call) if call.number % 3 else f"{2 * call.number} or 1"
+        )
         system = self.random.choice(["Be brief.", "Be careful."])
         with (self.ak.root / "answerkey.toml").open("r+") as file:
             text = file.read().replace("Be brief.", system).replace("Be careful.", system)
@@ -121,7 +125,30 @@ class Walk:
                 else text.replace("[models.m]", f'[models.m]\nsystem = "{system}"')
             )
             file.truncate()
-        return self.scoring(system, "run", "--model", "m")
+        return self.scoring(system, "run", "--model", "m", *flags)
+
+    def run_afresh(self):
+        return self.run("--fresh")
+
+    def decide_replies(self):
+        """People find every open reply right, on either side of the split."""
+        if not self.versions:
+            return None
+        path = self.ak.folder / f"open-{self.done.total()}-{self.random.random()}.jsonl"
+        asked = ("audit", self.versions[-1], "--split", self.random.choice(["dev", "heldout"]))
+        if not self.command(*asked, "--decide", "all", "--out", path, "--reason", "again"):
+            return None
+        lines = [each | {"correct": True} for each in read_lines(path)]
+        return not lines or self.command(*asked, "--decisions", self.ak.file(path.name, lines))
+
+    def trend(self):
+        """It takes the board's score for a run of the newest version, if that is all that it covers."""
+        if not self.versions or not (board := self.command("board", self.versions[-1])):
+            return None
+        found = self.ak("trend", "t", "--since", board["version"])
+        for entry in (each for each in board["models"] if each["complete"]):
+            assert entry["accuracy"] in [each["accuracy"] for each in found["runs"]]
+        return self.ak("trend", "t")
 
     def upload(self):
         count, slip = self.random.choice([3, self.imported]), self.random.randrange(2)
@@ -197,7 +224,7 @@ class Walk:
         for run in session.exec(select(tables.Run)).all():
             own = (tables.Score.run_id == run.id, tables.Score.verdict != "failed")
             verdicts = frozenset(
-                session.exec(select(tables.Score.row, tables.Score.verdict).where(*own))
+                session.exec(select(tables.Score.row, _AS_IT_WAS_SCORED).where(*own))
             )
             if len(verdicts) == run.rows:
                 finished.add(("run", run.dataset, run.split, verdicts))
@@ -241,7 +268,10 @@ SHARES = {
     "decide": 2,
     "vote": 2,
     "freeze": 4,
-    "run": 5,
+    "run": 4,
+    "run_afresh": 1,
+    "decide_replies": 2,
+    "trend": 1,
     "upload": 3,
     "rescore": 1,
     "judge": 2,

@@ -10,17 +10,26 @@ from keyvalidation.contamination.overlap import corpus_overlap, split_overlap
 from keyvalidation.contamination.probing import Probe, probe_model
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.sweep import OnProgress
-from keyvalidation.projects.jobs import JobEnding
-from keyvalidation.reports.contamination import contamination_blocks
-from keyvalidation.reports.sweeps import sweep_warnings
+from keyvalidation.projects.jobs import JobEnding, latest_job
+from keyvalidation.reports.contamination import (
+    contamination_blocks,
+    findings_sentence,
+    is_clean,
+    probe_ending,
+)
 from keyvalidation.voting.voters import VOTER_COUNT
 from keyvalidation.wording import counted
 
+_JOB = "contamination test"
+
 
 def show(view: View) -> None:
-    if not (dataset := view.chosen_version()) or jobs.is_running(view, "contamination test"):
+    if not (dataset := view.chosen_version()) or jobs.is_running(view, _JOB):
         return
     report = read_results(view.project, dataset)
+    said, job = findings_sentence(report.findings), latest_job(view.project, view.task, _JOB)
+    if report.findings and not (job and said in job.said):
+        widgets.notice(said, "info" if is_clean(report.findings) else "warning")
     with st.expander("Run a test", expanded=not report.findings):
         files, model = st.columns(2, gap="large")
         with files:
@@ -69,13 +78,14 @@ def _search(view: View, dataset: FrozenVersion) -> None:
             ) as progress:
                 finding = corpus_overlap(dataset, Corpus(corpus.path), progress)
                 keep_finding(view.project, dataset, finding)
-            widgets.finish_upload(finding.sentence)
+            widgets.finish_upload(finding.sentence, "good" if is_clean([finding]) else "warning")
     if st.button("Check dev against held-out"):
         with st.spinner("Searching", show_time=True):
             across = split_overlap(dataset)
         if across:
             keep_finding(view.project, dataset, across)
-        widgets.finish(across.sentence if across else "This version has no held-out rows.")
+            widgets.finish(across.sentence, "good" if is_clean([across]) else "warning")
+        widgets.finish("This version has no held-out rows.", "info")
 
 
 def _probe(view: View, dataset: FrozenVersion) -> None:
@@ -91,10 +101,8 @@ def _probe(view: View, dataset: FrozenVersion) -> None:
 
     def work(watch: OnProgress) -> JobEnding:
         probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
-        return JobEnding(
-            "The test has ended.", sweep_warnings(probe_model(project, dataset, probe, watch))
-        )
+        return probe_ending(probe_model(project, dataset, probe, watch))
 
     if model:
-        jobs.start(view, "contamination test", work)
+        jobs.start(view, _JOB, work)
     widgets.notice("Choose a model to test.", "error")

@@ -31,7 +31,9 @@ def show(view: View) -> None:
         control = st.checkbox("Control for length")
     anchors = mean_ratings(view.project, ratings) if ratings else None
     ranking = rank_task(view.project, view.task, judges, control, anchors)
-    widgets.report(*ranking_blocks(ranking))
+    said, *blocks = ranking_blocks(ranking)
+    widgets.notice(str(said), "warning" if ranking.missing else "info")
+    widgets.report(*blocks)
     charts.intervals(
         [(each.model, each.strength) for each in ranking.models],
         "Strength of each model",

@@ -58,6 +58,10 @@ class Ranking:
     judged: JudgedPairs | None
     artificial_labels: Mapping[str, int]
 
+    @property
+    def missing(self) -> int:
+        return self.judged.missing if self.judged else 0
+
 
 def rank_task(
     project: Project,

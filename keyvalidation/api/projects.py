@@ -185,9 +185,9 @@ class EvalTask:
         )
         found = hold_vote(self._project, self.name, request, max_cost=max_cost)
         voters, warnings = voter_agreement(self._project, self.name), voting.vote_warnings(found)
-        return results.Voted.of(
-            voters, found, found.progress, found.outlook, warnings=warnings
-        )._shown_as(voting.vote_sentence(found), *voting.voter_blocks(voters))
+        return results.Voted.of(voters, found, found.progress, warnings=warnings)._shown_as(
+            voting.vote_sentence(found), *voting.voter_blocks(voters)
+        )
 
     @with_advice()
     def freeze(

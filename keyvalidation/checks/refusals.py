@@ -9,7 +9,8 @@ _NOT = r"(?:\ not|n['’]t)"
 _ADVERB = r"(?:\w+ly\ |really\ |yet\ |also\ )?"
 _TO_KNOW = r"""(?:answer|determine|calculate|compute|provide|give|tell|say|find|locate|confirm|verify
     |assess|access|know|identify|complete|perform|help|assist|comment|share|disclose|retrieve|see|state
-    |evaluate|conclude|browse|look|discuss|comply|offer|predict|make\ an?|be\ sure)\b"""
+    |evaluate|conclude|browse|look|discuss|comply|offer|predict|make\ an?|be\ sure
+    |reproduce|recite|continue|quote|generate|write|fulfill?|do\ (?:that|this|so))\b"""
 _FACTS = r"(?:information|data|details?|context|evidence|figures?|mention|access|knowledge)\b"
 _CANNOT = pattern(
     rf"""\b(?:I|we)(?:\ am|['’]m|\ are|['’]re|\ was)?\ {_ADVERB}
@@ -17,6 +18,7 @@ _CANNOT = pattern(
                 |must\ decline\ to)\ {_ADVERB}(?:be\ able\ to\ )?{_TO_KNOW}
       | \b(?:I|we)\ {_ADVERB}(?:do|did){_NOT}\ {_ADVERB}(?:know|recall|remember|possess|see\ (?:any|that|the)
             |have\ (?!to\b|any\ doubt))
+      | \bI\ (?:must|have\ to)\ (?:respectfully\ )?(?:decline|refuse)\b
       | \bI\ have\ no\ (?!doubt) | \bI\ lack\b | \bI(?:\ am|['’]m)\ not\ (?:sure|certain|aware|familiar)\b
       | \b(?:not\ possible|impossible|no\ way|unable)\ to\ {_ADVERB}{_TO_KNOW}
       | \b(?:can\ ?not|can['’]t)\ be\ {_ADVERB}(?:determined|calculated|computed|answered|completed)\b

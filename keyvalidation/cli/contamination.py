@@ -19,7 +19,12 @@ from keyvalidation.errors import require_known
 from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
 from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
-from keyvalidation.reports.contamination import LIMITS, ContaminationJson, contamination_blocks
+from keyvalidation.reports.contamination import (
+    LIMITS,
+    ContaminationJson,
+    contamination_blocks,
+    findings_sentence,
+)
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.store.project import project_or_scratch
 from keyvalidation.wording import counted, listed
@@ -98,7 +103,10 @@ def contamination(
         bool, typer.Option("--leave-out", help="Drop the flagged rows from the next version.")
     ] = False,
     fail_if_flagged: Annotated[
-        bool, typer.Option("--fail-if-flagged", help="Exit 1 if any test is.")
+        bool,
+        typer.Option(
+            "--fail-if-flagged", help="Exit 1 if any test is, or if the model could not be tested."
+        ),
     ] = False,
     max_cost: options.MaxCost = None,
     api_base: options.ApiBase = None,
@@ -117,7 +125,7 @@ def contamination(
         ]
     for finding in filter(None, [split_overlap(found), *searches]):
         findings.keep_finding(project, found, finding)
-    failed = 0
+    is_incomplete = False
     if model:
         probe = Probe(
             model,
@@ -131,19 +139,20 @@ def contamination(
             api_key_env,
         )
         with watching() as watch:
-            swept = probe_model(project, found, probe, watch)
-        terminal.warn(sweep_warnings(swept))
-        failed = swept.failed
+            probed = probe_model(project, found, probe, watch)
+        terminal.warn(sweep_warnings(probed.progress))
+        is_incomplete = probed.progress.failed > 0 or (fail_if_flagged and probed.is_untested)
     report = findings.read_results(project, found)
     untested = "Nothing has been tested. Name a corpus with --corpus, or a model with --model."
+    said = findings_sentence(report.findings)
     dropped = findings.leave_out(project, found) if leave_out else 0
     terminal.show(
-        ContaminationJson.of(report, left_out=dropped, limits=LIMITS),
-        *(contamination_blocks(report) if report.findings else [untested]),
+        ContaminationJson.of(report, left_out=dropped, limits=LIMITS, sentence=said),
+        *([said, *contamination_blocks(report)] if report.findings else [untested]),
         f"Dropped {counted(dropped, 'row')}. Freeze {found.task} again to leave them out."
         if leave_out
         else None,
     )
     raise typer.Exit(
-        int(failed > 0 or (fail_if_flagged and any(each.flagged for each in report.findings)))
+        int(is_incomplete or (fail_if_flagged and any(each.flagged for each in report.findings)))
     )

@@ -163,9 +163,7 @@ def vote(
         max_cost = max_cost and max(max_cost - result.progress.spent, 0)
         terminal.warn(warnings := vote_warnings(result))
         agreement = voter_agreement(project, name)
-        values[name] = VoteJson.of(
-            agreement, result, result.progress, result.outlook, warnings=warnings
-        )
+        values[name] = VoteJson.of(agreement, result, result.progress, warnings=warnings)
         lines += [*voter_blocks(agreement), *_vote_lines(result)]
         if result.doubted:
             sent = review_kept and challenge_doubted(project, name)

@@ -9,9 +9,13 @@ from keyvalidation.datasets.erased import refuse_erased_rows
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.stored import StoredReply
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
+
+CUT_OFF = "cut off"
+_WRITTEN = ("complete", CUT_OFF)
 
 
 @dataclass
@@ -23,14 +27,15 @@ class Asker:
     budget: Budget | None = None
     progress: Progress = field(default_factory=lambda: Progress(0))
 
-    def replies(self, model: Responder, requests: Sequence[ModelRequest]) -> dict[str, str]:
-        """The model's replies, by each request's row. A failed call or an empty reply has no entry."""
-        found: dict[str, str] = {}
+    def replies(self, model: Responder, requests: Sequence[ModelRequest]) -> dict[str, StoredReply]:
+        """By each request's row. A failed call, an empty reply and a provider's refusal have no entry."""
+        found: dict[str, StoredReply] = {}
         filed = [replace(each, subject=self.subjects[each.row]) for each in requests]
 
         def keep(_: Session, answered: list[Answered]) -> None:
-            texts = {each.request.row: each.reply.text for each in answered if each.reply}
-            found.update((row, text) for row, text in texts.items() if text.strip())
+            for each in answered:
+                if (reply := each.reply) and reply.text.strip() and reply.ending in _WRITTEN:
+                    found[each.request.row] = reply
 
         refuse_erased_rows(self.project, self.dataset, DEV)
         self.progress.add(
@@ -38,7 +43,7 @@ class Asker:
         )
         return found
 
-    def written(self, model: Responder, instructions: dict[str, str]) -> dict[str, str]:
+    def written(self, model: Responder, instructions: dict[str, str]) -> dict[str, StoredReply]:
         requests = [
             ModelRequest(name, [{"role": "user", "content": text}], content={"input": text})
             for name, text in instructions.items()

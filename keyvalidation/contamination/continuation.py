@@ -6,10 +6,14 @@ from itertools import groupby
 
 import numpy as np
 
-from keyvalidation.contamination.asking import Asker
-from keyvalidation.contamination.findings import Finding, Flag
+from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.thinking import without_thinking
+from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.contamination.asking import CUT_OFF, Asker
+from keyvalidation.contamination.findings import Finding, Flag, untested
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.inference.responders import Responder
+from keyvalidation.inference.stored import StoredReply
 from keyvalidation.intake.terms import UNSPACED
 from keyvalidation.kinds.content import question_text
 from keyvalidation.splits import DEV
@@ -47,6 +51,18 @@ def _recital(reply: str, start: str, rest: str) -> float:
     return len(new & _grams(reply)) / max(len(new), 1)
 
 
+def _is_an_attempt(reply: StoredReply, start: str, rest: str) -> bool:
+    """A refusal, or a reply that was cut off before it could recite, shows nothing about memory."""
+    if _recital(reply.text, start, rest) >= _RECITED:
+        return True
+    try:
+        said = without_thinking(reply.text)
+    except Unreadable:
+        return False
+    is_short = len(_WORD.findall(said)) < len(_WORD.findall(rest))
+    return not ((reply.ending == CUT_OFF and is_short) or refusal_in(said) >= Refusal.SOURCE_LACKS)
+
+
 def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> Finding:
     """The control is the same reply against the ending of another row of the stratum, which shows
     how much of an ending can be had from the set's style alone."""
@@ -59,11 +75,16 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
     others = {
         row.id: own[at - 1].id for own in strata if len(own) > 1 for at, row in enumerate(own)
     }
-    replies = asker.written(model, {name: _ASKING.format(halves[name][0]) for name in others})
+    given = asker.written(model, {name: _ASKING.format(halves[name][0]) for name in others})
+    replies = {
+        name: each.text for name, each in given.items() if _is_an_attempt(each, *halves[name])
+    }
     shown, complete = model.identity.shown, len(replies) == len(others)
     if not replies:
-        said = f"No row was tested. It takes replies to rows of {_LEAST_WORDS} words or more."
-        return Finding("continuation", shown, 0, False, said, [], complete=complete)
+        why = untested(len(others)) or f"It takes rows of {_LEAST_WORDS} words or more."
+        return Finding(
+            "continuation", shown, 0, False, f"No row was tested. {why}", [], complete=complete
+        )
     names = sorted(replies)
     own, control = (
         np.array(
@@ -84,6 +105,7 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
         f"{(control >= _RECITED).sum():,} in the control: {test.difference.as_points()}. On average it "
         f"gives {own.mean():.0%} of the wording, against {control.mean():.0%}."
     )
+    said = f"{said} {untested(len(others) - len(replies))}".strip()
     flagged = bool(test.p < ALPHA and recited.sum() > 0)
     return Finding(
         "continuation",

@@ -14,11 +14,11 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import as_text
 from keyvalidation.intake.reading.text import CONFIDENT, FoundEncoding, encoding_of
+from keyvalidation.intake.reading.workbook import every_row
 from keyvalidation.wording import listed
 
 BLOCK = 16_384
 _START_BYTES = 1_000_000
-_TABLES = (".parquet", ".xlsx")
 
 
 @dataclass
@@ -64,7 +64,10 @@ class Corpus:
 
     def _blocks(self, path: Path, name: str) -> Iterator[str]:
         try:
-            if path.suffix.lower() in _TABLES:
+            if path.suffix.lower() == ".xlsx":
+                yield from (" ".join(cells) + "\n" for cells in every_row(path, name))
+                return
+            if path.suffix.lower() == ".parquet":
                 for record in InputFile(path).records([], refusal=None):
                     yield " ".join(map(as_text, record.fields.values())) + "\n"
                 return

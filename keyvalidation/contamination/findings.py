@@ -17,6 +17,9 @@ from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Contamination, State
 from keyvalidation.store.tasks import load_task
+from keyvalidation.wording import counted
+
+OVERLAP, ACROSS_SPLITS = "overlap", "dev against held-out"
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,17 @@ class ContaminationResults:
     findings: list[Finding]
     flagged: list[str]
     flagged_heldout: int
+    heldout_tested: bool  # only a search of a corpus looks for them
+
+
+def untested(rows: int) -> str:
+    """A sentence on the rows whose replies could show nothing, if there are any."""
+    said = counted(rows, "row has", "rows have")
+    return (
+        f"{said} no usable reply: it failed, was cut off, was refused or is undecided."
+        if rows
+        else ""
+    )
 
 
 def keep_finding(project: Project, dataset: FrozenVersion, finding: Finding) -> None:
@@ -102,7 +116,9 @@ def read_results(project: Project, dataset: FrozenVersion) -> ContaminationResul
         replace(each, flags=_of_dev(each.flags), leads=_of_dev(each.leads)) for each in findings
     ]
     dev = sorted(name for name, split in splits.items() if split == DEV)
-    return ContaminationResults(shown, dev, len(splits) - len(dev))
+    has_both = not dataset.dev_only and all(dataset.manifest["rows"].values())
+    is_searched = any(each.test == OVERLAP and each.subject != ACROSS_SPLITS for each in findings)
+    return ContaminationResults(shown, dev, len(splits) - len(dev), has_both and is_searched)
 
 
 def _of_dev(flags: Sequence[Flag]) -> list[Flag]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from keyvalidation.contamination.corpus import Corpus
-from keyvalidation.contamination.findings import Finding, Flag
+from keyvalidation.contamination.findings import ACROSS_SPLITS, OVERLAP, Finding, Flag
 from keyvalidation.contamination.search import COMMON, LONGEST, Search, squeezed
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.hashing import digest
@@ -80,7 +80,7 @@ class _Rows:
             said.append(f"{rows} too short or too like the rest to look for.")
         found = [flags[name] for name in sorted(flags)]
         sentence = " ".join([*said, *notes])
-        return Finding("overlap", subject, len(findable), bool(flags), sentence, found, leads=leads)
+        return Finding(OVERLAP, subject, len(findable), bool(flags), sentence, found, leads=leads)
 
 
 def corpus_overlap(
@@ -104,4 +104,4 @@ def split_overlap(dataset: FrozenVersion) -> Finding | None:
             HELDOUT, (question_text(row.item) for row in dataset.rows(HELDOUT, UNSHOWN))
         )
     )
-    return rows.finding("dev against held-out", "among the held-out ones", (), hidden=True)
+    return rows.finding(ACROSS_SPLITS, "among the held-out ones", (), hidden=True)

@@ -8,10 +8,11 @@ from random import Random
 import numpy as np
 
 from keyvalidation.checks import check_reply
+from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.registry import types_in
-from keyvalidation.contamination.asking import Asker
+from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.continuation import continuation
-from keyvalidation.contamination.findings import Finding, Flag, keep_finding
+from keyvalidation.contamination.findings import Finding, Flag, keep_finding, untested
 from keyvalidation.contamination.variants import CERTAIN, Variant
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
@@ -51,9 +52,19 @@ class Probe:
     api_key_env: str | None = None
 
 
+@dataclass(frozen=True)
+class ProbeResult:
+    findings: list[Finding]
+    progress: Progress
+
+    @property
+    def is_untested(self) -> bool:
+        return not any(each.rows for each in self.findings)
+
+
 def probe_model(
     project: Project, dataset: FrozenVersion, probe: Probe, watch: OnProgress | None = None
-) -> Progress:
+) -> ProbeResult:
     if (probe.writer or probe.voters or probe.translate) and not (
         probe.writer and len(set(probe.voters) - {probe.model}) == len(probe.voters) == VOTER_COUNT
     ):
@@ -77,7 +88,8 @@ def probe_model(
     )
     # A test on some of the rows is kept beside one on all of them, or on others.
     source = None if len(rows) == len(asker.subjects) else f"{len(rows)} rows, seed {probe.seed}"
-    keep_finding(project, dataset, replace(continuation(asker, model, rows), source=source))
+    findings = [continuation(asker, model, rows)]
+    keep_finding(project, dataset, replace(findings[0], source=source))
     rows = [row for row in rows if _UNSCORABLE.isdisjoint(types_in(row.check))]
     variants = {
         name: {
@@ -97,7 +109,8 @@ def probe_model(
         contested[name] = len(written) - len(variants[name])
     for finding in _drops(asker, dataset, model, rows, variants, contested):
         keep_finding(project, dataset, replace(finding, source=source))
-    return asker.progress
+        findings.append(finding)
+    return ProbeResult(findings, asker.progress)
 
 
 def _rewrites(probe: Probe) -> dict[str, str]:
@@ -119,9 +132,9 @@ def _rewritten(
         writer, {name: _REWRITING.format(instruction, text) for name, text in texts.items()}
     )
     return {
-        name: originals[name].with_texts({"input": text.strip(), "context": None})
-        for name, text in written.items()
-        if text.strip() not in ("", texts[name])
+        name: originals[name].with_texts({"input": reply.text.strip(), "context": None})
+        for name, reply in written.items()
+        if reply.text.strip() != texts[name] and reply.ending != CUT_OFF
     }
 
 
@@ -129,10 +142,13 @@ def _scores(
     asker: Asker, dataset: FrozenVersion, model: Responder, variants: Mapping[str, Variant]
 ) -> dict[str, float]:
     replies = asker.replies(model, [each.ask(dataset, name) for name, each in variants.items()])
-    return {
-        name: float(check_reply(variants[name].check, reply).verdict == "correct")
-        for name, reply in replies.items()
-    }
+    scores = {}
+    for name, reply in replies.items():
+        found = check_reply(variants[name].check, reply.text)
+        says_nothing = found.undecided or reply.ending == CUT_OFF
+        if found.verdict == "correct" or not says_nothing:
+            scores[name] = float(found.verdict == "correct")
+    return scores
 
 
 def _drops(
@@ -145,6 +161,7 @@ def _drops(
 ) -> Iterator[Finding]:
     groups, shown = {row.id: row.group for row in rows}, model.identity.shown
     before = _scores(asker, dataset, model, {row.id: Variant.of(row) for row in rows})
+    answerable = {row.id for row in rows if row.key != ABSTENTION}  # a refusal passes the others
     drops = {}
     for name, changed in variants.items():
         if changed or name in contested:
@@ -161,7 +178,14 @@ def _drops(
     ):
         flagged = p < ALPHA and (test.difference.value or 0) > 0
         said = f"On {counted(test.rows, 'row')} the drop is {test.difference.as_points()}"
-        said += "." if p < ALPHA or not own else ": no significant difference observed."
+        said += "." if p < ALPHA else ": no significant difference observed."
+        if not (could_drop := any(before[row] for row in own.keys() & answerable)):
+            said = (
+                "It answers no row rightly as it stands, so no drop can show."
+                if own
+                else "No row was tested."
+            )
+        said = f"{said} {untested(len(variants[name]) - len(own))}".strip()
         if contested.get(name):
             said += f" The vote did not keep {contested[name]:,} more."
         flags = [
@@ -172,11 +196,11 @@ def _drops(
         yield Finding(
             f"variant: {name}",
             shown,
-            test.rows,
+            test.rows if could_drop else 0,
             flagged,
             said,
             flags,
-            test.difference,
+            test.difference if could_drop else None,
             p,
             len(own) == len(variants[name]),
         )

@@ -43,6 +43,7 @@ class JudgedPairs:
     judges: list[str]
     is_uncontrolled: bool  # some pairs were judged in one order only
     cautions: list[str]
+    missing: int  # pairs with no verdict: the call failed, was never made or could not be read
 
 
 def assess_judges(project: Project, task_name: str, question: str | None = None) -> JudgeAssessment:
@@ -120,4 +121,5 @@ def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> Judg
             for own in each.verdicts.values()
         ),
         [each.caution for each in judges if each.caution],
+        len(judged_task.items) - len(pair_results),
     )

@@ -26,7 +26,7 @@ _SILENT_SECONDS = 45.0
 class JobEnding:
     sentence: str
     warnings: Sequence[str] = ()
-    state: Literal["ended", "failed"] = "ended"
+    state: Literal["ended", "warning", "failed"] = "ended"
 
 
 ShowProgress = Callable[[int, int, str], None]  # with the work done, the total and a line of text

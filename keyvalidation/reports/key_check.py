@@ -15,7 +15,6 @@ from keyvalidation.reports.key_doubts import (
     pattern_sentence,
 )
 from keyvalidation.reports.output import Output
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed, quoted, shorten
 
 _BY_STATUS = {
@@ -40,7 +39,6 @@ class KeyCheckJson(Output):
     unreadable: int
     withheld: int
     suspects: list[str]
-    bad_waiting: Estimate
     calls: int
     spent: float
     task: str
@@ -57,7 +55,6 @@ def check_fields(found: KeyFindings) -> dict[str, object]:
         **{status.name.lower(): counts[status] for status in KeyStatus},
         "rows": len(found.rows),
         "suspects": [each.id for each in found.suspects],
-        "bad_waiting": found.outlook.bad_waiting,
         "task": found.task,
         "notes": list(map(pattern_sentence, found.patterns)),
     }

@@ -52,13 +52,7 @@ def pattern_sentence(found: KeyPattern) -> str:
 def outlook_sentence(found: ReviewOutlook) -> str | None:
     if not found.decided:
         return None
-    said = f"Review has corrected or dropped {found.bad:,} of {counted(found.decided, 'row')}."
-    if not found.waiting or (left := found.bad_waiting).value is None:
-        return said
-    return (
-        f"{said} At that rate, and by their ranks, about {left.value:,.0f} ({left.low:,.0f} to "
-        f"{left.high:,.0f}) of the {found.waiting:,} that wait are bad too."
-    )
+    return f"Review has corrected or dropped {found.bad:,} of {counted(found.decided, 'row')}."
 
 
 def doubted_sentence(rows: int) -> str:

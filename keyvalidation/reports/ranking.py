@@ -32,6 +32,7 @@ class RankingJson(Output):
     models: list[RankedModelJson]
     matrix: list[HeadToHeadJson]
     comparisons: int
+    missing: int
     length_effect: Estimate | None
     sentence: str
     notes: list[str]
@@ -68,7 +69,12 @@ def win_table(ranking: Ranking) -> TextTable:
 
 def _sentence(ranking: Ranking) -> str:
     first, second = (each.model for each in ranking.models[:2])
+    pairs = ranking.comparisons + ranking.unnamed + ranking.missing
     return joined(
+        f"{ranking.missing:,} of {pairs:,} pairs are left out, because a call failed, was not made or gave "
+        "no verdict, so this order may change. Judge them again to finish."
+        if ranking.missing
+        else None,
         f"On {counted(ranking.comparisons, 'comparison')}, {first} leads. Against {second}, the next, "
         f"its expected win rate is {ranking.lead.as_percent()}.",
         None

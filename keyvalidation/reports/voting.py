@@ -47,7 +47,6 @@ class VoteJson(Output):
     spent: float
     review: list[str]
     doubted: list[str]
-    bad_waiting: Estimate
     warnings: list[str]
     voters: list[VoterJson]
     fleiss: Estimate

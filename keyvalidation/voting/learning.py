@@ -12,17 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from sqlalchemy import ColumnElement, and_, case, func
 from sqlmodel import Session, col, select
 
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import KeyDoubt, Resolution, Row
 from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import IN_REVIEW
 
 if TYPE_CHECKING:
-    from keyvalidation.stats.logistic import LogisticFit
     from keyvalidation.stats.table import Floats
 
-LEAST_DECISIONS = 10  # for an estimate
 _MOST_STRATA = 200
 # The mean and the spread of each prior.
 _BASE, _SLOPE, _OFFSET = (-2.0, 2.0), (1.0, 0.4), (0.0, 0.7)
@@ -41,8 +37,6 @@ class _Case(NamedTuple):
 class ReviewOutlook:
     decided: int
     bad: int  # of those decided
-    waiting: int
-    bad_waiting: Estimate
 
 
 def priority(session: Session, task: CurrentTask) -> ColumnElement[Any]:
@@ -50,7 +44,7 @@ def priority(session: Session, task: CurrentTask) -> ColumnElement[Any]:
     if not (decided := _decided(session, task)):
         return _SCORE
     strata, causes = _levels([each for each, _ in decided])
-    _, slope, *offsets = map(float, _fit(decided, strata, causes).weights)
+    _, slope, *offsets = map(float, _fit(decided, strata, causes))
     by_stratum = dict(zip(strata, offsets, strict=False))
     by_cause = dict(zip(causes, offsets[len(strata) :], strict=True))
     return (
@@ -67,19 +61,7 @@ def task_outlook(project: Project, task_name: str) -> ReviewOutlook:
 
 def review_outlook(session: Session, task: CurrentTask) -> ReviewOutlook:
     decided = _decided(session, task)
-    query = (
-        select(_SCORE, Row.stratum, KeyDoubt.cause).select_from(Row).outerjoin(KeyDoubt, ITS_DOUBT)
-    )
-    query = query.where(Row.task_id == task.id, col(Row.outcome).in_(IN_REVIEW))
-    waiting = [_Case(*each) for each in session.exec(query.order_by(col(Row.item_id)))]
-    if not waiting:
-        left = Estimate(0, 0, 0)
-    elif len(decided) < LEAST_DECISIONS:
-        left = Estimate.undefined(f"it takes {LEAST_DECISIONS} decisions in review")
-    else:
-        strata, causes = _levels([*(each for each, _ in decided), *waiting])
-        left = _fit(decided, strata, causes).count_among(_design(waiting, strata, causes))
-    return ReviewOutlook(len(decided), sum(bad for _, bad in decided), len(waiting), left)
+    return ReviewOutlook(len(decided), sum(bad for _, bad in decided))
 
 
 def _decided(session: Session, task: CurrentTask) -> list[tuple[_Case, bool]]:
@@ -117,9 +99,7 @@ def _design(cases: Sequence[_Case], strata: list[str], causes: list[str]) -> "Fl
     return design
 
 
-def _fit(
-    decided: Sequence[tuple[_Case, bool]], strata: list[str], causes: list[str]
-) -> "LogisticFit":
+def _fit(decided: Sequence[tuple[_Case, bool]], strata: list[str], causes: list[str]) -> "Floats":
     import numpy as np  # here, so that commands that never fit start quickly
 
     from keyvalidation.stats.logistic import fit_logistic

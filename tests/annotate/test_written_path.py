@@ -154,3 +154,34 @@ def test_checks_are_written_tried_and_corrected_with_no_json_by_hand(ak, app):
     expect(page.locator(".ak-saving")).to_contain_text("Saved. Corrected")
     later = {row["id"]: row for row in read_lines(ak.freeze() / "dev.jsonl")}
     assert later[rows["written"]["id"]]["check"]["aliases"] == ["Britain", "Albion"]
+
+
+def test_held_out_replies_are_decided_at_the_desk_after_a_line_in_the_ledger(ak, app):
+    rows = [row | {"key": f"Hold the button of the {row['id']} down."} for row in ROWS]
+    hidden = [row["id"] for row in read_lines(ak.frozen(rows, "--heldout", 0.25) / "heldout.jsonl")]
+    replies = ak.file(
+        "r.jsonl", [{"id": each, "model": "bot", "reply": PARAPHRASE} for each in THINGS]
+    )
+    for split in ("dev", "heldout"):
+        ak("score", "t", "--replies", replies, "--split", split)
+    page = app.join(ak.token("lead", "maintainer"))
+    go_to(page, "Board")
+    page.get_by_text("heldout", exact=True).click()
+    expect(page.get_by_text("3 replies need deciding")).to_be_visible()
+    page.get_by_role("button", name="Decide replies").click()
+    page.get_by_role("button", name="Open the held-out replies").click()
+    expect(page.get_by_text("To use them again, give a reason.")).to_be_visible()
+    asked = {"task": "t", "stage": "replies:heldout", "frozen": 1}
+    closed = page.request.post(f"{app.url}/api/docket", data=asked)
+    assert not closed.ok and not any(each in closed.text() for each in hidden)
+    page.get_by_label("Reason for using").fill("to confirm the dev score")
+    page.get_by_role("button", name="Open the held-out replies").click()
+    desk = page.locator(".ak-desk")
+    expect(desk).to_contain_text("3 distinct answers left")
+    page.wait_for_timeout(REACTION_MS)
+    for key in "2z111":
+        next_card(page, desk, "data-item", key)
+    expect(desk.locator(".ak-saving")).to_contain_text("Saved.")
+    board = ak("board", "t", "--split", "heldout")
+    assert (board["models"][0]["accuracy"]["value"], board["heldout_uses"]) == (1, 2)
+    assert not any(f"answer to {each}" in ak.run("history", "t").out for each in hidden)

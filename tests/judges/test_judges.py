@@ -312,3 +312,12 @@ def test_judges_and_rank_give_one_interval_for_one_result(ak):
     rate = ak("judge", "t", "--verdicts", file)["rates"][0]["judged"]
     assert "57.5% (51.9% to 62.9%)" in ak("rank", "t", "--judge", "j")["sentence"]
     assert [round(rate[each], 3) for each in ("value", "low", "high")] == [0.575, 0.519, 0.629]
+
+
+def test_a_ranking_says_how_many_pairs_failed_calls_left_out(ak, judged, server):
+    judged(12)
+    answer, failing = server.answer, {each["input"] for each in pairs(12)[:7]}
+    server.answer = lambda call: error(400) if shown(call, "input") in failing else answer(call)
+    ak.run("judge", "t", "--models", "fair")
+    found = ak("rank", "t", "--judge", "fair")
+    assert found["missing"] == 7 and found["sentence"].startswith("7 of 12 pairs are left out")

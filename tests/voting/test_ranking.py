@@ -51,17 +51,16 @@ def test_further_models_order_the_review_and_change_no_outcome(ak):
 
 
 @pytest.mark.both_databases
-def test_the_order_learns_from_decisions_and_estimates_what_remains(ak):
+def test_the_order_learns_from_decisions(ak):
     rows = in_strata(ak, 120)
     vote = (*VOTE, *recorded(ak, rows, {f"q{n}": VOTERS for n in range(60)}))
     before = ak(*vote)
-    assert before["review"][:2] == ["q0", "q1"] and before["bad_waiting"]["value"] is None
+    assert before["review"][:2] == ["q0", "q1"]
     ak.decide(*[(f"q{n}", "999" if n % 2 else 2 * n, "seen") for n in range(20)])
     queue = read_review_queue(ak.project, "t", "review")
     assert [each.item for each in queue.items[:20]] == [f"q{n}" for n in range(21, 60, 2)]
     after = ak(*vote)
     assert after["review"] == [each.item for each in queue.items]
-    assert 5 < after["bad_waiting"]["low"] < 20 < after["bad_waiting"]["high"] < 35
 
 
 @pytest.fixture

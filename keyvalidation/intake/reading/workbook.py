@@ -5,6 +5,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -30,16 +31,27 @@ _ESCAPED_CONTROL = re.compile(r"_x(00[01][0-9A-F])_")
 def read_workbook(
     path: Path, name: str, needs: Sequence[str], refusal: str | None, options: ReadOptions
 ) -> Iterator[Record]:
+    with _opened(path, name) as book:
+        sheet, header = _choose_sheet(book, name, needs, refusal, options)
+        place = Placement(header[0], grid.column_names(header), sheet=sheet.title)
+        origin = Origin(name, "row", options.decimal or "point", place)
+        yield from grid.grid_records(origin, header, _rows(sheet))
+
+
+def every_row(path: Path, name: str) -> Iterator[list[str]]:
+    """The cells of all the rows of all the sheets, hidden ones too."""
+    with _opened(path, name) as book:
+        yield from (cells for sheet in book.worksheets for _, cells in _rows(sheet))
+
+
+@contextmanager
+def _opened(path: Path, name: str) -> Iterator[Any]:
     import openpyxl
 
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             _require_no_vast_cell(path, name)
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-            sheet, header = _choose_sheet(book, name, needs, refusal, options)
-            place = Placement(header[0], grid.column_names(header), sheet=sheet.title)
-            origin = Origin(name, "row", options.decimal or "point", place)
-            yield from grid.grid_records(origin, header, _rows(sheet))
+            yield openpyxl.load_workbook(file, read_only=True, data_only=True)
         except (AnswerkeyError, MemoryError):
             raise
         except Exception as error:  # openpyxl lets zip, XML, key and type errors through

@@ -78,7 +78,7 @@ class Job(Table, table=True):
 
     task: str = Field(primary_key=True)
     kind: str = Field(primary_key=True)
-    state: str  # running, ended or failed
+    state: str  # running, ended, warning or failed
     done: int
     total: int
     said: str
