@@ -49,7 +49,7 @@ def evouna(check, folder):
         credits = [theirs for ours, theirs in said if ours]
         rejected = len(credits) - sum(credits)
         check.same(
-            f"{name} verdicts equal to people's ({agreed:.2%}) are within half a point of {agreed_before:.2%}",
+            f"{name} verdicts equal to people's ({agreed:.2%}) are at most 0.5 under {agreed_before:.2%}",
             agreed >= agreed_before - 0.005,
             True,
         )
@@ -92,7 +92,7 @@ def financebench(check, folder):
         )
     settled = [each["agrees"] for each in ours if not each["undecided"]]
     on_numbers = [each["agrees"] for each in ours if each["id"] in numbers]
-    held, errors = 0, [0]
+    held, errors = 0, []
     for entry in board["models"]:
         own = [said == "correct" for (_, model), said in people.items() if model == entry["model"]]
         truth, score = sum(own) / len(own), Estimate(**entry["accuracy"])
@@ -115,12 +115,13 @@ def financebench(check, folder):
             share := sum(on_numbers) / len(on_numbers),
             share >= 0.93,
         ),
-        ("largest error of a value, under 10%", max(errors), max(errors) < 0.1),
     ):
         check.same(f"financebench {what} ({figure:.1%})", is_met, True)
     check.same(
         f"financebench intervals that hold people's score ({held}) reach 15", held >= 15, True
     )
+    far = sum(each >= 0.1 for each in errors)
+    check.same(f"financebench values ten points off, of the {len(errors)} that are given", far, 0)
 
 
 def spider(check, folder):

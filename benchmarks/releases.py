@@ -1,4 +1,4 @@
-"""Projects made and worked on by release 0.1.0, from this repository's history, or by today's code."""
+"""Projects made and worked on by a release, from this repository's history, or by today's code."""
 
 import io
 import json
@@ -9,13 +9,13 @@ import tarfile
 
 from harness import HERE, PEERS
 
-RELEASE = "c13700d"
+RELEASES = {"0.1.0": "c13700d", "0.2.0": "f59f05e"}
 
 
-def released_code():
-    folder = PEERS / RELEASE
+def released_code(release="0.1.0"):
+    folder = PEERS / RELEASES[release]
     if not folder.exists():
-        archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", RELEASE])
+        archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", folder.name])
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder)
     return folder
@@ -54,6 +54,6 @@ class Installation:
         self.run("sample", name, "--all")
 
 
-def both(folder, new_database=lambda: None):
-    yield Installation("0.1.0", released_code(), folder / "released", new_database())
+def both(folder, new_database=lambda: None, release="0.1.0"):
+    yield Installation(release, released_code(release), folder / "released", new_database())
     yield Installation("Now", HERE.parent, folder / "now", new_database())

@@ -75,6 +75,8 @@ class ChoiceCheck(AnswerCheck[str]):
         return value == self.value
 
     def read(self, passage: Passage) -> str:
+        if passage.text in self._letters:
+            return passage.text
         options = dict(zip(self._letters, map(fold, self.options), strict=True))
         forms = read_wording(passage).forms
         by_text = [letter for letter, text in options.items() if text in forms]

@@ -9,7 +9,7 @@ from contextlib import suppress
 from enum import StrEnum
 
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import RUN_ON, Check
+from keyvalidation.checks.base import RUN_ON, AnswerCheck, Check
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.markers import locate
 from keyvalidation.checks.markup import undress
@@ -65,6 +65,8 @@ def _rewritings(check: Check, reply: str, was_unreadable: bool) -> Iterator[tupl
     stated = ""
     with suppress(Unreadable):
         stated = locate(reply, getattr(check, "markers", ())).text[:_ENDING_CHARACTERS]
+        if stated.isalnum() and isinstance(check, AnswerCheck) and not was_unreadable:
+            return  # it was read, and cannot be written more plainly
         yield Suspicion.PLAINLY, f"ANSWER: {stated.rstrip('.')}"
     ending = stated or undress(reply[-_ENDING_CHARACTERS:])
     was_read = check.key is not None and not was_unreadable

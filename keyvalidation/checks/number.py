@@ -37,6 +37,7 @@ _CLOSE = "its figure is close to the key, but is not the key"
 _TWO_WAYS = "the number's point or comma can be read in two ways"
 _DECLINES_TOO = "it both declines and gives a figure"
 _NO_SINGLE_FIGURE = "it gives no single figure as its answer"
+_ONE = Fraction(1)
 _LEAST_LEAD = 3  # tokens before a marked answer's first number, from which it is read as a sentence
 
 
@@ -99,6 +100,8 @@ class NumberCheck(AnswerCheck[Quantity]):
         return [*beside, f"{self.value} or {beside[1]}", f"not {self.value}", ABSTENTION]
 
     def read(self, passage: Passage) -> Quantity:
+        if _WHOLE_NUMBER.fullmatch(digits := passage.text):  # as most answers are
+            return Quantity(Fraction(int(digits)), _ONE, 0, 1, digits)
         found = read_number(passage)
         if found.start >= _LEAST_LEAD and passage.found != "bare":
             # In "The cost in 2018 was 36", the first number is not the answer.
@@ -110,7 +113,7 @@ class NumberCheck(AnswerCheck[Quantity]):
         if value.scale == 1 and not self.tolerance and "%" not in self.value:
             if value.written == _exact(self.value):
                 return True
-            if not (self.question and value.written and value.written % 10 == 0):
+            if not (value.written.numerator % 10 == 0 and unit_asked_for(self.question)):
                 return False  # so it is not the key in a smaller unit either
         return self._key.is_met_exactly(value)
 

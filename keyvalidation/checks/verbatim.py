@@ -20,6 +20,7 @@ _CODE = re.compile(
       | \w\ [=<>*+%|]\ \S | \ --?[a-z] | \{.*\} | ^\s*(?:def|return|import|lambda)\ [a-z_\d(\[]""",
     re.VERBOSE | re.DOTALL,
 )
+_LATEX_WORDS = re.compile(r"\\(?:text|mbox|mathrm)[a-z]{0,2}\{([^{}]*+)\}")
 _TOKEN = re.compile(r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+"|\w++|\S""")
 _FENCED = re.compile(r"```(?:[\w+#-]*+[ \t]*+\r?\n)?(.*?)```", re.DOTALL)
 _ANNOUNCES = pattern(
@@ -41,7 +42,7 @@ _LOOKED_AT = 2000  # characters
 
 @lru_cache(maxsize=4096)
 def is_code(text: str) -> bool:
-    start = text[:_LOOKED_AT].replace("```", "\n")
+    start = _LATEX_WORDS.sub(r"\1", text[:_LOOKED_AT].replace("```", "\n"))
     return bool(_is_sql(text) or _CODE.search(start))
 
 

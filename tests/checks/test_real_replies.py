@@ -177,6 +177,7 @@ def test_no_credit_for_what_a_reply_does_not_give(key, question, reply):
         (PROGRAM, "Write it.", f"```python\n{PROGRAM.replace('    ', '  ')}\n```"),
         ("Lune", RIVER, "The Lune flows through Skell. The Wyre is further south."),
         ("Ada Quill", WHO, "Tom Reed is often named, but the mill was founded by Ada Quill."),
+        (r"\text{4:30 p.m.}", "When?", r"They arrive at \boxed{4:30 \text{ p.m.}}."),
         ("00352", "Which code?", "The code is 00352."),
         ("23w14a", "Which build?", "It came with snapshot 23w14a."),
         ("1234.5", "Combien coûte la machine ?", "Réponse : 1 234,5 €"),
