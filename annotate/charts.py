@@ -69,7 +69,7 @@ def intervals(
     chart = base.mark_rule(strokeWidth=2, color=GREY).encode(x=axis, x2="high:Q")
     chart += (
         base.transform_filter(_IS_RANGE)
-        .mark_bar(size=12, opacity=0.35, color=BLUE)
+        .mark_rule(strokeWidth=11, opacity=0.35, color=BLUE)
         .encode(x=axis, x2="high:Q", **_linked(frame))
     )
     chart += base.mark_point(filled=True, size=110, opacity=1, color=BLUE).encode(
@@ -102,7 +102,12 @@ def over_time(trend: Trend) -> None:
     again = frame.groupby(["run", "model"]).cumcount()
     frame["run"] += again.map(lambda count: f" ({count + 1})" if count else "")
     model = {"field": "model", "type": "nominal", "title": None, "legend": {"labelLimit": 240}}
-    colour = {**model, "scale": {"range": [BLUE, "#d9820b", "#2a9d58", "#b05fd0", "#dc4444", GREY]}}
+    names = {"domain": list(frame["model"].unique())}  # one with only ranges has no point
+    colours = [BLUE, "#d9820b", "#2a9d58", "#b05fd0", "#dc4444", GREY]
+    colour, shape = {**model, "scale": {**names, "range": colours}}, {**model, "scale": names}
+    frame["shift"] = 14 * (
+        frame.groupby("run").cumcount() - (frame.groupby("run")["run"].transform("size") - 1) / 2
+    )
     axis = alt.Axis(labelAngle=0, labelOverlap=True, labelLimit=160)
     base = alt.Chart(frame).encode(
         x=alt.X(
@@ -119,18 +124,19 @@ def over_time(trend: Trend) -> None:
         axis=alt.Axis(format="%"),
         scale=alt.Scale(zero=False),
     )
+    shift = alt.ExprRef("datum.shift")  # runs that began together stand side by side
     chart = (
-        base.mark_line(strokeWidth=1.5).encode(y=score)
-        + base.mark_rule(opacity=0.5).encode(y="low:Q", y2="high:Q")
+        base.mark_line(strokeWidth=1.5, xOffset=shift).encode(y=score)
+        + base.mark_rule(opacity=0.5, xOffset=shift).encode(y="low:Q", y2="high:Q")
         + base.transform_filter(_IS_RANGE)
-        .mark_bar(size=12, opacity=0.35)
+        .mark_rule(strokeWidth=11, opacity=0.35, xOffset=shift)
         .encode(y="low:Q", y2="high:Q", href="link:N", tooltip=["model", "run", "figure"])
-        + base.mark_point(filled=True, size=150, opacity=1).encode(
-            y=score, shape=model, href="link:N", tooltip=["model", "run", "figure"]
+        + base.mark_point(filled=True, size=150, opacity=1, xOffset=shift).encode(
+            y=score, shape=shape, href="link:N", tooltip=["model", "run", "figure"]
         )
         + base.transform_filter("datum.fell")
         .transform_calculate(at="isValid(datum.value) ? datum.value : datum.low")
-        .mark_text(align="left", dx=12)
+        .mark_text(align="left", dx=12, xOffset=shift)
         .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
     st.altair_chart(_titled(chart, "Accuracy of each run. A point opens the rows behind it", 300))

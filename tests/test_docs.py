@@ -17,7 +17,7 @@ def test_the_command_reference_is_current():
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
         for target, anchor in re.findall(
             r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
         ):

@@ -59,9 +59,12 @@ def show(view: View) -> None:
             _freeze(view, status, request)
     if missing := missing_labels_warning(labels_without_dev_rows(view.project, view.task, request)):
         widgets.notice(missing, "warning")
+    left_out = {item for gate in gates for item in gate.left_out}
     sizes = [
         [to_rows(stratum, stratum=stratum, state="accepted"), *counts]
-        for stratum, *counts in preview_split(view.project, view.task, request).itertuples()
+        for stratum, *counts in preview_split(
+            view.project, view.task, request, left_out
+        ).itertuples()
     ]
     widgets.report(TextTable(["Stratum", "Dev", "Held-out"], sizes, "The split would be"))
 

@@ -10,10 +10,11 @@ from sqlmodel import Session, col
 
 from keyvalidation.analysis.board import order_could_change, read_board
 from keyvalidation.analysis.entries import BoardEntry
+from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.lenient import Suspicion
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.runs.scoring import FAILED
+from keyvalidation.runs.scoring import DECLINED, FAILED
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate, wilson
@@ -91,13 +92,14 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
     with project.read() as session:
         for name, run in sorted(runs.items()):
             family, endings = run.family or name, by_model[name]
+            refused = _refused_rows(session, run)
             for row, verdict, answer, suspicion, by_people, ending in _replies_of(session, run):
                 endings[verdict, ending] += 1
                 if suspicion:
                     suspects.append(
                         SuspectReply(row, name, run.simulated, verdict, Suspicion(suspicion))
                     )
-                elif answer is not None and not by_people and row not in open_ended:
+                elif answer is not None and not (by_people or row in open_ended or row in refused):
                     opinions.append(ModelAnswer(row, name, family, verdict == "correct", answer))
             if endings:
                 by_family[run.family or marked(name, run.simulated)].update(endings)
@@ -151,6 +153,17 @@ def _replies_of(session: Session, run: Run) -> Sequence[Any]:
         .where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
     )
     return session.connection().execute(query.order_by(col(Score.row), col(Score.repeat))).all()
+
+
+def _refused_rows(session: Session, run: Run) -> set[str]:
+    """A refusal says nothing against a key. The abstention phrase does: it says that there is no answer."""
+    in_own_words = ~col(Reply.text).icontains(ABSTENTION)
+    query = (
+        select(col(Score.row))
+        .join(Reply)
+        .where(col(Score.run_id) == run.id, DECLINED, in_own_words)
+    )
+    return set(session.connection().scalars(query))
 
 
 def _ballots(

@@ -17,7 +17,7 @@ from keyvalidation.hashing import canonical, sha256
 from keyvalidation.splits import HELDOUT, SPLITS
 
 FORMAT = 2
-PLAIN_FORMAT = 1  # for a set with no form and English prompts, which every release can read
+PLAIN_FORMAT = 1  # for a set with no form and English prompts
 MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
 DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}
 _HASHED = (*DATA_FILES.values(), CARD)

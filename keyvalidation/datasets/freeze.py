@@ -324,13 +324,15 @@ def _assign_splits(
     return {each: by_group[each.group] for each in candidates}
 
 
-def preview_split(project: Project, task_name: str, request: FreezeRequest) -> "pd.DataFrame":
+def preview_split(
+    project: Project, task_name: str, request: FreezeRequest, left_out: Collection[int] = ()
+) -> "pd.DataFrame":
     """The rows that each stratum would have in each split."""
     import pandas as pd
 
     bring_up_to_date(project, task_name)
     with project.read() as session:
-        assigned = _assign_splits(session, load_task(session, task_name), request)
+        assigned = _assign_splits(session, load_task(session, task_name), request, left_out)
     strata, splits = pd.Series([each.stratum for each in assigned]), pd.Series(assigned.values())
     return pd.crosstab(strata, splits).reindex(columns=SPLITS, fill_value=0)
 

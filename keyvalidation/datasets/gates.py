@@ -241,12 +241,14 @@ def _checks(session: Session, task: CurrentTask, accepted: Iterable[CheckedRow])
 
 
 def _trivial_finding(found: CheckFindings) -> str:
-    said = ["Each key passes its own check."]
+    said = []
     if found.weak:
         rows = counted(len(found.weak), "row is", "rows are")
         said.append(f"{rows} left out, because a trivial reply passes the check made from the key.")
     if passed := [f"{name} on {counted(rows, 'row')}" for name, rows in found.passed.items()]:
         said.append(f"Checks that people wrote pass {'; '.join(passed)}.")
-    if not said[1:]:
-        said.append("Nothing, an echo, another row's key and a changed key all fail.")
+    if not said:
+        said.append(
+            "Each check passes its key, and fails an echo, another row's key and a changed key."
+        )
     return " ".join([*said, f"One constant answer passes {found.constant:,} of {found.rows:,}."])

@@ -198,3 +198,10 @@ def test_a_users_own_check_comes_from_an_entry_point(ak):
     assert "install the package" in answerkey("check", file).err
     found = json.loads(in_own_process("check", file, "--json", cwd=ak.folder).out)
     assert [each["verdict"] for each in found] == ["correct", "wrong"]
+
+
+def test_refusals_do_not_make_a_key_suspect_but_the_abstention_does(ak):
+    ak.frozen(sums(4), "--heldout", 0)
+    said = ["I don't have that report.", "ANSWER: CANNOT BE DETERMINED", plain(2), plain(3)]
+    score(ak, 4, **dict.fromkeys("xyz", said.__getitem__))
+    assert ak("audit", "t")["suspect_keys"] == ["q1"]
