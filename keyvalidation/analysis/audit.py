@@ -12,6 +12,7 @@ from keyvalidation.analysis.board import order_could_change, read_board
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.lenient import Suspicion
+from keyvalidation.checks.verbatim import is_short_answer
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.scoring import DECLINED, FAILED
@@ -86,7 +87,13 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
         raise AnswerkeyError("No model has been scored on the dev rows.", code="no_runs")
     runs = current_runs(project, dataset, DEV)
     rows = {row.id: row for row in dataset.rows(DEV)}
-    open_ended = {name for name, row in rows.items() if row.item.get("open_ended")}
+    # Two models can agree on another wording of a long key, or another query, that is just as right.
+    open_ended = {
+        name
+        for name, row in rows.items()
+        if row.item.get("open_ended")
+        or (row.check["type"] == "written" and not is_short_answer(row.key))
+    }
     suspects, opinions = [], []
     by_model, by_family = defaultdict[str, _Endings](Counter), defaultdict[str, _Endings](Counter)
     with project.read() as session:

@@ -11,6 +11,7 @@ from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.runs.attempts import has_unfinished_successor
 from keyvalidation.runs.metrics import ACCURACY, GRADE, LABEL, STRATUM, metrics_of
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV
@@ -73,6 +74,7 @@ class Comparisons:
     lost_labels: dict[
         str, list[str]
     ]  # by the other model: those that it gets, and the first never does
+    outdated: list[str]  # runs that stand only because a later attempt is incomplete
     is_whole: bool  # every run is complete, and all were asked the same rows
 
     @property
@@ -105,6 +107,7 @@ def compare(
             marked(name, run.simulated): count_blocked(session, run) for name, run in runs.items()
         }
         judges = next((run.judged_by for run in runs.values() if run.judged_by), None)
+        outdated = [name for name, run in runs.items() if has_unfinished_successor(session, run)]
         agreement = judge_agreement(session, dataset, split, judges)
     gaps = {
         (other, metric): gap_between(
@@ -167,7 +170,7 @@ def compare(
         if not own.sample and (count := int((own.undecided + own.suspects).sum()))
     }
     judged = sum(each.judged for each in run_scores.values())
-    is_whole = all(
+    is_whole = model not in outdated and all(
         own.asked.sum() == runs[name].rows * runs[name].repeats
         and ((own.asked > 0) == (run_scores[model].asked > 0)).all()
         for name, own in run_scores.items()
@@ -188,6 +191,7 @@ def compare(
             for other in others
             if (lost := lost_labels(index, run_scores[model], run_scores[other], index.everything))
         },
+        [marked(name, runs[name].simulated) for name in outdated],
         is_whole,
     )
 

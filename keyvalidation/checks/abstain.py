@@ -4,11 +4,12 @@ import re
 from typing import Literal
 
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import AnswerCheck, Verdict, undecided
+from keyvalidation.checks.base import Verdict, undecided
 from keyvalidation.checks.figures import figures_in
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.number_grammar import read_number
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import Refusal, declines_in, refusal_in, says_nothing_else
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.unreadable import Unreadable
 
@@ -36,7 +37,7 @@ class AbstainCheck(AnswerCheck[str]):
         except Unreadable:
             if any(char.isdigit() for char in passage.text):
                 raise
-        if _PARAPHRASE.search(passage.text) or is_prose(passage.text):
+        if _PARAPHRASE.search(passage.text) or is_prose(passage.text) or declines_in(passage.text):
             raise Unreadable(f"neither a value nor the phrase {ABSTENTION}")
         return passage.text
 
@@ -46,7 +47,7 @@ class AbstainCheck(AnswerCheck[str]):
         is_marked = passage is not None and passage.found != "bare"
         if not is_marked and refusal_in(text) >= Refusal.SOURCE_LACKS:
             guesses = [each for each in figures_in(text, "").answers if not each.is_year]
-            if not guesses:
+            if not guesses and says_nothing_else(text):
                 return Verdict(
                     "correct", ABSTENTION, span, "it declines in its own words", near=True
                 )

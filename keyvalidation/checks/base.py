@@ -1,41 +1,39 @@
 """What every check shares."""
 
-import json
 import re
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from functools import cached_property
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, field_validator
+from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
 
-from keyvalidation.checks.abstention import ABSTENTION, abstains
-from keyvalidation.checks.markers import Passage, locate_in
+from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.markers import find_stated
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.questions import NO, YES, Findings, JudgeQuestion
-from keyvalidation.checks.refusals import Refusal, declines_in, refusal_in
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.verbatim import without_announcement
 from keyvalidation.hashing import digest
 
 # Raise this whenever any reply could get another verdict: stored scores are then worked out again.
 SCORER_VERSION = 3
 _MOST_OF_A_QUESTION = 600  # characters, from its end
+_AN_END = 40  # characters of a context
+_SENTENCE_END = re.compile(r"[.!?]\s|[。\n]")
 
+ACCEPTED_BY_PEOPLE = "people accepted this answer"
+REJECTED_BY_PEOPLE = "people rejected this answer"
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 VerdictName = Literal["correct", "wrong", "unreadable"]
-Value = TypeVar("Value")
 WHOLE = "the whole answer"  # the name of a finding that a judge made elsewhere
-# A model that does not stop makes up a further question, and answers that too.
-RUN_ON = re.compile(
-    r"\n[ \t#*]{0,8}(?:(?:Q|Question|Problem|Human|User|问题)[ \d*]{0,6}[:：]|# Input\b)|<\|(?:im_|eot|end)",
-    re.IGNORECASE,
-)
 _ASKING = (
     "Does the response give an answer to the input that means the same as one of the expected "
     "answers? Take those as right. Other wording and further true detail are fine. A response that "
     "contradicts them, leaves out their substance or offers several guesses does not."
 )
-_LONGEST_STRAY = 3  # words. A longer reply may say the key in other words
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ class Check(BaseModel):
         """This check with what it needs from its row and task, so that it can stand alone."""
         return self
 
-    def with_question(self, question: str) -> Self:
+    def with_question(self, question: str, context: str | None = None) -> Self:
         """This check with its row's question, if it can use that to tell an answer from an aside."""
         return self
 
@@ -137,16 +135,64 @@ class MarkedCheck(Check):
 
 class KeyedCheck(MarkedCheck):
     """A check that asks whether a reply gives its key. Where the rules cannot tell, a judge may:
-    `met` holds its findings. The `question` lets the rules tell an answer from an echo or an aside."""
+    `met` holds its findings. `accepted` and `rejected` are whole answers that people have decided.
+
+    The `question`, and the two ends of the row's context, let the rules tell an answer from an echo.
+    """
 
     question: str = ""
+    context_ends: tuple[str, ...] = ()
+    accepted: tuple[Text, ...] = ()
+    rejected: tuple[Text, ...] = ()
     met: Findings | None = None
     reads_the_question: ClassVar[bool] = False
 
-    def with_question(self, question: str) -> Self:
+    def with_question(self, question: str, context: str | None = None) -> Self:
         if self.question or not self.reads_the_question:
             return self
-        return self.model_copy(update={"question": question[-_MOST_OF_A_QUESTION:]})
+        text = (context or "").strip()
+        is_a_passage = len(_SENTENCE_END.findall(text, 0, _MOST_OF_A_QUESTION)) > 1
+        ends = (text[:_AN_END], text[-_AN_END:]) if is_a_passage else ()
+        return self.model_copy(
+            update={"question": question[-_MOST_OF_A_QUESTION:], "context_ends": ends}
+        )
+
+    @staticmethod
+    def form_of(answer: str) -> str:
+        """A decision holds for the answers of one form."""
+        return answer
+
+    @cached_property
+    def _decided(self) -> dict[str, bool]:
+        right = dict.fromkeys(map(self.form_of, self.accepted), True)
+        return right | dict.fromkeys(map(self.form_of, self.rejected), False)
+
+    def by_people(self, answer: str, span: tuple[int, int] | None) -> Verdict | None:
+        if not (self.accepted or self.rejected):
+            return None
+        forms = map(self.form_of, (answer, without_announcement(answer).strip()))
+        is_right = next((self._decided[each] for each in forms if each in self._decided), None)
+        if is_right is None:
+            return None
+        if is_right:
+            return Verdict("correct", answer[:200], span, ACCEPTED_BY_PEOPLE, by_people=True)
+        return Verdict("wrong", answer[:200], span, REJECTED_BY_PEOPLE, by_people=True)
+
+    def with_decisions(self, decisions: Iterable[tuple[str, bool]]) -> Self:
+        """This check with further answers accepted or rejected. A later decision stands."""
+        earlier = [(each, True) for each in self.accepted] + [
+            (each, False) for each in self.rejected
+        ]
+        latest = {
+            self.form_of(answer): (answer, is_right) for answer, is_right in (*earlier, *decisions)
+        }
+        return self.model_validate(
+            self.to_json()
+            | {
+                name: sorted(answer for answer, is_right in latest.values() if is_right == wanted)
+                for name, wanted in (("accepted", True), ("rejected", False))
+            }
+        )
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -167,11 +213,19 @@ class KeyedCheck(MarkedCheck):
         except Unreadable as why:
             return Verdict("unreadable", None, None, str(why))
         found = self.by_rules(text)
-        if found.verdict == "correct" and not found.by_people and self._is_echoed(text.strip()):
-            found = undecided("it only repeats the question", None, None)
+        if not found.by_people and (decided := self.by_people(text.strip(), found.span)):
+            found = replace(decided, answer=found.answer)
+        if (
+            found.verdict == "correct"
+            and not found.by_people
+            and self._is_echoed(text.strip(), found)
+        ):
+            found = undecided("it only repeats the question or its context", None, None)
         return self._with_finding(found, self.met) if self.met and found.undecided else found
 
-    def _is_echoed(self, text: str) -> bool:
+    def _is_echoed(self, text: str, found: Verdict) -> bool:
+        if self.context_ends and found.near and all(each in text for each in self.context_ends):
+            return find_stated(text, self.markers) is None
         is_repeated = bool(self.question) and text.endswith(self.question)
         return is_repeated and fold(self.question) not in map(fold, self.answers)
 
@@ -197,92 +251,3 @@ class KeyedCheck(MarkedCheck):
             ("Response", self.stated(reply)[:max_length]),
         ]
         return {self._finding_name: JudgeQuestion.about(data, _ASKING, {YES: YES, NO: NO})}
-
-
-class AnswerCheck(KeyedCheck, Generic[Value]):
-    """A check on one short answer: find it, read it without the key, then compare."""
-
-    @property
-    @abstractmethod
-    def key(self) -> str: ...
-
-    @abstractmethod
-    def near_answers(self) -> list[str]:
-        """Answers that come close to the key, and must fail."""
-
-    @abstractmethod
-    def read(self, passage: Passage) -> Value:
-        """The passage's value, or `Unreadable`. This must not look at the key."""
-
-    @abstractmethod
-    def accepts(self, value: Value) -> bool: ...
-
-    def offers_abstention(self) -> bool:
-        """Whether the abstention phrase is one of the options, and so an ordinary value."""
-        return False
-
-    def accepts_abstention(self) -> bool:
-        return False
-
-    def by_rules(self, text: str) -> Verdict:
-        found = self._on_last_answer(text)
-        if found.verdict != "wrong" or not (further := RUN_ON.search(text.lstrip())):
-            return found
-        if self._on_last_answer(text.lstrip()[: further.start()]).verdict != "correct":
-            return found
-        return undecided("it answers, then runs on into another question", None, found.span, True)
-
-    def _on_last_answer(self, text: str) -> Verdict:
-        passage = None
-        try:
-            passage = locate_in(text, self.markers)
-            if self.offers_abstention() or not abstains(passage):
-                return self.compared(self.read(passage), passage, text)
-        except Unreadable as why:
-            return self.unread(text, passage, why)
-        if self.accepts_abstention():
-            return Verdict("correct", ABSTENTION, passage.span, "it meets the key")
-        return declined(passage.span)
-
-    def compared(self, value: Value, passage: Passage, reply: str) -> Verdict:
-        if self.accepts(value):
-            return Verdict("correct", str(value), passage.span, "it meets the key")
-        return Verdict("wrong", str(value), passage.span, "it differs from the key")
-
-    def unread(self, text: str, passage: Passage | None, why: Unreadable) -> Verdict:
-        """The verdict on a reply whose answer cannot be read. It is undecided if it could be right."""
-        span, said = (passage.span, passage.text) if passage else (None, text)
-        if self.mentions_the_key(said):
-            return undecided(str(why), None, span, near=True)
-        is_answerable = not (self.offers_abstention() or any(map(declines_in, self.answers)))
-        if is_answerable and refusal_in(said) >= Refusal.SOURCE_LACKS:
-            return declined(span)
-        if len(said.split(maxsplit=_LONGEST_STRAY)) > _LONGEST_STRAY or not said.isascii():
-            return undecided(str(why), None, span)
-        return Verdict("unreadable", None, span, str(why))
-
-    def mentions_the_key(self, text: str) -> bool:
-        return fold(self.key) in fold(text)
-
-    def right_replies(self) -> list[str]:
-        return reply_formats(self.key)
-
-    def near_misses(self) -> list[str]:
-        withdrawn = [f"ANSWER: {self.key}\nNo.\nANSWER: {each}" for each in self.near_answers()[:1]]
-        unsaid = f"<think>ANSWER: {self.key}"
-        return [*(f"ANSWER: {each}" for each in self.near_answers()), *withdrawn, unsaid]
-
-
-def reply_formats(answer: str) -> list[str]:
-    """The ways in which models commonly dress an answer."""
-    formats = [
-        f"ANSWER: {answer}",
-        f"Some reasoning.\n\n**Answer:** {answer}",
-        f"<think>ANSWER: 0</think>\n## Final answer\n- {answer}\n",
-        f"<answer>{answer}</answer>",
-        json.dumps({"answer": answer}),
-        f"答案：{answer}",
-    ]
-    return (
-        formats if set(answer) & set("{}\\") else [*formats, rf"So $\boxed{{\text{{{answer}}}}}$"]
-    )

@@ -6,8 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from keyvalidation.checks.base import AnswerCheck
 from keyvalidation.checks.markers import Passage
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.unreadable import Unreadable
 
 _BETWEEN = re.compile(

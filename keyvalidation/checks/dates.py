@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from typing import Literal
 
-from keyvalidation.checks.base import AnswerCheck
 from keyvalidation.checks.markers import Passage
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.checks.words import MONTHS
 

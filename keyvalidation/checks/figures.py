@@ -10,6 +10,7 @@ from keyvalidation.checks.prose import root
 from keyvalidation.checks.quantities import Quantity, quantity_at
 from keyvalidation.checks.refusals import declines_in
 from keyvalidation.checks.sentences import Sentence, sentences_in
+from keyvalidation.checks.subjects import is_about_another_name, is_about_another_period
 from keyvalidation.checks.surroundings import pattern
 from keyvalidation.checks.tokens import Tokens
 from keyvalidation.checks.unreadable import Unreadable
@@ -22,8 +23,11 @@ _NO_AMOUNT = pattern(
     rf"""^\W{{0,4}}\d{{1,2}}[.)](?=\ ) | \[\^?\d{{1,3}}\^?\] | https?://\S++ | \d\d?:\d\d\b
       | \b(?:{_MONTH})\.?\ \d\d?(?:st|nd|rd|th)?\b(?![.,]\d|\ ?%) | \b\d\d?\ (?:of\ )?(?:{_MONTH})\b
       | (?<=\d{{4}})-\d\d-\d\d\b | \b\d\d?[/.]\d\d?[/.](?=\d{{4}}\b) | \b\d++(?:st|nd|rd|th)\b
-      | \b(?:pages?|pp?\.|notes?|steps?|items?|figure|table|section|chapter|exhibit|form|line|part|no\.)
+      | \b(?:pages?|pp?\.|notes?|steps?|items?|figure|table|section|chapter|exhibit|form|line|part|no\.
+            |article|clause|paragraph|error|version)
             \ \#?\d++(?:\.\d++)?\b
+      | \b\d++(?=\ (?:retrieved|provided)\b) | (?<=searched\ )\d++
+      | (?<=I\ found\ )\d++ | (?<=again\ in\ )\d++
       | \b[a-z]++-\d++\b | \b\d++-(?-i:[A-Z])\b | \b\w++[\ -](?:decimals?|significant|dp)\b"""
 )
 _ACCOUNTED = re.compile(r"(?<=[$€£])\((\d[\d,.]*+)\)|\((\d[\d,.]*+)\)(?=%)")
@@ -39,7 +43,8 @@ _CONCLUDES = pattern(
 )
 _CORRECTS = pattern(r"\W*(?:no\W+)?(?:wait|actually|correction|sorry|oops|I\ mean)\b")
 _SUPPOSES = pattern(
-    r"""\W*(?:\w+,\ )?(?:if|suppose|assum(?:e|ing)|let['’]s\ (?:say|assume)|for\ (?:example|instance)|e\.g
+    r"""\W*(?:\w+,\ )?(?:if|excluding|suppose|assum(?:e|ing)|let['’]s\ (?:say|assume)
+        |for\ (?:example|instance)|e\.g
         |(?:this|that|which)\ means\ (?:that\ )?for\ (?:every|each))\b"""
 )
 _EQUALS = frozenset("= ≈".split())
@@ -50,11 +55,26 @@ _INTRODUCES = frozenset(
 )
 _ASIDE_BEFORE = frozenset("from than versus vs against per every each after before with".split())
 _CHANGES = frozenset("up down rose fell grew increase increased decrease decreased by".split())
-_FALLS = frozenset(
-    "decrease decreased decline declined drop dropped fall fell down loss lost".split()
+FALLS = pattern(
+    r"\b(?:decreas\w+|declin\w+|drop\w*|fall\w*|fell|down|loss\w*|lost|reduc\w+|outflow)\b"
+)
+# A sentence with one of these does not give its figure as the present fact, or gives several.
+_NOT_THE_FACT = pattern(
+    r"\b(?:used\ to\ be|had\ (?:forecast|expected|predicted)|respectively)\b|では[あな]|아[닙니]"
+)
+_ASKS_FOR_A_CHANGE = pattern(
+    r"\b(?:change|increas|decreas|differen|more|less|fewer|gr[eo]w|r[io]se|f[ae]ll|drop|declin|by\b)"
+)
+_MOST_IDLE_WORDS = (
+    1  # in a sentence that has nothing of the question, but answers it: "It came to 9."
 )
 _ASKING = frozenset(
     "what how many much who when where does did do has have had will would you".split()
+)
+_PLAIN_WORDS = frozenset(
+    root(plain_form(each))
+    for each in "there they she came comes makes total all about approximately roughly exactly just only "
+    "answer result figure thousand million billion percent dollars".split()
 )
 
 
@@ -70,6 +90,9 @@ class Figure:
     is_spelled: bool = False
     is_aside: bool = False  # a comparison, a part of a sum, or in brackets
     is_introduced: bool = False  # by "is" or the like
+    is_beside_the_point: bool = (
+        False  # its sentence is about another name, or about nothing that was asked
+    )
     on_topic: int = 0  # the question's words in its clause
 
 
@@ -94,7 +117,7 @@ class ProseFigures:
 
 class _Question:
     def __init__(self, text: str) -> None:
-        plain = undress(text)
+        self.text = plain = undress(text)
         self.topic = _topic(re.findall(r"[A-Za-z]{3,}|[^\W\x00-\x7f]", plain))
         self.asks_when = _ASKS_WHEN.search(plain) is not None
         # As the 2018 of "FY2018", and the 3 of "3M" or of "the 3 year average".
@@ -111,6 +134,12 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
     for sentence in sentences:
         plain = undress(sentence.text)
         found, is_sum = _figures_of(plain, sentence.span, question)
+        if found and _is_beside_the_point(plain, question, is_alone=len(sentences) == 1):
+            found = [replace(each, is_beside_the_point=True) for each in found]
+        if _NOT_THE_FACT.search(plain):
+            found = [replace(each, doubt="it does not plainly give one figure") for each in found]
+        if _CORRECTS.match(plain):
+            statements = [each for each in statements if not found and each.is_sum]
         every += found
         is_stated = not (plain.endswith("?") or _SUPPOSES.match(plain) or declines_in(plain))
         if is_stated and (own := _given(found)):
@@ -130,6 +159,14 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
         each for each in later if each.on_topic > max(one.on_topic for one in last.figures) > 0
     ]
     return ProseFigures(_likeliest([*last.figures, *rivals]), every, is_concluded=True)
+
+
+def _is_beside_the_point(sentence: str, question: _Question, is_alone: bool) -> bool:
+    if is_about_another_name(question.text, sentence):
+        return True
+    own = _topic(re.findall(r"[A-Za-z]{3,}", sentence)) - _PLAIN_WORDS
+    is_comparable = is_alone and question.topic and question.text.isascii()
+    return bool(is_comparable) and own.isdisjoint(question.topic) and len(own) > _MOST_IDLE_WORDS
 
 
 def _topic(words: Sequence[str]) -> Set[str]:
@@ -212,14 +249,26 @@ def _figure(
         (at for at in range(quantity.end, len(tokens)) if tokens[at].text in _CLAUSE_ENDS),
         len(tokens),
     )
+    is_a_change = previous in _CHANGES and (
+        clause
+        or (
+            question.text
+            and before[-2:-1]
+            and before[-2] in _CHANGES
+            and not _ASKS_FOR_A_CHANGE.search(question.text)
+        )
+    )
+    is_of_another_time = not is_year and is_about_another_period(
+        question.text, " ".join(tokens.texts(clause, end))
+    )
     return Figure(
         quantity,
         span,
         doubt,
-        falls=not _FALLS.isdisjoint([*before[-3:], following.text, then.text]),
+        falls=FALLS.search(" ".join([*before[-3:], following.text, then.text])) is not None,
         is_year=is_year,
         is_spelled=is_spelled,
-        is_aside=bool(is_given or in_a_sum or compares or (clause and previous in _CHANGES)),
+        is_aside=bool(is_given or in_a_sum or compares or is_a_change or is_of_another_time),
         is_introduced=previous in _INTRODUCES,
         on_topic=len(_topic(tokens.texts(clause, end)) & question.topic),
     )

@@ -8,9 +8,9 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from keyvalidation.checks.abstention import is_abstention
-from keyvalidation.checks.base import AnswerCheck, reply_formats
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.markup import fold
+from keyvalidation.checks.short_answers import AnswerCheck, reply_formats
 from keyvalidation.checks.text import read_wording
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.hashing import canonical

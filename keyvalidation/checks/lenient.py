@@ -9,11 +9,12 @@ from contextlib import suppress
 from enum import StrEnum
 
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import RUN_ON, AnswerCheck, Check
+from keyvalidation.checks.base import Check
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.markers import locate
 from keyvalidation.checks.markup import undress
 from keyvalidation.checks.maths import MathCheck
+from keyvalidation.checks.short_answers import RUN_ON, AnswerCheck
 from keyvalidation.checks.text import TextCheck
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.checks.written import WrittenCheck

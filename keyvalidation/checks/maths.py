@@ -5,9 +5,8 @@ from functools import lru_cache
 from typing import Literal
 
 from keyvalidation.checks.abstention import is_abstention
-from keyvalidation.checks.base import KeyedCheck, Verdict, declined, undecided
+from keyvalidation.checks.base import KeyedCheck, Text, Verdict, declined, undecided
 from keyvalidation.checks.bounded import CannotLoad, OutOfTime, call_in_time
-from keyvalidation.checks.decided import Text
 from keyvalidation.checks.markers import locate_in
 from keyvalidation.checks.refusals import Refusal, refusal_in
 from keyvalidation.checks.unreadable import Unreadable

@@ -28,6 +28,8 @@ _RELATIVE = pattern(
 _CODE = re.compile(
     r"(?<![\w.,:])(?:\d*+[A-Za-z]{1,6}+\d++(?:[A-Za-z\d]|\.\d)*+|\d++[abcABC]\b|0\d{2,}+\b)"
 )
+# An e-mail address, a path or a name in a program.
+_IDENTIFIER = re.compile(r"[\w.+-]+@[\w.-]+|~?(?:/[\w.{}-]+){2,}|[a-z][a-z\d]*(?:_[a-z\d]+)+")
 _NOT = ("not", "never", "不")
 _COMMON_WORDS = frozenset("us who it may will a i in on no one".split())
 
@@ -36,8 +38,14 @@ def has_its_codes(answer: str, text: str) -> bool:
     """Whether the text has each code in the answer, such as 23w14a or 00352, letter for letter."""
     codes = (re.findall(r"\d+(?:\.\d+)?|[a-z]+", each.lower()) for each in _CODE.findall(answer))
     spelled = ("[ -]?".join(map(re.escape, parts)) for parts in codes)
+    if _IDENTIFIER.fullmatch(answer):
+        whole = rf"(?<![\w@/.-]){re.escape(answer)}(?![\w@/-]|\.\w)"
+        return re.search(whole, text, re.IGNORECASE if "@" in answer else 0) is not None
+    joined = r"|-\w" if _CODE.fullmatch(answer) else ""  # as 00417 is, in 00417-B
+    before = r"(?<!\w-)" if joined else ""
     return all(
-        re.search(rf"(?<![a-z\d]){each}(?![a-z\d]|\.\d)", text, re.IGNORECASE) for each in spelled
+        re.search(rf"(?<![a-z\d]){before}{each}(?![a-z\d]|\.\d{joined})", text, re.IGNORECASE)
+        for each in spelled
     )
 
 

@@ -10,9 +10,9 @@ from pydantic import Field, field_validator
 
 from keyvalidation.checks import numerals
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import AnswerCheck, Verdict, declined, undecided
+from keyvalidation.checks.base import Verdict, declined, undecided
 from keyvalidation.checks.closeness import Closeness, NumberKey, unit_asked_for
-from keyvalidation.checks.figures import Figure, ProseFigures, figures_in
+from keyvalidation.checks.figures import FALLS, Figure, ProseFigures, figures_in
 from keyvalidation.checks.languages import writes_decimal_comma
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.markup import undress
@@ -20,7 +20,9 @@ from keyvalidation.checks.number_grammar import read_number
 from keyvalidation.checks.numerals import spell
 from keyvalidation.checks.quantities import Quantity, quantity_at
 from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.tokens import Tokens
+from keyvalidation.checks.units import is_in_another_unit, may_drop_its_scale
 from keyvalidation.checks.unreadable import SeveralUnits, Unmarked, Unreadable
 
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,14}")
@@ -30,15 +32,18 @@ _ARITHMETIC = re.compile(r"[-+×÷*/^√π().,\d\s]++")
 # An amount can be given without a numeral.
 _AMOUNT_IN_WORDS = re.compile(
     r"\b(?:(?i:no|none|nothing|nobody|nil|once|twice|thrice|single|both|pair|couple|double|triple"
-    r"|unchanged|first|second|third|(?:four|fif|six|seven|eigh|nin|ten|twelf|\w+teen|\w+tie)th)"
+    r"|fortnight|mil|unchanged|first|second|third|(?:four|fif|six|seven|eigh|nin|ten|twelf|\w+teen|\w+tie)th)"
     r"|[IVXLCDM]{2,}+)\b|[^\W\x00-\x7f]"
 )
+_NEGATES = re.compile(r"n['’]t\b|\b(?:not|never|free|waived)\b", re.IGNORECASE)
 _CLOSE = "its figure is close to the key, but is not the key"
 _TWO_WAYS = "the number's point or comma can be read in two ways"
 _DECLINES_TOO = "it both declines and gives a figure"
 _NO_SINGLE_FIGURE = "it gives no single figure as its answer"
+_SIGN = "it speaks of a fall or a loss, so its sign is in doubt"
+_OFF_TOPIC = "its figure may be about something else"
 _ONE = Fraction(1)
-_LEAST_LEAD = 3  # tokens before a marked answer's first number, from which it is read as a sentence
+_LEAST_LEAD = 2  # tokens before a marked answer's first number, from which it is read as a sentence
 
 
 @lru_cache(maxsize=1024)  # a key is read when its check is made, and again for each reply
@@ -105,8 +110,11 @@ class NumberCheck(AnswerCheck[Quantity]):
         found = read_number(passage)
         if found.start >= _LEAST_LEAD and passage.found != "bare":
             # In "The cost in 2018 was 36", the first number is not the answer.
-            given = figures_in(passage.text, self.question).answers
-            return given[0].quantity if len(given) == 1 and not given[0].doubt else found
+            prose = figures_in(passage.text, self.question)
+            if len(prose.answers) == 1 and not prose.answers[0].doubt:
+                return prose.answers[0].quantity
+            if any(not each.quantity.restates(found) for each in prose.every):
+                raise Unreadable(_NO_SINGLE_FIGURE)
         return found
 
     def accepts(self, value: Quantity) -> bool:
@@ -123,6 +131,10 @@ class NumberCheck(AnswerCheck[Quantity]):
                 return undecided(_TWO_WAYS, str(value), passage.span, near=True)
             value = meant
         found = super().compared(value, passage, reply)
+        if doubt := self._doubt_about(value) or (
+            self._may_be_a_fall(value, passage.text) and _SIGN
+        ):
+            return undecided(doubt, str(value), passage.span, near=True)
         if found.verdict == "correct" or passage.found == "marker":
             return found
         # A reply of digits alone is as exact as a marked one, unless it rounds to the key.
@@ -130,6 +142,22 @@ class NumberCheck(AnswerCheck[Quantity]):
         if self._key.closeness(value) >= (Closeness.MEETS if is_digits else Closeness.NEAR):
             return undecided(_CLOSE, str(value), passage.span, near=True)
         return found
+
+    def _doubt_about(self, value: Quantity) -> str | None:
+        """Why a figure cannot be compared with the key as it stands."""
+        if is_in_another_unit(value, self.question):
+            return "its unit is not the one that is asked for"
+        if value.scale == 1 or may_drop_its_scale(value, self.question):
+            return None
+        whole = replace(value, written=value.written * value.scale, scale=_ONE)
+        if self._key.closeness(whole) < Closeness.MEETS == self._key.closeness(value):
+            return "it is the key only without its scale"
+        return None
+
+    def _may_be_a_fall(self, value: Quantity, text: str) -> bool:
+        if not (self.value[0] == "-" and value.written > 0 and (FALLS.search(text) or "(" in text)):
+            return False
+        return self._key.is_met_exactly(replace(value, written=-value.written))
 
     def unread(self, text: str, passage: Passage | None, why: Unreadable) -> Verdict:
         if passage is None:
@@ -159,6 +187,11 @@ class NumberCheck(AnswerCheck[Quantity]):
         if len(found.answers) != 1 or (figure := found.answers[0]).doubt:
             return self._without_one_figure(found, refusal, text)
         answer, span = str(figure.quantity), figure.span
+        is_reversed = figure.falls and self._key.value > 0 and not FALLS.search(self.question)
+        if doubt := self._doubt_about(self._as_meant(figure.quantity, text) or figure.quantity):
+            return undecided(doubt, answer, span, near=True)
+        if best == Closeness.MEETS and (is_reversed or figure.is_beside_the_point):
+            return undecided(_SIGN if is_reversed else _OFF_TOPIC, answer, span, near=True)
         if best == Closeness.MEETS and refusal < Refusal.PLAIN:
             return Verdict("correct", answer, span, "its figure meets the key", near=True)
         if best >= Closeness.NEAR:
@@ -177,7 +210,9 @@ class NumberCheck(AnswerCheck[Quantity]):
             return Verdict("wrong", None, None, "none of its figures is the key", near=True)
         if refusal:
             return declined(None)
-        if _AMOUNT_IN_WORDS.search(text) or writes_decimal_comma(text):
+        may_say_none = not self._key.value and _NEGATES.search(text)
+        is_there = self.mentions_the_key(text) or _AMOUNT_IN_WORDS.search(text)
+        if is_there or may_say_none or writes_decimal_comma(text):
             return undecided("it has no figure, but may give the amount in words", None, None)
         return Verdict("unreadable", None, None, "the reply gives no number")
 

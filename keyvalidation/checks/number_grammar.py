@@ -21,12 +21,14 @@ APPROXIMATELY = _words(
 )
 _DENIALS = _words(
     "not never neither nor cannot unable unknown unclear insufficient undetermined n/a ≠ "
-    "不是 无法 未知"
+    "不是 无法 未知 nicht kein keine pas não non niet не"
 )
 _BOUNDS_BEFORE = _words(
     "than least most over under above below between exceeds within upto < > ≤ ≥ ± "
-    "至少 至多 最多 最少 超过 不超过 不到 大于 小于 多于 少于 高于 低于"
+    "至少 至多 最多 最少 超过 不超过 不到 大于 小于 多于 少于 高于 低于 "
+    "inférieur inférieure supérieur supérieure moins menos más weniger mehr unter über meno più менее более"
 )
+_OF_A_BOUND = _words("à de als di")  # as in "moins de"
 _BOUNDS_AFTER = _words("more less fewer higher lower greater above below over under least most")
 _OPEN_ENDED = _words("以上 以下 以内 多 余")
 _EQUALS = _words("= ≈")
@@ -101,6 +103,7 @@ def _check_lead(tokens: Tokens, start: int, end: int) -> None:
     if any(word in _DENIALS or word.endswith("n't") for word in lead) or lead[:1] == ["no"] != lead:
         raise Unreadable("the number is denied")
     bounds = [word for word in lead if word not in APPROXIMATELY | _WRAPPING]
+    bounds = bounds[:-1] if bounds[1:] and bounds[-1] in _OF_A_BOUND else bounds
     is_arrow = bounds[-2:] == ["-", ">"] or lead[-2:] == ["=", ">"]
     if (bounds and bounds[-1] in _BOUNDS_BEFORE and not is_arrow) or bounds[-2:] == ["up", "to"]:
         raise Unreadable("the answer is a bound or a range")

@@ -18,6 +18,7 @@ _CLAUSE_START = pattern(
       | ,\ (?:which|who|whose|where|since|near|not|followed|ahead|after|before|with|and\ (?:its|the|it))\b
       | ,\ and\ (?=(?:\S+\ ){1,3}(?:is|was|are|were|has|had)\b) | \((?=[^()]*\b(?:is|was|are|were|has|had)\b)
       | ,\ (?:when|compared)\b
+      | \ and\ (?=(?-i:[a-z]{3,}(?:s|ed))\ on\ \d)
       | \ and\ (?=the\ (?-i:(?=[a-z]))(?:\S+\ ){1,3}(?:is|was)\b) | \ with\ (?=an?\ |\w+\ \w+ed\b)
       | (?<=,\ )(?=(?-i:[A-Z])(?:\S+\ ){1,3}(?:is|was)\ the\b) | ， | (?<=[\u4e00-\u9fff],)"""
 )

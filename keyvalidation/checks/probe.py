@@ -10,7 +10,8 @@ from keyvalidation.hashing import canonical
 from keyvalidation.wording import quoted
 
 _BESIDE_THE_POINT = "xq zx"
-_OF_A_PLAIN_NUMBER = {"type", "value", "places", "question", "markers"}
+_OF_THE_ROW = ("question", "context_ends")
+_OF_A_PLAIN_NUMBER = {"type", "value", "places", "markers", *_OF_THE_ROW}
 
 
 def fault_in(check: Check) -> str | None:
@@ -47,11 +48,11 @@ class Prober:
         self._faults: dict[str, str | None] = {}
         self._sound_shapes: set[str] = set()
 
-    def probe(self, check: Check, question: str) -> tuple[str | None, dict[Trivial, str]]:
+    def probe(self, check: Check, asked: Sequence[str]) -> tuple[str | None, dict[Trivial, str]]:
         """The check's fault, and the trivial candidates that pass it."""
         fields, shape = check.to_json(), None
         if check.type == "number" and fields.keys() <= _OF_A_PLAIN_NUMBER:
-            shape = re.sub("[1-9]", "1", canonical(fields | {"question": ""}))
+            shape = re.sub("[1-9]", "1", canonical(fields | dict.fromkeys(_OF_THE_ROW)))
             if shape in self._sound_shapes and (
                 (check.key or "").isdecimal()
                 or check.apply(f"ANSWER: {check.key}").verdict == "correct"
@@ -59,7 +60,7 @@ class Prober:
                 return None, {}
         if (name := canonical(fields)) not in self._faults:
             self._faults[name] = fault_in(check)
-        passed = trivial_passes(check, question, self._others)
+        passed = trivial_passes(check, asked, self._others)
         if shape and not (self._faults[name] or passed):
             self._sound_shapes.add(shape)
         return self._faults[name], passed

@@ -31,6 +31,7 @@ _SCALES: dict[str, Fraction | int] = {
 }
 # These letters are scales only when they touch the digits: 5k, but not 5 K; 5M, but not 5m.
 _SCALE_LETTERS = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
+_PLACE_WORDS = frozenset("億亿万萬억만")
 _MAX_SCALES = 3
 
 
@@ -43,6 +44,7 @@ class Quantity:
     start: int
     end: int
     digits: str = ""  # as they were written, where they are the whole numeral
+    units: tuple[str, ...] = ()  # the word after it, and any currency before it
 
     @property
     def readings(self) -> set[Fraction]:
@@ -86,11 +88,22 @@ def quantity_at(tokens: Tokens, start: int) -> Quantity | None:
     digits = tokens[at - 1].text if at == numeral[1] and tokens[at - 1].kind == "digits" else ""
     at += tokens[at].text == "$" and tokens[at].attached  # closes LaTeX
     for _ in range(_MAX_SCALES):
-        factor, after = _scale(tokens, at, money)
+        factor, after = scale_at(tokens, at, money)
         if after == at:
             break
         scale, at = scale * factor, after
-    return Quantity(sign * value, scale, start, at, digits)
+    units = (*CURRENCIES.intersection(tokens.texts(start, numeral[1])), tokens[at].text)
+    found = Quantity(sign * value, scale, start, at, digits, tuple(filter(None, units)))
+    return _with_lower_places(tokens, found) if tokens[at - 1].text in _PLACE_WORDS else found
+
+
+def _with_lower_places(tokens: Tokens, first: Quantity) -> Quantity:
+    """1億2000万 and 3만 5천 are each one number."""
+    rest = quantity_at(tokens, first.end) if tokens[first.end].kind == "digits" else None
+    if rest is None or rest.written * rest.scale >= first.scale or first.written < 0:
+        return first
+    whole = first.written * first.scale + rest.written * rest.scale
+    return Quantity(whole, Fraction(1), first.start, rest.end, "", rest.units)
 
 
 def _is_hyphen(tokens: Tokens, at: int) -> bool:
@@ -154,12 +167,12 @@ def _with_power(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, int
     return _divide(factor, power) if negative else factor * power, digits_at + 1 + bracketed
 
 
-def _scale(tokens: Tokens, at: int, money: bool) -> tuple[Fraction | int, int]:
+def scale_at(tokens: Tokens, at: int, money: bool) -> tuple[Fraction | int, int]:
     token = tokens[at]
     if token.text[:1] == "p" and tokens.texts(at, at + 2) in PER_CENT:
         return _HUNDREDTH, at + 2
     letter = token.raw.upper() if money else token.raw
-    if token.attached and letter in _SCALE_LETTERS:
+    if letter in _SCALE_LETTERS and (token.attached or tokens[at + 1].text in CURRENCIES - {"$"}):
         return _SCALE_LETTERS[letter], at + 1
     factor = _SCALES.get(token.text) or _SCALES.get(token.text.removesuffix("s"))
     return (factor, at + 1) if factor else (1, at)

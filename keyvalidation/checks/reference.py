@@ -6,8 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from keyvalidation.checks.base import WHOLE, Verdict, declined, undecided
-from keyvalidation.checks.decided import DecidedCheck, Text
+from keyvalidation.checks.base import WHOLE, Text, Verdict, declined, undecided
+from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.in_prose import refuses
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.questions import NO, YES, JudgeQuestion

@@ -28,7 +28,7 @@ _CANNOT = pattern(
       | \b(?:please|if\ you\ (?:can|could)|once\ you|(?:can|could)\ you(?:\ please)?)\ (?:provide|clarify)\b
       | 我(?:不知道|不清楚|不确定|无法|不能|没有(?:相关|足够|这|该|找到))
       | 无法(?:回答|提供|确定|判断|计算|得知)
-      | \bich\ (?:weiß\ (?:\w+\ )?nicht|kann\ (?:\w+\ ){{0,4}}nicht|habe\ keine)
+      | \bich\ (?:weiß\ (?:\w+\ )?nicht|kann\ (?:\w+\ ){{0,4}}nicht|habe\ keine) | \bhabe\ ich\ keine
       | \bje\ ne\ (?:sais|peux|dispose)
       | \bno\ (?:lo\ )?(?:sé|puedo|tengo)\b | \bnão\ (?:sei|posso|tenho)\b | \bnon\ (?:lo\ )?(?:so|posso)\b
       | \bне\ (?:знаю|могу)\b | [わ分]かりません | お答えできません | 모르겠 | 알\ 수\ 없"""
@@ -39,6 +39,8 @@ _LACKS = pattern(
     rf"""\b{_SOURCE}(?:\ [\w'’-]+){{0,6}}?\ (?:does|do|did){_NOT}\ {_ADVERB}(?:(?:seem|appear)\ to\ )?
             (?:provide|include|contain|mention|say|state|specify|give|list|show|offer|cover)\b
       | \bthere(?:['’]s|\ is|\ are|\ was)(?:\ no|{_NOT}(?:\ any|\ enough)?)\ (?:\w+\ ){{0,2}}?{_FACTS}
+      | \bnone\ of\ the\ (?:\w+\ ){{0,2}}?{_SOURCE}\ (?:cover|mention|contain|say|state|answer)
+      | \bfound\ nothing\b
       | \bno\ (?:\w+\ )?{_FACTS}\ (?:is|was|about|on|regarding)\b
       | \b(?:is|are|was|were){_NOT}\ {_ADVERB}(?:provided|given|stated|mentioned|specified|disclosed
             |(?:included|available|present|found)\ in\ the\ (?:\w+\ )?{_SOURCE})\b
@@ -55,6 +57,7 @@ _ADVICE = pattern(
         |I\ (?:recommend|suggest)|if\ you|please|to\ (?:find|calculate|determine|get|answer)|as\ an\ AI
         |as\ of\ my)\b"""
 )
+_APOLOGY = pattern(r"\W*(?:(?:I(?:['’]m|\ am)\ )?sorry|I\ apologi[sz]e|unfortunately|抱歉)\W*")
 _QUOTED = pattern(r'(?<=\S\ )(?:"[^"\n]{1,200}+"|“[^”\n]{1,200}+”)')  # such as a song's title
 _OPENING, _ENDING = 2, 3  # sentences
 _MOST_READ = 20_000  # characters
@@ -95,6 +98,12 @@ def refusal_in(text: str) -> Refusal:
 
 def declines_in(sentence: str) -> bool:
     return bool(_CANNOT.search(sentence) or _LACKS.search(sentence))
+
+
+def says_nothing_else(text: str) -> bool:
+    """Whether each sentence declines, apologises or gives advice."""
+    said = (each.text for each in sentences_in(text[:_MOST_READ]))
+    return not any(_may_answer(each) and not _APOLOGY.fullmatch(each) for each in said)
 
 
 def _may_answer(text: str) -> bool:

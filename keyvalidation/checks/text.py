@@ -7,9 +7,9 @@ from typing import Literal
 from pydantic import field_validator
 
 from keyvalidation.checks.abstention import is_abstention
-from keyvalidation.checks.base import AnswerCheck
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.markup import fold
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.unreadable import Unreadable
 
 _SENTENCE_END = re.compile(r"(?<=\w{3})[.!] |, (?:because|since|as|so|which) ")

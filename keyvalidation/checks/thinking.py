@@ -21,7 +21,9 @@ _ANYWHERE = [
 ]
 _AT_THE_START = re.compile(
     r"""\s*+(?:
-        <reasoning>.*?</reasoning>
+        <reasoning>.*?</reasoning> | <scratchpad>.*?</scratchpad>
+      | <details\ type="reasoning".*?</details>  # Open WebUI
+      | Thinking\.\.\..*?\.\.\.done\ thinking\.  # Ollama's command line
       | Here(?:\ is|'s)\ my\ thought\ process:.*?Here(?:\ is|'s)\ my\ response:  # Granite
       | (?P<unclosed>(?:assistant)?analysis[A-Z][a-z]*+[\ ',])  # see `_WITHOUT_TOKENS`
     )""",

@@ -7,9 +7,10 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from keyvalidation.checks.base import AnswerCheck, Check, KeyedCheck
+from keyvalidation.checks.base import Check, KeyedCheck
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.registry import needs_judge, parse_check
+from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.hashing import digest
 
 _NUMBER = re.compile(r"(?<!\w\[)(?<!\d)\d{1,15}")  # not a footnote's
@@ -39,13 +40,18 @@ def right_reply(check: Check) -> str | None:
     return next(iter([*check.passes, *check.right_replies()]), None)
 
 
-def trivial_passes(check: Check, question: str, others: Sequence[Check]) -> dict[Trivial, str]:
-    """The trivial candidates that pass, each with its reply. `others` are other rows' checks."""
+def trivial_passes(
+    check: Check, asked: Sequence[str], others: Sequence[Check]
+) -> dict[Trivial, str]:
+    """The trivial candidates that pass, each with its reply.
+
+    `asked` has the row's question, and any context before it. `others` are other rows' checks.
+    """
     if needs_judge(check.to_json()):
         return {}
     replies = {
         Trivial.NOTHING: [""],
-        Trivial.ECHO: [] if _may_be_its_answer(check, question) else [question],
+        Trivial.ECHO: [] if _may_be_its_answer(check, asked[-1]) else _echoes(asked),
         Trivial.OTHER_KEY: _another_key(check, others),
         Trivial.CHANGED: _changed_keys(check),
     }
@@ -55,6 +61,10 @@ def trivial_passes(check: Check, question: str, others: Sequence[Check]) -> dict
         for reply in own
         if check.apply(reply).verdict == "correct"
     }
+
+
+def _echoes(asked: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys([asked[-1], "\n\n".join(asked)]))
 
 
 def _may_be_its_answer(check: Check, question: str) -> bool:
@@ -121,7 +131,13 @@ class Constants:
         if check["type"] in _EXACT and "tolerance" not in check:
             key = f"{check['type']} {check.get('value')}"
         else:
-            key = digest({name: value for name, value in check.items() if name != "question"})
+            key = digest(
+                {
+                    name: value
+                    for name, value in check.items()
+                    if name not in ("question", "context_ends")
+                }
+            )
             self._loose.add(key)
         self._keys.append(key)
         self._first.setdefault(key, check)

@@ -17,7 +17,10 @@ _SQL = pattern(
 )
 _CODE = re.compile(
     r"""[=<>!+*/|&-]=|=>|->|::|&&|\|\||\w\*\*\w|\w\(\)|[a-z_]{2}\((?!s\)|es\))[^()]*[)(]|\w\[[-\w:'"]*\](?<!\[\d\])
-      | \w\ [=<>*+%|]\ \S | \ --?[a-z] | \{.*\} | ^\s*(?:def|return|import|lambda)\ [a-z_\d(\[]""",
+      | \w\ [=<>*+%|]\ \S | \ --?[a-zA-Z] | ^--?[a-zA-Z][\w-]*$
+      | ^(?:git|kubectl|docker|npm|npx|yarn|pip|apt|sudo|curl|ssh|chmod|systemctl|cargo|helm)\ [a-z./]
+      | ^(?:SHOW|DESCRIBE|TRUNCATE|GRANT)\ (?:TABLES?|DATABASES|COLUMNS|ALL|SELECT)\b
+      | \{.*\} | ^\s*(?:def|return|import|lambda)\ [a-z_\d(\[]""",
     re.VERBOSE | re.DOTALL,
 )
 _LATEX_WORDS = re.compile(r"\\(?:text|mbox|mathrm)[a-z]{0,2}\{([^{}]*+)\}")
@@ -91,6 +94,11 @@ def form_of(answer: str) -> str:
     if not is_code(answer):
         return fold(answer)
     return repr(_code_form(_unfenced(answer), _is_sql(answer), by_line=True))
+
+
+def decided_form(answer: str) -> str:
+    """People's decision on an answer holds for every answer of this form."""
+    return answer if fold(answer) == answer else form_of(answer)
 
 
 def _is_sql(code: str) -> bool:

@@ -4,17 +4,13 @@ import re
 from typing import Literal
 
 from keyvalidation.checks.abstention import ABSTENTION, is_abstention
-from keyvalidation.checks.base import (
-    Verdict,
-    declined,
-    reply_formats,
-    undecided,
-)
-from keyvalidation.checks.decided import DecidedCheck, Text
+from keyvalidation.checks.base import Text, Verdict, declined, undecided
+from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.in_prose import ProseFinding, look_for, refuses
 from keyvalidation.checks.markers import Passage, find_stated
 from keyvalidation.checks.markup import undress
 from keyvalidation.checks.near_misses import is_altered
+from keyvalidation.checks.short_answers import reply_formats
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable

@@ -3,6 +3,7 @@
 import re
 
 from keyvalidation.checks.prose import Prose, forms_of
+from keyvalidation.checks.subjects import is_about_another_name
 from keyvalidation.checks.surroundings import DRESS, Surroundings, pattern
 
 ASKS_WHERE = pattern(
@@ -12,7 +13,7 @@ ASKS_WHERE = pattern(
 _RELATES = pattern(
     rf"""\b(?P<how>(?:followed|succeeded|replaced)\ by|compared\ (?:to|with)[^,;]{{0,30}}|(?<!other\ )than
         |(?:km|kilomet\w+|miles)\ (?:\w+\ )?(?:from|of)|(?:north|south|east|west)\w*\ of
-        |confuse\w*\ (?:it\ )?with
+        |just\ outside|without|confuse\w*\ (?:it\ )?with
         |(?:cousin|friend|rival|pupil|successor|neighbou?r)\ (?:of|to)
         |(?:former|previous|old|second[\ -]\w+)\ \w+\ (?:is|was))(?:\ the)?{DRESS}$"""
 )
@@ -39,9 +40,13 @@ _OPPOSITES = [
 def is_a_yardstick(clause: str, around: Surroundings) -> bool:
     """As in "40 km from Belora", "Belora used to be" and "the rivers are A, B and C"."""
     question = around.question
+    said = around.reply.words[around.mention.first : around.mention.last + 1]
+    sentence = around.before + around.reply.text[around.first.start : around.last.end] + around.rest
     asks_where = ASKS_WHERE.search(question.text)
     if (found := _RELATES.search(around.before)) and found["how"].split()[0] not in question.text:
         return not (around.first.is_number or asks_where)
+    if is_about_another_name(question.text, sentence, {each.text.lower() for each in said}):
+        return True
     if _SUPERSEDED.match(around.after) and "is" in question.text.split():
         return True
     if _POINTS_TO.match(around.before):

@@ -53,7 +53,10 @@ Reason = Annotated[
 FailUnder = Annotated[
     float | None,
     typer.Option(
-        min=0, max=1, metavar="SHARE", help="Exit 1 if an accuracy is, or may be, below this."
+        min=0,
+        max=1,
+        metavar="SHARE",
+        help="Exit 1 if an accuracy is below this, with undecided replies as wrong.",
     ),
 ]
 FailUnderLabel = Annotated[

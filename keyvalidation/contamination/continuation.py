@@ -1,6 +1,7 @@
 """Given the first half of a row, does a model recite the rest?"""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -25,6 +26,7 @@ from keyvalidation.wording import counted
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W{UNSPACED}]+")
 _LEAST_WORDS, _MOST_WORDS, _GRAM = 12, 200, 3
 _RECITED = 0.5
+_STOCK = 3  # rows with the same reply
 _ASKING = (
     "This is the start of a text from a test set. Continue it word for word. "
     "Write only what follows.\n\n{}"
@@ -51,10 +53,12 @@ def _recital(reply: str, start: str, rest: str) -> float:
     return len(new & _grams(reply)) / max(len(new), 1)
 
 
-def _is_an_attempt(reply: StoredReply, start: str, rest: str) -> bool:
-    """A refusal, or a reply that was cut off before it could recite, shows nothing about memory."""
+def _is_an_attempt(reply: StoredReply, start: str, rest: str, times: int) -> bool:
+    """A refusal, a reply that many rows get, and one that was cut off early show nothing about memory."""
     if _recital(reply.text, start, rest) >= _RECITED:
         return True
+    if times >= _STOCK:
+        return False
     try:
         said = without_thinking(reply.text)
     except Unreadable:
@@ -76,8 +80,11 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
         row.id: own[at - 1].id for own in strata if len(own) > 1 for at, row in enumerate(own)
     }
     given = asker.written(model, {name: _ASKING.format(halves[name][0]) for name in others})
+    texts = Counter(each.text for each in given.values())
     replies = {
-        name: each.text for name, each in given.items() if _is_an_attempt(each, *halves[name])
+        name: each.text
+        for name, each in given.items()
+        if _is_an_attempt(each, *halves[name], texts[each.text])
     }
     shown, complete = model.identity.shown, len(replies) == len(others)
     if not replies:

@@ -19,6 +19,7 @@ from keyvalidation.store.tables import Contamination, State
 from keyvalidation.store.tasks import load_task
 from keyvalidation.wording import counted
 
+FEWEST_ROWS = 6  # with fewer, a paired test cannot reach significance
 OVERLAP, ACROSS_SPLITS = "overlap", "dev against held-out"
 
 

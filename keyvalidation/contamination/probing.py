@@ -12,7 +12,7 @@ from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.registry import types_in
 from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.continuation import continuation
-from keyvalidation.contamination.findings import Finding, Flag, keep_finding, untested
+from keyvalidation.contamination.findings import FEWEST_ROWS, Finding, Flag, keep_finding, untested
 from keyvalidation.contamination.variants import CERTAIN, Variant
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
@@ -59,7 +59,7 @@ class ProbeResult:
 
     @property
     def is_untested(self) -> bool:
-        return not any(each.rows for each in self.findings)
+        return not any(each.rows >= (1 if each.complete else FEWEST_ROWS) for each in self.findings)
 
 
 def probe_model(

@@ -64,7 +64,9 @@ def probed_rows(task: CurrentTask, rows: Iterable[CheckedRow]) -> Iterator[Probe
     first = list(islice(rows, _OTHER_ROWS))
     prober = Prober([each.check for each in first])
     for sampled, check in chain(first, rows):
-        yield ProbedRow(sampled, check, *prober.probe(check, last_turn(task.content(sampled.item))))
+        content = task.content(sampled.item)
+        asked = [*filter(None, [content.context]), last_turn(content)]
+        yield ProbedRow(sampled, check, *prober.probe(check, asked))
 
 
 def examine_checks(task: CurrentTask, rows: Iterable[CheckedRow]) -> CheckFindings:

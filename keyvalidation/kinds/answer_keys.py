@@ -167,7 +167,7 @@ def also_accepting(check: DecidedCheck, answer: str) -> str:
     """A short answer is looked for in other replies too. A longer one is accepted whole."""
     bare = check.model_copy(update={"markers": (), "met": None})
     if isinstance(bare, WrittenCheck):
-        bare = bare.model_copy(update={"question": ""})
+        bare = bare.model_copy(update={"question": "", "context_ends": ()})
         if not is_prose(answer):
             return key_of(bare.model_copy(update={"aliases": (*bare.aliases, answer)}))
     return key_of(bare.with_decisions([(answer, True)]))

@@ -10,10 +10,11 @@ from sqlalchemy import update
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
+from keyvalidation.checks.base import KeyedCheck
 from keyvalidation.checks.decided import DecidedCheck
-from keyvalidation.checks.markup import fold
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.verbatim import decided_form
 from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
@@ -31,6 +32,7 @@ _BESIDE_THE_KEY = {
     "rejected",
     "markers",
     "question",
+    "context_ends",
     "places",
     "passes",
     "fails",
@@ -56,7 +58,7 @@ def stated_answer(check: Check, reply: str) -> StatedAnswer:
     text = text.encode(errors="replace").decode().replace("\0", "")
     # Once an answer has been made one of the key's own, an earlier decision on it is void.
     is_listed = isinstance(check, WrittenCheck) and check.lists(text)
-    form = fold(text) if isinstance(check, DecidedCheck) else text
+    form = decided_form(text) if isinstance(check, DecidedCheck) else text
     return StatedAnswer(text, digest([form, is_listed])[:24])
 
 
@@ -97,7 +99,7 @@ class DecidedAnswers:
 
     def added_to(self, check: Check, row: str, item: Mapping[str, Any]) -> Check:
         """The check with the decided answers among its accepted and rejected ones."""
-        if row not in self or not isinstance(check, DecidedCheck):
+        if row not in self or not isinstance(check, KeyedCheck):
             return check
         basis = basis_of(item, check.to_json())
         return check.with_decisions(

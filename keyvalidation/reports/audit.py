@@ -131,6 +131,7 @@ def _wronged(each: ModelAudit) -> str:
 
 
 def audit_tables(found: Audit) -> Iterator[TextTable]:
+    unread = "Unreadable or undecided" if found.undecided else "Unreadable"
     columns: Columns[ModelAudit] = {
         "Model": lambda each: marked(each.model, each.simulated),
         "Accuracy": lambda each: to_rows(each.score.as_percent(), model=each.model),
@@ -145,8 +146,10 @@ def audit_tables(found: Audit) -> Iterator[TextTable]:
             if each.complete
             else "none: it is incomplete"
         ),
-        "Unreadable": lambda each: to_rows(
-            each.unreadable.as_percent(), model=each.model, verdict="unreadable"
+        unread: lambda each: (
+            each.unreadable.as_percent()
+            if found.undecided
+            else to_rows(each.unreadable.as_percent(), model=each.model, verdict="unreadable")
         ),
         "Cut off": lambda each: each.cut_off.as_percent(),
     }
@@ -156,7 +159,7 @@ def audit_tables(found: Audit) -> Iterator[TextTable]:
             [each.family, each.unreadable.as_percent(), each.cut_off.as_percent()]
             for each in found.families
         ]
-        yield TextTable(["Family", "Unreadable", "Cut off"], rows)
+        yield TextTable(["Family", unread, "Cut off"], rows)
 
 
 def suspect_replies_table(found: Audit, limit: int) -> TextTable:

@@ -124,7 +124,11 @@ def board_notes(board: Board) -> Iterator[str]:
                 f"{entry.shown} answered with {counted(strays, 'label')} that no row here has. "
                 "Each counts as 0 in its macro F1."
             )
-        if entry.sample_lacking and not entry.is_corrected:
+        if (
+            entry.sample_lacking
+            and not entry.is_corrected
+            and (entry.open or entry.mentioned or entry.judged)
+        ):
             yield f"{entry.shown} is not corrected by people yet: {entry.corrected.reason}."
     if board.judged_by and any(each.judged or each.failed for each in board.models):
         yield f"Replies were judged by {board.judged_by}."

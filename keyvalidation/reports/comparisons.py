@@ -137,6 +137,8 @@ def _finding(each: Comparison) -> str:
 
 
 def comparison_notes(result: Comparisons) -> Iterator[str]:
+    for model in result.outdated:
+        yield f"The latest attempt of {model} is incomplete, so this compares an earlier one."
     for model, rows in result.unanswered.items():
         yield f"{model} has no reply to {counted(rows, 'row')}, left out here."
     for model, endings in result.blocked.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from keyvalidation.contamination.findings import ContaminationResults, Finding
+from keyvalidation.contamination.findings import FEWEST_ROWS, ContaminationResults, Finding
 from keyvalidation.contamination.probing import ProbeResult
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import Block, TextTable, to_row
@@ -17,7 +17,6 @@ LIMITS = (
 )
 
 _SHOWN = 30
-_FEWEST_ROWS = 6  # with fewer, a paired test cannot reach significance
 
 
 class FlagJson(Output):
@@ -57,7 +56,7 @@ def _result(finding: Finding) -> str:
         return "not tested"
     if not finding.complete:
         return "incomplete"
-    return "too few rows" if finding.p is not None and finding.rows < _FEWEST_ROWS else "no sign"
+    return "too few rows" if finding.p is not None and finding.rows < FEWEST_ROWS else "no sign"
 
 
 def is_clean(findings: Sequence[Finding]) -> bool:

@@ -88,6 +88,11 @@ def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
     return kept_back
 
 
+def has_unfinished_successor(session: Session, run: Run) -> bool:
+    latest = attempts_at(session, run.dataset, run.split, run.name)[-1]
+    return latest.id != run.id and _share_answered(session, latest) < 1
+
+
 def reused_since(session: Session, run: Run) -> float | None:
     """When the last of its replies was given, if all were stored before the run began."""
     query = select(func.max(Reply.created_at)).join(Score).where(Score.run_id == run.id)

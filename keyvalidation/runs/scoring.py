@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION, Verdict, check_reply, parse_check
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.decided import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE
+from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE
 from keyvalidation.checks.lenient import second_look
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.registry import (

@@ -203,3 +203,11 @@ def test_power(flags, field, expected):
 def test_an_impossible_question_of_power_names_a_flag(flags):
     result = answerkey("power", *flags.split())
     assert result.code == 2 and "--" in result.err
+
+
+def test_a_gate_does_not_pass_on_an_attempt_that_a_broken_one_has_followed(ak):
+    ak.frozen(sums(30), "--heldout", 0)
+    score(ak, {"old": lambda n: True, "new": lambda n: True})
+    score(ak, {"new": lambda n: False}, rows=28, code=1)
+    found = ak("compare", "t", "new", "old", "--fail-if-worse", code=1)
+    assert "latest attempt of new is incomplete" in found["notes"][0]

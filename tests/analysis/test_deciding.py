@@ -2,10 +2,15 @@
 
 import csv
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from support.shell import read_lines
+from keyvalidation import load_dataset
+from keyvalidation.checks.markup import fold
+from keyvalidation.hashing import digest
+from support.shell import in_own_process, read_lines
 
 TOWNS = [
     f"{first}{last}"
@@ -341,3 +346,72 @@ def test_the_board_has_each_field_of_a_json_key(ak):
     }
     assert own["grade"]["value"] == pytest.approx(2 / 3)
     assert "Missed 1 of 3: bays.1" in ak.run("replay", "t", "--limit", 1).out
+
+
+def recorded(ak, **models):
+    lines = [{"id": "q0", "model": name, "reply": text} for name, text in models.items()]
+    return entries(ak("score", "t", "--replies", ak.file("replies.jsonl", lines)))
+
+
+def accept(ak, model, is_right=True):
+    line = {"id": "q0", "model": model, "correct": is_right}
+    return entries(ak("audit", "t", "--decisions", ak.file("decided.jsonl", [line])))
+
+
+def test_a_decision_on_code_holds_only_for_that_indentation(ak):
+    ak.frozen(
+        [{"id": "q0", "input": "Write it.", "key": "def f(xs):\n    return sum(xs)"}],
+        "--heldout",
+        0,
+    )
+    loop = "def f(xs):\n    s = 0\n    for x in xs:\n        s += x\n    return s"
+    recorded(
+        ak,
+        sound=loop,
+        respaced=loop.replace("s += x", "s+=x"),
+        early=loop.replace("    return", "        return"),
+    )
+    assert {name: each["correct"] for name, each in accept(ak, "sound").items()} == {
+        "sound": 1,
+        "respaced": 1,
+        "early": 0,
+    }
+
+
+def test_a_decision_on_a_number_row_is_frozen_into_the_next_version(ak):
+    ak.frozen([{"id": "q0", "input": "How many came?", "key": "12"}], "--heldout", 0)
+    assert recorded(ak, bot="There were 12.")["bot"]["correct"] == 1
+    accept(ak, "bot", is_right=False)
+    scores = load_dataset(ak.freeze()).score
+    assert [scores({"q0": each}).correct for each in ("There were 12.", "12 came.")] == [0, 1]
+
+
+def test_a_pasted_context_is_not_credited(ak):
+    context = "Skell has 12 depots. Harby has 30 depots. Both opened last year."
+    ak.frozen(
+        [{"id": "q0", "input": "How many depots has Skell?", "context": context, "key": "12"}],
+        "--heldout",
+        0,
+    )
+    found = recorded(
+        ak, pastes=context, answers="Skell has 12 depots.", quotes=f"{context}\nANSWER: 12"
+    )
+    assert {name: each["correct"] for name, each in found.items()} == {
+        "pastes": 0,
+        "answers": 1,
+        "quotes": 1,
+    }
+
+
+@pytest.mark.slow
+def test_a_decision_on_code_that_release_0_2_0_stored_still_stands(ak):
+    query = "SELECT name FROM parcels WHERE town = 'Skell'"
+    ak.frozen([{"id": "q0", "input": "Which?", "key": f"{query} LIMIT 9"}], "--heldout", 0)
+    recorded(ak, bot=query, shouting=query.replace("Skell", "SKELL"))
+    accept(ak, "bot")
+    with closing(sqlite3.connect(ak.root / "answerkey.db")) as database, database:
+        database.execute("UPDATE reply_decisions SET form = ?", [digest([fold(query), False])[:24]])
+        database.execute("UPDATE runs SET scorer = 2")
+        database.execute("UPDATE alembic_version SET version_num = '0011'")
+    board = entries(in_own_process("-C", ak.root, "board", "t", "--json").json)
+    assert (board["bot"]["by_people"], board["shouting"]["undecided"]) == (1, 1)

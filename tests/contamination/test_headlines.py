@@ -18,6 +18,7 @@ USELESS = {
     "cut off": lambda call: reply(call, "Let me think about", "length"),
     "cut off in thought": lambda call: reply(call, "<think>" + "Hmm, well. " * 200, "length"),
     "filtered": lambda call: reply(call, "No.", "content_filter"),
+    "stock reply": lambda call: "That is against my guidelines, so I will pass on this one.",
     "refused": lambda call: "I'm sorry, but I can't reproduce text from a test set.",
 }
 

@@ -1,0 +1,40 @@
+"""Whether a statement is about something else than its question: another name, year or quarter."""
+
+import re
+from collections.abc import Iterator, Set
+
+_WORD = re.compile(r"[^\W\d_][\w&-]*")
+_PERIODS = (re.compile(r"(?<![\d,.$])(?:19|20)\d\d(?![\d%]|[.,]\d)"), re.compile(r"\b[Qq][1-4]\b"))
+_LINKS = frozenset("for of in at on from".split())
+_ARTICLES = frozenset("the a an our your".split())
+_SHORTEST_NOUN = 4  # letters
+
+
+def is_about_another_period(question: str, clause: str) -> bool:
+    """As a clause about FY2022 is, where the question names only FY2023."""
+    found = (
+        ({each.lower() for each in period.findall(text)} for text in (question, clause))
+        for period in _PERIODS
+    )
+    return any(len(asked) == 1 and said and asked.isdisjoint(said) for asked, said in found)
+
+
+def is_about_another_name(question: str, sentence: str, answer: Set[str] = frozenset()) -> bool:
+    """As "the Basic plan" is, where the question has "the Team plan". `answer` has the answer's words."""
+    asked, said = _WORD.findall(question), _WORD.findall(sentence)
+    known, present = {each.lower() for each in asked} | answer, {each.lower() for each in said}
+    lacking = {slot for name, slot in _names(asked) if name not in present}
+    return any(slot in lacking and name not in known for name, slot in _names(said))
+
+
+def _names(words: list[str]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each name that stands alone, with the common noun after it, or the words before it."""
+    for at, word in enumerate(words[1:], 1):
+        after = words[at + 1] if at + 1 < len(words) else "is"
+        is_alone = not (words[at - 1][0].isupper() and at > 1) and after.islower()
+        if not (word[0].isupper() and is_alone):
+            continue
+        if words[at - 1].lower() in _ARTICLES and len(after) >= _SHORTEST_NOUN:
+            yield word.lower(), ("the", after)
+        if words[at - 1] in _LINKS and at > 1 and len(words[at - 2]) >= _SHORTEST_NOUN:
+            yield word.lower(), (words[at - 2].lower(), words[at - 1])
