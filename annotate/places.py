@@ -88,7 +88,7 @@ PLACES: dict[str, list[AppPage]] = {
         AppPage("trend", "Trend", trend.show, _has_keys),
         AppPage("audit", "Audit", audit.show, _has_keys),
         AppPage("replay", "Replay", replay.show, _has_keys),
-        AppPage("decide", "Decide", replies.show, lambda task: task.has_written_keys),
+        AppPage("decide", "Decide", replies.show, _has_keys),
         AppPage("judges", "Judges", judges.show, lambda task: task.is_judged),
     ],
     "Project": [

@@ -34,7 +34,7 @@ class BoardEntry:
     bounds: Bounds
     is_corrected: bool  # by people's decisions on a random sample, or on every reply
     sample_lacking: int
-    open: int  # the undecided and the suspects
+    open: int  # the undecided, and the other suspects
     by_people: int
     judged: int  # verdicts that rest on a judge
     mentioned: int  # credits for words found in prose, which nobody has checked
@@ -173,7 +173,7 @@ def make_entry(
         repeats=run.repeats,
         simulated=run.simulated,
         waiver=run.waiver,
-        suspects=int(run_scores.suspects.sum()),
+        suspects=session.exec(zeros.where(suspect)).one(),
         doubtful=session.exec(zeros.where(suspect | unread, col(Score.by_people).is_(None))).one(),
         strata={name: run_scores.score(rows) for name, rows in index.strata.items()},
         mean_over_strata=index.mean_over_strata(run_scores),

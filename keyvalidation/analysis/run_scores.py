@@ -39,7 +39,7 @@ class RunScores:
     hits: Floats
     grades: Floats
     undecided: Floats
-    suspects: Floats  # zeros that a more lenient reading would pass
+    suspects: Floats  # other zeros, which a more lenient reading would pass
     wordings: Floats
     sample: DecidedSample | None = None
     sample_lacking: int = 0  # its replies that nobody has decided

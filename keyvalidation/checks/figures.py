@@ -71,6 +71,7 @@ _MOST_IDLE_WORDS = (
 _ASKING = frozenset(
     "what how many much who when where does did do has have had will would you".split()
 )
+_IDLE = FILLING | _ASKING
 _PLAIN_WORDS = frozenset(
     root(plain_form(each))
     for each in "there they she came comes makes total all about approximately roughly exactly just only "
@@ -170,7 +171,7 @@ def _is_beside_the_point(sentence: str, question: _Question, is_alone: bool) -> 
 
 
 def _topic(words: Sequence[str]) -> Set[str]:
-    return {root(form) for form in map(plain_form, words) if form not in FILLING | _ASKING}
+    return {root(form) for form in map(plain_form, set(words)) if form not in _IDLE}
 
 
 def _figures_of(

@@ -216,6 +216,9 @@ class NumberCheck(AnswerCheck[Quantity]):
             return undecided("it has no figure, but may give the amount in words", None, None)
         return Verdict("unreadable", None, None, "the reply gives no number")
 
+    def mentions_the_key(self, text: str) -> bool:
+        return re.search(rf"(?<![\d.]){re.escape(self.value)}0?(?!\d)", text) is not None
+
     def _could_hold_the_key(self, text: str) -> bool:
         every = figures_in(text, "").every
         if every or re.search(r"\d", text):
@@ -225,7 +228,11 @@ class NumberCheck(AnswerCheck[Quantity]):
         )
 
     def _is_among(self, figures: list[Figure], text: str) -> bool:
-        return any(self._closeness(each, text) >= Closeness.NEAR for each in figures)
+        distinct = {
+            (each.quantity.digits or each.quantity, each.quantity.scale, each.is_year): each
+            for each in figures
+        }
+        return any(self._closeness(each, text) >= Closeness.NEAR for each in distinct.values())
 
     def _closeness(self, figure: Figure, text: str) -> Closeness:
         if (meant := self._as_meant(figure.quantity, text)) is None:

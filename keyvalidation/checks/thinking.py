@@ -36,7 +36,7 @@ _MARKS = re.compile(
     f"|{'|'.join(closing for _, closing in _ANYWHERE)})",
     re.IGNORECASE,
 )
-_MAY_HAVE_MARKS = re.compile(r"<[/|\w]|\[[/TtB]|◁")
+_MAY_HAVE_MARKS = re.compile(r"<[/|a-zA-Z]|\[[/TtB]|◁")
 # What such models put around the reply itself.
 _WRAPPING = re.compile(
     r"<\|(?:return|end|call|(?:START|END)_(?:RESPONSE|TEXT)|(?:begin|end)_of_solution)\|>"

@@ -194,7 +194,6 @@ class TaskTraits:
 
     labels: dict[str | None, list[str]]
     has_keys: bool
-    has_written_keys: bool
     is_voted: bool
     is_judged: bool
     is_ranked: bool
@@ -213,7 +212,6 @@ def task_traits(project: Project, task_name: str) -> TaskTraits:
             name: own for name, own in labels.items() if own and (form or not kind.preferences)
         },
         has_keys=has_keys,
-        has_written_keys=has_keys and not task.scheme.labels,
         is_voted=has_keys and kind.voted,
         is_judged=any(each.judging for each in [kind, *(form.kinds.values() if form else ())]),
         is_ranked=bool(kind.preferences),

@@ -57,7 +57,7 @@ def score_fields(
         return fields | {"verdict": FAILED, "reason": error or "no judge has seen it yet"}
     is_rubric = findings is not None and needs_judge(check)
     found = check_reply(with_findings(check, findings) if is_rubric else check, reply)
-    if found.verdict != "correct" and not (is_rubric or found.undecided):
+    if found.verdict != "correct" and not (is_rubric or (found.undecided and findings)):
         fields["suspicion"] = second_look(parse_check(check), reply, found.verdict == "unreadable")
     by_rules = found if (bare := without_decisions(check)) is check else check_reply(bare, reply)
     pool = Pool.FAR if is_rubric and findings else _pool(by_rules, reply, fields["suspicion"])

@@ -46,7 +46,7 @@ def test_the_audit_names_the_model_that_a_strict_check_wrongs_and_bounds_its_sco
     assert (stylish["best_rank"], stylish["worst_rank"], tidy["ceiling"]) == (1, 2, 0.7)
 
 
-def test_a_run_on_is_undecided_and_a_plain_mistake_is_not_suspect(ak):
+def test_run_ons_come_first_and_a_plain_mistake_is_not_suspect(ak):
     ak.frozen(sums(4), "--heldout", 0)
     said = [
         "ANSWER: 3 (0)",
@@ -55,8 +55,8 @@ def test_a_run_on_is_undecided_and_a_plain_mistake_is_not_suspect(ak):
         "ANSWER: 7",
     ]
     score(ak, 4, m=said.__getitem__)
-    assert [each["id"] for each in ak("audit", "t")["suspect_replies"]] == ["q0"]
-    (shown,) = ak("replay", "t", "--verdict", "undecided")
+    assert [each["id"] for each in ak("audit", "t")["suspect_replies"]] == ["q1", "q0"]
+    (shown,) = ak("replay", "t", "--verdict", "suspect", "--id", "q1")
     assert shown["reply"][slice(*shown["span"])] == "18"
     assert (
         "ANSWER: ⟦7⟧"
