@@ -9,13 +9,21 @@ import tarfile
 
 from harness import HERE, PEERS
 
+PACKAGED = (
+    "annotate",
+    "keyvalidation",
+    "data",
+    ".streamlit",
+)  # its tools' settings would upset ours
 RELEASES = {"0.1.0": "c13700d", "0.2.0": "f59f05e"}
 
 
 def released_code(release="0.1.0"):
     folder = PEERS / RELEASES[release]
     if not folder.exists():
-        archive = subprocess.check_output(["git", "-C", HERE.parent, "archive", folder.name])
+        archive = subprocess.check_output(
+            ["git", "-C", HERE.parent, "archive", folder.name, *PACKAGED]
+        )
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder)
     return folder

@@ -185,7 +185,7 @@ def _marks_of(session: Session, run: Run, rescored: Sequence[Rescored]) -> Itera
     query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
     stored = session.connection().execute(query.execution_options(yield_per=5000))
     replaced = {each.score.row for each in rescored}
-    yield from (Mark._make(each) for each in stored if each[0] not in replaced)
+    yield from (Mark._make(each) for each in stored if not replaced or each[0] not in replaced)
     yield from (Mark.of(each.score) for each in rescored)
 
 

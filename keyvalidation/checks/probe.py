@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 from keyvalidation.checks.base import Check
 from keyvalidation.checks.registry import AllCheck, needs_judge
-from keyvalidation.checks.trivial import Trivial, trivial_passes
+from keyvalidation.checks.trivial import OF_THE_ROW, Trivial, trivial_passes
 from keyvalidation.hashing import canonical
 from keyvalidation.wording import quoted
 
 _BESIDE_THE_POINT = "xq zx"
-_OF_THE_ROW = ("question", "context_ends")
-_OF_A_PLAIN_NUMBER = {"type", "value", "places", "markers", *_OF_THE_ROW}
+_OF_A_PLAIN_NUMBER = {"type", "value", "places", "markers", *OF_THE_ROW}
 
 
 def fault_in(check: Check) -> str | None:
@@ -52,7 +51,7 @@ class Prober:
         """The check's fault, and the trivial candidates that pass it."""
         fields, shape = check.to_json(), None
         if check.type == "number" and fields.keys() <= _OF_A_PLAIN_NUMBER:
-            shape = re.sub("[1-9]", "1", canonical(fields | dict.fromkeys(_OF_THE_ROW)))
+            shape = re.sub("[1-9]", "1", canonical(fields | dict.fromkeys(OF_THE_ROW)))
             if shape in self._sound_shapes and (
                 (check.key or "").isdecimal()
                 or check.apply(f"ANSWER: {check.key}").verdict == "correct"

@@ -7,7 +7,9 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
+from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.base import Check, KeyedCheck
+from keyvalidation.checks.label import NO_LABELS
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.registry import needs_judge, parse_check
 from keyvalidation.checks.short_answers import AnswerCheck
@@ -25,6 +27,7 @@ _FROM_A_SET = ("choice", "choices", "label", "labels")
 _EXACT = (*_FROM_A_SET, "number", "abstain", "date")
 # These are slow to apply, so a constant is put to them only if it has all of an answer's words.
 _IN_WORDS = ("written", "text", "reference", "math")
+OF_THE_ROW = ("question", "context_ends")
 _COMMONEST_TRIED = 3
 _NO_IDEA = "I don't know."
 
@@ -119,39 +122,40 @@ class Constants:
 
     def __init__(self) -> None:
         self._keys: list[str] = []
-        self._first: dict[str, Mapping[str, Any]] = {}  # a check for each key
-        self._loose: set[str] = set()  # the keys that a reply other than their own may pass
+        self._exact: dict[str, Any] = {}  # by key, the value that alone passes it
+        self._loose: dict[
+            str, Mapping[str, Any]
+        ] = {}  # by key, a check that other replies may pass
         self.judged = 0  # rows that only a judge could score
 
     def add(self, check: Mapping[str, Any]) -> None:
-        if needs_judge(check):
-            self.judged += 1
-            self._keys.append("")
-            return
+        key = ""
         if check["type"] in _EXACT and "tolerance" not in check:
-            key = f"{check['type']} {check.get('value')}"
+            value = check.get("value", ABSTENTION)
+            self._exact[key := str(value)] = value
+        elif needs_judge(check):
+            self.judged += 1
         else:
-            key = digest(
-                {
-                    name: value
-                    for name, value in check.items()
-                    if name not in ("question", "context_ends")
-                }
-            )
-            self._loose.add(key)
+            key = digest({name: value for name, value in check.items() if name not in OF_THE_ROW})
+            self._loose.setdefault(key, check)
         self._keys.append(key)
-        self._first.setdefault(key, check)
 
     def best(self) -> tuple[str, list[bool]]:
         """That reply, and whether it passes each row."""
         commonest = Counter(filter(None, self._keys)).most_common(_COMMONEST_TRIED)
-        replies = {key: right_reply(parse_check(self._first[key])) for key, _ in commonest}
+        replies = {key: self._reply_for(key) for key, _ in commonest}
         tried = [(reply, self._passes(reply, key)) for key, reply in replies.items() if reply]
-        tried.append((_NO_IDEA, self._passes(_NO_IDEA, "abstain None")))
+        tried.append((_NO_IDEA, self._passes(_NO_IDEA, ABSTENTION)))
         return max(tried, key=lambda each: sum(each[1]))
 
+    def _reply_for(self, key: str) -> str | None:
+        if key in self._loose:
+            return right_reply(parse_check(self._loose[key]))
+        value = self._exact[key]
+        return f"ANSWER: {(', '.join(value) or NO_LABELS) if isinstance(value, list) else value}"
+
     def _passes(self, reply: str, key: str) -> list[bool]:
-        passed = {each for each in self._loose if _is_passed(self._first[each], reply)}
+        passed = {each for each, check in self._loose.items() if _is_passed(check, reply)}
         return [own == key or own in passed for own in self._keys]
 
 
