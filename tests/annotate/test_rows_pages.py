@@ -271,11 +271,13 @@ def test_a_task_is_offered_only_what_applies_and_tables_sort(ak, page):
     tabs = page.locator(".st-key-tabs").get_by_role("link")
     delay_script(page, "tables")
     open_address(page, "Board", task="t")
-    expect(tabs).to_have_text(["Board", "Run", "Compare", "Trend", "Audit", "Replay"])
+    expect(tabs).to_have_text(["Board", "Run", "Compare", "Trend", "Audit", "Replay", "Decide"])
     page.get_by_role("columnheader", name="Correct").first.click()
     expect(page.locator("table").first.locator("td:nth-child(2)")).to_have_text(
         ["none", "most", "all"]
     )
+    tabs.get_by_text("Decide").click()
+    expect(page.locator(".ak-desk")).to_be_visible()
     open_address(page, "Board", task="pairs")
     expect(tabs).to_contain_text(["Rank", "Judges"])
     open_address(page, "Rows", task="absent")
