@@ -9,6 +9,7 @@ from keyvalidation.checks.echoes import is_an_echo
 from keyvalidation.checks.guesses import is_a_guess
 from keyvalidation.checks.mentions import find_mentions
 from keyvalidation.checks.near_misses import has_its_codes, is_a_near_miss
+from keyvalidation.checks.numbering import has_its_numbering, is_another_numbering
 from keyvalidation.checks.passing import is_in_passing
 from keyvalidation.checks.prose import Prose
 from keyvalidation.checks.refusals import Refusal, declines_in, refusal_in
@@ -60,7 +61,11 @@ def look_for(
         return ProseFinding(None, "it does not open with a plain yes or no")
     reply, question = Prose(text), Prose(question_text)
     every = [each for answer in answers for each in wordings(answer, "where" in question)]
-    possible = [answer for answer in answers if has_its_codes(answer, text)]
+    possible = [
+        answer
+        for answer in answers
+        if has_its_codes(answer, text) and has_its_numbering(answer, text, question_text)
+    ]
     accepted = {word.form for answer in every for word in answer}
     doubted: ProseFinding | None = None
     spoiled: set[int] = set()  # a looser match of the same words would only dodge the doubt
@@ -79,7 +84,7 @@ def look_for(
                 break
     if doubted:
         return doubted
-    if _gives_another_figure(every, reply):
+    if _gives_another_figure(every, reply) or is_another_numbering(answers, text, question_text):
         return ProseFinding(False, "it gives another number or date")
     if any(form in reply and form not in question for form in accepted):
         return ProseFinding(None, "it has only part of an accepted answer", near=True)

@@ -22,6 +22,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.kinds.answer_keys import (
     accepting_all,
+    as_asked,
     check_of,
     json_in,
     lists,
@@ -103,7 +104,9 @@ class _Values(Values):
         return str(int(text)) if is_padded else text
 
     def normal(self, value: str, content: Content) -> str:
-        return value if content.options or not value else normal_key(value)
+        if content.options or not value:
+            return value
+        return normal_key(as_asked(value, last_turn(content)))
 
     def describe(self, value: str, content: Content) -> str:
         if content.several:
@@ -191,7 +194,7 @@ class _Prompting(Prompting):
             return ChoicesCheck(value=letters, options=options, markers=scheme.markers)
         if content.options:
             return ChoiceCheck(value=key, options=tuple(content.options), markers=scheme.markers)
-        return check_of(key).for_row(content.context, scheme.markers)
+        return check_of(as_asked(key, last_turn(content))).for_row(content.context, scheme.markers)
 
     def frozen_key(self, key: str, check: Check) -> str:
         if json_in(key) is None or check.type == "text":

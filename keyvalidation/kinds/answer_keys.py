@@ -12,7 +12,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
-from keyvalidation.checks import Check, parse_check
+from keyvalidation.checks import Check, numbering, parse_check
 from keyvalidation.checks.abstain import AbstainCheck
 from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.decided import DecidedCheck
@@ -67,6 +67,11 @@ def check_of(key: str) -> Check:
         value = spell(number) + ("%" if key.endswith("%") else "")
         return NumberCheck(value=value, places=len(zeros[1]) if zeros else None)
     return MathCheck(value=key) if is_expression(key) else WrittenCheck(value=key)
+
+
+def as_asked(key: str, question: str) -> str:
+    """The key as its question means it: a version is an accepted answer, and not a number."""
+    return json.dumps([key]) if numbering.is_asked_for(key, question) else key
 
 
 def _check_of_json(value: Any) -> Check:

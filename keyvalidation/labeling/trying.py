@@ -8,7 +8,7 @@ from keyvalidation.checks.probe import fault_in
 from keyvalidation.checks.registry import needs_judge, types_in
 from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.answer_keys import check_of, key_of
+from keyvalidation.kinds.answer_keys import as_asked, check_of, key_of
 from keyvalidation.kinds.content import Content
 from keyvalidation.store.project import Project
 from keyvalidation.store.tasks import load_task
@@ -28,9 +28,10 @@ def try_check(
     with project.read(None) as session:
         task = load_task(session, task_name)
     content = Content(question, context="any")  # a row's own is looked at when the key is saved
-    check = check_of(task.kind.values.parse(given, content, task.scheme))
+    check = check_of(as_asked(task.kind.values.parse(given, content, task.scheme), question))
     if isinstance(check, WrittenCheck) and not (check.aliases or check.accepted or check.rejected):
-        check = check_of(task.kind.values.parse(check.value, content, task.scheme))
+        plain = task.kind.values.parse(check.value, content, task.scheme)
+        check = check_of(as_asked(plain, question))
     key, fields = key_of(check), check.to_json()
     check = check.with_question(question)
     if "citations" not in types_in(fields):  # which needs its row's context

@@ -251,6 +251,47 @@ def test_credit_for_the_key_in_another_dress(key, question, reply):
     assert outcome(key, question, reply) == RIGHT
 
 
+@pytest.mark.parametrize(
+    ("key", "question", "named"),
+    [
+        ("3.10", "Which version of Python added the match statement?", "Python {}"),
+        ("3.10", "What is the oldest supported release?", "v{}"),
+        ("3.10", "Under which clause of the lease are pets allowed?", "clause {}"),
+        ("3.10", "Quelle version faut-il ?", "{}"),
+        ("Python 3.10", "What do I need to install?", "Python {}"),
+        ("section 3.10", "Where are refunds covered?", "section {}"),
+    ],
+)
+def test_a_version_or_a_section_is_not_a_decimal(key, question, named):
+    for reply in (named, f"ANSWER: {named}", f"It is {named}."):
+        assert outcome(key, question, reply.format("3.10")) == RIGHT
+        for other in ("3.1", "3.100", "3.12", "3.10.1", "13.10"):
+            assert outcome(key, question, reply.format(other)) != RIGHT
+        assert outcome(key.replace("3.10", "3.1"), question, reply.format("3.10")) != RIGHT
+
+
+def test_another_version_is_wrong_and_two_people_who_give_them_disagree():
+    question = "Which version added it?"
+    assert outcome("3.10", question, "ANSWER: 3.1") == WRONG
+    assert outcome("3.10", question, "ANSWER: 3.10.1") == UNDECIDED
+    agreed = KINDS["answer"].values.common
+    assert agreed(["3.10", "3.1"], Content(question)) is None
+    assert agreed(["3.10", "3.1"], Content("What does it weigh?")) == "3.1"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What is the price of the latest version?",
+        "What is the release rate, in litres a second?",
+        "What is the cross section of the beam?",
+        "What ratio does section 4 give?",
+    ],
+)
+def test_an_amount_stays_a_number_beside_such_words(question):
+    assert outcome("3.10", question, "ANSWER: 3.1") == RIGHT
+
+
 @pytest.mark.parametrize("key", ["1577", "Lune", POLICY, TREES, QUERY, '{"nights": 2}'])
 @pytest.mark.parametrize(
     "reply",
