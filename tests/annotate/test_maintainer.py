@@ -126,6 +126,8 @@ def test_a_run_is_stopped_on_its_page_and_loses_no_reply(ak, app, server):
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Start the run").click()
     wait_until(lambda: len(server.calls) > 1)
+    # Home is drawn once, so it must come after the job's first report.
+    expect(page.get_by_test_id("stProgress")).to_contain_text("of 200")
     go_to(page, "Home")
     expect(page.get_by_text("Under way (run)")).to_contain_text("of 200 are done")
     go_to(page, "Run")
