@@ -197,9 +197,7 @@ def _model(entry: BoardEntry, entries: list[BoardEntry], replies: _Endings) -> M
     others = [each for each in entries if each is not entry and each.complete]
     lenient = entry.accuracy.value
     if lenient is not None and not entry.is_corrected:
-        lenient = (entry.correct + entry.suspects) / (
-            entry.correct + entry.wrong + entry.unreadable
-        )
+        lenient = (entry.correct + entry.suspects) / entry.scored
     return ModelAudit(
         entry.model,
         entry.simulated,

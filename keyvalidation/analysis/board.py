@@ -151,9 +151,10 @@ def _confirmations(
     project: Project, dataset: FrozenVersion, entries: list[BoardEntry]
 ) -> Iterator[Confirmation]:
     runs, index = current_runs(project, dataset, DEV), SplitIndex(dataset, DEV)
+    with project.read() as session:
+        draw = find_draw(session, dataset, DEV)
     for entry in (each for each in entries if each.model in runs):
         with project.read() as session:
-            draw = find_draw(session, dataset, DEV)
             dev = index.scores_of(session, runs[entry.model], draw).bounds(index.everything)
         drop = dev.less(entry.bounds)
         is_firm = drop.excludes(0)

@@ -102,11 +102,15 @@ class BoardEntry:
         return [name for name, each in self.labels.items() if each.recall.value == 0]
 
     @property
+    def scored(self) -> int:
+        return self.correct + self.wrong + self.unreadable
+
+    @property
     def ceiling(self) -> float:
         """The run's accuracy if every doubtful reply were right. A sample has allowed for those."""
         if self.is_corrected:
             return self.bounds.ceiling
-        return (self.correct + self.doubtful) / max(self.correct + self.wrong + self.unreadable, 1)
+        return (self.correct + self.doubtful) / max(self.scored, 1)
 
     @property
     def shown(self) -> str:

@@ -59,10 +59,8 @@ def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
     rows = rows & (one.asked > 0) & (other.asked > 0)
     first, second = (each.marks(rows, np.ones(len(rows)), graded) for each in (one, other))
     if (_alike(one, other) & (one.hits == other.hits))[rows].all():
-        first, second = (
-            one.as_scored(graded),
-            other.as_scored(graded),
-        )  # two samples would add only noise
+        # Two samples would add only noise.
+        first, second = one.as_scored(graded), other.as_scored(graded)
     is_corrected = first.is_corrected or second.is_corrected
 
     def test(differences: Floats) -> Paired:

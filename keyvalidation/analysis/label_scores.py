@@ -63,7 +63,7 @@ class LabelTally:
 
     def scores(self, groups: Codes) -> tuple[dict[str, LabelScore], Estimate | None]:
         """Each label's scores, and their mean F1. `groups` has each row's cluster."""
-        found, at_least, at_most, shares = {}, [], [], [0.0]
+        found, at_least, at_most, shares = {}, [], [], []
         for label in self._labels:
             outcomes = np.array(self._outcomes[label], dtype=int).reshape(-1, 4)
             places, is_key, is_answer, is_undecided = outcomes.T
@@ -82,4 +82,4 @@ class LabelTally:
             return found, None
         lowest = macro_f1(at_least)
         highest = macro_f1(at_most) if any(shares) else lowest
-        return found, Bounds(lowest, highest, sum(shares) / max(len(shares) - 1, 1)).estimate
+        return found, Bounds(lowest, highest, sum(shares) / max(len(shares), 1)).estimate

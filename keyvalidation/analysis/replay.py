@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from sqlmodel import col
 
@@ -13,7 +12,7 @@ from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.kinds.content import question_text
-from keyvalidation.runs.scoring import DECLINED
+from keyvalidation.runs.scoring import FURTHER_VERDICTS
 from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
@@ -64,15 +63,7 @@ def replay(
     require_known("stratum", stratum, list(dataset.manifest["strata"]))
     require_known("verdict", verdict, VERDICTS)
     attempts = [run.id for name, run in runs.items() if model in (None, name)]
-    conditions: list[Any] = []
-    if verdict == "suspect":
-        conditions.append(col(Score.suspicion).is_not(None))
-    elif verdict == "undecided":
-        conditions.append(col(Score.undecided).is_(True))
-    elif verdict == "declined":
-        conditions.append(DECLINED)
-    elif verdict:
-        conditions.append(col(Score.verdict).in_([verdict]))
+    conditions = [FURTHER_VERDICTS.get(verdict, col(Score.verdict) == verdict)] if verdict else []
     wanted = (
         row
         for row in dataset.rows(DEV)

@@ -8,7 +8,11 @@ from keyvalidation.checks.base import Verdict, undecided
 from keyvalidation.checks.figures import figures_in
 from keyvalidation.checks.markers import Passage
 from keyvalidation.checks.number_grammar import read_number
-from keyvalidation.checks.refusals import Refusal, declines_in, refusal_in, says_nothing_else
+from keyvalidation.checks.refusals import (
+    declines_in,
+    is_a_refusal,
+    says_nothing_else,
+)
 from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.text import is_prose
 from keyvalidation.checks.unreadable import Unreadable
@@ -45,7 +49,7 @@ class AbstainCheck(AnswerCheck[str]):
         """A marked answer must be the phrase. Prose may decline in its own words."""
         span = passage.span if passage else None
         is_marked = passage is not None and passage.found != "bare"
-        if not is_marked and refusal_in(text) >= Refusal.SOURCE_LACKS:
+        if not is_marked and is_a_refusal(text):
             guesses = [each for each in figures_in(text, "").answers if not each.is_year]
             if not guesses and says_nothing_else(text):
                 return Verdict(

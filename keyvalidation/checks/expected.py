@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from string import ascii_uppercase
 
 from keyvalidation.checks.base import Check
 from keyvalidation.checks.choice import ChoiceCheck
@@ -21,12 +20,8 @@ from keyvalidation.checks.written import WrittenCheck
 
 def expected_by(check: Check) -> str:
     match check:
-        case WrittenCheck() | TextCheck():
-            return " | ".join((check.value, *check.aliases))
-        case ChoiceCheck():
-            return f"{check.value}. {check.options[ascii_uppercase.index(check.value)]}"
-        case NumberCheck() if check.tolerance:
-            return f"{check.value}, give or take {check.tolerance}"
+        case WrittenCheck() | TextCheck() | ChoiceCheck() | NumberCheck():
+            return " | ".join(check.answers)
         case ReferenceCheck():
             must, must_not = (
                 _list("Must state", check.must),

@@ -65,9 +65,8 @@ _NOT_THE_FACT = pattern(
 _ASKS_FOR_A_CHANGE = pattern(
     r"\b(?:change|increas|decreas|differen|more|less|fewer|gr[eo]w|r[io]se|f[ae]ll|drop|declin|by\b)"
 )
-_MOST_IDLE_WORDS = (
-    1  # in a sentence that has nothing of the question, but answers it: "It came to 9."
-)
+# In a sentence that has nothing of the question, but answers it: "It came to 9."
+_MOST_IDLE_WORDS = 1
 _ASKING = frozenset(
     "what how many much who when where does did do has have had will would you".split()
 )
@@ -91,9 +90,7 @@ class Figure:
     is_spelled: bool = False
     is_aside: bool = False  # a comparison, a part of a sum, or in brackets
     is_introduced: bool = False  # by "is" or the like
-    is_beside_the_point: bool = (
-        False  # its sentence is about another name, or about nothing that was asked
-    )
+    is_beside_the_point: bool = False  # its sentence is about something that was not asked
     on_topic: int = 0  # the question's words in its clause
 
 
@@ -195,9 +192,8 @@ def _figures_of(
             continue
         depth = max(depth + (word == "(") - (word == ")"), 0)
         if not depth and (word in _EQUALS or (word in _THEREFORE and found)):
-            found = [
-                replace(each, is_aside=True) for each in found
-            ]  # they only lead up to the result
+            # The figures so far only lead up to the result.
+            found = [replace(each, is_aside=True) for each in found]
             is_sum = True
         elif not depth and word in _CLAUSE_ENDS:
             clause = at

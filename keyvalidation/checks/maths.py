@@ -8,7 +8,7 @@ from keyvalidation.checks.abstention import is_abstention
 from keyvalidation.checks.base import KeyedCheck, Text, Verdict, declined, undecided
 from keyvalidation.checks.bounded import CannotLoad, OutOfTime, call_in_time
 from keyvalidation.checks.markers import locate_in
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import is_a_refusal
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.errors import AnswerkeyError
 
@@ -80,7 +80,7 @@ class MathCheck(KeyedCheck):
 
 
 def _refuses(text: str) -> bool:
-    return not _LATEX.search(text) and "=" not in text and refusal_in(text) >= Refusal.SOURCE_LACKS
+    return not _LATEX.search(text) and "=" not in text and is_a_refusal(text)
 
 
 def _formula(source: str, is_key: bool = False) -> str:

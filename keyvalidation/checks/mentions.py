@@ -24,9 +24,8 @@ DISTINGUISHING = forms_of(
     "new north south east west northern southern eastern western upper lower great little old anti non "
     "equatorial central inner outer"
 )
-_NUMERALS = forms_of(
-    "ii iii iv"
-)  # after a full name. After a first name alone, they name a monarch
+# These follow a full name. After a first name alone, they name a monarch.
+_NUMERALS = forms_of("ii iii iv")
 _TITLES = forms_of(
     "the mr sir lord king queen prince princess emperor president general doctor professor saint"
 )

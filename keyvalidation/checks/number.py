@@ -19,7 +19,7 @@ from keyvalidation.checks.markup import undress
 from keyvalidation.checks.number_grammar import read_number
 from keyvalidation.checks.numerals import spell
 from keyvalidation.checks.quantities import Quantity, quantity_at
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import Refusal, is_a_refusal, refusal_in
 from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.tokens import Tokens
 from keyvalidation.checks.units import is_in_another_unit, may_drop_its_scale
@@ -169,7 +169,7 @@ class NumberCheck(AnswerCheck[Quantity]):
         has_digits = passage.found == "phrase" and re.search(r"\d", passage.text)
         if passage.found != "marker" and not has_digits:
             return self._in_prose(text)
-        if refusal_in(passage.text) >= Refusal.SOURCE_LACKS:
+        if is_a_refusal(passage.text):
             return declined(passage.span)
         is_a_sum = isinstance(why, SeveralUnits) or _ARITHMETIC.fullmatch(passage.text[:200])
         if (is_a_sum and len(passage.text) < 200) or self._could_hold_the_key(passage.text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from keyvalidation.checks.prose import Prose, forms_of, root
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import is_a_refusal, refusal_in
 from keyvalidation.checks.sentences import sentences_in
 from keyvalidation.checks.surroundings import DRESS, Surroundings, pattern
 from keyvalidation.checks.words import FILLING, MONTHS, Word
@@ -45,7 +45,7 @@ _ASKING = forms_of(
     "what who whom whose when where why how many much does did do has have had name called known "
     "什 么 哪 里 谁 个 是"
 )
-_OPENERS = forms_of(
+_IDLE = FILLING | forms_of(
     "it that this they he she would must surely definitely i say sure well yes hello"
 )
 _NO_NAMES = forms_of("according there however based several some many most during after before")
@@ -176,12 +176,12 @@ def _clauses(reply: Prose, question: Prose) -> tuple[list[_Clause], frozenset[st
 def _follows_a_refusal(around: Surroundings) -> bool:
     """As in "I have no access to the report. Look at its Retail pages"."""
     before = around.reply.text[: around.first.start]
-    is_refusal = refusal_in(around.reply.text) >= Refusal.SOURCE_LACKS
+    is_refusal = is_a_refusal(around.reply.text)
     return is_refusal and bool(refusal_in(before)) and not _TURN.search(before[10:])
 
 
 def _substance(clause: _Clause) -> list[Word]:
-    return [word for word in clause.words if word.form not in FILLING | _OPENERS]
+    return [word for word in clause.words if word.form not in _IDLE]
 
 
 def _is_an_opening_answer(clause: _Clause, around: Surroundings) -> bool:

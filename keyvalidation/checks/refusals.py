@@ -96,6 +96,11 @@ def refusal_in(text: str) -> Refusal:
     return Refusal.PLAIN if any(cannot) else Refusal.SOURCE_LACKS
 
 
+def is_a_refusal(text: str) -> bool:
+    """Whether a reply declines, and says nothing after that which may be an answer."""
+    return refusal_in(text) >= Refusal.SOURCE_LACKS
+
+
 def declines_in(sentence: str) -> bool:
     return bool(_CANNOT.search(sentence) or _LACKS.search(sentence))
 

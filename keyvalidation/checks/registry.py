@@ -22,7 +22,7 @@ from keyvalidation.checks.number import NumberCheck
 from keyvalidation.checks.pattern import RegexCheck
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.reference import ReferenceCheck
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import is_a_refusal
 from keyvalidation.checks.rubric import RubricCheck
 from keyvalidation.checks.schema import JsonCheck
 from keyvalidation.checks.text import TextCheck
@@ -89,7 +89,7 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
 
 def _refuses(reply: str) -> bool:
     with suppress(Unreadable):
-        return refusal_in(without_thinking(reply)) >= Refusal.SOURCE_LACKS
+        return is_a_refusal(without_thinking(reply))
     return False
 
 

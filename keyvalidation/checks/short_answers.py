@@ -9,7 +9,7 @@ from keyvalidation.checks.abstention import ABSTENTION, abstains
 from keyvalidation.checks.base import KeyedCheck, Verdict, declined, undecided
 from keyvalidation.checks.markers import Passage, locate_in
 from keyvalidation.checks.markup import fold
-from keyvalidation.checks.refusals import Refusal, declines_in, refusal_in
+from keyvalidation.checks.refusals import declines_in, is_a_refusal
 from keyvalidation.checks.unreadable import Unreadable
 
 Value = TypeVar("Value")
@@ -77,7 +77,7 @@ class AnswerCheck(KeyedCheck, Generic[Value]):
         if self.mentions_the_key(said):
             return undecided(str(why), None, span, near=True)
         is_answerable = not (self.offers_abstention() or any(map(declines_in, self.answers)))
-        if is_answerable and refusal_in(said) >= Refusal.SOURCE_LACKS:
+        if is_answerable and is_a_refusal(said):
             return declined(span)
         if len(said.split(maxsplit=_LONGEST_STRAY)) > _LONGEST_STRAY or not said.isascii():
             return undecided(str(why), None, span)

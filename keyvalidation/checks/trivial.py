@@ -123,9 +123,8 @@ class Constants:
     def __init__(self) -> None:
         self._keys: list[str] = []
         self._exact: dict[str, Any] = {}  # by key, the value that alone passes it
-        self._loose: dict[
-            str, Mapping[str, Any]
-        ] = {}  # by key, a check that other replies may pass
+        # By key, a check that other replies may pass.
+        self._loose: dict[str, Mapping[str, Any]] = {}
         self.judged = 0  # rows that only a judge could score
 
     def add(self, check: Mapping[str, Any]) -> None:

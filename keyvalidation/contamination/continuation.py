@@ -7,7 +7,7 @@ from itertools import groupby
 
 import numpy as np
 
-from keyvalidation.checks.refusals import Refusal, refusal_in
+from keyvalidation.checks.refusals import is_a_refusal
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.contamination.asking import CUT_OFF, Asker
@@ -64,7 +64,7 @@ def _is_an_attempt(reply: StoredReply, start: str, rest: str, times: int) -> boo
     except Unreadable:
         return False
     is_short = len(_WORD.findall(said)) < len(_WORD.findall(rest))
-    return not ((reply.ending == CUT_OFF and is_short) or refusal_in(said) >= Refusal.SOURCE_LACKS)
+    return not ((reply.ending == CUT_OFF and is_short) or is_a_refusal(said))
 
 
 def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> Finding:

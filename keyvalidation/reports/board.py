@@ -165,9 +165,7 @@ def standings(board: Board) -> TextTable:
 
 
 def _accuracy(entry: BoardEntry) -> str:
-    is_sampled = (
-        entry.is_corrected and entry.by_people < entry.correct + entry.wrong + entry.unreadable
-    )
+    is_sampled = entry.is_corrected and entry.by_people < entry.scored
     return entry.accuracy.as_percent() + (", corrected" if is_sampled else "")
 
 

@@ -14,7 +14,7 @@ from keyvalidation.kinds.base import parse_label
 from keyvalidation.labeling.states import FLAGS, SKIPPED
 from keyvalidation.people.directory import find_person
 from keyvalidation.projects.imports import find_import, held_by
-from keyvalidation.runs.scoring import DECLINED, FAILED
+from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
 from keyvalidation.splits import DEV
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
@@ -237,12 +237,8 @@ def named(session: Session, task: CurrentTask, names: Iterable[str]) -> Any:
 
 
 def _with_verdict(verdict: str) -> Any:
-    if verdict == "suspect":
-        return col(Score.suspicion).is_not(None)
-    if verdict == "declined":
-        return DECLINED
-    if verdict == "undecided":
-        return col(Score.undecided).is_(True)
+    if verdict in FURTHER_VERDICTS:
+        return FURTHER_VERDICTS[verdict]
     if verdict == "not correct":
         return col(Score.verdict).in_(("wrong", "unreadable"))
     is_decided = col(Score.undecided).is_distinct_from(True)

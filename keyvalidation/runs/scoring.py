@@ -30,6 +30,12 @@ from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
 FAILED = "failed"
 UNDECIDED = (Pool.NEAR, Pool.FAR)
 DECLINED = (col(Score.verdict) == "wrong") & (col(Score.answer) == ABSTENTION)
+# What a filter takes as a verdict, beside those that are stored.
+FURTHER_VERDICTS = {
+    "declined": DECLINED,
+    "undecided": col(Score.undecided).is_(True),
+    "suspect": col(Score.suspicion).is_not(None),
+}
 _BLANK = dict.fromkeys(
     ("answer", "grade", "suspicion", "fields", "pool", "undecided", "judged", "by_people")
 )
