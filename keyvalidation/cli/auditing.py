@@ -1,5 +1,6 @@
 """Checking the scorer and the keys."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -10,11 +11,18 @@ from keyvalidation.analysis import replay as replaying
 from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.deciding import ask_judges, take_decisions, write_open_replies
-from keyvalidation.cli.options import DatasetName, comma_lists, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError, asked
+from keyvalidation.cli.deciding import DecideFlags, ask_judges, take_decisions, write_open_replies
+from keyvalidation.cli.options import (
+    DatasetName,
+    comma_lists,
+    current_or_scratch,
+    current_project,
+    input_file,
+    named_dataset,
+)
 from keyvalidation.cli.output import terminal
-from keyvalidation.datasets.versions import find_ancestors, find_dataset
+from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.reports.audit import (
     AuditJson,
@@ -28,18 +36,15 @@ from keyvalidation.reports.audit import (
     suspect_replies_table,
 )
 from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.board import board_json, board_summary
-from keyvalidation.reports.board_sentences import board_notes
+from keyvalidation.reports.board import board_for_terminal, board_json
 from keyvalidation.reports.runs import CheckedJson, RescoreJson, moves_table
-from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.runs import rescoring
 from keyvalidation.runs.check_file import check_file
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.splits import DEV
-from keyvalidation.store.project import project_or_scratch
 from keyvalidation.wording import counted, listed
 
-commands = group()
+commands = Commands()
 _SHOWN = 10
 
 
@@ -51,7 +56,6 @@ def check(
         typer.Option("--fail-if-unexpected", help="Exit 1 if a verdict differs from `expected`."),
     ] = False,
     encoding: options.Encoding = None,
-    _json: Json = False,
 ) -> None:
     """Apply checks to replies, from JSON Lines of id, check, reply and, optionally, expected."""
     results = check_file(input_file(file, encoding))
@@ -75,39 +79,33 @@ def check(
     raise typer.Exit(1 if missed and fail_if_unexpected else 0)
 
 
-@commands.command()
-def audit(
-    context: typer.Context,
-    dataset: DatasetName,
+@dataclass(frozen=True)
+class _ReviewFlags:
+    """What people should look at again: keys, or the scorer."""
+
     review: Annotated[
         int, typer.Option(min=0, metavar="N", help="Send the N most suspect keys to review.")
-    ] = 0,
+    ] = 0
     to_task: Annotated[
         str | None,
         typer.Option(metavar="TASK", help="Make a task in which people check the scorer."),
-    ] = None,
+    ] = None
     sample: Annotated[
         int,
         typer.Option(min=1, help="Its replies of each sort: suspect, other zeros and credited."),
-    ] = 30,
+    ] = 30
     from_task: Annotated[
         str | None,
         typer.Option(metavar="TASK", help="Give the scorer's error rates from such a task."),
-    ] = None,
-    decide: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N|all", help="Write a random N replies a model, or all open ones, for people."
-        ),
-    ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The file for --decide.")] = None,
-    blind: Annotated[
-        bool,
-        typer.Option("--blind", help="In that file, give each answer once, with no model's name."),
-    ] = False,
-    seed: Annotated[
-        int | None, typer.Option(min=-(2**31), max=2**31 - 1, help="Draw the sample afresh.")
-    ] = None,
+    ] = None
+
+
+@commands.command()
+def audit(
+    dataset: DatasetName,
+    *,
+    doubts: _ReviewFlags,
+    to_decide: DecideFlags,
     decisions: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Read decisions: id, model, correct.")
     ] = None,
@@ -122,45 +120,40 @@ def audit(
     max_cost: options.MaxCost = None,
     waive: options.WaiveFamily = None,
     split: options.Split = "dev",
-    reason: Annotated[
-        str | None, typer.Option(help="For --waive, or for using the held-out rows again.")
-    ] = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    reason: options.WaiverOrLedgerReason = None,
+    reading: options.ReadFlags,
 ) -> None:
     """Is this board measuring the scorer, or wrong keys? Have its open replies decided."""
+    review, to_task, from_task = doubts.review, doubts.to_task, doubts.from_task
+    decide = to_decide.decide
     jobs = {"--decide": decide, "--decisions": decisions, "--judge": judge}
     if sum(map(bool, [*jobs.values(), review or to_task or from_task])) > 1:
         raise UsageError(f"Give only one of {listed(jobs)} and the other jobs at a time.")
+    shapes_file = to_decide.out or to_decide.blind or to_decide.seed is not None
     for flags, is_given, needs, job in (
-        ("--out, --blind and --seed", out or blind or seed is not None, "--decide", decide),
+        ("--out, --blind and --seed", shapes_file, "--decide", decide),
         ("--decided-by", decided_by, "--decisions", decisions),
         ("--max-cost and --waive", waive or max_cost is not None, "--judge", judge),
         ("--split heldout", split != DEV, listed(jobs), any(jobs.values())),
     ):
         if is_given and not job:
             raise UsageError(f"{flags} can be given only with {needs}.")
-    found = find_dataset(dataset, context.obj)
+    found = named_dataset(dataset)
     if any(jobs.values()):
-        project = project_or_scratch(context.obj)
+        project = current_or_scratch()
         if decide:
-            return write_open_replies(project, found, split, decide, out, seed, blind, reason)
+            return write_open_replies(project, found, split, to_decide, reason)
         if decisions:
-            file = input_file(decisions, encoding, separator, None, sheet)
-            return take_decisions(project, found, split, file, decided_by)
+            return take_decisions(project, found, split, reading.file(decisions), decided_by)
         judges = find_judges(project, comma_lists(judge))
         request = RunRequest(
             split, reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
         )
         return ask_judges(project, found, request)
-    project = (
-        project_of(context) if review or to_task or from_task else project_or_scratch(context.obj)
-    )
+    project = current_project() if review or to_task or from_task else current_or_scratch()
     result = auditing.audit(project, found)
     errors = scorer_errors(project, from_task) if from_task else None
-    opened = open_scorer_review(project, found, to_task, sample) if to_task else 0
+    opened = open_scorer_review(project, found, to_task, doubts.sample) if to_task else 0
     sent = auditing.send_to_review(project, found, result.key_evidence[:review]) if review else 0
     said = audit_sentence(result)
     terminal.show(
@@ -180,7 +173,6 @@ def audit(
 
 @commands.command()
 def replay(
-    context: typer.Context,
     dataset: DatasetName,
     model: Annotated[str | None, typer.Option(help="Only this model's replies.")] = None,
     stratum: Annotated[str | None, typer.Option(help="Only this stratum's rows.")] = None,
@@ -189,13 +181,10 @@ def replay(
     ] = None,
     row: Annotated[str | None, typer.Option("--id", help="Only this row.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many replies.")] = 20,
-    _json: Json = False,
 ) -> None:
     """Show raw replies, with the answer that was read marked."""
-    found = find_dataset(dataset, context.obj)
-    shown = replaying.replay(
-        project_or_scratch(context.obj), found, model, stratum, verdict, row, limit
-    )
+    found = named_dataset(dataset)
+    shown = replaying.replay(current_or_scratch(), found, model, stratum, verdict, row, limit)
     lines = [_replayed(each) for each in shown] or ["No reply matches."]
     terminal.show([ReplayJson.of(each) for each in shown], *lines)
 
@@ -208,24 +197,17 @@ def _replayed(each: replaying.ReplayedReply) -> str:
 
 @commands.command()
 def rescore(
-    context: typer.Context,
     dataset: DatasetName,
     earlier: Annotated[
         str | None,
         typer.Option("--from", metavar="DATASET", help="By default, the versions before."),
     ] = None,
-    _json: Json = False,
 ) -> None:
     """Score stored replies again without a call, and show what moved and why."""
-    found = find_dataset(dataset, context.obj)
-    before = [find_dataset(earlier, context.obj)] if earlier else find_ancestors(found, context.obj)
-    project = project_or_scratch(context.obj)
+    found = named_dataset(dataset)
+    before = [named_dataset(earlier)] if earlier else find_ancestors(found, asked.folder)
+    project = current_or_scratch()
     moves = rescoring.rescore(project, found, before)
     board = read_board(project, found)
-    blocks = (
-        moves_table(moves),
-        *board_summary(board),
-        *board_notes(board),
-        deciding_advice(board),
-    )
-    terminal.show(RescoreJson.of(board_json(board), moved=moves), *blocks)
+    printed = RescoreJson.of(board_json(board), moved=moves)
+    terminal.show(printed, moves_table(moves), *board_for_terminal(board))

@@ -10,10 +10,17 @@ from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import find_cut, read_board
 from keyvalidation.analysis.power import PowerQuestion, estimate_power
 from keyvalidation.analysis.trend import read_trend
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import DatasetName, Split, TaskName, comma_list, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import (
+    DatasetName,
+    Split,
+    TaskName,
+    comma_list,
+    current_or_scratch,
+    current_project,
+    named_dataset,
+)
 from keyvalidation.cli.output import terminal
-from keyvalidation.datasets.versions import find_dataset
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
 from keyvalidation.labeling.agreement import require_position
@@ -31,15 +38,13 @@ from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.reports.trend import TrendJson, trend_notes, trend_sentence, trend_table
 from keyvalidation.runs.attempts import hide_run, list_attempts, show_attempt
 from keyvalidation.stats.estimate import ALPHA
-from keyvalidation.store.project import project_or_scratch
 from keyvalidation.wording import quoted
 
-commands = group()
+commands = Commands()
 
 
 @commands.command()
 def board(
-    context: typer.Context,
     dataset: DatasetName,
     split: Split = "dev",
     out: Annotated[
@@ -48,10 +53,9 @@ def board(
     finding: Annotated[
         str | None, typer.Option(metavar="QUESTION=ANSWER", help="Cut it by this finding alone.")
     ] = None,
-    _json: Json = False,
 ) -> None:
     """Show every model that has been scored on a dataset."""
-    result = read_board(project_or_scratch(context.obj), find_dataset(dataset, context.obj), split)
+    result = read_board(current_or_scratch(), named_dataset(dataset), split)
     if finding:
         result = replace(result, findings=[find_cut(result, finding)])
     if out:
@@ -70,7 +74,6 @@ def board(
 
 @commands.command()
 def runs(
-    context: typer.Context,
     dataset: DatasetName,
     split: Split = "dev",
     hide: Annotated[
@@ -79,12 +82,11 @@ def runs(
     show: Annotated[
         int | None, typer.Option(metavar="ATTEMPT", help="Let its name stand for this attempt.")
     ] = None,
-    _json: Json = False,
 ) -> None:
     """List every attempt at a run, and choose which are on the board."""
     if hide is not None and show is not None:
         raise UsageError("Give --hide or --show, not both.")
-    found, project = find_dataset(dataset, context.obj), project_or_scratch(context.obj)
+    found, project = named_dataset(dataset), current_or_scratch()
     if hide is not None:
         hide_run(project, found, split, hide)
     if show is not None:
@@ -95,7 +97,6 @@ def runs(
 
 @commands.command()
 def compare(
-    context: typer.Context,
     dataset: DatasetName,
     model: Annotated[str, typer.Argument(metavar="A")],
     others: Annotated[list[str], typer.Argument(metavar="B...")],
@@ -111,10 +112,9 @@ def compare(
             help="Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete.",
         ),
     ] = False,
-    _json: Json = False,
 ) -> None:
     """Compare run A with each B on the same rows. The difference is A less B."""
-    found, project = find_dataset(dataset, context.obj), project_or_scratch(context.obj)
+    found, project = named_dataset(dataset), current_or_scratch()
     result = comparing.compare(project, found, model, others, metric or (), by_stratum, split)
     terminal.show(compare_json(result), *comparison_blocks(result))
     raise typer.Exit(fail_if_worse and result.fails)
@@ -122,22 +122,19 @@ def compare(
 
 @commands.command()
 def trend(
-    context: typer.Context,
     task: TaskName,
     since: Annotated[
         int, typer.Option(metavar="VERSION", min=1, help="Start from this version.")
     ] = 1,
-    _json: Json = False,
 ) -> None:
     """Dated dev scores across runs and versions, on the rows that they share."""
-    found = read_trend(project_of(context), task, since)
+    found = read_trend(current_project(), task, since)
     said = trend_sentence(found)
     terminal.show(TrendJson.of(found, sentence=said), said, trend_table(found), *trend_notes(found))
 
 
 @commands.command()
 def power(
-    context: typer.Context,
     baseline: Annotated[
         float | None, typer.Option(help="The accuracy to start from, as 0.75.")
     ] = None,
@@ -160,13 +157,12 @@ def power(
     power_: Annotated[
         float, typer.Option("--power", help="The chance of detecting the gap.")
     ] = 0.8,
-    _json: Json = False,
 ) -> None:
     """The rows that a difference needs, or the difference that some rows can detect."""
     if pilot:
         if len(names := comma_list(models or "")) != 2:
             raise UsageError("--pilot needs its two runs, as --models A,B.")
-        found, project = find_dataset(pilot, context.obj), project_or_scratch(context.obj)
+        found, project = named_dataset(pilot), current_or_scratch()
         discordance = min(
             comparing.compare(project, found, names[0], names[1:]).comparisons[0].discordance, 1
         )
@@ -178,7 +174,6 @@ def power(
 
 @commands.command()
 def rank(
-    context: typer.Context,
     task: TaskName,
     judge: Annotated[
         list[str] | None,
@@ -193,13 +188,12 @@ def rank(
     ratings: Annotated[
         str | None, typer.Option(metavar="TASK", help="Take the anchors from a rating task.")
     ] = None,
-    _json: Json = False,
 ) -> None:
     """Order the models of a pairwise task by Bradley–Terry strength."""
     from keyvalidation.analysis.ranking import rank_task
     from keyvalidation.reports.ranking import ranking_blocks, ranking_json, win_table
 
-    project = project_of(context)
+    project = current_project()
     anchors = (mean_ratings(project, ratings) if ratings else {}) | dict(map(_anchor, anchor or ()))
     result = rank_task(project, task, judge or (), control_length, anchors)
     terminal.show(ranking_json(result), *ranking_blocks(result), win_table(result))

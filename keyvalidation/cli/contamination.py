@@ -7,14 +7,20 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import DatasetName, comma_list, comma_lists, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import (
+    DatasetName,
+    comma_list,
+    comma_lists,
+    current_or_scratch,
+    current_project,
+    named_dataset,
+)
 from keyvalidation.cli.output import counting, terminal, watching
 from keyvalidation.contamination import findings
 from keyvalidation.contamination.corpus import Corpus
 from keyvalidation.contamination.overlap import corpus_overlap, split_overlap
 from keyvalidation.contamination.probing import Probe, probe_model
-from keyvalidation.datasets.versions import find_dataset
 from keyvalidation.errors import require_known
 from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
@@ -26,12 +32,10 @@ from keyvalidation.reports.contamination import (
     findings_sentence,
 )
 from keyvalidation.reports.sweeps import sweep_warnings
-from keyvalidation.store.project import project_or_scratch
 from keyvalidation.wording import counted, listed
 
-commands = group()
-generate_commands = group("Write fresh rows of a benchmark.")
-commands.add_typer(generate_commands, name="generate")
+commands = Commands()
+generate_commands = commands.group("generate", "Write fresh rows of a benchmark.")
 _LONG = 8000
 
 
@@ -56,7 +60,6 @@ def numeric_grounding(
         ),
     ] = None,
     position: Annotated[float, typer.Option(help="Where the facts stand, from 0 to 1.")] = 0.5,
-    _json: Json = False,
 ) -> None:
     """Rows that ask whether a model answers only from the numbers in its context."""
     strata = comma_lists(stratum) or list(STRATA)
@@ -75,8 +78,8 @@ def numeric_grounding(
 
 @commands.command()
 def contamination(
-    context: typer.Context,
     dataset: DatasetName,
+    *,
     corpus: Annotated[
         list[Path] | None,
         typer.Option(
@@ -108,15 +111,12 @@ def contamination(
             "--fail-if-flagged", help="Exit 1 if any test is, or if the model could not be tested."
         ),
     ] = False,
-    max_cost: options.MaxCost = None,
-    api_base: options.ApiBase = None,
-    api_key_env: options.ApiKeyEnv = None,
+    calls: options.CallFlags,
     encoding: options.Encoding = None,
-    _json: Json = False,
 ) -> None:
     """Look for a dataset's rows in a corpus, across its split and in a model's memory."""
-    found = find_dataset(dataset, context.obj)
-    project = project_of(context) if leave_out else project_or_scratch(context.obj)
+    found = named_dataset(dataset)
+    project = current_project() if leave_out else current_or_scratch()
     if (writer or voters or translate) and not model:
         raise UsageError("Name the model to test, with --model.")
     with counting("characters read") as progress:
@@ -128,15 +128,7 @@ def contamination(
     is_incomplete = False
     if model:
         probe = Probe(
-            model,
-            writer,
-            comma_list(voters or ""),
-            translate,
-            limit,
-            seed,
-            max_cost,
-            api_base,
-            api_key_env,
+            model, writer, comma_list(voters or ""), translate, limit, seed, **vars(calls)
         )
         with watching() as watch:
             probed = probe_model(project, found, probe, watch)

@@ -7,14 +7,21 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import DatasetName, Seed, TaskName, project_of
+from keyvalidation.cli.base import Commands, UsageError, asked
+from keyvalidation.cli.options import (
+    DatasetName,
+    Seed,
+    TaskName,
+    current_or_scratch,
+    current_project,
+    named_dataset,
+)
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets import diff as diffing
 from keyvalidation.datasets import exports
 from keyvalidation.datasets import freeze as freezing
 from keyvalidation.datasets.gates import GATES
-from keyvalidation.datasets.versions import find_dataset, find_parent
+from keyvalidation.datasets.versions import find_parent
 from keyvalidation.heldout.ledger import read_ledger
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.projects.listing import STATES, ListedRow, list_rows
@@ -34,16 +41,14 @@ from keyvalidation.reports.datasets import (
     uses_json,
 )
 from keyvalidation.reports.terminal_advice import held_out_advice
-from keyvalidation.store.project import project_or_scratch
 from keyvalidation.voting.review import count_held_out_waiting
 from keyvalidation.wording import counted, listed
 
-commands = group()
+commands = Commands()
 
 
 @commands.command()
 def freeze(
-    context: typer.Context,
     task: TaskName,
     heldout: Annotated[
         float, typer.Option(help="The share of rows to hold out.")
@@ -55,11 +60,10 @@ def freeze(
     reason: Annotated[
         str | None, typer.Option(help="Why; it stays in the dataset and on the board.")
     ] = None,
-    _json: Json = False,
 ) -> None:
     """Freeze the accepted rows into the next version."""
     request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
-    version = make_version(project_of(context), task, request)
+    version = make_version(current_project(), task, request)
     terminal.warn((printed := new_version_json(version)).warnings)
     terminal.show(
         printed,
@@ -70,9 +74,9 @@ def freeze(
 
 
 @commands.command()
-def verify(context: typer.Context, dataset: DatasetName, _json: Json = False) -> None:
+def verify(dataset: DatasetName) -> None:
     """Check every file of a frozen dataset against its hashes."""
-    found = find_dataset(dataset, context.obj)
+    found = named_dataset(dataset)
     terminal.show(
         VerifiedJson.of(found, verified=True, **found.manifest["rows"]),
         f"{found.task} v{found.version} is intact. Its digest is {found.digest}",
@@ -82,7 +86,6 @@ def verify(context: typer.Context, dataset: DatasetName, _json: Json = False) ->
 
 @commands.command()
 def rows(
-    context: typer.Context,
     task: TaskName,
     state: Annotated[str | None, typer.Option(help=f"One of {listed(STATES)}.")] = None,
     out: Annotated[
@@ -90,12 +93,11 @@ def rows(
     ] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
-    _json: Json = False,
 ) -> None:
     """List a task's sampled rows. Those that are held out come only with --heldout."""
     if out:
         require_table_name(out)
-    project = project_of(context)
+    project = current_project()
     found = list_rows(project, task, state, heldout, reason)
     advice = None if heldout else held_out_advice(task, count_held_out_waiting(project, task))
     if out:
@@ -117,20 +119,18 @@ def rows(
 
 @commands.command()
 def diff(
-    context: typer.Context,
     first: DatasetName,
     second: Annotated[str | None, typer.Argument(metavar="[NEWER]")] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
-    _json: Json = False,
 ) -> None:
     """Show what changed between two versions, or since a version's parent."""
-    new = find_dataset(second or first, context.obj)
-    old = find_dataset(first, context.obj) if second else find_parent(new, context.obj)
+    new = named_dataset(second or first)
+    old = named_dataset(first) if second else find_parent(new, asked.folder)
     if old is None:
         raise UsageError(f"{new.task} v{new.version} is the first version. Name two to compare.")
     if heldout:
-        result = diffing.diff_with_heldout(project_or_scratch(context.obj), old, new, reason)
+        result = diffing.diff_with_heldout(current_or_scratch(), old, new, reason)
     else:
         result = diffing.diff(old, new)
     terminal.show(DiffJson.of(result), *diff_blocks(result))
@@ -138,19 +138,15 @@ def diff(
 
 @commands.command()
 def export(
-    context: typer.Context,
     dataset: DatasetName,
     format_: Annotated[str, typer.Option("--format", help=f"One of {listed(exports.FORMATS)}.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
     split: options.Split = "dev",
     reason: options.LedgerReason = None,
-    _json: Json = False,
 ) -> None:
     """Write a dataset for another tool, or as a dev-only copy."""
-    found = find_dataset(dataset, context.obj)
-    made = exports.export(
-        lambda: project_or_scratch(context.obj), found, format_, out, split, reason
-    )
+    found = named_dataset(dataset)
+    made = exports.export(lambda: current_or_scratch(), found, format_, out, split, reason)
     terminal.show(
         ExportJson.of(made),
         f"Wrote {counted(made.rows, 'row')} to {made.path}. See its README.md.",
@@ -159,7 +155,7 @@ def export(
 
 
 @commands.command()
-def ledger(context: typer.Context, dataset: DatasetName, _json: Json = False) -> None:
+def ledger(dataset: DatasetName) -> None:
     """Who has used or opened the held-out rows of any version, when and why."""
-    entries = read_ledger(project_or_scratch(context.obj), find_dataset(dataset, context.obj).task)
+    entries = read_ledger(current_or_scratch(), named_dataset(dataset).task)
     terminal.show(uses_json(entries), ledger_table(entries))

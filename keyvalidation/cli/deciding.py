@@ -1,10 +1,12 @@
 """The parts of `audit` that get replies decided."""
 
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from keyvalidation.analysis.board import Board, read_board
+from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.decision_files import (
     COLUMNS,
     read_decisions,
@@ -16,9 +18,7 @@ from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
-from keyvalidation.reports.blocks import Block
-from keyvalidation.reports.board import board_json, board_summary
-from keyvalidation.reports.board_sentences import board_notes
+from keyvalidation.reports.board import board_for_terminal, board_json
 from keyvalidation.reports.deciding import (
     DecidedJson,
     JudgedJson,
@@ -29,22 +29,35 @@ from keyvalidation.reports.deciding import (
     to_decide_sentence,
 )
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings
-from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.store.project import Project
 
 
+@dataclass(frozen=True)
+class DecideFlags:
+    """Which open replies to write for people, and where."""
+
+    decide: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N|all", help="Write a random N replies a model, or all open ones, for people."
+        ),
+    ] = None
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The file for --decide.")] = None
+    blind: Annotated[
+        bool,
+        typer.Option("--blind", help="In that file, give each answer once, with no model's name."),
+    ] = False
+    seed: Annotated[
+        int | None, typer.Option(min=-(2**31), max=2**31 - 1, help="Draw the sample afresh.")
+    ] = None
+
+
 def write_open_replies(
-    project: Project,
-    dataset: FrozenVersion,
-    split: str,
-    decide: str,
-    out: Path | None,
-    seed: int | None,
-    blind: bool,
-    reason: str | None,
+    project: Project, dataset: FrozenVersion, split: str, flags: DecideFlags, reason: str | None
 ) -> None:
+    decide, out = flags.decide or "", flags.out
     if not (decide == "all" or (decide.isascii() and decide.isdecimal() and len(decide) < 10)):
         raise UsageError("--decide: give the number of replies for each model, or all.")
     if out is None:
@@ -52,7 +65,7 @@ def write_open_replies(
     require_table_name(out)
     require_no_decisions(out)
     size = None if decide == "all" else int(decide)
-    lines = replies_to_decide(project, dataset, split, size, seed, blind, reason)
+    lines = replies_to_decide(project, dataset, split, size, flags.seed, flags.blind, reason)
     write_table(out, COLUMNS, lines)
     advice = "Then give it to --decisions." if lines else None
     terminal.show(
@@ -67,7 +80,7 @@ def take_decisions(
     terminal.warn(warnings := decision_warnings(read))
     board = read_board(project, dataset, split)
     value = DecidedJson.of(board_json(board), read, warnings=warnings)
-    terminal.show(value, decided_sentence(read, bool(judge)), *_board(board))
+    terminal.show(value, decided_sentence(read, bool(judge)), *board_for_terminal(board))
 
 
 def ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -> None:
@@ -77,9 +90,7 @@ def ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) ->
     terminal.warn(warnings)
     board = read_board(project, dataset, request.split)
     value = JudgedJson.of(board_json(board), judged, judged.progress, warnings=warnings)
-    terminal.show(value, judged_sentence(judged) if judged.answers else None, *_board(board))
+    terminal.show(
+        value, judged_sentence(judged) if judged.answers else None, *board_for_terminal(board)
+    )
     raise typer.Exit(1 if judged.progress.failed else 0)
-
-
-def _board(board: Board) -> list[Block]:
-    return [*board_summary(board), *board_notes(board), deciding_advice(board)]

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import TaskName, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_labels
 from keyvalidation.labeling import known_answers
@@ -15,14 +15,14 @@ from keyvalidation.reports.forms import ExercisesJson, exercise_blocks
 from keyvalidation.reports.labeling import RevisionJson, revision_sentence
 from keyvalidation.wording import counted
 
-commands = group()
-known_commands = group("Items with known answers, for practice or to check attention.")
-commands.add_typer(known_commands, name="known")
+commands = Commands()
+known_commands = commands.group(
+    "known", "Items with known answers, for practice or to check attention."
+)
 
 
 @commands.command()
 def findings(
-    context: typer.Context,
     task: TaskName,
     rows: Annotated[
         str | None, typer.Option(metavar="QUESTION=ANSWER", help="List the rows with this answer.")
@@ -30,14 +30,13 @@ def findings(
     time: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="When each item was logged.")
     ] = None,
-    _json: Json = False,
 ) -> None:
     """How often each answer occurs in the traffic: overall, by stratum and over time."""
     from keyvalidation.analysis.findings import RowsWanted, finding_rows, task_findings
     from keyvalidation.reports import findings as reports
 
     if rows is None:
-        found = task_findings(project_of(context), task, time)
+        found = task_findings(current_project(), task, time)
         printed = reports.FindingsJson.of(found, notes=list(reports.findings_notes(found)))
         terminal.show(printed, *reports.findings_blocks(found))
         return
@@ -45,14 +44,13 @@ def findings(
     if not has_answer:
         raise UsageError("--rows takes a question and one of its labels, such as correct=no.")
     listed = finding_rows(
-        project_of(context), task, RowsWanted(question.strip(), answer.strip()), 10_000
+        current_project(), task, RowsWanted(question.strip(), answer.strip()), 10_000
     )
     terminal.show(reports.FoundRowsJson.of(listed), *reports.found_rows_blocks(listed))
 
 
 @commands.command()
 def notes(
-    context: typer.Context,
     task: TaskName,
     search: Annotated[str, typer.Option(metavar="WORDS", help="Only those that hold these.")] = "",
     names: Annotated[
@@ -62,7 +60,6 @@ def notes(
     question: options.Question = None,
     rows: Annotated[RoundRows, typer.Option(help="The rows of that round.")] = "same",
     yes: options.Relabel = False,
-    _json: Json = False,
 ) -> None:
     """Group annotators' notes and free text by likeness, or make labels of the groups."""
     from keyvalidation.analysis.notes import find_notes, group_notes, name_groups
@@ -71,30 +68,24 @@ def notes(
     if (names is None) != (question is None):
         raise UsageError("--names and --question go together.")
     if names is not None and question is not None:
-        made = name_groups(project_of(context), task, question, listed_labels(names), rows, yes)
+        made = name_groups(current_project(), task, question, listed_labels(names), rows, yes)
         terminal.show(RevisionJson.of(made), revision_sentence(made))
         return
-    found = group_notes(find_notes(project_of(context), task, search))
+    found = group_notes(find_notes(current_project(), task, search))
     terminal.show(NotesJson.of(found), *notes_blocks(found))
 
 
 @known_commands.command()
 def add(
-    context: typer.Context,
     task: TaskName,
     file: options.File,
     purpose: Annotated[
         known_answers.ExercisePurpose, typer.Option("--for", help="What they are for.")
     ],
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    reading: options.DecimalReadFlags,
 ) -> None:
     """Set imported items aside. The file has item, label and why, and for a form, question."""
-    given = input_file(file, encoding, separator, decimal, sheet)
-    count = known_answers.add_exercises(project_of(context), task, given, purpose)
+    count = known_answers.add_exercises(current_project(), task, reading.file(file), purpose)
     terminal.show(
         {"items": count},
         f"Set {counted(count, 'item')} aside for {purpose}, and so out of the set.",
@@ -102,21 +93,16 @@ def add(
 
 
 @known_commands.command()
-def remove(
-    context: typer.Context,
-    task: TaskName,
-    item: Annotated[str, typer.Argument(metavar="ITEM")],
-    _json: Json = False,
-) -> None:
+def remove(task: TaskName, item: Annotated[str, typer.Argument(metavar="ITEM")]) -> None:
     """Return an item that nobody has been given yet."""
-    known_answers.remove_exercise(project_of(context), task, item)
+    known_answers.remove_exercise(current_project(), task, item)
     terminal.show({"removed": item}, f"{item} is an ordinary item again.")
 
 
 @known_commands.command("list")
-def list_(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def list_(task: TaskName) -> None:
     """List them, with how each annotator did."""
-    project = project_of(context)
+    project = current_project()
     items, people = (
         known_answers.list_exercises(project, task),
         known_answers.exercise_results(project, task),

@@ -9,20 +9,14 @@ COMMANDS = {
         "demo": "Build an example project, and serve it.",
         "serve": "Start the app for annotators and maintainers.",
     },
-    "status": {
-        "status": "Say where each task stands, and what to do next.",
-    },
-    "key_check": {
-        "check-keys": "Test the keys of a file, and write back what was found.",
-    },
+    "status": {"status": "Say where each task stands, and what to do next."},
+    "key_check": {"check-keys": "Test the keys of a file, and write back what was found."},
     "tasks": {
         "task": "Add, change or delete a task.",
         "guideline": "Read or revise a task's guideline.",
         "round": "Start, open or list rounds of labelling.",
     },
-    "task_changes": {
-        "imports": "List a task's imports, or undo one.",
-    },
+    "task_changes": {"imports": "List a task's imports, or undo one."},
     "rows": {
         "row": "Find rows, read one's story, or change them.",
         "drops": "List the drops of many rows at once, or undo one.",
@@ -31,9 +25,7 @@ COMMANDS = {
         "import": "Import items from a file: all of it, or nothing.",
         "sample": "Draw a sample, top it up, or shrink it.",
     },
-    "people": {
-        "people": "Add people, and manage their links.",
-    },
+    "people": {"people": "Add people, and manage their links."},
     "labels": {
         "agreement": "Measure how well annotators agree.",
         "labels": "Import or export labels, or change a task's set of them.",
@@ -69,9 +61,7 @@ COMMANDS = {
         "power": "Work out how many rows a comparison needs.",
         "rank": "Rank the models of a pairwise task.",
     },
-    "judging": {
-        "judge": "Have models judge responses, and assess the judges.",
-    },
+    "judging": {"judge": "Have models judge responses, and assess the judges."},
     "auditing": {
         "check": "Apply checks to the replies in a file.",
         "audit": "Look for faults in the scorer and the keys.",

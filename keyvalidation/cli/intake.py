@@ -1,18 +1,21 @@
 """Importing items and sampling them."""
 
+from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import TaskName, column, comma_lists, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import TaskName, column, comma_lists, current_project
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.intake.formats import FORMATS, PLAIN
 from keyvalidation.intake.groups import MAX_ROWS
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
+from keyvalidation.intake.redaction import KINDS
 from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, SampleRequest
 from keyvalidation.labeling.label_files import LabelSource
 from keyvalidation.projects.items import import_items, preview_sample, sample_task
@@ -30,31 +33,95 @@ from keyvalidation.reports.intake import (
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.wording import listed
 
-commands = group()
+commands = Commands()
+
+
+@dataclass(frozen=True)
+class ColumnFlags:
+    """The column of each field of an item, where it does not go by the field's name."""
+
+    id: Annotated[str | None, column("id")] = None
+    input: Annotated[str | None, column("input")] = None
+    context: Annotated[str | None, column("context")] = None
+    options: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMNS", help="The column or path of the options, or one for each: A,B,C."
+        ),
+    ] = None
+    key: Annotated[str | None, column("key")] = None
+    check: Annotated[str | None, column("check")] = None
+    response: Annotated[str | None, column("response")] = None
+    a: Annotated[str | None, column("a")] = None
+    b: Annotated[str | None, column("b")] = None
+    stratum: Annotated[str | None, column("stratum")] = None
+
+
+@dataclass(frozen=True)
+class _ColumnsWithModels(ColumnFlags):
+    model_a: Annotated[str | None, column("model_a")] = None
+    model_b: Annotated[str | None, column("model_b")] = None
+    model: Annotated[str | None, column("model")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemFlags:
+    """How a file's rows become items."""
+
+    key_index: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="0|1",
+            help="Keys are places among the options or labels, from this.",
+        ),
+    ] = None
+    several: Annotated[
+        bool,
+        typer.Option(
+            "--several", help="More than one option may be right, and an answer names them all."
+        ),
+    ] = False
+    unmap: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD", help="Keep a column that has this field's name as metadata. Repeats."
+        ),
+    ] = None
+    redact: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KINDS", help=f"Any of {listed(KINDS)}, or all. Later imports do the same."
+        ),
+    ] = None
+    redact_pattern: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=REGEX", help="More to redact. Repeats.")
+    ] = None
+    credit: Annotated[
+        str | None, typer.Option(help="Who made this data, for the dataset's card.")
+    ] = None
+    reading: options.AllReadFlags
+
+    def request(self, path: Path, columns: ColumnFlags, skip_bad: bool) -> ImportRequest:
+        return ImportRequest(
+            file=self.reading.file(path),
+            mapping={name: each for name, each in vars(columns).items() if each},
+            skip_bad=skip_bad,
+            credit=self.credit,
+            redact=comma_lists(self.redact),
+            redact_patterns=self.redact_pattern or (),
+            unmapped=comma_lists(self.unmap),
+            habits=Habits(self.key_index, self.several),
+        )
 
 
 @commands.command("import")
 def import_(
-    context: typer.Context,
     task: TaskName,
     file: options.File,
-    id_: Annotated[str | None, column("id")] = None,
-    input_: Annotated[str | None, column("input")] = None,
-    context_: Annotated[str | None, column("context")] = None,
-    options_: options.OptionColumns = None,
-    key: Annotated[str | None, column("key")] = None,
-    check: Annotated[str | None, column("check")] = None,
-    response: Annotated[str | None, column("response")] = None,
-    a: Annotated[str | None, column("a")] = None,
-    b: Annotated[str | None, column("b")] = None,
-    model_a: Annotated[str | None, column("model_a")] = None,
-    model_b: Annotated[str | None, column("model_b")] = None,
-    stratum: Annotated[str | None, column("stratum")] = None,
-    model: Annotated[str | None, column("model")] = None,
-    key_index: options.KeyIndex = None,
-    several: options.Several = False,
-    unmap: options.Unmap = None,
-    no_header: options.NoHeader = False,
+    columns: _ColumnsWithModels,
+    items: ItemFlags,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how the file is read, and import nothing.")
     ] = False,
@@ -70,8 +137,6 @@ def import_(
     source: Annotated[
         LabelSource, typer.Option(help="Who made the labels in such an export.")
     ] = "imported",
-    redact: options.Redact = None,
-    redact_pattern: options.RedactPattern = None,
     pairs: Annotated[
         int | None,
         typer.Option(
@@ -82,40 +147,17 @@ def import_(
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="Write bad rows to a file and go on.")
     ] = False,
-    credit: options.Credit = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
 ) -> None:
     """Import items from a file: all of it, or nothing."""
-    columns = {"id": id_, "input": input_, "context": context_, "options": options_, "key": key}
-    columns |= {"check": check, "response": response, "a": a, "b": b, "stratum": stratum}
-    columns |= {"model_a": model_a, "model_b": model_b, "model": model}
-    request = ImportRequest(
-        file=input_file(file, encoding, separator, decimal, sheet, no_header),
-        mapping={name: each for name, each in columns.items() if each},
-        format=format_,
-        question=question,
-        skip_bad=skip_bad,
-        credit=credit,
-        redact=comma_lists(redact),
-        redact_patterns=redact_pattern or (),
-        pairs=pairs,
-        seed=seed,
-        unmapped=comma_lists(unmap),
-        habits=Habits(key_index, several),
-    )
+    request = items.request(file, columns, skip_bad)
+    request = replace(request, format=format_, question=question, pairs=pairs, seed=seed)
     say_once = cache(
         lambda: terminal.warn(
             [f"Another import into {task} is under way. This one will follow it."]
         )
     )
     with counting("rows read") as progress:
-        result = import_items(
-            project_of(context), task, request, source, progress, dry_run, say_once
-        )
+        result = import_items(current_project(), task, request, source, progress, dry_run, say_once)
     terminal.warn(warnings := reading_warnings(result.reading, Surface.TERMINAL))
     terminal.show(
         import_json(result, warnings),
@@ -126,7 +168,6 @@ def import_(
 
 @commands.command()
 def sample(
-    context: typer.Context,
     task: TaskName,
     size: Annotated[
         int | None, typer.Option("-n", min=1, help="The rows that the task should have in all.")
@@ -159,7 +200,6 @@ def sample(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show the strata, and draw nothing.")
     ] = False,
-    _json: Json = False,
 ) -> None:
     """Draw a stratified random sample, top one up, or shrink it."""
     if (size is None) != everything:
@@ -167,14 +207,12 @@ def sample(
     if shrink:
         if size is None or stratum or by or draw:
             raise UsageError("--shrink takes -n N, and no flag about drawing.")
-        shrunk = shrink_sample(project_of(context), task, size, dry_run)
+        shrunk = shrink_sample(current_project(), task, size, dry_run)
         terminal.show(ShrunkJson.of(shrunk), shrunk_sentence(shrunk, dry_run))
         return
     act = preview_sample if dry_run else sample_task
     result = act(
-        project_of(context),
-        task,
-        SampleRequest(size, by, seed, oversample, clusters, draw, stratum),
+        current_project(), task, SampleRequest(size, by, seed, oversample, clusters, draw, stratum)
     )
     if result.is_skewed:
         terminal.warn([skewed_traffic(result, dry_run, Surface.TERMINAL)])

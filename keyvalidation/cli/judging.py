@@ -6,24 +6,22 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import comma_list, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import comma_list, current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal, watching
-from keyvalidation.datasets.versions import find_dataset
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.judges.recorded import import_verdicts
 from keyvalidation.reports.sweeps import ForecastJson, forecast_text
-from keyvalidation.store.project import project_or_scratch
 
-commands = group()
+commands = Commands()
 
 
 @commands.command()
 def judge(
-    context: typer.Context,
     task: Annotated[str, typer.Argument(metavar="TASK|DATASET")],
+    *,
     models: Annotated[
         str | None, typer.Option(metavar="A,B", help="The models that judge.")
     ] = None,
@@ -42,14 +40,8 @@ def judge(
     waive: options.WaiveFamily = None,
     reason: options.WaiverReason = None,
     dry_run: options.DryRun = False,
-    max_cost: options.MaxCost = None,
-    api_base: options.ApiBase = None,
-    api_key_env: options.ApiKeyEnv = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    calls: options.CallFlags,
+    reading: options.DecimalReadFlags,
 ) -> None:
     """Have models judge responses, pairs in both orders, and report how far they can be trusted."""
     from keyvalidation.judges.assessment import assess_judges
@@ -57,19 +49,17 @@ def judge(
 
     if (models is not None and verdicts) or (dry_run and models is None):
         raise UsageError("Give --models or --verdicts, not both. --dry-run goes with --models.")
-    project = project_of(context) if runs is None else project_or_scratch(context.obj)
+    project = current_project() if runs is None else current_or_scratch()
     if runs is not None:
-        task = pair_runs(project, find_dataset(task, context.obj), comma_list(runs))
+        task = pair_runs(project, named_dataset(task), comma_list(runs))
     failed = 0
     if verdicts:
-        import_verdicts(
-            project, task, input_file(verdicts, encoding, separator, decimal, sheet), question
-        )
+        import_verdicts(project, task, reading.file(verdicts), question)
     elif models is not None:
-        judges = find_judges(
-            project, comma_list(models), api_base=api_base, api_key_env=api_key_env
+        judges = find_judges(project, comma_list(models), **calls.access)
+        request = JudgeRequest(
+            every, max_length, calls.max_cost, reason if waive else None, question
         )
-        request = JudgeRequest(every, max_length, max_cost, reason if waive else None, question)
         if dry_run:
             planned = forecast_judging(project, task, judges, request)
             terminal.show(ForecastJson.of(planned), forecast_text(planned))

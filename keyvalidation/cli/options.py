@@ -1,21 +1,21 @@
 """Arguments and options that several commands share."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from keyvalidation.cli.base import UsageError
+from keyvalidation.cli.base import UsageError, asked
 from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import ReadOptions
-from keyvalidation.intake.redaction import KINDS
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.store.project import Project, open_project
-from keyvalidation.wording import listed
+from keyvalidation.store.project import Project, open_project, project_or_scratch
 
 if TYPE_CHECKING:
+    from keyvalidation.datasets.frozen import FrozenVersion
     from keyvalidation.intake.reading.text import FoundEncoding
 
 TaskName = Annotated[str, typer.Argument(metavar="TASK")]
@@ -33,53 +33,6 @@ Seed = Annotated[
 ]
 
 Encoding = Annotated[str | None, typer.Option(help="The file's encoding, where it cannot be told.")]
-Separator = Annotated[
-    str | None, typer.Option(help='One character, or "tab", where it cannot be told.')
-]
-Decimal = Annotated[
-    Literal["comma", "point"] | None, typer.Option(help="How the file writes decimals.")
-]
-Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")]
-NoHeader = Annotated[
-    bool, typer.Option("--no-header", help="The first row is data. The columns are named 1, 2, 3…")
-]
-KeyIndex = Annotated[
-    int | None,
-    typer.Option(
-        min=0, max=1, metavar="0|1", help="Keys are places among the options or labels, from this."
-    ),
-]
-Several = Annotated[
-    bool,
-    typer.Option(
-        "--several", help="More than one option may be right, and an answer names them all."
-    ),
-]
-Unmap = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="FIELD", help="Keep a column that has this field's name as metadata. Repeats."
-    ),
-]
-OptionColumns = Annotated[
-    str | None,
-    typer.Option(
-        "--options",
-        metavar="COLUMNS",
-        help="The column or path of the options, or one for each: A,B,C.",
-    ),
-]
-
-Redact = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="KINDS", help=f"Any of {listed(KINDS)}, or all. Later imports do the same."
-    ),
-]
-RedactPattern = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=REGEX", help="More to redact. Repeats.")
-]
-Credit = Annotated[str | None, typer.Option(help="Who made this data, for the dataset's card.")]
 Labels = Annotated[
     str | None,
     typer.Option(
@@ -100,39 +53,17 @@ Judges = Annotated[
     list[str] | None,
     typer.Option(metavar="MODEL", help="A judge for rubrics and undecided replies. Repeats."),
 ]
-Voters = Annotated[str, typer.Option(metavar="A,B,C", help="Three models that will not be scored.")]
-RecordedVotes = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE",
-        help="Recorded replies (id, model, reply), in place of calls. Those of further models "
-        "inform the order of review.",
-    ),
-]
-SecondLook = Annotated[
-    str | None,
-    typer.Option(metavar="MODEL", help="It sees each contested row's key, to order the review."),
-]
-LookAtKept = Annotated[
-    bool, typer.Option("--look-at-kept", help="The second look covers the kept rows too.")
-]
-ReviewKept = Annotated[
-    bool, typer.Option("--review-kept", help="Send kept rows that are in doubt to review too.")
-]
 Markers = Annotated[
     list[str] | None,
     typer.Option(help='Further text that comes before an answer, such as "A:". Repeats.'),
-]
-AnswerField = Annotated[
-    str | None,
-    typer.Option(
-        metavar="PATH", help="The field of a JSON reply that holds the answer, such as intent."
-    ),
 ]
 WaiveFamily = Annotated[
     Literal["family"] | None, typer.Option(help="Allow a judge of the family that it judges.")
 ]
 WaiverReason = Annotated[str | None, typer.Option(help="For --waive.")]
+WaiverOrLedgerReason = Annotated[
+    str | None, typer.Option(help="For --waive, or for using the held-out rows again.")
+]
 MaxLength = Annotated[
     int | None,
     typer.Option(min=1, max=10**9, help="Judges see only this many characters of each response."),
@@ -140,19 +71,81 @@ MaxLength = Annotated[
 DatabaseUrl = Annotated[
     str | None, typer.Option(metavar="URL", help="A PostgreSQL database to use in place of SQLite.")
 ]
-ApiBase = Annotated[
-    str | None, typer.Option(metavar="URL", help="The server of the models named here.")
-]
-ApiKeyEnv = Annotated[
-    str | None,
-    typer.Option(metavar="NAME", help="The environment variable that holds their API key."),
-]
 DryRun = Annotated[
     bool, typer.Option("--dry-run", help="Show a prompt, the number of calls and an estimate.")
 ]
 MaxCost = Annotated[
     float | None, typer.Option(metavar="USD", help="Stop before this command spends more.")
 ]
+Question = Annotated[
+    str | None, typer.Option(metavar="NAME", help="One question of the task's form.")
+]
+Relabel = Annotated[
+    bool, typer.Option("--yes", help="Change a form even if labelled rows must be reviewed again.")
+]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Go on. Without this, it only says what it would do.")
+]
+
+
+@dataclass(frozen=True)
+class ReadFlags:
+    """How to read a file. Each subclass adds a flag that only some commands take."""
+
+    encoding: Encoding = None
+    separator: Annotated[
+        str | None, typer.Option(help='One character, or "tab", where it cannot be told.')
+    ] = None
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook to read.")] = None
+
+    def file(self, path: Path) -> InputFile:
+        return InputFile(path, ReadOptions(**vars(self)), _say_encoding)
+
+
+@dataclass(frozen=True)
+class DecimalReadFlags(ReadFlags):
+    decimal: Annotated[
+        Literal["comma", "point"] | None, typer.Option(help="How the file writes decimals.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class AllReadFlags(DecimalReadFlags):
+    no_header: Annotated[
+        bool,
+        typer.Option("--no-header", help="The first row is data. The columns are named 1, 2, 3…"),
+    ] = False
+
+
+@dataclass(frozen=True)
+class CallFlags:
+    """Where a command's model calls go, and what they may cost."""
+
+    max_cost: MaxCost = None
+    api_base: Annotated[
+        str | None, typer.Option(metavar="URL", help="The server of the models named here.")
+    ] = None
+    api_key_env: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The environment variable that holds their API key."),
+    ] = None
+
+    @property
+    def access(self) -> dict[str, str | None]:
+        return {"api_base": self.api_base, "api_key_env": self.api_key_env}
+
+
+@dataclass(frozen=True)
+class MarkerFlags:
+    """Where a reply holds its answer."""
+
+    marker: Markers = None
+    answer_field: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH", help="The field of a JSON reply that holds the answer, such as intent."
+        ),
+    ] = None
 
 
 def column(field: str) -> typer.models.OptionInfo:
@@ -163,21 +156,24 @@ def column(field: str) -> typer.models.OptionInfo:
     return option
 
 
-def project_of(context: typer.Context) -> Project:
-    return open_project(context.obj)
+def current_project() -> Project:
+    """Open the project that -C names, or the one that holds the working directory."""
+    return open_project(asked.folder)
 
 
-def input_file(
-    path: Path,
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: Literal["comma", "point"] | None = None,
-    sheet: str | None = None,
-    no_header: bool = False,
-) -> InputFile:
-    return InputFile(
-        path, ReadOptions(encoding, separator, decimal, sheet, no_header), _say_encoding
-    )
+def current_or_scratch() -> Project:
+    """Open the current project, or where there is none, a scratch folder for replies."""
+    return project_or_scratch(asked.folder)
+
+
+def named_dataset(reference: str) -> "FrozenVersion":
+    from keyvalidation.datasets.versions import find_dataset  # which loads every check
+
+    return find_dataset(reference, asked.folder)
+
+
+def input_file(path: Path, encoding: str | None = None) -> InputFile:
+    return ReadFlags(encoding).file(path)
 
 
 def _say_encoding(name: str, encoding: "FoundEncoding") -> None:
@@ -186,24 +182,12 @@ def _say_encoding(name: str, encoding: "FoundEncoding") -> None:
     terminal.warn([encoding_notice(name, encoding, Surface.TERMINAL)])
 
 
-Question = Annotated[
-    str | None, typer.Option(metavar="NAME", help="One question of the task's form.")
-]
-Relabel = Annotated[
-    bool, typer.Option("--yes", help="Change a form even if labelled rows must be reviewed again.")
-]
 comma_list = listed_columns
 
 
 def comma_lists(given: list[str] | None) -> list[str]:
     """For a flag that repeats, and takes a list each time."""
     return [name for text in given or () for name in comma_list(text)]
-
-
-Yes = Annotated[
-    bool, typer.Option("--yes", help="Go on. Without this, it only says what it would do.")
-]
-OnlySay = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
 
 
 def require_yes(yes: bool, plan: str) -> None:

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import DatabaseUrl, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import DatabaseUrl, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling.team import first_maintainer
 from keyvalidation.people.directory import list_people
@@ -21,15 +21,13 @@ from keyvalidation.store.address import LOOPBACK, address_of, remember_address
 from keyvalidation.store.project import Project, create_project
 from keyvalidation.store.settings import DEFAULT_PORT, TEMPLATE
 
-commands = group()
+commands = Commands()
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port to listen on.")]
 
 
 @commands.command()
 def init(
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
-    database: DatabaseUrl = None,
-    _json: Json = False,
+    folder: Annotated[Path, typer.Argument(metavar="DIR")], database: DatabaseUrl = None
 ) -> None:
     """Make a project in a folder."""
     root = create_project(folder, with_database(TEMPLATE, database), database).root
@@ -45,7 +43,6 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("answerkey-demo"),
     serve: Annotated[bool, typer.Option(help="Start the app afterwards.")] = True,
     port: Port = DEFAULT_PORT,
-    _json: Json = False,
 ) -> None:
     """Build an example project, with simulated annotators and models, and serve it."""
     from keyvalidation.demo.project import open_demo
@@ -71,14 +68,13 @@ def demo(
         _start_app(project, LOOPBACK, port)
 
 
-@commands.command()
+@commands.command(takes_json=False)
 def serve(
-    context: typer.Context,
     port: Port = DEFAULT_PORT,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = LOOPBACK,
 ) -> None:
     """Start the app for annotators and maintainers."""
-    project = project_of(context).reached_at(address_of(host, port))
+    project = current_project().reached_at(address_of(host, port))
     _require_free(host, port)
     earlier = project.reached_at(None).address
     remember_address(project.root, address_of(host, port))

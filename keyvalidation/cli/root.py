@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Json, UsageError, asked, group
+from keyvalidation.cli.base import Commands, Json, UsageError, asked
 from keyvalidation.cli.index import COMMANDS, EXTENSIONS
 from keyvalidation.errors import AnswerkeyError
 
@@ -22,14 +22,14 @@ _BETWEEN_COLLECTIONS = 700_000
 
 def build_app(modules: Container[str] = COMMANDS) -> typer.Typer:
     """The commands of these modules are real, and the rest are only listed."""
-    app = group("Build an LLM evaluation set that you can defend.")
+    app = Commands("Build an LLM evaluation set that you can defend.")
     app.callback()(_before_any_command)
     for module, commands in COMMANDS.items():
         if module in modules:
             app.add_typer(import_module(f"keyvalidation.cli.{module}").commands)
         else:
             for name, summary in commands.items():
-                app.command(name, help=summary)(lambda: None)
+                app.command(name, help=summary, takes_json=False)(lambda: None)
     return app
 
 
@@ -55,7 +55,6 @@ def _show_version(is_given: bool) -> None:
 
 
 def _before_any_command(
-    context: typer.Context,
     folder: Annotated[
         Path | None,
         typer.Option("-C", metavar="PROJECT", help="The project. By default, the one you are in."),
@@ -66,7 +65,7 @@ def _before_any_command(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version."),
     ] = False,
 ) -> None:
-    context.obj = folder
+    asked.folder = folder
 
 
 def run(arguments: list[str]) -> int:

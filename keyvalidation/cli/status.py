@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Json, group
-from keyvalidation.cli.options import project_of
+from keyvalidation.cli.base import Commands
+from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling.tasks import list_tasks
 from keyvalidation.projects.status import Status, task_status
@@ -23,17 +23,13 @@ from keyvalidation.reports.projects import (
 from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.wording import listed
 
-commands = group()
+commands = Commands()
 
 
 @commands.command()
-def status(
-    context: typer.Context,
-    task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None,
-    _json: Json = False,
-) -> None:
+def status(task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None) -> None:
     """Say where a task stands, and what to do next. Without TASK, do so for every task."""
-    project = project_of(context)
+    project = current_project()
     if task:
         found = task_status(project, task)
         terminal.show(

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
+from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.labels import label_commands
-from keyvalidation.cli.options import TaskName, project_of
+from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.cli.tasks import task_commands
 from keyvalidation.labeling import label_changes
@@ -15,9 +15,8 @@ from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects import imports, task_changes
 from keyvalidation.reports import changes as reports
 
-commands = group()
-import_commands = group("List a task's imports, or undo one.")
-commands.add_typer(import_commands, name="imports")
+commands = Commands()
+import_commands = commands.group("imports", "List a task's imports, or undo one.")
 
 Old = Annotated[str, typer.Argument(metavar="OLD")]
 New = Annotated[str, typer.Argument(metavar="NEW")]
@@ -25,9 +24,9 @@ LabelName = Annotated[str, typer.Argument(metavar="LABEL")]
 
 
 @task_commands.command("rename")
-def task_rename(context: typer.Context, old: Old, new: New, _json: Json = False) -> None:
+def task_rename(old: Old, new: New) -> None:
     """Rename a task. Its versions, runs, ledger and history follow."""
-    folder = task_changes.rename_task(project_of(context), old, new)
+    folder = task_changes.rename_task(current_project(), old, new)
     terminal.show(
         reports.RenamedTaskJson(task=new, old=old, folder=folder),
         reports.renamed_sentence(old, new, folder),
@@ -36,11 +35,10 @@ def task_rename(context: typer.Context, old: Old, new: New, _json: Json = False)
 
 @task_commands.command("set")
 def task_set(
-    context: typer.Context,
     task: TaskName,
     annotators: Annotated[int | None, typer.Option(help="Labels for each row.")] = None,
-    marker: options.Markers = None,
-    answer_field: options.AnswerField = None,
+    *,
+    marking: options.MarkerFlags,
     no_markers: Annotated[
         bool, typer.Option("--no-markers", help="Remove the markers and the answer's field.")
     ] = False,
@@ -51,16 +49,15 @@ def task_set(
     prompts: Annotated[
         Literal["en", "zh"] | None, typer.Option(help="Their language, while it has no items.")
     ] = None,
-    dry_run: options.OnlySay = False,
-    _json: Json = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
 ) -> None:
     """Change a task's settings. Markers that are given replace the earlier ones."""
-    markers = markers_for(marker, answer_field) or ([] if no_markers else None)
+    markers = markers_for(marking.marker, marking.answer_field) or ([] if no_markers else None)
     if (
         wanted := task_changes.TaskSettings(annotators, markers, show, prompts)
     ) == task_changes.TaskSettings():
         raise UsageError("Give a setting to change, such as --annotators 3.")
-    result = task_changes.configure_task(project_of(context), task, wanted, dry_run)
+    result = task_changes.configure_task(current_project(), task, wanted, dry_run)
     terminal.show(
         reports.ReconfiguredJson.of(result), reports.reconfigured_sentence(result, dry_run)
     )
@@ -68,32 +65,27 @@ def task_set(
 
 @task_commands.command("archive")
 def task_archive(
-    context: typer.Context,
-    task: TaskName,
-    undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False,
-    _json: Json = False,
+    task: TaskName, undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False
 ) -> None:
     """Take a task out of annotators' queues and off the home page. Nothing is deleted."""
-    task_changes.archive_task(project_of(context), task, not undo)
+    task_changes.archive_task(current_project(), task, not undo)
     terminal.show(
         {"task": task, "archived": not undo}, f"{task} is {'no longer ' if undo else ''}archived."
     )
 
 
 @task_commands.command("delete")
-def task_delete(
-    context: typer.Context, task: TaskName, yes: options.Yes = False, _json: Json = False
-) -> None:
+def task_delete(task: TaskName, yes: options.Yes = False) -> None:
     """Delete a task for good, with its items, labels, versions and runs."""
-    result = task_changes.delete_task(project_of(context), task, dry_run=not yes)
+    result = task_changes.delete_task(current_project(), task, dry_run=not yes)
     options.require_yes(yes, reports.deleted_sentence(result, is_plan=True))
     terminal.show(reports.DeletedTaskJson.of(result), reports.deleted_sentence(result))
 
 
 @import_commands.command("list")
-def imports_list(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def imports_list(task: TaskName) -> None:
     """List a task's imports, each with its number."""
-    found = imports.list_imports(project_of(context), task)
+    found = imports.list_imports(current_project(), task)
     terminal.show(
         [reports.ListedImportJson.of(each) for each in found], reports.imports_table(found)
     )
@@ -101,14 +93,10 @@ def imports_list(context: typer.Context, task: TaskName, _json: Json = False) ->
 
 @import_commands.command("undo")
 def imports_undo(
-    context: typer.Context,
-    task: TaskName,
-    number: Annotated[int, typer.Argument(metavar="N")],
-    yes: options.Yes = False,
-    _json: Json = False,
+    task: TaskName, number: Annotated[int, typer.Argument(metavar="N")], yes: options.Yes = False
 ) -> None:
     """Take an import's items out. Importing them again brings their labels back."""
-    result = imports.undo_import(project_of(context), task, number, dry_run=not yes)
+    result = imports.undo_import(current_project(), task, number, dry_run=not yes)
     options.require_yes(yes, reports.undone_import_sentence(result, is_plan=True))
     terminal.show(reports.UndoneImportJson.of(result), reports.undone_import_sentence(result))
 
@@ -118,46 +106,31 @@ def _show_change(change: label_changes.LabelChange) -> None:
 
 
 @label_commands.command("rename")
-def labels_rename(
-    context: typer.Context,
-    task: TaskName,
-    old: Old,
-    new: New,
-    question: options.Question = None,
-    _json: Json = False,
-) -> None:
+def labels_rename(task: TaskName, old: Old, new: New, question: options.Question = None) -> None:
     """Rename a label, or merge it into NEW if the task has that. Labels and votes stand."""
-    _show_change(label_changes.rename_label(project_of(context), task, old, new, question))
+    _show_change(label_changes.rename_label(current_project(), task, old, new, question))
 
 
 @label_commands.command("unmerge")
-def labels_unmerge(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def labels_unmerge(task: TaskName) -> None:
     """Undo the merging of two labels."""
-    _show_change(label_changes.undo_merge(project_of(context), task))
+    _show_change(label_changes.undo_merge(current_project(), task))
 
 
 @label_commands.command("add")
 def labels_add(
-    context: typer.Context,
     task: TaskName,
     label: LabelName,
     definition: Annotated[
         str, typer.Option(metavar="TEXT", help="It is added to the guideline.")
     ] = "",
     question: options.Question = None,
-    _json: Json = False,
 ) -> None:
     """Add a label, without a new round. Labels and votes stand."""
-    _show_change(label_changes.add_label(project_of(context), task, label, definition, question))
+    _show_change(label_changes.add_label(current_project(), task, label, definition, question))
 
 
 @label_commands.command("remove")
-def labels_remove(
-    context: typer.Context,
-    task: TaskName,
-    label: LabelName,
-    question: options.Question = None,
-    _json: Json = False,
-) -> None:
+def labels_remove(task: TaskName, label: LabelName, question: options.Question = None) -> None:
     """Remove a label that nothing uses."""
-    _show_change(label_changes.remove_label(project_of(context), task, label, question))
+    _show_change(label_changes.remove_label(current_project(), task, label, question))

@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import TaskName, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import TaskName, current_project, input_file
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.columns import listed_labels
@@ -33,13 +33,10 @@ from keyvalidation.reports.labeling import (
 )
 from keyvalidation.wording import counted, listed
 
-commands = group()
-task_commands = group("Add, change or delete a task.")
-guideline_commands = group("Read or revise a task's guideline.")
-round_commands = group("Start, open or list rounds of labelling.")
-commands.add_typer(task_commands, name="task")
-commands.add_typer(guideline_commands, name="guideline")
-commands.add_typer(round_commands, name="round")
+commands = Commands()
+task_commands = commands.group("task", "Add, change or delete a task.")
+guideline_commands = commands.group("guideline", "Read or revise a task's guideline.")
+round_commands = commands.group("round", "Start, open or list rounds of labelling.")
 
 Size = Annotated[int | None, typer.Option(max=2**31 - 1, help="At most this many rows: a pilot.")]
 FormName = Annotated[
@@ -59,7 +56,6 @@ def _form_in(name: str, encoding: str | None) -> FormFile:
 
 @task_commands.command("add")
 def task_add(
-    context: typer.Context,
     task: TaskName,
     kind: Annotated[str | None, typer.Option(help=f"One of {listed(KINDS)}.")] = None,
     labels: options.Labels = None,
@@ -71,15 +67,14 @@ def task_add(
     annotators: Annotated[
         int, typer.Option(help="Labels for each row. With 0, imported keys are used.")
     ] = 2,
-    marker: options.Markers = None,
-    answer_field: options.AnswerField = None,
+    *,
+    marking: options.MarkerFlags,
     show: Annotated[
         list[str] | None,
         typer.Option(metavar="FIELD", help="A column that annotators and models see. Repeats."),
     ] = None,
     pilot: Size = None,
     encoding: options.Encoding = None,
-    _json: Json = False,
 ) -> None:
     """Add a task."""
     if bool(form) == bool(kind) or (form and labels):
@@ -87,8 +82,8 @@ def task_add(
     given = _form_in(form, encoding) if form else None
     text = input_file(guideline, encoding).text() if guideline else given.guideline if given else ""
     label_set = listed_labels(labels) if labels else []
-    project = project_of(context)
-    markers = markers_for(marker, answer_field)
+    project = current_project()
+    markers = markers_for(marking.marker, marking.answer_field)
     kind = given.form.task_kind.name if given else kind or ""
     add_task(
         project,
@@ -107,23 +102,22 @@ def task_add(
 
 
 @task_commands.command("form")
-def task_form_(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def task_form_(task: TaskName) -> None:
     """Print a task's form, to edit for `guideline revise --form`."""
-    if not (form := task_form(project_of(context), task)):
+    if not (form := task_form(current_project(), task)):
         raise AnswerkeyError(f"{task} asks one question, and has no form.", code="does_not_apply")
     terminal.show(form.as_json(), form_text(form))
 
 
 @guideline_commands.command("show")
-def guideline_show(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def guideline_show(task: TaskName) -> None:
     """Print the current guideline."""
-    view = current_guideline(project_of(context), task)
+    view = current_guideline(current_project(), task)
     terminal.show(GuidelineJson.of(view), view.text)
 
 
 @guideline_commands.command("revise")
 def guideline_revise(
-    context: typer.Context,
     task: TaskName,
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The new text.")] = None,
     labels: options.Labels = None,
@@ -134,7 +128,6 @@ def guideline_revise(
     size: Size = None,
     yes: options.Relabel = False,
     encoding: options.Encoding = None,
-    _json: Json = False,
 ) -> None:
     """Make the guideline's next version. New labels or questions always start a new round."""
     if file is None and labels is None and form is None:
@@ -144,7 +137,7 @@ def guideline_revise(
     given = _form_in(form, encoding) if form else None
     text = (given.guideline or None) if text is None and given else text
     made = revise_guideline(
-        project_of(context),
+        current_project(),
         task,
         text,
         label_set,
@@ -164,29 +157,27 @@ def guideline_revise(
 
 @round_commands.command("start")
 def round_start(
-    context: typer.Context,
     task: TaskName,
     rows: Annotated[
         RoundRows,
         typer.Option(help="Rows that nobody has seen, the last round's, or all open ones."),
     ] = "fresh",
     size: Size = None,
-    _json: Json = False,
 ) -> None:
     """End the current round and start the next."""
-    started = start_round(project_of(context), task, rows, size)
+    started = start_round(current_project(), task, rows, size)
     terminal.show(RoundStartJson.of(started), round_sentence(started))
 
 
 @round_commands.command("open")
-def round_open(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def round_open(task: TaskName) -> None:
     """End a pilot: every open row joins the current round."""
-    added = open_round(project_of(context), task)
+    added = open_round(current_project(), task)
     terminal.show({"added": added}, f"{counted(added, 'row')} joined the round.")
 
 
 @round_commands.command("list")
-def round_list(context: typer.Context, task: TaskName, _json: Json = False) -> None:
+def round_list(task: TaskName) -> None:
     """List the rounds, with the agreement that each ended on."""
-    rounds = task_rounds(project_of(context), task)
+    rounds = task_rounds(current_project(), task)
     terminal.show([RoundJson.of(each) for each in rounds], rounds_table(rounds))

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, group
-from keyvalidation.cli.options import input_file, project_of
+from keyvalidation.cli.base import Commands
+from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.inference.worker import work
 from keyvalidation.projects import backups, forgetting
@@ -22,18 +22,14 @@ from keyvalidation.reports.projects import (
 from keyvalidation.store.history import ACTIONS, read_history
 from keyvalidation.wording import listed
 
-commands = group()
+commands = Commands()
 AnyTask = Annotated[str | None, typer.Argument(metavar="[TASK]")]
 
 
 @commands.command()
-def backup(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A zip file.")],
-    _json: Json = False,
-) -> None:
+def backup(out: Annotated[Path, typer.Option(metavar="FILE", help="A zip file.")]) -> None:
     """Write the whole project to one verified file, while it is in use."""
-    made = backups.back_up(project_of(context), out)
+    made = backups.back_up(current_project(), out)
     terminal.show(CopyJson.of(made), f"Wrote and verified {out}: {contents_of(made)}.")
 
 
@@ -42,7 +38,6 @@ def restore(
     file: Annotated[Path, typer.Argument(metavar="FILE")],
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     database: options.DatabaseUrl = None,
-    _json: Json = False,
 ) -> None:
     """Make a project in a new folder from a backup, and verify it."""
     made = backups.restore(file, folder, database)
@@ -50,47 +45,41 @@ def restore(
 
 
 @commands.command()
-def move(
-    context: typer.Context, url: Annotated[str, typer.Argument(metavar="URL")], _json: Json = False
-) -> None:
+def move(url: Annotated[str, typer.Argument(metavar="URL")]) -> None:
     """Move a project from SQLite to an empty PostgreSQL database."""
-    made = backups.move_to_postgres(project_of(context), url)
+    made = backups.move_to_postgres(current_project(), url)
     terminal.show(
         CopyJson.of(made),
         f"Moved and verified {contents_of(made)}. Restart the app; answerkey.db can then be deleted.",
     )
 
 
-@commands.command()
+@commands.command(takes_json=False)
 def worker(
-    context: typer.Context,
     concurrency: Annotated[
         int, typer.Option(min=1, max=1000, help="Calls in flight, over all models.")
     ] = 32,
 ) -> None:
     """Make the calls of votes, runs and judges, for a project on PostgreSQL."""
-    work(project_of(context).database, concurrency, terminal.say)
+    work(current_project().database, concurrency, terminal.say)
 
 
 @commands.command()
 def history(
-    context: typer.Context,
     task: AnyTask = None,
     action: Annotated[str | None, typer.Option(help=f"One of {listed(ACTIONS, 20)}.")] = None,
     who: Annotated[str | None, typer.Option(metavar="NAME", help="Only this person's.")] = None,
     limit: Annotated[
         int, typer.Option(min=1, max=10**9, help="At most this many, newest first.")
     ] = 50,
-    _json: Json = False,
 ) -> None:
     """Who labelled, resolved, waived, froze and opened what."""
-    found = read_history(project_of(context), task, action, who, limit)
+    found = read_history(current_project(), task, action, who, limit)
     terminal.show([HistoryJson.of(each) for each in found], history_table(found))
 
 
 @commands.command()
 def forget(
-    context: typer.Context,
     task: AnyTask = None,
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
     file: Annotated[
@@ -100,18 +89,13 @@ def forget(
         str | None, typer.Option(metavar="TEXT", help="Every item that holds this, in any case.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would go.")] = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    *,
+    reading: options.ReadFlags,
 ) -> None:
     """Erase items for good, with their labels, notes and replies, and keep them out of later imports.
 
     To take back a mistaken import, use `imports undo` instead.
     """
-    chosen = [
-        *(ids or ()),
-        *(forgetting.ids_in(input_file(file, encoding, separator, None, sheet)) if file else ()),
-    ]
-    result = forgetting.forget(project_of(context), task, chosen, containing, dry_run)
+    chosen = [*(ids or ()), *(forgetting.ids_in(reading.file(file)) if file else ())]
+    result = forgetting.forget(current_project(), task, chosen, containing, dry_run)
     terminal.show(ForgottenJson.of(result), *forgotten_lines(result, not dry_run))

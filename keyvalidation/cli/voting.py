@@ -1,14 +1,15 @@
 """Resolving disputes, and the vote."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Json, UsageError, group
-from keyvalidation.cli.options import TaskName, comma_list, comma_lists, input_file, project_of
+from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.options import TaskName, comma_list, comma_lists, current_project
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.labeling.majorities import resolve_by_majority
 from keyvalidation.reports.blocks import Block, joined
@@ -30,6 +31,7 @@ from keyvalidation.reports.voting import (
     vote_warnings,
     voter_blocks,
 )
+from keyvalidation.store.project import Project
 from keyvalidation.voting.challenges import challenge_doubted, spot_check
 from keyvalidation.voting.review import (
     count_held_out_waiting,
@@ -48,13 +50,13 @@ from keyvalidation.voting.vote import (
 from keyvalidation.voting.voter_agreement import voter_agreement
 from keyvalidation.wording import listed
 
-commands = group()
+commands = Commands()
 
 
 @commands.command()
 def resolve(
-    context: typer.Context,
     task: TaskName,
+    *,
     majority: Annotated[
         bool, typer.Option("--majority", help="Settle disputes that have a majority. Ties stay.")
     ] = False,
@@ -76,26 +78,20 @@ def resolve(
             "--loosen", help="Give rows that 0.1.0 froze with a text check today's checks."
         ),
     ] = False,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    reading: options.DecimalReadFlags,
 ) -> None:
     """Decide disputed or contested rows."""
     if majority + (file is not None) + (contested is not None) + loosen != 1:
         raise UsageError(
             "Give exactly one of --majority, --from FILE, --contested keep|drop and --loosen."
         )
-    project = project_of(context)
+    project = current_project()
     if loosen:
         count = loosen_text_checks(project, task)
         terminal.show({"loosened": count}, loosened_sentence(count))
         return
     if file:
-        result = resolve_from_file(
-            project, task, input_file(file, encoding, separator, decimal, sheet)
-        )
+        result = resolve_from_file(project, task, reading.file(file))
     elif contested:
         result = resolve_contested(project, task, contested, reason)
     else:
@@ -109,64 +105,93 @@ def resolve(
     )
 
 
+@dataclass(frozen=True, kw_only=True)
+class VoteFlags:
+    """Who votes, and who looks at the outcome again."""
+
+    models: Annotated[
+        str, typer.Option(metavar="A,B,C", help="Three models that will not be scored.")
+    ]
+    replies: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Recorded replies (id, model, reply), in place of calls. Those of further models "
+            "inform the order of review.",
+        ),
+    ] = None
+    second_look: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="It sees each contested row's key, to order the review."
+        ),
+    ] = None
+    look_at_kept: Annotated[
+        bool, typer.Option("--look-at-kept", help="The second look covers the kept rows too.")
+    ] = False
+    review_kept: Annotated[
+        bool, typer.Option("--review-kept", help="Send kept rows that are in doubt to review too.")
+    ] = False
+    judge: options.Judges = None
+    waive: options.WaiveFamily = None
+    reason: options.WaiverReason = None
+    dry_run: options.DryRun = False
+    calls: options.CallFlags
+
+    def request(self, reading: options.ReadFlags) -> VoteRequest:
+        return VoteRequest(
+            comma_list(self.models),
+            reading.file(self.replies) if self.replies else None,
+            self.calls.api_base,
+            self.calls.api_key_env,
+            comma_lists(self.judge),
+            self.reason if self.waive else None,
+            self.second_look,
+            self.look_at_kept,
+        )
+
+
+def hold_watched_vote(
+    project: Project, task: str, request: VoteRequest, max_cost: float | None
+) -> VoteResult:
+    """Hold the vote under a progress bar, after a warning if changed voters must be asked again."""
+    if changed := changed_voters(project, task, request):
+        terminal.warn([asking_again(changed, forecast_vote(project, task, request))])
+    with watching() as watch:
+        return hold_vote(project, task, request, watch, max_cost)
+
+
 @commands.command()
 def vote(
-    context: typer.Context,
-    models: options.Voters,
     task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None,
     every: Annotated[
         bool, typer.Option("--all", help="Vote on every task that has settled rows.")
     ] = False,
-    dry_run: options.DryRun = False,
-    max_cost: options.MaxCost = None,
-    replies: options.RecordedVotes = None,
-    second_look: options.SecondLook = None,
-    look_at_kept: options.LookAtKept = False,
-    review_kept: options.ReviewKept = False,
-    judge: options.Judges = None,
-    waive: options.WaiveFamily = None,
-    reason: options.WaiverReason = None,
-    api_base: options.ApiBase = None,
-    api_key_env: options.ApiKeyEnv = None,
-    encoding: options.Encoding = None,
-    separator: options.Separator = None,
-    sheet: options.Sheet = None,
-    _json: Json = False,
+    *,
+    flags: VoteFlags,
+    reading: options.ReadFlags,
 ) -> None:
     """Have three models answer each settled row blind, to test its key."""
-    if (task is None) != every or (every and replies):
+    if (task is None) != every or (every and flags.replies):
         raise UsageError("Name one TASK, or give --all. Recorded replies are for one task.")
-    project = project_of(context)
-    recorded = input_file(replies, encoding, separator, None, sheet) if replies else None
-    request = VoteRequest(
-        comma_list(models),
-        recorded,
-        api_base,
-        api_key_env,
-        comma_lists(judge),
-        reason if waive else None,
-        second_look,
-        look_at_kept,
-    )
+    project = current_project()
+    request, max_cost = flags.request(reading), flags.calls.max_cost
     values: dict[str, Output] = {}
     lines, incomplete = list[Block](), False
     for name in [task] if task else tasks_to_vote_on(project):
         lines.append(f"{name}:" if every else None)
-        if dry_run:
+        if flags.dry_run:
             values[name] = ForecastJson.of(found := forecast_vote(project, name, request))
             lines.append(forecast_text(found))
             continue
-        if changed := changed_voters(project, name, request):
-            terminal.warn([asking_again(changed, forecast_vote(project, name, request))])
-        with watching() as watch:
-            result = hold_vote(project, name, request, watch, max_cost)
+        result = hold_watched_vote(project, name, request, max_cost)
         max_cost = max_cost and max(max_cost - result.progress.spent, 0)
         terminal.warn(warnings := vote_warnings(result))
         agreement = voter_agreement(project, name)
         values[name] = VoteJson.of(agreement, result, result.progress, warnings=warnings)
         lines += [*voter_blocks(agreement), *_vote_lines(result)]
         if result.doubted:
-            sent = review_kept and challenge_doubted(project, name)
+            sent = flags.review_kept and challenge_doubted(project, name)
             lines.append(
                 joined(doubted_sentence(len(result.doubted)), review_kept_advice(bool(sent)))
             )
@@ -186,14 +211,12 @@ def _vote_lines(result: VoteResult) -> Iterator[Block]:
 
 @commands.command("spot-check")
 def spot_check_(
-    context: typer.Context,
     task: TaskName,
     size: Annotated[
         int, typer.Option("-n", min=0, help="Send this many more kept rows to review.")
     ] = 0,
     seed: options.Seed = 0,
-    _json: Json = False,
 ) -> None:
     """Estimate the wrong keys that the vote kept, from a review of a random few."""
-    result = spot_check(project_of(context), task, size, seed)
+    result = spot_check(current_project(), task, size, seed)
     terminal.show(SpotCheckJson.of(result), spot_check_sentence(result))

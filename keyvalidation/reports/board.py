@@ -191,6 +191,11 @@ def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
     ]
 
 
+def board_for_terminal(board: Board) -> list[Block]:
+    """The summary and its notes, with the command that gets open replies decided."""
+    return [*board_summary(board), *board_notes(board), deciding_advice(board)]
+
+
 def _finding(each: Confirmation) -> str:
     if not each.significant:
         return "not known yet" if each.unsettled else "no significant difference observed"

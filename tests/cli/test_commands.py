@@ -1,15 +1,20 @@
+import ast
 import re
 import signal
 import socket
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 import typer.main
 
+from keyvalidation.cli.base import Commands
 from keyvalidation.cli.index import COMMANDS
 from support.app import App
 from support.shell import answerkey, imported_packages, in_own_process, sums, texts
+from support.source import nodes
 
 
 @pytest.mark.parametrize("command", [["--help"], ["status", "t"]])
@@ -110,3 +115,32 @@ def test_an_export_into_the_working_directory_keeps_that_folder(ak, monkeypatch)
     ak("export", "t", "--format", "csv", "--out", ".")
     assert Path("README.md").is_file()
     assert "not an empty folder" in ak.refuses("export", "t", "--format", "csv", "--out", ".")
+
+
+def test_a_dataclass_of_options_is_one_parameter_and_its_fields_are_flags():
+    @dataclass(frozen=True)
+    class Inner:
+        depth: int = 1
+
+    @dataclass(frozen=True)
+    class Outer:
+        inner: Inner
+        name: Annotated[str, typer.Option("--called")] = ""
+
+    commands, seen = Commands(), []
+
+    @commands.command()
+    def greet(word: str, flags: Outer):
+        seen.append((word, flags))
+
+    command = typer.main.get_command(commands)
+    assert [each.opts[0] for each in command.params[1:]] == ["--depth", "--called", "--json"]
+    command(["hello", "--depth", "3", "--called", "Ada"], standalone_mode=False)
+    assert seen == [("hello", Outer(Inner(3), "Ada"))]
+
+
+def test_no_command_has_more_than_a_dozen_parameters():
+    functions = (node for name, node in nodes(ast.FunctionDef) if name.startswith("cli/"))
+    assert [
+        each.name for each in functions if len(each.args.args + each.args.kwonlyargs) > 12
+    ] == []
