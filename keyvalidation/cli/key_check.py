@@ -8,7 +8,7 @@ import typer
 
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, asked
-from keyvalidation.cli.intake import ColumnFlags, ItemFlags
+from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import input_file
 from keyvalidation.cli.output import terminal
 from keyvalidation.cli.voting import VoteFlags, hold_watched_vote

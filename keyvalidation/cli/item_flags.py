@@ -1,0 +1,86 @@
+"""The options of the commands that read items from a file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from keyvalidation.cli.options import AllReadFlags, column, comma_lists
+from keyvalidation.intake.importing import ImportRequest
+from keyvalidation.intake.published.habits import Habits
+from keyvalidation.intake.redaction import KINDS
+from keyvalidation.wording import listed
+
+
+@dataclass(frozen=True)
+class ColumnFlags:
+    """The column of each field of an item, where it does not go by the field's name."""
+
+    id: Annotated[str | None, column("id")] = None
+    input: Annotated[str | None, column("input")] = None
+    context: Annotated[str | None, column("context")] = None
+    options: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMNS", help="The column or path of the options, or one for each: A,B,C."
+        ),
+    ] = None
+    key: Annotated[str | None, column("key")] = None
+    check: Annotated[str | None, column("check")] = None
+    response: Annotated[str | None, column("response")] = None
+    a: Annotated[str | None, column("a")] = None
+    b: Annotated[str | None, column("b")] = None
+    stratum: Annotated[str | None, column("stratum")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemFlags:
+    """How a file's rows become items."""
+
+    key_index: Annotated[
+        int | None,
+        typer.Option(
+            min=0,
+            max=1,
+            metavar="0|1",
+            help="Keys are places among the options or labels, from this.",
+        ),
+    ] = None
+    several: Annotated[
+        bool,
+        typer.Option(
+            "--several", help="More than one option may be right, and an answer names them all."
+        ),
+    ] = False
+    unmap: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD", help="Keep a column that has this field's name as metadata. Repeats."
+        ),
+    ] = None
+    redact: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KINDS", help=f"Any of {listed(KINDS)}, or all. Later imports do the same."
+        ),
+    ] = None
+    redact_pattern: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=REGEX", help="More to redact. Repeats.")
+    ] = None
+    credit: Annotated[
+        str | None, typer.Option(help="Who made this data, for the dataset's card.")
+    ] = None
+    reading: AllReadFlags
+
+    def request(self, path: Path, columns: ColumnFlags, skip_bad: bool) -> ImportRequest:
+        return ImportRequest(
+            file=self.reading.file(path),
+            mapping={name: each for name, each in vars(columns).items() if each},
+            skip_bad=skip_bad,
+            credit=self.credit,
+            redact=comma_lists(self.redact),
+            redact_patterns=self.redact_pattern or (),
+            unmapped=comma_lists(self.unmap),
+            habits=Habits(self.key_index, self.several),
+        )
