@@ -93,10 +93,6 @@ class BoardEntry:
         return None if self.rank_is_open else self.place
 
     @property
-    def abstained_instead(self) -> int:
-        return self.declined
-
-    @property
     def lost_labels(self) -> list[str]:
         """Those that it gets right on none of their rows."""
         return [name for name, each in self.labels.items() if each.recall.value == 0]

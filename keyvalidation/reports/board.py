@@ -1,79 +1,19 @@
 """The board."""
 
-from collections.abc import Callable
-
-from keyvalidation.analysis.board import (
-    Board,
-    Confirmation,
-    FindingCut,
-)
-from keyvalidation.analysis.entries import GATE_PASS, BoardEntry
-from keyvalidation.reports.blocks import (
-    Block,
-    Columns,
-    TextTable,
-    table_of,
-    to_rows,
-)
+from keyvalidation.analysis.board import Board, Confirmation, FindingCut
+from keyvalidation.analysis.entries import GATE_PASS
+from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
+from keyvalidation.reports.board_metrics import EntryJson, entry_json, metrics_table
 from keyvalidation.reports.board_sentences import board_notes, board_sentence
 from keyvalidation.reports.label_scores import labels_table, rows_of
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, dollars, listed, quoted
+from keyvalidation.wording import counted, listed, quoted
 
 _MOST_FIELDS = 50
 _NOTABLE_SHARE = 0.02
-
-
-class LabelScoreJson(Output):
-    precision: Estimate
-    recall: Estimate
-    f1: Estimate
-    support: int
-
-
-class EntryJson(Output):
-    model: str
-    correct: int
-    wrong: int
-    unreadable: int
-    undecided: int
-    declined: int
-    failed: int
-    unasked: int
-    open: int
-    by_people: int
-    judged: int
-    mentioned: int
-    blocked: dict[str, int]
-    repeats: int
-    suspects: int
-    doubtful: int
-    answered_instead: int
-    abstained_instead: int
-    accuracy: Estimate
-    corrected: Estimate
-    fields: dict[str, Estimate]
-    macro_f1: Estimate | None
-    labels: dict[str, LabelScoreJson]
-    confusion: dict[str, dict[str, int]]
-    mean_over_strata: Estimate
-    weighted_to_traffic: Estimate
-    ranked_score: Estimate
-    grade: Estimate | None
-    strata: dict[str, Estimate]
-    cost: float | None
-    complete: bool
-    simulated: bool
-    on_frontier: bool
-    waiver: str | None
-    sometimes: list[str]
-    traps: dict[str, int]
-    gate: bool | None
-    rank: int | None
-    rank_is_open: bool
 
 
 class ConfirmationJson(Output):
@@ -119,54 +59,14 @@ class BoardJson(Output):
 
 def board_json(board: Board) -> BoardJson:
     notes = [*board_notes(board), *filter(None, [deciding_advice(board)])]
-    return BoardJson.of(board, sentence=board_sentence(board), notes=notes)
+    models = list(map(entry_json, board.models))
+    return BoardJson.of(board, models=models, sentence=board_sentence(board), notes=notes)
 
 
 def board_title(board: Board) -> str:
     rows = counted(board.rows, "dev row" if board.split == DEV else "held-out row")
     uses = counted(board.heldout_uses, "time")
     return f"{board.task} v{board.version}, {rows}. The held-out rows have been used {uses}."
-
-
-def standings(board: Board) -> TextTable:
-    def count(verdict: str, of: Callable[[BoardEntry], int]) -> Callable[[BoardEntry], object]:
-        return lambda each: rows_of(board, of(each), each, verdict=verdict)
-
-    columns: Columns[BoardEntry] = {
-        "Rank": lambda each: "?" if each.rank_is_open else each.rank,
-        "Model": lambda each: each.shown,
-    }
-    if board.has_gate:
-        columns |= {
-            "Gate": lambda each: {True: "pass", False: "FAIL", None: "?"}[each.gate],
-            "Hard strata": lambda each: each.ranked_score.as_percent(),
-        }
-    columns["Accuracy (95% interval)"] = lambda each: rows_of(board, _accuracy(each), each)
-    if any(each.macro_f1 for each in board.models):
-        columns["Macro F1"] = lambda each: each.macro_f1 and each.macro_f1.as_percent()
-    columns |= {
-        "Correct": count("correct", lambda each: each.correct),
-        "Wrong": count("wrong", lambda each: each.wrong),
-    }
-    if any(each.declined for each in board.models):
-        columns["Of those, declined"] = count("declined", lambda each: each.declined)
-    if any(each.undecided for each in board.models):
-        columns["Undecided"] = count("undecided", lambda each: each.undecided)
-    if any(each.judged for each in board.models):
-        columns["By the judge"] = lambda each: each.judged
-    columns |= {
-        "Unreadable": count("unreadable", lambda each: each.unreadable - each.undecided),
-        "Failed": count("failed", lambda each: each.failed - each.unasked),
-    }
-    if any(each.unasked for each in board.models):
-        columns["Not asked"] = lambda each: each.unasked
-    columns["Cost"] = lambda each: dollars(each.cost)
-    return table_of(board.models, columns)
-
-
-def _accuracy(entry: BoardEntry) -> str:
-    is_sampled = entry.is_corrected and entry.by_people < entry.scored
-    return entry.accuracy.as_percent() + (", corrected" if is_sampled else "")
 
 
 def baseline_sentence(board: Board) -> str | None:
@@ -184,7 +84,7 @@ def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
     return [
         board_title(board),
         *headline,
-        standings(board),
+        metrics_table(board, "standings"),
         baseline_sentence(board),
         about_gate,
         confirmed,
@@ -216,15 +116,6 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     if not entries:
         return []
     strata = list(entries[0].strata)
-    columns: Columns[BoardEntry] = {}
-    if len(strata) > 1:
-        columns["Mean over strata"] = lambda each: each.mean_over_strata.as_percent()
-    if any(each.weighted_to_traffic.as_percent() != each.accuracy.as_percent() for each in entries):
-        columns["Weighted to traffic"] = lambda each: each.weighted_to_traffic.as_percent()
-    if any(each.grade for each in entries):
-        columns["Mean grade"] = lambda each: (each.grade or each.accuracy).as_percent()
-    if any(each.answered_instead for each in entries):
-        columns["Answered where the key abstains"] = lambda each: each.answered_instead
     names = [each.shown for each in entries]
     by_stratum = [
         [
@@ -266,11 +157,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         if each.sometimes_count
     ]
     return [
-        table_of(
-            entries if columns else [],
-            {"Model": lambda each: each.shown, **columns},
-            "Other measures",
-        ),
+        metrics_table(board, "other measures", "Other measures"),
         _unseen_traffic(board),
         TextTable(["Stratum", *names], by_stratum if len(strata) > 1 else [], "By stratum"),
         TextTable(

@@ -13,6 +13,7 @@ from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import TextTable, cell_text, drawn
 from keyvalidation.reports.board import board_details, board_summary, score_title
+from keyvalidation.reports.board_metrics import METRICS, flat_figures, metric_value
 from keyvalidation.reports.board_sentences import board_notes
 from keyvalidation.reports.html_pages import html_blocks, html_page
 from keyvalidation.wording import dollars
@@ -21,8 +22,10 @@ _STYLE = """
 svg { width: 100%; max-width: 760px; font-size: 12px; fill: currentColor; }
 line, polyline, circle { stroke: currentColor; } polyline, .off { fill: none; }
 """
-_PLAIN = "rank correct wrong unreadable failed cost repeats on_frontier gate".split()
-_PLAIN += ["answered_instead", "abstained_instead", "undecided", "judged"]
+# Users' spreadsheets rely on this order. A metric that is not named here comes last.
+_CSV_ORDER = """model accuracy mean_over_strata weighted_to_traffic strata rank correct wrong
+unreadable failed cost repeats on_frontier gate answered_instead abstained_instead undecided judged
+judge_agreement corrected declined rank_is_open baseline macro_f1""".split()
 
 
 def _blocks(board: Board) -> list[str | TextTable]:
@@ -43,34 +46,32 @@ def _markdown(board: Board) -> bytes:
     return ("\n\n".join(parts) + "\n").encode()
 
 
-def _csv(board: Board) -> bytes:
-    def fields(entry: BoardEntry) -> dict[str, object]:
-        rates = {
-            "accuracy": entry.accuracy,
-            "mean_over_strata": entry.mean_over_strata,
-            "weighted_to_traffic": entry.weighted_to_traffic,
-            **{f"stratum:{name}": rate for name, rate in entry.strata.items()},
-        }
-        found: dict[str, object] = {"model": entry.shown}
-        for name, rate in rates.items():
-            found |= {name: rate.value, f"{name}_low": rate.low, f"{name}_high": rate.high}
-        fixed = entry.corrected
-        found |= {name: getattr(entry, name) for name in _PLAIN}
-        found["judge_agreement"] = board.judge_agreement.rate.value if entry.judged else None
-        return found | {
-            "corrected": fixed.value,
-            "corrected_low": fixed.low,
-            "corrected_high": fixed.high,
-            "declined": entry.declined,
-            "rank_is_open": entry.rank_is_open,
-            "baseline": board.baseline.value,
-            **({"macro_f1": entry.macro_f1.value} if entry.macro_f1 else {}),
-        }
+def _csv_row(board: Board, entry: BoardEntry) -> dict[str, object]:
+    columns = {
+        name: flat_figures(name, metric_value(entry, name))
+        for name, each in METRICS.items()
+        if each.in_csv
+    }
+    columns |= {
+        "model": {"model": entry.shown},
+        "strata": {
+            column: figure
+            for name, rate in entry.strata.items()
+            for column, figure in flat_figures(f"stratum:{name}", rate).items()
+        },
+        "judge_agreement": {
+            "judge_agreement": board.judge_agreement.rate.value if entry.judged else None
+        },
+        "baseline": {"baseline": board.baseline.value},
+        "macro_f1": {"macro_f1": entry.macro_f1.value} if entry.macro_f1 else {},
+    }
+    return dict(each for name in (*_CSV_ORDER, *columns) for each in columns[name].items())
 
-    rows = [fields(each) for each in board.models]
-    return table_bytes(
-        ".csv", list(rows[0]) if rows else ["model"], [list(each.values()) for each in rows]
-    )
+
+def _csv(board: Board) -> bytes:
+    rows = [_csv_row(board, each) for each in board.models]
+    header = list(dict.fromkeys(name for row in rows for name in row)) or ["model"]
+    return table_bytes(".csv", header, [list(map(row.get, header)) for row in rows])
 
 
 def _html(board: Board) -> bytes:

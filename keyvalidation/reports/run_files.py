@@ -12,6 +12,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_gates import LabelGate, missed_gates
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import legal_in_xml, write_table
+from keyvalidation.reports.board_metrics import flat_figures, metric_value
 from keyvalidation.reports.board_sentences import RANGE_NOTE
 from keyvalidation.runs.running import RunResult
 from keyvalidation.runs.scoring import FAILED
@@ -122,14 +123,11 @@ def write_junit(
 
 def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
     """The cases cannot give the score, since some are undecided and a sample may correct it."""
-    score, properties = entry.accuracy, ElementTree.SubElement(suite, "properties")
-    figures = {"accuracy": score.value, "accuracy_low": score.low, "accuracy_high": score.high}
-    for name, value in (
-        figures | {"undecided": entry.undecided, "declined": entry.declined}
-    ).items():
-        ElementTree.SubElement(
-            properties, "property", name=name, value="" if value is None else str(value)
-        )
+    properties = ElementTree.SubElement(suite, "properties")
+    for metric in ("accuracy", "undecided", "declined"):
+        for name, value in flat_figures(metric, metric_value(entry, metric)).items():
+            text = "" if value is None else str(value)
+            ElementTree.SubElement(properties, "property", name=name, value=text)
 
 
 def _add_case(suite: ElementTree.Element, each: ScoredReply) -> None:
