@@ -66,6 +66,15 @@ def without_controls(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def encodable(text: str) -> str:
+    """Put "?" for each half of a surrogate pair, which JSON can spell but UTF-8 cannot.
+
+    Call it where text enters. Files, arguments and the workbench's requests are refused instead.
+    The length stays the same, so a span in the result holds for the original too.
+    """
+    return text.encode(errors="replace").decode()
+
+
 def minute(written_moment: str) -> str:
     """A `moment` as people read it."""
     return written_moment[:16].replace("T", " ")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.wording import encodable
 
 _TOKEN = re.compile(r'[{}\[\]]|"(?:[^"\\\n]|\\.)*+"?')
 ABSENT = object()
@@ -24,17 +25,16 @@ class Embedded:
 
     @property
     def shown(self) -> str:
-        return (
-            json.dumps(self.value, ensure_ascii=False)
-            .encode(errors="replace")
-            .decode()[:_SHOWN_CHARACTERS]
-        )
+        return json.dumps(self.value, ensure_ascii=False)[:_SHOWN_CHARACTERS]
 
 
 def parse(text: str) -> Any:
-    """Strict JSON, or `ValueError`."""
+    """Decode strict JSON, or raise `ValueError`. All the text in the result is `encodable`."""
     try:
-        return json.loads(text, parse_constant=_finite, parse_float=_finite)
+        value = json.loads(text, parse_constant=_finite, parse_float=_finite)
+        if "\\u" in text:  # an escape can spell half of a surrogate pair
+            return json.loads(encodable(json.dumps(value, ensure_ascii=False)))
+        return value
     except RecursionError as error:
         raise ValueError("it is nested too deeply") from error
 

@@ -14,6 +14,7 @@ from keyvalidation.checks.embedded_json import ABSENT, json_values, value_at
 from keyvalidation.checks.markup import FILLER, undress
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unmarked, Unreadable
+from keyvalidation.wording import encodable
 
 Found = Literal["marker", "phrase", "bare"]
 FIELD = "$."  # a marker that starts so names a field of a JSON reply, as in $.result.intent
@@ -104,7 +105,6 @@ def find_stated(text: str, own_markers: tuple[str, ...]) -> Passage | None:
         if value is None or isinstance(value, dict):
             raise Unreadable("the JSON answer field holds no value")
         plain = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        plain = plain.encode(errors="replace").decode()
         return _passage(text, *span, "marker", undress(plain), plain)
     markers, last_line = _marker_pattern(own_markers), text.rstrip().rfind("\n") + 1
     if marker := _last(markers.finditer(text, last_line)) or _last(markers.finditer(text)):
@@ -249,7 +249,7 @@ def _json_field(text: str, start: int) -> Passage:
         raise Unreadable("the JSON answer field holds no value")
     if raw.startswith('"'):
         try:
-            raw = json.loads(raw, strict=False).encode(errors="replace").decode()
+            raw = encodable(json.loads(raw, strict=False))
         except ValueError:
             raw = raw[1:-1]  # LaTeX in JSON is often left unescaped
     return _passage(text, start, value.end(), "marker", undress(raw), raw)

@@ -37,7 +37,7 @@ class RegexCheck(WholeCheck):
         return pattern
 
     def judge(self, text: str) -> Verdict:
-        plain = text.encode(errors="replace").decode().replace("\r\n", "\n\n")
+        plain = text.replace("\r\n", "\n\n")
         if match := compiled(f"(?m){self.pattern}").search(plain):
             return judged([], match.group()[:200], match.span())
         return judged(["nothing matches the pattern"], None, None)

@@ -31,7 +31,7 @@ from keyvalidation.checks.tool_calls import ToolCallCheck, ToolCallsCheck
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.checks.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError, first_problem
-from keyvalidation.wording import listed, quoted, suggestion
+from keyvalidation.wording import encodable, listed, quoted, suggestion
 
 ENTRY_POINTS = "answerkey.checks"
 
@@ -74,7 +74,7 @@ def parse_check(spec: object) -> Check:
 
 def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
     """Apply a check, given as its JSON object, to the text of a reply."""
-    parsed = parse_check(check)
+    parsed, reply = parse_check(check), encodable(reply)
     try:
         found = parsed.apply(reply)
         is_unread = found.verdict == "unreadable" and parsed.type in _ASKS_FOR_JSON

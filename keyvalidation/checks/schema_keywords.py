@@ -19,7 +19,7 @@ _Errors = Iterator[jsonschema.ValidationError]
 
 
 def _matches(pattern: str, text: str) -> bool:
-    return compiled(pattern).search(text.encode(errors="replace").decode()) is not None
+    return compiled(pattern).search(text) is not None
 
 
 def _pattern(_validator: Any, given: str, instance: Any, _schema: Any) -> _Errors:

@@ -23,6 +23,7 @@ from keyvalidation.inference.completion import CallFailed, Completion
 from keyvalidation.inference.failures import failure, without_secrets
 from keyvalidation.inference.gateway import require_key_variable
 from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder, shaped_prompt
+from keyvalidation.wording import encodable
 
 Function = Callable[[dict[str, Any]], object]
 
@@ -76,7 +77,7 @@ class Application(Responder):
         )  # a copy, which it may change
         if not isinstance(reply, str):
             raise CallFailed(f"the application should give text, but gave {type(reply).__name__}")
-        text = reply.encode(errors="replace").decode()
+        text = encodable(reply)
         return Completion(
             text, "complete" if text.strip() else "empty", seconds=time.perf_counter() - started
         )

@@ -11,6 +11,7 @@ import httpx
 
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Blocked, CallFailed, Fatal, SchemaRefused, Transient
+from keyvalidation.wording import encodable
 
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _LITELLM_PREFIX = re.compile(r"^(?:litellm\.\w+: |\w+Error: |\w+Exception ?[-:] ?)+")
@@ -78,7 +79,7 @@ def without_secrets(message: str, key: str | None = None) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         message = message.replace(secret, "[hidden]")
     message = " ".join(_LITELLM_PREFIX.sub("", message).split())[:_MESSAGE_CHARACTERS]
-    return message.encode(errors="replace").decode().rstrip(".")
+    return encodable(message).rstrip(".")
 
 
 def _details(error: Exception) -> str:

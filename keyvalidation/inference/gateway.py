@@ -16,7 +16,7 @@ from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Blocked, Completion, Ending, Transient
 from keyvalidation.kinds.content import Prompt
 from keyvalidation.store.settings import Price
-from keyvalidation.wording import quoted
+from keyvalidation.wording import encodable, quoted
 
 # Local servers take any key, but the OpenAI client will not start without one.
 _NO_KEY = "none"
@@ -129,9 +129,8 @@ def _api_key(model: Model) -> str | None:
 
 
 def _completion(model: Model, response: Any, seconds: float) -> Completion:
-    # JSON can carry half of a surrogate pair, which no database stores.
     whole = json.dumps(response.model_dump(), ensure_ascii=False, default=str)
-    body = json.loads(whole.encode(errors="replace"))
+    body = json.loads(encodable(whole))
     if not body.get("choices"):
         raise Transient("the server's answer had no choices")
     choice, usage = body["choices"][0], body.get("usage") or {}

@@ -10,7 +10,7 @@ from typing import Any
 
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.reading.records import as_structure, as_text
-from keyvalidation.wording import quoted
+from keyvalidation.wording import encodable, quoted
 
 
 def _digits(text: str) -> str:
@@ -138,7 +138,8 @@ class Redactor:
             if not rule.accepts(match[0]):
                 return match[0]
             self.counts[name] += 1
-            tag = hmac.digest(self._salt, rule.same(match[0]).encode(errors="replace"), "sha256")
+            # A row that was refused for its text is redacted too, before it is written out.
+            tag = hmac.digest(self._salt, encodable(rule.same(match[0])).encode(), "sha256")
             return f"[{name.upper()}_{tag.hex()[:8]}]"
 
         return rule.pattern.sub(placeholder, text)

@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 from keyvalidation import AnswerkeyError, check_reply
 from keyvalidation.checks import parse_check
 from keyvalidation.checks.lenient import Suspicion, second_look
+from keyvalidation.checks.markers import FIELD
 from keyvalidation.checks.probe import fault_in
+from keyvalidation.wording import encodable
 from support.shell import read_lines
 
 CASES = [
@@ -67,6 +69,7 @@ PIECES = [
         "²",
         "٣",
         "\ud83d",
+        "\\ud83d",
         "\0",
         "&#9999999;",
         "May",
@@ -94,7 +97,25 @@ def test_any_reply_gets_a_verdict_that_can_be_stored(check, case, pieces, place)
     assert verdict.reason and (
         verdict.span is None or 0 <= verdict.span[0] <= verdict.span[1] <= len(reply)
     )
-    assert second_look(parse_check(check), reply, True) in (None, *Suspicion)
+    assert f"{verdict.answer}{verdict.reason}".encode()
+    assert second_look(parse_check(check), encodable(reply), True) in (None, *Suspicion)
+
+
+@pytest.mark.parametrize("half", ["\ud83d", "\\ud83d"], ids=["raw", "escaped"])
+@pytest.mark.parametrize(
+    "check",
+    [
+        {"type": "regex", "pattern": "cut"},
+        {"type": "text", "value": "cut ?"},
+        {"type": "text", "value": "cut ?", "markers": [FIELD + "answer"]},
+        {"type": "json", "schema": {"properties": {"answer": {"pattern": "cut"}}}},
+        {"type": "json", "schema": {"patternProperties": {"^x": {"type": "number"}}}},
+    ],
+)
+def test_half_of_a_surrogate_pair_in_a_reply_is_read_as_a_question_mark(check, half):
+    reply = '{"answer": "cut _", "x_": 1}'
+    found, plain = (check_reply(check, reply.replace("_", each)) for each in (half, "?"))
+    assert (found.verdict, found.answer) == ("correct", plain.answer)
 
 
 @given(
