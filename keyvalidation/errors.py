@@ -1,6 +1,6 @@
 """The errors that users see."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from keyvalidation.wording import listed, quoted, suggestion
@@ -22,11 +22,6 @@ class AnswerkeyError(Exception):
     def __init__(self, *message: object, code: str | None = None, **facts: Any) -> None:
         super().__init__(*message)
         self.code, self.facts = code or self.code, facts
-
-    @property
-    def details(self) -> Mapping[str, Any]:
-        """Another name for the facts, which programs written for 0.1.0 read."""
-        return self.facts
 
 
 class Refused(AnswerkeyError):

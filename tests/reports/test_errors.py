@@ -104,9 +104,9 @@ def test_json_gives_the_code_and_the_facts(ak):
 
 
 def test_an_error_is_made_and_pickled_as_any_other():
-    assert (str(AnswerkeyError("Bad.")), AnswerkeyError().details) == ("Bad.", {})
+    assert (str(AnswerkeyError("Bad.")), AnswerkeyError().facts) == ("Bad.", {})
     copy = pickle.loads(pickle.dumps(Refused("No.", code="not_intact", missing=["a"])))
-    assert (str(copy), copy.code, copy.details) == ("No.", "not_intact", {"missing": ["a"]})
+    assert (str(copy), copy.code, copy.facts) == ("No.", "not_intact", {"missing": ["a"]})
 
 
 def test_an_internal_type_has_no_json_form(monkeypatch):
