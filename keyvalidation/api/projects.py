@@ -125,7 +125,7 @@ class EvalTask:
     def sample(
         self, n: int | None = None, *, by: str | None = None, seed: int = 0
     ) -> results.Sampled:
-        """Without `n`, every item is taken."""
+        """Draw a stratified sample of `n` rows. Without `n`, every item is taken."""
         found = sample_task(self._project, self.name, SampleRequest(n, by, seed))
         return results.Sampled.of(found)._shown_as(
             intake.sample_sentence(found), intake.sample_table(found)
@@ -164,7 +164,7 @@ class EvalTask:
 
     @with_advice()
     def resolve(self, decisions: Table | None = None) -> results.Decided:
-        """Without `decisions`, the disputes that have a majority are settled."""
+        """Decide rows from a table. Without one, settle the disputes that have a majority."""
         if decisions is None:
             found = resolve_by_majority(self._project, self.name)
         else:

@@ -23,6 +23,7 @@ _NAME = "DataFrame"
 
 
 def as_file(table: Table) -> InputFile:
+    """Wrap a DataFrame or a path, so that the readers of files can take it."""
     if isinstance(table, pd.DataFrame):
         return MadeFile.of(_NAME, _records(table))
     if not isinstance(table, str | os.PathLike):

@@ -24,6 +24,7 @@ def is_abstention(text: str) -> bool:
 
 
 def abstains(passage: Passage) -> bool:
+    """Whether a passage says only that there is no answer. An unclear one is `Unreadable`."""
     text = passage.text
     if is_abstention(text):
         return True

@@ -110,6 +110,7 @@ def declined(span: tuple[int, int] | None) -> Verdict:
 
 
 def judged(faults: Sequence[str], answer: str | None, span: tuple[int, int] | None) -> Verdict:
+    """Return a wrong verdict that gives the first faults, or a correct one if there are none."""
     if faults:
         return Verdict("wrong", answer, span, "; ".join(faults[:3]))
     return Verdict("correct", answer, span, "it meets the check")

@@ -73,14 +73,17 @@ class NumberKey:
         return ((given.written * each, each / 10**given.places) for each in factors)
 
     def _rounds_to_it(self, value: Fraction) -> bool:
-        """To the key's places, or to its last digit that is not zero if that changes little."""
+        """Whether a value rounds to the key: at its places, or at its last digit that is not zero.
+
+        The second counts only where it changes little.
+        """
         gap = abs(value - self.value)
         if self.places and _rounded(value, self.places) == self.value:
             return True
         return gap < self._last_digit / 2 and gap <= abs(self.value) * _ROUNDING
 
     def _is_near(self, value: Fraction, step: Fraction) -> bool:
-        """It is off by little or in the last place, or is the key rounded further."""
+        """Whether a value is off by little or in the last place, or is the key rounded further."""
         gap, size = abs(value - self.value), abs(self.value)
         is_a_count = self.value.denominator == value.denominator == 1 and size < 100
         if gap and is_a_count and not self.is_percent:

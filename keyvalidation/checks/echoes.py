@@ -21,6 +21,7 @@ _THAN = pattern(r"\b(?:than|while|whereas|because)\b|,\ not\b|比")
 
 
 def is_an_echo(around: Surroundings) -> bool:
+    """Whether a mention only repeats the question's words, and does not choose them."""
     mention = around.mention
     if not mention.echo or len(around.reply.content) <= mention.last - mention.first + 1:
         return False

@@ -19,6 +19,7 @@ from keyvalidation.checks.written import WrittenCheck
 
 
 def expected_by(check: Check) -> str:
+    """Describe what a check expects, for people to read."""
     match check:
         case WrittenCheck() | TextCheck() | ChoiceCheck() | NumberCheck():
             return " | ".join(check.answers)

@@ -31,7 +31,7 @@ def _parsed(formula: str) -> list[Any]:
 
 
 def are_equal(key: str, answer: str) -> bool | None:
-    """None if either is not mathematics."""
+    """Whether two expressions are equal, or None if either is not mathematics."""
     expected, given = _parsed(key), _parsed(answer)
     if not (expected and given):
         return None

@@ -307,7 +307,7 @@ def _opening_answer(
 
 
 def _likeliest(figures: list[Figure]) -> list[Figure]:
-    """Those whose clauses say most of what is asked, without any that restates an earlier one."""
+    """Keep the figures whose clauses say most of what is asked, but none that restates another."""
     most = max((each.on_topic for each in figures), default=0)
     chosen = [each for each in figures if each.on_topic == most]
     chosen = [each for each in chosen if each.is_introduced] or chosen

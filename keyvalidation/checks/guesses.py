@@ -35,6 +35,7 @@ _UNSURE_AFTER = pattern(
 
 
 def is_a_guess(around: Surroundings) -> bool:
+    """Whether a mention is hedged, or is one of several alternatives."""
     mention, reply, before, rest = around.mention, around.reply, around.before, around.rest
     if "or" in map(reply.form, range(mention.first, mention.last)):
         return False

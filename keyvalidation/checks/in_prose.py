@@ -38,7 +38,10 @@ _DOUBTS = {
 
 @dataclass(frozen=True)
 class ProseFinding:
-    """With no `is_right`, the rules cannot tell. `near` says that part of an answer is there."""
+    """What the rules found in prose. `is_right` is None where they cannot tell.
+
+    `near` says that part of an answer is there.
+    """
 
     is_right: bool | None
     reason: str

@@ -42,6 +42,7 @@ _ENDING_CHARACTERS = 400
 
 
 def second_look(check: Check, reply: str, was_unreadable: bool) -> Suspicion | None:
+    """Say why a reply that scored zero may be right, if a more lenient reading passes it."""
     if isinstance(check, DecidedCheck | MathCheck):
         return None  # what these cannot settle is undecided
     if isinstance(check, TextCheck):

@@ -90,6 +90,7 @@ _WORDS_IN_AN_ANSWER = 5
 
 
 def locate(reply: str, own_markers: tuple[str, ...] = ()) -> Passage:
+    """Find the passage of a reply that holds its answer, or raise `Unreadable`."""
     return locate_in(without_thinking(reply), own_markers)
 
 

@@ -62,6 +62,7 @@ _QUOTES = str.maketrans("", "", "\"'$")
 
 
 def undress(text: str) -> str:
+    """Take the markup off an answer, and make lookalike characters plain."""
     if not text.isascii():
         # NFKC alone would turn 1½ into 11/2 and 10³ into 103.
         text = _VULGAR.sub(r" \g<0>", text)

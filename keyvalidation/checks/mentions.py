@@ -59,6 +59,7 @@ def find_mentions(answer: Sequence[Word], reply: Prose, question: Prose) -> Iter
 
 
 def in_a_row(forms: Sequence[str], text: Prose) -> Iterator[_Range]:
+    """Yield each range where the text has the words in order, with only filler between."""
     for first in text.places(forms[0]):
         place = first
         for form in forms[1:]:
@@ -72,7 +73,7 @@ def in_a_row(forms: Sequence[str], text: Prose) -> Iterator[_Range]:
 
 
 def _spaced_otherwise(forms: Sequence[str], text: Prose) -> Iterator[_Range]:
-    """As "FedEx Field" is "FedExField", and "J. K." is "JK"."""
+    """Yield the ranges that differ only in spacing, as "FedEx Field" does from "FedExField"."""
     joined = "".join(forms)
     if not 5 <= len(joined) <= 60 or any(char.isdigit() for char in joined):
         return
@@ -221,7 +222,7 @@ def _is_replaced(
 
 
 def _close_together(forms: Sequence[str], text: Prose, room: int) -> Iterator[_Range]:
-    """All of the words, in any order, with at most `room` others among them."""
+    """Yield the ranges with all the words, in any order, and at most `room` others among them."""
     wanted = set(map(root, forms))
     latest: dict[str, int] = {}
     for place in sorted({place for form in forms for place in text.places_of_root(form)}):

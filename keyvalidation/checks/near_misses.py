@@ -123,7 +123,7 @@ def _is_in_another_date(around: Surroundings) -> bool:
 
 
 def _runs_on_in_chinese(around: Surroundings) -> bool:
-    """As 印度 does in 印度尼西亚, and 蒙古 in 内蒙古."""
+    """Whether a mention is part of a longer word, as 印度 is of 印度尼西亚, and 蒙古 of 内蒙古."""
     previous, following = around.before[-1:], around.after[:1]
     return any(
         re.match("[\u4e00-\u9fff]", char) and char not in joins and char not in around.question.text
@@ -136,7 +136,7 @@ def _runs_on_in_chinese(around: Surroundings) -> bool:
 
 
 def _is_in_a_longer_name(around: Surroundings) -> bool:
-    """As "York" is in "New York", and "North Ridge" in "North Ridge Annex"."""
+    """Whether a mention is part of a name, as of "New York" or "North Ridge Annex"."""
     words, mention, question = around.reply.words, around.mention, around.question
     if not around.first.is_capital or around.first.is_number:
         return False
@@ -158,7 +158,7 @@ def _is_in_a_longer_name(around: Surroundings) -> bool:
 
 
 def _opens_another_name(around: Surroundings) -> bool:
-    """As the one word that "Bank of Skell" shares with "Harby Savings Bank"."""
+    """Whether a mention starts another name, as "Bank of Skell" for "Harby Savings Bank"."""
     reply, last = around.reply, around.mention.last
     if not (around.is_one_word_of_several and around.answer[-1].is_capital):
         return False
@@ -168,7 +168,7 @@ def _opens_another_name(around: Surroundings) -> bool:
 
 
 def _is_a_relative(around: Surroundings) -> bool:
-    """As "Darwin's father" is, of Darwin."""
+    """Whether a mention names a relative of the answer, as "Darwin's father" does."""
     found = _RELATIVE.match(around.reply.text, max(around.last.end - 2, 0))
     return bool(
         found and found.end() > around.last.end and found["who"] not in around.question.text

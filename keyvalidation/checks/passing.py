@@ -66,6 +66,7 @@ class _Clause:
 
 
 def is_in_passing(around: Surroundings) -> bool:
+    """Whether a reply names the answer without putting it forward."""
     clauses, topic = _clauses(around.reply, around.question)
     at = bisect_right(clauses, around.first.start, key=lambda each: each.start) - 1
     own = clauses[at]
@@ -174,7 +175,7 @@ def _clauses(reply: Prose, question: Prose) -> tuple[list[_Clause], frozenset[st
 
 
 def _follows_a_refusal(around: Surroundings) -> bool:
-    """As in "I have no access to the report. Look at its Retail pages"."""
+    """Whether a refusal comes first: "I have no access to the report. Look at its Retail pages"."""
     before = around.reply.text[: around.first.start]
     is_refusal = is_a_refusal(around.reply.text)
     return is_refusal and bool(refusal_in(before)) and not _TURN.search(before[10:])

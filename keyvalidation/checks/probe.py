@@ -14,6 +14,7 @@ _OF_A_PLAIN_NUMBER = {"type", "value", "places", "markers", *OF_THE_ROW}
 
 
 def fault_in(check: Check) -> str | None:
+    """Try a check on replies that must pass and must fail, and describe its first fault."""
     parts = check.members if isinstance(check, AllCheck) else ()
     if fault := next(filter(None, (fault_in(part.check) for part in parts)), None):
         return fault

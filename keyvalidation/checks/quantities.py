@@ -69,6 +69,7 @@ class Quantity:
 
 
 def quantity_at(tokens: Tokens, start: int) -> Quantity | None:
+    """Read the quantity that starts at this token, with its sign and scale, if there is one."""
     at, sign, money, scale = start, 1, False, Fraction(1)
     for _ in range(3):
         text = tokens[at].text
@@ -168,6 +169,7 @@ def _with_power(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, int
 
 
 def scale_at(tokens: Tokens, at: int, money: bool) -> tuple[Fraction | int, int]:
+    """Return the factor of a word such as "million" at this token, and the place after it."""
     token = tokens[at]
     if token.text[:1] == "p" and tokens.texts(at, at + 2) in PER_CENT:
         return _HUNDREDTH, at + 2

@@ -102,6 +102,7 @@ def is_a_refusal(text: str) -> bool:
 
 
 def declines_in(sentence: str) -> bool:
+    """Whether a sentence says that the model cannot answer, or lacks what it needs."""
     return bool(_CANNOT.search(sentence) or _LACKS.search(sentence))
 
 

@@ -100,6 +100,7 @@ def is_check_type(name: object) -> bool:
 
 
 def types_in(check: Mapping[str, Any]) -> set[str]:
+    """Return the type of a check, and those of its parts."""
     parts = check["parts"] if check["type"] == "all" else ()
     return {check["type"]}.union(*map(types_in, parts))
 
@@ -114,10 +115,12 @@ def needs_judge(check: Mapping[str, Any]) -> bool:
 
 
 def takes_judge(check: Mapping[str, Any]) -> bool:
+    """Whether a judge can be asked about any part of a check."""
     return not JUDGED_TYPES.isdisjoint(types_in(check))
 
 
 def judged_parts(check: Mapping[str, Any]) -> Iterator[RubricCheck | KeyedCheck]:
+    """Yield the parts of a check that a judge can be asked about."""
     if check["type"] in JUDGED_TYPES:
         own = _TYPES[check["type"]]
         part = own.model_validate({name: check[name] for name in check.keys() & own.model_fields})
@@ -128,6 +131,7 @@ def judged_parts(check: Mapping[str, Any]) -> Iterator[RubricCheck | KeyedCheck]
 
 
 def with_findings(check: Mapping[str, Any], findings: Findings | None) -> Mapping[str, Any]:
+    """Return the check with a judge's findings in each part that takes them."""
     if check["type"] == "all":
         return {**check, "parts": [with_findings(part, findings) for part in check["parts"]]}
     return {**check, "met": findings} if check["type"] in JUDGED_TYPES else check

@@ -11,7 +11,7 @@ _SHORTEST_NOUN = 4  # letters
 
 
 def is_about_another_period(question: str, clause: str) -> bool:
-    """As a clause about FY2022 is, where the question names only FY2023."""
+    """Whether a statement is about, say, FY2022 where the question names only FY2023."""
     found = (
         ({each.lower() for each in period.findall(text)} for text in (question, clause))
         for period in _PERIODS
@@ -20,7 +20,10 @@ def is_about_another_period(question: str, clause: str) -> bool:
 
 
 def is_about_another_name(question: str, sentence: str, answer: Set[str] = frozenset()) -> bool:
-    """As "the Basic plan" is, where the question has "the Team plan". `answer` has the answer's words."""
+    """Whether a statement is about, say, "the Basic plan" where the question has "the Team plan".
+
+    `answer` has the answer's words.
+    """
     asked, said = _WORD.findall(question), _WORD.findall(sentence)
     known, present = {each.lower() for each in asked} | answer, {each.lower() for each in said}
     lacking = {slot for name, slot in _names(asked) if name not in present}

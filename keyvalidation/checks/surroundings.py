@@ -15,6 +15,7 @@ _SENTENCE_END = re.compile(r"(?<![A-Z])(?<!\b[A-Z][a-z])[.!?](?=\s|$)|[\n。！�
 
 
 def pattern(text: str) -> re.Pattern[str]:
+    """Compile a verbose pattern that ignores case."""
     return re.compile(text, re.IGNORECASE | re.VERBOSE)
 
 
@@ -43,7 +44,7 @@ class Surroundings:
 
     @cached_property
     def before(self) -> str:
-        """Its sentence, up to the mention."""
+        """The mention's sentence, up to the mention."""
         start = self.first.start
         return _SENTENCE_END.split(self.reply.text[max(start - REACH, 0) : start])[-1]
 
@@ -53,5 +54,5 @@ class Surroundings:
 
     @cached_property
     def rest(self) -> str:
-        """Its sentence, from the mention on."""
+        """The mention's sentence, from the mention on."""
         return _SENTENCE_END.split(self.after)[0]

@@ -40,6 +40,7 @@ class Trivial(StrEnum):
 
 
 def right_reply(check: Check) -> str | None:
+    """Return a reply that should pass the check, if one is known."""
     return next(iter([*check.passes, *check.right_replies()]), None)
 
 
@@ -140,7 +141,7 @@ class Constants:
         self._keys.append(key)
 
     def best(self) -> tuple[str, list[bool]]:
-        """That reply, and whether it passes each row."""
+        """Return the constant reply that passes most rows, and whether it passes each."""
         commonest = Counter(filter(None, self._keys)).most_common(_COMMONEST_TRIED)
         replies = {key: self._reply_for(key) for key, _ in commonest}
         tried = [(reply, self._passes(reply, key)) for key, reply in replies.items() if reply]

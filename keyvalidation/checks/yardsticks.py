@@ -38,7 +38,10 @@ _OPPOSITES = [
 
 
 def is_a_yardstick(clause: str, around: Surroundings) -> bool:
-    """As in "40 km from Belora", "Belora used to be" and "the rivers are A, B and C"."""
+    """Whether a mention only helps to place or compare something else.
+
+    Examples are "40 km from Belora", "Belora used to be" and "the rivers are A, B and C".
+    """
     question = around.question
     said = around.reply.words[around.mention.first : around.mention.last + 1]
     sentence = around.before + around.reply.text[around.first.start : around.last.end] + around.rest
@@ -59,7 +62,7 @@ def is_a_yardstick(clause: str, around: Surroundings) -> bool:
 
 
 def _says_the_opposite(clause: Prose, question: Prose) -> bool:
-    """As "the largest" does, where the smallest is asked for."""
+    """Whether a clause has, say, "the largest" where the smallest is asked for."""
     said, asked = ({word.form for word in each.words} for each in (clause, question))
     return any(
         said & one and asked & other and not (said & other or asked & one)

@@ -34,7 +34,7 @@ def first_word_polarity(text: str) -> bool | None:
 
 
 def opening_polarity(reply: str, wanted: bool) -> bool | None:
-    """None unless the reply is plain enough to be credited, or to be called wrong."""
+    """Whether a reply opens with yes, or None unless it is plain enough for a verdict."""
     if not (found := _OPENING.match(reply)) or _POLITE.match(found["rest"]):
         return None
     is_yes = bool(found["yes"])

@@ -76,6 +76,7 @@ def write_open_replies(
 def take_decisions(
     project: Project, dataset: FrozenVersion, split: str, file: InputFile, judge: str | None
 ) -> None:
+    """Store a file's decisions on replies, and show the board that results."""
     read = read_decisions(project, dataset, split, file, judge)
     terminal.warn(warnings := decision_warnings(read))
     board = read_board(project, dataset, split)
@@ -84,6 +85,7 @@ def take_decisions(
 
 
 def ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -> None:
+    """Have judges decide the open replies, and show the board that results."""
     with watching() as watch:
         judged = judge_stored_runs(project, dataset, request, watch)
     warnings = sweep_warnings(judged.progress) if judged.answers else [NOTHING_TO_JUDGE]

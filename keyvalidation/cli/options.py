@@ -149,6 +149,7 @@ class MarkerFlags:
 
 
 def column(field: str) -> typer.models.OptionInfo:
+    """Make the option that names the column of a field."""
     flags = dict.fromkeys([f"--{field.replace('_', '-')}", f"--{field}"])
     option: typer.models.OptionInfo = typer.Option(
         *flags, metavar="COLUMN", help=f"The column or path that holds {field}."
@@ -167,6 +168,7 @@ def current_or_scratch() -> Project:
 
 
 def named_dataset(reference: str) -> "FrozenVersion":
+    """Open the frozen version that a DATASET argument names."""
     from keyvalidation.datasets.versions import find_dataset  # which loads every check
 
     return find_dataset(reference, asked.folder)
@@ -186,7 +188,7 @@ comma_list = listed_columns
 
 
 def comma_lists(given: list[str] | None) -> list[str]:
-    """For a flag that repeats, and takes a list each time."""
+    """Join the lists of a flag that repeats, and takes a list each time."""
     return [name for text in given or () for name in comma_list(text)]
 
 

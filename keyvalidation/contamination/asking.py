@@ -28,7 +28,7 @@ class Asker:
     progress: Progress = field(default_factory=lambda: Progress(0))
 
     def replies(self, model: Responder, requests: Sequence[ModelRequest]) -> dict[str, StoredReply]:
-        """By each request's row. A failed call, an empty reply and a provider's refusal have no entry."""
+        """Return the replies by row. A failed call, an empty reply and a refusal have no entry."""
         found: dict[str, StoredReply] = {}
         filed = [replace(each, subject=self.subjects[each.row]) for each in requests]
 

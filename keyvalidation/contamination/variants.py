@@ -79,6 +79,7 @@ def _relaid(prompt: Prompt) -> Prompt:
 
 
 def reformatted(row: FrozenRow, random: Random) -> Variant | None:
+    """Return the row laid out another way, unless it is open-ended."""
     return None if row.item.get("open_ended") else replace(Variant.of(row), relaid=True)
 
 

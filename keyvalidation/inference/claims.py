@@ -47,4 +47,5 @@ class Claims:
 
 
 def release_abandoned(session: Session) -> None:
+    """Delete the claims whose holders have gone silent."""
     session.exec(delete(Claim).where(col(Claim.beat_at) < time.time() - SILENT_SECONDS))

@@ -30,6 +30,7 @@ _RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d+(?:\.\d+)?)s")
 def failure(
     model: Model, error: Exception, key: str | None, parameters: Collection[str] = ()
 ) -> CallFailed:
+    """Turn a provider's error into the sort of `CallFailed` that says whether to try again."""
     response = error.response if isinstance(error, httpx.HTTPStatusError) else None
     status = response.status_code if response else getattr(error, "status_code", None)
     headers = response.headers if response else getattr(error, "litellm_response_headers", None)

@@ -92,12 +92,14 @@ def _unset_keys(model_id: str) -> list[str]:
 
 
 def takes_schema(model: Model) -> bool:
+    """Whether a model can be given a JSON schema for its reply."""
     if model.settings.structured is not None:
         return model.settings.structured
     return bool(_listing(model).get("supports_response_schema"))
 
 
 def attempt(model: Model, prompt: Prompt, parameters: Mapping[str, Any]) -> Completion:
+    """Make one call through LiteLLM, with no retry."""
     settings, key = model.settings, _api_key(model)
     started = time.perf_counter()
     try:

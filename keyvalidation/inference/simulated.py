@@ -49,6 +49,7 @@ class _Simulation(CustomLLM):
 
 
 def register() -> None:
+    """Add the simulated models to LiteLLM, as a provider."""
     litellm.custom_provider_map.append({"provider": SIMULATED, "custom_handler": _Simulation()})
     litellm.utils.custom_llm_setup()  # type: ignore[no-untyped-call]
 

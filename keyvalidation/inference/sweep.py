@@ -432,7 +432,7 @@ class _Sweep:
                 lane.halt(NotAsked(_STOPPED))
 
     def _wind_down(self) -> None:
-        """Their answers are no longer wanted, but the calls in flight have been paid for."""
+        """Stop asking, but store the replies to the calls in flight, which have been paid for."""
         for lane in self.lanes:
             lane.halt(NotAsked(_STOPPED))
         while any(lane.flying for lane in self.lanes):

@@ -53,6 +53,7 @@ def fit_clusters(texts: Sequence[str], count: int, seed: int) -> Weights:
 
 
 def placer(clusters: Weights) -> Callable[[str], str]:
+    """Return a function that names the cluster whose terms weigh most in a text."""
     by_term: dict[str, list[tuple[str, float]]] = defaultdict(list)
     for name, weights in clusters.items():
         for term, weight in weights.items():

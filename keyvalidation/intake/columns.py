@@ -68,7 +68,7 @@ def listed_columns(text: str) -> list[str]:
 
 
 def listed_labels(text: str) -> list[str]:
-    """As `listed_columns`, even where a Chinese keyboard gave the commas."""
+    """Split a list as `listed_columns` does, even where a Chinese keyboard gave the commas."""
     names = listed_columns(text)
     return (
         listed_columns(re.sub("[，、]", ",", text))

@@ -54,7 +54,7 @@ class KeyShapes:
             self.long_sums += "=" in key and len(key.split()) > _LONG_KEY_WORDS
 
     def doubts(self) -> Iterator[Doubt]:
-        """One key can be the vitamin C, or a long sentence. Half of them cannot."""
+        """Yield doubts about the keys as a whole. One can be the vitamin C, but half cannot."""
         if 2 * self.letters > self.keys:
             yield Doubt("letters_without_options", self.letters)
         if count := self.solutions + (self.long_sums if 2 * self.long_sums > self.keys else 0):

@@ -21,6 +21,7 @@ class Preview:
 
 
 def preview(file: InputFile, question: str | None = None, format: str | None = None) -> Preview:
+    """Read a file's format, columns and first rows, with the problems among them."""
     reader = LogReader(file, format, question)
     records = list(islice(reader.records(needs=()), _ROWS))
     good = [record for record in records if not record.problem]

@@ -55,6 +55,7 @@ def _join_spellings(by_model: dict[str, dict[ReplySlot, Completion]], simulated:
 
 
 def replies_of(recorded: dict[str, RecordedModel], name: str, file: InputFile) -> RecordedModel:
+    """Return one model's recorded replies. Its name may differ in case."""
     if name not in recorded:
         name = next((each for each in recorded if each.casefold() == name.casefold()), name)
     if name not in recorded:

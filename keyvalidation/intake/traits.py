@@ -22,6 +22,7 @@ def length_band(text: str) -> str:
 
 
 def script(text: str) -> str:
+    """Name the main writing systems of a text."""
     letters = Counter[str]()
     for char, count in Counter(text[:2000]).items():
         if char.isalpha():

@@ -19,6 +19,7 @@ def defused(text: str) -> str:
 
 
 def restored(text: str) -> str:
+    """Take off the apostrophe that kept a spreadsheet from reading a cell as a formula."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 

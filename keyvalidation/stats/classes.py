@@ -17,7 +17,7 @@ _MOST_BIAS = 0.1925
 
 @dataclass(frozen=True)
 class ClassOutcomes:
-    """For each reply in which a class is the key or the answer: its cluster, and which of the two."""
+    """The replies in which a class is the key or the answer: their clusters, and which it is."""
 
     clusters: Codes
     is_key: Floats

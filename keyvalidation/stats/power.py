@@ -52,8 +52,10 @@ def detectable(rows_for: Callable[[float], float], rows: float, most: float) -> 
 
 
 def detectable_paired(rows: float, discordance: float, alpha: float = ALPHA) -> float | None:
+    """Return the smallest gap that a paired test on this many rows can detect, if any."""
     return detectable(lambda gap: Design(alpha).paired(discordance, gap), rows, 1)
 
 
 def detectable_unpaired(rows: float, baseline: float) -> float | None:
+    """Return the smallest gain over `baseline` that this many unpaired rows can detect, if any."""
     return detectable(lambda gap: Design().unpaired(baseline, gap), rows, 1 - baseline)

@@ -34,7 +34,7 @@ def corrected_rate(
     trust = float(np.clip(weights @ (own * theirs) / spread, 0, 1)) if spread > 1e-12 else 0.0
 
     def variance(residuals: Floats, fitted: int) -> float:
-        """With half a row's worth of doubt, and Student's allowance for a small sample."""
+        """Return the variance, with half a row's doubt and Student's allowance for few rows."""
         degrees = max(rows - fitted, 1)
         pulls = weights * residuals
         together = np.bincount(clusters[sample], pulls)

@@ -12,7 +12,7 @@ _LEAST = 2  # from each stratum
 
 @dataclass(frozen=True)
 class SampledStratum:
-    """For each member: whether it was drawn, looked at (drawn or not) and found right."""
+    """A stratum's members: whether each was drawn, looked at (drawn or not) and found right."""
 
     drawn: Mask
     known: Mask

@@ -63,6 +63,7 @@ class LabelTable:
 
 
 def coded(names: Iterable[Hashable]) -> Codes:
+    """Number the names from 0, in the order in which they first occur."""
     codes: dict[Hashable, int] = {}
     return np.fromiter((codes.setdefault(name, len(codes)) for name in names), dtype=np.int64)
 
@@ -74,4 +75,5 @@ def renumbered(codes: Codes) -> Codes:
 
 
 def in_use(codes: Codes) -> Codes:
+    """Return the codes that occur, in order."""
     return np.flatnonzero(np.bincount(codes))

@@ -20,6 +20,7 @@ def batch_id(fields: Fields) -> str | None:
 
 
 def is_result_alone(fields: Fields) -> bool:
+    """Whether a line of a batch holds a result without its request."""
     has_request = any(name in fields for name in (*REQUESTS, "messages", "input", "contents"))
     return not has_request and _has_result(fields) and batch_id(fields) is not None
 

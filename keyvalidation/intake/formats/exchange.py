@@ -33,7 +33,10 @@ def read_exchange(
     is_traced: bool = False,
     has_failed: bool = False,
 ) -> LogEntry | None:
-    """None if the request cannot be read. `settings` may hold the system prompt and the tools."""
+    """Read a logged request and its response, or return None if the request cannot be read.
+
+    `settings` may hold the system prompt and the tools.
+    """
     reader = MessageReader(Losses(), is_log=True, is_traced=is_traced)
     given = traced_input(request, reader) if is_traced else request_messages(request, reader)
     if not given or _is_useless(given):

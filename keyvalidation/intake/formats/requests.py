@@ -78,6 +78,7 @@ def system_text(request: Any, reader: MessageReader) -> str:
 
 
 def definitions(request: Any) -> Any:
+    """Return the tools that a request defines."""
     return _setting(as_object(request), "tools", "functions")
 
 

@@ -122,7 +122,7 @@ def winner_of(record: Record, value: Any, model_a: Any, model_b: Any) -> Key:
 
 
 def parts_of(value: Any, options: Options) -> list[str]:
-    """One text for each option that the key names."""
+    """Split a key into one text for each option that it names."""
     text = as_text(value).strip()
     if not text or places_by_text(text, options):
         return [text] if text else []
@@ -134,6 +134,7 @@ def parts_of(value: Any, options: Options) -> list[str]:
 
 
 def places_by_text(text: str, options: Options) -> list[int]:
+    """Return the places of the options that have this text: exactly, or failing that, folded."""
     exact = [place for place, each in enumerate(options.texts) if each.strip() == text]
     return exact or [place for place, each in enumerate(options.texts) if fold(each) == fold(text)]
 
@@ -143,6 +144,7 @@ def as_index(text: str) -> int | None:
 
 
 def indexed(index: int, first: int, count: int) -> tuple[int, Notation]:
+    """Turn an index that counts from `first` into a place from 0, with its notation."""
     if not 0 <= index - first < count:
         raise AnswerkeyError(
             f"the key {index} names nothing: counted from {first}, the last of the {count} is "

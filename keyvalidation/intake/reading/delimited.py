@@ -139,7 +139,7 @@ def _head(file: TextIO, separator: str, padded: bool = False) -> list[NumberedRo
 
 
 class _LongLine(Exception):
-    """It holds the number of a line that is too long even to be held as a bad row."""
+    """A line is too long even to be held as a bad row. The argument is its number."""
 
 
 def _whole_lines(file: TextIO) -> Iterator[str]:
@@ -159,7 +159,7 @@ def _lines(file: TextIO, first: int) -> Iterator[str]:
 def read_rows(
     file: TextIO, name: str, place: Placement, strict: bool = True
 ) -> Iterator[NumberedRow]:
-    """From the header on, each row's first line and its cells."""
+    """Yield each row's first line and its cells, from the header on."""
     number = from_line = max(place.header, 1)
     reader = csv.reader(
         _lines(file, from_line),

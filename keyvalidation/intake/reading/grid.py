@@ -20,6 +20,7 @@ NumberedRow = tuple[int, list[str]]
 
 
 def width(cells: Sequence[str]) -> int:
+    """Count the cells that are not blank."""
     return sum(bool(cell.strip()) for cell in cells)
 
 
@@ -43,7 +44,10 @@ def _lacks_first(cells: Sequence[str]) -> bool:
 
 
 def numbered_header(rows: Sequence[NumberedRow], origin: Origin) -> NumberedRow:
-    """For a table that has no header. Nothing then tells a title from a row with empty cells."""
+    """Name the columns 1, 2, 3… A first row that looks like a title is refused.
+
+    With no header, nothing tells a title from a row with empty cells.
+    """
     (number, first), usual = rows[0], median_high(width(cells) for _, cells in rows)
     if 2 * width(first) <= usual:
         raise AnswerkeyError(

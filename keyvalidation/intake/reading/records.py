@@ -159,6 +159,7 @@ def has_columns(columns: Sequence[str], needs: Sequence[str]) -> bool:
 
 
 def lookup(fields: Mapping[str, Any], name: str) -> Any:
+    """Return the value of a column, or of a path into one."""
     if name in fields:
         return fields[name]
     if (column := find_column(fields, name)) is not None:

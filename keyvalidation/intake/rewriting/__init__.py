@@ -24,6 +24,7 @@ def _suffix(name: str) -> str:
 
 
 def require_name_for(file: InputFile, name: str) -> None:
+    """Refuse a name whose format this file cannot be written back in."""
     if _suffix(name) not in (allowed := dict.fromkeys([_suffix(file.name), *_TABLES])):
         raise AnswerkeyError(
             f"{name}: the name should end in {', '.join(filter(None, allowed))}.",

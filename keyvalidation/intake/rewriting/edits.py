@@ -40,7 +40,7 @@ class Rewritten:
 
 
 def column_places(present: Sequence[str], added: Sequence[str], width: int) -> dict[str, int]:
-    """From 0, the place of each column. Those that are new come after the first `width`."""
+    """Return the place of each column, from 0. New ones come after the first `width`."""
     places = {name: place for place, name in enumerate(present)}
     for name in added:
         if known := find_column(present, name):

@@ -57,7 +57,7 @@ def _edited(raw: str, edit: RowEdit, escapes: bool) -> str:
 
 
 def _dumped(value: Any, raw: str, escapes: bool) -> str:
-    """On as many lines as `raw`, and indented as it is."""
+    """Write a value as JSON, on as many lines as `raw` and indented as that is."""
     if not (first := re.match(r"\{[ \t]*(\r?\n)([ \t]*)", raw)):
         return json.dumps(value, ensure_ascii=escapes)
     last = raw[raw.rindex("\n") + 1 : -1]
