@@ -8,9 +8,9 @@ from pydantic import Field, model_validator
 
 from keyvalidation.checks.base import Verdict, judged
 from keyvalidation.checks.whole import WholeCheck
+from keyvalidation.checks.words import UNSPACED
 
-_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-_SPACED_LETTER = rf"[^\W_{_UNSPACED}]"
+_SPACED_LETTER = rf"[^\W_{UNSPACED}]"
 _QUOTATION = re.compile(r'"([^"\n]{1,2000}+)"|“([^“”]{1,2000}+)”|「([^「」]{1,2000}+)」')
 _REFERENCE = re.compile(r"\[\^?([^\[\]\n]{1,60}+)\](?!\()")
 _SHORTEST_QUOTATION = 8  # shorter ones are mostly terms in scare quotes

@@ -14,7 +14,7 @@ from keyvalidation.checks.subjects import is_about_another_name, is_about_anothe
 from keyvalidation.checks.surroundings import pattern
 from keyvalidation.checks.tokens import Tokens
 from keyvalidation.checks.unreadable import Unreadable
-from keyvalidation.checks.words import FILLING, MONTHS, plain_form
+from keyvalidation.checks.words import FILLING, MONTHS, YEAR, plain_form
 
 _MOST_READ = 20_000  # characters, from the end
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS)
@@ -31,7 +31,6 @@ _NO_AMOUNT = pattern(
       | \b[a-z]++-\d++\b | \b\d++-(?-i:[A-Z])\b | \b\w++[\ -](?:decimals?|significant|dp)\b"""
 )
 _ACCOUNTED = re.compile(r"(?<=[$€£])\((\d[\d,.]*+)\)|\((\d[\d,.]*+)\)(?=%)")
-_YEAR = re.compile(r"1\d{3}|20\d\d")
 _ASKS_WHEN = pattern(
     r"^\W*when\b|\b(?:when\ (?:did|was|were|does|is|will)|(?:what|which)\ year)\b|哪一?年"
 )
@@ -119,7 +118,7 @@ class _Question:
         self.topic = _topic(re.findall(r"[A-Za-z]{3,}|[^\W\x00-\x7f]", plain))
         self.asks_when = _ASKS_WHEN.search(plain) is not None
         # As the 2018 of "FY2018", and the 3 of "3M" or of "the 3 year average".
-        self.years = set(_YEAR.findall(plain))
+        self.years = set(YEAR.findall(plain))
         self.pairs = set(re.findall(r"(?<![\d.,])(\d++)[ -]?([a-z]++)", plain.lower()))
 
 
@@ -223,7 +222,7 @@ def _figure(
     )
     is_year = (
         len(own) == 1
-        and _YEAR.fullmatch(own[0]) is not None
+        and YEAR.fullmatch(own[0]) is not None
         and previous not in _INTRODUCES - {"to", "at"}
     )
     unit = (own[1:] or [then.text if following.text == "-" else following.text])[0]

@@ -19,7 +19,7 @@ from keyvalidation.checks.wordings import wordings
 from keyvalidation.checks.words import MONTHS, Word
 from keyvalidation.checks.yes_or_no import first_word_polarity, opening_polarity, polarity
 
-_GIVEN = "it gives an accepted answer"
+GIVEN = "it gives an accepted answer"
 _SAYS_THERE_IS_NONE = pattern(
     r"\b(?:none|nothing|not|no(?![.,])|never|zero|n/a)\b|n['’]t|^\W*0\W*$|[无没不]"
 )
@@ -59,7 +59,7 @@ def look_for(
     polar = [each for each in map(polarity, answers) if each is not None]
     if polar and (said := opening_polarity(text, polar[0])) is not None:
         is_right = said in polar
-        return ProseFinding(is_right, _GIVEN if is_right else "it gives the opposite answer")
+        return ProseFinding(is_right, GIVEN if is_right else "it gives the opposite answer")
     if not (answers := [each for each in answers if polarity(each) is None]):
         return ProseFinding(None, "it does not open with a plain yes or no")
     reply, question = Prose(text), Prose(question_text)
@@ -79,7 +79,7 @@ def look_for(
             around = Surroundings(mention, answer, reply, question, accepted, is_marked)
             span = around.first.start, around.last.end
             if (doubt := next((each for each in _DOUBTS if each(around)), None)) is None:
-                return ProseFinding(True, _GIVEN, span)
+                return ProseFinding(True, GIVEN, span)
             doubted = doubted or ProseFinding(None, _DOUBTS[doubt], span, near=True)
             if doubt in (is_denied, is_unasserted):
                 spoiled.update(range(mention.first, mention.last + 1))

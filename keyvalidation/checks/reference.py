@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -11,6 +11,7 @@ from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.in_prose import refuses
 from keyvalidation.checks.markup import fold
 from keyvalidation.checks.questions import NO, YES, JudgeQuestion
+from keyvalidation.checks.rubric import texts_as_objects
 from keyvalidation.checks.verbatim import is_the_key
 from keyvalidation.wording import quoted
 
@@ -35,12 +36,7 @@ class ReferenceCheck(DecidedCheck):
     must_not: tuple[ReferenceFact, ...] = Field(default=(), max_length=25)
     pass_at: float = Field(default=1, gt=0, le=1)
 
-    @field_validator("must", "must_not", mode="before")
-    @classmethod
-    def _text_is_enough(cls, given: Any) -> Any:
-        if not isinstance(given, list | tuple):
-            return given
-        return [{"text": each} if isinstance(each, str) else each for each in given]
+    _text_is_enough = field_validator("must", "must_not", mode="before")(texts_as_objects)
 
     @model_validator(mode="after")
     def _has_distinct_facts(self) -> Self:

@@ -13,6 +13,13 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.wording import quoted
 
 
+def texts_as_objects(given: Any) -> Any:
+    """Let plain text in a list stand for a criterion or a fact that has only that text."""
+    if not isinstance(given, list | tuple):
+        return given
+    return [{"text": each} if isinstance(each, str) else each for each in given]
+
+
 class Criterion(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
@@ -30,12 +37,7 @@ class RubricCheck(WholeCheck):
     show_example: bool = False  # let the judge see the first of `passes`
     met: Findings | None = None
 
-    @field_validator("criteria", mode="before")
-    @classmethod
-    def _text_is_enough(cls, given: Any) -> Any:
-        if not isinstance(given, list | tuple):
-            return given
-        return [{"text": each} if isinstance(each, str) else each for each in given]
+    _text_is_enough = field_validator("criteria", mode="before")(texts_as_objects)
 
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         """A question for each criterion, or none for a reply that is empty apart from its thinking."""

@@ -31,8 +31,8 @@ FILLING = frozenset(
     "the a an of in on at to for by with from and or as is are was were be been it its their his "
     "her that which s 的".split()
 )
-_UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
+UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
+_LETTER = rf"(?:[^\W\d_{UNSPACED}]|[\u0300-\u036f\u0900-\u0dff])"
 _WORD = re.compile(
     rf"""
     (?P<date>(?<![\d.])(?P<year>\d{{4}})(?:[-/.]|\ ?年\ ?)(?P<month>1[0-2]|0?[1-9])
@@ -45,7 +45,7 @@ _WORD = re.compile(
   | (?P<initials>(?:[A-Za-z]\.){{2,12}}+(?![a-z]))
   | (?P<grade>\b[A-Z]{{1,2}}[-+−](?![-+\w]))
   | (?P<word>[a-z]{{2,20}}+(?=[A-Z])|{_LETTER}++(?:['’](?!s\b){_LETTER}++)*+(?:\+\+|\#)?)(?:['’]s\b)?
-  | (?P<sign>[%°{_UNSPACED}])
+  | (?P<sign>[%°{UNSPACED}])
     """,
     re.VERBOSE,
 )
@@ -65,7 +65,7 @@ _ENDINGS = [
 ]
 _CURRENCIES = {"$": "dollar", "€": "euro", "£": "pound", "¥": "yen", "₹": "rupee"}
 _LONGEST_NUMERAL = 12
-_YEAR = re.compile(r"1\d{3}|20\d\d")
+YEAR = re.compile(r"1\d{3}|20\d\d")
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +87,7 @@ class Word:
     @property
     def is_unspaced(self) -> bool:
         """Whether it is from a script that is written without spaces."""
-        return re.match(f"[{_UNSPACED}]", self.text) is not None
+        return re.match(f"[{UNSPACED}]", self.text) is not None
 
 
 def split_words(text: str) -> list[Word]:
@@ -114,11 +114,11 @@ def _in_context(form: str, gap: str, earlier: list[Word]) -> str:
         return "meter" if last.is_number else "million"
     if not form.isdecimal():
         return form
-    if len(form) == 2 and gap in ("-", "–") and _YEAR.fullmatch(last.form) and form > last.form[2:]:
+    if len(form) == 2 and gap in ("-", "–") and YEAR.fullmatch(last.form) and form > last.form[2:]:
         return last.form[:2] + form  # as in 1979-80
     # No year has five digits: a copy from a web page has joined a footnote's number to it.
     if len(form) in (5, 6) and any(each.form in MONTHS for each in earlier[-2:]):
-        return form[:4] if _YEAR.match(form) and gap.strip() in ("", ",") else form
+        return form[:4] if YEAR.match(form) and gap.strip() in ("", ",") else form
     return form
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 from keyvalidation.checks.abstention import ABSTENTION, is_abstention
 from keyvalidation.checks.base import Text, Verdict, declined, undecided
 from keyvalidation.checks.decided import DecidedCheck
-from keyvalidation.checks.in_prose import ProseFinding, look_for, refuses
+from keyvalidation.checks.in_prose import GIVEN, ProseFinding, look_for, refuses
 from keyvalidation.checks.markers import Passage, find_stated
 from keyvalidation.checks.markup import undress
 from keyvalidation.checks.near_misses import is_altered
@@ -17,7 +17,6 @@ from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.checks.verbatim import is_code, is_short_answer, is_the_key
 
 _MOST_READ = 20_000  # characters of a reply; an answer after those is left to a judge or people
-_GIVEN = "it gives an accepted answer"
 _ALTERED = "it is an accepted answer with a number, an operator or a negation changed"
 _POINTS_ELSEWHERE = re.compile(
     r"\W*(?:(?:see|as)(?: \w+){0,2} (?:above|below)|the above|above|见上文?|如上(?:所述)?|如下)\W*",
@@ -68,7 +67,7 @@ class WrittenCheck(DecidedCheck):
             passage, stated = self._stated(text)
         except Unreadable as why:
             if self.lists(text):
-                return Verdict("correct", text.strip()[:200], None, _GIVEN)
+                return Verdict("correct", text.strip()[:200], None, GIVEN)
             return Verdict("unreadable", None, None, str(why))
         if found := self.by_people(stated, passage.span):
             return found
@@ -77,10 +76,10 @@ class WrittenCheck(DecidedCheck):
         # A short answer may be followed by remarks. What follows a long one may be part of it.
         is_line_enough = stated == passage.text or all(map(is_short_answer, self.answers))
         if self.lists(stated) or self.lists(text) or (is_line_enough and self.lists(said)):
-            return Verdict("correct", shown, span, _GIVEN)
+            return Verdict("correct", shown, span, GIVEN)
         if is_abstention(shown):
             is_right = any(map(is_abstention, self.answers))
-            return Verdict("correct", ABSTENTION, span, _GIVEN) if is_right else declined(span)
+            return Verdict("correct", ABSTENTION, span, GIVEN) if is_right else declined(span)
         if not any(re.search(r"\w", each) for each in self.answers) and not re.search(r"\w", said):
             return Verdict("wrong", shown, span, "it differs from the key")
         accepted = [*self.answers, *(each for each in self.accepted if not is_prose(each))]
