@@ -20,7 +20,7 @@ from keyvalidation.hashing import digest
 from keyvalidation.inference.calls import Caller
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import CallFailed, Completion
-from keyvalidation.inference.failures import failure, without_secrets
+from keyvalidation.inference.failures import failure, quotation, without_secrets
 from keyvalidation.inference.gateway import require_key_variable
 from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder, shaped_prompt
 from keyvalidation.wording import encodable
@@ -143,7 +143,7 @@ def _guarded(function: Callable[[dict[str, Any]], Any]) -> Callable[[dict[str, A
             reply = function(payload)
             return asyncio.run(reply) if asyncio.iscoroutine(reply) else reply
         except (Exception, SystemExit) as error:
-            raise CallFailed(f"the application raised {without_secrets(repr(error))}") from None
+            raise CallFailed(f"the application raised {quotation(repr(error))}") from None
 
     return call
 

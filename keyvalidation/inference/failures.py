@@ -34,7 +34,7 @@ def failure(
     response = error.response if isinstance(error, httpx.HTTPStatusError) else None
     status = response.status_code if response else getattr(error, "status_code", None)
     headers = response.headers if response else getattr(error, "litellm_response_headers", None)
-    said = without_secrets(str(error), key)
+    said = quotation(str(error), key)
     details = _details(error)
     if _NO_CREDIT.search(details) or status == 402:
         return Fatal(f"the account is out of credit or quota ({said}). Add some, and start again.")
@@ -69,6 +69,11 @@ def failure(
     if "response_format" in parameters and "response_format" not in own:
         return SchemaRefused(said)
     return CallFailed(said)
+
+
+def quotation(message: str, key: str | None = None) -> str:
+    """Mark a provider's or an application's words, so that a sweep can withhold them."""
+    return f"“{without_secrets(message, key)}”"
 
 
 def without_secrets(message: str, key: str | None = None) -> str:

@@ -86,6 +86,7 @@ def judge_replies(
     watch: OnProgress | None = None,
     budget: Budget | None = None,
     max_length: int | None = None,
+    held_out: bool = False,
 ) -> tuple[list[JudgedReply], Progress]:
     """A criterion is met if more than half of the judges, by family, say so."""
     questions = [
@@ -117,7 +118,8 @@ def judge_replies(
         )
         for judge in judges
     ]
-    progress = sweep(project, work, len(questions) * len(judges), keep, watch, budget)
+    total = len(questions) * len(judges)
+    progress = sweep(project, work, total, keep, watch, budget, held_out=held_out)
     findings: list[Findings] = [{} for _ in replies]
     for (place, criterion, _), votes in zip(questions, said, strict=True):
         if votes:

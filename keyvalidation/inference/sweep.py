@@ -34,6 +34,7 @@ from keyvalidation.inference.stored import (
     retire_replies,
     store_replies,
 )
+from keyvalidation.inference.withholding import Withholder
 from keyvalidation.store.database import Busy, Unavailable, batches
 from keyvalidation.store.erasures import erased_since, last_erasure
 from keyvalidation.store.locks import CALLS, REPLIES, Locks
@@ -123,10 +124,12 @@ def sweep(
     budget: Budget | None = None,
     locks: Locks = REPLIES,
     read: Callable[[Answered], object] | None = None,
+    held_out: bool = False,
 ) -> Progress:
     """`keep` is handed the answers in batches, each after its replies are committed.
 
     It runs under `locks`. Slow work on an answer belongs in `read`, which runs before it with none.
+    `held_out` says that all the requests are about held-out rows, which may be another project's.
     """
     with project.read() as session:
         erasure = last_erasure(session)
@@ -135,7 +138,10 @@ def sweep(
         gc.set_threshold(min(gc.get_threshold()[0], _BETWEEN_COLLECTIONS))
     with dispatching(project.database) as workers:
         lanes = [Lane(responder, requests, workers) for responder, requests in work]
-        run = _Sweep(project, lanes, Progress(total), keep, watch, budget, erasure, locks, read)
+        withholder = Withholder(project, held_out)
+        run = _Sweep(
+            project, lanes, Progress(total), keep, watch, budget, erasure, locks, read, withholder
+        )
         try:
             run.to_the_end()
         finally:
@@ -154,6 +160,7 @@ class _Sweep:
     last_erasure: int  # before it began
     locks: Locks
     read: Callable[[Answered], object] | None
+    withholder: Withholder
     erased: set[str] = field(default_factory=set)  # since then
     results: queue.SimpleQueue[_Result] = field(default_factory=queue.SimpleQueue)
     has_claims: bool = False
@@ -325,6 +332,8 @@ class _Sweep:
                 if cost is None:
                     self.progress.unmetered[lane.responder.identity.shown] += 1
                 self.budget.settle(lane.responder, lane.reserved.pop(result.key), cost)
+            if isinstance(outcome, Exception):
+                outcome = self.withholder.showable(outcome, lane.open[result.key][0])
             if isinstance(outcome, Fatal):
                 lane.halt(outcome)
             if not lane.responder.immediate:

@@ -35,6 +35,7 @@ class JudgeAssessment:
     rates: list[ModelRate]
     sources: Counter[str]  # of the labels
     unlabelled_strata: list[str]
+    held_out: int  # judged items that are left out
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class JudgedPairs:
     is_uncontrolled: bool  # some pairs were judged in one order only
     cautions: list[str]
     missing: int  # pairs with no verdict: the call failed, was never made or could not be read
+    held_out: int  # judged pairs that are left out
 
 
 def assess_judges(project: Project, task_name: str, question: str | None = None) -> JudgeAssessment:
@@ -69,6 +71,7 @@ def assess_judges(project: Project, task_name: str, question: str | None = None)
         model_rates(judged_task, weights) if judged_task.judging.has_worth else [],
         judged_task.sources,
         sorted(sizes.keys() - labelled) if weights else [],
+        judged_task.held_out,
     )
 
 
@@ -122,4 +125,5 @@ def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> Judg
         ),
         [each.caution for each in judges if each.caution],
         len(judged_task.items) - len(pair_results),
+        judged_task.held_out,
     )

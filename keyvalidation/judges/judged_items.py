@@ -6,8 +6,7 @@ from statistics import fmean
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.heldout.rows import held_out_items
+from keyvalidation.heldout.rows import held_out_items, repeating_held_out
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import family_mean
 from keyvalidation.judges.pair_results import peoples_choice
@@ -36,7 +35,6 @@ class JudgedItem:
     group: str
     verdicts: dict[int, JudgeVerdict]  # by the judge's id
     stratum: str | None = None  # None outside the sample
-    held_out: bool = False
     people: str | None = None
     outcome: float | None = None  # the people's, which a split decision has too
 
@@ -48,6 +46,7 @@ class JudgedTask:
     judges: list[Judge]
     items: list[JudgedItem]
     sources: Counter[str]  # of the labels
+    held_out: int  # judged items that are left out of `items`
 
     def mean_outcome(self, judged: JudgedItem) -> float | None:
         outcomes = {
@@ -61,6 +60,7 @@ class JudgedTask:
 def load_judged_task(
     session: Session, task: CurrentTask, judges: list[Judge] | None = None
 ) -> JudgedTask:
+    """Load the judges' verdicts. Those on held-out items are only counted."""
     judging = judging_of(task)
     judges = task_judges(session, task) if judges is None else judges
     verdicts: dict[int, dict[int, JudgeVerdict]] = defaultdict(lambda: defaultdict(JudgeVerdict))
@@ -86,8 +86,12 @@ def load_judged_task(
         if readable := {part: value for part, value in verdict.parts.items() if value is not None}:
             whole = len(readable) == len(verdict.parts)
             verdict.value = judging.from_findings(readable, task.scheme) if whole else None
-    sources, hidden = Counter[str](), held_out_items(session, task.id)
-    for sampled in load_rows(session, task, list(judged), access=UNSHOWN):
+    rows = {each.item.id: each for each in load_rows(session, task, list(judged))}
+    others = [each.item for each in judged.values() if each.item.id not in rows]
+    hidden = held_out_items(session, task.id) | repeating_held_out(session, task.id, others)
+    judged = {item_id: each for item_id, each in judged.items() if item_id not in hidden}
+    sources = Counter[str]()
+    for sampled in rows.values():
         if sampled.row.state == State.DROPPED or (
             task.asked and sampled.row.why == Cause.NOT_ASKED
         ):
@@ -95,11 +99,11 @@ def load_judged_task(
             continue
         own = judged[sampled.item.id]
         own.group, own.stratum = sampled.row.group or own.group, sampled.row.stratum
-        own.held_out = sampled.item.id in hidden
         own.people = peoples_choice(task, sampled)
         # Leaving out the rows that people dispute would leave out the close calls.
         values = [own.people] if own.people else task.values_of(sampled.labels)
         if values:
             own.outcome = fmean(judging.outcome(each, task.scheme) for each in values)
             sources.update([each.source for each in sampled.labels] or ["key"])
-    return JudgedTask(task, judging, judges, list(judged.values()), sources)
+    held_out = len(verdicts.keys() & hidden)
+    return JudgedTask(task, judging, judges, list(judged.values()), sources, held_out)

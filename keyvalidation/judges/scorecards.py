@@ -51,7 +51,7 @@ class Scorecard:
     flags: list[str]
     cost: float | None
     cost_per_item: Estimate
-    differs: list[Disagreement]  # without held-out rows
+    differs: list[Disagreement]
     caution: str | None
     max_length: int | None  # of what it saw of each response
 
@@ -121,7 +121,7 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
         differs=[
             Disagreement(each.item.name, value, people)
             for each, value, people in both
-            if value != people and not each.held_out
+            if value != people
         ],
     )
 

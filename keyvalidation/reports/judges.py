@@ -82,6 +82,7 @@ def judge_notes(found: JudgeAssessment) -> Iterator[str]:
             yield card.caution
         if card.max_length:
             yield f"{card.shown} saw only the first {counted(card.max_length, 'character')} of each response."
+    yield from held_out_notes(found.held_out)
     if len(found.judges) > 1:
         yield "The rates average the judges, with one voice for each family."
     if keys := found.sources["key"]:
@@ -89,6 +90,11 @@ def judge_notes(found: JudgeAssessment) -> Iterator[str]:
     yield from (f"“People” here includes {each}." for each in labels_not_by_people(found.sources))
     if strata := listed(found.unlabelled_strata):
         yield f"Nobody has labelled a judged row in {strata}, so the corrected rates may be off."
+
+
+def held_out_notes(items: int) -> Iterator[str]:
+    if items:
+        yield f"{counted(items, 'judged item is', 'judged items are')} held out, and left out."
 
 
 def differences_table(items: Iterable[tuple[Disagreement, list[Panel]]]) -> TextTable:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keyvalidation.analysis.ranking import RankedModel, Ranking
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
+from keyvalidation.reports.judges import held_out_notes
 from keyvalidation.reports.origins import labels_not_by_people
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
@@ -91,6 +92,7 @@ def _notes(ranking: Ranking) -> Iterator[str]:
         if judged.is_uncontrolled:
             yield "They are uncontrolled: some pairs were judged in one order only."
         yield from judged.cautions
+        yield from held_out_notes(judged.held_out)
     if (sets := ranking.models[-1].set) > 1:
         yield (
             f"The comparisons fall into {sets} sets that never meet. Strengths compare only within "

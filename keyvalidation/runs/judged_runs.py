@@ -10,7 +10,7 @@ from keyvalidation.checks import parse_check
 from keyvalidation.checks.registry import needs_judge, takes_judge, with_markers
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import Access
+from keyvalidation.heldout.access import Access, is_held_out
 from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import Identity
@@ -58,8 +58,9 @@ def judge_runs(
             answer = (row.id, stated_answer(parse_check(check), text).form)
             waiting.setdefault(answer, ReplyToJudge(row.prompt, check, text, subject_of(row.item)))
             slots[answer].append(((score.run_id, row.id, score.repeat), text))
+    replies, held_out = list(waiting.values()), is_held_out(split)
     found, progress = judge_replies(
-        project, request.judges, list(waiting.values()), watch, budget, request.max_length
+        project, request.judges, replies, watch, budget, request.max_length, held_out
     )
     with project.write(beside_annotators(dataset.task)) as session:
         decided = DecidedAnswers(session, dataset.task)

@@ -71,6 +71,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         budget,
         beside_annotators(dataset.task),
         score,
+        is_held_out(request.split),
     )
     if request.judges:
         judged = judge_runs(project, dataset, request, access, runs.values(), watch, budget)

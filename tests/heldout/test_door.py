@@ -25,14 +25,13 @@ COUNTING = """
     labeling/agreement labeling/queue voting/judged_votes
     analysis/scorer_review analysis/split_index contamination/findings contamination/overlap
     datasets/diff datasets/erased datasets/evidence datasets/gates datasets/manifest
-    judges/judged_items
     judges/pair_results labeling/insights labeling/majorities labeling/rounds labeling/settle
     runs/asking runs/plan runs/scoring voting/challenges voting/review voting/tally voting/vote
     voting/voter_agreement voting/ranking voting/casting
     analysis/findings labeling/finding_decisions labeling/form_agreement rows/changes
 """
 QUERYING_ITEMS = """
-    heldout/rows intake/groups intake/importing intake/sampling intake/strata
+    heldout/rows inference/withholding intake/groups intake/importing intake/sampling intake/strata
     judges/assessment judges/judged_items
     judges/judging judges/recorded judges/roster labeling/agreement labeling/label_files
     labeling/queue labeling/rows labeling/saving projects/forgetting voting/judged_votes
