@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from keyvalidation.datasets.frozen import labels_of_check as labels_of_check
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.classes import ClassOutcomes, macro_f1
 from keyvalidation.stats.estimate import Estimate
@@ -25,13 +25,6 @@ class LabelScore:
     recall: Estimate
     f1: Estimate
     support: int
-
-
-def labels_of_check(check: Mapping[str, Any]) -> list[str]:
-    """The labels in a frozen row's key. Other checks have none."""
-    if check["type"] == "labels":
-        return list(check["value"])
-    return [check["value"]] if check["type"] == "label" else []
 
 
 class LabelTally:

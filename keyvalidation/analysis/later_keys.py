@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.label_scores import labels_of_check
 from keyvalidation.analysis.split_index import Rescored
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.kinds.content import subject_of
@@ -56,7 +55,7 @@ def _as_it_was_asked(row: FrozenRow, then: FrozenRow) -> FrozenRow:
     """A reply chose among the labels of its time. A label that was renamed or merged is no correction."""
     if "labels" not in then.check or row.check.get("labels") == then.check["labels"]:
         return row
-    keys = {*labels_of_check(row.check), *labels_of_check(then.check)}
+    keys = {*row.labels, *then.labels}
     if keys <= set(then.check["labels"]) & set(row.check.get("labels", ())):
         return replace(row, check=row.check | {"labels": then.check["labels"]})
     return then

@@ -11,12 +11,12 @@ from keyvalidation.analysis.reply_sample import (
     Mark,
     find_draw,
     place_in_draw,
-    rules_of,
     sampled_pools,
 )
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.registry import with_markers
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.datasets.unshown import rules_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.access import Access
 from keyvalidation.labeling.reply_decisions import StatedAnswer, stated_answer

@@ -7,19 +7,16 @@ is the same for every model, so that a decision often serves several.
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import takewhile
 from math import hypot
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from sqlmodel import Session, select
 
-from keyvalidation.checks.registry import without_decisions
-from keyvalidation.datasets.frozen import FrozenVersion, read_version
-from keyvalidation.hashing import digest, stable_hash
-from keyvalidation.heldout.access import UNSHOWN
+from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.unshown import rules_of
+from keyvalidation.hashing import stable_hash
 from keyvalidation.runs.scoring import UNDECIDED
 from keyvalidation.stats.stratified import SampledStratum, allocate, rate_of_the_rest
 from keyvalidation.stats.table import Codes, Floats, Mask
@@ -123,21 +120,9 @@ class Draw:
     size: int
 
 
-@lru_cache(maxsize=8)
-def _rules_in(path: Path, _digest: str, split: str) -> str:
-    rows = read_version(path).rows(split, UNSHOWN)
-    return digest(
-        [split, [digest([row.id, row.prompt, without_decisions(row.check)]) for row in rows]]
-    )
-
-
-def rules_of(dataset: FrozenVersion, split: str) -> str:
-    """Versions that differ only by decisions share a sample. Any other needs one in a fresh order,
-    since a key may have been corrected because of what the last sample showed."""
-    return _rules_in(dataset.path, dataset.digest, split)
-
-
 def find_draw(session: Session, dataset: FrozenVersion, split: str) -> Draw | None:
+    """Find the sample for these prompts and checks. Any others need one in a fresh order, since a
+    key may have been corrected because of what the last sample showed."""
     draws = session.exec(select(ReplyDraw).where(ReplyDraw.task == dataset.task)).all()
     found = next((each for each in draws if each.rules == rules_of(dataset, split)), None)
     return Draw(f"{found.rules} {found.seed}", found.size) if found else None

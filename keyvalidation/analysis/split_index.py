@@ -1,23 +1,20 @@
 """A split's rows and each run's marks on them, as arrays, for the board and the comparisons."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.label_scores import LabelTally, labels_of_check
+from keyvalidation.analysis.label_scores import LabelTally
 from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.number import written_number
-from keyvalidation.checks.trivial import Constants
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.heldout.access import UNSHOWN, is_held_out
+from keyvalidation.datasets.unshown import RowOutline, best_constant, outlines, value_hash
+from keyvalidation.heldout.access import is_held_out
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.splits import SPLITS
 from keyvalidation.stats.estimate import Estimate, with_unseen
@@ -26,6 +23,7 @@ from keyvalidation.stats.table import Mask, coded
 from keyvalidation.store.tables import Pool, Reply, Run, Score
 
 _CHECKSUM = 2**40  # small enough for sums to be exact in floating point
+_WITH_FIELDS = ("json_value", "fields")
 _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
 
 
@@ -38,54 +36,35 @@ class Rescored(NamedTuple):
 
 class SplitIndex:
     def __init__(self, dataset: FrozenVersion, split: str) -> None:
-        self._places: dict[str, int] = {}
-        self._abstains: set[str] = set()
-        self._by_field: set[str] = set()
-        self._traps: dict[str, Mapping[str, str]] = {}
-        self._keys: list[list[str]] = []
-        self.labels: Sequence[str] = dataset.manifest["guideline"]["labels"]
-        self._takes_several, self._constants = False, Constants()
-        groups: list[str] = []
-        strata, weights, gated = [], [], []
-        found = defaultdict[tuple[str, str], list[int]](list)
-        for row in dataset.rows(split, UNSHOWN):
-            self._places[row.id] = len(self._places)
-            for question, finding in row.evidence.get("findings", {}).items():
-                for label in finding["labels"]:
-                    found[question, label].append(len(groups))
-            groups.append(row.group)
-            self._constants.add(row.check)
-            self._keys.append(labels_of_check(row.check))
-            self._takes_several = row.check["type"] == "labels"
-            strata.append(row.stratum)
-            weights.append(row.weight)
-            gated.append(bool(row.item.get("sanity_gate")))
-            if row.key == ABSTENTION:
-                self._abstains.add(row.id)
-            if row.check["type"] in ("json_value", "fields") and not is_held_out(split):
-                self._by_field.add(row.id)
-            if traps := row.item.get("traps"):
-                self._traps[row.id] = traps
-        if not (self._takes_several or (self._keys and all(self._keys))):
-            self.labels = ()  # its checks are of another type, as a pair's are
-        self._ids = [] if is_held_out(split) else list(self._places)
-        self.size, self.groups, self._strata = len(groups), coded(groups), coded(strata)
-        self.weights, self.in_gate = np.array(weights), np.array(gated, dtype=bool)
-        self.everything: Mask = np.ones(len(groups), dtype=bool)
-        self.strata: dict[str, Mask] = {
-            name: self._strata == code
-            for name, code in sorted(
-                (name, code) for code, name in enumerate(dict.fromkeys(strata))
-            )
-        }
-        questions = dataset.manifest.get("form", {}).get("questions", ())
-        self.findings: dict[tuple[str, str], Mask] = {
-            (each["name"], label): np.isin(np.arange(self.size), found[each["name"], label])
-            for each in questions
+        self._dataset, self._split = dataset, split
+        self._rows = rows = list(outlines(dataset, split))
+        self._places = {row.id: place for place, row in enumerate(rows)}
+        self._takes_several = any(row.check_type == "labels" for row in rows)
+        # A pair's task has labels, but its checks are of another type.
+        has_labels = self._takes_several or (rows and all(row.labels for row in rows))
+        self.labels = dataset.manifest["guideline"]["labels"] if has_labels else []
+        self.size, self.groups = len(rows), coded(row.group for row in rows)
+        self._strata = coded(row.stratum for row in rows)
+        self.weights = np.array([row.weight for row in rows])
+        self.in_gate = self._where(lambda row: row.in_gate)
+        self.everything: Mask = np.ones(self.size, dtype=bool)
+        strata = enumerate(dict.fromkeys(row.stratum for row in rows))
+        self.strata: dict[str, Mask] = dict(
+            sorted((name, self._strata == code) for code, name in strata)
+        )
+        self.findings = {
+            (each["name"], label): found
+            for each in dataset.manifest.get("form", {}).get("questions", ())
             for label in each.get("labels", ())
-            if (each["name"], label) in found
+            if (found := self._with_finding(each["name"], label)).any()
         }
         self.unseen_traffic = self._unseen_traffic(dataset, split)
+
+    def _where(self, holds: Callable[[RowOutline], bool]) -> Mask:
+        return np.fromiter(map(holds, self._rows), dtype=bool)
+
+    def _with_finding(self, question: str, label: str) -> Mask:
+        return self._where(lambda row: (question, label) in row.findings)
 
     def _unseen_traffic(self, dataset: FrozenVersion, split: str) -> float:
         """The share of all traffic by which the split's weights, scaled up to both splits, fall
@@ -126,13 +105,13 @@ class SplitIndex:
         return found
 
     def _count(self, found: RunScores, place: int, mark: Mark) -> None:
-        is_right = mark.verdict == "correct"
+        row, is_right = self._rows[place], mark.verdict == "correct"
         found.verdicts[mark.verdict] += 1
         found.asked[place] += 1
         found.hits[place] += is_right
         found.grades[place] += is_right if mark.grade is None else mark.grade
         if self.labels:
-            found.labels.add(place, self._keys[place], mark.answer, is_right, bool(mark.undecided))
+            found.labels.add(place, row.labels, mark.answer, is_right, bool(mark.undecided))
         if mark.by_people:
             found.by_people += 1
         elif mark.undecided:
@@ -142,25 +121,24 @@ class SplitIndex:
             found.mentioned += mark.pool == Pool.MENTIONED
             if mark.suspicion:
                 found.suspects[place] += 1
-        if mark.fields and mark.row in self._by_field:
+        if mark.fields and row.check_type in _WITH_FIELDS and not is_held_out(self._split):
             for name, is_met in _by_name(mark.fields).items():
                 counts = found.fields.setdefault(name, [0, 0])
                 counts[:] = counts[0] + is_met, counts[1] + 1
         if mark.verdict == "wrong":
-            found.answered_instead += mark.row in self._abstains
+            found.answered_instead += row.abstains
             found.declined += mark.answer == ABSTENTION
-            traps = self._traps.get(mark.row, {})
             found.traps.update(
-                name for name in traps if _value(traps[name]) == _value(mark.answer or "")
+                name for name, wrong in row.traps.items() if wrong == value_hash(mark.answer or "")
             )
 
     def baseline(self) -> tuple[Estimate, str | None]:
-        """The score of the best constant answer, and that answer unless the rows are held out."""
-        if self._constants.judged == self.size:
+        """Return the best constant answer's score, and that answer unless the rows are held out."""
+        reply, passed = best_constant(self._dataset, self._split)
+        if not passed:
             return Estimate.undefined("only a judge could score a constant answer here"), None
-        reply, passed = self._constants.best()
-        score = mean_rate(np.array(passed, dtype=float), self.groups)
-        return score, reply.removeprefix("ANSWER: ") if self._ids and any(passed) else None
+        score = mean_rate(np.fromiter(passed.values(), float), self.groups[self.among(passed)])
+        return score, reply and reply.removeprefix("ANSWER: ")
 
     def weighted_to_traffic(self, run_scores: RunScores) -> Estimate:
         return with_unseen(run_scores.score(self.everything, self.weights), self.unseen_traffic)
@@ -170,14 +148,15 @@ class SplitIndex:
         return run_scores.score(self.everything, 1 / np.maximum(scored, 1)[self._strata])
 
     def among(self, ids: Collection[str]) -> Mask:
-        return np.array([each in ids for each in self._places], dtype=bool)
+        return self._where(lambda row: row.id in ids)
 
     def with_label(self, label: str) -> Mask:
-        return np.array([label in keys for keys in self._keys], dtype=bool)
+        return self._where(lambda row: label in row.labels)
 
     def named(self, rows: Mask) -> list[str]:
-        """The ids of these rows. Held-out rows are never named."""
-        return [self._ids[each] for each in np.flatnonzero(rows)] if self._ids else []
+        """Return the ids of these rows. Held-out rows are never named."""
+        places = () if is_held_out(self._split) else np.flatnonzero(rows)
+        return [self._rows[each].id for each in places]
 
 
 def _marks_of(session: Session, run: Run, rescored: Sequence[Rescored]) -> Iterator[Mark]:
@@ -214,8 +193,3 @@ def _by_name(fields: Mapping[str, bool]) -> dict[str, bool]:
 def field_name(path: str) -> str:
     """The members of an array share one name."""
     return _MEMBER.sub("*", path)
-
-
-def _value(text: str) -> Fraction | str:
-    number = written_number(text)
-    return text.casefold() if number is None else number

@@ -13,8 +13,8 @@ from keyvalidation.analysis.later_keys import LaterKeys
 from keyvalidation.analysis.reply_sample import find_draw
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
-from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.datasets.versions import Erased, list_versions, open_version
+from keyvalidation.datasets.frozen import Erased, FrozenVersion
+from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.runs.attempts import reused_since
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV

@@ -76,7 +76,7 @@ def freeze(
 @commands.command()
 def verify(dataset: DatasetName) -> None:
     """Check every file of a frozen dataset against its hashes."""
-    found = named_dataset(dataset)
+    found = named_dataset(dataset).whole()
     terminal.show(
         VerifiedJson.of(found, verified=True, **found.manifest["rows"]),
         f"{found.task} v{found.version} is intact. Its digest is {found.digest}",

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 from keyvalidation.contamination.corpus import Corpus
 from keyvalidation.contamination.findings import ACROSS_SPLITS, OVERLAP, Finding, Flag
 from keyvalidation.contamination.search import COMMON, LONGEST, Search, squeezed
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.datasets.unshown import feed_search
 from keyvalidation.hashing import digest
-from keyvalidation.heldout.access import UNSHOWN
+from keyvalidation.heldout.access import is_held_out
 from keyvalidation.intake.terms import asked_text
 from keyvalidation.kinds.content import question_text
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
@@ -29,29 +31,35 @@ class _Rows:
     """A row's input and its context are each looked for, since a copy may set them apart."""
 
     def __init__(self, dataset: FrozenVersion, splits: Iterable[str], whole: bool = False) -> None:
-        parts, self.count = defaultdict(list), 0
+        self.count, self._whole = 0, whole
+        self._by_text = defaultdict[bytes, list[_Part]](list)
         for split in splits:
-            for row in dataset.rows(split, UNSHOWN):
-                self.count += 1
-                texts = {"input": asked_text(row.item), "context": row.item.get("context")}
-                for name, text in ({"text": question_text(row.item)} if whole else texts).items():
-                    beside = name == "input" and bool(texts["context"])
-                    if text:
-                        parts[squeezed(text)[:LONGEST]].append(
-                            _Part(row.id, split, row.group, name, beside)
-                        )
+            feed_search(dataset, split, partial(self._add, split))
         # A question or a document that many rows share says nothing about any one of them.
         own = {
             text: each
-            for text, each in parts.items()
+            for text, each in self._by_text.items()
             if len({part.group for part in each}) <= COMMON
         }
         self.parts, self.search = list(own.values()), Search(list(own))
 
+    def _add(self, split: str, rows: Iterable[FrozenRow]) -> None:
+        for row in rows:
+            self.count += 1
+            texts = {"input": asked_text(row.item), "context": row.item.get("context")}
+            for name, text in ({"text": question_text(row.item)} if self._whole else texts).items():
+                beside = name == "input" and bool(texts["context"])
+                if text:
+                    part = _Part(row.id, split, row.group, name, beside)
+                    self._by_text[squeezed(text)[:LONGEST]].append(part)
+
+    def scan_held_out(self, rows: Iterable[FrozenRow]) -> None:
+        list(self.search.scan(HELDOUT, (question_text(row.item) for row in rows)))
+
     def finding(
         self, subject: str, where: str, notes: Iterable[str], hidden: bool = False
     ) -> Finding:
-        flags, partial = dict[str, Flag](), dict[str, Flag]()
+        flags, shared = dict[str, Flag](), dict[str, Flag]()
         for place, match in sorted(self.search.found.items(), key=lambda each: each[1].share):
             for part in self.parts[place]:
                 if match.closeness == "exact" or not part.exact_only:
@@ -61,8 +69,11 @@ class _Rows:
                         if hidden
                         else f" in {match.source}, line {match.line:,}"
                     )
-                    (partial if match.closeness == "partial" else flags)[part.id] = Flag(
-                        part.id, part.split, why, None if hidden else match.passage
+                    (shared if match.closeness == "partial" else flags)[part.id] = Flag(
+                        part.id,
+                        part.split,
+                        why,
+                        None if hidden or is_held_out(part.split) else match.passage,
                     )
         findable = {
             part.id
@@ -71,7 +82,7 @@ class _Rows:
             for part in own
         }
         unseen = self.count - len(findable)
-        leads = [partial[name] for name in sorted(partial.keys() - flags.keys())]
+        leads = [shared[name] for name in sorted(shared.keys() - flags.keys())]
         said = [f"{len(flags):,} of {counted(self.count, 'row')} found {where}."]
         if leads:
             said.append(f"{len(leads):,} more only share a passage with it, and are not flagged.")
@@ -99,9 +110,5 @@ def split_overlap(dataset: FrozenVersion) -> Finding | None:
     if dataset.dev_only or not dataset.manifest["rows"][HELDOUT]:
         return None
     rows = _Rows(dataset, [DEV], whole=True)
-    list(
-        rows.search.scan(
-            HELDOUT, (question_text(row.item) for row in dataset.rows(HELDOUT, UNSHOWN))
-        )
-    )
+    feed_search(dataset, HELDOUT, rows.scan_held_out)
     return rows.finding(ACROSS_SPLITS, "among the held-out ones", (), hidden=True)

@@ -5,19 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from keyvalidation.datasets.evidence import Pseudonyms, why_left_out
-from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.datasets.frozen import COMPARED, FrozenRow, FrozenVersion
+from keyvalidation.datasets.unshown import field_hashes
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.hashing import canonical
-from keyvalidation.heldout.access import UNSHOWN, Access
+from keyvalidation.heldout.access import Access
 from keyvalidation.heldout.ledger import Purpose, Use, looking
 from keyvalidation.labeling.rows import rows_where
-from keyvalidation.splits import DEV, SPLITS
+from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, State
 from keyvalidation.store.tasks import load_task, task_names
 from keyvalidation.wording import listed
-
-_COMPARED = ("key", "prompt", "check", "stratum", "group", "weight", "evidence")
 
 
 @dataclass(frozen=True)
@@ -41,16 +39,11 @@ class Diff:
 
 
 def changes(old: Iterable[FrozenRow], new: Iterable[FrozenRow], split: str) -> Iterator[RowChange]:
-    before = {row.id: (row.key, _field_hashes(row)) for row in old}
+    """Yield each row that was added, changed or removed."""
+    before = {row.id: (row.key, row.field_hashes) for row in old}
     for row in new:
-        key, marks = before.pop(row.id, (None, None))
-        fields = ["added"]
-        if marks:
-            pairs = zip(_COMPARED, marks, _field_hashes(row), strict=True)
-            fields = [name for name, then, now in pairs if then != now]
-        if "key" in fields:  # these follow from a new key
-            fields = [name for name in fields if name not in ("check", "evidence")]
-        if fields:
+        key, hashes = before.pop(row.id, (None, None))
+        if fields := _changed_fields(hashes, row.field_hashes):
             decided = row.evidence["resolution"]
             reason = decided["reason"] if decided and "key" in fields else None
             yield RowChange(row.id, split, fields, key, row.key, reason)
@@ -58,13 +51,20 @@ def changes(old: Iterable[FrozenRow], new: Iterable[FrozenRow], split: str) -> I
         yield RowChange(name, split, ["removed"], key, None, None)
 
 
-def _field_hashes(row: FrozenRow) -> list[int]:
-    values = {name: getattr(row, name) for name in _COMPARED} | {"prompt": [row.prompt, row.tools]}
-    return [hash(canonical(value)) for value in values.values()]
+def _changed_fields(old: list[int] | None, new: list[int] | None) -> list[str]:
+    if old is None or new is None:
+        return ["added" if old is None else "removed"]
+    fields = [name for name, then, now in zip(COMPARED, old, new, strict=True) if then != now]
+    following = ("check", "evidence") if "key" in fields else ()
+    return [name for name in fields if name not in following]
 
 
 def count_changes(found: Iterable[RowChange]) -> dict[str, int]:
-    return dict(sorted(Counter(name for each in found for name in each.fields).items()))
+    return _count(each.fields for each in found)
+
+
+def _count(fields: Iterable[list[str]]) -> dict[str, int]:
+    return dict(sorted(Counter(name for each in fields for name in each).items()))
 
 
 def describe_changes(counts: Mapping[str, Mapping[str, int]]) -> str:
@@ -79,25 +79,22 @@ def describe_changes(counts: Mapping[str, Mapping[str, int]]) -> str:
 
 
 def diff(old: FrozenVersion, new: FrozenVersion, access: Access | None = None) -> Diff:
-    """Held-out rows are counted, and named only with `access`."""
+    """Compare two versions. Held-out rows are counted, and named only with `access`."""
     if old.task != new.task:
         raise AnswerkeyError(
             f"{old.task} and {new.task} are different tasks. Name two versions of one.",
             code="different_tasks",
         )
-    splits = [DEV] if (old.dev_only or new.dev_only) and not access else SPLITS
     found = {
-        split: list(changes(old.rows(split, UNSHOWN), new.rows(split, UNSHOWN), split))
-        for split in splits
+        split: list(changes(old.rows(split, access), new.rows(split, access), split))
+        for split in (SPLITS if access else [DEV])
     }
     counts = {split: count_changes(own) for split, own in found.items()}
+    if not (access or old.dev_only or new.dev_only):
+        then, now = field_hashes(old, HELDOUT), field_hashes(new, HELDOUT)
+        counts[HELDOUT] = _count(_changed_fields(then.get(row), now.get(row)) for row in then | now)
     found[DEV] = _with_reasons(found[DEV], new.manifest["left_out"].get("removed", {}))
-    return Diff(
-        old.version,
-        new.version,
-        counts,
-        [each for split in (splits if access else [DEV]) for each in found[split]],
-    )
+    return Diff(old.version, new.version, counts, [each for own in found.values() for each in own])
 
 
 def diff_with_heldout(

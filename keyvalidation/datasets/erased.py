@@ -1,33 +1,105 @@
-"""Keeping erased text from being sent or stored again, out of a folder that still holds it."""
+"""Erased rows in frozen versions: taking them out of the database, and never sending them again."""
 
-from collections.abc import Container
+import json
+from collections.abc import Container, Iterator
+from dataclasses import replace
 
-from sqlmodel import select
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.datasets.folder import DATA_FILES, json_lines
+from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
+from keyvalidation.datasets.schema import Evidence, RowItem
+from keyvalidation.datasets.unshown import subjects
+from keyvalidation.datasets.versions import (
+    store_redacted,
+    stored_files,
+    stored_manifests,
+    version_folder,
+)
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import UNSHOWN
 from keyvalidation.kinds.content import subject_of
+from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Erasure, Item, Task
+from keyvalidation.store.tables import Contamination, Erasure, Item, Run, Score, Task
+from keyvalidation.store.tasks import CurrentTask
 from keyvalidation.wording import counted
+
+
+class _Erasures:
+    """A text that was erased from another task, and is still an item of this one, may be used."""
+
+    def __init__(self, session: Session, task_name: str) -> None:
+        self.subjects = set(session.exec(select(Erasure.subject)))
+        items = select(Item.name).join(Task).where(Task.name == task_name)
+        self._kept = set(session.exec(items) if self.subjects else ())
+
+    def cover(self, row_id: str, subject: str | None) -> bool:
+        return subject is None or (subject in self.subjects and row_id not in self._kept)
 
 
 def refuse_erased_rows(
     project: Project, dataset: FrozenVersion, split: str, used: Container[str] | None = None
 ) -> None:
-    """A text that was erased from another task, and is still an item of this one, may be used."""
+    """Raise if any of the `used` rows, by default all, has been erased from the project."""
     with project.read() as session:
-        if not (erased := set(session.exec(select(Erasure.subject)))):
-            return
-        kept = set(session.exec(select(Item.name).join(Task).where(Task.name == dataset.task)))
-    gone = sum(
-        (used is None or row.id in used) and row.id not in kept and subject_of(row.item) in erased
-        for row in dataset.rows(split, UNSHOWN)
-    )
-    if gone:
+        erasures = _Erasures(session, dataset.task)
+    rows = subjects(dataset, split) if erasures.subjects else ()
+    if gone := sum(erasures.cover(*row) for row in rows if used is None or row[0] in used):
         raise AnswerkeyError(
             f"{dataset.task} v{dataset.version} holds {counted(gone, 'row')} whose text was erased "
             "from this project. Freeze the task again, use the new version, and delete this one's folder.",
             code="erased_rows",
         )
+
+
+def release_versions(
+    project: Project, session: Session, task: CurrentTask, erased: Container[str]
+) -> Iterator[str]:
+    """Erase these subjects from the database's copy of each version. Yield the folders that hold them."""
+    earlier = _Erasures(session, task.name)
+
+    def is_gone(row: FrozenRow) -> bool:
+        return (subject := subject_of(row.item)) in erased or earlier.cover(row.id, subject)
+
+    for manifest in stored_manifests(session, task):
+        number, gone = manifest["version"], []
+        files, redacted = stored_files(project, session, task, number), {}
+        for name in DATA_FILES.values():
+            lines = files.get(name, b"").splitlines(keepends=True)
+            for place, line in enumerate(lines):
+                if is_gone(row := FrozenRow(**json.loads(line))):
+                    lines[place] = json_lines([vars(_stand_in(row))])
+                    gone.append(row.id)
+            redacted[name] = b"".join(lines)
+        if gone:
+            store_redacted(session, task, number, redacted)
+            _erase_quotations(session, manifest["digest"], gone)
+            if (folder := version_folder(project, task.name, number)).exists():
+                yield str(folder)
+
+
+def _stand_in(row: FrozenRow) -> FrozenRow:
+    """Keep only the row's outline, so that the scores on it stand. A label is the task's own word."""
+    key, check = ERASED_TEXT, {"type": "text", "value": ERASED_TEXT}
+    if row.check["type"] in ("label", "labels"):
+        key, check = row.key, {name: row.check[name] for name in ("type", "value", "labels")}
+    elif row.key == ABSTENTION:
+        key, check = row.key, {"type": "abstain"}
+    in_gate = row.item.get("sanity_gate", False)
+    item = RowItem(input=ERASED_TEXT, erased=row.rules_hash, sanity_gate=in_gate)
+    evidence = Evidence(labels=[], imported_key=None, resolution=None, votes=[], outcome="")
+    evidence["findings"] = {
+        name: each | {"answer": ""} for name, each in row.evidence.get("findings", {}).items()
+    }
+    return replace(row, prompt=[], check=check, key=key, item=item, evidence=evidence)
+
+
+def _erase_quotations(session: Session, digest: str, row_ids: list[str]) -> None:
+    """A contamination test quotes rows, and so may the provider's message on a call that failed."""
+    session.exec(delete(Contamination).where(col(Contamination.dataset) == digest))
+    runs = select(Run.id).where(Run.dataset == digest)
+    failed = update(Score).where(col(Score.run_id).in_(runs), col(Score.verdict) == "failed")
+    for batch in batches(row_ids):
+        session.exec(failed.where(col(Score.row).in_(batch)).values(reason="its item was erased"))

@@ -1,15 +1,17 @@
 """A frozen folder that has been verified, and its rows."""
 
+import io
 import json
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 from pydantic_core import from_json
 
 from keyvalidation.checks import Verdict, check_reply
+from keyvalidation.checks.registry import without_decisions
 from keyvalidation.datasets.folder import (
     DATA_FILES,
     DEV_ONLY,
@@ -19,8 +21,27 @@ from keyvalidation.datasets.folder import (
 )
 from keyvalidation.datasets.schema import Evidence, Manifest, RowItem
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.hashing import canonical, digest
 from keyvalidation.heldout.access import Access, require_access
 from keyvalidation.splits import DEV
+
+ERASED_TEXT = "(erased)"  # the input and key of the stand-in for an erased row
+COMPARED = ("key", "prompt", "check", "stratum", "group", "weight", "evidence")  # between versions
+
+
+class Erased(AnswerkeyError):
+    """A version's own files are gone, and cannot be written again."""
+
+    def __init__(self, folder: Path, task: str) -> None:
+        message = f"{folder} is gone, and held items that were forgotten. Freeze {task} again."
+        super().__init__(message, code="erased")
+
+
+def labels_of_check(check: Mapping[str, Any]) -> list[str]:
+    """Return the labels in a row's key. A check of another type has none."""
+    if check["type"] == "labels":
+        return list(check["value"])
+    return [check["value"]] if check["type"] == "label" else []
 
 
 @dataclass(frozen=True)
@@ -42,6 +63,27 @@ class FrozenRow:
     def tools(self) -> list[dict[str, Any]]:
         """The functions that a model is offered beside the prompt, in OpenAI's layout."""
         return self.item.get("tools", [])
+
+    @property
+    def labels(self) -> list[str]:
+        return labels_of_check(self.check)
+
+    @property
+    def is_erased(self) -> bool:
+        return "erased" in self.item
+
+    @property
+    def rules_hash(self) -> str:
+        """A hash of what it asks and accepts, which an erased row keeps."""
+        return self.item.get("erased") or digest(
+            [self.id, self.prompt, without_decisions(self.check)]
+        )
+
+    @property
+    def field_hashes(self) -> list[int]:
+        """A hash of each field in `COMPARED`, good within this process."""
+        values = vars(self) | {"prompt": [self.prompt, self.tools]}
+        return [hash(canonical(values[name])) for name in COMPARED]
 
     def score(self, reply: str) -> Verdict:
         return check_reply(self.check, reply)
@@ -71,25 +113,46 @@ class FrozenVersion:
         return (self.path / DEV_ONLY).exists()
 
     def rows(self, split: str = DEV, access: Access | None = None) -> Iterator[FrozenRow]:
+        with self._open(split, access) as file:
+            for line in file:
+                yield FrozenRow(**from_json(line))
+
+    def whole(self) -> "FrozenVersion":
+        """Return the version as its folder has it, with any rows that were erased since."""
+        return self
+
+    def _open(self, split: str, access: Access | None) -> IO[bytes]:
         require_access(split, access)
         if split != DEV and self.dev_only:
             raise AnswerkeyError(
                 f"{self.path} is a dev-only copy. Use the whole dataset for this.", code="dev_only"
             )
-        with (self.path / DATA_FILES[split]).open("rb") as file:
-            for line in file:
-                yield FrozenRow(**from_json(line))
+        return self._file(DATA_FILES[split])
+
+    def _file(self, name: str) -> IO[bytes]:
+        return (self.path / name).open("rb")
 
 
 @dataclass(frozen=True)
-class RenamedVersion(FrozenVersion):
-    """A version whose task has had another name since. Its ledger and decisions go by that."""
+class ProjectVersion(FrozenVersion):
+    """A version as the project that froze it knows it now."""
 
-    name: str
+    name: str  # of its task, which may have been renamed. Its ledger and decisions go by this
+    redacted: Mapping[str, bytes]  # once a row is erased, the data files to read instead
 
     @property
     def task(self) -> str:
         return self.name
+
+    def whole(self) -> FrozenVersion:
+        if not self.redacted:
+            return self
+        if not self.path.exists():
+            raise Erased(self.path, self.name)
+        return ProjectVersion(self.path, self.manifest, self.name, {})
+
+    def _file(self, name: str) -> IO[bytes]:
+        return io.BytesIO(self.redacted[name]) if self.redacted else super()._file(name)
 
 
 def read_version(folder: Path | str) -> FrozenVersion:
@@ -112,9 +175,8 @@ def read_version(folder: Path | str) -> FrozenVersion:
 def find_frozen_row(
     dataset: FrozenVersion, row_id: str, split: str, access: Access | None = None
 ) -> FrozenRow | None:
-    """Rows are sorted by id, so one is found by halving the file."""
-    require_access(split, access)
-    with (path := dataset.path / DATA_FILES[split]).open("rb") as file:
+    """Find a row by halving the file, which is sorted by id."""
+    with dataset._open(split, access) as file:
 
         def first_after(offset: int) -> dict[str, Any] | None:
             file.seek(max(offset - 1, 0))
@@ -125,5 +187,5 @@ def find_frozen_row(
         def is_reached(offset: int) -> bool:
             return (row := first_after(offset)) is None or row["id"] >= row_id
 
-        found = first_after(bisect_left(range(path.stat().st_size), True, key=is_reached))
+        found = first_after(bisect_left(range(file.seek(0, io.SEEK_END)), True, key=is_reached))
     return FrozenRow(**found) if found and found["id"] == row_id else None

@@ -20,6 +20,7 @@ class RowItem(TypedDict, total=False):
     sanity_gate: bool
     traps: dict[str, str]
     entities: list[str]
+    erased: str  # in no frozen file: only in the stand-in for a row that was forgotten
 
 
 class LabelGiven(TypedDict):

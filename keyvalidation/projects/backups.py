@@ -5,7 +5,8 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from keyvalidation.datasets.versions import Erased, list_versions, open_version
+from keyvalidation.datasets.frozen import Erased
+from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import require_empty, staged, write_files, write_whole
 from keyvalidation.labeling.tasks import list_tasks

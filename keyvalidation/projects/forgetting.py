@@ -9,8 +9,7 @@ from typing import Any
 from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.folder import DATA_FILES
-from keyvalidation.datasets.versions import stored_files, stored_manifests, version_folder
+from keyvalidation.datasets.erased import release_versions
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf
@@ -179,7 +178,7 @@ def _erase(
         refresh_census(session, own.id)
         if checked := session.get(tables.CheckedFile, own.id):
             checked.compressed = None
-        result.versions += _release_versions(project, session, own, made)
+        result.versions += release_versions(project, session, own, made)
         add_history(session, name, "forgot", counted(len(items), "item"))
     return result
 
@@ -208,23 +207,3 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
             session.exec(delete(kept).where(col(kept.subject).in_(batch)))
         count += session.exec(delete(Reply).where(col(Reply.subject).in_(batch))).rowcount
     return count
-
-
-def _release_versions(
-    project: Project, session: Session, task: CurrentTask, subjects: set[str]
-) -> Iterator[str]:
-    """Drop the database's copy of each version that holds any of them."""
-    for version in stored_manifests(session, task):
-        folder = version_folder(project, task.name, version["version"])
-        files = stored_files(project, session, task, version["version"])
-        lines = (line for name in DATA_FILES.values() for line in files.get(name, b"").splitlines())
-        if any(subject_of(json.loads(line)["item"]) in subjects for line in lines):
-            copies = tables.VersionFile
-            session.exec(
-                delete(copies).where(
-                    col(copies.task_id) == task.id, col(copies.number) == version["version"]
-                )
-            )
-            findings = tables.Contamination  # their passages quote rows
-            session.exec(delete(findings).where(col(findings.dataset) == version["digest"]))
-            yield str(folder)

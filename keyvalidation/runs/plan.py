@@ -1,22 +1,12 @@
 """The first step of a run: settling who is asked what, and refusing what cannot work."""
 
-import heapq
-import json
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keyvalidation.checks.registry import (
-    JUDGED_TYPES,
-    needs_judge,
-    parse_check,
-    takes_judge,
-    with_markers,
-)
-from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.hashing import canonical, stable_hash
-from keyvalidation.heldout.access import UNSHOWN, is_held_out
+from keyvalidation.heldout.access import is_held_out
 from keyvalidation.inference.judging import reject_same_family, require_judges
 from keyvalidation.inference.responders import Responder
 from keyvalidation.intake.reading import InputFile
@@ -64,15 +54,15 @@ class RunPlan:
     dataset: FrozenVersion
     request: RunRequest
     repeats: dict[Responder, int]  # how often each candidate is asked each row
-    checks: dict[str, str]  # by row, as JSON text, which is smaller than its objects
+    rows: RowsToAsk
     skipped_voters: Sequence[str] = ()  # these two are about a file of recorded replies
     skipped_replies: int = 0
 
     def name_of(self, candidate: Responder) -> str:
         """A quick try takes a name of its own, so that it never replaces a full run."""
-        is_whole = len(self.checks) == self.dataset.manifest["rows"][self.request.split]
+        is_whole = len(self.rows.ids) == self.dataset.manifest["rows"][self.request.split]
         name = candidate.identity.name
-        return name if is_whole else f"{name} ({counted(len(self.checks), 'row')})"
+        return name if is_whole else f"{name} ({counted(len(self.rows.ids), 'row')})"
 
 
 def plan_run(
@@ -88,7 +78,7 @@ def plan_run(
         raise voters_refusal(voters)
     distinct = {each.identity.name: each for each in candidates}.values()
     return RunPlan(
-        dataset, request, dict.fromkeys(distinct, request.repeats), _checks(dataset, request)
+        dataset, request, dict.fromkeys(distinct, request.repeats), _rows(dataset, request)
     )
 
 
@@ -100,36 +90,30 @@ def plan_scoring(
     models: Sequence[str] = (),
 ) -> RunPlan:
     """Plan to score the file's models, or those named. Its other replies are skipped and counted."""
-    recorded, checks = read_replies(project, file), _checks(dataset, request)
+    recorded, rows = read_replies(project, file), _rows(dataset, request)
     chosen = [replies_of(recorded, name, file) for name in dict.fromkeys(models or recorded)]
-    wanted = [each for each in chosen if each.count_for(checks)]
+    wanted = [each for each in chosen if each.count_for(rows.ids)]
     voters = _voters_among(dataset, wanted, request)
     scored = [each for each in wanted if each.identity.name not in voters]
     if voters and not scored:
         raise voters_refusal(voters)
     if not scored:
-        example = "" if is_held_out(request.split) else f", such as {quoted(min(checks))}"
+        example = "" if is_held_out(request.split) else f", such as {quoted(min(rows.ids))}"
         raise AnswerkeyError(
             f"{file.name}: no id in it is among the {request.split} rows{example}. "
             "Check the file, the dataset and the split.",
             code="unknown_ids",
         )
     skipped = sum(len(each.replies) for each in recorded.values())
-    skipped -= sum(each.count_for(checks) for each in scored)
-    return RunPlan(
-        dataset, request, {each: each.repeats for each in scored}, checks, voters, skipped
-    )
+    skipped -= sum(each.count_for(rows.ids) for each in scored)
+    return RunPlan(dataset, request, {each: each.repeats for each in scored}, rows, voters, skipped)
 
 
 def judges_for(plan: RunPlan) -> Sequence[Responder]:
-    """The request's judges, ready to be asked, or none where no row's check takes one."""
-    texts = (
-        each for each in set(plan.checks.values()) if any(name in each for name in JUDGED_TYPES)
-    )
-    checks = [check for check in map(json.loads, texts) if takes_judge(check)]
-    if any(map(needs_judge, checks)):
+    """Return the request's judges, ready to be asked, or none where no row's check takes one."""
+    if plan.rows.need_judge:
         require_judges(plan.request.judges)
-    if not checks:
+    if not plan.rows.take_judge:
         return ()
     for candidate in plan.repeats:
         plan.request.caution(candidate)
@@ -150,7 +134,7 @@ def voters_refusal(names: Sequence[str]) -> AnswerkeyError:
     return AnswerkeyError(message, code="voter", models=names)
 
 
-def _checks(dataset: FrozenVersion, request: RunRequest) -> dict[str, str]:
+def _rows(dataset: FrozenVersion, request: RunRequest) -> RowsToAsk:
     if not dataset.manifest["rows"][request.split]:
         raise AnswerkeyError(
             f"This dataset has no {request.split} rows. Use the other split.", code="empty_split"
@@ -161,12 +145,4 @@ def _checks(dataset: FrozenVersion, request: RunRequest) -> dict[str, str]:
         )
     require_markers(request.markers)
     require_known("primary", request.primary, metrics_of(dataset))
-    rows: Iterable[FrozenRow] = dataset.rows(request.split, UNSHOWN)
-    if request.limit:
-        rows = heapq.nsmallest(request.limit, rows, key=lambda row: stable_hash("try", row.id))
-    checks, types = {}, set()
-    for row in rows:
-        checks[row.id] = sys.intern(canonical(with_markers(row.check, request.markers)))
-        if row.check["type"] not in types or row.check["type"] == "all":
-            types.add(parse_check(row.check).type)  # a missing plug-in must show before any call
-    return checks
+    return RowsToAsk(dataset, request.split, request.limit, request.markers)

@@ -10,7 +10,7 @@ from keyvalidation.heldout.access import Access, is_held_out
 from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
-from keyvalidation.runs.asking import fingerprint_of, work_for
+from keyvalidation.runs.asking import fingerprint_of
 from keyvalidation.runs.attempts import end_attempts, reused_since
 from keyvalidation.runs.judged_runs import judge_runs
 from keyvalidation.runs.plan import RunPlan, judges_for
@@ -38,7 +38,7 @@ class RunResult:
 
 
 def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None) -> RunResult:
-    refuse_erased_rows(project, plan.dataset, plan.request.split, plan.checks)
+    refuse_erased_rows(project, plan.dataset, plan.request.split, plan.rows.ids)
     for candidate in plan.repeats:
         candidate.prepare()
     judges_idle = bool(plan.request.judges)
@@ -53,7 +53,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     with project.write(beside_annotators(dataset.task)) as session:
         runs = {each: begin_run(session, plan, each) for each in plan.repeats}
 
-    score = partial(score_answer, plan.checks)
+    score = partial(score_answer, plan.rows.checks(access))
 
     def store(session: Session, answered: list[Answered]) -> None:
         scores = [
@@ -61,10 +61,10 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         ]
         store_scores(session, runs.values(), scores)
 
-    total = len(plan.checks) * sum(plan.repeats.values())
+    total = len(plan.rows.ids) * sum(plan.repeats.values())
     progress = sweep(
         project,
-        work_for(plan, access),
+        plan.rows.work(plan.repeats, access),
         total,
         store,
         watch,

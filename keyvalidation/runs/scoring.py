@@ -22,7 +22,7 @@ from keyvalidation.checks.registry import (
 from keyvalidation.checks.thinking import without_thinking
 from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
-from keyvalidation.heldout.access import UNSHOWN
+from keyvalidation.datasets.unshown import scorer
 from keyvalidation.inference.sweep import Answered
 from keyvalidation.labeling.reply_decisions import DecidedAnswers
 from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
@@ -143,10 +143,10 @@ def scores_behind(
         query = query.where(col(Score.row).in_(select(ReplyDecision.row).where(*since)))
     if not (stored := session.exec(query).all()):
         return []
-    rows = {row.id: row for row in dataset.rows(run.split, UNSHOWN)}
+    rescore = scorer(dataset, run.split, scored_in_full)
     decided, changes = DecidedAnswers(session, dataset.task), []
     for score, text in stored:
-        fields = scored_in_full(rows[score.row], run, text, score.findings, decided)
+        fields = rescore(score.row, run, text, score.findings, decided)
         if is_old and fields["verdict"] != score.verdict:
             fields |= {"moved_from": score.verdict, "moved_by": "scorer"}
         if any(getattr(score, name) != value for name, value in fields.items()):

@@ -61,7 +61,7 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
             judged_by=request.judged_by,
             caution=request.caution(responder),
             primary=earlier.primary if earlier else request.primary,
-            rows=len(plan.checks),
+            rows=len(plan.rows.ids),
             repeats=plan.repeats[responder],
             scorer=SCORER_VERSION,
             markers=list(request.markers) or None,

@@ -9,11 +9,15 @@ import re
 
 import pytest
 
+from keyvalidation.datasets import unshown
 from keyvalidation.datasets.diff import diff
 from keyvalidation.datasets.frozen import read_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.insights import confusions
 from keyvalidation.labeling.rows import find_row, load_rows, row_ids, rows_where
+from keyvalidation.runs.asking import forecast_run
+from keyvalidation.runs.candidates import function_candidate
+from keyvalidation.runs.plan import RunRequest, plan_run
 from keyvalidation.runs.stored import scored_replies
 from keyvalidation.store.tasks import load_task
 from keyvalidation.voting.review_queue import read_review_queue
@@ -21,12 +25,12 @@ from support.shell import read_lines
 from support.source import importers, nodes
 
 COUNTING = """
-    analysis/decision_files analysis/reply_sample
+    analysis/decision_files
     labeling/agreement labeling/queue voting/judged_votes
-    analysis/scorer_review analysis/split_index contamination/findings contamination/overlap
-    datasets/diff datasets/erased datasets/evidence datasets/gates datasets/manifest
+    analysis/scorer_review contamination/findings
+    datasets/unshown datasets/evidence datasets/gates datasets/manifest
     judges/pair_results labeling/insights labeling/majorities labeling/rounds labeling/settle
-    runs/asking runs/plan runs/scoring voting/challenges voting/review voting/tally voting/vote
+    voting/challenges voting/review voting/tally voting/vote
     voting/voter_agreement voting/ranking voting/casting
     analysis/findings labeling/finding_decisions labeling/form_agreement rows/changes
 """
@@ -39,7 +43,7 @@ QUERYING_ITEMS = """
     projects/imports rows/finding rows/indexing rows/story
 """
 OPENING_FILES = (
-    "datasets/exports/copies datasets/freeze datasets/frozen datasets/versions projects/forgetting"
+    "datasets/exports/copies datasets/freeze datasets/frozen datasets/versions datasets/erased"
 )
 
 
@@ -52,6 +56,38 @@ def test_only_the_door_makes_access_and_only_listed_code_has_it_unrecorded():
     assert makers == files("heldout/access heldout/ledger")
     assert importers("UNSHOWN") == files(COUNTING)
     assert importers("UNRECORDED") == files("api/datasets")
+
+
+def test_frozen_rows_are_handed_only_to_the_scorer_and_the_search():
+    handed = {
+        (name, ast.unparse(node.args[-1]))
+        for name, node in nodes(ast.Call)
+        if ast.unparse(node.func) in ("scorer", "feed_search")
+    }
+    assert handed == {
+        ("runs/scoring.py", "scored_in_full"),
+        ("contamination/overlap.py", "partial(self._add, split)"),
+        ("contamination/overlap.py", "rows.scan_held_out"),
+    }
+
+
+def test_the_door_to_frozen_rows_gives_back_no_text(ak):
+    rows = [{"id": f"r{n}", "input": f"Which quince {n}?", "key": f"quince {n}"} for n in range(6)]
+    dataset = read_version(ak.frozen(rows, "--heldout", 0.5))
+    plan = plan_run(dataset, [function_candidate(ak.project, "f", str)], RunRequest("heldout"))
+    given = [
+        *unshown.outlines(dataset, "heldout"),
+        *unshown.subjects(dataset, "heldout"),
+        unshown.best_constant(dataset, "heldout"),
+        unshown.field_hashes(dataset, "heldout"),
+        forecast_run(ak.project, plan),
+        plan,
+    ]
+    assert "quince" not in str(given)
+    with pytest.raises(PermissionError):
+        plan.rows.checks(None)
+    with pytest.raises(PermissionError):
+        list(plan.rows.work(plan.repeats, None)[0][1])
 
 
 def test_only_listed_code_goes_round_the_loaders():

@@ -1,9 +1,13 @@
+import base64
+import json
 import shutil
 import zipfile
+import zlib
 
 import pytest
 
-from support.shell import read_lines, sums
+from support.model_server import error
+from support.shell import answerkey, read_lines, sums
 
 SECRET = "Zebediah"
 
@@ -44,13 +48,8 @@ def test_an_item_is_erased_with_all_that_was_said_about_it(ak, server):
     assert set(found["items"]) == {"t", duel, "review"} and found["versions"] == [str(folder)]
     assert (found["labels"], found["replies"]) == (2, 3 + 3 + 1)  # by voters, runs and the judge
     ak("backup", "--out", ak.folder / "backup.zip")
-    archive = zipfile.ZipFile(ak.folder / "backup.zip")
-    stored = [archive.read(name) for name in archive.namelist()] + [
-        path.read_bytes() for path in ak.root.glob("answerkey.db*")
-    ]
-    assert not any(SECRET.encode() in each for each in stored) and not archive.read(
-        "tables/version_files.jsonl"
-    )
+    stored = all_bytes(ak.folder / "backup.zip", *ak.root.glob("answerkey.db*"))
+    assert not any(SECRET.encode() in each for each in stored)
 
     assert ak("board", "t")["models"][0]["correct"] == 6
     calls = len(server.calls)
@@ -72,3 +71,80 @@ def test_only_the_named_task_loses_items_and_a_mistake_loses_none(ak):
     found = ak("forget", "t", "--from", ak.file("ids.csv", [["ID"], ["q0"]]))
     assert (found["items"], found["other_tasks"]) == ({"t": ["q0"]}, ["other"])
     assert [each["items"] for each in ak("status")] == [2, 3]
+
+
+def all_bytes(*paths):
+    """Every file under these paths, with archives and the database's packed versions opened."""
+    for path in (each for top in paths for each in [top, *top.rglob("*")] if each.is_file()):
+        if path.suffix != ".zip":
+            yield path.read_bytes()
+            continue
+        archive = zipfile.ZipFile(path)
+        yield from map(archive.read, archive.namelist())
+        for line in archive.read("tables/version_files.jsonl").splitlines():
+            yield zlib.decompress(base64.b64decode(json.loads(line)[-1]))
+
+
+@pytest.mark.parametrize("kind", ["answer", "label"])
+def test_a_backup_after_forget_restores_every_result_and_no_erased_text(ak, server, kind):
+    rows = sums(24)
+    if kind == "label":
+        rows = [row | {"key": ("odd", "even")[n % 2]} for n, row in enumerate(rows)]
+    for n in range(0, 24, 3):
+        rows[n] |= {"input": f"What is {n} + {n}? asks {SECRET}"}
+        rows[n] |= {"key": SECRET} if kind == "answer" else {}
+    ak.task(rows, "--annotators", 0, *["--labels", "odd,even"] * (kind == "label"), kind=kind)
+    first = ak.freeze("--heldout", 0.3)
+    ak.models(server.url, "m", "n", "down", extra="retries = 0")
+    server.answer = lambda call: (
+        error(400, call.prompt)
+        if call.model == "down"
+        else f"ANSWER: {rows[call.number if call.model == 'm' else 1]['key']}"
+    )
+    ak("run", "t", "--model", "m,n")
+    ak.run("run", "t", "--model", "down")
+    ak("run", "t", "--model", "m,n", "--split", "heldout")
+    ak("audit", "t", "--decide", 10, "--out", ak.folder / "sample.jsonl")
+    ak.add([rows[1] | {"id": "late", "input": "What is 1 + 1, once more?"}])
+    ak.freeze()
+
+    def results(*project):
+        commands = [
+            ("board", "t"),
+            ("board", "t@v1"),
+            ("board", "t@v1", "--split", "heldout"),
+            ("trend", "t"),
+            ("compare", "t@v1", "m", "n"),
+            ("runs", "t@v1"),
+            ("ledger", "t"),
+            ("diff", "t@v1", "t@v2"),
+            ("audit", "t@v1"),
+        ]
+        return [answerkey("-C", *project, *each, "--json").json for each in commands]
+
+    def scores(found):
+        names = ("accuracy", "corrected", "correct", "rank")
+        boards = [[each[name] for name in names] for board in found[:3] for each in board["models"]]
+        return boards, found[3]["rows"], found[4]["difference"], found[5:8]
+
+    whole = results(ak.root)
+    ak("forget", "t", "q0")
+    ak("forget", "--containing", SECRET)
+    before = results(ak.root)
+    assert scores(before) == scores(whole) and SECRET not in str(before)
+    assert before[0]["baseline_answer"] != "(erased)"
+    assert ak("verify", "t@v1")["verified"] and SECRET in (first / "dev.jsonl").read_text()
+
+    ak("backup", "--out", backup := ak.folder / "backup.zip")
+    ak("restore", backup, restored := ak.folder / "restored")
+    assert results(restored) == before
+    assert not any(SECRET.encode() in each for each in all_bytes(backup, restored))
+    for refused in (
+        ("verify", "t@v1"),
+        ("export", "t", "--format", "dev", "--out", ak.folder / "out"),
+        ("run", "t", "--model", "m"),
+    ):
+        assert "Freeze" in answerkey("-C", restored, *refused).err
+    waivers = ("--waive", "vote", "--waive", "strata", "--reason", "a test")
+    assert answerkey("-C", restored, "freeze", "t", *waivers).code == 0
+    assert answerkey("-C", restored, "board", "t", "--json").json["models"]

@@ -56,7 +56,7 @@ def _format_named(given: str) -> str:
 def _bundle(
     dataset: FrozenVersion, name: str, split: str = DEV, access: Access | None = None
 ) -> Bundle:
-    bundle = Bundle(dataset, name, split, list(dataset.rows(split, access)))
+    bundle = Bundle(dataset, name, split, list(dataset.whole().rows(split, access)))
     if not bundle.rows:
         raise AnswerkeyError(
             f"This dataset has no {split} rows. Use the other split.", code="empty_split"

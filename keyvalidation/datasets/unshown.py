@@ -1,0 +1,180 @@
+"""The door to a frozen version's held-out rows, for work that makes no entry in the ledger.
+
+Each function reads whole rows and gives back no text of them: only outlines, counts and hashes.
+Two hand rows to a scorer or a search from a higher layer. tests/heldout/test_door.py lists those.
+"""
+
+import heapq
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+
+from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.number import written_number
+from keyvalidation.checks.registry import (
+    JUDGED_TYPES,
+    needs_judge,
+    parse_check,
+    takes_judge,
+    with_markers,
+)
+from keyvalidation.checks.trivial import Constants
+from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
+from keyvalidation.hashing import canonical, digest, stable_hash
+from keyvalidation.heldout.access import UNSHOWN, Access, is_held_out, require_access
+from keyvalidation.inference.budget import Forecast, Work, forecast
+from keyvalidation.inference.judge_forecast import with_judges
+from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.kinds.content import subject_of
+from keyvalidation.store.project import Project
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+_SENT = ("input", "context", "options")  # to an application, beside the prompt
+_rules_hashes: dict[tuple[str, str], str] = {}  # by a version's digest and a split
+
+
+class RowOutline(NamedTuple):
+    """What scores are weighted and cut by. Its only words are names that the manifest lists."""
+
+    id: str
+    group: str
+    stratum: str
+    weight: float
+    check_type: str
+    labels: list[str]  # in its key
+    findings: list[tuple[str, str]]  # each question, and a label that people gave
+    traps: dict[str, int]  # by name, the `value_hash` of the wrong answer
+    in_gate: bool
+    abstains: bool
+
+
+def outlines(dataset: FrozenVersion, split: str) -> Iterator[RowOutline]:
+    for row in dataset.rows(split, UNSHOWN):
+        findings = row.evidence.get("findings", {})
+        yield RowOutline(
+            row.id,
+            row.group,
+            row.stratum,
+            row.weight,
+            row.check["type"],
+            row.labels,
+            [(name, label) for name, each in findings.items() for label in each["labels"]],
+            {name: value_hash(answer) for name, answer in row.item.get("traps", {}).items()},
+            in_gate=bool(row.item.get("sanity_gate")),
+            abstains=row.key == ABSTENTION,
+        )
+
+
+def value_hash(answer: str) -> int:
+    """Hash an answer so that its case, or the way that a number is written, makes no difference."""
+    number = written_number(answer)
+    return stable_hash(answer.casefold() if number is None else str(number))
+
+
+def best_constant(dataset: FrozenVersion, split: str) -> tuple[str | None, dict[str, bool]]:
+    """Return the reply that passes most rows, unless they are held out, and whether it passes each.
+
+    A row whose key was erased is left out. So are all, if only a judge could score them.
+    """
+    constants, ids = Constants(), []
+    for row in (each for each in dataset.rows(split, UNSHOWN) if each.key != ERASED_TEXT):
+        constants.add(row.check)
+        ids.append(row.id)
+    if constants.judged == len(ids):
+        return None, {}
+    reply, passed = constants.best()
+    is_shown = any(passed) and not is_held_out(split)
+    return reply if is_shown else None, dict(zip(ids, passed, strict=True))
+
+
+def rules_of(dataset: FrozenVersion, split: str) -> str:
+    """Hash a split's prompts and checks. Versions that differ only by decisions have the same."""
+    if (name := (dataset.digest, split)) not in _rules_hashes:
+        rows = dataset.rows(split, UNSHOWN)
+        _rules_hashes[name] = digest([split, [row.rules_hash for row in rows]])
+    return _rules_hashes[name]
+
+
+def field_hashes(dataset: FrozenVersion, split: str) -> dict[str, list[int]]:
+    return {row.id: row.field_hashes for row in dataset.rows(split, UNSHOWN)}
+
+
+def subjects(dataset: FrozenVersion, split: str) -> Iterator[tuple[str, str | None]]:
+    """Yield each row's id and the hash of its text, which an erased row no longer has."""
+    for row in dataset.rows(split, UNSHOWN):
+        yield row.id, None if row.is_erased else subject_of(row.item)
+
+
+def scorer(
+    dataset: FrozenVersion, split: str, score: Callable[Concatenate[FrozenRow, _P], _T]
+) -> Callable[Concatenate[str, _P], _T]:
+    """Return `score`, taking a row's id in place of the row."""
+    rows = {row.id: row for row in dataset.rows(split, UNSHOWN)}
+    return lambda row_id, /, *given, **named: score(rows[row_id], *given, **named)
+
+
+def feed_search(
+    dataset: FrozenVersion, split: str, search: Callable[[Iterator[FrozenRow]], None]
+) -> None:
+    """Hand the rows to a search for copies of them, which must report no held-out text."""
+    search(dataset.rows(split, UNSHOWN))
+
+
+class RowsToAsk:
+    """The rows of a run: a whole split, or `limit` of its rows at random."""
+
+    def __init__(
+        self, dataset: FrozenVersion, split: str, limit: int | None, markers: Sequence[str]
+    ) -> None:
+        self._dataset, self._split = dataset, split
+        rows: Iterable[FrozenRow] = dataset.rows(split, UNSHOWN)
+        if limit:
+            rows = heapq.nsmallest(limit, rows, key=lambda row: stable_hash("try", row.id))
+        self._checks, types = dict[str, str](), set()
+        for row in rows:
+            self._checks[row.id] = sys.intern(canonical(with_markers(row.check, markers)))
+            if row.check["type"] not in types or row.check["type"] == "all":
+                # A missing plug-in must show before any call.
+                types.add(parse_check(row.check).type)
+        self.ids = set(self._checks)
+        texts = set(self._checks.values())
+        judged = [json.loads(text) for text in texts if any(name in text for name in JUDGED_TYPES)]
+        self.take_judge = any(map(takes_judge, judged))
+        self.need_judge = any(map(needs_judge, judged))
+
+    def checks(self, access: Access | None) -> Mapping[str, str]:
+        """Return each row's check as JSON text, which is smaller than its objects."""
+        require_access(self._split, access)
+        return self._checks
+
+    def work(self, repeats: Mapping[Responder, int], access: Access | None) -> Work:
+        """Return each candidate with its requests."""
+        return [(each, self._requests(count, access)) for each, count in repeats.items()]
+
+    def request_hashes(self, repeats: Mapping[Responder, int]) -> dict[str, str]:
+        """Return, by a candidate's name, a hash of all that it would be asked."""
+        return {
+            candidate.identity.name: digest(list(map(candidate.fingerprint, requests)))
+            for candidate, requests in self.work(repeats, UNSHOWN)
+        }
+
+    def forecast(
+        self, project: Project, repeats: Mapping[Responder, int], judges: Sequence[Responder]
+    ) -> Forecast:
+        """Count and price the calls. The forecast has a prompt only if the rows are dev rows."""
+        hidden = self.ids if is_held_out(self._split) else ()
+        found = forecast(project, self.work(repeats, UNSHOWN), hidden)
+        return with_judges(project, found, self.work(repeats, UNSHOWN), self._checks, judges)
+
+    def _requests(self, repeats: int, access: Access | None) -> Iterator[ModelRequest]:
+        for row in (
+            each for each in self._dataset.rows(self._split, access) if each.id in self.ids
+        ):
+            content = {name: value for name, value in row.item.items() if name in _SENT}
+            subject = subject_of(row.item)
+            for repeat in range(repeats):
+                yield ModelRequest(
+                    row.id, row.prompt, repeat, content=content, subject=subject, tools=row.tools
+                )
