@@ -1,5 +1,7 @@
 """One model against others, and the rows that flipped between two runs."""
 
+import re
+
 import streamlit as st
 
 from annotate import charts, choosing, widgets
@@ -82,10 +84,11 @@ def _offer_pairing(view: View, dataset: FrozenVersion, models: list[str]) -> Non
 
 def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> None:
     way = next((each for each in WAYS if each == st.query_params.get("show")), WAYS[0])
-    keys = asked_number("keys") if says_which and "keys" in st.query_params else None
+    asked = re.findall("[0-9]{1,9}", st.query_params.get("versions", "")) if says_which else ()
+    versions = [int(each) for each in asked]
     skip = (choosing.page_asked() - 1) * _ON_A_PAGE
     label = st.query_params.get("label") or None
-    flips = read_flips(view.project, view.task, attempts, way, label, skip, _ON_A_PAGE, keys)
+    flips = read_flips(view.project, view.task, attempts, way, label, skip, _ON_A_PAGE, versions)
     if says_which:
         widgets.notice(flips_sentence(flips))
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -67,6 +67,7 @@ class FamilyAudit:
 
 @dataclass(frozen=True)
 class Audit:
+    version: int
     suspect_replies: list[SuspectReply]
     suspect_keys: list[str]
     key_evidence: list[SuspectKey]
@@ -117,6 +118,7 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
     keys = [each for each in keys if each.id not in reviewed]
     models = [_model(each, entries, by_model[each.model]) for each in entries]
     return Audit(
+        version=dataset.version,
         suspect_replies=sorted(
             dict.fromkeys(suspects), key=lambda each: list(Suspicion).index(each.why)
         ),

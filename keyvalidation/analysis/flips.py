@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from sqlmodel import Session, col
 
 from keyvalidation.analysis.gaps import row_changes
-from keyvalidation.analysis.label_scores import labels_of_check
-from keyvalidation.analysis.later_keys import LaterKeys
+from keyvalidation.analysis.later_keys import SharedRows
 from keyvalidation.analysis.replay import ReplayedReply, replayed
-from keyvalidation.analysis.split_index import Rescored, SplitIndex
+from keyvalidation.analysis.split_index import Rescored
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_for_reading, open_version
 from keyvalidation.errors import AnswerkeyError
@@ -50,25 +49,26 @@ def read_flips(
     label: str | None = None,
     skip: int = 0,
     limit: int = 20,
-    keys_of: int | None = None,
+    versions: Sequence[int] = (),
 ) -> Flips:
-    """Both attempts are scored by the keys of the version `keys_of`, or else of the first attempt's."""
+    """Compare on the rows that both attempts' versions and these share, by the latest one's keys."""
     (run, dataset), (other, earlier) = (_attempt(project, task_name, each) for each in attempts)
-    latest = open_version(project, task_name, keys_of) if keys_of else dataset
-    index, rows = SplitIndex(latest, DEV), {row.id: row for row in latest.rows(DEV)}
-    keys, other_keys = LaterKeys(dataset, latest), LaterKeys(earlier, latest)
+    opened = {each.version: each for each in (dataset, earlier)}
+    opened |= {each: open_version(project, task_name, each) for each in {*versions} - {*opened}}
+    shared = SharedRows([opened[each] for each in sorted(opened)])
+    index, rows = shared.index, shared.latest
     with project.read() as session:
-        now, then = keys.rescored(session, run), other_keys.rescored(session, other)
+        now, then = shared.rescored(session, run), shared.rescored(session, other)
         changes = row_changes(
             index.scores_of(session, run, None, now),
             index.scores_of(session, other, None, then),
-            index.among(keys.shared & other_keys.shared),
+            shared.mask,
         )
         ways = dict(
             zip(WAYS, map(index.named, (changes.lost, changes.won, changes.open)), strict=True)
         )
-        by_label = Counter(each for name in ways[way] for each in labels_of_check(rows[name].check))
-        chosen = [name for name in ways[way] if label in (None, *labels_of_check(rows[name].check))]
+        by_label = Counter(each for name in ways[way] for each in rows[name].labels)
+        chosen = [name for name in ways[way] if label in (None, *rows[name].labels)]
         shown = [
             (
                 _reply(session, dataset, run, now, rows[name], way != "worse"),

@@ -1,10 +1,11 @@
 """Scoring an earlier version's replies by a later version's keys, so that a correction moves no trend."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.split_index import Rescored
+from keyvalidation.analysis.split_index import Rescored, SplitIndex
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.kinds.content import subject_of
 from keyvalidation.labeling.reply_decisions import DecidedAnswers, basis_of
@@ -14,14 +15,38 @@ from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, Run, Score
 
 
-class LaterKeys:
+class SharedRows:
+    """The dev rows that all these versions have, with the same text, under the last one's keys.
+
+    The trend counts on these rows, and its links open the same.
+    """
+
+    def __init__(self, versions: Sequence[FrozenVersion]) -> None:
+        self.index = SplitIndex(versions[-1], DEV)
+        self.latest = {row.id: row for row in versions[-1].rows(DEV)}
+        self._keys = {each.digest: _LaterKeys(each, versions[-1], self.latest) for each in versions}
+        self.ids = set.intersection(*(each.shared for each in self._keys.values()))
+        self.mask = self.index.among(self.ids)
+
+    def rescored(self, session: Session, run: Run) -> list[Rescored]:
+        """Score again the run's replies to the rows whose checks have changed since."""
+        return self._keys[run.dataset].rescored(session, run)
+
+    def count_corrections(self, one: Run, other: Run) -> int:
+        """Count the rows whose key was corrected between the two runs' versions."""
+        keys, others = self._keys[one.dataset], self._keys[other.dataset]
+        return sum(keys.key_of(row) != others.key_of(row) for row in self.ids)
+
+
+class _LaterKeys:
     """`shared` has the ids of the dev rows that both versions have, with the same text."""
 
-    def __init__(self, earlier: FrozenVersion, later: FrozenVersion) -> None:
+    def __init__(
+        self, earlier: FrozenVersion, later: FrozenVersion, now: Mapping[str, FrozenRow]
+    ) -> None:
         self._task = later.task
         self._changed: dict[str, FrozenRow] = {}
         self._corrected: set[str] = set()  # a judge's findings on these are void
-        now = {row.id: row for row in later.rows(DEV)}
         self.shared = set(now) if earlier.digest == later.digest else set()
         for then in () if self.shared else earlier.rows(DEV):
             if (row := now.get(then.id)) and subject_of(row.item) == subject_of(then.item):
@@ -32,7 +57,7 @@ class LaterKeys:
                     self._corrected.add(row.id)
 
     def key_of(self, row_id: str) -> str | None:
-        """The later key, if it is another one."""
+        """Return the later key, if it is another one."""
         return self._changed[row_id].key if row_id in self._corrected else None
 
     def rescored(self, session: Session, run: Run) -> list[Rescored]:

@@ -9,10 +9,9 @@ from sqlmodel import Session, col, select
 from keyvalidation.analysis.comparing import lost_labels
 from keyvalidation.analysis.costs import cost_of
 from keyvalidation.analysis.gaps import gap_between
-from keyvalidation.analysis.later_keys import LaterKeys
+from keyvalidation.analysis.later_keys import SharedRows
 from keyvalidation.analysis.reply_sample import find_draw
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import Erased, FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.runs.attempts import reused_since
@@ -82,7 +81,6 @@ class _Marks:
     run: Run
     point: TrendRun
     scores: RunScores
-    keys: LaterKeys
     source: str | None  # the model or application that gave its replies
 
 
@@ -90,27 +88,24 @@ def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
     """Every finished attempt counts, but no quick try and no hidden run. `since` is the first version."""
     if not (scored := list(_scored_versions(project, task_name, since))):
         return Trend(task_name, 0, [], [], [])
-    latest = scored[-1][0]
-    index, keys = SplitIndex(latest, DEV), [LaterKeys(dataset, latest) for dataset, _ in scored]
-    shared = set.intersection(*(each.shared for each in keys))
-    rows, marks, left_out = index.among(shared), [], []
-    for (dataset, runs), later in zip(scored, keys, strict=True) if shared else ():
+    shared, marks, left_out = SharedRows([dataset for dataset, _ in scored]), [], []
+    for dataset, runs in scored if shared.ids else ():
         with project.read() as session:
             draw = find_draw(session, dataset, DEV)
             for run in runs:
-                own = index.scores_of(session, run, draw, later.rescored(session, run))
-                if (own.asked[rows] == run.repeats).all():
-                    point = _point(project, session, dataset, run, own, rows)
-                    marks.append(_Marks(run, point, own, later, _source(session, run)))
+                own = shared.index.scores_of(session, run, draw, shared.rescored(session, run))
+                if (own.asked[shared.mask] == run.repeats).all():
+                    point = _point(project, session, dataset, run, own, shared.mask)
+                    marks.append(_Marks(run, point, own, _source(session, run)))
                 else:
                     left_out.append(f"{marked(run.name, run.simulated)} on v{dataset.version}")
     marks.sort(key=lambda each: (each.run.created_at, each.run.id))
     points = [
-        replace(each.point, step=_step(index, rows, each, marks[:place]))
+        replace(each.point, step=_step(shared, each, marks[:place]))
         for place, each in enumerate(marks)
     ]
     versions = [dataset.version for dataset, _ in scored]
-    return Trend(task_name, len(shared), versions, points, list(dict.fromkeys(left_out)))
+    return Trend(task_name, len(shared.ids), versions, points, list(dict.fromkeys(left_out)))
 
 
 def _scored_versions(
@@ -171,9 +166,7 @@ def _source(session: Session, run: Run) -> str | None:
     ).first()
 
 
-def _step(
-    index: SplitIndex, rows: Mask, now: _Marks, earlier: Sequence[_Marks]
-) -> TrendStep | None:
+def _step(shared: SharedRows, now: _Marks, earlier: Sequence[_Marks]) -> TrendStep | None:
     same = [each for each in earlier if each.run.name == now.run.name]
     related = [
         each
@@ -183,7 +176,7 @@ def _step(
     ]
     if not (then := next(reversed(same or related), None)):
         return None
-    gap = gap_between(now.scores, then.scores, rows)
+    gap = gap_between(now.scores, then.scores, shared.mask)
     is_firm = gap.firm_p < ALPHA
     return TrendStep(
         attempt=then.run.id,
@@ -199,8 +192,6 @@ def _step(
         worse=int(gap.changes.lost.sum()),
         better=int(gap.changes.won.sum()),
         open_rows=int(gap.changes.open.sum()),
-        keys_changed=sum(
-            now.keys.key_of(row) != then.keys.key_of(row) for row in index.named(rows)
-        ),
-        lost_labels=sorted(lost_labels(index, now.scores, then.scores, rows)),
+        keys_changed=shared.count_corrections(now.run, then.run),
+        lost_labels=sorted(lost_labels(shared.index, now.scores, then.scores, shared.mask)),
     )

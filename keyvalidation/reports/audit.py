@@ -131,14 +131,15 @@ def _wronged(each: ModelAudit) -> str:
 
 
 def audit_tables(found: Audit) -> Iterator[TextTable]:
+    def link(value: str, each: ModelAudit, verdict: str | None = None) -> object:
+        return to_rows(value, version=found.version, model=each.model, verdict=verdict)
+
     unread = "Unreadable or undecided" if found.undecided else "Unreadable"
     columns: Columns[ModelAudit] = {
         "Model": lambda each: marked(each.model, each.simulated),
-        "Accuracy": lambda each: to_rows(each.score.as_percent(), model=each.model),
+        "Accuracy": lambda each: link(each.score.as_percent(), each),
         "If suspects pass": lambda each: (
-            None
-            if each.lenient is None
-            else to_rows(f"{each.lenient:.1%}", model=each.model, verdict="suspect")
+            None if each.lenient is None else link(f"{each.lenient:.1%}", each, "suspect")
         ),
         "At most": lambda each: f"{each.ceiling:.1%}",
         "Place by accuracy": lambda each: (
@@ -149,7 +150,7 @@ def audit_tables(found: Audit) -> Iterator[TextTable]:
         unread: lambda each: (
             each.unreadable.as_percent()
             if found.undecided
-            else to_rows(each.unreadable.as_percent(), model=each.model, verdict="unreadable")
+            else link(each.unreadable.as_percent(), each, "unreadable")
         ),
         "Cut off": lambda each: each.cut_off.as_percent(),
     }

@@ -130,7 +130,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     by_finding = [
         [
             f"{cut.question}: {cut.answer}",
-            to_rows(cut.rows, question=cut.question, label=cut.answer, state="frozen")
+            to_rows(cut.rows, question=cut.question, label=cut.answer, within=board.version)
             if board.split == DEV
             else cut.rows,
             *(_on_cut(cut, each.model) for each in entries),

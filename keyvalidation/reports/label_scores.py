@@ -27,7 +27,8 @@ def labels_table(board: Board, entry: BoardEntry, title: str = "") -> TextTable:
     rows = [
         [
             name,
-            rows_of(board, each.support, entry, key=name),
+            # The filter would also list the rows that an incomplete run left unanswered.
+            rows_of(board, each.support, entry, key=name) if entry.complete else each.support,
             figure(each.precision, answer=name),
             figure(
                 each.recall, key=name, verdict="not correct" if each.recall.value != 1 else None
@@ -42,17 +43,21 @@ def labels_table(board: Board, entry: BoardEntry, title: str = "") -> TextTable:
     return TextTable(["Label", "Rows", "Precision", "Recall", "F1"], rows, title)
 
 
+def _cell(board: Board, entry: BoardEntry, key: str, answer: str) -> object:
+    """A right reply counts for its key, even if people accepted it and no label was read from it."""
+    count = entry.confusion[key].get(answer, 0)
+    if answer == key:
+        return rows_of(board, count, entry, key=key, verdict="correct")
+    return rows_of(board, count, entry, key=key, answer=answer, verdict="not correct")
+
+
 def confusion_cells(board: Board, entry: BoardEntry) -> list[tuple[str, str, object]]:
     """Every key with every answer, and the number of replies."""
     answers = dict.fromkeys(
         [*entry.labels, *(name for own in entry.confusion.values() for name in own)]
     )
     return [
-        (
-            key,
-            answer,
-            rows_of(board, entry.confusion[key].get(answer, 0), entry, key=key, answer=answer),
-        )
+        (key, answer, _cell(board, entry, key, answer))
         for key in entry.labels
         if key in entry.confusion
         for answer in answers
@@ -75,7 +80,7 @@ def mistakes_table(board: Board, entry: BoardEntry) -> TextTable:
         if answer != key
     ]
     rows = [
-        [key, answer, rows_of(board, count, entry, key=key, answer=answer)]
-        for count, key, answer in sorted(counts, key=lambda each: -each[0])[:_MOST_MISTAKES]
+        [key, answer, _cell(board, entry, key, answer)]
+        for _, key, answer in sorted(counts, key=lambda each: -each[0])[:_MOST_MISTAKES]
     ]
     return TextTable(["Key", "Answer", "Replies"], rows, "The commonest mistakes")

@@ -98,7 +98,8 @@ def trend_sentence(trend: Trend) -> str:
 def to_flips(value: object, trend: Trend, run: TrendRun, way: str = "worse") -> object:
     if not (run.step and value):
         return value
-    asked = {"attempt": run.attempt, "before": run.step.attempt, "keys": trend.versions[-1]}
+    versions = ",".join(map(str, trend.versions))
+    asked = {"attempt": run.attempt, "before": run.step.attempt, "versions": versions}
     return Link(value, "compare", {**asked, "show": way})
 
 

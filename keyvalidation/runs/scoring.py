@@ -30,11 +30,12 @@ from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
 FAILED = "failed"
 UNDECIDED = (Pool.NEAR, Pool.FAR)
 DECLINED = (col(Score.verdict) == "wrong") & (col(Score.answer) == ABSTENTION)
-# What a filter takes as a verdict, beside those that are stored.
+# The verdicts that a filter takes in another sense than the stored one, as the board counts them.
 FURTHER_VERDICTS = {
     "declined": DECLINED,
     "undecided": col(Score.undecided).is_(True),
     "suspect": col(Score.suspicion).is_not(None),
+    FAILED: (col(Score.verdict) == FAILED) & col(Score.unasked).is_(None),
 }
 _BLANK = dict.fromkeys(
     ("answer", "grade", "suspicion", "fields", "pool", "undecided", "judged", "by_people")
