@@ -18,6 +18,7 @@ _TONES: dict[str, widgets.Tone] = {"ended": "good", "warning": "warning", "faile
 
 
 def start(view: View, kind: str, work: Callable[[OnProgress], JobEnding]) -> None:
+    """Start the work as a job on the chosen task, and draw the page again."""
     start_on(view, view.task, kind, work)
     st.rerun()
 
@@ -33,7 +34,7 @@ def start_on(view: View, task: str, kind: str, work: Callable[[OnProgress], JobE
 
 
 def is_running(view: View, kind: str, says_success: bool = True) -> bool:
-    """Draws its progress, or else how the last one ended."""
+    """Draw the job's progress, or else how the last one ended. Return whether it is running."""
     job = latest_job(view.project, view.task, kind)
     if job and job.state == "running":
         _watch(view, kind)

@@ -12,7 +12,7 @@ from keyvalidation.judges.recorded import import_verdicts
 from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.judges import differences_table, judge_blocks, judging_warnings
-from keyvalidation.reports.sweeps import forecast_text, missing_replies
+from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 
 
 def show(view: View) -> None:
@@ -69,11 +69,7 @@ def _ask(view: View, question: str | None) -> None:
 
     def work(watch: OnProgress) -> JobEnding:
         result = judge_task(project, task, find_judges(project, names), request, watch)
-        progress, warnings = result.progress, judging_warnings(result)
-        if progress.failed:
-            lacking = missing_replies(progress.failed, progress.unasked)
-            return JobEnding(f"The judging is incomplete. It lacks {lacking}.", warnings, "failed")
-        return JobEnding("The judging has ended.", warnings)
+        return sweep_ending("judging", result.progress, judging_warnings(result))
 
     if start:
         jobs.start(view, "judging", work)

@@ -12,7 +12,7 @@ from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.runs import run_warnings
-from keyvalidation.reports.sweeps import forecast_text, missing_replies
+from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
 from keyvalidation.runs.metrics import metrics_of
@@ -47,12 +47,8 @@ def show(view: View) -> None:
     def work(watch: OnProgress) -> JobEnding:
         result = run_models(project, plan_run(dataset, candidates, request), watch)
         calls, spent = counted(result.progress.calls, "call"), dollars(result.progress.spent)
-        said = f"The run has ended: {calls}, {spent} known spend."
         warnings = list(run_warnings(result, Surface.PAGE))
-        if result.progress.failed:
-            lacking = missing_replies(result.progress.failed, result.progress.unasked)
-            return JobEnding(f"The run is incomplete. It lacks {lacking}.", warnings, "failed")
-        return JobEnding(said, warnings)
+        return sweep_ending("run", result.progress, warnings, f": {calls}, {spent} known spend")
 
     if start:
         jobs.start(view, "run", work)

@@ -14,9 +14,8 @@ from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.lenient import Suspicion
 from keyvalidation.checks.verbatim import is_short_answer
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
-from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.scoring import DECLINED, FAILED
-from keyvalidation.runs.stored import current_runs
+from keyvalidation.runs.stored import current_runs, no_runs
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.store.project import Project
@@ -85,7 +84,7 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
         each for each in read_board(project, dataset).models if each.accuracy.low is not None
     ]
     if not entries:
-        raise AnswerkeyError("No model has been scored on the dev rows.", code="no_runs")
+        raise no_runs(DEV)
     runs = current_runs(project, dataset, DEV)
     rows = {row.id: row for row in dataset.rows(DEV)}
     # Two models can agree on another wording of a long key, or another query, that is just as right.
@@ -100,8 +99,9 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
     with project.read() as session:
         for name, run in sorted(runs.items()):
             family, endings = run.family or name, by_model[name]
-            refused = _refused_rows(session, run)
-            for row, verdict, answer, suspicion, by_people, ending in _replies_of(session, run):
+            replies = _replies_of(session, run)
+            refused = {each.row for each in replies if each.is_refusal}
+            for row, verdict, answer, suspicion, by_people, ending, _ in replies:
                 endings[verdict, ending] += 1
                 if suspicion:
                     suspects.append(
@@ -139,6 +139,7 @@ def _was_reviewed(row: FrozenRow) -> bool:
 
 
 def send_to_review(project: Project, dataset: FrozenVersion, keys: list[SuspectKey]) -> int:
+    """Put these keys in the review queue, and return how many went."""
     why = {
         each.id: f"An audit of v{dataset.version} suspects this key: {each.against} models say "
         f"{quoted(each.answer)}, and {each.with_key} agree with the key."
@@ -148,31 +149,12 @@ def send_to_review(project: Project, dataset: FrozenVersion, keys: list[SuspectK
 
 
 def _replies_of(session: Session, run: Run) -> Sequence[Any]:
-    columns = (
-        Score.row,
-        Score.verdict,
-        Score.answer,
-        Score.suspicion,
-        Score.by_people,
-        Reply.ending,
-    )
-    query = (
-        select(*map(col, columns))
-        .join(Reply)
-        .where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
-    )
-    return session.connection().execute(query.order_by(col(Score.row), col(Score.repeat))).all()
-
-
-def _refused_rows(session: Session, run: Run) -> set[str]:
     """A refusal says nothing against a key. The abstention phrase does: it says that there is no answer."""
-    in_own_words = ~col(Reply.text).icontains(ABSTENTION)
-    query = (
-        select(col(Score.row))
-        .join(Reply)
-        .where(col(Score.run_id) == run.id, DECLINED, in_own_words)
-    )
-    return set(session.connection().scalars(query))
+    is_refusal = DECLINED & ~col(Reply.text).icontains(ABSTENTION)
+    columns = (Score.row, Score.verdict, Score.answer, Score.suspicion, Score.by_people)
+    query = select(*map(col, columns), col(Reply.ending), is_refusal.label("is_refusal"))
+    query = query.join(Reply).where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
+    return session.connection().execute(query.order_by(col(Score.row), col(Score.repeat))).all()
 
 
 def _ballots(

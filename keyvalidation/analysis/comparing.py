@@ -63,17 +63,13 @@ class Comparisons:
     primary: str | None
     unanswered: dict[str, int]  # rows left out, by model
     open: dict[str, int]  # undecided or possibly misread replies, by model
-    blocked: dict[
-        str, dict[str, int]
-    ]  # prompts that the provider would not take, by model and ending
+    blocked: dict[str, dict[str, int]]  # prompts that a provider refused, by model and ending
     corrected_for: int  # the comparisons that Holm's correction covers
     by_stratum: int  # of those, the ones that only a look at the strata added
     judged: int  # verdicts that rest on a judge
     judged_by: str | None
     judge_agreement: JudgeAgreement
-    lost_labels: dict[
-        str, list[str]
-    ]  # by the other model: those that it gets, and the first never does
+    lost_labels: dict[str, list[str]]  # by the other model, labels that only it ever gets right
     outdated: list[str]  # runs that stand only because a later attempt is incomplete
     is_whole: bool  # every run is complete, and all were asked the same rows
 
@@ -92,7 +88,9 @@ def compare(
     by_stratum: bool = False,
     split: str = DEV,
 ) -> Comparisons:
+    """Test `model` against each of the `others` on each metric, with Holm's correction."""
     runs = _runs(project, dataset, split, [model, *others])
+    shown = {name: marked(name, run.simulated) for name, run in runs.items()}
     for metric in metrics:
         require_known("metric", metric, metrics_of(dataset))
     index, primary = SplitIndex(dataset, split), runs[model].primary
@@ -103,9 +101,7 @@ def compare(
     with project.read() as session:
         draw = find_draw(session, dataset, split)
         run_scores = {name: index.scores_of(session, run, draw) for name, run in runs.items()}
-        blocked = {
-            marked(name, run.simulated): count_blocked(session, run) for name, run in runs.items()
-        }
+        blocked = {shown[name]: count_blocked(session, run) for name, run in runs.items()}
         judges = next((run.judged_by for run in runs.values() if run.judged_by), None)
         outdated = [name for name, run in runs.items() if has_unfinished_successor(session, run)]
         agreement = judge_agreement(session, dataset, split, judges)
@@ -136,8 +132,8 @@ def compare(
         level = ALPHA / len(main if name in main else family)
         found.append(
             Comparison(
-                a=marked(model, runs[model].simulated),
-                b=marked(other, runs[other].simulated),
+                a=shown[model],
+                b=shown[other],
                 metric=metric,
                 rows=gap.rows,
                 test=gap.test,
@@ -159,45 +155,40 @@ def compare(
                 fails=could_be_worse,
             )
         )
-    unanswered = {
-        marked(name, runs[name].simulated): missing
-        for name, own in run_scores.items()
-        if (missing := int((own.asked == 0).sum()))
-    }
-    still_open = {
-        marked(name, runs[name].simulated): count
-        for name, own in run_scores.items()
-        if not own.sample and (count := int((own.undecided + own.suspects).sum()))
-    }
-    judged = sum(each.judged for each in run_scores.values())
     is_whole = model not in outdated and all(
         own.asked.sum() == runs[name].rows * runs[name].repeats
         and ((own.asked > 0) == (run_scores[model].asked > 0)).all()
         for name, own in run_scores.items()
     )
+    unanswered = {shown[name]: int((own.asked == 0).sum()) for name, own in run_scores.items()}
+    still_open = {
+        shown[name]: int((own.undecided + own.suspects).sum())
+        for name, own in run_scores.items()
+        if not own.sample
+    }
+    lost = {
+        shown[other]: lost_labels(index, run_scores[model], run_scores[other], index.everything)
+        for other in others
+    }
     return Comparisons(
-        found,
-        primary,
-        unanswered,
-        still_open,
-        blocked,
-        len(family),
-        len(family) - len(main),
-        judged,
-        judges,
-        agreement,
-        {
-            marked(other, runs[other].simulated): lost
-            for other in others
-            if (lost := lost_labels(index, run_scores[model], run_scores[other], index.everything))
-        },
-        [marked(name, runs[name].simulated) for name in outdated],
-        is_whole,
+        comparisons=found,
+        primary=primary,
+        unanswered={name: rows for name, rows in unanswered.items() if rows},
+        open={name: replies for name, replies in still_open.items() if replies},
+        blocked=blocked,
+        corrected_for=len(family),
+        by_stratum=len(family) - len(main),
+        judged=sum(each.judged for each in run_scores.values()),
+        judged_by=judges,
+        judge_agreement=agreement,
+        lost_labels={name: labels for name, labels in lost.items() if labels},
+        outdated=[shown[name] for name in outdated],
+        is_whole=is_whole,
     )
 
 
 def lost_labels(index: SplitIndex, one: RunScores, other: RunScores, rows: Mask) -> list[str]:
-    """The labels that `one` gets right on none of the rows, although `other` does on some."""
+    """Return the labels that `one` gets right on none of the rows, although `other` does on some."""
     answered = rows & (one.asked > 0) & (other.asked > 0)
     own = {name: index.with_label(name) & answered for name in index.labels}
     at_most = one.hits + one.undecided

@@ -12,7 +12,7 @@ from keyvalidation.store.tables import Reply, Run, Score
 
 
 def cost_of(session: Session, run: Run, models: Mapping[str, ModelSettings]) -> float | None:
-    """None if any part is unknown. A reply keeps its own cost unless its model has a price set."""
+    """Return a run's cost, or None if any part is unknown. A configured price overrules a reply's own."""
     own, database = col(Score.run_id) == run.id, session.connection()
     erased = (col(Score.verdict) != FAILED, col(Score.reply_id).is_(None))
     if database.scalar(select(col(Score.row)).where(own, *erased).limit(1)) is not None:

@@ -107,7 +107,7 @@ def _reply(
     row: FrozenRow,
     won: bool,
 ) -> ReplayedReply:
-    """Of several repeats, one that shows why the run won or lost the row."""
+    """Pick, of several repeats, a reply that shows why the run won or lost the row."""
     own = (Score.row == row.id, col(Score.verdict) != FAILED)
     found = [ScoredReply(run, *each) for each in rescored if each.score.row == row.id]
     found = found or list(scored_replies(session, dataset, DEV, *own, attempts=[run.id]))

@@ -47,7 +47,7 @@ class Gap:
 
     @property
     def is_behind(self) -> bool:
-        """This gives the direction of a significant gap."""
+        """Whether the first run is the worse, where the gap is significant."""
         return self.least < 0
 
     @property
@@ -56,6 +56,7 @@ class Gap:
 
 
 def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = False) -> Gap:
+    """Test the difference between two runs, on those of the rows that both answered."""
     rows = rows & (one.asked > 0) & (other.asked > 0)
     first, second = (each.marks(rows, np.ones(len(rows)), graded) for each in (one, other))
     if (_alike(one, other) & (one.hits == other.hits))[rows].all():
@@ -116,7 +117,7 @@ def _ends(first: RowMarks, second: RowMarks, alike: Mask) -> tuple[Floats, Float
 
 
 def _suspects(scores: RunScores, marks: RowMarks) -> Floats:
-    """A sample has already allowed for them."""
+    """Return each row's share of suspect zeros, unless a sample has allowed for them."""
     return scores.suspects / np.maximum(scores.asked, 1) * (not marks.is_corrected)
 
 

@@ -22,7 +22,7 @@ class JudgeAgreement:
 def judge_agreement(
     session: Session, dataset: FrozenVersion, split: str, judges: str | None
 ) -> JudgeAgreement:
-    """Replies to one row are a cluster, since models often give the same answer."""
+    """Measure the judges against people. Replies to one row are a cluster, since many are alike."""
     query = (
         select(Score.row, Score.judged, Score.verdict)
         .join(Run)

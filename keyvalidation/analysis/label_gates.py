@@ -23,7 +23,7 @@ class LabelGate:
 
 
 def read_label_gates(dataset: FrozenVersion, given: Iterable[str]) -> list[LabelGate]:
-    """Each is LABEL=SHARE for recall, or has a metric and a colon before that."""
+    """Parse thresholds written as LABEL=SHARE, for recall, or as METRIC:LABEL=SHARE."""
     labels, gates = dataset.manifest["guideline"]["labels"], []
     for text in given:
         if not labels or any(
@@ -54,7 +54,7 @@ def read_label_gates(dataset: FrozenVersion, given: Iterable[str]) -> list[Label
 def missed_gates(
     entry: BoardEntry, gates: Iterable[LabelGate]
 ) -> Iterator[tuple[LabelGate, Estimate]]:
-    """A figure that cannot be measured does not pass. The star covers the labels that have rows."""
+    """Yield each gate that is missed or cannot be measured. A star covers the labels with rows."""
     for gate in gates:
         is_named = gate.label in entry.labels
         for label in (

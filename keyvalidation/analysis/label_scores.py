@@ -44,7 +44,7 @@ class LabelTally:
         is_right: bool,
         is_undecided: bool,
     ) -> None:
-        """People's verdict on a reply stands over what was read from it."""
+        """Count one reply. People's verdict on it stands over what was read from it."""
         answer = None if is_undecided else answer
         said = [] if answer is None else json.loads(answer) if self._takes_several else [answer]
         if is_right or set(said) == set(keys):
@@ -55,7 +55,7 @@ class LabelTally:
             self.confusion[keys[0], said[0] if said else NO_ANSWER] += 1
 
     def scores(self, groups: Codes) -> tuple[dict[str, LabelScore], Estimate | None]:
-        """Each label's scores, and their mean F1. `groups` has each row's cluster."""
+        """Return each label's scores, and their mean F1. `groups` has each row's cluster."""
         found, at_least, at_most, shares = {}, [], [], []
         for label in self._labels:
             outcomes = np.array(self._outcomes[label], dtype=int).reshape(-1, 4)

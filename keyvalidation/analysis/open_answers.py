@@ -21,7 +21,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.access import Access
 from keyvalidation.labeling.reply_decisions import StatedAnswer, stated_answer
 from keyvalidation.runs.scoring import is_open
-from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
+from keyvalidation.runs.stored import ScoredReply, current_runs, no_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ReplyDraw, Run
@@ -45,11 +45,12 @@ class AnswerToRow:
 
 
 def code_of(form: str) -> str:
-    """A name for an answer that gives away no model."""
+    """Name an answer in a way that gives away no model."""
     return f"answer-{form[:_CODE_LENGTH]}"
 
 
 def answer_in(row: FrozenRow, scored: ScoredReply) -> AnswerToRow:
+    """Read the answer that a stored reply gives to its row."""
     assert scored.reply
     check = parse_check(with_markers(row.check, scored.run.markers))
     return AnswerToRow(row, check, stated_answer(check, scored.reply.text), [scored])
@@ -57,14 +58,14 @@ def answer_in(row: FrozenRow, scored: ScoredReply) -> AnswerToRow:
 
 def require_runs(project: Project, dataset: FrozenVersion, split: str) -> dict[str, Run]:
     if not (runs := current_runs(project, dataset, split)):
-        raise AnswerkeyError(f"No model has been scored on the {split} rows.", code="no_runs")
+        raise no_runs(split)
     return runs
 
 
 def draw_sample(
     project: Project, dataset: FrozenVersion, split: str, size: int, seed: int | None = None
 ) -> None:
-    """A sample only grows, unless another seed starts it afresh. Decisions are never lost."""
+    """Draw or enlarge the sample to decide. Another seed starts it afresh, and loses no decision."""
     if size < LEAST_SAMPLE:
         raise AnswerkeyError(
             f"A sample needs at least {LEAST_SAMPLE} replies of each model.",
@@ -98,7 +99,7 @@ def open_answers(
     access: Access | None = None,
     size: int | None = None,
 ) -> list[AnswerToRow]:
-    """The sample's undecided answers, then the other open ones. With a `size`, only that sample's."""
+    """List the sample's undecided answers, then other open ones. With a `size`, only the sample's."""
     runs = require_runs(project, dataset, split)
     with project.read() as session:
         draw = find_draw(session, dataset, split)

@@ -28,7 +28,7 @@ _MOST_DAYS, _MOST_WEEKS = 14, 16
 def find_periods(
     metas: Mapping[int, Mapping[str, str]], column: str | None
 ) -> tuple[str | None, dict[int, str]]:
-    """The column of times, and the period of each item that has a date there."""
+    """Return the column of times, and the period of each item that has a date there."""
     names = sorted({name for meta in metas.values() for name in meta})
     if column and metas:
         require_known("time", find_column(names, column) or column, names)

@@ -16,7 +16,7 @@ from keyvalidation.stats.table import Mask
 def ranked(
     entries: Sequence[BoardEntry], rows: Mask, run_scores: Mapping[str, RunScores]
 ) -> list[BoardEntry]:
-    """Runs that fail the gate come after those that pass it, and incomplete ones have no rank."""
+    """Rank the runs. Those that fail the gate follow those that pass, and incomplete ones get no rank."""
     ordered = sorted(entries, key=lambda each: (-each.standing, each.model))
     whole = [each for each in ordered if each.complete and run_scores[each.model].asked.all()]
     passing = [each for each in whole if each.gate is not False]

@@ -57,7 +57,7 @@ def replay(
     limit: int = 20,
     skip: int = 0,
 ) -> list[ReplayedReply]:
-    """The stored replies to dev rows that match the filters."""
+    """Return the stored replies to dev rows that match the filters."""
     runs = current_runs(project, dataset, DEV, with_tries=True)
     require_known("model", model, runs)
     require_known("stratum", stratum, list(dataset.manifest["strata"]))
@@ -82,6 +82,7 @@ def replay(
 
 
 def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
+    """Set a scored reply beside its row, with the place where its answer was read."""
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
     return ReplayedReply(

@@ -89,7 +89,7 @@ class DecidedSample:
     parts: list[_Part]
 
     def applied_to(self, rows: Mask, shares: Floats) -> Correction:
-        """`shares` has the share of the mean over `rows` that one reply to each row makes up.
+        """Correct the marks on `rows`. `shares` has the part of their mean that one reply makes up.
 
         The errors of rules and judges are taken to be the same on these rows as on the others.
         Undecided replies are not: only the sample's replies to these rows speak for them.
@@ -133,6 +133,7 @@ def place_in_draw(order: str, row: str, repeat: int) -> int:
 
 
 def sampled_pools(scores: Iterable[Mark], order: str, size: int) -> list[SampledPool]:
+    """Pool a run's replies, put each pool in the draw's order, and share `size` among them."""
     pools: dict[str, list[Mark]] = defaultdict(list)
     for score in scores:
         if score.pool and score.reply_id:
@@ -152,7 +153,7 @@ def sampled_pools(scores: Iterable[Mark], order: str, size: int) -> list[Sampled
 def decided_sample(
     marks: Sequence[Mark], draw: Draw, places: Mapping[str, int]
 ) -> tuple[DecidedSample | None, int]:
-    """The run's sample, if enough of it is decided, and the number of its replies that are not."""
+    """Return the run's sample, if enough of it is decided, and its count of undecided replies."""
     pools = sampled_pools(marks, draw.order, draw.size)
     drawn = [each for pool in pools for each in pool.members[: pool.drawn]]
     lacking = sum(not each.by_people for each in drawn)

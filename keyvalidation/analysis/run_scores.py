@@ -54,12 +54,12 @@ class RunScores:
     labels: LabelTally = field(default_factory=LabelTally)
 
     def as_scored(self, graded: bool = False) -> RowMarks:
-        """The marks by the verdicts alone, whatever a sample says."""
+        """Return the marks by the verdicts alone, whatever a sample says."""
         asked, own = np.maximum(self.asked, 1), self.grades if graded else self.hits
         return RowMarks(own / asked, np.minimum((own + self.undecided) / asked, 1))
 
     def marks(self, rows: Mask, mass: Floats, graded: bool = False) -> RowMarks:
-        """The marks for a mean over `rows`, in which each row has its weight in `mass`."""
+        """Return the marks for a mean over `rows`, in which each row has its weight in `mass`."""
         if self.sample is None or graded or not rows.any():
             return self.as_scored(graded)
         asked = np.maximum(self.asked, 1)
@@ -68,7 +68,7 @@ class RunScores:
         return RowMarks(least, most, True, found.below, found.above, found.scatter)
 
     def bounds(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Bounds:
-        """The score on these rows. A reply counts once, or shares its row's entry in `weights`."""
+        """Return the score on these rows. A reply counts once, or shares its row's weight."""
         rows = rows & (self.asked > 0)
         mass = self.asked if weights is None else weights
         marks = self.marks(rows, mass, graded)

@@ -17,7 +17,7 @@ from keyvalidation.kinds.content import subject_of
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.rows import rows_where
 from keyvalidation.labeling.tasks import create_task
-from keyvalidation.runs.stored import current_runs, scored_replies
+from keyvalidation.runs.stored import current_runs, no_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate, weighted_mean, wilson
 from keyvalidation.store.project import Project
@@ -67,7 +67,7 @@ def open_scorer_review(
             for _, name, row, text in heapq.nsmallest(each, members)
         ]
         if not records:
-            raise AnswerkeyError("No model has been scored on the dev rows.", code="no_runs")
+            raise no_runs(DEV)
         task = create_task(
             session,
             task_name,
@@ -103,6 +103,7 @@ def _shown(row: FrozenRow, reply: str) -> dict[str, str]:
 
 
 def scorer_errors(project: Project, task_name: str) -> ScorerErrors:
+    """Estimate the scorer's error rates from the labels in a task of `open_scorer_review`."""
     sizes: dict[str, int] = {}
     wrong: dict[str, list[bool]] = defaultdict(list)
     with project.read() as session:

@@ -80,13 +80,13 @@ class SplitIndex:
 
     @property
     def ranked_on(self) -> Mask:
-        """A sanity gate is passed or failed. The other rows decide the rank."""
+        """The rows that decide the rank: all but a sanity gate's, which is only passed or failed."""
         return self.everything if self.in_gate.all() else ~self.in_gate
 
     def scores_of(
         self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[Rescored] = ()
     ) -> RunScores:
-        """The run may be of another version. Its replies to rows that this one lacks are left out."""
+        """Read a run's marks on these rows. It may be of another version, whose other rows are left out."""
         found = RunScores(self.groups, *np.zeros((6, self.size)))
         found.labels = LabelTally(self.labels, self._takes_several)
         marks = []
@@ -191,5 +191,5 @@ def _by_name(fields: Mapping[str, bool]) -> dict[str, bool]:
 
 
 def field_name(path: str) -> str:
-    """The members of an array share one name."""
+    """Name a field by its path, in which the members of an array share one name."""
     return _MEMBER.sub("*", path)

@@ -1,6 +1,7 @@
 """A task's dev scores over time, across runs and versions, on the rows that the versions share."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -85,7 +86,7 @@ class _Marks:
 
 
 def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
-    """Every finished attempt counts, but no quick try and no hidden run. `since` is the first version."""
+    """Score every finished attempt from version `since` on, but no quick try and no hidden run."""
     if not (scored := list(_scored_versions(project, task_name, since))):
         return Trend(task_name, 0, [], [], [])
     shared, marks, left_out = SharedRows([dataset for dataset, _ in scored]), [], []
@@ -111,27 +112,17 @@ def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
 def _scored_versions(
     project: Project, task_name: str, since: int
 ) -> Iterator[tuple[FrozenVersion, list[Run]]]:
-    for manifest in list_versions(project, task_name):
+    for manifest in list_versions(project, task_name)[max(since, 1) - 1 :]:
+        whole = (Run.dataset == manifest["digest"], Run.rows >= manifest["rows"][DEV])
+        query = select(Run).where(*whole, Run.split == DEV, col(Run.ended_at).is_not(None))
         with project.read() as session:
-            whole = (
-                Run.dataset == manifest["digest"],
-                Run.split == DEV,
-                Run.rows >= manifest["rows"][DEV],
-            )
-            runs = session.exec(select(Run).where(*whole, col(Run.ended_at).is_not(None))).all()
-        standing = {run.name for run in runs if not run.shelved}
-        if manifest["version"] < since or not (
-            runs := [run for run in runs if run.name in standing]
-        ):
-            continue
-        try:
-            dataset = open_version(project, task_name, manifest["version"])
-        except Erased:
-            continue
-        current_runs(
-            project, dataset, DEV, [run.id for run in runs]
-        )  # brings their scores up to date
-        yield dataset, runs
+            ended = session.exec(query).all()
+        standing = {run.name for run in ended if not run.shelved}
+        if runs := [run for run in ended if run.name in standing]:
+            with suppress(Erased):
+                dataset = open_version(project, task_name, manifest["version"])
+                current_runs(project, dataset, DEV, [run.id for run in runs])  # updates the scores
+                yield dataset, runs
 
 
 def _point(

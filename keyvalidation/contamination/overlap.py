@@ -97,6 +97,7 @@ class _Rows:
 def corpus_overlap(
     dataset: FrozenVersion, corpus: Corpus, progress: Callable[[int], None] = lambda _: None
 ) -> Finding:
+    """Search a corpus for the rows of both splits."""
     rows = _Rows(dataset, [DEV] if dataset.dev_only else SPLITS)
     for name, blocks in corpus.files():
         for read in rows.search.scan(name, blocks):
@@ -107,6 +108,7 @@ def corpus_overlap(
 
 
 def split_overlap(dataset: FrozenVersion) -> Finding | None:
+    """Search the held-out rows for dev rows. Return None if there are none to search."""
     if dataset.dev_only or not dataset.manifest["rows"][HELDOUT]:
         return None
     rows = _Rows(dataset, [DEV], whole=True)

@@ -100,6 +100,7 @@ def diff(old: FrozenVersion, new: FrozenVersion, access: Access | None = None) -
 def diff_with_heldout(
     project: Project, old: FrozenVersion, new: FrozenVersion, reason: str | None
 ) -> Diff:
+    """Compare two versions and name the held-out rows too, which is a use in the ledger."""
     use = Use(new.task, Purpose.DIFF, str(old.version), reason, new.version)
     with looking(lambda: project, use, wanted=True) as access:
         found = diff(old, new, access)

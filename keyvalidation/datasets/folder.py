@@ -37,7 +37,7 @@ def manifest_bytes(manifest: Mapping[str, Any]) -> bytes:
 
 
 def sealed(manifest: Manifest, files: Mapping[str, bytes]) -> Manifest:
-    """The manifest with the files' hashes, and a digest over all the rest of it."""
+    """Return the manifest with the files' hashes, and a digest over all the rest of it."""
     body: Manifest = {**manifest, "files": {name: sha256(files[name]) for name in _HASHED}}
     return {**body, "digest": _digest(body)}
 
@@ -62,6 +62,7 @@ def _not_intact(folder: Path, faults: Mapping[str, list[str]]) -> Refused:
 
 
 def verified_manifest(folder: Path) -> dict[str, Any]:
+    """Return a folder's manifest, or refuse it and name each changed, missing or extra file."""
     faults: dict[str, list[str]] = {"changed": [], "missing": [], "extra": []}
     manifest, intact = _read_manifest(folder)
     if intact and manifest["format"] > FORMAT:
@@ -99,7 +100,7 @@ def _seals(manifest: Mapping[str, Any], hashes: Mapping[str, str]) -> bool:
 
 
 def _read_manifest(folder: Path) -> tuple[dict[str, Any], bool]:
-    """As much of the manifest as can be read, and whether its digest holds."""
+    """Return as much of the manifest as can be read, and whether its digest holds."""
     with suppress(
         FileNotFoundError, IsADirectoryError, ValueError, KeyError, TypeError, RecursionError
     ):

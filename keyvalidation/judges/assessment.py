@@ -49,6 +49,7 @@ class JudgedPairs:
 
 
 def assess_judges(project: Project, task_name: str, question: str | None = None) -> JudgeAssessment:
+    """Measure each judge against people, and rate each model by the judges' verdicts."""
     with project.read() as session:
         task = load_task(session, task_name).about(question)
         judged_task, annotators = (
@@ -78,7 +79,7 @@ def assess_judges(project: Project, task_name: str, question: str | None = None)
 def differing_items(
     project: Project, task_name: str, card: Scorecard, limit: int = 30, question: str | None = None
 ) -> Iterator[tuple[Disagreement, list[Panel]]]:
-    """Items on which a judge and people differ, with both values as a person reads them."""
+    """Yield items on which a judge and people differ, with both values as a person reads them."""
     with project.read() as session:
         task = load_task(session, task_name).about(question)
         items = [(each, find_item(session, task, each.item)) for each in card.differs[:limit]]
@@ -88,7 +89,7 @@ def differing_items(
 
 
 def judge_names(project: Project, task_name: str) -> dict[str, str]:
-    """Each judge's name, and how it is shown."""
+    """Return each judge's name, and how it is shown."""
     with project.read() as session:
         return {
             each.name: Identity(**each.identity).shown
@@ -97,7 +98,7 @@ def judge_names(project: Project, task_name: str) -> dict[str, str]:
 
 
 def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> JudgedPairs:
-    """What these judges chose, for a ranking."""
+    """Return what these judges chose, for a ranking."""
     with project.read() as session:
         task = load_task(session, task_name)
         preferences_of(task)

@@ -23,7 +23,7 @@ _FORMATTING = re.compile(r"^ {0,8}(?:#{1,6} |[-*+] |\d{1,3}[.)] |\||```)|\*\*", 
 def first_slot(
     judged_items: Sequence[JudgedItem], judge: int, orders: Sequence[str]
 ) -> tuple[Effect, int, int]:
-    """How often the first slot won on pairs that were shown both ways: the rate and its two counts."""
+    """Return how often the first slot won on pairs shown both ways: the rate and its two counts."""
     groups: dict[str, list[bool]] = {}
     for each in judged_items:
         parts = each.verdicts[judge].parts
@@ -42,7 +42,7 @@ def first_slot(
 
 
 def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Estimate | None:
-    """Ties, and pairs of equal length, are left out. None where the kind has no preferences."""
+    """Return how often the longer response won, without ties and pairs of equal length."""
     if not (preferences := kind.preferences):
         return None
     gaps = [
@@ -60,7 +60,7 @@ def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Est
 def leanings(
     task: CurrentTask, judged: Sequence[tuple[JudgedItem, str, str]], is_related: Mapping[str, bool]
 ) -> dict[str, Effect]:
-    """`judged` has each item with the judge's value and the people's.
+    """Estimate a judge's biases. `judged` has each item with its value and the people's.
 
     A lean is what a feature adds to the judge's score among items that people scored alike. Merely
     setting the two side by side would blame a noisy judge for not sharing the people's own leanings.
@@ -100,6 +100,7 @@ def _contrast(sides: Floats) -> Floats:
 
 
 def flagged(found: Mapping[str, Effect]) -> list[str]:
+    """Name the biases that are significant after Holm's correction."""
     tested = {name: each.p for name, each in found.items() if each.size.value is not None}
     return [
         name for name, p in zip(tested, holm(list(tested.values())), strict=True) if p < _FLAG_LEVEL

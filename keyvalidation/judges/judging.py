@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.rows import held_out_items
-from keyvalidation.inference.budget import Budget, Forecast, forecast
+from keyvalidation.inference.budget import Budget, Forecast, Work, forecast
 from keyvalidation.inference.judging import judge_request, reject_same_family
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
@@ -64,7 +64,10 @@ class _Questions:
         }
         return self.judging.questions(replace(content, **cut), self.task.scheme)
 
-    def asks(self, judge: Responder) -> Iterator[ModelRequest]:
+    def work(self, judges: Sequence[Responder]) -> Work:
+        return [(each, self._requests(each)) for each in judges]
+
+    def _requests(self, judge: Responder) -> Iterator[ModelRequest]:
         for batch in batches(self.items, 500):
             with self.project.read() as session:
                 items = session.exec(select(Item).where(col(Item.id).in_(batch))).all()
@@ -92,7 +95,7 @@ def forecast_judging(
 ) -> Forecast:
     questions = _Questions(project, task_name, request)
     reject_same_family([each.identity for each in judges], questions.candidates, request.waiver)
-    return forecast(project, [(each, questions.asks(each)) for each in judges], hidden=())
+    return forecast(project, questions.work(judges), hidden=())
 
 
 def judge_task(
@@ -102,6 +105,7 @@ def judge_task(
     request: JudgeRequest,
     watch: OnProgress | None = None,
 ) -> JudgingResult:
+    """Ask each judge about the task's items, apart from held-out ones, and store the verdicts."""
     if not judges:
         raise AnswerkeyError("Name at least one model to judge.", code="no_judges")
     questions = _Questions(project, task_name, request)
@@ -115,12 +119,8 @@ def judge_task(
         ids = {}
         for judge, caution in zip(judges, cautions, strict=True):
             if caution:
-                add_history(
-                    session,
-                    task_name,
-                    "waived",
-                    f"the family rule, for the judge {judge.identity.name}",
-                )
+                rule = f"the family rule, for the judge {judge.identity.name}"
+                add_history(session, task_name, "waived", rule)
             terms = [
                 judge.fingerprint(ModelRequest("", [])),
                 questions.task.guideline.version,
@@ -155,15 +155,8 @@ def judge_task(
             del questions.open[each.responder, each.request.row]
 
     total = len(judges) * len(questions.items) * questions.each
-    progress = sweep(
-        project,
-        [(each, questions.asks(each)) for each in judges],
-        total,
-        keep,
-        watch,
-        budget,
-        beside_annotators(task_name),
-    )
+    work = questions.work(judges)
+    progress = sweep(project, work, total, keep, watch, budget, beside_annotators(task_name))
     progress.add(Progress(0, failed=cut_off.total(), errors=cut_off))
     with project.write_task(task_name) as session:
         kept_back = [

@@ -37,7 +37,7 @@ class PairResult:
 
 
 def peoples_choice(task: CurrentTask, sampled: RowWithLabels) -> str | None:
-    """The settled key or, on a row that is still disputed, the majority's label."""
+    """Return the settled key or, on a row that is still disputed, the majority's label."""
     return majority(task, sampled) if sampled.row.state == State.DISPUTED else sampled.row.key
 
 
@@ -58,7 +58,7 @@ def preferences_of(task: CurrentTask) -> Preferences:
 
 
 def gives_ratings(kind: Kind) -> bool:
-    """Whether its labels place a model's responses on a scale."""
+    """Whether a kind's labels place a model's responses on a scale."""
     return kind.judging is not None and kind.values.scale(Scheme()).ordered
 
 
@@ -73,7 +73,7 @@ def peoples_pair_results(project: Project, task_name: str) -> list[PairResult]:
 
 
 def mean_ratings(project: Project, task_name: str) -> dict[str, float]:
-    """The mean rating of each `model` of a rating task. A scale of words counts from 1."""
+    """Return the mean rating of each `model` of a rating task. A scale of words counts from 1."""
     ratings = defaultdict(list)
     with project.read() as session:
         task = load_task(session, task_name)

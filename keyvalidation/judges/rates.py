@@ -32,9 +32,7 @@ class ModelRate:
 
 def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[ModelRate]:
     judging = judged_task.judging
-    subjects: dict[str, list[tuple[JudgedItem, bool]]] = defaultdict(
-        list
-    )  # True where it is side b
+    subjects = defaultdict[str, list[tuple[JudgedItem, bool]]](list)  # True where it is side b
     for each in judged_task.items:
         authors = judging.authors(each.item.meta)
         for side, name in enumerate(authors):
@@ -53,7 +51,7 @@ def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[M
 
 
 def label_weights(judged_task: JudgedTask, sample: Sample | None) -> dict[int, float]:
-    """By item, how many judged items each labelled row stands for."""
+    """Return, by item, how many judged items each labelled row stands for."""
     labelled = [each for each in judged_task.items if each.outcome is not None]
     if not sample:
         return {}

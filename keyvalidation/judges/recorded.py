@@ -28,7 +28,7 @@ _Verdicts = dict[tuple[int, str], str | None]  # by item and part
 def import_verdicts(
     project: Project, task_name: str, file: InputFile, question: str | None = None
 ) -> None:
-    """A later file adds to a judge's recorded verdicts, and corrects them."""
+    """Store a file's verdicts. A later file adds to a judge's recorded verdicts, and corrects them."""
     with project.write_task(task_name) as session:
         task = load_task(session, task_name).about(question)
         by_judge, simulated = _read(session, task, file)

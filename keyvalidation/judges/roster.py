@@ -31,6 +31,7 @@ def judging_of(task: CurrentTask) -> Judging:
 
 
 def candidates_of(project: Project, session: Session, task: CurrentTask) -> list[Identity]:
+    """List the models that wrote the task's responses."""
     metas = session.exec(
         select(Item.meta).where(items_of(task.id)).execution_options(yield_per=5000)
     )
@@ -40,7 +41,7 @@ def candidates_of(project: Project, session: Session, task: CurrentTask) -> list
 def authors_in(
     project: Project, task: CurrentTask, metas: Iterable[Mapping[str, str]]
 ) -> dict[str, Identity]:
-    """The models by name. A family column overrules the guess from a name."""
+    """Return the responses' models by name. A family column overrules the guess from a name."""
     judging = judging_of(task)
     families: dict[str, str | None] = {}
     for meta in metas:
@@ -61,7 +62,7 @@ def register_judge(
     caution: str | None,
     max_length: int | None = None,
 ) -> int:
-    """`terms` are whatever decides its verdicts. On new terms it is shelved until `promote_judge`.
+    """Store a judge and return its id. On new `terms` it is shelved until `promote_judge`.
 
     Verdicts from a file and from calls never replace each other: the later get a name of their own.
     """
@@ -107,7 +108,7 @@ def promote_judge(session: Session, judge_id: int) -> bool:
 
 
 def _count_calls(session: Session, judge: Judge) -> tuple[int, int]:
-    """Those that were answered, and those that were not."""
+    """Return the counts of answered and failed calls."""
     query = select(func.count(), func.count(col(Judgement.error)))
     asked, failed = session.exec(query.where(Judgement.judge_id == judge.id)).one()
     return asked - failed, failed

@@ -66,7 +66,7 @@ def restore(file: Path, folder: Path, url: str | None = None) -> ProjectCopy:
 
 
 def move_to_postgres(project: Project, url: str) -> ProjectCopy:
-    """The SQLite file stays, but refuses every write, so that an app left running loses nothing."""
+    """Copy the project to PostgreSQL. The SQLite file then refuses writes, so that none is lost."""
     if project.settings.database:
         raise AnswerkeyError("This project is on PostgreSQL already.", code="already_on_postgres")
     path = project.root / settings.FILE_NAME
@@ -77,9 +77,7 @@ def move_to_postgres(project: Project, url: str) -> ProjectCopy:
             stack.enter_context(tempfile.TemporaryDirectory(prefix=".move-", dir=project.root)),
             "copy.zip",
         )
-        source = stack.enter_context(
-            project.write()
-        ).connection()  # nobody else writes from here on
+        source = stack.enter_context(project.write()).connection()  # nobody else writes now
         rows = write_archive(source, copy, {})
         with open_archive(copy) as archive, target.write() as session:
             archive.fill(session.connection(), url)

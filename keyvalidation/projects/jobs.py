@@ -61,7 +61,7 @@ def require_no_job(session: Session, task_name: str) -> None:
 
 
 def stop_job(project: Project, task_name: str, kind: str) -> None:
-    """The job ends once its calls in flight are stored, whichever app process runs it."""
+    """Ask a job to end once its calls in flight are stored, whichever app process runs it."""
     with project.write(JOBS) as session:
         if job := session.get(Job, (task_name, kind)):
             job.stopping = True

@@ -7,6 +7,7 @@ from typing import Any
 from keyvalidation.inference.budget import Forecast
 from keyvalidation.inference.sweep import Progress
 from keyvalidation.inference.trial import Trial
+from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import Output
 from keyvalidation.wording import counted, dollars, listed
@@ -52,6 +53,16 @@ def missing_replies(missing: int, unasked: int) -> str:
         counted(unasked, "row that was never asked", "rows that were never asked"): unasked,
     }
     return " and ".join(said for said, count in parts.items() if count)
+
+
+def sweep_ending(
+    what: str, progress: Progress, warnings: Sequence[str], more: str = ""
+) -> JobEnding:
+    """Say that the run or the judging has ended, with `more` about it, or what it still lacks."""
+    if not progress.failed:
+        return JobEnding(f"The {what} has ended{more}.", warnings)
+    lacking = missing_replies(progress.failed, progress.unasked)
+    return JobEnding(f"The {what} is incomplete. It lacks {lacking}.", warnings, "failed")
 
 
 def sweep_warnings(progress: Progress) -> list[str]:

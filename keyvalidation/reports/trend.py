@@ -50,7 +50,7 @@ class TrendJson(Output):
 
 
 def latest_regression(trend: Trend) -> TrendRun | None:
-    """The last run that fell, may have fallen or lost a label, and has not been run since.
+    """Return the last run that fell, may have fallen or lost a label, and has not been run since.
 
     The newest run also counts against its own model under another name, since people name each build anew.
     """
@@ -96,6 +96,7 @@ def trend_sentence(trend: Trend) -> str:
 
 
 def to_flips(value: object, trend: Trend, run: TrendRun, way: str = "worse") -> object:
+    """Link a value to the rows that flipped this way since the run before."""
     if not (run.step and value):
         return value
     versions = ",".join(map(str, trend.versions))
@@ -104,7 +105,7 @@ def to_flips(value: object, trend: Trend, run: TrendRun, way: str = "worse") -> 
 
 
 def to_cause(trend: Trend, run: TrendRun) -> object:
-    """The rows that it lost, or if it lost none, all of its rows."""
+    """Link to the rows that a run lost or, if it lost none, to all of its rows."""
     if run.step and run.step.worse:
         return to_flips(run.shown, trend, run)
     return to_rows(run.shown, version=run.version, attempt=run.attempt)

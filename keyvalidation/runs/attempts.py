@@ -13,6 +13,7 @@ from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.responders import ModelRequest, shaped_prompt
 from keyvalidation.kinds.content import Prompt
 from keyvalidation.runs.scoring import FAILED
+from keyvalidation.runs.stored import count_scores
 from keyvalidation.splits import DEV
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import beside_annotators
@@ -33,7 +34,7 @@ class Attempt:
     correct: int
     standing: bool  # its name stands for it
     quick_try: bool
-    prompt: dict[str, Any] | None  # None for recorded replies, applications and runs of 0.1.0
+    prompt: dict[str, Any] | None  # None for recorded replies and applications
 
 
 def attempts_at(session: Session, dataset_digest: str, split: str, name: str) -> list[Run]:
@@ -42,24 +43,20 @@ def attempts_at(session: Session, dataset_digest: str, split: str, name: str) ->
 
 
 def count_answered(session: Session, run: Run) -> int:
-    return _count(session, run, Score.verdict != FAILED)
-
-
-def _count(session: Session, run: Run, condition: Any) -> int:
-    own = (Score.run_id == run.id, condition)
-    return session.exec(select(func.count()).select_from(Score).where(*own)).one()
+    return count_scores(session, run.id, Score.verdict != FAILED)
 
 
 def discard(session: Session, run: Run) -> None:
-    """Its replies stay stored, so none is asked again."""
+    """Delete an attempt and its scores. Its replies stay stored, so none is asked again."""
     session.exec(delete(Score).where(col(Score.run_id) == run.id))
     session.delete(run)
     session.flush()
 
 
 def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
-    """A name passes to an attempt that has answered as large a share. Returns the names that do not.
+    """End these attempts, and return the names that stay with an earlier, fuller one.
 
+    A name passes to an attempt that has answered as large a share.
     An attempt that only repeats the one before takes its place, and its date.
     """
     kept_back = []
@@ -74,15 +71,13 @@ def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
         if standing and _share_answered(session, run) < _share_answered(session, standing):
             kept_back.append(run.name)
             continue
-        run.shelved = False
+        run.shelved, answered = False, count_answered(session, run)
         whole = [each for each in others if _share_answered(session, each) == 1]
         for other in others:
             other.shelved = True
             # An older whole attempt is history, even if this one has gone back to its replies.
             if other not in whole[:-1] and _is_continued_by(session, other, run):
-                if other.ended_at and count_answered(session, other) == count_answered(
-                    session, run
-                ):
+                if other.ended_at and count_answered(session, other) == answered:
                     run.created_at, run.ended_at = other.created_at, other.ended_at
                 discard(session, other)
     return kept_back
@@ -94,7 +89,7 @@ def has_unfinished_successor(session: Session, run: Run) -> bool:
 
 
 def reused_since(session: Session, run: Run) -> float | None:
-    """When the last of its replies was given, if all were stored before the run began."""
+    """Return when a run's last reply was given, if all were stored before it began."""
     query = select(func.max(Reply.created_at)).join(Score).where(Score.run_id == run.id)
     given = session.exec(query).one()
     return given if given and given < run.created_at else None
@@ -125,7 +120,7 @@ def list_attempts(project: Project, dataset: FrozenVersion, split: str) -> list[
                 started=moment(run.created_at),
                 answered=count_answered(session, run),
                 asked=run.rows * run.repeats,
-                correct=_count(session, run, Score.verdict == "correct"),
+                correct=count_scores(session, run.id, Score.verdict == "correct"),
                 standing=not run.shelved,
                 prompt=run.prompt,
                 quick_try=run.rows < dataset.manifest["rows"][split],
@@ -168,6 +163,6 @@ def _record(session: Session, dataset: FrozenVersion, what: str) -> None:
 
 
 def first_prompt(dataset: FrozenVersion, terms: Mapping[str, Any]) -> Prompt:
-    """What a run with these terms, an attempt's `prompt`, sent for the first dev row."""
+    """Return what a run with these terms, an attempt's `prompt`, sent for the first dev row."""
     row = next(dataset.rows(DEV))
     return shaped_prompt(ModelSettings(**terms), ModelRequest(row.id, row.prompt, content=row.item))

@@ -21,7 +21,7 @@ def find_candidates(
     shape: Mapping[str, Any],
     access: Mapping[str, Any],
 ) -> list[Responder]:
-    """`shape` holds the settings that make another version of a model, and `access` the rest."""
+    """Find a run's candidates. `shape` has the settings that make another version, `access` the rest."""
     found = [find_model(project, each, **shape, **access) for each in models]
     if python:
         found.append(find_model(project, python, python=python, **shape, **access))
@@ -44,6 +44,6 @@ def find_candidates(
 
 
 def function_candidate(project: Project, name: str, function: Function) -> Responder:
-    """A function that a program hands over, which may have no name to import it by."""
+    """Make a candidate of a program's own function, which may have no name to import it by."""
     model = find_model(project, name, python=f"given:function_{digest(name)[:8]}")
     return Application(model, project.root, function)

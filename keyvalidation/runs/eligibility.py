@@ -10,7 +10,7 @@ def voted(dataset: FrozenVersion, model: Identity) -> bool:
 
 
 def voters_of_family(dataset: FrozenVersion, model: Identity) -> list[str]:
-    """The other models of its family that voted, whose choice of rows may suit it."""
+    """Name the other voters of a model's family, whose choice of rows may suit it."""
     if not model.family or voted(dataset, model):
         return []
     return [each["name"] for each in dataset.manifest["voters"] if each["family"] == model.family]

@@ -14,13 +14,13 @@ from keyvalidation.heldout.access import Access, is_held_out
 from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import Identity
-from keyvalidation.inference.judging import ReplyToJudge, judge_replies, reject_same_family
+from keyvalidation.inference.judging import ReplyToJudge, judge_replies
 from keyvalidation.inference.sweep import OnProgress, Progress
 from keyvalidation.kinds.content import subject_of
 from keyvalidation.labeling.reply_decisions import DecidedAnswers, stated_answer
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.runs.scoring import FAILED, scored_in_full
-from keyvalidation.runs.stored import current_runs, scored_replies
+from keyvalidation.runs.stored import count_scores, current_runs, no_runs, scored_replies
 from keyvalidation.store.locks import beside_annotators
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
@@ -43,7 +43,7 @@ def judge_runs(
     watch: OnProgress | None,
     budget: Budget | None,
 ) -> JudgedAnswers:
-    """Each distinct answer to a row is judged once, whichever models gave it."""
+    """Judge each distinct answer to a row once, whichever models gave it."""
     split = request.split
     current_runs(project, dataset, split, run_ids)  # so that what people decided is not asked again
     rows = {row.id: row for row in dataset.rows(split, access) if takes_judge(row.check)}
@@ -86,26 +86,15 @@ def judge_stored_runs(
 
     Held-out replies are a new use in the ledger, unless they have been `opened` already.
     """
-    runs = list(current_runs(project, dataset, request.split).values())
-    if not runs:
-        raise AnswerkeyError(
-            f"No model has been scored on the {request.split} rows.", code="no_runs"
-        )
+    if not (scored := current_runs(project, dataset, request.split).values()):
+        raise no_runs(request.split)
     with project.read() as session:
-        undecided = select(Score.run_id).where(col(Score.undecided).is_(True)).distinct()
-        open_runs = set(
-            session.exec(undecided.where(col(Score.run_id).in_([run.id for run in runs])))
-        )
-        require_same_judges(
-            session, [run for run in runs if run.id in open_runs], request.judged_by
-        )
-    if not (runs := [run for run in runs if run.id in open_runs]):
+        runs = [run for run in scored if count_scores(session, run.id, col(Score.undecided))]
+        require_same_judges(session, runs, request.judged_by)
+    if not runs:
         return JudgedAnswers(0, Progress(0))
-    judges, waiver = [each.identity for each in request.judges], request.reason
     cautions = {
-        run.id: reject_same_family(
-            judges, [_identity(run)], waiver if request.waive_family else None
-        )
+        run.id: request.caution(Identity(run.name, run.name, run.family, run.simulated))
         for run in runs
     }
     for judge in request.judges:
@@ -123,7 +112,7 @@ def judge_stored_runs(
 
 
 def require_same_judges(session: Session, runs: Sequence[Run], judged_by: str | None) -> None:
-    """Judges that gave a run no verdict hold no claim on it."""
+    """Refuse if other judges have given one of these runs a verdict."""
     others = [run.id for run in runs if run.judged_by not in (None, judged_by)]
     judged = select(Run).join(Score).where(col(Run.id).in_(others), col(Score.judged).is_not(None))
     if others and (other := session.exec(judged.limit(1)).first()):
@@ -132,7 +121,3 @@ def require_same_judges(session: Session, runs: Sequence[Run], judged_by: str | 
             "Name the same, or score its replies again with the new ones.",
             code="other_judges",
         )
-
-
-def _identity(run: Run) -> Identity:
-    return Identity(run.name, run.name, run.family, run.simulated)

@@ -6,7 +6,7 @@ ACCURACY, GRADE, STRATUM, LABEL = "accuracy", "grade", "stratum:", "label:"
 
 
 def metrics_of(dataset: FrozenVersion) -> list[str]:
-    """A label's metric is the accuracy on the rows that have it in their key."""
+    """List a version's metrics. A label's is the accuracy on the rows that have it in their key."""
     strata, labels = dataset.manifest["strata"], dataset.manifest["guideline"]["labels"]
     return [
         ACCURACY,

@@ -7,6 +7,7 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.heldout.access import is_held_out
+from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import reject_same_family, require_judges
 from keyvalidation.inference.responders import Responder
 from keyvalidation.intake.reading import InputFile
@@ -42,11 +43,10 @@ class RunRequest:
         cut = f", on the first {self.max_length:,} characters" if self.max_length else ""
         return names + cut if names else None
 
-    def caution(self, candidate: Responder) -> str | None:
+    def caution(self, candidate: Identity) -> str | None:
+        """Refuse a judge of the candidate's family or, if that rule is waived, return a warning."""
         waiver = self.reason if self.waive_family else None
-        return reject_same_family(
-            [each.identity for each in self.judges], [candidate.identity], waiver
-        )
+        return reject_same_family([each.identity for each in self.judges], [candidate], waiver)
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def judges_for(plan: RunPlan) -> Sequence[Responder]:
     if not plan.rows.take_judge:
         return ()
     for candidate in plan.repeats:
-        plan.request.caution(candidate)
+        plan.request.caution(candidate.identity)
     for judge in plan.request.judges:
         judge.prepare()
     return plan.request.judges

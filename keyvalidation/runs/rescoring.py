@@ -35,7 +35,9 @@ class ChangedVerdict:
 def rescore(
     project: Project, dataset: FrozenVersion, earlier: Iterable[FrozenVersion]
 ) -> list[ChangedVerdict]:
-    """A name's replies come from the first of the `earlier` versions that has the most of them.
+    """Score earlier versions' replies on this one, and return the verdicts that moved.
+
+    A name's replies come from the first of the `earlier` versions that has the most of them.
     A row that is new, or whose prompt changed, has no reply, and counts as never asked."""
     carry_runs(project, dataset, earlier)
     if not current_runs(project, dataset, DEV, with_tries=True):  # brings the scores up to date
@@ -65,7 +67,7 @@ def carry_runs(
     earlier: Iterable[FrozenVersion],
     by_freeze: bool = False,
 ) -> None:
-    """A freeze leaves quick tries behind."""
+    """Copy the earlier versions' dev runs to this one. A freeze leaves quick tries behind."""
     for version in earlier:
         if current_runs(project, version, DEV, with_tries=True):
             with project.read() as session:
@@ -85,9 +87,7 @@ def _carry_over(
         standing = next((each for each in here if not each.shelved), None)
         answered = count_answered(session, standing) if standing else 0
         if standing and not by_freeze:
-            standing.by_freeze = (
-                False  # it has now been asked for, so an application's run may resume it
-            )
+            standing.by_freeze = False  # it has now been asked for, so a later run may resume it
         is_hidden = not standing and any(each.ended_at for each in here)
         if is_hidden or (standing and answered == standing.rows * standing.repeats):
             return

@@ -38,6 +38,7 @@ class RunResult:
 
 
 def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None) -> RunResult:
+    """Ask the plan's candidates, then any judges, and store each reply with its score."""
     refuse_erased_rows(project, plan.dataset, plan.request.split, plan.rows.ids)
     for candidate in plan.repeats:
         candidate.prepare()
@@ -46,11 +47,12 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     plan, dataset = replace(plan, request=request), plan.dataset
     responders = [*plan.repeats, *request.judges]
     budget = None if request.max_cost is None else Budget(request.max_cost, responders)
+    held_out, locks = is_held_out(request.split), beside_annotators(dataset.task)
     names = ", ".join(sorted(map(plan.name_of, plan.repeats)))
-    scored = fingerprint_of(plan) if is_held_out(request.split) else None
+    scored = fingerprint_of(plan) if held_out else None
     use = Use(dataset.task, Purpose.SCORE, names, request.reason, dataset.version, scored)
     access = begin_use(project, use, request.split)
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(locks) as session:
         runs = {each: begin_run(session, plan, each) for each in plan.repeats}
 
     score = partial(score_answer, plan.rows.checks(access))
@@ -62,24 +64,15 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         store_scores(session, runs.values(), scores)
 
     total = len(plan.rows.ids) * sum(plan.repeats.values())
-    progress = sweep(
-        project,
-        plan.rows.work(plan.repeats, access),
-        total,
-        store,
-        watch,
-        budget,
-        beside_annotators(dataset.task),
-        score,
-        is_held_out(request.split),
-    )
+    work = plan.rows.work(plan.repeats, access)
+    progress = sweep(project, work, total, store, watch, budget, locks, score, held_out)
     if request.judges:
         judged = judge_runs(project, dataset, request, access, runs.values(), watch, budget)
         progress.add(judged.progress)
         judges_idle = not judged.answers
     attempts = list(runs.values())
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(locks) as session:
         reused = {
             each.identity.shown: given
             for each, run_id in runs.items()

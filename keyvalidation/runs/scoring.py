@@ -43,7 +43,7 @@ _BLANK = dict.fromkeys(
 
 
 def score_answer(checks: Mapping[str, str], answered: Answered) -> dict[str, Any]:
-    """The columns of a `Score`, apart from its run."""
+    """Return the columns of a `Score`, apart from its run."""
     request, reply = answered.request, answered.reply
     fields = score_fields(
         json.loads(checks[request.row]), reply.text if reply else None, answered.error
@@ -97,7 +97,7 @@ def _says_nothing(reply: str) -> bool:
 
 
 def is_open(score: Score) -> bool:
-    """Whether a person might yet find this zero right."""
+    """Whether a person might yet find a score of zero right."""
     return bool(score.undecided or score.suspicion) and not score.by_people
 
 

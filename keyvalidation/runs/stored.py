@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks.base import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.heldout.access import Access, require_access
 from keyvalidation.runs.scoring import last_decision, scores_behind
 from keyvalidation.splits import DEV
@@ -34,7 +35,7 @@ def scored_replies(
     access: Access | None = None,
     attempts: Collection[int] | None = None,
 ) -> Iterator[ScoredReply]:
-    """The replies of the runs on the board, or of these `attempts`."""
+    """Yield the replies of the runs on the board, or of these `attempts`."""
     require_access(split, access)
     query = (
         select(Run, Score, Reply)
@@ -47,7 +48,7 @@ def scored_replies(
 
 
 def on_board(dataset: FrozenVersion, split: str, with_tries: bool = False) -> list[Any]:
-    """The conditions on a run that its name stands for it, and that it is no quick try."""
+    """Return the conditions on a run that its name stands for it, and that it is no quick try."""
     least = 0 if with_tries else dataset.manifest["rows"][split]
     return [
         Run.dataset == dataset.digest,
@@ -72,7 +73,7 @@ def current_runs(
     attempts: Collection[int] | None = None,
     with_tries: bool = False,
 ) -> dict[str, Run]:
-    """The runs with no judges or with the latest ones, their scores brought up to date."""
+    """Return the runs with no judges or the latest ones, their scores brought up to date."""
     query = select(Run).where(*_chosen(dataset, split, attempts, with_tries))
     with project.read() as session:
         runs = session.exec(query.order_by(col(Run.id))).all()
@@ -90,7 +91,7 @@ def _bring_scores_up_to_date(project: Project, dataset: FrozenVersion, run_id: i
         with project.read() as session:
             if not (run := session.get(Run, run_id)):
                 return
-            decided, count = last_decision(session, dataset.task), _count_scores(session, run_id)
+            decided, count = last_decision(session, dataset.task), count_scores(session, run_id)
             changes = scores_behind(session, dataset, run)
         is_whole = True
         for batch in batches(changes, 100):
@@ -105,16 +106,20 @@ def _bring_scores_up_to_date(project: Project, dataset: FrozenVersion, run_id: i
             if is_whole and (run := session.get(Run, run_id)):
                 run.scorer = SCORER_VERSION
                 # Scores that a run under way has added since have yet to meet the decisions.
-                run.decided = decided if count == _count_scores(session, run_id) else 0
+                run.decided = decided if count == count_scores(session, run_id) else 0
                 return
 
 
-def _count_scores(session: Session, run_id: int) -> int:
-    return session.exec(select(func.count()).where(Score.run_id == run_id)).one()
+def count_scores(session: Session, run_id: int, *conditions: Any) -> int:
+    return session.exec(select(func.count()).where(Score.run_id == run_id, *conditions)).one()
+
+
+def no_runs(split: str) -> AnswerkeyError:
+    return AnswerkeyError(f"No model has been scored on the {split} rows.", code="no_runs")
 
 
 def run_names(project: Project, dataset: FrozenVersion) -> dict[str, str]:
-    """Each dev run's name, and how it is shown."""
+    """Return each dev run's name, and how it is shown."""
     return {
         name: marked(name, run.simulated)
         for name, run in sorted(current_runs(project, dataset, DEV, with_tries=True).items())

@@ -4,8 +4,8 @@ import secrets
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import func, insert
-from sqlmodel import Session, col, select
+from sqlalchemy import insert
+from sqlmodel import Session, col
 
 from keyvalidation.checks.base import SCORER_VERSION
 from keyvalidation.errors import AnswerkeyError
@@ -13,12 +13,13 @@ from keyvalidation.inference.responders import Responder
 from keyvalidation.runs.attempts import attempts_at, discard
 from keyvalidation.runs.eligibility import voted
 from keyvalidation.runs.plan import RunPlan
+from keyvalidation.runs.stored import count_scores
 from keyvalidation.store.history import add_history
 from keyvalidation.store.tables import Run, Score
 
 
 def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
-    """A new attempt is shelved while its name stands for an earlier one."""
+    """Store a new attempt and return its id. It is shelved while its name stands for an earlier one."""
     dataset, request = plan.dataset, plan.request
     identity, name = responder.identity, plan.name_of(responder)
     attempts = attempts_at(session, dataset.digest, request.split, name)
@@ -34,21 +35,18 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
                 code="does_not_apply",
                 option="primary",
             )
-        replied = select(func.count(col(Score.reply_id))).where(Score.run_id == earlier.id)
-        count = session.exec(replied).one() if responder.volatile and not request.fresh else None
         is_same = earlier.salt.partition(":")[2] in ("", responder.revision)
-        if count is not None and is_same and count < earlier.rows * earlier.repeats:
-            responder.salt, responder.resumed = earlier.salt, count
+        if responder.volatile and is_same and not request.fresh:
+            count = count_scores(session, earlier.id, col(Score.reply_id).is_not(None))
+            if count < earlier.rows * earlier.repeats:
+                responder.salt, responder.resumed = earlier.salt, count
     for unfinished in (each for each in attempts if each.ended_at is None):
         discard(session, unfinished)  # so that a command still at work on it notices
-    waived = {"voter": voted(dataset, identity), "family": request.caution(responder)}
+    caution = request.caution(identity)
+    waived = {"voter": voted(dataset, identity), "family": caution}
     for rule in filter(waived.get, waived):
-        add_history(
-            session,
-            dataset.task,
-            "waived",
-            f"the {rule} rule, to score {name} on v{dataset.version}",
-        )
+        what = f"the {rule} rule, to score {name} on v{dataset.version}"
+        add_history(session, dataset.task, "waived", what)
     session.add(
         run := Run(
             dataset=dataset.digest,
@@ -57,9 +55,9 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
             family=identity.family,
             simulated=identity.simulated,
             salt=responder.salt,
-            waiver=request.reason if voted(dataset, identity) else None,
+            waiver=request.reason if waived["voter"] else None,
             judged_by=request.judged_by,
-            caution=request.caution(responder),
+            caution=caution,
             primary=earlier.primary if earlier else request.primary,
             rows=len(plan.rows.ids),
             repeats=plan.repeats[responder],
@@ -74,7 +72,7 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
 
 
 def salt_for(session: Session, plan: RunPlan, responder: Responder) -> str:
-    """A new salt leaves stored replies aside. Later runs on the same terms keep to the newest replies."""
+    """Choose a run's salt: a new one to leave stored replies aside, or the latest on the same terms."""
     if responder.volatile or plan.request.fresh:
         return f"{secrets.token_hex(8)}:{responder.revision}"
     attempts = attempts_at(

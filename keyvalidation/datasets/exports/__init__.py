@@ -73,7 +73,7 @@ def export(
     split: str = DEV,
     reason: str | None = None,
 ) -> Exported:
-    """A project is opened only for its ledger."""
+    """Write a split to a new folder in another format. The project is opened only for its ledger."""
     require_empty(out := out.resolve())
     if dataset.path.resolve() in out.parents:
         raise AnswerkeyError(
@@ -89,7 +89,7 @@ def export(
 
 
 def zipped(dataset: FrozenVersion, format_: str) -> bytes:
-    """The dev rows' export, for a browser."""
+    """Return the dev rows' export as a zip file, for a browser."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in _bundle(dataset, format_).files.items():

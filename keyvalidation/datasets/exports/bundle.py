@@ -79,7 +79,7 @@ class Bundle:
         self.files[CARD] = "\n\n".join(parts).encode()
 
     def add_scorer(self, name: str, code: str, on_undecided: str = _NO_ACCURACY) -> None:
-        """The rows, and a script in which `ROWS` and `check_reply` are at hand.
+        """Add the rows, and a script in which `ROWS` and `check_reply` are at hand.
 
         The checks' code goes along, so that the other tool's environment needs no answerkey.
         """
@@ -123,7 +123,7 @@ class Bundle:
         return "pydantic google-re2 jsonschema" + (" math-verify" if self._with("math") else "")
 
     def messages(self, row: FrozenRow) -> list[dict[str, str]]:
-        """The prompt with only the roles and the plain text that every tool takes."""
+        """Return the prompt with only the roles and the plain text that every tool takes."""
         return [
             {
                 "role": role,
