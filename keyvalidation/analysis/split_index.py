@@ -13,7 +13,7 @@ from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.datasets.unshown import RowOutline, best_constant, outlines, value_hash
+from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
 from keyvalidation.heldout.access import is_held_out
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.splits import SPLITS
@@ -36,8 +36,8 @@ class Rescored(NamedTuple):
 
 class SplitIndex:
     def __init__(self, dataset: FrozenVersion, split: str) -> None:
-        self._dataset, self._split = dataset, split
-        self._rows = rows = list(outlines(dataset, split))
+        self._outline, self._split = SplitOutline(dataset, split), split
+        self._rows = rows = self._outline.rows
         self._places = {row.id: place for place, row in enumerate(rows)}
         self._takes_several = any(row.check_type == "labels" for row in rows)
         # A pair's task has labels, but its checks are of another type.
@@ -129,12 +129,12 @@ class SplitIndex:
             found.answered_instead += row.abstains
             found.declined += mark.answer == ABSTENTION
             found.traps.update(
-                name for name, wrong in row.traps.items() if wrong == value_hash(mark.answer or "")
+                name for name, wrong in row.traps if wrong == value_hash(mark.answer or "")
             )
 
     def baseline(self) -> tuple[Estimate, str | None]:
         """Return the best constant answer's score, and that answer unless the rows are held out."""
-        reply, passed = best_constant(self._dataset, self._split)
+        reply, passed = self._outline.best_constant()
         if not passed:
             return Estimate.undefined("only a judge could score a constant answer here"), None
         score = mean_rate(np.fromiter(passed.values(), float), self.groups[self.among(passed)])

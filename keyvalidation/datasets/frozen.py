@@ -32,9 +32,10 @@ COMPARED = ("key", "prompt", "check", "stratum", "group", "weight", "evidence") 
 class Erased(AnswerkeyError):
     """A version's own files are gone, and cannot be written again."""
 
-    def __init__(self, folder: Path, task: str) -> None:
-        message = f"{folder} is gone, and held items that were forgotten. Freeze {task} again."
-        super().__init__(message, code="erased")
+
+def folder_gone(folder: Path, task: str) -> Erased:
+    message = f"{folder} is gone, and held items that were forgotten. Freeze {task} again."
+    return Erased(message, code="erased")
 
 
 def labels_of_check(check: Mapping[str, Any]) -> list[str]:
@@ -148,7 +149,7 @@ class ProjectVersion(FrozenVersion):
         if not self.redacted:
             return self
         if not self.path.exists():
-            raise Erased(self.path, self.name)
+            raise folder_gone(self.path, self.name)
         return ProjectVersion(self.path, self.manifest, self.name, {})
 
     def _file(self, name: str) -> IO[bytes]:

@@ -43,50 +43,57 @@ class RowOutline(NamedTuple):
     stratum: str
     weight: float
     check_type: str
-    labels: list[str]  # in its key
-    findings: list[tuple[str, str]]  # each question, and a label that people gave
-    traps: dict[str, int]  # by name, the `value_hash` of the wrong answer
+    labels: tuple[str, ...]  # in its key
+    findings: tuple[tuple[str, str], ...]  # each question, and a label that people gave
+    traps: tuple[tuple[str, int], ...]  # each one's name, and the `value_hash` of its answer
     in_gate: bool
     abstains: bool
 
 
-def outlines(dataset: FrozenVersion, split: str) -> Iterator[RowOutline]:
-    for row in dataset.rows(split, UNSHOWN):
-        findings = row.evidence.get("findings", {})
-        yield RowOutline(
-            row.id,
-            row.group,
-            row.stratum,
-            row.weight,
-            row.check["type"],
-            row.labels,
-            [(name, label) for name, each in findings.items() for label in each["labels"]],
-            {name: value_hash(answer) for name, answer in row.item.get("traps", {}).items()},
-            in_gate=bool(row.item.get("sanity_gate")),
-            abstains=row.key == ABSTENTION,
-        )
+class SplitOutline:
+    """A split's rows without their text, and what a constant reply would score on them."""
+
+    def __init__(self, dataset: FrozenVersion, split: str) -> None:
+        self.rows: list[RowOutline] = []
+        self._split, self._constants, self._keyed = split, Constants(), list[str]()
+        for row in dataset.rows(split, UNSHOWN):
+            self.rows.append(_outline(row))
+            if row.key != ERASED_TEXT:
+                self._constants.add(row.check)
+                self._keyed.append(row.id)
+
+    def best_constant(self) -> tuple[str | None, dict[str, bool]]:
+        """Return the reply that passes most rows, unless they are held out, and which it passes.
+
+        A row whose key was erased is left out. So are all, if only a judge could score them.
+        """
+        if self._constants.judged == len(self._keyed):
+            return None, {}
+        reply, passed = self._constants.best()
+        is_shown = any(passed) and not is_held_out(self._split)
+        return reply if is_shown else None, dict(zip(self._keyed, passed, strict=True))
+
+
+def _outline(row: FrozenRow) -> RowOutline:
+    findings = row.evidence.get("findings", {})
+    return RowOutline(
+        row.id,
+        row.group,
+        row.stratum,
+        row.weight,
+        row.check["type"],
+        tuple(row.labels),
+        tuple((name, label) for name, each in findings.items() for label in each["labels"]),
+        tuple((name, value_hash(answer)) for name, answer in row.item.get("traps", {}).items()),
+        in_gate=bool(row.item.get("sanity_gate")),
+        abstains=row.key == ABSTENTION,
+    )
 
 
 def value_hash(answer: str) -> int:
     """Hash an answer so that its case, or the way that a number is written, makes no difference."""
     number = written_number(answer)
     return stable_hash(answer.casefold() if number is None else str(number))
-
-
-def best_constant(dataset: FrozenVersion, split: str) -> tuple[str | None, dict[str, bool]]:
-    """Return the reply that passes most rows, unless they are held out, and whether it passes each.
-
-    A row whose key was erased is left out. So are all, if only a judge could score them.
-    """
-    constants, ids = Constants(), []
-    for row in (each for each in dataset.rows(split, UNSHOWN) if each.key != ERASED_TEXT):
-        constants.add(row.check)
-        ids.append(row.id)
-    if constants.judged == len(ids):
-        return None, {}
-    reply, passed = constants.best()
-    is_shown = any(passed) and not is_held_out(split)
-    return reply if is_shown else None, dict(zip(ids, passed, strict=True))
 
 
 def rules_of(dataset: FrozenVersion, split: str) -> str:

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.folder import DATA_FILES, MANIFEST, is_frozen_folder
 from keyvalidation.datasets.frozen import Erased as Erased
-from keyvalidation.datasets.frozen import FrozenVersion, ProjectVersion, read_version
+from keyvalidation.datasets.frozen import FrozenVersion, ProjectVersion, folder_gone, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.files import staged, write_files
@@ -89,7 +89,7 @@ def open_for_reading(project: Project, task_name: str, manifest: Manifest) -> Fr
         redacted = _redacted_files(session, task.id, number)
         if not (redacted or folder.exists()):
             if not (files := stored_files(project, session, task, number)):
-                raise Erased(folder, task.name)
+                raise folder_gone(folder, task.name)
             with staged(folder, unless_there=True) as draft:
                 write_files(draft, files)
     times = [(each.name, each.stat().st_mtime_ns) for each in sorted(folder.glob("*"))]

@@ -138,7 +138,7 @@ def sweep(
         gc.set_threshold(min(gc.get_threshold()[0], _BETWEEN_COLLECTIONS))
     with dispatching(project.database) as workers:
         lanes = [Lane(responder, requests, workers) for responder, requests in work]
-        withholder = Withholder(project, held_out)
+        withholder = Withholder(project.database, held_out)
         run = _Sweep(
             project, lanes, Progress(total), keep, watch, budget, erasure, locks, read, withholder
         )

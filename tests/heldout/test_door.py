@@ -75,10 +75,11 @@ def test_the_door_to_frozen_rows_gives_back_no_text(ak):
     rows = [{"id": f"r{n}", "input": f"Which quince {n}?", "key": f"quince {n}"} for n in range(6)]
     dataset = read_version(ak.frozen(rows, "--heldout", 0.5))
     plan = plan_run(dataset, [function_candidate(ak.project, "f", str)], RunRequest("heldout"))
+    outline = unshown.SplitOutline(dataset, "heldout")
     given = [
-        *unshown.outlines(dataset, "heldout"),
+        *outline.rows,
         *unshown.subjects(dataset, "heldout"),
-        unshown.best_constant(dataset, "heldout"),
+        outline.best_constant(),
         unshown.field_hashes(dataset, "heldout"),
         forecast_run(ak.project, plan),
         plan,
