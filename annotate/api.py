@@ -5,7 +5,7 @@ Saves go over plain HTTP, not Streamlit's socket, so they need no rerun and outl
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, Literal, TypeVar, cast
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
@@ -16,32 +16,32 @@ from starlette.routing import Route
 
 from annotate.formatting import item_html, markdown_html
 from annotate.signin import as_visitor
-from keyvalidation.analysis import reply_desk
+from keyvalidation.analysis.deciding import desk as reply_desk
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import open_version
+from keyvalidation.decisions import desk
+from keyvalidation.decisions.queue import QueueOrder, read_review_queue
+from keyvalidation.decisions.undo import undo_action
 from keyvalidation.errors import AnswerkeyError, Denied, first_problem
-from keyvalidation.labeling import queue
 from keyvalidation.labeling.guidelines import guideline_for_annotator
-from keyvalidation.labeling.resolutions import Stage
-from keyvalidation.labeling.save_lines import SaveLines
-from keyvalidation.labeling.saving import Save
+from keyvalidation.labeling.queue import assigning as queue
+from keyvalidation.labeling.queue.save_lines import SaveLines
+from keyvalidation.labeling.queue.saving import Save
 from keyvalidation.labeling.trying import try_check
 from keyvalidation.people.directory import whoami
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.deciding import why_answers_wait
 from keyvalidation.reports.errors import explain
-from keyvalidation.reports.voting import why_it_waits
+from keyvalidation.reports.keys.voting import why_it_waits
+from keyvalidation.reports.scores.deciding import why_answers_wait
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Matching
-from keyvalidation.voting import desk, finding_desk
-from keyvalidation.voting.review_queue import QueueOrder, read_review_queue
+from keyvalidation.tasks.record import Stage
 
 _MAX_BODY_BYTES = 4_000_000
 _MAX_FORMATTED_CHARACTERS = 200_000
 _MAX_NAMED_ROWS = 5000
-_QUESTION = "question:"  # before its name, in place of a stage
 
 
 class _Body(BaseModel):
@@ -75,7 +75,7 @@ class _QueueWanted(_OfTask):
     stage: (
         Stage
         | Literal["replies", "replies:heldout"]
-        | Annotated[str, Field(pattern=f"^{_QUESTION}")]
+        | Annotated[str, Field(pattern=f"^{desk.QUESTION}")]
     )
     frozen: int | None = Field(
         default=None, ge=1, lt=2**31
@@ -109,7 +109,6 @@ class _Trial(_OfTask):
 class _Undo(_OfTask):
     item: str
     undoes: str | None = None  # the receipt of the action
-    stage: str = ""
 
 
 _B = TypeVar("_B", bound=_Body)
@@ -144,7 +143,7 @@ def api_routes(project: Project, base: str) -> list[Route]:
         route("docket", _QueueWanted, _review_queue),
         route("decide", _Decision, _decide),
         route("another", _Action, _ask_another),
-        route("undo", _Undo, _undo),
+        route("undo", _Undo, lambda me, ask: undo_action(me, ask.task, ask.item, ask.undoes)),
         route(
             "try",
             _Trial,
@@ -158,13 +157,10 @@ def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
     if ask.stage.startswith("replies"):
         dataset = open_version(me, ask.task, ask.frozen)
         return _answer_queue(me, dataset, order, _split_of(ask.stage))
-    if question := ask.stage.partition(_QUESTION)[2]:
-        found = finding_desk.read_finding_queue(me, ask.task, question, ask.names, order)
-    else:
-        found = read_review_queue(me, ask.task, cast(Stage, ask.stage), ask.names, order)
+    found = read_review_queue(me, ask.task, ask.stage, ask.names, order)
     rows = [{**vars(each), "why": why_it_waits(each)} for each in found.items]
     return {
-        "matters": rows,
+        "items": rows,
         "total": found.total,
         "held_out": found.held_out,
         "undoable": found.undoable,
@@ -183,7 +179,7 @@ def _answer_queue(
     cards = [
         {**blank, **vars(each), "why": why_answers_wait(each.in_sample)} for each in found.cards
     ]
-    return {"matters": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
+    return {"items": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
 
 
 def _decide(me: Project, ask: _Decision) -> None:
@@ -192,31 +188,9 @@ def _decide(me: Project, ask: _Decision) -> None:
         reply_desk.decide_answer(
             me, dataset, ask.item, ask.key or "", ask.receipt, _split_of(ask.stage)
         )
-    elif question := ask.stage.partition(_QUESTION)[2]:
-        finding_desk.decide_finding(
-            me,
-            ask.task,
-            question,
-            ask.item,
-            ask.key,
-            ask.reason,
-            ask.version,
-            ask.receipt,
-            ask.match,
-        )
     else:
-        desk.decide_row(
-            me, ask.task, ask.item, ask.key, ask.reason, ask.version, ask.receipt, ask.match
-        )
-
-
-def _undo(me: Project, ask: _Undo) -> None:
-    if ask.stage.startswith("replies"):
-        reply_desk.undo_answer(me, ask.undoes or "", _split_of(ask.stage))
-    elif question := ask.stage.partition(_QUESTION)[2]:
-        finding_desk.undo_finding(me, ask.task, question, ask.item, ask.undoes)
-    else:
-        desk.undo_action(me, ask.task, ask.item, ask.undoes)
+        said = (ask.key, ask.reason, ask.version, ask.receipt, ask.match)
+        desk.decide_row(me, ask.task, ask.item, *said, ask.stage)
 
 
 def _ask_another(me: Project, ask: _Action) -> None:

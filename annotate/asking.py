@@ -13,13 +13,21 @@ _STOPPED = "work that was stopped"
 
 
 def confirmed(label: str, plan: Callable[[], str], about: object, disabled: bool = False) -> bool:
-    """A button that first says what it would do. If that has changed by the answer, it asks again."""
-    name = f"asking {label} {about}"
-    if st.button(label, key=f"button {name}", disabled=disabled):
+    """Draw a button that first says what it would do."""
+    is_asked = st.button(label, key=f"button {label} {about}", disabled=disabled)
+    return agreed(is_asked, plan, (label, about))
+
+
+def agreed(is_asked: bool, plan: Callable[[], str], about: object) -> bool:
+    """Say the plan, and ask. If it has changed by the answer, ask again. An empty one needs no answer."""
+    name = f"asking {about}"
+    if is_asked:
         st.session_state[name] = ""
     if (told := st.session_state.pop(name, None)) is None:
         return False
-    widgets.notice(said := plan(), "warning")
+    if not (said := plan()):
+        return True
+    widgets.notice(said, "warning")
     with st.container(horizontal=True):
         yes = st.button("Yes, go ahead", key=f"yes {name}", type="primary")
         if st.button("Cancel", key=f"no {name}"):

@@ -11,10 +11,10 @@ from annotate.addresses import address_of
 from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.trend import Trend, TrendRun
 from keyvalidation.reports.blocks import Link
-from keyvalidation.reports.board import score_title
-from keyvalidation.reports.board_files import priced
-from keyvalidation.reports.label_scores import rows_of
-from keyvalidation.reports.trend import to_cause
+from keyvalidation.reports.scores.board import score_title
+from keyvalidation.reports.scores.board_files import priced
+from keyvalidation.reports.scores.label_scores import rows_of
+from keyvalidation.reports.scores.trend import to_cause
 from keyvalidation.stats.estimate import Estimate
 
 BLUE, GREY = "#3f7fe0", "#888"

@@ -4,8 +4,8 @@ import re
 
 from markdown_it import MarkdownIt
 
-from keyvalidation.kinds.code import is_json, split_code
-from keyvalidation.kinds.display import unescaped
+from keyvalidation.content.code import is_json, split_code
+from keyvalidation.content.display import unescaped
 from keyvalidation.markdown import fenced
 
 # Without HTML, images and links, formatted text has no way to load anything.

@@ -114,7 +114,7 @@ def _more(view: View, story: RowStory, seen: str) -> None:
         with st.container(horizontal=True):
             pressed = [action for label, action in actions.items() if st.form_submit_button(label)]
             undo = (
-                story.can_undo
+                story.resolution
                 and story.state != "dropped"
                 and st.form_submit_button("Undo the decision")
             )

@@ -1,12 +1,55 @@
-"""Offers to take back what was done to many rows, which stand on more than one page."""
+"""Asking before an act on many rows, and offering to take one back. Several pages do both."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
 
 import streamlit as st
 
-from annotate import widgets
+from annotate import asking, widgets
 from annotate.view import View
+from keyvalidation.decisions.undo import list_acts, undo_act
 from keyvalidation.labeling.team import include_person, list_exclusions
+from keyvalidation.projects.previews import preview
+from keyvalidation.reports.changes import act_sentence, preview_sentence
 from keyvalidation.rows import changes
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import ActKind
 from keyvalidation.wording import counted, moment
+
+_MOST_OFFERED = 5
+_T = TypeVar("_T")
+
+
+def after_preview(
+    view: View,
+    is_asked: bool,
+    about: object,
+    act: Callable[[Project], _T],
+    plan: Callable[[_T], str | None],
+) -> _T | None:
+    """Do the act once the person has seen what it would do. One with no `plan` and no effect just happens."""
+
+    def said() -> str:
+        found = preview(view.project, view.task, act)
+        return preview_sentence(found, plan(found.result))
+
+    return act(view.project) if asking.agreed(is_asked, said, (view.task, about)) else None
+
+
+def acts(view: View, *kinds: ActKind) -> None:
+    if found := list_acts(view.project, view.task, kinds)[:_MOST_OFFERED]:
+        widgets.heading("Undo", level=3)
+    for each in found:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.text(act_sentence(each), width="stretch")
+            is_asked = st.button("Undo", key=f"undo act {each.number}")
+        with widgets.explained():
+            undo = partial(undo_act, task_name=view.task, number=each.number)
+            if what := after_preview(
+                view, is_asked, each.number, undo, "This would undo {}.".format
+            ):
+                widgets.finish(f"Undid {what}.")
 
 
 def bulk_drops(view: View) -> None:

@@ -8,9 +8,9 @@ from annotate import jobs
 from annotate.view import View
 from keyvalidation.inference.sweep import OnProgress
 from keyvalidation.projects.jobs import JobEnding
-from keyvalidation.reports.voting import vote_sentence, vote_warnings
-from keyvalidation.voting.vote import VoteRequest, hold_vote
-from keyvalidation.voting.voters import VOTER_COUNT
+from keyvalidation.reports.keys.voting import vote_sentence, vote_warnings
+from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.voters import VOTER_COUNT
 
 
 def vote_fields(view: View, seated: Sequence[str] = ()) -> tuple[VoteRequest, float | None]:

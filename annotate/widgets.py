@@ -20,7 +20,6 @@ from keyvalidation.analysis.replay import ReplayedReply
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.text import FoundEncoding
-from keyvalidation.reports.audit import reply_finding
 from keyvalidation.reports.blocks import (
     Block,
     Link,
@@ -33,6 +32,7 @@ from keyvalidation.reports.blocks import (
 )
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.intake import encoding_notice
+from keyvalidation.reports.scores.audit import reply_finding
 
 Tone = Literal["info", "good", "warning", "error"]
 _UI = Path(__file__).with_name("ui")
@@ -197,7 +197,3 @@ def mount(module: str, **data: Any) -> Any:
     return component(
         key=module, data={"module": module, **data}, on_value_change=lambda: None
     ).value
-
-
-def may_relabel() -> bool:
-    return st.checkbox("Review labelled rows again, if need be")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from keyvalidation.kinds.pairwise import SCORES
+from keyvalidation.questions.pairwise import SCORES
 from keyvalidation.stats.prediction import corrected_rate
 from keyvalidation.stats.table import coded
 

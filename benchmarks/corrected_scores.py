@@ -12,7 +12,7 @@ from statistics import fmean
 import numpy as np
 from public_written import read_lines
 
-from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample, sampled_pools
+from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample, sampled_pools
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.runs.scoring import score_fields
 

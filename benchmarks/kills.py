@@ -23,7 +23,7 @@ from sqlmodel import func, select
 from keyvalidation import load_dataset
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.tables import Label, Reply
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task
 from support.app import App, wait_until
 from support.model_server import ModelServer, adds_correctly
 from support.postgres import Postgres

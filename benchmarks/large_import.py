@@ -10,7 +10,7 @@ from statistics import median
 
 from harness import measured
 
-from keyvalidation.labeling.queue import assign_items
+from keyvalidation.labeling.queue.assigning import assign_items
 from support.shell import COMMAND, Workspace
 
 LINES = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000

@@ -14,7 +14,7 @@ import harness  # noqa: F401 (it makes `support` importable)
 from keyvalidation.intake.sampling import SampleRequest, plan_sample
 from keyvalidation.intake.weights import Weights
 from keyvalidation.store.tables import Sample
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task
 from support.items import stored
 from support.shell import Workspace
 

@@ -13,9 +13,9 @@ import pandas as pd
 from public_figures import VOTERS
 
 from keyvalidation import check_keys, open_project
+from keyvalidation.decisions.queue import read_review_queue
 from keyvalidation.store.project import open_project as open_store
-from keyvalidation.voting.challenges import challenge_doubted
-from keyvalidation.voting.review_queue import read_review_queue
+from keyvalidation.validation.challenges import challenge_doubted
 
 STOPS = (29, 58, 145)
 

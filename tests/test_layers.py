@@ -5,7 +5,7 @@ from graphlib import TopologicalSorter
 
 import pytest
 
-from keyvalidation.kinds import KINDS
+from keyvalidation.questions import KINDS
 from support.source import ROOT, TREES, imports, nodes
 
 # A package may import only those on later lines.
@@ -19,14 +19,17 @@ LAYERS = [
     "judges contamination",
     "runs",
     "datasets",
-    "voting",
+    "decisions",
+    "validation",
     "labeling",
+    "grading",
     "people",
     "intake",
     "inference",
-    "heldout",
+    "tasks",
     "store",
-    "kinds grounding",
+    "questions grounding",
+    "content",
     "checks stats",
 ]
 DEPTH = {package: depth for depth, line in enumerate(LAYERS) for package in line.split()}
@@ -55,7 +58,7 @@ def test_no_modules_import_each_other_in_a_circle():
 
     graph = {name: set(filter(None, map(file_of, imports(name)))) for name in TREES}
     order = list(TopologicalSorter(graph).static_order())
-    assert order.index("checks/combined.py") < order.index("checks/registry.py")
+    assert order.index("checks/types/combined.py") < order.index("checks/registry.py")
 
 
 def test_each_library_stays_behind_its_door():
@@ -67,7 +70,7 @@ def test_each_library_stays_behind_its_door():
             assert not used & {"streamlit", "annotate"}, name
         if package != "inference":
             assert "litellm" not in used, name
-        if package in ("grounding", "kinds", "checks", "stats"):
+        if package in ("grounding", "questions", "content", "checks", "stats"):
             starts_a_process = name == "checks/bounded.py"
             assert starts_a_process or not used & {"sqlmodel", "pathlib", "os"}, name
 
@@ -91,9 +94,9 @@ def test_no_code_outside_the_kinds_asks_which_kind_it_has():
         name
         for name in TREES
         for parts in imports(name)
-        if parts[1:3] in (["kinds", kind] for kind in KINDS)
+        if parts[1:3] in (["questions", kind] for kind in KINDS)
     }
-    assert {package_of(name) for name in modules} == {"kinds"}
+    assert {package_of(name) for name in modules} == {"questions"}
 
 
 def test_results_leave_their_wording_to_the_reports():
@@ -108,3 +111,16 @@ def test_every_script_that_is_linted_is_type_checked_too():
     assert scripts
     for path in scripts:
         assert path.read_text("utf-8").startswith("// @ts-check\n"), path
+
+
+def test_only_the_record_writes_what_people_said_and_only_one_module_what_follows_from_it():
+    def writers(*tables):
+        calls = ((name, ast.unparse(node)) for name, node in nodes(ast.Call))
+        pattern = rf"((insert|update|delete)\(({'|'.join(tables)})\)$|({'|'.join(tables)})\()"
+        return {name for name, text in calls if re.match(pattern, text)}
+
+    assert writers("Label", "Decision") == {"tasks/record.py", "labeling/rounds.py"}
+    assert writers("ReplyDecision") == {"grading/reply_decisions.py"}
+    assert writers("RowFinding") == {"tasks/settle.py"}
+    reading = (name for name, node in nodes(ast.Call) if ast.unparse(node) == "select(Label)")
+    assert list(reading) == []  # its values would lack today's names

@@ -12,7 +12,9 @@ import pytest
 from sqlmodel import col, select
 
 from keyvalidation.store import tables
+from support import record_walk
 from support.model_server import adds_correctly, error, reply
+from support.record_walk import RecordWalk
 from support.shell import read_lines, sums
 
 STEPS = 96
@@ -236,10 +238,8 @@ class Walk:
             finished.add((names[each.item_id], "verdict", each.judge_id, each.part))
         for each in session.exec(select(tables.Vote).where(col(tables.Vote.reply_id).is_not(None))):
             finished.add((names[each.item_id], "vote", each.voter, each.reply_id))
-        for each in session.exec(
-            select(tables.Resolution).where(tables.Resolution.method == "file")
-        ):
-            finished.add((names[each.item_id], "decision", each.key, each.reason, each.undone_at))
+        for each in session.exec(select(tables.Decision).where(tables.Decision.method == "file")):
+            finished.add((names[each.item_id], "decision", each.key, each.reason, each.voided_by))
         assert {each for each in self.finished if each[0] not in self.erased} <= finished
         assert self.whole_names <= whole_names
         self.finished, self.whole_names = finished, whole_names
@@ -290,3 +290,10 @@ def test_no_mishap_loses_finished_work_or_parts_a_key_from_its_evidence(ak, serv
         walk.check()
     assert all(walk.done.values()), walk.done
     assert walk.whole_names and walk.held_out_candidates
+
+
+@pytest.mark.parametrize("seed", [*(pytest.param(n, marks=pytest.mark.slow) for n in range(6))])
+def test_the_record_holds_through_renames_edits_decisions_and_undoing(ak, seed):
+    walk = RecordWalk(ak, seed)
+    walk.walk(sum(record_walk.SHARES.values()) * 2)
+    assert walk.done["and back"] and len(+walk.done) > len(record_walk.SHARES) * 0.8, walk.done

@@ -5,22 +5,23 @@ import streamlit as st
 from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.datasets.gates import question_finding
-from keyvalidation.labeling.agreement import GATE
-from keyvalidation.labeling.agreement_detail import ConfusionMatrix, cell_rows, task_detail
-from keyvalidation.labeling.form_agreement import task_form_agreement
-from keyvalidation.labeling.insights import annotator_reports
+from keyvalidation.labeling.agreement.detail import ConfusionMatrix, cell_rows, task_detail
+from keyvalidation.labeling.agreement.forms import task_form_agreement
+from keyvalidation.labeling.agreement.insights import annotator_reports
+from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.labeling.sources import count_artificial_labels
 from keyvalidation.projects.status import task_status
-from keyvalidation.reports.agreement import (
+from keyvalidation.reports.blocks import to_rows
+from keyvalidation.reports.labels.agreement import (
     agreement_sentence,
     breakdowns,
     cell_blocks,
     measures_table,
+    to_measured,
 )
-from keyvalidation.reports.blocks import to_rows
-from keyvalidation.reports.forms import questions_table
-from keyvalidation.reports.labeling import annotators_table
-from keyvalidation.reports.origins import agreement_cautions
+from keyvalidation.reports.labels.forms import questions_table
+from keyvalidation.reports.labels.labeling import annotators_table
+from keyvalidation.reports.labels.origins import agreement_cautions
 from keyvalidation.reports.projects import next_step
 from keyvalidation.stats.estimate import Estimate
 
@@ -75,9 +76,12 @@ def show(view: View) -> None:
         if detail.confusion.labels:
             _matrix(view, detail.confusion, question)
         rates: list[tuple[object, Estimate]] = [
-            (to_rows("All rows", state="sampled"), report.figures.percent)
+            (to_measured("All rows", detail), report.figures.percent)
         ]
-        rates += [(to_rows(each.label, stratum=each.label), each.percent) for each in detail.strata]
+        rates += [
+            (to_measured(each.label, detail, stratum=each.label), each.percent)
+            for each in detail.strata
+        ]
         charts.intervals(
             rates,
             "Raw agreement, against the gate",

@@ -5,9 +5,9 @@ import streamlit as st
 from annotate import widgets
 from annotate.view import View
 from keyvalidation.analysis import audit as auditing
-from keyvalidation.analysis.scorer_review import open_scorer_review, scorer_errors
+from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.reports.audit import (
+from keyvalidation.reports.scores.audit import (
     audit_sentence,
     audit_tables,
     scorer_errors_sentence,

@@ -11,18 +11,23 @@ from keyvalidation.analysis.board import Board, is_unchecked, needs_deciding, re
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.board import board_details, board_summary, cut_sentence, score_title
-from keyvalidation.reports.board_files import FORMATS
-from keyvalidation.reports.board_sentences import board_notes, board_sentence
-from keyvalidation.reports.label_scores import (
+from keyvalidation.reports.rows import prompt_text
+from keyvalidation.reports.scores.board import (
+    board_details,
+    board_summary,
+    cut_sentence,
+    score_title,
+)
+from keyvalidation.reports.scores.board_files import FORMATS
+from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
+from keyvalidation.reports.scores.label_scores import (
     confusion_cells,
     confusion_grid,
     labels_table,
     mistakes_table,
     rows_of,
 )
-from keyvalidation.reports.rows import prompt_text
-from keyvalidation.reports.runs import attempts_table, moves_table
+from keyvalidation.reports.scores.runs import attempts_table, moves_table
 from keyvalidation.runs.attempts import Attempt, first_prompt, hide_run, list_attempts, show_attempt
 from keyvalidation.runs.rescoring import rescore
 from keyvalidation.splits import DEV, SPLITS

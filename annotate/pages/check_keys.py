@@ -11,7 +11,6 @@ from keyvalidation.intake.formats import PLAIN
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.items import offered_fields
 from keyvalidation.intake.preview import preview
-from keyvalidation.kinds import KINDS
 from keyvalidation.projects.key_checks import (
     DEFAULT_KIND,
     KeyCheckRequest,
@@ -23,22 +22,23 @@ from keyvalidation.projects.key_checks import (
 )
 from keyvalidation.projects.key_findings import KeyStatus, key_findings
 from keyvalidation.projects.status import task_status
+from keyvalidation.questions import KINDS
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.key_check import (
+from keyvalidation.reports.keys.key_check import (
     carried_sentence,
     check_notes,
     check_sentence,
     check_warnings,
     suspects_table,
 )
-from keyvalidation.reports.key_check_files import (
+from keyvalidation.reports.keys.key_check_files import (
     checked_copy,
     checked_name,
     html_report,
     report_beside,
 )
 from keyvalidation.reports.sweeps import forecast_text
-from keyvalidation.voting.challenges import challenge_doubted
+from keyvalidation.validation.challenges import challenge_doubted
 from keyvalidation.wording import counted
 
 _SHOWN = 25

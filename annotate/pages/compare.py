@@ -11,9 +11,9 @@ from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
-from keyvalidation.reports.audit import reply_verdict
 from keyvalidation.reports.blocks import to_row
-from keyvalidation.reports.comparisons import (
+from keyvalidation.reports.scores.audit import reply_verdict
+from keyvalidation.reports.scores.comparisons import (
     comparison_headline,
     comparison_notes,
     comparisons_table,

@@ -11,13 +11,13 @@ from keyvalidation.contamination.probing import Probe, probe_model
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.sweep import OnProgress
 from keyvalidation.projects.jobs import JobEnding, latest_job
-from keyvalidation.reports.contamination import (
+from keyvalidation.reports.scores.contamination import (
     contamination_blocks,
     findings_sentence,
     is_clean,
     probe_ending,
 )
-from keyvalidation.voting.voters import VOTER_COUNT
+from keyvalidation.validation.voters import VOTER_COUNT
 from keyvalidation.wording import counted
 
 _JOB = "contamination test"

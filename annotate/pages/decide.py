@@ -6,9 +6,9 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
-from keyvalidation.labeling.finding_decisions import disputes_by_question
+from keyvalidation.labeling.disputes import disputes_by_question
 from keyvalidation.labeling.tasks import task_form
-from keyvalidation.voting.challenges import reopen_row
+from keyvalidation.validation.challenges import reopen_row
 
 _FIRST = "first in review"
 

@@ -1,28 +1,30 @@
 """A task's labels and decisions in bulk, and erasing items."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import get_args
 
 import streamlit as st
 
-from annotate import widgets
+from annotate import undoing, widgets
 from annotate.view import View
+from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
+from keyvalidation.decisions.undo import IN_BULK
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.labeling.label_exports import export_labels
 from keyvalidation.labeling.label_files import LabelSource, import_labels
-from keyvalidation.labeling.majorities import resolve_by_majority
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.labeling.tool_exports import Tool
 from keyvalidation.projects.forgetting import forget
 from keyvalidation.projects.listing import AT_A_DESK, list_rows
 from keyvalidation.reports.blocks import Surface, joined
-from keyvalidation.reports.label_tables import table_warnings
-from keyvalidation.reports.labeling import label_import_sentence
+from keyvalidation.reports.keys.voting import resolved_plan, resolved_sentence
+from keyvalidation.reports.labels.label_tables import table_warnings
+from keyvalidation.reports.labels.labeling import label_import_plan, label_import_sentence
 from keyvalidation.reports.projects import forgotten_lines
-from keyvalidation.reports.voting import resolved_sentence
-from keyvalidation.voting.review import count_held_out_waiting, resolve_from_file
+from keyvalidation.validation.review import count_held_out_waiting
 from keyvalidation.wording import counted
 
 
@@ -32,6 +34,7 @@ def show(view: View) -> None:
         _labels(view)
     with decisions, widgets.explained():
         _decisions(view)
+    undoing.acts(view, *IN_BULK)
     with st.expander("Erase items for good"), widgets.explained():
         _erase(view)
 
@@ -47,9 +50,14 @@ def _labels(view: View) -> None:
         widgets.notice("Say who made these labels. The dataset's card will state it.", "warning")
     elif file and source:
         with file as given:
-            result = import_labels(view.project, view.task, given, source, table)
-        warnings = table_warnings(result.reading, Surface.PAGE) if result.reading else []
-        widgets.finish_upload(joined(label_import_sentence(result), *warnings))
+            act = partial(
+                import_labels, task_name=view.task, file=given, source=source, request=table
+            )
+            is_asked = st.button("Import these labels", type="primary")
+            result = undoing.after_preview(view, is_asked, "labels", act, label_import_plan)
+        if result:
+            warnings = table_warnings(result.reading, Surface.PAGE) if result.reading else []
+            widgets.finish_upload(joined(label_import_sentence(result), *warnings))
     tool = st.selectbox("Export for", get_args(Tool), None, placeholder="A spreadsheet")
     if st.button("Export the labels"):
         with tempfile.TemporaryDirectory() as folder:
@@ -83,9 +91,11 @@ def _decisions(view: View) -> None:
         _held_out(view, waiting)
     if file := widgets.uploaded("Import decisions: item, then label, check or action, and reason"):
         with file as given:
-            widgets.finish_upload(
-                resolved_sentence(resolve_from_file(view.project, view.task, given))
-            )
+            act = partial(resolve_from_file, task_name=view.task, file=given)
+            is_asked = st.button("Import these decisions", type="primary")
+            result = undoing.after_preview(view, is_asked, "decisions", act, resolved_plan)
+        if result:
+            widgets.finish_upload(resolved_sentence(result))
 
 
 def _held_out(view: View, waiting: int) -> None:

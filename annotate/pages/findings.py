@@ -1,20 +1,22 @@
 """What reviewers found, the rows behind each rate, and what they wrote."""
 
+from functools import partial
+
 import streamlit as st
 
-from annotate import charts, widgets
+from annotate import charts, undoing, widgets
 from annotate.view import View
-from keyvalidation.analysis.findings import (
+from keyvalidation.analysis.reviews.findings import (
     QuestionFindings,
     RowsWanted,
     finding_rows,
     task_findings,
 )
-from keyvalidation.analysis.notes import find_notes, group_notes, name_groups
+from keyvalidation.analysis.reviews.notes import find_notes, group_notes, name_groups
 from keyvalidation.labeling.rounds import RoundRows
 from keyvalidation.projects.status import task_status
-from keyvalidation.reports import findings as reports
-from keyvalidation.reports.labeling import revision_sentence
+from keyvalidation.reports.labels import findings as reports
+from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
 from keyvalidation.wording import counted
 
 _MOST_GROUPS, _MOST_CHARTED, _MOST_NOTES = 20, 20, 200
@@ -112,10 +114,9 @@ def _notes(view: View) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         question = st.text_input("Add the names to this question, or to a new one", "themes")
         rows = _ROUNDS[st.selectbox("Rows of the next round", list(_ROUNDS))]
-    confirmed = widgets.may_relabel()
-    if st.button("Start a round with these labels", type="primary"):
-        widgets.finish(
-            revision_sentence(
-                name_groups(view.project, view.task, question, names, rows, confirmed)
-            )
-        )
+    is_asked = st.button("Start a round with these labels", type="primary")
+    start = partial(
+        name_groups, task_name=view.task, question=question, names=names, rows=rows, confirmed=True
+    )
+    if revision := undoing.after_preview(view, is_asked, "groups", start, revision_plan):
+        widgets.finish(revision_sentence(revision))

@@ -3,20 +3,21 @@
 import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 from pydantic_core import to_jsonable_python
 
-from annotate import widgets
+from annotate import undoing, widgets
 from annotate.view import View
-from keyvalidation.kinds.form_kinds import QUESTION_KINDS
-from keyvalidation.kinds.forms import TaskForm, checked_form, labels_of, settings_for
-from keyvalidation.kinds.highlight import MARKABLE
 from keyvalidation.labeling.form_drafts import current_form, preview_card
 from keyvalidation.labeling.form_files import STARTING_FORMS, form_text, read_form, starting_form
 from keyvalidation.labeling.guidelines import revise_guideline
-from keyvalidation.reports.labeling import revision_sentence
+from keyvalidation.questions.form_kinds import QUESTION_KINDS
+from keyvalidation.questions.forms import TaskForm, checked_form, labels_of, settings_for
+from keyvalidation.questions.highlight import MARKABLE
+from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
 
 Fields = dict[str, Any]
 _SWITCHES = {
@@ -99,11 +100,14 @@ def show(view: View) -> None:
             st.caption(
                 "Once labelling has begun, new questions or labels start a new round. New wording does not."
             )
-        confirmed = form.without_wording() != now.form.without_wording() and widgets.may_relabel()
-        if is_saved:
-            revision = revise_guideline(
-                view.project, view.task, form=form, based_on=draft.based_on, confirmed=confirmed
-            )
+        revise = partial(
+            revise_guideline,
+            task_name=view.task,
+            form=form,
+            based_on=draft.based_on,
+            confirmed=True,
+        )
+        if revision := undoing.after_preview(view, is_saved, "form", revise, revision_plan):
             del st.session_state[name]
             widgets.finish(revision_sentence(revision))
         widgets.mount(

@@ -1,19 +1,22 @@
 """Revising the guideline, and moving from round to round."""
 
 from difflib import unified_diff
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from annotate import widgets
+from annotate import undoing, widgets
 from annotate.view import View
-from keyvalidation.labeling.agreement import task_agreement
+from keyvalidation.decisions.undo import OF_THE_GUIDELINE
+from keyvalidation.labeling.agreement.insights import confusions
+from keyvalidation.labeling.agreement.rounds import task_agreement
 from keyvalidation.labeling.guidelines import GuidelineView, current_guideline, revise_guideline
-from keyvalidation.labeling.insights import confusions
 from keyvalidation.labeling.rounds import RoundRows, open_round, task_rounds
 from keyvalidation.projects.status import task_status
-from keyvalidation.reports.agreement import agreement_sentence
 from keyvalidation.reports.blocks import Link
-from keyvalidation.reports.labeling import revision_sentence, rounds_table
+from keyvalidation.reports.labels.agreement import agreement_sentence
+from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence, rounds_table
 from keyvalidation.wording import counted
 
 _ROUNDS: dict[str, RoundRows | None] = {
@@ -41,6 +44,7 @@ def show(view: View) -> None:
     with evidence:
         widgets.heading("Rounds", level=3)
         widgets.report(rounds_table(task_rounds(view.project, view.task)))
+        undoing.acts(view, *OF_THE_GUIDELINE)
         if measured:
             _confusions(view)
 
@@ -49,7 +53,10 @@ def _editor(view: View) -> None:
     now, state = current_guideline(view.project, view.task), st.session_state
     saves = state.get(f"guideline saved {view.task}", 0)
     field, base = f"guideline text {view.task} {saves}", f"guideline opened {view.task}"
-    if field not in state:  # the field keeps what is typed in it, whatever is saved elsewhere
+    # The field keeps what is typed in it, whatever is saved elsewhere.
+    if field not in state or (
+        state[field] == state[base].text and now.version != state[base].version
+    ):
         state[base], state[field] = now, now.text
     opened: GuidelineView = state[base]
     with st.form(f"guideline {view.task}", border=False):
@@ -66,38 +73,34 @@ def _editor(view: View) -> None:
             f"This is version {opened.version}. A heading with a label's name starts its definition. "
             "Lines that start with “Example:” are shown to annotators, and never to models."
         )
-        rows = _ROUNDS[st.radio("After saving", list(_ROUNDS), horizontal=True)]
-        size = st.number_input("At most this many rows in a new round", 1, 10**7, None)
-        labels, confirmed = _other_labels(opened, field)
-        st.caption("Changed text voids the votes so far.")
-        if not st.form_submit_button("Save", type="primary"):
-            return
-    if now.version != opened.version:
+        choice = st.radio("After saving", list(_ROUNDS), horizontal=True, key=f"round {field}")
+        size = st.number_input(
+            "At most this many rows in a new round", 1, 10**7, None, key=f"size {field}"
+        )
+        labels = _other_labels(opened, field)
+        is_asked = st.form_submit_button("Save", type="primary")
+    if is_asked and now.version != opened.version:
         state[base] = now
         _say_overtaken(opened, now)
         return
+    fields: dict[str, Any] = {
+        "text": text,
+        "labels": labels,
+        "new_round": _ROUNDS[choice],
+        "size": size,
+    }
+    revise = partial(
+        revise_guideline, task_name=view.task, based_on=opened.version, confirmed=True, **fields
+    )
     with widgets.explained():
-        revision = revise_guideline(
-            view.project,
-            view.task,
-            text,
-            labels,
-            rows,
-            size,
-            None,
-            opened.version,
-            confirmed,
-            always_asks=True,
-        )
-        state.pop(field)
-        if revision.changed:
-            state[f"guideline saved {view.task}"] = revision.version
-        widgets.finish(revision_sentence(revision))
+        if revision := undoing.after_preview(view, is_asked, field, revise, revision_plan):
+            state[f"guideline saved {view.task}"] = revision.act or saves
+            widgets.finish(revision_sentence(revision))
 
 
-def _other_labels(opened: GuidelineView, field: str) -> tuple[list[str] | None, bool]:
+def _other_labels(opened: GuidelineView, field: str) -> list[str] | None:
     if not opened.labels:
-        return None, False
+        return None
     with st.expander("Start again with other labels"):
         st.caption(
             "This starts a new round. To rename, merge or add a label while the rest stand, use Labels."
@@ -108,7 +111,7 @@ def _other_labels(opened: GuidelineView, field: str) -> tuple[list[str] | None, 
             key=f"labels {field} {opened.labels}",
         )
         labels = [line for line in typed.splitlines() if line.strip()]
-        return (None if labels == opened.labels else labels), widgets.may_relabel()
+        return None if labels == opened.labels else labels
 
 
 def _say_overtaken(opened: GuidelineView, now: GuidelineView) -> None:

@@ -5,11 +5,11 @@ import streamlit as st
 from annotate import widgets
 from annotate.view import View
 from keyvalidation.demo.story import demo_result
-from keyvalidation.kinds import KINDS
 from keyvalidation.labeling.form_files import STARTING_FORMS, starting_form
 from keyvalidation.labeling.tasks import MAX_ANNOTATORS, add_task, markers_for, task_traits
 from keyvalidation.projects.jobs import running_jobs
 from keyvalidation.projects.status import Status, task_status
+from keyvalidation.questions import KINDS
 from keyvalidation.reports.blocks import Link
 from keyvalidation.reports.demo import tell_story
 from keyvalidation.reports.projects import (

@@ -11,7 +11,7 @@ from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_t
 from keyvalidation.judges.recorded import import_verdicts
 from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.jobs import JobEnding
-from keyvalidation.reports.judges import differences_table, judge_blocks, judging_warnings
+from keyvalidation.reports.scores.judges import differences_table, judge_blocks, judging_warnings
 from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 
 

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from annotate import asking, widgets
+from annotate import asking, undoing, widgets
 from annotate.view import View
 from keyvalidation.labeling import label_changes
 from keyvalidation.labeling.tasks import task_traits
 from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.changes import label_change_sentence
+from keyvalidation.store.tables import ActKind
 from keyvalidation.wording import quoted
 
 
@@ -23,15 +24,11 @@ def show(view: View) -> None:
     st.text(
         "Labels, decisions and votes stand through these changes. Frozen versions stay as they are."
     )
-    if merge := label_changes.undoable_merge(view.project, view.task):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(f"{quoted(merge[0])} was merged into {quoted(merge[1])}.")
-            if st.button("Undo the merge"):
-                _finish(label_changes.undo_merge(view.project, view.task))
     places = [*st.columns(2, border=True), *st.columns(2, border=True)]
     for place, offer in zip(places, (_rename, _add, _merge, _remove), strict=True):
         with place, widgets.explained():
             offer(view, labels, question)
+    undoing.acts(view, ActKind.LABEL_CHANGE)
 
 
 def _finish(change: label_changes.LabelChange) -> None:
@@ -64,7 +61,7 @@ def _merge(view: View, labels: list[str], question: str | None) -> None:
     new = st.selectbox("Into", [each for each in labels if each != old])
     plan = (
         f"Every {quoted(old)} becomes {quoted(new)}, in labels, keys and decisions. "
-        "It can be undone until the guideline or the labels next change."
+        "It can be undone."
     )
     if asking.confirmed("Merge", lambda: plan, (view.task, old, new), disabled=not new):
         _finish(label_changes.rename_label(view.project, view.task, old, new, question))

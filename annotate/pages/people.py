@@ -10,8 +10,8 @@ from keyvalidation.labeling import known_answers
 from keyvalidation.labeling import team as people
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
-from keyvalidation.reports.forms import exercise_blocks
-from keyvalidation.reports.labeling import invitation_text, people_table
+from keyvalidation.reports.labels.forms import exercise_blocks
+from keyvalidation.reports.labels.labeling import invitation_text, people_table
 from keyvalidation.store.tables import Role
 from keyvalidation.wording import counted, listed
 

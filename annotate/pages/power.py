@@ -7,7 +7,7 @@ import streamlit as st
 from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.analysis.power import PowerQuestion, estimate_power
-from keyvalidation.reports.comparisons import power_sentence
+from keyvalidation.reports.scores.comparisons import power_sentence
 from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE
 
 _SIZES = (30, 50, 100, 200, 300, 500, 1000, 2000, 5000)

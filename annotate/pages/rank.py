@@ -8,7 +8,7 @@ from keyvalidation.analysis.ranking import rank_task
 from keyvalidation.judges.assessment import judge_names
 from keyvalidation.judges.pair_results import gives_ratings, mean_ratings
 from keyvalidation.labeling.tasks import task_kind
-from keyvalidation.reports.ranking import ranking_blocks
+from keyvalidation.reports.scores.ranking import ranking_blocks
 
 
 def show(view: View) -> None:

@@ -6,8 +6,8 @@ from annotate import widgets
 from annotate.pages import decide
 from annotate.view import View
 from keyvalidation.analysis.replay import VERDICTS, replay
-from keyvalidation.reports.audit import reply_finding, reply_title
 from keyvalidation.reports.blocks import Link
+from keyvalidation.reports.scores.audit import reply_finding, reply_title
 from keyvalidation.runs.stored import run_names
 
 _ON_A_PAGE = 20

@@ -4,24 +4,28 @@ import streamlit as st
 
 from annotate import jobs, widgets
 from annotate.view import View
-from keyvalidation.analysis.decision_files import COLUMNS, read_decisions, replies_to_decide
-from keyvalidation.analysis.open_answers import draw_sample, sample_size
-from keyvalidation.analysis.reply_desk import desk_access
-from keyvalidation.analysis.reply_sample import LEAST_SAMPLE
+from keyvalidation.analysis.deciding.desk import desk_access
+from keyvalidation.analysis.deciding.files import COLUMNS, read_decisions, replies_to_decide
+from keyvalidation.analysis.deciding.open_answers import draw_sample, sample_size
+from keyvalidation.analysis.deciding.sample import LEAST_SAMPLE
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.heldout.access import Access, is_held_out
-from keyvalidation.heldout.ledger import open_for_deciding
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.inference.sweep import OnProgress
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.deciding import decided_sentence, decision_warnings, judged_sentence
+from keyvalidation.reports.scores.deciding import (
+    decided_sentence,
+    decision_warnings,
+    judged_sentence,
+)
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV, SPLITS
+from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.ledger import open_for_deciding
 
 SPLIT_TO_DECIDE = "split to decide"  # set by the page that leads here
 _USUAL_SAMPLE = 100

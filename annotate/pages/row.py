@@ -8,8 +8,8 @@ from annotate import row_changes, widgets
 from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports import rows as reports
-from keyvalidation.reports.audit import reply_verdict
 from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.scores.audit import reply_verdict
 from keyvalidation.rows.story import RowStory, open_held_out, row_story
 
 

@@ -11,7 +11,7 @@ from keyvalidation.intake.replies import MAX_REPEATS
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import Surface, joined
-from keyvalidation.reports.runs import run_warnings
+from keyvalidation.reports.scores.runs import run_warnings
 from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates

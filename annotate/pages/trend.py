@@ -6,7 +6,7 @@ from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.analysis.trend import read_trend
 from keyvalidation.datasets.versions import list_versions
-from keyvalidation.reports.trend import (
+from keyvalidation.reports.scores.trend import (
     latest_regression,
     to_flips,
     trend_notes,

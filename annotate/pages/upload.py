@@ -15,11 +15,11 @@ from keyvalidation.intake.pairs import SOURCE_FIELDS, can_build
 from keyvalidation.intake.preview import Preview, preview
 from keyvalidation.intake.reading import MadeFile
 from keyvalidation.intake.reading.records import find_column
-from keyvalidation.kinds.base import Kind
 from keyvalidation.labeling.tasks import task_kind
 from keyvalidation.projects.imports import list_imports, undo_import
 from keyvalidation.projects.items import import_items
 from keyvalidation.projects.status import task_status
+from keyvalidation.questions.base import Kind
 from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.changes import imports_table, undone_import_sentence
 from keyvalidation.reports.intake import import_sentence

@@ -9,9 +9,9 @@ from keyvalidation.datasets.exports import FORMATS, zipped
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.datasets.versions import list_versions, open_version, version_folder
-from keyvalidation.heldout.ledger import read_ledger
 from keyvalidation.reports.blocks import Columns, table_of, to_rows
 from keyvalidation.reports.datasets import diff_blocks, ledger_table
+from keyvalidation.tasks.ledger import read_ledger
 
 
 def show(view: View) -> None:

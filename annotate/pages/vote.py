@@ -8,18 +8,18 @@ from annotate.voting import vote_fields, vote_work
 from keyvalidation.labeling.tasks import task_kind
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import to_rows
-from keyvalidation.reports.key_doubts import doubted_sentence, outlook_sentence
-from keyvalidation.reports.sweeps import forecast_text
-from keyvalidation.reports.voting import (
+from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
+from keyvalidation.reports.keys.voting import (
     asking_again,
     spot_check_sentence,
     voter_blocks,
 )
-from keyvalidation.voting.challenges import challenge_doubted, count_doubted, spot_check
-from keyvalidation.voting.learning import task_outlook
-from keyvalidation.voting.vote import VoteRequest, changed_voters, forecast_vote
-from keyvalidation.voting.voter_agreement import voter_agreement
-from keyvalidation.voting.voters import task_voters
+from keyvalidation.reports.sweeps import forecast_text
+from keyvalidation.validation.challenges import challenge_doubted, count_doubted, spot_check
+from keyvalidation.validation.learning import task_outlook
+from keyvalidation.validation.vote import VoteRequest, changed_voters, forecast_vote
+from keyvalidation.validation.voter_agreement import voter_agreement
+from keyvalidation.validation.voters import task_voters
 from keyvalidation.wording import counted
 
 _SPOT_ROWS = 30

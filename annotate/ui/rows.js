@@ -6,11 +6,11 @@
  *
  * @typedef {{ item: string, version: string, isGone?: boolean }} Row
  * @typedef {{ receipt: string, item: string, reason: string }} Undoable
- * @typedef {{ matters: Row[], total: number, held_out: number, undoable: Undoable[] }} Docket
+ * @typedef {{ items: Row[], total: number, held_out: number, undoable: Undoable[] }} ReviewQueue
  * @typedef {{ first: string[], last: string[], without: string[] }} Order
  *
  * @typedef {object} Source
- * @property {(order: Order) => Promise<Docket>} fetch
+ * @property {(order: Order) => Promise<ReviewQueue>} fetch
  * @property {() => Sent[]} unsaved This desk's actions that the server does not have yet.
  * @property {() => string[]} unfinished Rows with a refusal or a draft, which come up next.
  * @property {() => boolean} isWatched
@@ -132,8 +132,8 @@ export class Rows {
       const order = this.#order(unsaved);
       const asked = Boolean(this.awaited);
       try {
-        const docket = await this.#source.fetch(order);
-        if (!this.#fetchAgain) this.#take(docket, order, changes);
+        const queue = await this.#source.fetch(order);
+        if (!this.#fetchAgain) this.#take(queue, order, changes);
         this.problem = null;
       } catch (error) {
         this.problem = /** @type {Error} */ (error);
@@ -165,17 +165,17 @@ export class Rows {
   /**
    * The row on screen stays there even if it has been decided elsewhere, since a key that is on its
    * way would otherwise decide a row that nobody has read.
-   * @param {Docket} docket
+   * @param {ReviewQueue} queue
    * @param {Order} order
    * @param {(() => void)[]} changes
    */
-  #take(docket, order, changes) {
+  #take(queue, order, changes) {
     const { current } = this;
-    this.gone = order.first.filter((item) => !docket.matters.some((row) => row.item === item));
-    this.#rows = docket.matters;
-    this.total = docket.total;
-    this.heldOut = docket.held_out;
-    this.undoable = docket.undoable;
+    this.gone = order.first.filter((item) => !queue.items.some((row) => row.item === item));
+    this.#rows = queue.items;
+    this.total = queue.total;
+    this.heldOut = queue.held_out;
+    this.undoable = queue.undoable;
     this.awaited = null;
     this.isUpToDate = true;
     for (const change of changes) change();

@@ -231,6 +231,7 @@ class Workbench {
       passed,
       note: this.note.value,
       guideline: this.guideline.versionFor(task) ?? hand.guideline,
+      offered: this.card.guideline,
       seconds: (performance.now() - this.shownAt) / 1000,
     });
     this.tabs.postMessage({ task, save });

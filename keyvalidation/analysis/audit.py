@@ -10,8 +10,8 @@ from sqlmodel import Session, col
 
 from keyvalidation.analysis.board import order_could_change, read_board
 from keyvalidation.analysis.entries import BoardEntry
-from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.lenient import Suspicion
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.verbatim import is_short_answer
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.runs.scoring import DECLINED, FAILED
@@ -20,8 +20,8 @@ from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Reply, Run, Score
-from keyvalidation.voting.challenges import challenge_keys, reviewed_keys
-from keyvalidation.voting.suspect_keys import ModelAnswer, SuspectKey, suspect_keys
+from keyvalidation.validation.challenges import challenge_keys, reviewed_keys
+from keyvalidation.validation.suspect_keys import ModelAnswer, SuspectKey, suspect_keys
 from keyvalidation.wording import marked, quoted
 
 _Endings = Counter[tuple[str, str]]  # replies, by verdict and ending

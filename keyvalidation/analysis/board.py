@@ -7,20 +7,20 @@ from itertools import permutations
 from sqlmodel import select
 
 from keyvalidation.analysis.costs import cost_of
+from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
 from keyvalidation.analysis.places import ranked
-from keyvalidation.analysis.reply_sample import find_draw
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import require_known
-from keyvalidation.heldout.ledger import heldout_uses
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
+from keyvalidation.tasks.ledger import heldout_uses
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import count_blocked
 from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
-from keyvalidation.analysis.reply_sample import find_draw
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import FrozenVersion

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from keyvalidation.datasets.frozen import labels_of_check as labels_of_check
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.classes import ClassOutcomes, macro_f1
 from keyvalidation.stats.estimate import Estimate

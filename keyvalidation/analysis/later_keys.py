@@ -6,9 +6,9 @@ from dataclasses import replace
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.split_index import Rescored, SplitIndex
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.reply_decisions import DecidedAnswers, basis_of
+from keyvalidation.grading.reply_decisions import DecidedAnswers, basis_of
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches

@@ -8,10 +8,10 @@ from sqlmodel import col
 from keyvalidation.checks import check_reply, parse_check
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.registry import needs_judge, with_markers
+from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
 from keyvalidation.inference.completion import BLOCKED
-from keyvalidation.kinds.content import question_text
 from keyvalidation.runs.scoring import FURTHER_VERDICTS
 from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV

@@ -6,8 +6,8 @@ from math import hypot
 
 import numpy as np
 
+from keyvalidation.analysis.deciding.sample import DecidedSample
 from keyvalidation.analysis.label_scores import LabelTally
-from keyvalidation.analysis.reply_sample import DecidedSample
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.stats.rates import mean_rate

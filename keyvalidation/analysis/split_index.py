@@ -8,19 +8,19 @@ import numpy as np
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
+from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample
 from keyvalidation.analysis.label_scores import LabelTally
-from keyvalidation.analysis.reply_sample import Draw, Mark, decided_sample
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
-from keyvalidation.heldout.access import is_held_out
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.splits import SPLITS
 from keyvalidation.stats.estimate import Estimate, with_unseen
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Mask, coded
 from keyvalidation.store.tables import Pool, Reply, Run, Score
+from keyvalidation.tasks.access import is_held_out
 
 _CHECKSUM = 2**40  # small enough for sums to be exact in floating point
 _WITH_FIELDS = ("json_value", "fields")

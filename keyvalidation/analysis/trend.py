@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.comparing import lost_labels
 from keyvalidation.analysis.costs import cost_of
+from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.later_keys import SharedRows
-from keyvalidation.analysis.reply_sample import find_draw
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.datasets.frozen import Erased, FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_version

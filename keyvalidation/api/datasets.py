@@ -10,10 +10,10 @@ from keyvalidation.checks.base import Verdict
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import UNRECORDED
 from keyvalidation.splits import DEV
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate
+from keyvalidation.tasks.access import UNRECORDED
 from keyvalidation.wording import listed
 
 if TYPE_CHECKING:

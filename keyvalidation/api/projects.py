@@ -17,32 +17,34 @@ from keyvalidation.api.tables import Table, as_file
 from keyvalidation.datasets.freeze import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import open_version
+from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
 from keyvalidation.errors import require_known
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.intake.sampling import SampleRequest
-from keyvalidation.labeling.agreement_detail import task_detail
+from keyvalidation.labeling.agreement.detail import task_detail
 from keyvalidation.labeling.label_files import LabelSource, import_labels
-from keyvalidation.labeling.majorities import resolve_by_majority
 from keyvalidation.labeling.tables.layouts import LayoutName
 from keyvalidation.labeling.tasks import add_task, list_tasks, task_kind
 from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.projects.listing import ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import task_status
-from keyvalidation.reports import board, comparisons, datasets, intake, labeling, projects, voting
-from keyvalidation.reports.agreement import agreement_blocks, agreement_json
+from keyvalidation.reports import datasets, intake, projects
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.board_sentences import board_notes
+from keyvalidation.reports.keys import voting
+from keyvalidation.reports.labels import labeling
+from keyvalidation.reports.labels.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
-from keyvalidation.reports.runs import run_warnings
+from keyvalidation.reports.scores import board, comparisons
+from keyvalidation.reports.scores.board_sentences import board_notes
+from keyvalidation.reports.scores.runs import run_warnings
 from keyvalidation.runs.candidates import find_candidates, function_candidate
 from keyvalidation.runs.plan import RunPlan, RunRequest, plan_run, plan_scoring
 from keyvalidation.runs.running import run_models
 from keyvalidation.store import project as store
 from keyvalidation.store.settings import FILE_NAME
-from keyvalidation.voting.review import resolve_from_file
-from keyvalidation.voting.vote import VoteRequest, hold_vote
-from keyvalidation.voting.voter_agreement import voter_agreement
+from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.voter_agreement import voter_agreement
 
 Split = Literal["dev", "heldout"]
 

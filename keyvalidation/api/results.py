@@ -10,20 +10,20 @@ import pandas as pd
 from pydantic import PrivateAttr
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.reports.agreement import AgreementJson
 from keyvalidation.reports.blocks import Block, Surface, TextTable, cell_text, drawn
-from keyvalidation.reports.board import BoardJson
-from keyvalidation.reports.comparisons import CompareJson
 from keyvalidation.reports.datasets import FreezeJson
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.html_pages import html_blocks
 from keyvalidation.reports.intake import ImportJson, SampleJson
-from keyvalidation.reports.key_check import KeyCheckJson
-from keyvalidation.reports.labeling import LabelImportJson
+from keyvalidation.reports.keys.key_check import KeyCheckJson
+from keyvalidation.reports.keys.voting import ResolvedJson, VoteJson
+from keyvalidation.reports.labels.agreement import AgreementJson
+from keyvalidation.reports.labels.labeling import LabelImportJson
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.projects import StatusJson
-from keyvalidation.reports.runs import RunJson
-from keyvalidation.reports.voting import ResolvedJson, VoteJson
+from keyvalidation.reports.scores.board import BoardJson
+from keyvalidation.reports.scores.comparisons import CompareJson
+from keyvalidation.reports.scores.runs import RunJson
 from keyvalidation.wording import without_controls
 
 _FLAG = re.compile(r"(?<![\w\"-])--([a-z][a-z-]*)")

@@ -15,24 +15,24 @@ from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.columns import column_list
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
-from keyvalidation.labeling.agreement_file import file_agreement
+from keyvalidation.labeling.agreement.files import file_agreement
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.projects.key_checks import KeyCheckRequest, prepare_check
 from keyvalidation.projects.key_findings import KeyFindings, key_findings
-from keyvalidation.reports.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.key_check import (
+from keyvalidation.reports.keys.key_check import (
     check_fields,
     check_notes,
     check_sentence,
     check_warnings,
     suspects_table,
 )
-from keyvalidation.reports.key_check_files import COLUMNS, row_edits
+from keyvalidation.reports.keys.key_check_files import COLUMNS, row_edits
+from keyvalidation.reports.keys.voting import vote_warnings
+from keyvalidation.reports.labels.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
-from keyvalidation.reports.voting import vote_warnings
 from keyvalidation.store.project import project_or_new
-from keyvalidation.voting.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import VoteRequest, hold_vote
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Names = str | Sequence[str]

@@ -9,12 +9,12 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
 
-from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.markers import find_stated
-from keyvalidation.checks.markup import fold
 from keyvalidation.checks.questions import NO, YES, Findings, JudgeQuestion
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.markers import find_stated
+from keyvalidation.checks.reading.markup import fold
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.verbatim import without_announcement
 from keyvalidation.hashing import digest
 

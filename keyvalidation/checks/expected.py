@@ -4,18 +4,18 @@ import json
 from collections.abc import Iterable
 
 from keyvalidation.checks.base import Check
-from keyvalidation.checks.choice import ChoiceCheck
-from keyvalidation.checks.combined import CombinedCheck
-from keyvalidation.checks.content import CitationsCheck, KeywordsCheck
-from keyvalidation.checks.fields import FieldsCheck
-from keyvalidation.checks.number import NumberCheck
-from keyvalidation.checks.pattern import RegexCheck
-from keyvalidation.checks.reference import ReferenceCheck, ReferenceFact
-from keyvalidation.checks.rubric import Criterion, RubricCheck
-from keyvalidation.checks.schema import JsonCheck
-from keyvalidation.checks.text import TextCheck
-from keyvalidation.checks.tool_calls import ToolCallCheck, ToolCallsCheck
-from keyvalidation.checks.written import WrittenCheck
+from keyvalidation.checks.types.choice import ChoiceCheck
+from keyvalidation.checks.types.combined import CombinedCheck
+from keyvalidation.checks.types.content import CitationsCheck, KeywordsCheck
+from keyvalidation.checks.types.fields import FieldsCheck
+from keyvalidation.checks.types.number import NumberCheck
+from keyvalidation.checks.types.pattern import RegexCheck
+from keyvalidation.checks.types.reference import ReferenceCheck, ReferenceFact
+from keyvalidation.checks.types.rubric import Criterion, RubricCheck
+from keyvalidation.checks.types.schema import JsonCheck
+from keyvalidation.checks.types.text import TextCheck
+from keyvalidation.checks.types.tool_calls import ToolCallCheck, ToolCallsCheck
+from keyvalidation.checks.types.written import WrittenCheck
 
 
 def expected_by(check: Check) -> str:

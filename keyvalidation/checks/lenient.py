@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import StrEnum
 
-from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.base import Check
 from keyvalidation.checks.decided import DecidedCheck
-from keyvalidation.checks.markers import locate
-from keyvalidation.checks.markup import undress
-from keyvalidation.checks.maths import MathCheck
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.markers import locate
+from keyvalidation.checks.reading.markup import undress
+from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.short_answers import RUN_ON, AnswerCheck
-from keyvalidation.checks.text import TextCheck
-from keyvalidation.checks.unreadable import Unreadable
-from keyvalidation.checks.written import WrittenCheck
+from keyvalidation.checks.types.maths import MathCheck
+from keyvalidation.checks.types.text import TextCheck
+from keyvalidation.checks.types.written import WrittenCheck
 
 
 class Suspicion(StrEnum):

@@ -11,8 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.hashing import digest
 
 YES, NO = "yes", "no"

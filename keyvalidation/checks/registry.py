@@ -8,28 +8,28 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from keyvalidation.checks.abstain import AbstainCheck
 from keyvalidation.checks.base import Check, KeyedCheck, Verdict, declined
-from keyvalidation.checks.choice import ChoiceCheck
-from keyvalidation.checks.choices import ChoicesCheck
-from keyvalidation.checks.combined import CombinedCheck
-from keyvalidation.checks.content import CitationsCheck, KeywordsCheck
-from keyvalidation.checks.dates import DateCheck
-from keyvalidation.checks.fields import FieldsCheck, JsonValueCheck
-from keyvalidation.checks.label import LabelCheck, LabelsCheck
-from keyvalidation.checks.maths import MathCheck
-from keyvalidation.checks.number import NumberCheck
-from keyvalidation.checks.pattern import RegexCheck
 from keyvalidation.checks.questions import Findings
-from keyvalidation.checks.reference import ReferenceCheck
-from keyvalidation.checks.refusals import is_a_refusal
-from keyvalidation.checks.rubric import RubricCheck
-from keyvalidation.checks.schema import JsonCheck
-from keyvalidation.checks.text import TextCheck
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.tool_calls import ToolCallCheck, ToolCallsCheck
-from keyvalidation.checks.unreadable import Unreadable
-from keyvalidation.checks.written import WrittenCheck
+from keyvalidation.checks.reading.refusals import is_a_refusal
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.types.abstain import AbstainCheck
+from keyvalidation.checks.types.choice import ChoiceCheck
+from keyvalidation.checks.types.choices import ChoicesCheck
+from keyvalidation.checks.types.combined import CombinedCheck
+from keyvalidation.checks.types.content import CitationsCheck, KeywordsCheck
+from keyvalidation.checks.types.dates import DateCheck
+from keyvalidation.checks.types.fields import FieldsCheck, JsonValueCheck
+from keyvalidation.checks.types.label import LabelCheck, LabelsCheck
+from keyvalidation.checks.types.maths import MathCheck
+from keyvalidation.checks.types.number import NumberCheck
+from keyvalidation.checks.types.pattern import RegexCheck
+from keyvalidation.checks.types.reference import ReferenceCheck
+from keyvalidation.checks.types.rubric import RubricCheck
+from keyvalidation.checks.types.schema import JsonCheck
+from keyvalidation.checks.types.text import TextCheck
+from keyvalidation.checks.types.tool_calls import ToolCallCheck, ToolCallsCheck
+from keyvalidation.checks.types.written import WrittenCheck
 from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.wording import encodable, listed, quoted, suggestion
 

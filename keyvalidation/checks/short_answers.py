@@ -5,12 +5,12 @@ import re
 from abc import abstractmethod
 from typing import Generic, TypeVar
 
-from keyvalidation.checks.abstention import ABSTENTION, abstains
 from keyvalidation.checks.base import KeyedCheck, Verdict, declined, undecided
-from keyvalidation.checks.markers import Passage, locate_in
-from keyvalidation.checks.markup import fold
-from keyvalidation.checks.refusals import declines_in, is_a_refusal
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.abstention import ABSTENTION, abstains
+from keyvalidation.checks.reading.markers import Passage, locate_in
+from keyvalidation.checks.reading.markup import fold
+from keyvalidation.checks.reading.refusals import declines_in, is_a_refusal
+from keyvalidation.checks.reading.unreadable import Unreadable
 
 Value = TypeVar("Value")
 # A model that does not stop makes up a further question, and answers that too.

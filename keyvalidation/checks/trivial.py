@@ -7,12 +7,12 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
-from keyvalidation.checks.abstention import ABSTENTION
 from keyvalidation.checks.base import Check, KeyedCheck
-from keyvalidation.checks.label import NO_LABELS
-from keyvalidation.checks.markup import fold
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.markup import fold
 from keyvalidation.checks.registry import needs_judge, parse_check
 from keyvalidation.checks.short_answers import AnswerCheck
+from keyvalidation.checks.types.label import NO_LABELS
 from keyvalidation.hashing import digest
 
 _NUMBER = re.compile(r"(?<!\w\[)(?<!\d)\d{1,15}")  # not a footnote's

@@ -7,9 +7,9 @@ import re
 import textwrap
 from functools import lru_cache
 
-from keyvalidation.checks.markup import fold
-from keyvalidation.checks.surroundings import pattern
-from keyvalidation.checks.words import FILLING
+from keyvalidation.checks.prose.surroundings import pattern
+from keyvalidation.checks.prose.words import FILLING
+from keyvalidation.checks.reading.markup import fold
 
 _SQL = pattern(
     r"""\s*\(?(?:select\b(?!\ (?:a|an|the|your|one|any)\b).*\bfrom\b|with\ \w+\ as\ ?\(|insert\ into\b

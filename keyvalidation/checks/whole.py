@@ -3,8 +3,8 @@
 from abc import abstractmethod
 
 from keyvalidation.checks.base import Check, Verdict
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
 
 
 class WholeCheck(Check):

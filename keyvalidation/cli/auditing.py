@@ -9,7 +9,7 @@ import typer
 from keyvalidation.analysis import audit as auditing
 from keyvalidation.analysis import replay as replaying
 from keyvalidation.analysis.board import read_board
-from keyvalidation.analysis.scorer_review import open_scorer_review, scorer_errors
+from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, UsageError, asked
 from keyvalidation.cli.deciding import DecideFlags, ask_judges, take_decisions, write_open_replies
@@ -24,7 +24,8 @@ from keyvalidation.cli.options import (
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.inference.judging import find_judges
-from keyvalidation.reports.audit import (
+from keyvalidation.reports.blocks import TextTable
+from keyvalidation.reports.scores.audit import (
     AuditJson,
     ReplayJson,
     audit_sentence,
@@ -35,9 +36,8 @@ from keyvalidation.reports.audit import (
     suspect_keys_table,
     suspect_replies_table,
 )
-from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.board import board_for_terminal, board_json
-from keyvalidation.reports.runs import CheckedJson, RescoreJson, moves_table
+from keyvalidation.reports.scores.board import board_for_terminal, board_json
+from keyvalidation.reports.scores.runs import CheckedJson, RescoreJson, moves_table
 from keyvalidation.runs import rescoring
 from keyvalidation.runs.check_file import check_file
 from keyvalidation.runs.plan import RunRequest

@@ -23,19 +23,24 @@ from keyvalidation.cli.options import (
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
-from keyvalidation.labeling.agreement import require_position
-from keyvalidation.reports.board import board_details, board_json, board_summary, cut_sentence
-from keyvalidation.reports.board_files import write_board
-from keyvalidation.reports.board_sentences import board_notes
-from keyvalidation.reports.comparisons import (
+from keyvalidation.labeling.agreement.rounds import require_position
+from keyvalidation.reports.scores.board import (
+    board_details,
+    board_json,
+    board_summary,
+    cut_sentence,
+)
+from keyvalidation.reports.scores.board_files import write_board
+from keyvalidation.reports.scores.board_sentences import board_notes
+from keyvalidation.reports.scores.comparisons import (
     PowerJson,
     compare_json,
     comparison_blocks,
     power_sentence,
 )
-from keyvalidation.reports.runs import AttemptJson, attempts_table
+from keyvalidation.reports.scores.runs import AttemptJson, attempts_table
+from keyvalidation.reports.scores.trend import TrendJson, trend_notes, trend_sentence, trend_table
 from keyvalidation.reports.terminal_advice import deciding_advice
-from keyvalidation.reports.trend import TrendJson, trend_notes, trend_sentence, trend_table
 from keyvalidation.runs.attempts import hide_run, list_attempts, show_attempt
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.wording import quoted
@@ -191,7 +196,7 @@ def rank(
 ) -> None:
     """Order the models of a pairwise task by Bradley–Terry strength."""
     from keyvalidation.analysis.ranking import rank_task
-    from keyvalidation.reports.ranking import ranking_blocks, ranking_json, win_table
+    from keyvalidation.reports.scores.ranking import ranking_blocks, ranking_json, win_table
 
     project = current_project()
     anchors = (mean_ratings(project, ratings) if ratings else {}) | dict(map(_anchor, anchor or ()))

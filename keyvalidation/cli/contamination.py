@@ -25,7 +25,7 @@ from keyvalidation.errors import require_known
 from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
 from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
-from keyvalidation.reports.contamination import (
+from keyvalidation.reports.scores.contamination import (
     LIMITS,
     ContaminationJson,
     contamination_blocks,

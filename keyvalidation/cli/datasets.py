@@ -22,7 +22,6 @@ from keyvalidation.datasets import exports
 from keyvalidation.datasets import freeze as freezing
 from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.versions import find_parent
-from keyvalidation.heldout.ledger import read_ledger
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.projects.listing import STATES, ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
@@ -41,7 +40,8 @@ from keyvalidation.reports.datasets import (
     uses_json,
 )
 from keyvalidation.reports.terminal_advice import held_out_advice
-from keyvalidation.voting.review import count_held_out_waiting
+from keyvalidation.tasks.ledger import read_ledger
+from keyvalidation.validation.review import count_held_out_waiting
 from keyvalidation.wording import counted, listed
 
 commands = Commands()

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.analysis.board import read_board
-from keyvalidation.analysis.decision_files import (
+from keyvalidation.analysis.deciding.files import (
     COLUMNS,
     read_decisions,
     replies_to_decide,
@@ -18,8 +18,8 @@ from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
-from keyvalidation.reports.board import board_for_terminal, board_json
-from keyvalidation.reports.deciding import (
+from keyvalidation.reports.scores.board import board_for_terminal, board_json
+from keyvalidation.reports.scores.deciding import (
     DecidedJson,
     JudgedJson,
     ToDecideJson,

@@ -11,8 +11,8 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_labels
 from keyvalidation.labeling import known_answers
 from keyvalidation.labeling.rounds import RoundRows
-from keyvalidation.reports.forms import ExercisesJson, exercise_blocks
-from keyvalidation.reports.labeling import RevisionJson, revision_sentence
+from keyvalidation.reports.labels.forms import ExercisesJson, exercise_blocks
+from keyvalidation.reports.labels.labeling import RevisionJson, revision_sentence
 from keyvalidation.wording import counted
 
 commands = Commands()
@@ -32,8 +32,8 @@ def findings(
     ] = None,
 ) -> None:
     """How often each answer occurs in the traffic: overall, by stratum and over time."""
-    from keyvalidation.analysis.findings import RowsWanted, finding_rows, task_findings
-    from keyvalidation.reports import findings as reports
+    from keyvalidation.analysis.reviews.findings import RowsWanted, finding_rows, task_findings
+    from keyvalidation.reports.labels import findings as reports
 
     if rows is None:
         found = task_findings(current_project(), task, time)
@@ -62,8 +62,8 @@ def notes(
     yes: options.Relabel = False,
 ) -> None:
     """Group annotators' notes and free text by likeness, or make labels of the groups."""
-    from keyvalidation.analysis.notes import find_notes, group_notes, name_groups
-    from keyvalidation.reports.findings import NotesJson, notes_blocks
+    from keyvalidation.analysis.reviews.notes import find_notes, group_notes, name_groups
+    from keyvalidation.reports.labels.findings import NotesJson, notes_blocks
 
     if (names is None) != (question is None):
         raise UsageError("--names and --question go together.")

@@ -16,7 +16,10 @@ COMMANDS = {
         "guideline": "Read or revise a task's guideline.",
         "round": "Start, open or list rounds of labelling.",
     },
-    "task_changes": {"imports": "List a task's imports, or undo one."},
+    "task_changes": {
+        "undo": "List the acts on many rows, or undo one.",
+        "imports": "List a task's imports, or undo one.",
+    },
     "rows": {
         "row": "Find rows, read one's story, or change them.",
         "drops": "List the drops of many rows at once, or undo one.",

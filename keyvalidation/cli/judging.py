@@ -45,7 +45,12 @@ def judge(
 ) -> None:
     """Have models judge responses, pairs in both orders, and report how far they can be trusted."""
     from keyvalidation.judges.assessment import assess_judges
-    from keyvalidation.reports.judges import JudgesJson, judge_blocks, judge_notes, judging_warnings
+    from keyvalidation.reports.scores.judges import (
+        JudgesJson,
+        judge_blocks,
+        judge_notes,
+        judging_warnings,
+    )
 
     if (models is not None and verdicts) or (dry_run and models is None):
         raise UsageError("Give --models or --verdicts, not both. --dry-run goes with --models.")

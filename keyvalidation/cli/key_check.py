@@ -18,7 +18,7 @@ from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.key_checks import KeyCheckRequest, forecast_check, prepare_check
 from keyvalidation.projects.key_findings import KeyFindings, KeyStatus, key_findings
 from keyvalidation.reports.blocks import Block, Surface
-from keyvalidation.reports.key_check import (
+from keyvalidation.reports.keys.key_check import (
     KeyCheckJson,
     carried_sentence,
     check_fields,
@@ -27,18 +27,18 @@ from keyvalidation.reports.key_check import (
     check_warnings,
     suspects_table,
 )
-from keyvalidation.reports.key_check_files import (
+from keyvalidation.reports.keys.key_check_files import (
     checked_copy,
     html_report,
     plain_stem,
     report_beside,
     require_outputs,
 )
+from keyvalidation.reports.keys.voting import further_models_sentence, vote_warnings
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.reports.sweeps import ForecastJson, forecast_text
-from keyvalidation.reports.voting import further_models_sentence, vote_warnings
 from keyvalidation.store.project import existing_project, project_or_new
-from keyvalidation.voting.challenges import challenge_doubted
+from keyvalidation.validation.challenges import challenge_doubted
 from keyvalidation.wording import counted, dollars
 
 commands = Commands()

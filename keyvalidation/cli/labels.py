@@ -1,6 +1,7 @@
 """Labels in files, and the agreement between them."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -10,17 +11,22 @@ from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.options import TaskName, comma_list, current_project
 from keyvalidation.cli.output import counting, terminal
+from keyvalidation.cli.previews import do_or_preview, undo_hint
 from keyvalidation.intake.reading import SUFFIXES
-from keyvalidation.labeling.form_agreement import highlight_agreement, task_form_agreement
+from keyvalidation.labeling.agreement.forms import highlight_agreement, task_form_agreement
 from keyvalidation.labeling.label_exports import export_labels
 from keyvalidation.labeling.label_files import LabelSource, import_labels
 from keyvalidation.labeling.sources import count_artificial_labels
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.labeling.tasks import could_name_a_task
 from keyvalidation.labeling.tool_exports import Tool
-from keyvalidation.reports.forms import highlight_json, questions_table
-from keyvalidation.reports.labeling import label_import_json, label_import_sentence
-from keyvalidation.reports.origins import agreement_cautions
+from keyvalidation.reports.labels.forms import highlight_json, questions_table
+from keyvalidation.reports.labels.labeling import (
+    label_import_json,
+    label_import_plan,
+    label_import_sentence,
+)
+from keyvalidation.reports.labels.origins import agreement_cautions
 from keyvalidation.wording import counted
 
 commands = Commands()
@@ -62,14 +68,18 @@ def import_(
     file: options.File,
     source: Annotated[LabelSource, typer.Option(help="Who made the labels.")] = "imported",
     question: options.Question = None,
+    dry_run: options.OnlySay = False,
     *,
     flags: _TableFlags,
 ) -> None:
     """Import a table of labels: long, wide, or with a row for each annotator."""
     given, table = flags.reading.file(file), flags.request()
-    result = import_labels(current_project(), task, given, source, table, question)
-    terminal.warn((printed := label_import_json(result)).warnings)
-    terminal.show(printed, label_import_sentence(result))
+    act = partial(
+        import_labels, task_name=task, file=given, source=source, request=table, question=question
+    )
+    if result := do_or_preview(task, dry_run, act, label_import_plan):
+        terminal.warn((printed := label_import_json(result)).warnings)
+        terminal.show(printed, label_import_sentence(result), undo_hint(task, result.act))
 
 
 @label_commands.command()
@@ -117,9 +127,9 @@ def agreement(
     flags: _TableFlags,
 ) -> None:
     """Raw agreement, kappas, AC1 and alpha: overall, and by pair, label, stratum and round."""
-    from keyvalidation.labeling.agreement_detail import cell_rows, task_detail
-    from keyvalidation.labeling.agreement_file import file_agreement
-    from keyvalidation.reports import agreement as reports
+    from keyvalidation.labeling.agreement.detail import cell_rows, task_detail
+    from keyvalidation.labeling.agreement.files import file_agreement
+    from keyvalidation.reports.labels import agreement as reports
 
     if cell is not None:
         if len(labels := comma_list(cell)) != 2:

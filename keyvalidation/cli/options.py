@@ -83,6 +83,7 @@ Question = Annotated[
 Relabel = Annotated[
     bool, typer.Option("--yes", help="Change a form even if labelled rows must be reviewed again.")
 ]
+OnlySay = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
 Yes = Annotated[
     bool, typer.Option("--yes", help="Go on. Without this, it only says what it would do.")
 ]

@@ -8,10 +8,10 @@ from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling import team as people
-from keyvalidation.labeling.insights import annotator_reports
+from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
-from keyvalidation.reports.labeling import (
+from keyvalidation.reports.labels.labeling import (
     AnnotatorJson,
     GivenTasksJson,
     InvitationJson,

@@ -16,7 +16,7 @@ from keyvalidation.labeling.team import first_maintainer
 from keyvalidation.people.directory import list_people
 from keyvalidation.projects.settings_file import with_database
 from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.labeling import invitation_text
+from keyvalidation.reports.labels.labeling import invitation_text
 from keyvalidation.store.address import LOOPBACK, address_of, remember_address
 from keyvalidation.store.project import Project, create_project
 from keyvalidation.store.settings import DEFAULT_PORT, TEMPLATE

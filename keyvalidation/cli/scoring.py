@@ -26,9 +26,14 @@ from keyvalidation.inference.trial import try_models
 from keyvalidation.intake.writing import require_table_name
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.board import board_for_terminal, board_json
-from keyvalidation.reports.run_files import label_shortfalls, shortfall, write_junit, write_replies
-from keyvalidation.reports.runs import RunJson, run_warnings
+from keyvalidation.reports.scores.board import board_for_terminal, board_json
+from keyvalidation.reports.scores.run_files import (
+    label_shortfalls,
+    shortfall,
+    write_junit,
+    write_replies,
+)
+from keyvalidation.reports.scores.runs import RunJson, run_warnings
 from keyvalidation.reports.sweeps import (
     ForecastJson,
     TrialJson,

@@ -1,5 +1,6 @@
 """Putting right a mistake in a task, its imports or its labels."""
 
+from functools import partial
 from typing import Annotated, Literal
 
 import typer
@@ -9,7 +10,9 @@ from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.labels import label_commands
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
+from keyvalidation.cli.previews import do_or_preview
 from keyvalidation.cli.tasks import task_commands
+from keyvalidation.decisions import undo
 from keyvalidation.labeling import label_changes
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects import imports, task_changes
@@ -49,7 +52,7 @@ def task_set(
     prompts: Annotated[
         Literal["en", "zh"] | None, typer.Option(help="Their language, while it has no items.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    dry_run: options.OnlySay = False,
 ) -> None:
     """Change a task's settings. Markers that are given replace the earlier ones."""
     markers = markers_for(marking.marker, marking.answer_field) or ([] if no_markers else None)
@@ -65,12 +68,12 @@ def task_set(
 
 @task_commands.command("archive")
 def task_archive(
-    task: TaskName, undo: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False
+    task: TaskName, back: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False
 ) -> None:
     """Take a task out of annotators' queues and off the home page. Nothing is deleted."""
-    task_changes.archive_task(current_project(), task, not undo)
+    task_changes.archive_task(current_project(), task, not back)
     terminal.show(
-        {"task": task, "archived": not undo}, f"{task} is {'no longer ' if undo else ''}archived."
+        {"task": task, "archived": not back}, f"{task} is {'no longer ' if back else ''}archived."
     )
 
 
@@ -101,6 +104,25 @@ def imports_undo(
     terminal.show(reports.UndoneImportJson.of(result), reports.undone_import_sentence(result))
 
 
+@commands.command("undo")
+def undo_act(
+    task: TaskName,
+    number: Annotated[int | None, typer.Argument(metavar="[N]", min=1, max=2**31 - 1)] = None,
+    dry_run: options.OnlySay = False,
+) -> None:
+    """List a task's files, revisions and decisions in bulk, or undo the one with this number."""
+    if number is None:
+        found = undo.list_acts(current_project(), task)
+        terminal.show(reports.acts_json(found), reports.acts_table(found))
+    elif what := do_or_preview(
+        task,
+        dry_run,
+        partial(undo.undo_act, task_name=task, number=number),
+        "This would undo {}.".format,
+    ):
+        terminal.show({"number": number, "what": what}, f"Undid {what}.")
+
+
 def _show_change(change: label_changes.LabelChange) -> None:
     terminal.show(reports.LabelChangeJson.of(change), reports.label_change_sentence(change))
 
@@ -114,7 +136,7 @@ def labels_rename(task: TaskName, old: Old, new: New, question: options.Question
 @label_commands.command("unmerge")
 def labels_unmerge(task: TaskName) -> None:
     """Undo the merging of two labels."""
-    _show_change(label_changes.undo_merge(current_project(), task))
+    _show_change(undo.undo_merge(current_project(), task))
 
 
 @label_commands.command("add")

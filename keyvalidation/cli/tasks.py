@@ -1,5 +1,6 @@
 """Tasks, their guidelines and their rounds."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -9,9 +10,9 @@ from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.options import TaskName, current_project, input_file
 from keyvalidation.cli.output import terminal
+from keyvalidation.cli.previews import do_or_preview, undo_hint
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.columns import listed_labels
-from keyvalidation.kinds import KINDS
 from keyvalidation.labeling.form_files import (
     STARTING_FORMS,
     FormFile,
@@ -22,11 +23,13 @@ from keyvalidation.labeling.form_files import (
 from keyvalidation.labeling.guidelines import current_guideline, revise_guideline
 from keyvalidation.labeling.rounds import RoundRows, open_round, start_round, task_rounds
 from keyvalidation.labeling.tasks import add_task, markers_for, task_form
-from keyvalidation.reports.labeling import (
+from keyvalidation.questions import KINDS
+from keyvalidation.reports.labels.labeling import (
     GuidelineJson,
     RevisionJson,
     RoundJson,
     RoundStartJson,
+    revision_plan,
     revision_sentence,
     round_sentence,
     rounds_table,
@@ -127,6 +130,7 @@ def guideline_revise(
     ] = None,
     size: Size = None,
     yes: options.Relabel = False,
+    dry_run: options.OnlySay = False,
     encoding: options.Encoding = None,
 ) -> None:
     """Make the guideline's next version. New labels or questions always start a new round."""
@@ -136,23 +140,25 @@ def guideline_revise(
     label_set = None if labels is None else listed_labels(labels)
     given = _form_in(form, encoding) if form else None
     text = (given.guideline or None) if text is None and given else text
-    made = revise_guideline(
-        current_project(),
-        task,
-        text,
-        label_set,
-        rows,
-        size,
-        given.form if given else None,
-        confirmed=yes,
+    revise = partial(
+        revise_guideline,
+        task_name=task,
+        text=text,
+        labels=label_set,
+        new_round=rows,
+        size=size,
+        form=given.form if given else None,
+        confirmed=yes or dry_run,
     )
+    if not (made := do_or_preview(task, dry_run, revise, revision_plan)):
+        return
     if labels and made.new_round and made.new_round.returned and not rows:
         terminal.warn(
             [
                 "To change one label while the others stand, use `labels add` or `labels rename` instead."
             ]
         )
-    terminal.show(RevisionJson.of(made), revision_sentence(made))
+    terminal.show(RevisionJson.of(made), revision_sentence(made), undo_hint(task, made.act))
 
 
 @round_commands.command("start")

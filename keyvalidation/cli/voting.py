@@ -11,13 +11,14 @@ from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, UsageError
 from keyvalidation.cli.options import TaskName, comma_list, comma_lists, current_project
 from keyvalidation.cli.output import terminal, watching
-from keyvalidation.labeling.majorities import resolve_by_majority
+from keyvalidation.decisions.in_bulk import (
+    resolve_by_majority,
+    resolve_contested,
+    resolve_from_file,
+)
 from keyvalidation.reports.blocks import Block, joined
-from keyvalidation.reports.key_doubts import doubted_sentence, outlook_sentence
-from keyvalidation.reports.output import Output
-from keyvalidation.reports.sweeps import ForecastJson, forecast_text, skipped_sentence
-from keyvalidation.reports.terminal_advice import held_out_advice, review_kept_advice
-from keyvalidation.reports.voting import (
+from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
+from keyvalidation.reports.keys.voting import (
     ResolvedJson,
     SpotCheckJson,
     VoteJson,
@@ -31,15 +32,16 @@ from keyvalidation.reports.voting import (
     vote_warnings,
     voter_blocks,
 )
+from keyvalidation.reports.output import Output
+from keyvalidation.reports.sweeps import ForecastJson, forecast_text, skipped_sentence
+from keyvalidation.reports.terminal_advice import held_out_advice, review_kept_advice
 from keyvalidation.store.project import Project
-from keyvalidation.voting.challenges import challenge_doubted, spot_check
-from keyvalidation.voting.review import (
+from keyvalidation.validation.challenges import challenge_doubted, spot_check
+from keyvalidation.validation.review import (
     count_held_out_waiting,
     loosen_text_checks,
-    resolve_contested,
-    resolve_from_file,
 )
-from keyvalidation.voting.vote import (
+from keyvalidation.validation.vote import (
     VoteRequest,
     VoteResult,
     changed_voters,
@@ -47,7 +49,7 @@ from keyvalidation.voting.vote import (
     hold_vote,
     tasks_to_vote_on,
 )
-from keyvalidation.voting.voter_agreement import voter_agreement
+from keyvalidation.validation.voter_agreement import voter_agreement
 from keyvalidation.wording import listed
 
 commands = Commands()

@@ -7,16 +7,16 @@ from itertools import groupby
 
 import numpy as np
 
-from keyvalidation.checks.refusals import is_a_refusal
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.refusals import is_a_refusal
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.findings import Finding, Flag, untested
+from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import StoredReply
 from keyvalidation.intake.terms import UNSPACED
-from keyvalidation.kinds.content import question_text
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.stats.paired import paired_test

@@ -9,14 +9,12 @@ from sqlmodel import col, select
 
 from keyvalidation.datasets.erased import refuse_erased_rows
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.labeling.resolutions import Decision, record_decisions
-from keyvalidation.labeling.rows import find_row
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Contamination, State
-from keyvalidation.store.tasks import load_task
+from keyvalidation.store.tables import ActKind, Contamination, Item, Row, State
+from keyvalidation.tasks.current import load_task
+from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act
 from keyvalidation.wording import counted
 
 FEWEST_ROWS = 6  # with fewer, a paired test cannot reach significance
@@ -133,12 +131,20 @@ def leave_out(project: Project, dataset: FrozenVersion, dry_run: bool = False) -
     }
     with project.write_task(dataset.task) as session:
         task = load_task(session, dataset.task)
+        own = (
+            select(Item.name, Item.id)
+            .join(Row)
+            .where(Row.task_id == task.id, Row.state != State.DROPPED)
+        )
         decisions = [
-            Decision(
-                sampled, "review", None, f"Flagged for contamination in v{dataset.version}: {test}."
+            NewDecision(
+                item_id, None, f"Flagged for contamination in v{dataset.version}: {tests[name]}."
             )
-            for name, test in tests.items()
-            if (sampled := find_row(session, task, name, access=UNSHOWN)).row.state != State.DROPPED
+            for name, item_id in session.exec(own).all()
+            if name in tests
         ]
-        record_decisions(session, task, [] if dry_run else decisions, "contamination")
+        if decisions and not dry_run:
+            add_decisions(
+                session, task, begin_act(session, task.id, ActKind.BULK), decisions, "contamination"
+            )
     return len(decisions)

@@ -8,13 +8,13 @@ from functools import partial
 from keyvalidation.contamination.corpus import Corpus
 from keyvalidation.contamination.findings import ACROSS_SPLITS, OVERLAP, Finding, Flag
 from keyvalidation.contamination.search import COMMON, LONGEST, Search, squeezed
+from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import feed_search
 from keyvalidation.hashing import digest
-from keyvalidation.heldout.access import is_held_out
 from keyvalidation.intake.terms import asked_text
-from keyvalidation.kinds.content import question_text
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
+from keyvalidation.tasks.access import is_held_out
 from keyvalidation.wording import counted
 
 

@@ -8,12 +8,13 @@ from random import Random
 import numpy as np
 
 from keyvalidation.checks import check_reply
-from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.registry import types_in
 from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.continuation import continuation
 from keyvalidation.contamination.findings import FEWEST_ROWS, Finding, Flag, keep_finding, untested
 from keyvalidation.contamination.variants import CERTAIN, Variant
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
@@ -22,14 +23,13 @@ from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import OnProgress, Progress
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.stats.paired import holm, paired_test
 from keyvalidation.stats.table import coded
 from keyvalidation.store.project import Project
-from keyvalidation.voting.tally import TO_KEEP
-from keyvalidation.voting.voters import VOTER_COUNT
+from keyvalidation.validation.tally import TO_KEEP
+from keyvalidation.validation.voters import VOTER_COUNT
 from keyvalidation.wording import counted
 
 _REWRITING = "{} Keep every number, and what is asked. Do not answer it. Reply with the new text alone.\n\n{}"

@@ -8,16 +8,16 @@ from random import Random
 from string import ascii_uppercase
 from typing import Any
 
-from keyvalidation.checks.number import written_number
+from keyvalidation.checks.types.number import written_number
+from keyvalidation.content.types import Content, Prompt
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.grounding.formulas import NUMBER, value_of
 from keyvalidation.grounding.rows import LANGUAGES
 from keyvalidation.grounding.world import World
 from keyvalidation.inference.responders import ModelRequest
-from keyvalidation.kinds import KINDS
-from keyvalidation.kinds.content import Content, Prompt
-from keyvalidation.kinds.forms import TaskForm, prompt_for
-from keyvalidation.kinds.guideline import scheme_from
+from keyvalidation.questions import KINDS
+from keyvalidation.questions.forms import TaskForm, prompt_for
+from keyvalidation.questions.guideline import scheme_from
 
 _ABOUT_OPTIONS = re.compile(
     r"\b(?:above|below|both|neither|former|latter)\b|(?-i:\b[A-E]\b,? (?:and|or) [A-E]\b)|以上|上述",

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from keyvalidation.datasets.diff import describe_changes
 from keyvalidation.datasets.schema import Manifest
-from keyvalidation.kinds.forms import TaskForm
 from keyvalidation.markdown import fenced, literal, table
+from keyvalidation.questions.forms import TaskForm
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE
 from keyvalidation.wording import counted, listed, marked, points

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from keyvalidation.checks import Check
 from keyvalidation.checks.probe import Prober
 from keyvalidation.checks.trivial import Constants, Trivial
+from keyvalidation.content.types import last_turn
 from keyvalidation.intake.doubts import KeyShapes
-from keyvalidation.kinds.answer_keys import json_in, names_a_check
-from keyvalidation.kinds.content import last_turn
-from keyvalidation.labeling.rows import RowWithLabels
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.questions.answer_keys import json_in, names_a_check
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import RowWithLabels
 from keyvalidation.wording import quoted
 
 _OTHER_ROWS = 20  # the first ones, from which each row gets another's key

@@ -7,8 +7,8 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.store.tables import Outcome, Row, State
-from keyvalidation.store.tasks import CurrentTask
-from keyvalidation.voting.tally import ACCEPTED
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.validation.tally import ACCEPTED
 
 
 @dataclass(frozen=True)

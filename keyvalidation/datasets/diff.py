@@ -8,13 +8,13 @@ from keyvalidation.datasets.evidence import Pseudonyms, why_left_out
 from keyvalidation.datasets.frozen import COMPARED, FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import field_hashes
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import Access
-from keyvalidation.heldout.ledger import Purpose, Use, looking
-from keyvalidation.labeling.rows import rows_where
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, State
-from keyvalidation.store.tasks import load_task, task_names
+from keyvalidation.tasks.access import Access
+from keyvalidation.tasks.current import load_task, task_names
+from keyvalidation.tasks.ledger import Purpose, Use, looking
+from keyvalidation.tasks.rows import rows_where
 from keyvalidation.wording import listed
 
 

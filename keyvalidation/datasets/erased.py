@@ -7,7 +7,8 @@ from dataclasses import replace
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
-from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.folder import DATA_FILES, json_lines
 from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
 from keyvalidation.datasets.schema import Evidence, RowItem
@@ -19,11 +20,10 @@ from keyvalidation.datasets.versions import (
     version_folder,
 )
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Contamination, Erasure, Item, Run, Score, Task
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.wording import counted
 
 

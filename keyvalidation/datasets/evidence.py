@@ -10,17 +10,15 @@ from sqlmodel import Session, select
 
 from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.frozen import FrozenRow
-from keyvalidation.datasets.schema import Evidence, LabelGiven, RowItem, VoteCast
-from keyvalidation.heldout.access import UNSHOWN
+from keyvalidation.datasets.schema import Evidence, FindingMade, LabelGiven, RowItem, VoteCast
+from keyvalidation.grading.reply_decisions import DecidedAnswers
 from keyvalidation.intake.reading.records import as_structure, as_text
 from keyvalidation.intake.weights import Weights
-from keyvalidation.labeling.form_states import rejecting_the_response
-from keyvalidation.labeling.reasons import reason_for_key
-from keyvalidation.labeling.reply_decisions import DecidedAnswers
-from keyvalidation.labeling.rows import RowWithLabels, load_rows
 from keyvalidation.store.tables import BRIDGE, Cause, Item, Label, Outcome, Person, Row, State
-from keyvalidation.store.tasks import CurrentTask
-from keyvalidation.voting.ballots import NOT_ASKED, Ballot, with_ballots
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.form_states import rejecting_the_response
+from keyvalidation.tasks.rows import STANDS, RowWithLabels, load_rows, narrowed
+from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
 
 _FOLDERS = re.compile(r"(?<![\w:.])(?<!:/)(?:~|[A-Za-z]:)?[/\\](?:[\w.-]+[/\\])+(?=[\w.-])")
 
@@ -31,7 +29,7 @@ class Pseudonyms:
     def __init__(self, session: Session, task: CurrentTask) -> None:
         people = sorted(session.exec(select(Person)), key=lambda person: person.name.casefold())
         labelled = set(
-            session.exec(select(Label.person_id).where(Label.task_id == task.id).distinct())
+            session.exec(select(Label.person_id).where(Label.task_id == task.id, STANDS).distinct())
         )
         annotators = [person for person in people if person.id in labelled]
         self.by_id = {each.id: f"annotator-{place}" for place, each in enumerate(annotators, 1)}
@@ -130,7 +128,7 @@ def _evidence(sampled: RowWithLabels, ballots: list[Ballot], names: Pseudonyms) 
         )
         found["labels"].append({**given, "passed": label.passed} if label.passed else given)
     if decided := sampled.resolution:
-        reason = names.within(reason_for_key(sampled), decided.created_at)
+        reason = names.within(sampled.reason_for_key, decided.created_at)
         found["resolution"] = {"stage": decided.stage, "method": decided.method, "reason": reason}
     for ballot in sorted(ballots, key=lambda each: each.voter.name):
         voter, judges = (
@@ -158,15 +156,17 @@ def _with_findings(
         given["answers"] = {
             name: stated(name, answers[name]) for name in form.kinds if name in answers
         }
-    evidence["findings"] = {
-        each.name: {
-            "answer": stated(each.name, found.value),
-            "labels": form.kinds[each.name].values.labels_in(found.value, task.scheme_of(each)),
-            "decided": found.why == Cause.RESOLUTION,
-        }
-        for each in form.findings
-        if (found := sampled.findings.get(each.name)) and found.value is not None
-    }
+    evidence["findings"] = {}
+    for each in form.findings:
+        own = narrowed(sampled, each.name)
+        if (value := own.row.key) is not None:
+            evidence["findings"][each.name] = found = FindingMade(
+                answer=stated(each.name, value),
+                labels=form.kinds[each.name].values.labels_in(value, task.scheme_of(each)),
+                decided=own.row.why == Cause.RESOLUTION,
+            )
+            if (made := own.resolution) and made.is_stated:
+                found["reason"] = names.within(own.reason_for_key, made.created_at)
     return evidence
 
 
@@ -178,7 +178,7 @@ def why_absent(
         select(Item.name, Row.item_id).join(Item).where(Row.task_id == task.id, Row.split == split)
     )
     absent = [item_id for name, item_id in session.exec(query) if name not in frozen]
-    rows = load_rows(session, task, sorted(absent), access=UNSHOWN)
+    rows = load_rows(session, task, sorted(absent))
     return {each.item.name: why_left_out(each, names) for each in rows}
 
 

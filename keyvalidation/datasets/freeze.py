@@ -52,16 +52,22 @@ from keyvalidation.files import staged, write_files
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.intake.weights import Weights
-from keyvalidation.labeling.agreement import round_agreement
+from keyvalidation.labeling.agreement.rounds import round_agreement
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.database import batches, expect_bulk
 from keyvalidation.store.history import add_history
-from keyvalidation.store.locks import beside_annotators
-from keyvalidation.store.meanwhile import Shape, again_if_changed, require_shape, shape_of
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import BRIDGE, Item, Row, Version
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import bring_up_to_date, counted_snapshot
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task
+from keyvalidation.tasks.revisions import (
+    TaskRevision,
+    again_if_changed,
+    require_revision,
+    revise_task,
+    task_revision,
+)
+from keyvalidation.validation.tally import bring_up_to_date, counted_snapshot
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,7 +99,7 @@ class FreezeResult:
 @dataclass(frozen=True)
 class _Draft:
     task: str
-    shape: Shape
+    revision: TaskRevision
     began: float
     latest: Manifest | None
     changed: bool
@@ -173,7 +179,7 @@ def _draft(
         ]
         return _Draft(
             task_name,
-            shape_of(session, task),
+            task_revision(session, task),
             began,
             latest,
             changed,
@@ -195,14 +201,15 @@ def _store(project: Project, draft: _Draft) -> _Draft:
             write_files(after_commit.enter_context(staged(folder, unless_there=True)), draft.files)
         files = packed(draft.files) if draft.changed else {}
         marking = list(_marking_sides(draft.sides))
-        with project.write(beside_annotators(name)) as session:
+        with project.write(shared_task_lock(name)) as session:
             task = load_task(session, name)
-            require_shape(session, task, draft.shape)
+            require_revision(session, task, draft.revision)
             if draft.changed:
                 expect_bulk(connection := session.connection())
                 for statement in marking:
                     connection.execute(statement)
                 store_version(session, task, manifest, files)
+                revise_task(task)
                 for gate in (each for each in draft.gates if each.state == "waived"):
                     add_history(session, name, "waived", f"the {gate.name} gate of {folder.name}")
                 add_history(
@@ -339,8 +346,7 @@ def preview_split(
 
 def labels_without_dev_rows(project: Project, task_name: str, request: FreezeRequest) -> list[str]:
     """Those that the next version would have no dev row for."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         if not task.scheme.labels or task.kind.preferences:
             return []
         dev = {

@@ -22,8 +22,8 @@ from keyvalidation.datasets.folder import (
 from keyvalidation.datasets.schema import Evidence, Manifest, RowItem
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
-from keyvalidation.heldout.access import Access, require_access
 from keyvalidation.splits import DEV
+from keyvalidation.tasks.access import Access, require_access
 
 ERASED_TEXT = "(erased)"  # the input and key of the stand-in for an erased row
 COMPARED = ("key", "prompt", "check", "stratum", "group", "weight", "evidence")  # between versions

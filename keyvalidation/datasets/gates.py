@@ -10,19 +10,19 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.trivial import Trivial
 from keyvalidation.datasets.check_gate import CheckedRow, CheckFindings, examine_checks
 from keyvalidation.datasets.counts import Counts, count_rows
-from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.heldout.rows import held_out_items
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
-from keyvalidation.kinds.form_kinds import no_key_question
-from keyvalidation.labeling.agreement import GATE, AgreementReport, round_agreement
-from keyvalidation.labeling.finding_decisions import disputed_findings
-from keyvalidation.labeling.form_agreement import OVERLAP_GATE, QuestionAgreement, form_agreement
-from keyvalidation.labeling.rows import read_rows, row_ids
+from keyvalidation.labeling.agreement.forms import OVERLAP_GATE, QuestionAgreement, form_agreement
+from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
+from keyvalidation.labeling.disputes import disputed_findings
+from keyvalidation.questions.form_kinds import no_key_question
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, Source
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import ACCEPTED, bring_up_to_date
+from keyvalidation.tasks.access import UNSHOWN
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.held_out import held_out_items
+from keyvalidation.tasks.rows import load_rows, row_ids
+from keyvalidation.validation.tally import ACCEPTED, bring_up_to_date
 from keyvalidation.wording import counted, listed
 
 GATES = ("agreement", "strata", "settled", "vote", "checks")
@@ -61,15 +61,14 @@ def accepted_rows(
     session: Session, task: CurrentTask, waived: Collection[str]
 ) -> Iterator[CheckedRow]:
     ids = row_ids(session, task, col(Row.outcome).in_(outcomes_to_freeze(waived)))
-    for each in read_rows(session, task, ids, UNSHOWN):
+    for each in load_rows(session, task, ids, UNSHOWN):
         assert each.row.key is not None
         yield CheckedRow(each, task.check(each.item, each.row.key))
 
 
 def task_gates(project: Project, task_name: str, waived: Collection[str] = ()) -> list[Gate]:
     bring_up_to_date(project, task_name)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         return check_gates(session, task, round_agreement(session, task), waived)
 
 

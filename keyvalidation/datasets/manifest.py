@@ -21,11 +21,9 @@ from keyvalidation.datasets.schema import (
     Sampling,
     VoterUsed,
 )
-from keyvalidation.heldout.access import UNSHOWN
 from keyvalidation.intake.strata import Census, latest_sample
-from keyvalidation.labeling.agreement import AgreementReport
+from keyvalidation.labeling.agreement.rounds import AgreementReport
 from keyvalidation.labeling.rounds import list_rounds, round_result
-from keyvalidation.labeling.rows import row_ids, rows_where
 from keyvalidation.splits import DEV
 from keyvalidation.stats.power import (
     USUAL_BASELINE,
@@ -34,8 +32,9 @@ from keyvalidation.stats.power import (
     detectable_unpaired,
 )
 from keyvalidation.store.tables import BRIDGE, Exclusion, Label, Person, Role, Row, Source, State
-from keyvalidation.store.tasks import CurrentTask
-from keyvalidation.voting.voters import all_voters
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import STANDS, counted_rows, row_ids
+from keyvalidation.validation.voters import all_voters
 
 
 def provenance(
@@ -129,7 +128,7 @@ def _labels(
     excluded: list[ExcludedLabels] = []
     for each in session.exec(select(Exclusion).where(Exclusion.task_id == task.id)).all():
         theirs = select(func.count(col(Label.item_id).distinct())).where(
-            Label.task_id == task.id, Label.person_id == each.person_id
+            Label.task_id == task.id, Label.person_id == each.person_id, STANDS
         )
         excluded.append({"rows": session.exec(theirs).one(), "reason": names.within(each.reason)})
     return {
@@ -148,7 +147,7 @@ def _left_out(
     session: Session, task: CurrentTask, rows: Sequence[FrozenRow], names: Pseudonyms
 ) -> LeftOut:
     counts = count_rows(session, task)
-    drops = list(rows_where(session, task, Row.state == State.DROPPED, access=UNSHOWN))
+    drops = list(counted_rows(session, task, Row.state == State.DROPPED))
     bridging = len(row_ids(session, task, Row.group == BRIDGE, Row.state != State.DROPPED))
     found: LeftOut = {
         "open": counts.sampled - counts.dropped - bridging - len(rows),

@@ -48,6 +48,7 @@ class FindingMade(TypedDict):
     answer: str
     labels: list[str]  # that the answer gives, by which a board is cut
     decided: bool  # by a maintainer, where the annotators differed
+    reason: NotRequired[str]  # that they gave
 
 
 class Evidence(TypedDict):

@@ -1,7 +1,7 @@
 """The door to a frozen version's held-out rows, for work that makes no entry in the ledger.
 
 Each function reads whole rows and gives back no text of them: only outlines, counts and hashes.
-Two hand rows to a scorer or a search from a higher layer. tests/heldout/test_door.py lists those.
+Two hand rows to a scorer or a search from a higher layer. tests/tasks/test_door.py lists those.
 """
 
 import heapq
@@ -10,8 +10,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
-from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.number import written_number
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.registry import (
     JUDGED_TYPES,
     needs_judge,
@@ -20,14 +19,15 @@ from keyvalidation.checks.registry import (
     with_markers,
 )
 from keyvalidation.checks.trivial import Constants
+from keyvalidation.checks.types.number import written_number
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
 from keyvalidation.hashing import canonical, digest, stable_hash
-from keyvalidation.heldout.access import UNSHOWN, Access, is_held_out, require_access
 from keyvalidation.inference.budget import Forecast, Work, forecast
 from keyvalidation.inference.judge_forecast import with_judges
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.project import Project
+from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out, require_access
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")

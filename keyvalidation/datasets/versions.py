@@ -11,14 +11,13 @@ from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.folder import DATA_FILES, MANIFEST, is_frozen_folder
-from keyvalidation.datasets.frozen import Erased as Erased
 from keyvalidation.datasets.frozen import FrozenVersion, ProjectVersion, folder_gone, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.files import staged, write_files
 from keyvalidation.store.project import Project, open_project
 from keyvalidation.store.tables import Task, Version, VersionFile
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task
 from keyvalidation.wording import listed
 
 _REFERENCE = re.compile(r"(?P<task>[\w.-]+)(?:@[vV]?(?P<number>\d{1,9}))?")
@@ -83,8 +82,7 @@ def open_version(project: Project, task_name: str, number: int | None = None) ->
 def open_for_reading(project: Project, task_name: str, manifest: Manifest) -> FrozenVersion:
     """Open a version for a page that reads a few rows. It is verified again only if its files change."""
     number = manifest["version"]
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         folder = version_folder(project, task.name, number)
         redacted = _redacted_files(session, task.id, number)
         if not (redacted or folder.exists()):

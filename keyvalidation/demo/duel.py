@@ -5,9 +5,9 @@ from itertools import cycle, permutations
 from typing import Any
 
 from keyvalidation.intake.reading import InputFile, MadeFile
-from keyvalidation.labeling.rows import rows_where
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import read_task
+from keyvalidation.tasks.rows import rows_where
 from keyvalidation.wording import marked
 
 # From the best to the worst.
@@ -43,8 +43,7 @@ def paired_replies(file: InputFile) -> InputFile:
 
 def judges_entries(project: Project, task_name: str) -> Iterator[dict[str, Any]]:
     """A pair is hard where the worse reply is the longer."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         assert task.kind.judging
         for item in (each.item for each in rows_where(session, task)):
             better = item.meta["script_better"]

@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from keyvalidation.content.types import Panel
 from keyvalidation.grounding.puzzles import HARD
-from keyvalidation.kinds.content import Panel
-from keyvalidation.labeling.rows import rows_where
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import read_task
+from keyvalidation.tasks.rows import rows_where
 
 FINISHED_TASK = "numeric-grounding"
 ROUTER_TASK, DUEL_TASK = "router", "reply-duel"
@@ -22,8 +22,7 @@ def as_seen(panels: Iterable[Panel]) -> list[str]:
 
 def script_entries(project: Project, task_name: str, field: str) -> Iterator[dict[str, Any]]:
     """An entry for each row, and for each order of a pair. `field` holds the answer to give."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         for sampled in rows_where(session, task):
             meta, content, kind = sampled.item.meta, task.content(sampled.item), task.kind
             question = kind.prompting.instruction(content, task.scheme).splitlines()[0]

@@ -5,22 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 
 from keyvalidation.datasets.freeze import FreezeRequest, freeze
 from keyvalidation.datasets.versions import open_version
+from keyvalidation.decisions.desk import decide_row
+from keyvalidation.decisions.queue import read_review_queue
 from keyvalidation.demo.scripts import DUEL_TASK, FINISHED_TASK, ROUTER_TASK, SCORED, as_seen
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.inference.script import Script, scripted_answer
 from keyvalidation.judges.judging import JudgeRequest, judge_task
-from keyvalidation.labeling.queue import assign_items
-from keyvalidation.labeling.resolutions import Stage
-from keyvalidation.labeling.saving import Save, save_labels
+from keyvalidation.labeling.queue.assigning import assign_items
+from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.labeling.team import add_person, revoke_link
 from keyvalidation.runs.candidates import find_candidates
 from keyvalidation.runs.plan import RunRequest, plan_run
 from keyvalidation.runs.running import run_models
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Role
-from keyvalidation.voting.desk import decide_row
-from keyvalidation.voting.review_queue import read_review_queue
-from keyvalidation.voting.vote import VoteRequest, hold_vote
+from keyvalidation.tasks.record import Stage
+from keyvalidation.validation.vote import VoteRequest, hold_vote
 
 _LEAD, _ANNOTATORS = "simulated-lead", ("simulated-1", "simulated-2")
 _ANNOTATOR_ACCURACY = (0.97, 0.9)  # on the gate's rows, and on hard ones

@@ -7,7 +7,7 @@ from itertools import count
 from random import Random
 from typing import Any, Literal
 
-from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.grounding.chinese import CHINESE
 from keyvalidation.grounding.english import ENGLISH
 from keyvalidation.grounding.facts import Fact, Puzzle

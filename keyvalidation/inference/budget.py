@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
+from keyvalidation.content.types import Prompt
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.stored import ReplyKey, find_stored
-from keyvalidation.kinds.content import Prompt
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 

@@ -11,10 +11,10 @@ from copy import deepcopy
 from functools import cache
 from typing import Any
 
+from keyvalidation.content.types import Prompt
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Blocked, Completion, Ending, Transient
-from keyvalidation.kinds.content import Prompt
 from keyvalidation.store.settings import Price
 from keyvalidation.wording import encodable, quoted
 

@@ -9,12 +9,12 @@ from sqlmodel import Session
 
 from keyvalidation.checks.questions import YES, Findings, JudgeQuestion
 from keyvalidation.checks.registry import judged_parts
+from keyvalidation.content.types import Content, Prompt, input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.responders import ModelRequest, Responder, plain_models
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
-from keyvalidation.kinds.content import Content, Prompt, input_panels
 from keyvalidation.store.project import Project
 
 

@@ -9,13 +9,13 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
+from keyvalidation.content.types import Prompt, Tool
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
 from keyvalidation.inference.calls import Caller
 from keyvalidation.inference.catalog import Identity, Model, find_model
 from keyvalidation.inference.completion import Completion, SchemaRefused
 from keyvalidation.inference.gateway import attempt, price_of, require_usable, takes_schema
-from keyvalidation.kinds.content import Prompt, Tool
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import ModelSettings, Price
 

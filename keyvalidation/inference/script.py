@@ -7,7 +7,7 @@ is what the speaker means to say, and `slips` are what it may say instead. Some 
 from collections.abc import Sequence
 from typing import Any
 
-from keyvalidation.checks.abstention import ABSTENTION
+from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.hashing import stable_hash
 
 Script = Sequence[dict[str, Any]]

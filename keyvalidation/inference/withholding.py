@@ -3,14 +3,10 @@
 import re
 from functools import cached_property
 
-from sqlmodel import select
-
-from keyvalidation.heldout.rows import visible
 from keyvalidation.inference.completion import CallFailed, Fatal, NotAsked
 from keyvalidation.inference.responders import ModelRequest
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.database import Database
-from keyvalidation.store.tables import Item, Row
+from keyvalidation.tasks.held_out import held_out_subjects
 
 _QUOTATION = re.compile("“.*”", re.DOTALL)  # as `failures.quotation` marks it
 _WITHHELD = "an error whose text is withheld, since it may quote a held-out row"
@@ -24,9 +20,8 @@ class Withholder:
 
     @cached_property
     def _subjects(self) -> set[str]:
-        query = select(Item.content).join(Row).where(~visible())
         with self._database.read() as session:
-            return set(map(subject_of, session.exec(query.execution_options(yield_per=5000))))
+            return held_out_subjects(session)
 
     def showable(self, failure: Exception, request: ModelRequest) -> Exception:
         """Return the failure, with only answerkey's own words if the request's row is held out."""

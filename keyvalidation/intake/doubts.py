@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from keyvalidation.content.types import question_text
 from keyvalidation.intake.published.options import lists_options
 from keyvalidation.intake.reading.records import column_form
-from keyvalidation.kinds.content import question_text
 
 DoubtCode = Literal[
     "letters_without_options",

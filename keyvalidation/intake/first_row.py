@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.content.types import ACCEPT
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.items import NewItem
 from keyvalidation.intake.published.keys import Notation
-from keyvalidation.kinds.content import ACCEPT
 from keyvalidation.store.tables import Item
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class FirstRow:
         stored = {
             name: json.loads(getattr(new, name) or "null") for name in ("content", "check", "meta")
         }
+        new = new._replace(key=task.named(new.key))
         item = Item(task_id=task.id, name=new.name, key=new.key, digest=new.digest, **stored)
         content = task.content(item)
         key = new.key or (ACCEPT if content.open_ended else None)

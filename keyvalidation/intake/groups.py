@@ -8,9 +8,9 @@ from typing import Any
 from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import Content, exact_group, input_panels
 from keyvalidation.hashing import digest
 from keyvalidation.intake.near_duplicates import NearDuplicates
-from keyvalidation.kinds.content import Content, exact_group, input_panels
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import BRIDGE, Item, Row
 

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import bindparam, func, update
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import write_whole
 from keyvalidation.intake.columns import listed_columns
@@ -26,13 +27,13 @@ from keyvalidation.intake.reading.grid import no_such_columns
 from keyvalidation.intake.reading.records import Record, as_structure, as_text, find_column
 from keyvalidation.intake.redaction import Redactor, merged_rules
 from keyvalidation.intake.strata import Census, refresh_census
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.database import batches, expect_bulk, insert_many
 from keyvalidation.store.history import add_history
 from keyvalidation.store.tables import Erasure, Item, Repeat, Source
-from keyvalidation.store.tasks import CurrentTask
-from keyvalidation.wording import counted, quoted
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.wording import counted, encodable, quoted
 
 _PROBLEMS_SHOWN = 5
 _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traffic")
@@ -175,6 +176,7 @@ class Importer:
                 session.connection().execute(
                     _MORE_TRAFFIC.where(col(Item.id) == bindparam("item")), more
                 )
+            revise_task(task)
             task.record.redaction = self.rules
             task.record.items += self.imported
             task.record.arriving_after = task.record.arriving_by = None
@@ -227,7 +229,7 @@ class Importer:
             for each in self.bad
         )
         text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-        write_whole(path, text.encode(errors="replace"))
+        write_whole(path, encodable(text).encode())
         return str(path)
 
     def items(self) -> Iterator[tuple[Record, NewItem]]:

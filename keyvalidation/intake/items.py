@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from keyvalidation.checks import Check, parse_check
+from keyvalidation.content.types import ACCEPT, Content
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import canonical
 from keyvalidation.intake.columns import HIDDEN_FIELDS, KEPT_AS_METADATA, Columns, listed_columns
@@ -34,10 +35,9 @@ from keyvalidation.intake.reading.records import (
     as_text,
     column_form,
 )
-from keyvalidation.kinds.answer_keys import json_in, key_of, names_a_check
-from keyvalidation.kinds.base import Kind
-from keyvalidation.kinds.content import ACCEPT, Content
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.questions.answer_keys import json_in, key_of, names_a_check
+from keyvalidation.questions.base import Kind
+from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.wording import quoted
 
 MAX_ID_CHARACTERS = 300
@@ -223,6 +223,7 @@ class ItemMaker:
         }
         if "tools" in content and not self._shows_tools:
             meta.pop(layout.tools or "", None)
+        key = self._task.identified(key)
         identity: list[Any] = [key, check] if key else []
         for field in layout.kept:
             if text := as_text(values[field]).strip():

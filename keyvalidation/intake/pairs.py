@@ -9,7 +9,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, stable_hash
 from keyvalidation.intake.formats.base import without
 from keyvalidation.intake.reading.records import Record
-from keyvalidation.kinds.base import Kind
+from keyvalidation.questions.base import Kind
 from keyvalidation.wording import quoted
 
 Match = tuple[str, str]  # two models

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sqlalchemy import Text, bindparam, cast
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import exact_group
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import stable_hash
 from keyvalidation.intake import groups
@@ -29,11 +30,11 @@ from keyvalidation.intake.strata import (
     take_census,
 )
 from keyvalidation.intake.terms import asked_text
-from keyvalidation.kinds.content import exact_group
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches, expect_bulk, insert_many
-from keyvalidation.store.tables import NO_ROUND, Cause, Item, Label, Resolution, Row, Sample, State
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.store.tables import NO_ROUND, Cause, Decision, Item, Label, Row, Sample, State
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.wording import counted, listed, quoted, suggestion
 
 ROWS_PER_STRATUM = 20
@@ -189,7 +190,7 @@ def store_draw(session: Session, task: CurrentTask, draw: PreparedDraw) -> Sampl
     plan, outside = draw.plan, draw.rows
     if task.round.size is None and task.record.annotators:
         labelled = select(Label.item_id).where(Label.task_id == task.id)
-        worked_on = {*session.exec(labelled), *session.exec(select(Resolution.item_id))}
+        worked_on = {*session.exec(labelled), *session.exec(select(Decision.item_id))}
         _insert(
             session,
             task,
@@ -202,6 +203,7 @@ def store_draw(session: Session, task: CurrentTask, draw: PreparedDraw) -> Sampl
     session.add(
         Sample(task_id=task.id, seed=plan.seed, size=size, strata=strata, census=vars(plan.census))
     )
+    revise_task(task)
     if draw.grouping is None:
         return plan.result
     groups.store_groups(session, draw.grouping.changes)
@@ -331,7 +333,7 @@ def _insert(
         "task_id": task.id,
         "round": number,
         "state": State.WAITING.value,
-        "why": Cause.LABELS.value if is_in_round else None,
+        "why": Cause.LABELS.value if is_in_round else Cause.NOT_IN_A_ROUND.value,
         "needed": task.record.annotators if is_in_round else 0,
         "extra_labels": 0,
         "suspicion": 0,

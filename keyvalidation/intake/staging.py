@@ -12,9 +12,9 @@ from keyvalidation.intake.strata import Census, Strata, latest_sample, members, 
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.database import batches, expect_bulk
 from keyvalidation.store.erasures import last_erasure
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task
 
 _AT_A_TIME = 500
 
@@ -22,7 +22,7 @@ _AT_A_TIME = 500
 class StagedImport:
     def __init__(self, project: Project, task_name: str, request: ImportRequest) -> None:
         self._project, self._name, self._token = project, task_name, secrets.token_hex(8)
-        self._locks = beside_annotators(task_name)
+        self._locks = shared_task_lock(task_name)
         self._census: dict[int, Census] = {}  # by the sample whose strata it counts
         with project.write(self._locks) as session:
             task = load_task(session, task_name)
@@ -98,7 +98,7 @@ def _clear(project: Project, task_name: str) -> None:
             load_task(session, task_name, shows_nothing=True).record.arriving_after is not None
         )
     while is_left:
-        with project.write_batch(beside_annotators(task_name)) as session:
+        with project.write_batch(shared_task_lock(task_name)) as session:
             record = load_task(session, task_name, shows_nothing=True).record
             remove_arrivals(session, record, _AT_A_TIME)
             is_left = record.arriving_after is not None

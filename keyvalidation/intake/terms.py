@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from keyvalidation.kinds.content import chat_turns
+from keyvalidation.content.types import chat_turns
 
 # Han, kana, Thai, Lao, Khmer and Myanmar.
 UNSPACED = r"\u3400-\u9fff\u3040-\u30ff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from keyvalidation.content.types import Panel
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.intake.strata import Census, latest_sample
@@ -14,12 +15,11 @@ from keyvalidation.judges.pair_results import PairResult, preferences_of
 from keyvalidation.judges.rates import ModelRate, label_weights, model_rates
 from keyvalidation.judges.roster import authors_in, task_judges
 from keyvalidation.judges.scorecards import Disagreement, Scorecard, scorecard
-from keyvalidation.kinds.content import Panel
-from keyvalidation.labeling.agreement import round_agreement
-from keyvalidation.labeling.rows import find_item
+from keyvalidation.labeling.agreement.rounds import round_agreement
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task, read_task
+from keyvalidation.tasks.rows import item_id_of, load_items
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,10 @@ def differing_items(
     """Yield items on which a judge and people differ, with both values as a person reads them."""
     with project.read() as session:
         task = load_task(session, task_name).about(question)
-        items = [(each, find_item(session, task, each.item)) for each in card.differs[:limit]]
+        items = [
+            (each, next(load_items(session, task, [item_id_of(session, task, each.item)])))
+            for each in card.differs[:limit]
+        ]
     for each, item in items:
         said = partial(task.kind.values.describe, content=task.content(item))
         yield Disagreement(each.item, said(each.judge), said(each.people)), task.panels(item)
@@ -99,8 +102,7 @@ def judge_names(project: Project, task_name: str) -> dict[str, str]:
 
 def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> JudgedPairs:
     """Return what these judges chose, for a ranking."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         preferences_of(task)
         if not (known := {each.name: each for each in task_judges(session, task)}):
             raise AnswerkeyError(f"No judge has seen {task.name}.", code="not_judged")

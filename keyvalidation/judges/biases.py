@@ -7,13 +7,13 @@ import numpy as np
 
 from keyvalidation.judges.judged_items import JudgedItem
 from keyvalidation.judges.roster import judging_of
-from keyvalidation.kinds.base import Kind
+from keyvalidation.questions.base import Kind
 from keyvalidation.stats.estimate import Estimate, clustered_rate
 from keyvalidation.stats.paired import holm, sign_flip_p
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.regression import Effect, effects
 from keyvalidation.stats.table import Floats, coded
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 
 FIRST_SLOT, LENGTH, FORMATTING, OWN_FAMILY = "first slot", "length", "formatting", "own family"
 _FLAG_LEVEL = 0.01  # over all of one judge's tests

@@ -6,17 +6,16 @@ from statistics import fmean
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.heldout.rows import held_out_items, repeating_held_out
+from keyvalidation.checks.questions import YES
+from keyvalidation.content.types import exact_group
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import family_mean
 from keyvalidation.judges.pair_results import peoples_choice
 from keyvalidation.judges.roster import judging_of, task_judges
-from keyvalidation.kinds.base import Judging
-from keyvalidation.kinds.content import exact_group
-from keyvalidation.labeling.rows import load_rows
-from keyvalidation.store.database import batches
+from keyvalidation.questions.base import Judging
 from keyvalidation.store.tables import Cause, Item, Judge, Judgement, Reply, State
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import load_items, load_rows
 
 
 @dataclass
@@ -67,31 +66,32 @@ def load_judged_task(
     query = (
         select(Judgement, Reply.cost)
         .outerjoin(Reply)
-        .where(col(Judgement.judge_id).in_([each.id for each in judges]))
+        .where(
+            col(Judgement.judge_id).in_([each.id for each in judges]),
+            col(Judgement.voided_by).is_(None),
+        )
     )
     paid_for: set[tuple[int, int | None]] = set()  # equal questions share a call
     for said, cost in session.exec(query.execution_options(yield_per=5000)):
         verdict = verdicts[said.item_id][said.judge_id]
-        verdict.parts[said.part] = said.value
+        if not said.part:
+            verdict.parts[""] = task.named(said.value)
+        elif verdict.parts.get(part := task.choices.names.get(said.part, said.part)) != YES:
+            verdict.parts[part] = said.value  # merged labels apply if either did
         verdict.failed |= said.error is not None
         if said.error is None:
             verdict.costs.append(0.0 if (said.judge_id, said.reply_id) in paid_for else cost)
             paid_for.add((said.judge_id, said.reply_id))
     judged = {
         item.id: JudgedItem(item, exact_group(item.content), dict(verdicts[item.id]))
-        for batch in batches(sorted(verdicts))
-        for item in session.exec(select(Item).where(col(Item.id).in_(batch)).order_by(col(Item.id)))
+        for item in load_items(session, task, sorted(verdicts))
     }
     for verdict in (each for own in verdicts.values() for each in own.values()):
         if readable := {part: value for part, value in verdict.parts.items() if value is not None}:
             whole = len(readable) == len(verdict.parts)
             verdict.value = judging.from_findings(readable, task.scheme) if whole else None
-    rows = {each.item.id: each for each in load_rows(session, task, list(judged))}
-    others = [each.item for each in judged.values() if each.item.id not in rows]
-    hidden = held_out_items(session, task.id) | repeating_held_out(session, task.id, others)
-    judged = {item_id: each for item_id, each in judged.items() if item_id not in hidden}
-    sources = Counter[str]()
-    for sampled in rows.values():
+    held_out, sources = len(verdicts) - len(judged), Counter[str]()
+    for sampled in load_rows(session, task, list(judged)):
         if sampled.row.state == State.DROPPED or (
             task.asked and sampled.row.why == Cause.NOT_ASKED
         ):
@@ -105,5 +105,4 @@ def load_judged_task(
         if values:
             own.outcome = fmean(judging.outcome(each, task.scheme) for each in values)
             sources.update([each.source for each in sampled.labels] or ["key"])
-    held_out = len(verdicts.keys() & hidden)
     return JudgedTask(task, judging, judges, list(judged.values()), sources, held_out)

@@ -9,22 +9,22 @@ from sqlalchemy import delete, insert, true, tuple_
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.questions import JudgeQuestion
+from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.rows import held_out_items
 from keyvalidation.inference.budget import Budget, Forecast, Work, forecast
 from keyvalidation.inference.judging import judge_request, reject_same_family
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
 from keyvalidation.judges.roster import candidates_of, judging_of, promote_judge, register_judge
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.rows import row_ids, rows_where
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Cause, Item, Judgement, Row, State
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.held_out import held_out_items
+from keyvalidation.tasks.rows import load_items, row_ids, rows_where
 
 _CUT_OFF = "it was cut off before its verdict; raise max_tokens in its parameters"
 
@@ -55,7 +55,7 @@ class _Questions:
             self.judging = judging_of(self.task)
             self.items = _chosen_items(session, self.task, request.every_item)
             self.candidates = candidates_of(project, session, self.task)
-            self.each = len(self._about(session.get_one(Item, self.items[0])))
+            self.each = len(self._about(next(load_items(session, self.task, self.items[:1]))))
 
     def _about(self, item: Item) -> dict[str, JudgeQuestion]:
         content, most = self.task.content(item), self.request.max_length
@@ -70,7 +70,7 @@ class _Questions:
     def _requests(self, judge: Responder) -> Iterator[ModelRequest]:
         for batch in batches(self.items, 500):
             with self.project.read() as session:
-                items = session.exec(select(Item).where(col(Item.id).in_(batch))).all()
+                items = list(load_items(session, self.task, batch))
             for item in items:
                 for part, question in self._about(item).items():
                     self.open[judge, f"{item.id} {part}"] = question
@@ -150,13 +150,13 @@ def judge_task(
                     "reply_id": each.reply and each.reply.id,
                 }
             )
-        store_judgements(session, rows)
+        store_judgements(session, questions.task, rows)
         for each in answered:
             del questions.open[each.responder, each.request.row]
 
     total = len(judges) * len(questions.items) * questions.each
     work = questions.work(judges)
-    progress = sweep(project, work, total, keep, watch, budget, beside_annotators(task_name))
+    progress = sweep(project, work, total, keep, watch, budget, shared_task_lock(task_name))
     progress.add(Progress(0, failed=cut_off.total(), errors=cut_off))
     with project.write_task(task_name) as session:
         kept_back = [
@@ -165,7 +165,12 @@ def judge_task(
     return JudgingResult(progress, kept_back)
 
 
-def store_judgements(session: Session, rows: list[dict[str, Any]]) -> None:
+def store_judgements(session: Session, task: CurrentTask, rows: list[dict[str, Any]]) -> None:
+    for each in rows:  # a part is an order, or the label that the judge was asked about
+        if part := each["part"]:
+            each["part"] = task.choices.identities.get(part, part)
+        else:
+            each["value"] = task.identified(each["value"])
     slot = tuple_(col(Judgement.judge_id), col(Judgement.item_id), col(Judgement.part))
     for batch in batches(rows, 300):
         same = slot.in_([(each["judge_id"], each["item_id"], each["part"]) for each in batch])

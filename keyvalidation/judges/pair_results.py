@@ -7,17 +7,16 @@ from statistics import fmean
 
 from sqlmodel import Session
 
+from keyvalidation.content.types import Scheme
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import UNSHOWN
 from keyvalidation.judges.roster import judging_of
-from keyvalidation.kinds.base import Kind, Preferences
-from keyvalidation.kinds.content import Scheme
-from keyvalidation.labeling.agreement import require_position
-from keyvalidation.labeling.rows import RowWithLabels, rows_where
-from keyvalidation.labeling.states import majority
+from keyvalidation.labeling.agreement.rounds import require_position
+from keyvalidation.questions.base import Kind, Preferences
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Row, State
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.rows import RowWithLabels, counted_rows
+from keyvalidation.tasks.states import majority
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def peoples_choice(task: CurrentTask, sampled: RowWithLabels) -> str | None:
 
 
 def _choices(session: Session, task: CurrentTask) -> Iterator[tuple[RowWithLabels, str]]:
-    for sampled in rows_where(session, task, Row.state != State.DROPPED, access=UNSHOWN):
+    for sampled in counted_rows(session, task, Row.state != State.DROPPED):
         if (choice := peoples_choice(task, sampled)) is not None:
             yield sampled, choice
 
@@ -63,8 +62,7 @@ def gives_ratings(kind: Kind) -> bool:
 
 
 def peoples_pair_results(project: Project, task_name: str) -> list[PairResult]:
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         score = preferences_of(task).score
         return [
             PairResult.of(task, sampled.item, sampled.row.group, score(choice))
@@ -75,8 +73,7 @@ def peoples_pair_results(project: Project, task_name: str) -> list[PairResult]:
 def mean_ratings(project: Project, task_name: str) -> dict[str, float]:
     """Return the mean rating of each `model` of a rating task. A scale of words counts from 1."""
     ratings = defaultdict(list)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         labels = task.scheme.labels
         try:
             places = {label: require_position(label, "interval") for label in labels}

@@ -4,20 +4,20 @@ from collections.abc import Sequence
 
 from sqlmodel import col
 
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import digest
 from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.reading import MadeFile
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.labeling.tasks import create_task
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import MADE_FROM, Run, Score
-from keyvalidation.store.tasks import task_names
+from keyvalidation.tasks.current import task_names
 from keyvalidation.wording import marked
 
 

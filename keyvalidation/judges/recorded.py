@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from sqlmodel import Session
 
-from keyvalidation.checks.markup import fold
+from keyvalidation.checks.reading.markup import fold
+from keyvalidation.content.types import Content
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.judging import same_family_warning
@@ -15,11 +16,10 @@ from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
 from keyvalidation.judges.judging import store_judgements
 from keyvalidation.judges.roster import RECORDED, candidates_of, judging_of, register_judge
-from keyvalidation.kinds.base import Judging
-from keyvalidation.kinds.content import Content
-from keyvalidation.labeling.rows import find_item
+from keyvalidation.questions.base import Judging
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.rows import item_id_of
 from keyvalidation.wording import quoted
 
 _Verdicts = dict[tuple[int, str], str | None]  # by item and part
@@ -43,7 +43,7 @@ def import_verdicts(
                 {"judge_id": judge, "item_id": item, "part": part, "value": value}
                 for (item, part), value in verdicts.items()
             ]
-            store_judgements(session, rows)
+            store_judgements(session, task, rows)
 
 
 def _read(
@@ -56,7 +56,7 @@ def _read(
         with record.blamed():
             name, judge = restored(record.required("item")), restored(record.required("judge"))
             judge = spellings.setdefault(judge.casefold(), judge)
-            items[name] = items.get(name) or find_item(session, task, name).id
+            items[name] = items.get(name) or item_id_of(session, task, name)
             if record.text("simulated").strip().lower() == "true":
                 simulated.add(judge)
             parts = judging.findings(_value(task, record), _order(judging, record), task.scheme)

@@ -9,11 +9,11 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity, find_model
-from keyvalidation.kinds.base import Judging
+from keyvalidation.questions.base import Judging
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Judge, Judgement
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 
 RECORDED = "recorded"  # the terms of a judge whose verdicts came in a file
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 from sqlmodel import col, select
 
-from keyvalidation.heldout.rows import visible
-from keyvalidation.kinds.content import Content
-from keyvalidation.kinds.forms import FormQuestion, TaskForm
-from keyvalidation.labeling.cards import Card, form_card
-from keyvalidation.labeling.rows import load_rows
+from keyvalidation.content.types import Content
+from keyvalidation.labeling.queue.cards import Card, form_card
+from keyvalidation.questions.forms import FormQuestion, TaskForm
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Guideline, Row
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.held_out import visible
+from keyvalidation.tasks.rows import load_rows
 
 _EXAMPLE = Content(
     [{"role": "user", "content": "An invented example: can I return a lamp after three weeks?"}],
@@ -35,15 +35,13 @@ def as_form(task: CurrentTask) -> TaskForm:
 
 
 def current_form(project: Project, task_name: str) -> CurrentForm:
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (_, task):
         return CurrentForm(as_form(task), task.guideline.version)
 
 
 def preview_card(project: Project, task_name: str, form: TaskForm) -> Card:
     """It shows one of the task's rows, or an example while it has none."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         first = (
             select(Row.item_id).where(Row.task_id == task.id, visible()).order_by(col(Row.item_id))
         )

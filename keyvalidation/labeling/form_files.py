@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import bundled
-from keyvalidation.kinds.forms import TaskForm, checked_form
+from keyvalidation.questions.forms import TaskForm, checked_form
 
 STARTING_FORMS = {"rag": "A RAG answer", "agent": "An agent's run", "pair": "A pair, with reasons"}
 _MAX_CHARACTERS = 1_000_000

@@ -2,21 +2,27 @@
 
 import difflib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
-from sqlalchemy import exists, func, update
+from sqlalchemy import exists, func
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.forms import TaskForm, checked_form
 from keyvalidation.labeling.rounds import RoundRows, RoundStart, begin_round
 from keyvalidation.labeling.tasks import checked_guideline
 from keyvalidation.people.directory import signed_in_person
+from keyvalidation.questions.choices import Choices
+from keyvalidation.questions.forms import TaskForm, checked_form
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.seats import require_seat
-from keyvalidation.store.tables import Assignment, Guideline, Item, Label, Role, Row
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.store.tables import ActKind, Assignment, Guideline, Item, Label, Role, Row
+from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.record import begin_act
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import STANDS, row_ids
+from keyvalidation.tasks.settle import count_votes_again, settle
 from keyvalidation.wording import counted
 
 
@@ -25,6 +31,7 @@ class Revision:
     version: int
     changed: bool
     new_round: RoundStart | None
+    act: int | None = None  # by which it is undone
 
 
 @dataclass(frozen=True)
@@ -53,15 +60,13 @@ def revise_guideline(
     form: TaskForm | None = None,
     based_on: int | None = None,
     confirmed: bool = False,
-    always_asks: bool = False,
 ) -> Revision:
     """Make the next version, and start a round if asked. Changed labels or questions always start one.
 
     `based_on` is the version that was edited, so that a second tab overwrites nothing. A change to a
-    form that makes labels stop counting must be `confirmed`. With `always_asks`, so must any other.
+    form that makes labels stop counting must be `confirmed`.
     """
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         old = task.guideline
         text = old.text if text is None else checked_guideline(text)
         label_set = old.labels if labels is None else list(task.kind.values.label_set(labels))
@@ -75,34 +80,61 @@ def revise_guideline(
                 "Someone has saved another version since you opened this one. Look at that first.",
                 code="guideline_changed",
             )
-        if changed:
-            new = Guideline(
-                task_id=task.id, version=old.version + 1, text=text, labels=label_set, form=stored
-            )
-            session.add(new)
-            add_history(session, task.name, "revised", f"the guideline, to version {new.version}")
-            task = CurrentTask(task.record, new, task.round)
-            # The guideline is part of every prompt, so the votes must be counted again.
-            session.exec(update(Row).where(col(Row.task_id) == task.id).values(outcome=None))
         if new_round is None and asks_otherwise and (not form or _is_under_way(session, task)):
             new_round = "same"
-        asks_first = (form or always_asks) and asks_otherwise and not confirmed
+        if not (changed or new_round):
+            return Revision(old.version, False, None)
+        asks_first = form and asks_otherwise and not confirmed
         labelled = _labelled_rows(session, task) if asks_first else 0
-        started = begin_round(session, task, new_round, size) if new_round else None
+        details = (
+            {"guideline": old.version, "started_with": task.round.guideline} if changed else {}
+        )
+        act, now = begin_act(session, task.id, ActKind.REVISION, details=details), task
+        if changed:
+            now = _with_new_version(session, task, text=text, labels=label_set, form=stored)
+        started = begin_round(session, task, now, act, new_round, size) if new_round else None
         if labelled and (lost := labelled - _labelled_rows(session, task)) > 0:
             raise AnswerkeyError(
-                f"This starts a round in which {counted(lost, 'row')} must be reviewed again"
-                f"{', on every question' if form else ''}. Their labels and decisions stay on record, but "
+                f"This starts a round in which {counted(lost, 'row')} must be reviewed again, on every "
+                "question. Their labels and decisions stay on record, but "
                 "stop counting, in the findings too. Nothing has changed yet.",
                 code="costs_labels",
             )
-        if asks_otherwise and form and not started:
-            task.round.guideline = task.guideline.version
-        return Revision(task.guideline.version, changed, started)
+        if asks_otherwise:
+            settle(session, now, row_ids(session, now))
+        if asks_otherwise and not started:
+            act.details = act.details | {"asks_otherwise": True}
+            task.round.guideline = now.guideline.version
+        return Revision(now.guideline.version, changed, started, act.id)
+
+
+def _with_new_version(session: Session, task: CurrentTask, **fields: Any) -> CurrentTask:
+    """A label keeps its identity while its question keeps its name, or stays the key."""
+    version, choices = task.guideline.version + 1, dict(task.guideline.choices)
+    for name, own in task.under(Guideline(task_id=task.id, version=0, **fields)).questions.items():
+        before = task.questions.get(name, None if own.question else task)
+        kept = before.choices if before else Choices(**choices.get(name, {}))
+        if not before or set(before.scheme.labels) != set(own.scheme.labels):
+            kept = replace(kept.offering(own.scheme.labels, version), since=version)
+        choices[name] = kept.as_json()
+    add_history(session, task.name, "revised", f"the guideline, to version {version}")
+    return add_guideline(session, task, **fields, choices=choices, base=version)
+
+
+def add_guideline(session: Session, task: CurrentTask, **changes: Any) -> CurrentTask:
+    """Store the next version, and return the task under it."""
+    kept = task.guideline.model_dump(exclude={"version", "created_at"})
+    session.add(new := Guideline(**kept | changes, version=task.guideline.version + 1))
+    task.record.kind = task.under(new).kind.name
+    count_votes_again(session, Row.task_id == task.id)  # the guideline is part of every prompt
+    revise_task(task)
+    return load_task(session, task.name)
 
 
 def _labelled_rows(session: Session, task: CurrentTask) -> int:
-    is_labelled = exists().where(col(Label.item_id) == Row.item_id, col(Label.round) == Row.round)
+    is_labelled = exists().where(
+        col(Label.item_id) == Row.item_id, col(Label.round) == Row.round, STANDS
+    )
     return session.exec(select(func.count()).where(Row.task_id == task.id, is_labelled)).one()
 
 
@@ -122,14 +154,12 @@ def _next_form(
         ]
         form = checked_form({"questions": questions, "chinese": form.chinese})
     kind, before = form.task_kind, task.kind
-    if (kind.name, kind.layout.orders) != (before.name, before.layout.orders):
-        if task.record.items:
-            raise AnswerkeyError(
-                f"{task.name} has items, so the kind of its key question cannot change, nor whether "
-                "it compares two responses. For this form, add a new task.",
-                code="bad_form",
-            )
-        task.record.kind = kind.name
+    if task.record.items and (kind.name, kind.layout.orders) != (before.name, before.layout.orders):
+        raise AnswerkeyError(
+            f"{task.name} has items, so the kind of its key question cannot change, nor whether "
+            "it compares two responses. For this form, add a new task.",
+            code="bad_form",
+        )
     return form
 
 

@@ -4,36 +4,37 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import delete, func
+from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.rows import held_out_items
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf, Record
 from keyvalidation.intake.writing import restored
-from keyvalidation.labeling.exercises import ATTENTION, PRACTICE, is_current
-from keyvalidation.labeling.rows import find_item
-from keyvalidation.labeling.settle import settle
+from keyvalidation.labeling.queue.exercises import ATTENTION, PRACTICE, exercises_of, is_current
 from keyvalidation.people.directory import display_names
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import (
     NO_ROUND,
+    ActKind,
     Assignment,
+    Decision,
     Exercise,
     ExerciseAttempt,
     Item,
     Label,
-    Resolution,
     Row,
 )
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
+from keyvalidation.tasks.held_out import held_out_items
+from keyvalidation.tasks.record import EXERCISE, NewDecision, add_decisions, begin_act, void
+from keyvalidation.tasks.rows import STANDS, find_item
 from keyvalidation.wording import counted, quoted
 
 ExercisePurpose = Literal["practice", "attention"]
 MAX_EXERCISES = 200
-_METHOD = "exercise"
+_SET_ASIDE = "Annotators were given it with a known answer."
 
 
 @dataclass(frozen=True)
@@ -84,8 +85,15 @@ def add_exercises(
                 f"{file.name}: the file has no rows. Check that it is the right one.",
                 code="empty_file",
             )
+        # Each one's row is dropped, now or whenever it is sampled.
+        new = [
+            NewDecision(each, None, _SET_ASIDE, "dispute")
+            for each in found
+            if not session.get(Exercise, each)
+        ]
+        add_decisions(session, task, begin_act(session, task.id, ActKind.DECISION), new, EXERCISE)
         for exercise in found.values():
-            _store(session, exercise)
+            session.merge(exercise)
         if (
             session.exec(select(func.count()).where(Exercise.task_id == task.id)).one()
             > MAX_EXERCISES
@@ -94,7 +102,6 @@ def add_exercises(
                 f"A task has at most {MAX_EXERCISES} items with known answers. Give fewer.",
                 code="too_large",
             )
-        settle(session, task, found)
         add_history(
             session, task.name, "changed", f"{counted(len(found), 'item')}, set aside for {purpose}"
         )
@@ -114,7 +121,7 @@ def _require_unused(session: Session, item: Item, purpose: str) -> None:
             code="held_out",
         )
     dealt = select(Assignment.id).where(Assignment.item_id == item.id, Assignment.round != NO_ROUND)
-    labelled = select(Label.id).where(Label.item_id == item.id)
+    labelled = select(Label.id).where(Label.item_id == item.id, STANDS)
     if (row and row.split) or any(session.exec(query).first() for query in (dealt, labelled)):
         raise AnswerkeyError(
             f"{quoted(item.name)} is being labelled, or has been, and an item with known answers "
@@ -125,12 +132,9 @@ def _require_unused(session: Session, item: Item, purpose: str) -> None:
 
 def _add_answer(task: CurrentTask, item: Item, exercise: Exercise, record: Record) -> None:
     own = task.about(record.required("question") if task.form else None)
-    name, text = (
-        own.asked.name if own.asked else "",
-        record.figure(restored(record.required("label"))),
-    )
-    value = own.kind.values.parse(text, task.content(item), own.scheme)
-    if exercise.answers.setdefault(name, value) != value:
+    text = record.figure(restored(record.required("label")))
+    value = own.identified(own.kind.values.parse(text, task.content(item), own.scheme))
+    if exercise.answers.setdefault(own.asked_name, value) != value:
         raise AnswerkeyError(
             "this question has another answer above. Keep one.", code="conflicting_records"
         )
@@ -138,27 +142,9 @@ def _add_answer(task: CurrentTask, item: Item, exercise: Exercise, record: Recor
         exercise.why = f"{exercise.why}\n{why}".strip()
 
 
-def _store(session: Session, exercise: Exercise) -> None:
-    """Its row is dropped, now or whenever it is sampled."""
-    if not session.get(Exercise, exercise.item_id):
-        reason = "Annotators were given it with a known answer."
-        session.add(
-            Resolution(
-                item_id=exercise.item_id,
-                round=NO_ROUND,
-                stage="dispute",
-                method=_METHOD,
-                reason=reason,
-                last_label=0,
-            )
-        )
-    session.merge(exercise)
-
-
 def remove_exercise(project: Project, task_name: str, item_name: str) -> None:
     """Only one that nobody has been dealt can return to the set. The others stay, with their results."""
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         item = find_item(session, task, item_name)
         if not (exercise := session.get(Exercise, item.id)):
             raise AnswerkeyError(f"{quoted(item_name)} has no known answers.", code="no_such_item")
@@ -168,22 +154,21 @@ def remove_exercise(project: Project, task_name: str, item_name: str) -> None:
                 code="item_in_use",
             )
         session.delete(exercise)
-        session.exec(
-            delete(Resolution).where(
-                col(Resolution.item_id) == item.id, col(Resolution.method) == _METHOD
-            )
-        )
-        settle(session, task, [item.id])
+        own = (Decision.item_id == item.id, Decision.method == EXERCISE)
+        void(session, task, begin_act(session, task.id, ActKind.UNDO), Decision, *own)
         add_history(session, task.name, "changed", f"{item.name}, no longer for {exercise.purpose}")
 
 
 def list_exercises(project: Project, task_name: str) -> list[KnownAnswers]:
-    with project.read() as session:
-        task = load_task(session, task_name)
-        query = select(Exercise, Item).join(Item).where(Exercise.task_id == task.id)
+    with read_task(project, task_name) as (session, task):
+        query = select(Exercise, Item).join(Item).where(*exercises_of(task))
         return [
             KnownAnswers(
-                item.name, each.purpose, each.answers, each.why, is_current(task, each, item)
+                item.name,
+                each.purpose,
+                task.named_answers(each.answers),
+                each.why,
+                is_current(task, each, item),
             )
             for each, item in session.exec(query.order_by(col(Exercise.position)))
         ]
@@ -196,7 +181,7 @@ def exercise_results(project: Project, task_name: str) -> list[ExerciseResults]:
             select(ExerciseAttempt, Exercise, Item)
             .join(Exercise, col(Exercise.item_id) == ExerciseAttempt.item_id)
             .join(Item, col(Item.id) == Exercise.item_id)
-            .where(Exercise.task_id == task.id)
+            .where(*exercises_of(task))
             .order_by(col(ExerciseAttempt.id))
         )
         attempts = defaultdict[int, dict[int, tuple[bool, str, str]]](dict)
@@ -213,8 +198,9 @@ def exercise_results(project: Project, task_name: str) -> list[ExerciseResults]:
 
 def _is_right(task: CurrentTask, exercise: Exercise, item: Item, attempt: ExerciseAttempt) -> bool:
     """Free text is never wrong."""
-    for name, known in exercise.answers.items():
-        kind, given = task.about(name or None).kind, attempt.answers.get(name)
+    answers = task.named_answers(attempt.answers)
+    for name, known in task.named_answers(exercise.answers).items():
+        kind, given = task.about(name).kind, answers.get(name)
         if kind.agreement != "none" and (
             given is None or kind.values.common([known, given], task.content(item)) is None
         ):

@@ -8,15 +8,16 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import staged, write_synced
-from keyvalidation.heldout.ledger import Purpose, Use, looking
-from keyvalidation.heldout.rows import held_out_items
 from keyvalidation.intake.writing import require_table_name, table_bytes
-from keyvalidation.labeling.rows import excluded_people
 from keyvalidation.labeling.tables.layouts import COLUMNS
 from keyvalidation.labeling.tool_exports import Tool, for_tool
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Row
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.access import Access
+from keyvalidation.tasks.current import CurrentTask, StoredLabel, read_task
+from keyvalidation.tasks.held_out import held_out_items
+from keyvalidation.tasks.ledger import Purpose, Use, looking
+from keyvalidation.tasks.rows import STANDS, excluded_people, labels_where, load_items
 from keyvalidation.wording import moment
 
 _MORE_COLUMNS = (
@@ -53,14 +54,13 @@ def export_labels(
             code="bad_file_name",
             option="out",
         )
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         labelled = exists().where(col(Label.item_id) == Item.id)
         hidden = held_out_items(session, task.id, unsampled=labelled)
     use = Use(task_name, Purpose.EXPORT_LABELS, reason=reason)
     with staged(out) as draft, looking(lambda: project, use, heldout and bool(hidden)) as access:
         with project.read() as session:
-            labels = _chosen(session, task, history, set() if access else hidden)
+            labels = _chosen(session, task, history, access)
             rows = [line for each in labels for line in _lines(task, *each)]
             columns = (*COLUMNS, *_MORE_COLUMNS, *(["question"] if task.form else []))
             data = (
@@ -73,28 +73,28 @@ def export_labels(
 
 
 def _chosen(
-    session: Session, task: CurrentTask, history: bool, hidden: set[int]
-) -> list[tuple[Label, Item, str]]:
-    query = (
-        select(Label, Item, Person.name, Row.round)
-        .join(Item, col(Item.id) == Label.item_id)
-        .join(Person, col(Person.id) == Label.person_id)
-        .outerjoin(Row, col(Row.item_id) == Label.item_id)
-        .where(Label.task_id == task.id)
-        .order_by(col(Label.item_id), col(Label.person_id), col(Label.id))
-    )
+    session: Session, task: CurrentTask, history: bool, access: Access | None
+) -> list[tuple[StoredLabel, Item, str]]:
+    labelled = select(Label.item_id).where(Label.task_id == task.id, STANDS).distinct()
+    items = {
+        each.id: each for each in load_items(session, task, session.exec(labelled).all(), access)
+    }
+    rounds = dict(session.exec(select(Row.item_id, Row.round).where(Row.task_id == task.id)).all())
+    people = dict(session.exec(select(Person.id, Person.name)).all())
+    labels = labels_where(session, task, Label.task_id == task.id, STANDS)
     excluded = excluded_people(session, task)
     chosen = {
-        label.id if history else (label.item_id, label.person_id): (label, item, person)
-        for label, item, person, number in session.exec(query)
-        if label.item_id not in hidden
-        if history or (label.round == (number or NO_ROUND) and label.person_id not in excluded)
+        each.id if history else (each.item_id, each.person_id): each
+        for each in sorted(labels, key=lambda each: (each.item_id, each.person_id))
+        if each.item_id in items
+        if history
+        or (each.round == rounds.get(each.item_id, NO_ROUND) and each.person_id not in excluded)
     }
-    return list(chosen.values())
+    return [(each, items[each.item_id], people[each.person_id]) for each in chosen.values()]
 
 
 def _lines(
-    task: CurrentTask, label: Label, item: Item, person: str
+    task: CurrentTask, label: StoredLabel, item: Item, person: str
 ) -> Iterator[tuple[object, ...]]:
     """A form's label has a line for each of its answers."""
     for question, value in task.answers_of(label).items() or [(None, label.value)]:

@@ -1,44 +1,59 @@
-"""Importing labels from tables."""
+"""Importing labels from tables, which have a line for each item, annotator and question."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
-from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
-from keyvalidation.labeling.form_labels import merged, read_cards
-from keyvalidation.labeling.rows import find_item
-from keyvalidation.labeling.settle import settle
 from keyvalidation.labeling.tables.layouts import LabelReader, TableReading, TableRequest
 from keyvalidation.people.directory import new_person
+from keyvalidation.questions.form_answers import Answers, key_from, without_unasked
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
 from keyvalidation.store.engines import also_hold
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import NEW_PEOPLE
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Role, Row
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.wording import counted, quoted
+from keyvalidation.store.tables import NO_ROUND, ActKind, Item, Label, Person, Role, Row
+from keyvalidation.tasks.current import CurrentTask, StoredLabel, load_task
+from keyvalidation.tasks.record import add_labels, begin_act, stored_values
+from keyvalidation.tasks.rows import STANDS, find_item, items_where, labels_where
+from keyvalidation.wording import counted, listed, quoted
 
 LabelSource = Literal["people", "model", "simulated", "imported"]
+_ARTIFICIAL = ("model", "simulated")
 
 
 @dataclass
 class LabelImport:
+    """In a form, each answer counts as a label."""
+
     imported: int = 0
+    replaced: int = 0  # of those imported: the person had given another
     unchanged: int = 0
     blank: int = 0
     unsampled: int = 0  # of those imported; they count once their items are sampled
     unasked: int = 0  # answers that were left out, since the person's other answers rule them out
     other_source: int = 0  # of those unchanged: stored as another source's, which stands
     reading: TableReading | None = None
+    act: int | None = None  # by which it is undone
+
+
+@dataclass(slots=True)
+class _Card:
+    """What a file says that one person answered on one item."""
+
+    annotator: str
+    source: str
+    line: int
+    answers: Answers = field(default_factory=dict)
+    note: str = ""
 
 
 def import_labels(
@@ -54,7 +69,7 @@ def import_labels(
         task, reader = load_task(session, task_name), LabelReader(file, request or TableRequest())
         _require_names(file, reader.reading)
         task.about(question)
-        result = store_labels(session, task, _as_long_table(reader), source, question)
+        result = store_labels(session, task, file.name, _as_long_table(reader), source, question)
         result.reading = reader.reading
         return result
 
@@ -85,114 +100,125 @@ def _as_long_table(reader: LabelReader) -> Iterator[Record]:
 def store_labels(
     session: Session,
     task: CurrentTask,
+    file_name: str,
     records: Iterable[Record],
     source: LabelSource,
     question: str | None = None,
 ) -> LabelImport:
-    importer = _Importer(session, task, source)
-    if task.form:
-        importer.store_cards(records, question)
-    else:
-        for batch in batches(records):
-            importer.store(batch)
-    settle(session, task, sorted(importer.touched))
+    """A file's answers go over those that a person has already given, which otherwise stand."""
+    importer = _Importer(session, task, source, file_name)
+    for batch in batches(records):
+        importer.read(batch, question)
+    add_labels(session, task, importer.new_labels())
     for name, count in importer.by_annotator.items():
-        add_history(
-            session,
-            task.name,
-            "labelled",
-            f"{counted(count, 'label')} by {name}, from a file ({source})",
-        )
+        said = f"{counted(count, 'label')} by {name}, from a file ({source})"
+        add_history(session, task.name, "labelled", said)
     return importer.result
 
 
 class _Importer:
-    def __init__(self, session: Session, task: CurrentTask, source: LabelSource) -> None:
-        self.session, self.task, self.source = session, task, source
-        self.result = LabelImport()
-        self.touched: set[int] = set()
-        self.by_annotator = Counter[str]()
+    def __init__(self, session: Session, task: CurrentTask, source: LabelSource, file: str) -> None:
+        self.session, self.task, self.source, self.file = session, task, source, file
+        self.result, self.by_annotator = LabelImport(), Counter[str]()
         self._people: dict[str, int] | None = None
-        self._seen: dict[tuple[int, int], tuple[str, int]] = {}
+        self._cards: dict[tuple[int, int], _Card] = {}  # by item and person
 
-    def store(self, records: list[Record]) -> None:
+    def read(self, records: list[Record], question: str | None) -> None:
         session, task = self.session, self.task
         names = {restored(record.text("item").strip()) for record in records}
-        query = (
-            select(Item, Row.round)
-            .outerjoin(Row)
-            .where(items_of(task.id), col(Item.name).in_(names))
-        )
-        items = {item.name: (item, number) for item, number in session.exec(query)}
-        stored = select(Label).where(
-            col(Label.item_id).in_([item.id for item, _ in items.values()])
-        )
-        latest = {
-            (each.item_id, each.person_id, each.round): each
-            for each in session.exec(stored.order_by(col(Label.id)))
-        }
-        rows = []
+        found = items_where(session, task, items_of(task.id), col(Item.name).in_(names))
+        items = {each.name: each for each in found}
         for record in records:
             with record.blamed():
                 name = restored(record.required("item"))
-                item, number = items.get(name) or (find_item(session, task, name), None)
-                text = restored(record.text("label").strip())
-                if not text:
+                item = items.get(name) or find_item(session, task, name)
+                if text := restored(record.text("label").strip()):
+                    self._add_answer(record, item, self._asked(record, question), text)
+                else:
                     self.result.blank += 1
-                    continue
-                value = task.kind.values.parse(record.figure(text), task.content(item), task.scheme)
-                person = self._person(restored(record.required("annotator")))
-                before = latest.get((item.id, person, number or NO_ROUND))
-                if self._is_repeat(record, item, person, value) or (
-                    before and before.value == value
-                ):
-                    self.result.unchanged += 1
-                    if before and self._is_other(record, before.source):
-                        self.result.other_source += 1
-                    continue
-            rows.append(
-                {
-                    "item_id": item.id,
-                    "person_id": person,
-                    "round": number or NO_ROUND,
-                    "revision": before.revision + 1 if before else 1,
-                    "value": value,
-                    "note": restored(record.text("note").strip()),
-                    "source": self._source(record),
-                }
+
+    def _asked(self, record: Record, question: str | None) -> CurrentTask:
+        if not self.task.form:
+            return self.task
+        if not (name := record.text("question").strip() or question):
+            raise AnswerkeyError(
+                f"it names no question. Add a column question ({listed(self.task.questions, 30)}).",
+                code="missing_column",
             )
-            self.touched.add(item.id)
-            self.by_annotator[record.required("annotator")] += 1
-            self.result.imported += 1
-            self.result.unsampled += number is None
-        if rows:
-            statement = insert(Label).values(task_id=task.id, guideline=task.guideline.version)
-            session.connection().execute(statement, rows)
+        return self.task.about(name)
 
-    def store_cards(self, records: Iterable[Record], question: str | None) -> None:
-        cards, self.result.blank = read_cards(self.session, self.task, records, question)
-        for card in cards:
-            with card.record.blamed():
-                person = self._person(name := restored(card.record.required("annotator")))
-            made = merged(self.session, self.task, card, person, self._source(card.record))
-            self.result.unasked += made.unasked
-            self.result.unchanged += made.unchanged
-            if self._is_other(card.record, made.earlier_source):
-                self.result.other_source += made.unchanged
-            if made.label:
-                self.session.add(made.label)
-                self.touched.add(card.item.id)
-                self.by_annotator[name] += made.changed
-                self.result.imported += made.changed
-                self.result.unsampled += 0 if self.session.get(Row, card.item.id) else made.changed
+    def _add_answer(self, record: Record, item: Item, asked: CurrentTask, text: str) -> None:
+        value = asked.kind.values.parse(record.figure(text), asked.content(item), asked.scheme)
+        name, stated = restored(record.required("annotator")), record.text("source").strip().lower()
+        # An exported label that a model or a simulation made never comes back as anything else.
+        new = _Card(name, stated if stated in _ARTIFICIAL else self.source, record.number)
+        card = self._cards.setdefault((item.id, self._person(name)), new)
+        self.result.unchanged += asked.asked_name in card.answers
+        if (earlier := card.answers.setdefault(asked.asked_name, value)) != value:
+            raise AnswerkeyError(
+                f"this annotator already gave {quoted(item.name)} the label {quoted(earlier)} in "
+                f"{record.origin.unit} {card.line}{' or later' if asked.form else ''}. Keep one of the two.",
+                code="conflicting_records",
+            )
+        if (note := restored(record.text("note").strip())) not in card.note:
+            card.note = f"{card.note}\n{note}".strip()
 
-    def _source(self, record: Record) -> str:
-        """An exported label that a model or a simulation made never comes back as anything else."""
-        stated = record.text("source").strip().lower()
-        return stated if stated in ("model", "simulated") else self.source
+    def new_labels(self) -> Iterator[dict[str, Any]]:
+        session, task = self.session, self.task
+        for batch in batches(sorted(self._cards)):
+            ids = {item_id for item_id, _ in batch}
+            placed = select(Row.item_id, Row.round).where(col(Row.item_id).in_(ids))
+            rounds = dict(session.exec(placed).all())
+            stored = labels_where(session, task, col(Label.item_id).in_(ids), STANDS)
+            latest = {(each.item_id, each.person_id, each.round): each for each in stored}
+            items = items_where(session, task, col(Item.id).in_(ids)) if task.form else []
+            contents = {each.id: task.content(each) for each in items}
+            for item_id, person in batch:
+                card, number = self._cards[item_id, person], rounds.get(item_id, NO_ROUND)
+                before = latest.get((item_id, person, number))
+                if not (answers := self._merged(card, before, item_id in rounds)):
+                    continue
+                value = (
+                    key_from(task.form, answers, contents[item_id]) if task.form else answers[""]
+                )
+                # A card with a model's answer on it never passes for a person's.
+                kept = before if task.form else None
+                yield stored_values(task, value, answers) | {
+                    "item_id": item_id,
+                    "person_id": person,
+                    "round": number,
+                    "note": card.note or (kept.note if kept else ""),
+                    "source": kept.source if kept and kept.source in _ARTIFICIAL else card.source,
+                    "guideline": task.guideline.version,
+                    "act_id": self._act_id(),
+                }
 
-    def _is_other(self, record: Record, stored: str | None) -> bool:
-        return stored is not None and self._source(record) not in (stored, "imported")
+    def _merged(self, card: _Card, before: StoredLabel | None, is_sampled: bool) -> Answers | None:
+        """Count the card's answers, and return all of the person's if any has changed."""
+        result, form = self.result, self.task.form
+        earlier = self.task.answers_of(before) if before else {}
+        answers = without_unasked(form, {**earlier, **card.answers}) if form else card.answers
+        given = [name for name in card.answers if name in answers]
+        changed = [name for name in given if earlier.get(name) != answers[name]]
+        result.unchanged += len(given) - len(changed)
+        if before and card.source not in (before.source, "imported"):
+            result.other_source += len(given) - len(changed)
+        result.unasked += len({*card.answers, *(earlier if changed else ())} - answers.keys())
+        if not changed:
+            return None
+        result.imported += len(changed)
+        result.replaced += sum(name in earlier for name in changed)
+        result.unsampled += 0 if is_sampled else len(changed)
+        self.by_annotator[card.annotator] += len(changed)
+        return answers
+
+    def _act_id(self) -> int:
+        """A file that changes nothing is no act."""
+        if not self.result.act:
+            details = {"file": self.file}
+            act = begin_act(self.session, self.task.id, ActKind.LABEL_FILE, details=details)
+            self.result.act = act.id
+        return self.result.act
 
     def _person(self, name: str) -> int:
         if self._people is None:
@@ -204,16 +230,3 @@ class _Importer:
                 self.session, name, Role.ANNOTATOR, self.source == "simulated"
             ).id
         return self._people[form]
-
-    def _is_repeat(self, record: Record, item: Item, person: int, value: str) -> bool:
-        if (item.id, person) not in self._seen:
-            self._seen[item.id, person] = (value, record.number)
-            return False
-        earlier, number = self._seen[item.id, person]
-        if earlier != value:
-            raise AnswerkeyError(
-                f"this annotator already gave {quoted(item.name)} the label {quoted(earlier)} in "
-                f"{record.origin.unit} {number}. Keep one of the two.",
-                code="conflicting_records",
-            )
-        return True

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.labeling.resolutions import Decision, checked_reason
-from keyvalidation.labeling.rows import RowWithLabels
-from keyvalidation.labeling.states import opinions
 from keyvalidation.store.tables import Matching
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.record import NewDecision
+from keyvalidation.tasks.rows import RowWithLabels
+from keyvalidation.tasks.states import opinions
 
 _REASONS = {
     Matching.SAME: "The answers mean the same, so each wording is accepted.",
@@ -36,7 +36,7 @@ def answers_to_match(task: CurrentTask, sampled: RowWithLabels) -> AnswersToMatc
 
 def match_decision(
     task: CurrentTask, sampled: RowWithLabels, match: Matching, reason: str
-) -> Decision:
+) -> NewDecision:
     if not (found := answers_to_match(task, sampled)):
         raise AnswerkeyError(
             "This row has no written answers that differ. Give its key instead.",
@@ -46,4 +46,6 @@ def match_decision(
     if match in (Matching.FIRST, Matching.SECOND):
         others = list(found.answers)
         key = task.kind.values.preferred(others.pop(0 if match == Matching.FIRST else 1), others)
-    return Decision(sampled, "dispute", key, checked_reason(reason or _REASONS[match]), match)
+    return NewDecision(
+        sampled.item.id, key, reason or _REASONS[match], "dispute", bool(reason), match
+    )

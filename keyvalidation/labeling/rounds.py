@@ -1,21 +1,35 @@
 """Rounds: which rows are being labelled, and under which guideline."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, cast
 
-from sqlalchemy import ColumnElement, exists, update
+from sqlalchemy import ColumnElement, exists, func, insert, literal, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.labeling.agreement import AgreementReport, round_agreement
-from keyvalidation.labeling.form_agreement import form_agreement
-from keyvalidation.labeling.rows import load_rows, row_ids, rows_where
-from keyvalidation.labeling.settle import settle, settle_entering
+from keyvalidation.labeling.agreement.forms import form_agreement
+from keyvalidation.labeling.agreement.rounds import AgreementReport, round_agreement
 from keyvalidation.store.database import batches
+from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Guideline, Label, Round, Row, State
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.store.tables import (
+    NO_ROUND,
+    Act,
+    ActKind,
+    Departure,
+    Label,
+    Round,
+    Row,
+    State,
+)
+from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.record import begin_act, move_rows
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import STANDS, row_ids
+from keyvalidation.tasks.settle import derive
+from keyvalidation.wording import counted
 
 RoundRows = Literal["fresh", "same", "all"]
 
@@ -38,61 +52,122 @@ class RoundSummary:
 
 def admit_new_rows(session: Session, task: CurrentTask) -> None:
     """Let newly sampled rows into the current round, as far as a pilot has room."""
+    _return_after_withdrawal(session, task)
     if task.round.size is None:
         waiting = _outside(session, task)
     else:
         room = task.round.size - len(row_ids(session, task, Row.round == task.round.number))
         waiting = _outside(session, task, ~_was_labelled())[: max(room, 0)]
-    _move(session, task, waiting, task.round.number)
+    move_rows(session, task, waiting, task.round.number)
+
+
+def _return_after_withdrawal(session: Session, task: CurrentTask) -> None:
+    """A row of an import that was undone goes back to its round, unless that was labelled again."""
+    query = select(Departure).join(Act).join(Row, col(Row.item_id) == Departure.item_id)
+    found = session.exec(query.where(Act.task_id == task.id, Act.kind == ActKind.WITHDRAWAL)).all()
+    ended = select(Act.details).where(Act.task_id == task.id, Act.kind == ActKind.REVISION)
+    ended = ended.where(col(Act.voided_by).is_(None))
+    for act_id, number in {(each.act_id, each.round) for each in found}:
+        later = session.exec(ended.where(Act.id > act_id)).all()
+        is_undone = number != NO_ROUND and session.get_one(Round, (task.id, number)).voided_by
+        if not is_undone and all(each.get("repeats") != number for each in later):
+            ids = [each.item_id for each in found if (each.act_id, each.round) == (act_id, number)]
+            move_rows(session, task, ids, number)
+    for each in found:
+        session.delete(each)
 
 
 def open_round(project: Project, task_name: str) -> int:
     """End the pilot's limit: every open row joins the current round. Returns their number."""
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         task.round.size = None
+        revise_task(task)
         waiting = _outside(session, task)
-        _move(session, task, waiting, task.round.number)
+        move_rows(session, task, waiting, task.round.number)
         return len(waiting)
 
 
 def start_round(
     project: Project, task_name: str, rows: RoundRows, size: int | None = None
 ) -> RoundStart:
-    with project.write_task(task_name) as session:
-        return begin_round(session, load_task(session, task_name), rows, size)
+    with write_task(project, task_name) as (session, task):
+        act = begin_act(session, task.id, ActKind.REVISION)
+        return begin_round(session, task, task, act, rows, size)
 
 
 def begin_round(
-    session: Session, task: CurrentTask, rows: RoundRows, size: int | None
+    session: Session,
+    before: CurrentTask,
+    task: CurrentTask,
+    act: Act,
+    rows: RoundRows,
+    size: int | None,
 ) -> RoundStart:
-    """End the current round and start the next, on fresh rows, the same ones or all that are open."""
+    """End the round, as it was `before` this act, and start the next on fresh, the same or all rows."""
     if size is not None and size < 1:
         raise AnswerkeyError("A round needs at least one row.", code="out_of_range", option="size")
     ended = row_ids(session, task, Row.round == task.round.number, Row.state != State.DROPPED)
-    passed = _end_round(session, task)
-    failed = not passed and task.record.annotators > 1
-    returned = [
-        sampled.item.id
-        for sampled in rows_where(
-            session, task, Row.round != NO_ROUND, Row.state != State.DROPPED, access=UNSHOWN
+    passed = _end_round(session, before)
+    is_repeated = rows == "same" or (not passed and task.record.annotators > 1)
+    unfinished = row_ids(session, task, Row.round == task.round.number, Row.needed > 0)
+    returned = set(ended if is_repeated else unfinished)
+    if task.guideline is not before.guideline:  # rows go back too if their keys no longer follow
+        placed = row_ids(session, task, Row.round != NO_ROUND, Row.state != State.DROPPED)
+        returned.update(
+            each.stored.item_id
+            for each in derive(session, task, placed)
+            if (each.columns["key"], each.columns["needed"])
+            != (each.stored.key, each.stored.needed)
         )
-        if (
-            sampled.row.round == task.round.number
-            and (failed or rows == "same" or sampled.row.needed)
-        )
-        or not all(
-            task.is_value(sampled.item, value) for value in _values(sampled.row.key, sampled.labels)
-        )
-    ]
-    _move(session, task, returned, NO_ROUND)
+    note_departures(session, act, returned)
+    move_rows(session, task, returned, NO_ROUND)
     chosen = _choose(session, task, rows, size, ended)
     is_pilot = len(chosen) < len(_outside(session, task)) or (not chosen and size is not None)
-    number = task.round.number + 1
+    number = session.exec(select(func.max(Round.number)).where(Round.task_id == task.id)).one() + 1
     limit = (len(chosen) or size) if is_pilot else None
     session.add(Round(task_id=task.id, number=number, guideline=task.guideline.version, size=limit))
-    _move(session, task, chosen, number)
+    move_rows(session, task, chosen, number)
+    act.details = act.details | {"round": number, "repeats": is_repeated and task.round.number}
+    revise_task(task)
+    add_history(
+        session,
+        task.name,
+        "revised",
+        f"the round: {number} starts, on {counted(len(chosen), 'row')}",
+    )
     return RoundStart(number, len(chosen), len(returned), passed)
+
+
+def note_departures(session: Session, act: Act, item_ids: Iterable[int]) -> None:
+    """Record the rounds that these rows are about to leave."""
+    for batch in batches(item_ids):
+        rows = select(Row.item_id, literal(act.id), Row.round).where(col(Row.item_id).in_(batch))
+        session.exec(insert(Departure).from_select(["item_id", "act_id", "round"], rows))
+
+
+def take_back_round(session: Session, task: CurrentTask, act: Act, undo: Act) -> None:
+    """Each row returns to the round that it was in. Labels of the undone round stay on record."""
+    number, task.round.voided_by = task.round.number, undo.id
+    revise_task(task)
+    task = load_task(session, task.name)
+    task.round.result = None
+    adopted = (
+        col(Label.task_id) == task.id,
+        col(Label.round) == number,
+        col(Label.id) <= act.last_label,
+    )
+    session.exec(update(Label).where(*adopted).values(round=NO_ROUND))
+    move_rows(session, task, row_ids(session, task, Row.round == number), NO_ROUND)
+    departed = select(Departure.item_id, Departure.round).where(Departure.act_id == act.id)
+    by_round = defaultdict(list)
+    for item_id, earlier in session.exec(departed):
+        by_round[earlier].append(item_id)
+    for earlier, ids in by_round.items():
+        move_rows(session, task, ids, earlier)
+        for batch in batches(ids):  # some may have been withdrawn since
+            later = (col(Departure.item_id).in_(batch), col(Departure.act_id) > act.id)
+            session.exec(update(Departure).where(*later).values(round=earlier))
+    admit_new_rows(session, task)
 
 
 def task_rounds(project: Project, task_name: str) -> list[RoundSummary]:
@@ -101,24 +176,20 @@ def task_rounds(project: Project, task_name: str) -> list[RoundSummary]:
 
 
 def list_rounds(session: Session, task: CurrentTask) -> list[RoundSummary]:
-    query = select(Round).where(Round.task_id == task.id).order_by(col(Round.number))
+    query = (
+        select(Round)
+        .where(Round.task_id == task.id, col(Round.voided_by).is_(None))
+        .order_by(col(Round.number))
+    )
     return [
         RoundSummary(each.number, each.guideline, each.size, each.result)
         for each in session.exec(query)
     ]
 
 
-def _values(key: str | None, labels: list[Label]) -> list[str]:
-    return (
-        [key] if key is not None else [label.value for label in labels if label.value is not None]
-    )
-
-
 def _end_round(session: Session, task: CurrentTask) -> bool | None:
-    # Measured under the label set that the round started with, which may be about to change.
-    started = _as_started(session, task)
-    result = round_result(round_agreement(session, started))
-    if questions := form_agreement(session, started):
+    result = round_result(round_agreement(session, task))
+    if questions := form_agreement(session, task):
         verdicts = [each.passes for each in questions if each.passes is not None]
         result["passed"] = all(verdicts) if verdicts else None
         result["questions"] = {
@@ -135,11 +206,6 @@ def round_result(report: AgreementReport) -> dict[str, Any]:
         "alpha": asdict(report.figures.alpha),
         "passed": report.passes,
     }
-
-
-def _as_started(session: Session, task: CurrentTask) -> CurrentTask:
-    guideline = session.get(Guideline, (task.id, task.round.guideline))
-    return CurrentTask(task.record, guideline or task.guideline, task.round)
 
 
 def _choose(
@@ -161,7 +227,7 @@ def _choose(
 
 
 def _was_labelled() -> ColumnElement[bool]:
-    return exists().where(col(Label.item_id) == Row.item_id, col(Label.round) != NO_ROUND)
+    return exists().where(col(Label.item_id) == Row.item_id, col(Label.round) != NO_ROUND, STANDS)
 
 
 def _outside(session: Session, task: CurrentTask, *conditions: ColumnElement[bool]) -> list[int]:
@@ -170,31 +236,3 @@ def _outside(session: Session, task: CurrentTask, *conditions: ColumnElement[boo
         Row.task_id == task.id, Row.round == NO_ROUND, Row.state != State.DROPPED, *conditions
     )
     return list(session.exec(query.order_by(col(Row.position))))
-
-
-def _move(session: Session, task: CurrentTask, item_ids: list[int], number: int) -> None:
-    for batch in batches(sorted(item_ids)):
-        fresh_start = {"round": number, "extra_labels": 0, "adjudicated_after": None}
-        session.exec(update(Row).where(col(Row.item_id).in_(batch)).values(fresh_start))
-        if number == NO_ROUND:
-            settle(session, task, batch)
-        else:
-            _adopt_imported_labels(session, task, batch, number)
-            settle_entering(session, task, batch)
-
-
-def _adopt_imported_labels(
-    session: Session, task: CurrentTask, item_ids: list[int], number: int
-) -> None:
-    waiting = session.exec(
-        select(Label).where(col(Label.item_id).in_(item_ids), Label.round == NO_ROUND)
-    ).all()
-    sampled_rows = {
-        sampled.item.id: sampled
-        for sampled in load_rows(
-            session, task, {label.item_id for label in waiting}, access=UNSHOWN
-        )
-    }
-    for label in waiting:
-        if task.is_answered(sampled_rows[label.item_id].item, label):
-            label.round = number

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, select
 
-from keyvalidation.checks.markers import FIELD
+from keyvalidation.checks.reading.markers import FIELD
+from keyvalidation.content.chinese import LANGUAGES
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.columns import HIDDEN_FIELDS
 from keyvalidation.intake.reading.records import column_form
-from keyvalidation.kinds import find_kind
-from keyvalidation.kinds.base import Kind
-from keyvalidation.kinds.chinese import LANGUAGES
-from keyvalidation.kinds.forms import TaskForm
+from keyvalidation.questions import find_kind
+from keyvalidation.questions.base import Kind
+from keyvalidation.questions.forms import TaskForm
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Guideline, Round, Task
-from keyvalidation.store.tasks import CurrentTask, load_task, task_names
+from keyvalidation.tasks.current import CurrentTask, load_task, task_names
 from keyvalidation.wording import quoted
 
 MAX_ANNOTATORS = 20

@@ -8,8 +8,6 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.labeling.rows import row_ids
-from keyvalidation.labeling.settle import settle
 from keyvalidation.people.directory import find_person, new_person, person_named
 from keyvalidation.people.links import Invitation, issue_link, withdraw_link
 from keyvalidation.store.history import add_history
@@ -26,7 +24,9 @@ from keyvalidation.store.tables import (
     Seat,
     Task,
 )
-from keyvalidation.store.tasks import CurrentTask, load_task, task_names
+from keyvalidation.tasks.current import CurrentTask, load_task, task_names
+from keyvalidation.tasks.rows import STANDS, row_ids
+from keyvalidation.tasks.settle import settle
 from keyvalidation.wording import listed, quoted
 
 _FIRST = "first-maintainer"
@@ -86,8 +86,7 @@ def exclude_person(project: Project, task_name: str, name: str, reason: str) -> 
             )
         session.add(Exclusion(task_id=task.id, person_id=person.id, reason=reason.strip()))
         add_history(session, task.name, "excluded", f"the labels of {person.name}")
-        theirs = select(Label.item_id).where(Label.task_id == task.id, Label.person_id == person.id)
-        rows = row_ids(session, task, col(Row.item_id).in_(theirs))
+        rows = _labelled_by(session, task, person)
         _release_rows(session, person)
         settle(session, task, rows)
         _reconsider_passed_rows(session)
@@ -104,8 +103,7 @@ def include_person(project: Project, task_name: str, name: str) -> int:
             )
         session.delete(exclusion)
         add_history(session, task.name, "undid", f"the exclusion of {person.name}")
-        theirs = select(Label.item_id).where(Label.task_id == task.id, Label.person_id == person.id)
-        settle(session, task, rows := row_ids(session, task, col(Row.item_id).in_(theirs)))
+        settle(session, task, rows := _labelled_by(session, task, person))
         _reconsider_passed_rows(session)
         return len(rows)
 
@@ -123,8 +121,12 @@ def count_labelled(project: Project, task_name: str, name: str) -> int:
     """The rows that excluding this person would affect."""
     with project.read() as session:
         task, person = load_task(session, task_name), find_person(session, name)
-        theirs = select(Label.item_id).where(Label.task_id == task.id, Label.person_id == person.id)
-        return len(row_ids(session, task, col(Row.item_id).in_(theirs)))
+        return len(_labelled_by(session, task, person))
+
+
+def _labelled_by(session: Session, task: CurrentTask, person: Person) -> list[int]:
+    own = (Label.task_id == task.id, Label.person_id == person.id, STANDS)
+    return row_ids(session, task, col(Row.item_id).in_(select(Label.item_id).where(*own)))
 
 
 def give_tasks(project: Project, name: str, tasks: Sequence[str]) -> None:
@@ -173,7 +175,7 @@ def given_tasks(project: Project) -> dict[str, list[str]]:
 
 
 def closed_tasks(project: Project) -> list[str]:
-    """Those that the signed-in maintainer has still to label."""
+    """Return the tasks that the signed-in maintainer has still to label."""
     with project.read() as session:
         return unfinished_tasks(session, person) if (person := actor(session)) else []
 

@@ -7,16 +7,18 @@ from itertools import groupby
 from typing import Any, Literal
 
 from keyvalidation.intake.reading.records import as_text
-from keyvalidation.kinds.base import Form
-from keyvalidation.store.tables import Item, Label
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.questions.base import Form
+from keyvalidation.store.tables import Item
+from keyvalidation.tasks.current import CurrentTask, StoredLabel
 
 Tool = Literal["label-studio", "argilla"]
 _SOLE_QUESTION = "label"
 _Answer = tuple[str, Form, str]  # its question's name and form, and its value
 
 
-def for_tool(tool: Tool, task: CurrentTask, labels: Sequence[tuple[Label, Item, str]]) -> bytes:
+def for_tool(
+    tool: Tool, task: CurrentTask, labels: Sequence[tuple[StoredLabel, Item, str]]
+) -> bytes:
     record = _label_studio_task if tool == "label-studio" else _argilla_record
     records = []
     for _, own in groupby(labels, lambda each: each[1].id):
@@ -28,11 +30,9 @@ def for_tool(tool: Tool, task: CurrentTask, labels: Sequence[tuple[Label, Item, 
     return json.dumps(records, ensure_ascii=False, indent=1).encode()
 
 
-def _answers(task: CurrentTask, item: Item, label: Label) -> Iterator[_Answer]:
-    given = task.answers_of(label) if task.form else {"": label.value}
-    for name, value in given.items():
-        if value is not None and (not task.form or name in task.form.kinds):
-            own = task.about(name or None)
+def _answers(task: CurrentTask, item: Item, label: StoredLabel) -> Iterator[_Answer]:
+    for name, value in task.answers_of(label).items():
+        if own := task.questions.get(name):
             yield (
                 name or _SOLE_QUESTION,
                 own.kind.layout.form(task.content(item), own.scheme),

@@ -6,12 +6,12 @@ from keyvalidation.checks import Verdict
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.probe import fault_in
 from keyvalidation.checks.registry import needs_judge, types_in
-from keyvalidation.checks.written import WrittenCheck
+from keyvalidation.checks.types.written import WrittenCheck
+from keyvalidation.content.types import Content
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.answer_keys import as_asked, check_of, key_of
-from keyvalidation.kinds.content import Content
+from keyvalidation.questions.answer_keys import as_asked, check_of, key_of
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task
 
 
 @dataclass(frozen=True)

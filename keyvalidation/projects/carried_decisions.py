@@ -7,11 +7,20 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.hashing import digest
-from keyvalidation.labeling.resolutions import Decision, record_decisions
-from keyvalidation.labeling.rows import RowWithLabels, load_rows, rows_where
-from keyvalidation.labeling.settle import settle
-from keyvalidation.store.tables import CheckedFile, Item, KeyDoubt, Resolution, Row, Task
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.store.tables import (
+    Act,
+    ActKind,
+    CheckedFile,
+    Decision,
+    DecisionKind,
+    Item,
+    KeyDoubt,
+    Row,
+    Task,
+)
+from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act, void
+from keyvalidation.tasks.rows import RowWithLabels, load_rows, rows_where
 
 
 @dataclass(frozen=True)
@@ -49,9 +58,10 @@ def _identity(item: Item) -> str:
 
 
 def _last_words(session: Session, task: CurrentTask) -> Iterator[_LastWord]:
-    when = func.max(func.coalesce(Resolution.undone_at, Resolution.created_at))
-    query = select(Resolution.item_id, when).join(Item).where(Item.task_id == task.id)
-    times = dict(session.exec(query.group_by(col(Resolution.item_id))).all())
+    acts = col(Act.id) == func.coalesce(Decision.voided_by, Decision.act_id)
+    query = select(Decision.item_id, func.max(Act.created_at)).join(Act, acts)
+    query = query.where(Act.task_id == task.id, Decision.kind == DecisionKind.ANSWER)
+    times = dict(session.exec(query.group_by(col(Decision.item_id))).all())
     return (
         _LastWord(each, times[each.item.id]) for each in load_rows(session, task, sorted(times))
     )
@@ -59,14 +69,15 @@ def _last_words(session: Session, task: CurrentTask) -> Iterator[_LastWord]:
 
 def _copy(session: Session, task: CurrentTask, sampled: RowWithLabels, word: _LastWord) -> bool:
     if not (made := word.sampled.resolution):
-        for each in sampled.resolutions:
-            each.undone_at = word.at
-        settle(session, task, [sampled.item.id])
-        return bool(sampled.resolutions)
-    (copy,) = record_decisions(
-        session, task, [Decision(sampled, "review", made.key, made.reason)], "file"
+        if earlier := [each.id for each in sampled.decisions()]:
+            undo = begin_act(session, task.id, ActKind.UNDO, created_at=word.at)
+            void(session, task, undo, Decision, col(Decision.id).in_(earlier))
+        return bool(earlier)
+    act = begin_act(
+        session, task.id, ActKind.DECISION, person_id=made.person_id, created_at=word.at
     )
-    copy.method, copy.person_id, copy.created_at = made.method, made.person_id, word.at
+    copy = NewDecision(sampled.item.id, made.key, made.reason, is_stated=made.is_stated)
+    add_decisions(session, task, act, [copy], made.method)
     doubt = session.get(KeyDoubt, word.sampled.item.id)
     if doubt and not session.get(KeyDoubt, sampled.item.id):
         session.add(

@@ -8,7 +8,7 @@ from sqlmodel import Session
 from keyvalidation.datasets.versions import stored_manifests
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
 from keyvalidation.intake.strata import Census, latest_sample
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 
 _THIN_BELOW = 2 / 3  # of the rows that its share of today's traffic would give it
 

@@ -1,6 +1,7 @@
 """Erasing items: their text, and all that was said about them."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,15 +10,13 @@ from typing import Any
 from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.erased import release_versions
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf
 from keyvalidation.intake.strata import refresh_census
 from keyvalidation.intake.writing import restored
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.item_work import count_labels, delete_items
-from keyvalidation.labeling.rows import find_item
 from keyvalidation.store import tables
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.database import DatabaseFault, Unavailable, batches
@@ -28,7 +27,9 @@ from keyvalidation.store.locks import ERASING
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
 from keyvalidation.store.tables import Item, Reply, Score, Task, Vote
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.rows import find_item
+from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.wording import counted
 
 _SHORTEST_TEXT = 3
@@ -102,7 +103,10 @@ def forget(
 
 
 def _every_item(session: Session) -> Iterator[Any]:
-    query = select(Item.id, Item.task_id, Item.name, Item.content, Item.meta, Item.key)  # type: ignore[call-overload]
+    """The items of undone imports are among them."""
+    owner = func.coalesce(Item.task_id, tables.Act.task_id).label("task_id")
+    query = select(Item.id, owner, Item.name, Item.content, Item.meta, Item.key, Item.voided_by)  # type: ignore[call-overload]
+    query = query.outerjoin(tables.Act, col(tables.Act.id) == Item.voided_by)
     yield from session.exec(query.execution_options(yield_per=5000))
 
 
@@ -120,9 +124,6 @@ def _holding(session: Session, task: CurrentTask | None, text: str) -> Iterator[
             item.content, item.meta, {"key": item.key or ""}, *earlier.get(item.id, ())
         ):
             yield subject_of(item.content)
-    for aside in session.exec(select(tables.SetAside)):
-        if (not task or aside.task_id == task.id) and holds(aside.content, aside.meta):
-            yield subject_of(aside.content)
 
 
 def _earlier_contents(session: Session) -> dict[int, list[Mapping[str, Any]]]:
@@ -138,8 +139,6 @@ def _erase(
 ) -> Forgotten:
     result, names = Forgotten(), dict(session.exec(select(Task.id, Task.name)).all())
     chosen, made = dict[int, str](), set()
-    # Release 0.1.0 could store a reply after its item was erased. Those go now too.
-    orphans = set(session.exec(select(tables.Erasure.subject)))
     earlier = _earlier_contents(session)
     subjects = subjects | {  # what was made from an item quotes it as it then was
         subject_of(content)
@@ -149,33 +148,30 @@ def _erase(
     }
     for item in _every_item(session):
         subject, name = subject_of(item.content), names[item.task_id]
-        orphans.discard(subject)
         if subject in subjects and task and item.task_id != task.id:
-            result.other_tasks = sorted({*result.other_tasks, name})
+            result.other_tasks = sorted({*result.other_tasks, *([] if item.voided_by else [name])})
         elif subject in subjects or item.meta.get(tables.MADE_FROM) in subjects:
             chosen[item.id] = name
             made |= {subject, *map(subject_of, earlier.get(item.id, ()))}
-            result.items.setdefault(name, []).append(item.name)
+            if item.voided_by:
+                result.set_aside += 1
+            else:
+                result.items.setdefault(name, []).append(item.name)
     for batch in batches(chosen):
         result.labels += session.exec(
             select(func.count()).where(col(tables.Label.item_id).in_(batch))
         ).one()
-        delete_items(session, batch)
-    for aside in session.exec(select(tables.SetAside)).all():
-        subject, is_own = subject_of(aside.content), not task or aside.task_id == task.id
-        if (subject in subjects and is_own) or aside.meta.get(tables.MADE_FROM) in subjects:
-            made.add(subject)
-            result.labels += count_labels(aside.work)
-            result.set_aside += 1
-            session.delete(aside)
-    if chosen or result.set_aside:
+        session.exec(delete(Item).where(col(Item.id).in_(batch)))
+    if chosen:
         clear_index(session)
-    result.replies = _erase_replies(session, made | orphans)
+    result.replies = _erase_replies(session, made)
     record_erasures(session, made)
     for name, items in result.items.items():
         own = load_task(session, name)
         own.record.items -= len(items)
         refresh_census(session, own.id)
+        rows = update(tables.Row).where(col(tables.Row.task_id) == own.id)
+        session.exec(rows.values(changed_at=time.time()))  # their weights have changed
         if checked := session.get(tables.CheckedFile, own.id):
             checked.compressed = None
         result.versions += release_versions(project, session, own, made)
@@ -198,11 +194,7 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
         }
         session.exec(update(Score).where(col(Score.reply_id).in_(replies)).values(blank))
         voted = select(Vote.item_id).where(col(Vote.reply_id).in_(replies))
-        session.exec(
-            update(tables.Row).where(col(tables.Row.item_id).in_(voted)).values(outcome=None)
-        )
-        for table in (Vote, tables.Judgement):
-            session.exec(delete(table).where(col(table.reply_id).in_(replies)))
+        count_votes_again(session, col(tables.Row.item_id).in_(voted))
         for kept in (tables.Call, tables.ReplyDecision):
             session.exec(delete(kept).where(col(kept.subject).in_(batch)))
         count += session.exec(delete(Reply).where(col(Reply.subject).in_(batch))).rowcount

@@ -2,28 +2,39 @@
 
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import exists, func, or_
+from sqlalchemy import exists, func, or_, update
 from sqlmodel import Session, col, delete, select
 
+from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
 from keyvalidation.intake.sampling import add_rows
 from keyvalidation.intake.strata import Strata, latest_sample, refresh_census
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.item_work import count_labels, delete_items, put_back, take_work
-from keyvalidation.labeling.rounds import admit_new_rows
-from keyvalidation.labeling.rows import row_ids
-from keyvalidation.labeling.settle import settle
+from keyvalidation.labeling.rounds import admit_new_rows, note_departures
 from keyvalidation.store import tables
 from keyvalidation.store.arrivals import items_of, remove_arrivals
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Item, Repeat, Row, SetAside, Source
-from keyvalidation.store.tasks import CurrentTask, load_task
+from keyvalidation.store.tables import (
+    Act,
+    ActKind,
+    Departure,
+    Item,
+    ItemEdit,
+    Label,
+    Repeat,
+    Row,
+    Source,
+)
+from keyvalidation.tasks.current import CurrentTask, read_task, write_task
+from keyvalidation.tasks.record import ALL_WORK, begin_act, bring_back, count_labels, set_aside
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import items_where, row_ids
 from keyvalidation.wording import counted, moment
 
 
@@ -35,6 +46,7 @@ class ListedImport:
     records: int
     items: int
     undone: bool
+    held: int  # items that it added or repeated, and that are still there
 
 
 @dataclass(frozen=True)
@@ -45,11 +57,10 @@ class UndoneImport:
     rows: int
     labels: int  # set aside
     kept: int  # items that a later import holds too
-    traffic_is_unsure: bool  # it is from a release that did not record repeats
 
 
 def list_imports(project: Project, task_name: str) -> list[ListedImport]:
-    with project.read() as session:
+    with read_task(project, task_name) as (session, task):
         return [
             ListedImport(
                 number,
@@ -58,8 +69,11 @@ def list_imports(project: Project, task_name: str) -> list[ListedImport]:
                 each.records,
                 each.items,
                 bool(each.undone_at),
+                session.exec(
+                    select(func.count(col(Item.id))).where(items_of(task.id), held_by(each))
+                ).one(),
             )
-            for number, each in enumerate(_sources(session, load_task(session, task_name)), 1)
+            for number, each in enumerate(_sources(session, task), 1)
         ]
 
 
@@ -102,8 +116,7 @@ def undo_import(
     project: Project, task_name: str, number: int, dry_run: bool = False
 ) -> UndoneImport:
     """Take out the items that no other import holds, and the traffic that this one added."""
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         source = find_import(session, task, number)
         _require_undoable(source, number)
         remove_arrivals(session, task.record)
@@ -123,24 +136,16 @@ def undo_import(
                 number=number,
             )
         kept = session.exec(select(func.count(col(Item.id))).where(*own)).one() - len(going)
-        first = _sources(session, task)[0]
-        unsure = any(
-            not each.knows_repeats and each.records > each.items
-            for each in (source, *others)
-            if each is not first
-        )
-        labels = _set_aside(session, task, alone)
-        result = UndoneImport(number, source.name, len(going), len(rows), labels, kept, unsure)
-        if dry_run:
-            session.rollback()
-            return result
-        for batch in batches(going):
-            delete_items(session, batch)
+        labels = _withdraw(session, task, alone)
+        result = UndoneImport(number, source.name, len(going), len(rows), labels, kept)
         _take_back_traffic(session, source)
         source.undone_at, source.fingerprint = time.time(), f"undone {source.id}"
         task.record.items -= len(going)
         _mend_sample(session, task)
         add_history(session, task.name, "undid", f"import {number}: {counted(len(going), 'item')}")
+        revise_task(task)
+        if dry_run:
+            session.rollback()
         return result
 
 
@@ -155,27 +160,20 @@ def _require_undoable(source: Source, number: int) -> None:
         )
 
 
-def _set_aside(session: Session, task: CurrentTask, alone: list[Any]) -> int:
-    """An item with only models' replies is kept too, so that `forget` can still find those."""
-    kinds: tuple[Any, ...] = (tables.Label, tables.Resolution, tables.Vote, tables.Judgement)
+def _withdraw(session: Session, task: CurrentTask, alone: list[Any]) -> int:
+    """Items that were worked on stay, outside the task. Returns the number of their labels."""
+    kinds: tuple[Any, ...] = (*ALL_WORK, tables.Vote, tables.ItemEdit)
     is_worked_on = or_(*(exists().where(table.item_id == Item.id) for table in kinds))
-    labels = 0
-    for item, number in session.exec(
-        select(Item, Row.round).outerjoin(Row).where(*alone, is_worked_on)
-    ).all():
-        work = take_work(session, item.id)
-        labels += count_labels(work)
-        session.add(
-            SetAside(
-                task_id=task.id,
-                name=item.name,
-                content=item.content,
-                meta=item.meta,
-                round=number,
-                work=work,
-            )
+    act = begin_act(session, task.id, ActKind.WITHDRAWAL)
+    for batch in batches(session.exec(select(Item.id).where(*alone, is_worked_on)).all()):
+        note_departures(session, act, batch)
+        session.exec(delete(Row).where(col(Row.item_id).in_(batch)))
+        set_aside(session, task, act, batch, ALL_WORK)
+        session.exec(
+            update(Item).where(col(Item.id).in_(batch)).values(task_id=None, voided_by=act.id)
         )
-    return labels
+    session.exec(delete(Item).where(*alone).execution_options(synchronize_session=False))
+    return count_labels(session, Label.task_id == task.id, Label.voided_by == act.id)
 
 
 def _take_back_traffic(session: Session, source: Source) -> None:
@@ -205,48 +203,64 @@ def _mend_sample(session: Session, task: CurrentTask) -> None:
 
 
 def bring_back_work(session: Session, task: CurrentTask, newer_than: int) -> int:
-    """Give new items the work that was set aside with the same text. Returns the labels that return."""
+    """Let new items take over the work on withdrawn ones with the same text, edits included.
+
+    Returns the number of labels that count again.
+    """
     waiting = defaultdict(list)
-    for aside in session.exec(select(SetAside).where(SetAside.task_id == task.id)):
-        waiting[subject_of(aside.content)].append(aside)
-    if not waiting:
-        return 0
+    withdrawals = select(Act.id).where(Act.task_id == task.id, Act.kind == ActKind.WITHDRAWAL)
+    for old in session.exec(select(Item).where(col(Item.voided_by).in_(withdrawals))).all():
+        edits = select(ItemEdit.before).where(ItemEdit.item_id == old.id).order_by(col(ItemEdit.id))
+        for subject in {
+            subject_of(old.content),
+            subject_of(session.exec(edits).first() or old.content),
+        }:
+            waiting[subject].append(old)
     new = select(Item.id, Item.name, Item.content).where(items_of(task.id), Item.id > newer_than)
-    found = [
-        (item_id, name, subject)
-        for item_id, name, content in session.exec(new.execution_options(yield_per=5000))
-        if (subject := subject_of(content)) in waiting
+    pairs = [
+        (old.name != name, -old.id, item_id, old)
+        for item_id, name, content in (
+            session.exec(new.execution_options(yield_per=5000)) if waiting else ()
+        )
+        for old in waiting.get(subject_of(content), ())
     ]
-    # Where several items have one text, each first takes the work of its own name.
-    found.sort(key=lambda each: all(aside.name != each[1] for aside in waiting[each[2]]))
-    labels, rounds = 0, {}
-    for item_id, name, subject in (each for each in found if waiting[each[2]]):
-        aside = next((each for each in waiting[subject] if each.name == name), waiting[subject][0])
-        waiting[subject].remove(aside)
-        put_back(session, item_id, aside.work)
-        labels += count_labels(aside.work)
-        if aside.round is not None:
-            rounds[item_id] = aside.round
-        session.delete(aside)
-    _sample_again(session, task, rounds)
+    heirs, taken = dict[int, Item](), set[int]()
+    for *_, item_id, old in sorted(pairs, key=lambda each: each[:3]):  # its own name comes first
+        if item_id not in heirs and old.id not in taken:
+            heirs[item_id] = old
+            taken.add(old.id)
+    labels = sum(_take_over(session, task, item_id, old) for item_id, old in heirs.items())
+    _sample_again(session, task, heirs)
     return labels
 
 
-def _sample_again(session: Session, task: CurrentTask, rounds: dict[int, int]) -> None:
+def _take_over(session: Session, task: CurrentTask, item_id: int, old: Item) -> int:
+    assert old.voided_by
+    labels = count_labels(session, Label.item_id == old.id, Label.voided_by == old.voided_by)
+    for table in tables.Table.metadata.sorted_tables:
+        if any(key.references(Item.__table__) for key in table.foreign_keys):  # type: ignore[attr-defined]
+            session.exec(table.update().where(table.c.item_id == old.id).values(item_id=item_id))
+    session.exec(update(Item).where(col(Item.id) == item_id).values(content=old.content))
+    bring_back(session, task, old.voided_by, [item_id])
+    session.delete(old)
+    return labels
+
+
+def _sample_again(session: Session, task: CurrentTask, item_ids: Collection[int]) -> None:
     """If the whole sample went, the labels count again once their items are drawn."""
-    if not rounds or not (sample := latest_sample(session, task.id)):
+    if not item_ids or not (sample := latest_sample(session, task.id)):
         return
-    strata = Strata(**sample.strata)
-    read = strata.reader()
-    for item_id, number in rounds.items():
-        item = session.get_one(Item, item_id)
-        add_rows(
-            session,
-            task,
-            strata.stratum(read(item.content if strata.derived else item.meta)),
-            [item_id],
-        )
-        session.get_one(Row, item_id).round = number
-    settle(session, task, [each for each, number in rounds.items() if number != NO_ROUND])
+    read = (strata := Strata(**sample.strata)).reader()
+    withdrawn = select(Departure.item_id).join(Act).where(Act.kind == ActKind.WITHDRAWAL)
+    for batch in batches(item_ids):
+        for item in items_where(
+            session, task, col(Item.id).in_(batch), col(Item.id).in_(withdrawn)
+        ):
+            add_rows(
+                session,
+                task,
+                strata.stratum(read(item.content if strata.derived else item.meta)),
+                [item.id],
+            )
     admit_new_rows(session, task)
     _mend_sample(session, task)

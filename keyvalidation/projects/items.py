@@ -18,9 +18,9 @@ from keyvalidation.labeling.label_files import LabelSource, store_labels
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.projects.imports import bring_back_work
 from keyvalidation.store.history import add_history
-from keyvalidation.store.meanwhile import again_if_changed, require_shape, shape_of
 from keyvalidation.store.project import Project
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task, read_task
+from keyvalidation.tasks.revisions import again_if_changed, require_revision, task_revision
 from keyvalidation.wording import counted
 
 
@@ -41,7 +41,9 @@ def import_items(
         with project.write_task(task_name) as session:
             task, result = staged.finish(session)
             result.returned = bring_back_work(session, task, importer.newest)
-            result.labels = store_labels(session, task, importer.labels(), source).imported
+            result.labels = store_labels(
+                session, task, request.file.name, importer.labels(), source
+            ).imported
             if dry_run:
                 session.rollback()
             else:
@@ -51,8 +53,7 @@ def import_items(
 
 def strata_choices(project: Project, task_name: str) -> list[str | None]:
     """What the task can be sampled by. Once it has a sample, that is settled."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         if sample := latest_sample(session, task.id):
             return [sample.strata["by"]]
         fields = known_fields(session, task)
@@ -67,14 +68,13 @@ def preview_sample(project: Project, task_name: str, request: SampleRequest) -> 
 
 def sample_task(project: Project, task_name: str, request: SampleRequest) -> SampleResult:
     def attempt() -> SampleResult:
-        with project.read() as session:
-            task = load_task(session, task_name)
-            shape, draw = (
-                shape_of(session, task),
+        with read_task(project, task_name) as (session, task):
+            revision, draw = (
+                task_revision(session, task),
                 prepare_draw(session, task, plan_sample(session, task, request)),
             )
         with project.write_task(task_name) as session:
-            require_shape(session, task := load_task(session, task_name), shape)
+            require_revision(session, task := load_task(session, task_name), revision)
             result = store_draw(session, task, draw)
             admit_new_rows(session, task)
             add_history(session, task.name, "sampled", counted(result.added, "row"))

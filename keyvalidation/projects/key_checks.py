@@ -18,7 +18,6 @@ from sqlmodel import Session, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, sha256
-from keyvalidation.heldout.rows import count_held_out
 from keyvalidation.inference.budget import Forecast
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.formats import PLAIN
@@ -27,15 +26,16 @@ from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import ReadOptions
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
-from keyvalidation.kinds import KINDS, find_kind
-from keyvalidation.kinds.base import Kind
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import create_task
 from keyvalidation.projects.carried_decisions import carry_over
+from keyvalidation.questions import KINDS, find_kind
+from keyvalidation.questions.base import Kind
 from keyvalidation.store.project import Project, temporary_project
 from keyvalidation.store.tables import CheckedFile, Row, State
-from keyvalidation.store.tasks import CurrentTask, load_task, task_names
-from keyvalidation.voting.vote import VoteRequest, forecast_vote, require_models
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names
+from keyvalidation.tasks.held_out import count_held_out
+from keyvalidation.validation.vote import VoteRequest, forecast_vote, require_models
 from keyvalidation.wording import counted, listed
 
 DEFAULT_KIND = "answer"
@@ -132,8 +132,7 @@ def checked_file_name(project: Project, task_name: str) -> str | None:
 @contextmanager
 def kept_file(project: Project, task_name: str) -> Iterator[ImportRequest]:
     """The project's copy of a checked file, which is on disk while the block lasts."""
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         found = session.get_one(CheckedFile, task.id)
         if count_held_out(session, Row.task_id == task.id):
             raise AnswerkeyError(

@@ -6,24 +6,24 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
+from keyvalidation.content.types import Content
 from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.items import ItemMaker
 from keyvalidation.intake.published.notation import in_notation
 from keyvalidation.intake.reading.records import Record
-from keyvalidation.kinds.content import Content
-from keyvalidation.labeling.reasons import reason_for_key
-from keyvalidation.labeling.rows import RowWithLabels, rows_where
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.ballots import Ballot, with_ballots
-from keyvalidation.voting.challenges import IN_DOUBT
-from keyvalidation.voting.key_patterns import KeyPattern, key_patterns
-from keyvalidation.voting.learning import ReviewOutlook, review_outlook
-from keyvalidation.voting.ranking import RowDoubt, doubts_on, keyed_row
-from keyvalidation.voting.review import doubted_rows
-from keyvalidation.voting.tally import bring_up_to_date, outcome
-from keyvalidation.voting.voters import Voter, current_voters
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.rows import RowWithLabels, rows_where
+from keyvalidation.tasks.settle import open_review
+from keyvalidation.validation.ballots import Ballot, with_ballots
+from keyvalidation.validation.challenges import IN_DOUBT
+from keyvalidation.validation.key_patterns import KeyPattern, key_patterns
+from keyvalidation.validation.learning import ReviewOutlook, review_outlook
+from keyvalidation.validation.ranking import RowDoubt, doubts_on, keyed_row
+from keyvalidation.validation.review import doubted_rows
+from keyvalidation.validation.tally import bring_up_to_date, outcome
+from keyvalidation.validation.voters import Voter, current_voters
 
 
 class KeyStatus(StrEnum):
@@ -83,12 +83,11 @@ class KeyFindings:
 
 def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyFindings:
     bring_up_to_date(project, task_name)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         rows = {each.item.name: each for each in rows_where(session, task)}
         keyed = [each for each in rows.values() if each.row.key]
         cast = {each.item.id: ballots for each, ballots in with_ballots(session, task, keyed)}
-        doubts = doubts_on(session, keyed)
+        doubts = doubts_on(session, task, keyed)
         suspects = doubted_rows(session, task, with_waiting=True)
         ranks = {name: rank for rank, name in enumerate(suspects, 1)}
         importer, found = Importer(session, task, items), []
@@ -122,9 +121,16 @@ def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyF
         )
 
 
+def _asked_for_review(sampled: RowWithLabels) -> str | None:
+    """Return why a person sent the row to review. The ranking's own doubt is not such a reason."""
+    return (
+        request.reason if (request := open_review(sampled)) and request.method != IN_DOUBT else None
+    )
+
+
 def _status(sampled: RowWithLabels, ballots: Sequence[Ballot]) -> KeyStatus:
     row = sampled.row
-    if row.challenge not in (None, IN_DOUBT):
+    if _asked_for_review(sampled):
         return KeyStatus.CONTESTED
     if made := sampled.resolution:
         if made.key is None:
@@ -141,9 +147,9 @@ def _with_suggestion(
 ) -> KeyFinding:
     if finding.status in DECIDED:
         suggested = sampled.row.key if finding.status == KeyStatus.CORRECTED else None
-        finding = replace(finding, suggested=suggested, note=reason_for_key(sampled))
+        finding = replace(finding, suggested=suggested, note=sampled.reason_for_key)
     else:
-        note = None if sampled.row.challenge == IN_DOUBT else sampled.row.challenge
+        note = _asked_for_review(sampled)
         finding = replace(
             finding, suggested=finding.doubt.suggested if finding.rank else None, note=note
         )

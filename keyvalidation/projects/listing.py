@@ -7,15 +7,15 @@ from sqlmodel import select
 from keyvalidation.datasets.check_gate import unsound_checks
 from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.errors import require_known
-from keyvalidation.heldout.ledger import Purpose, Use, looking
-from keyvalidation.heldout.rows import count_held_out
 from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import Weights
-from keyvalidation.labeling.rows import rows_where
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Item, Outcome, Row, State
-from keyvalidation.store.tasks import load_task
-from keyvalidation.voting.tally import ACCEPTED, IN_REVIEW, bring_up_to_date
+from keyvalidation.store.tables import Item, Row, State
+from keyvalidation.tasks.current import read_task
+from keyvalidation.tasks.held_out import count_held_out
+from keyvalidation.tasks.ledger import Purpose, Use, looking
+from keyvalidation.tasks.rows import rows_where
+from keyvalidation.validation.tally import IN_REVIEW, bring_up_to_date, state_name
 
 UNSOUND = "unsound"  # a settled row whose check fails the `checks` gate
 AT_A_DESK = (State.DISPUTED, *IN_REVIEW)
@@ -41,8 +41,7 @@ def list_rows(
 ) -> list[ListedRow]:
     require_known("state", state, STATES)
     bring_up_to_date(project, task_name)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         wanted = heldout and count_held_out(session, Row.task_id == task.id) > 0
     use = Use(task_name, Purpose.LIST, reason=reason)
     with looking(lambda: project, use, wanted) as access, project.read() as session:
@@ -56,7 +55,7 @@ def list_rows(
         return [
             ListedRow(
                 item=sampled.item.name,
-                state=_state(row),
+                state=state_name(row),
                 stratum=row.stratum,
                 weight=weights.of(row.stratum, sampled.item.traffic),
                 group=row.group,
@@ -67,11 +66,5 @@ def list_rows(
                 text="\n\n".join(panel.text for panel in task.panels(sampled.item)),
             )
             for sampled in rows
-            if state in (None, _state(row := sampled.row))
+            if state in (None, state_name(row := sampled.row))
         ]
-
-
-def _state(row: Row) -> str:
-    if row.state != State.SETTLED:
-        return row.state
-    return "accepted" if row.outcome in ACCEPTED else row.outcome or Outcome.UNVOTED

@@ -4,7 +4,6 @@ import heapq
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 from sqlalchemy import exists, or_
 from sqlmodel import col, delete, select
@@ -14,12 +13,13 @@ from keyvalidation.intake import groups
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM, SampleRequest, allocate, turn_of
 from keyvalidation.intake.strata import Census, Member, Strata, latest_sample
 from keyvalidation.labeling.rounds import admit_new_rows
-from keyvalidation.store import tables
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Assignment, Item, Row
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import write_task
+from keyvalidation.tasks.record import PEOPLES_WORK
+from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.wording import counted
 
 
@@ -35,17 +35,15 @@ def shrink_sample(
     project: Project, task_name: str, size: int, dry_run: bool = False
 ) -> ShrunkSample:
     """The last drawn leave first, so that topping up with the same seed brings them back."""
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         if not (sample := latest_sample(session, task.id)):
             raise AnswerkeyError(f"{task.name} has no sample to shrink.", code="does_not_apply")
-        kinds: tuple[Any, ...] = (tables.Label, tables.Resolution, tables.FindingDecision)
         must_stay = or_(
             col(Row.split).is_not(None),
             exists().where(
                 col(Assignment.item_id) == Row.item_id, col(Assignment.held_until) > time.time()
             ),
-            *(exists().where(table.item_id == Row.item_id) for table in kinds),
+            *(exists().where(table.item_id == Row.item_id) for table in PEOPLES_WORK),
         )
         query = select(Row.stratum, must_stay, Item.id, Item.name, Item.traffic).join(Item)  # type: ignore[call-overload]
         have, staying, free = Counter[str](), Counter[str](), defaultdict(list)
@@ -83,10 +81,9 @@ def shrink_sample(
         )
         if dry_run or not going:
             return result
-        derived: tuple[Any, ...] = (tables.KeyDoubt, tables.RowFinding, Row)
         for batch in batches(going):
-            for table in derived:
-                session.exec(delete(table).where(table.item_id.in_(batch)))
+            session.exec(delete(Row).where(col(Row.item_id).in_(batch)))
+        revise_task(task)
         sample.size = result.sampled
         if result.sampled <= groups.MAX_ROWS:
             groups.regroup(session, task.id)

@@ -1,38 +1,33 @@
 """Where a task stands, and what to do next."""
 
 from dataclasses import dataclass
-from itertools import takewhile
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.counts import Counts, count_rows
 from keyvalidation.datasets.versions import stored_manifests
-from keyvalidation.labeling.agreement import GATE, AgreementReport, round_agreement
-from keyvalidation.labeling.finding_decisions import disputed_findings, open_findings
-from keyvalidation.labeling.form_agreement import QuestionAgreement, form_agreement
-from keyvalidation.labeling.resolutions import late_labels
-from keyvalidation.labeling.settle import available_annotators
+from keyvalidation.labeling.agreement.forms import QuestionAgreement, form_agreement
+from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
+from keyvalidation.labeling.disputes import disputed_findings, late_labels, open_findings
 from keyvalidation.projects.drift import Drift, measure_drift
 from keyvalidation.runs.attempts import count_answered
-from keyvalidation.store.history import about_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import (
     BRIDGE,
     NO_ROUND,
     Cause,
-    Event,
+    Guideline,
     Row,
     RowFinding,
     Run,
     State,
     Version,
 )
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.review import held_out_waiting
-from keyvalidation.voting.tally import ACCEPTED, bring_up_to_date
-
-_CHANGES_ROWS = ("labelled", "resolved", "undid", "revised", "excluded", "forgot", "edited")
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.settle import available_annotators
+from keyvalidation.validation.review import held_out_waiting
+from keyvalidation.validation.tally import ACCEPTED, bring_up_to_date
 
 
 @dataclass(frozen=True)
@@ -63,8 +58,7 @@ class Status(Counts):
 
 def task_status(project: Project, task_name: str) -> Status:
     bring_up_to_date(project, task_name)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         counts = count_rows(session, task)
         waiting = (Row.task_id == task.id, Row.state == State.WAITING)
         needed = (
@@ -155,15 +149,11 @@ def _changed_since_freeze(session: Session, task: CurrentTask) -> bool:
     if not (version := _latest_version(session, task)):
         return False
     since = version.checked_at or version.created_at
-    newest = (
-        select(Event.action, Event.created_at)
-        .where(about_task(session, task.name))
-        .order_by(col(Event.id).desc())
+    changes = (
+        select(Guideline.version).where(Guideline.task_id == task.id, Guideline.created_at > since),
+        select(Row.item_id).where(Row.task_id == task.id, col(Row.changed_at) > since),
     )
-    later = takewhile(
-        lambda each: each[1] > since, session.exec(newest.execution_options(yield_per=100))
-    )
-    return any(action in _CHANGES_ROWS for action, _ in later)
+    return any(session.exec(each.limit(1)).first() for each in changes)
 
 
 def _is_waived(session: Session, task: CurrentTask) -> bool:

@@ -10,13 +10,10 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, delete, select, update
 
+from keyvalidation.content.chinese import LANGUAGES
 from keyvalidation.datasets.counts import count_rows
 from keyvalidation.datasets.versions import stored_manifests, version_folder
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.kinds.chinese import LANGUAGES
-from keyvalidation.labeling.item_work import OF_AN_ITEM
-from keyvalidation.labeling.rows import row_ids
-from keyvalidation.labeling.settle import settle
 from keyvalidation.labeling.tasks import (
     require_annotators,
     require_free_name,
@@ -29,9 +26,12 @@ from keyvalidation.store import tables
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
-from keyvalidation.store.tables import Item, Person, Run, Seat
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import recount
+from keyvalidation.store.tables import Person, Run, Seat
+from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import row_ids
+from keyvalidation.tasks.settle import settle
+from keyvalidation.validation.tally import recount
 from keyvalidation.wording import counted, listed
 
 # These know a task by its name, since a frozen folder can be scored in any project.
@@ -40,10 +40,6 @@ _BY_NAME: tuple[tuple[Any, str], ...] = (
     (tables.ReplyDecision, "task"),
     (tables.ReplyDraw, "task"),
     (tables.Job, "task"),
-)
-_OF_A_TASK: tuple[Any, ...] = (
-    *(Item, tables.SetAside, tables.Source, tables.Sample, tables.Judge, tables.CheckedFile, Seat),
-    *(tables.Exclusion, tables.VersionFile, tables.Version, tables.Round, tables.Guideline),
 )
 
 
@@ -131,8 +127,7 @@ def configure_task(
     require_markers(wanted.markers or ())
     require_showable(wanted.shown or ())
     require_known("prompts", wanted.language, LANGUAGES)
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         given = {
             name: list(each) if isinstance(each, list | tuple) else each
             for name, each in vars(wanted).items()
@@ -152,6 +147,7 @@ def configure_task(
         before = count_rows(session, task)
         if changes:
             task.record.sqlmodel_update(changes)
+            revise_task(task)
             task = load_task(session, task_name)
             settle(session, task, row_ids(session, task))
             recount(session, task)
@@ -219,18 +215,11 @@ def _with_no_other_task(session: Session, task: CurrentTask) -> list[Person]:
 
 
 def _delete_records(session: Session, task: CurrentTask, digests: list[str]) -> None:
-    runs = select(Run.id).where(col(Run.dataset).in_(digests))
-    session.exec(delete(tables.Score).where(col(tables.Score.run_id).in_(runs)))
+    """The database deletes whatever refers to the task or to a run."""
     of_a_version: tuple[Any, ...] = (Run, tables.Contamination)
     for table in of_a_version:
         session.exec(delete(table).where(table.dataset.in_(digests)))
     for table, name in _BY_NAME:
         session.exec(delete(table).where(getattr(table, name) == task.name))
-    for table in OF_AN_ITEM:
-        session.exec(
-            delete(table).where(table.item_id.in_(select(Item.id).where(Item.task_id == task.id)))
-        )
-    for table in _OF_A_TASK:
-        session.exec(delete(table).where(table.task_id == task.id))
     session.exec(delete(tables.Task).where(col(tables.Task.id) == task.id))
     clear_index(session)

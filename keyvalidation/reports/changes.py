@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
+from keyvalidation.datasets.counts import COUNT_NAMES
+from keyvalidation.decisions.undo import ListedAct
 from keyvalidation.labeling.label_changes import LabelChange
 from keyvalidation.projects.imports import ListedImport, UndoneImport
+from keyvalidation.projects.previews import ActPreview
 from keyvalidation.projects.shrinking import ShrunkSample
 from keyvalidation.projects.task_changes import DeletedTask, Reconfigured
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
@@ -39,6 +43,14 @@ class UndoneImportJson(Output):
     rows: int
     labels: int
     kept: int
+
+
+class ListedActJson(Output):
+    number: int
+    kind: str
+    when: str
+    who: str | None
+    what: str
 
 
 class ShrunkJson(Output):
@@ -102,8 +114,7 @@ def label_change_sentence(change: LabelChange) -> str:
     stands = "Labels, decisions and votes stand."
     return {
         "renamed": f"Renamed {old} to {new}, in {values}. {stands}",
-        "merged": f"Merged {old} into {new}, in {values}. {stands} "
-        "It can be undone until the guideline next changes.",
+        "merged": f"Merged {old} into {new}, in {values}. {stands} It can be undone.",
         "added": f"Added {new}. {stands} "
         "Those were given without it on offer, so send any row that may need it to review.",
         "removed": f"Removed {old}. {stands}",
@@ -117,8 +128,9 @@ def imports_table(imports: Iterable[ListedImport]) -> TextTable:
         "File": lambda each: each.file,
         "When": lambda each: each.when,
         "Records": lambda each: each.records,
-        "New items": lambda each: (
-            "undone" if each.undone else to_rows(each.items, imported=each.number)
+        "New items": lambda each: each.items,
+        "Items now": lambda each: (
+            "undone" if each.undone else to_rows(each.held, imported=each.number)
         ),
     }
     return table_of(imports, columns, if_empty="Nothing has been imported.")
@@ -136,10 +148,6 @@ def undone_import_sentence(undone: UndoneImport, is_plan: bool = False) -> str:
         if undone.labels
         else None,
         f"Another import holds {undone.kept:,} more, which stay." if undone.kept else None,
-        "An earlier release did not record which items an import repeated, so import the other files "
-        "into a new task if traffic must be exact."
-        if undone.traffic_is_unsure
-        else None,
     )
 
 
@@ -209,13 +217,40 @@ def changed_rows_sentence(changed: ChangedRows, is_plan: bool = False) -> str:
     )
 
 
+def preview_sentence(found: ActPreview[Any], plan: str | None) -> str:
+    """Say what an act would do. It is empty if there is neither a `plan` nor an effect on the rows."""
+    moved = (
+        f"{name} rows go from {before:,} to {after:,}"
+        for name in COUNT_NAMES[2:]
+        if (before := getattr(found.before, name)) != (after := getattr(found.after, name))
+    )
+    other = f"{counted(found.other_keys, 'row')} would get another key"
+    effect = "; ".join([*moved, *[other] * bool(found.other_keys)])
+    return joined(plan, effect and f"{effect[0].upper()}{effect[1:]}.")
+
+
+def act_sentence(act: ListedAct) -> str:
+    return f"{act.what[0].upper()}{act.what[1:]} ({act.who or 'command line'}, {moment(act.when)[:10]})"
+
+
+def acts_json(acts: Iterable[ListedAct]) -> list[ListedActJson]:
+    return [ListedActJson.of(each, when=moment(each.when)) for each in acts]
+
+
+def acts_table(acts: Iterable[ListedAct]) -> TextTable:
+    rows = [
+        [each.number, each.when, each.who or "command line", each.what] for each in acts_json(acts)
+    ]
+    return TextTable(["Number", "When", "Who", "What"], rows, if_empty="There is nothing to undo.")
+
+
 def drops_json(drops: Iterable[BulkDrop]) -> list[BulkDropJson]:
     return [BulkDropJson.of(each, when=moment(each.when)) for each in drops]
 
 
 def drops_table(drops: Iterable[BulkDrop]) -> TextTable:
     rows = [
-        [each.number, each.when, to_rows(each.rows, state="dropped"), each.reason]
+        [each.number, each.when, to_rows(each.rows, state="dropped", act=each.number), each.reason]
         for each in drops_json(drops)
     ]
     return TextTable(

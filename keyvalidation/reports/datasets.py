@@ -6,12 +6,12 @@ from pathlib import Path
 from keyvalidation.datasets.diff import Diff, describe_changes
 from keyvalidation.datasets.freeze import FreezeResult
 from keyvalidation.datasets.gates import Gate
-from keyvalidation.heldout.ledger import described
 from keyvalidation.projects.new_version import NewVersion
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.tables import HeldoutUse
+from keyvalidation.tasks.ledger import described
 from keyvalidation.wording import counted, listed, marked, moment, quoted
 
 MATCH_THE_ANSWERS = "Match them on the Adjudicate page."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.demo.story import DemoResult
 from keyvalidation.reports.blocks import Block, Columns, joined, table_of
-from keyvalidation.reports.board_sentences import board_sentence
+from keyvalidation.reports.scores.board_sentences import board_sentence
 from keyvalidation.wording import dollars
 
 

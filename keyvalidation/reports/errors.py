@@ -54,6 +54,7 @@ FIXES = {
         "Use `answerkey row drop {task} --import {number} --reason TEXT`.",
         "Its count in the list of imports leads to them.",
     ),
+    "no_such_act": ("See `answerkey undo {task}`.", "Reload the page."),
     "no_such_drop": ("See `answerkey drops list {task}`.", ""),
     "not_opened": ("To open it for an hour, use `answerkey row show TASK ID --heldout`.", ""),
     "index_unclear": (
@@ -107,7 +108,7 @@ FIXES = {
     "not_judged": ("Use `answerkey judge` first.", "Ask one on the Judges page."),
     "costs_labels": (
         "To go on, give --yes. With --rows fresh, a round that passed its gates keeps its rows.",
-        "To go on, tick “Review labelled rows again, if need be” and try again.",
+        "",
     ),
     "not_voted_on": ("Go on with `answerkey freeze {task}`.", "Go on to the Freeze page."),
     "nothing_chosen": ("Give TASK and ID, or --containing TEXT.", ""),

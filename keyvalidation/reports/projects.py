@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keyvalidation.datasets.counts import COUNT_NAMES
-from keyvalidation.labeling.agreement import GATE
+from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.projects.drift import Drift
 from keyvalidation.projects.status import Status
 from keyvalidation.reports.blocks import TextTable, joined, to_rows

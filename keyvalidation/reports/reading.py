@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
+from keyvalidation.content.types import Content
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.published.keys import Notation
-from keyvalidation.kinds.content import Content
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined
 from keyvalidation.reports.output import Output
 from keyvalidation.wording import counted, listed, shorten

@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from keyvalidation.kinds.content import chat_turns
-from keyvalidation.reports.audit import ReplayJson
+from keyvalidation.content.types import chat_turns
 from keyvalidation.reports.blocks import (
     Block,
     Columns,
@@ -15,13 +14,14 @@ from keyvalidation.reports.blocks import (
     to_rows,
 )
 from keyvalidation.reports.output import Output
+from keyvalidation.reports.scores.audit import ReplayJson
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import MatchedRow, RowList
 from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowStory
 from keyvalidation.splits import DEV
 from keyvalidation.store.search import plain_form, search_terms
 from keyvalidation.store.tables import Cause
-from keyvalidation.voting.ballots import Ballot
+from keyvalidation.validation.ballots import Ballot
 from keyvalidation.wording import counted, listed, marked, moment, quoted, shorten
 
 DOWNLOAD_COLUMNS = (
@@ -154,6 +154,9 @@ _FURTHER = {
     "given": "given {} by an annotator",
     "against": "and {} by another",
     "passed": "{} by an annotator",
+    "round": "in round {}",
+    "act": "decided by act {}",
+    "counted": "that count towards the {}",
     "within": "in the dev split of version {}",
     "version": "on version {}",
     "attempt": "in attempt {}",
@@ -165,9 +168,8 @@ _FURTHER = {
 
 def further_filters(wanted: RowFilter) -> str | None:
     """Those that come only with a link."""
-    said = [
-        text.format(wanted.chosen[name]) for name, text in _FURTHER.items() if name in wanted.chosen
-    ]
+    chosen = wanted.chosen | ({"passed": "labelled"} if wanted.passed == "no" else {})
+    said = [text.format(chosen[name]) for name, text in _FURTHER.items() if name in chosen]
     return f"Only rows {', '.join(said)}." if said else None
 
 
@@ -227,11 +229,8 @@ def download_lines(rows: Iterable[MatchedRow]) -> Iterator[list[object]]:
 def story_sentence(story: RowStory) -> str:
     if not (row := story.row):
         return "It is not in the sample."
-    standing = next(
-        (each for each in reversed(story.decisions) if not (each.undone or each.question)), None
-    )
     why = _CAUSES.get(row.why or "")
-    if row.why == Cause.RESOLUTION and standing:
+    if row.why == Cause.RESOLUTION and (standing := story.resolution):
         verb = "Dropped" if standing.value is None else "Decided"
         why = f"{verb} by {standing.who or 'a maintainer'}: {standing.reason}"
     return joined(why, row.challenge)

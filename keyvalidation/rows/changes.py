@@ -1,35 +1,41 @@
 """A maintainer's changes to rows that they have found: keys, drops, reviews, and taking those back."""
 
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, Literal
+from typing import Literal
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.decisions.desk import checked_decision, require_unchanged
+from keyvalidation.decisions.undo import undo_act
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import UNSHOWN
-from keyvalidation.heldout.ledger import current_access
-from keyvalidation.labeling.resolutions import Decision, checked_reason, record_decisions
 from keyvalidation.labeling.rounds import admit_new_rows
-from keyvalidation.labeling.rows import RowWithLabels, load_rows
-from keyvalidation.labeling.settle import settle
-from keyvalidation.rows.filters import RowFilter
+from keyvalidation.rows.filters import RowFilter, row_conditions
 from keyvalidation.rows.finding import RowQuery
 from keyvalidation.rows.story import open_item, version_of
+from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Exercise, Item, Outcome, Resolution, Row, State
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.review import checked_decision
-from keyvalidation.voting.tally import ACCEPTED, recount
+from keyvalidation.store.tables import Act, ActKind, Decision, Exercise, Item, Row, State
+from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.ledger import current_access
+from keyvalidation.tasks.record import (
+    NewDecision,
+    add_decisions,
+    begin_act,
+    checked_reason,
+    void,
+)
+from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows
+from keyvalidation.validation.challenges import send_to_review
+from keyvalidation.validation.tally import ACCEPTED, recount
 from keyvalidation.wording import counted, quoted
 
 RowAction = Literal["drop", "restore", "review"]
-_IN_BULK = ("bulk", "contamination")
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class ChangedRows:
 
 @dataclass(frozen=True)
 class BulkDrop:
-    """Rows that were dropped together, and still are. `number` is that of the first decision."""
+    """Rows that were dropped together, and still are. `number` is that of the act."""
 
     number: int
     when: float
@@ -54,14 +60,10 @@ class BulkDrop:
 def changing(
     project: Project, task_name: str, name: str, version: str | None
 ) -> Iterator[tuple[Session, CurrentTask, Item, RowWithLabels | None]]:
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         recount(session, task)
         item, sampled, _ = open_item(session, task, name)
-        if version not in (None, version_of(item, sampled)):
-            raise AnswerkeyError(
-                "The row has changed since you saw it. Look at it again.", code="row_changed"
-            )
+        require_unchanged(version, version_of(item, sampled))
         yield session, task, item, sampled
 
 
@@ -92,7 +94,9 @@ def correct_key(
         decision = checked_decision(task, sampled, key, checked_reason(reason))
         if decision.key == sampled.row.key and sampled.row.outcome in ACCEPTED:
             raise AnswerkeyError("That is its key already. Give another.", code="nothing_changed")
-        record_decisions(session, task, [decision], "person")
+        add_decisions(
+            session, task, begin_act(session, task.id, ActKind.DECISION), [decision], "person"
+        )
 
 
 def undo_decision(
@@ -102,19 +106,15 @@ def undo_decision(
     with changing(project, task_name, name, version) as (session, task, item, found):
         if not (made := _in_sample(item, found).resolution) or _is_exercise(session, item):
             raise AnswerkeyError("No decision stands on this row.", code="nothing_to_undo")
-        _undo(made, _in_sample(item, found), checked_reason(reason))
         add_history(session, task.name, "undid", f"the decision on {item.name}")
-        _settle(session, task, [item.id])
+        _void(session, task, [made.id], checked_reason(reason))
 
 
-def _undo(made: Resolution, sampled: RowWithLabels, reason: str | None) -> None:
-    made.undone_at, sampled.row.challenge = time.time(), made.challenge
-    if reason:
-        made.reason = f"{made.reason}\nUndone: {reason}"
-
-
-def _settle(session: Session, task: CurrentTask, item_ids: list[int]) -> None:
-    settle(session, task, item_ids)
+def _void(session: Session, task: CurrentTask, decision_ids: list[int], reason: str) -> None:
+    """Other decisions of the same acts stand."""
+    undo = begin_act(session, task.id, ActKind.UNDO)
+    for batch in batches(decision_ids):
+        void(session, task, undo, Decision, col(Decision.id).in_(batch), undo_reason=reason)
     admit_new_rows(session, task)  # one that was dropped during a change of round is in none
 
 
@@ -130,23 +130,24 @@ def change_rows(
     """Rows are `chosen` by their ids or by a filter. `version` is for a single row."""
     reason = reason if dry_run else checked_reason(reason)
     query = RowQuery(project, task_name, chosen) if isinstance(chosen, RowFilter) else None
-    with project.write_task(task_name) as session:
-        task = load_task(session, task_name)
+    with write_task(project, task_name) as (session, task):
         recount(session, task)
-        if query:
-            # A whole import goes or returns with its held-out rows, of which nothing is shown.
-            is_whole = query.wanted.chosen.keys() == {"imported"} and action != "review"
-            access = UNSHOWN if is_whole else current_access(session, task.name)
-            ids = session.exec(query.ids(session, task, access)).all()
-            rows, count = list(load_rows(session, task, ids, access)), len(ids)
-        else:
+        if not query:
             assert not isinstance(chosen, RowFilter)
             opened = [open_item(session, task, name) for name in dict.fromkeys(chosen)]
-            if version not in (None, *(version_of(item, sampled) for item, sampled, _ in opened)):
-                raise AnswerkeyError(
-                    "The row has changed since you saw it. Look at it again.", code="row_changed"
-                )
+            require_unchanged(version, *(version_of(item, sampled) for item, sampled, _ in opened))
             rows, count = [sampled for _, sampled, _ in opened if sampled], len(opened)
+        elif query.wanted.chosen.keys() == {"imported"} and action != "review":
+            # A whole import goes or returns with its held-out rows, of which nothing is shown.
+            items = select(Item.id).where(
+                items_of(task.id), *row_conditions(session, task, query.wanted)
+            )
+            rows = list(counted_rows(session, task, col(Row.item_id).in_(items)))
+            count = len(session.exec(items).all())
+        else:
+            access = current_access(session, task.name)
+            ids = session.exec(query.ids(session, task, access)).all()
+            rows, count = list(load_rows(session, task, ids, access)), len(ids)
         exercises = set(session.exec(select(Exercise.item_id).where(Exercise.task_id == task.id)))
         rows = [each for each in rows if _applies(action, each) and each.item.id not in exercises]
         result = ChangedRows(
@@ -167,83 +168,52 @@ def _applies(action: RowAction, sampled: RowWithLabels) -> bool:
 def _act(
     session: Session, task: CurrentTask, action: RowAction, rows: list[RowWithLabels], reason: str
 ) -> None:
+    what = counted(len(rows), "row")
     if action == "drop":
-        decisions = [Decision(each, "review", None, reason) for each in rows]
-        record_decisions(session, task, decisions, "bulk" if rows[1:] else "person")
+        kind, method = (ActKind.BULK, "bulk") if rows[1:] else (ActKind.DECISION, "person")
+        drops = [NewDecision(each.item.id, None, reason) for each in rows]
+        add_decisions(session, task, begin_act(session, task.id, kind), drops, method)
     elif action == "restore":
-        _restore(session, task, rows, reason)
+        last = (
+            takewhile(lambda made: made.key is None, reversed(each.decisions())) for each in rows
+        )
+        add_history(
+            session,
+            task.name,
+            "undid",
+            f"the drop of {(not rows[1:] and rows[0].item.name) or what}",
+        )
+        _void(session, task, [made.id for own in last for made in own], reason)
     else:
-        for row in (each.row for each in rows):
-            row.challenge, row.outcome = (
-                f"A maintainer sent this row to review: {reason}",
-                Outcome.CONTESTED,
-            )
-        add_history(session, task.name, "asked", f"for a review of {counted(len(rows), 'row')}")
-
-
-def _restore(
-    session: Session, task: CurrentTask, rows: list[RowWithLabels], reason: str | None
-) -> None:
-    for sampled in rows:
-        for made in takewhile(lambda each: each.key is None, reversed(sampled.resolutions)):
-            _undo(made, sampled, reason)
-    what = rows[0].item.name if len(rows) == 1 and reason else counted(len(rows), "row")
-    add_history(session, task.name, "undid", f"the drop of {what}")
-    _settle(session, task, [each.item.id for each in rows])
-
-
-def _standing_drops(task: CurrentTask) -> list[Any]:
-    return [
-        Row.task_id == task.id,
-        Row.state == State.DROPPED,
-        col(Resolution.key).is_(None),
-        col(Resolution.undone_at).is_(None),
-        col(Resolution.method).in_(_IN_BULK),
-        col(Row.item_id).not_in(select(Exercise.item_id)),
-    ]
+        why = f"A maintainer sent this row to review: {reason}"
+        send_to_review(session, task, {each.item.id: why for each in rows}, "person")
+        add_history(session, task.name, "asked", f"for a review of {what}")
 
 
 def bulk_drops(project: Project, task_name: str) -> list[BulkDrop]:
-    """Drops with the same reason count as one."""
     with project.read() as session:
-        query = select(
-            func.min(Resolution.id),
-            func.max(Resolution.created_at),
-            Resolution.reason,
-            func.count(),
-        )
-        query = query.join(Row, col(Row.item_id) == Resolution.item_id).where(
-            *_standing_drops(load_task(session, task_name))
+        query = (
+            select(Act.id, Act.created_at, func.min(Decision.reason), func.count())
+            .join(Decision)
+            .join(Row, col(Row.item_id) == Decision.item_id)
+            .where(Act.task_id == load_task(session, task_name).id, Act.kind == ActKind.BULK)
+            .where(Row.decision_id == Decision.id, col(Decision.key).is_(None))
         )
         return [
             BulkDrop(*each)
-            for each in session.exec(
-                query.group_by(Resolution.reason).order_by(func.min(Resolution.id))
-            )
+            for each in session.exec(query.group_by(col(Act.id)).order_by(col(Act.id)))
         ]
 
 
 def undo_bulk_drop(project: Project, task_name: str, number: int) -> int:
     """Held-out rows come back too, and none is shown. Returns how many rows do."""
-    with project.write_task(task_name) as session:
-        task, first = load_task(session, task_name), session.get(Resolution, number)
-        query = select(Row.item_id).join(Resolution, col(Row.item_id) == Resolution.item_id)
-        ids = (
-            session.exec(
-                query.where(*_standing_drops(task), Resolution.reason == first.reason)
-            ).all()
-            if first
-            else []
+    if not (
+        rows := sum(each.rows for each in bulk_drops(project, task_name) if each.number == number)
+    ):
+        raise AnswerkeyError(
+            f"No drop with the number {number} stands on {task_name}.",
+            code="no_such_drop",
+            task=task_name,
         )
-        if not (
-            rows := [
-                each for each in load_rows(session, task, ids, UNSHOWN) if _applies("restore", each)
-            ]
-        ):
-            raise AnswerkeyError(
-                f"No drop with the number {number} stands on {task.name}.",
-                code="no_such_drop",
-                task=task.name,
-            )
-        _restore(session, task, rows, None)
-        return len(rows)
+    undo_act(project, task_name, number)
+    return rows

@@ -5,26 +5,31 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake import groups
 from keyvalidation.intake.formats.losses import Losses
 from keyvalidation.intake.formats.messages import MessageReader
 from keyvalidation.intake.reading.records import MAX_RECORD_CHARACTERS
 from keyvalidation.intake.redaction import Redactor
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.item_work import ItemWork, count_labels, put_back, take_work
-from keyvalidation.labeling.resolutions import checked_reason
-from keyvalidation.labeling.rows import RowWithLabels, row_ids
-from keyvalidation.labeling.settle import settle
 from keyvalidation.rows.changes import changing
 from keyvalidation.rows.indexing import reindex
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project, actor_name
-from keyvalidation.store.tables import Erasure, Item, ItemEdit, Judgement, Resolution
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.store.tables import ActKind, Erasure, Item, ItemEdit, Judgement, Label
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.record import (
+    ALL_WORK,
+    begin_act,
+    bring_back,
+    checked_reason,
+    count_labels,
+    set_aside,
+)
+from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import RowWithLabels, changed_copy, row_ids
 
 _UNDONE, _REDONE = "The edit before was undone.", "The edit was made again."
 _TEXTS = ("input", "context", "response", "a", "b")
@@ -68,9 +73,7 @@ def edit_item(
                 "That text was erased from this project, so it cannot come back.", code="erased"
             )
         _require_sound(task, item, content, sampled if keep_labels else None)
-        work = None if keep_labels else take_work(session, item.id)
-        fields = _replace(session, task, item, sampled, content, work, reason)
-        return EditedItem(item.name, fields, count_labels(work))
+        return _replace(session, task, item, sampled, content, reason, keep_labels)
 
 
 def undo_edit(
@@ -83,13 +86,8 @@ def undo_edit(
         )
         if not (last := session.exec(query).first()):
             raise AnswerkeyError("This item has not been edited.", code="nothing_to_undo")
-        since = None if last.work is None else take_work(session, item.id)
-        put_back(session, item.id, last.work or {})
-        is_redo = last.reason == _UNDONE
-        fields = _replace(
-            session, task, item, sampled, last.before, since, _REDONE if is_redo else _UNDONE
-        )
-        return EditedItem(item.name, fields, count_labels(since), count_labels(last.work), is_redo)
+        reason, keeps = _REDONE if last.is_undo else _UNDONE, last.labels_set_aside is None
+        return _replace(session, task, item, sampled, last.before, reason, keeps, last)
 
 
 def _edited(task: CurrentTask, item: Item, texts: Mapping[str, str]) -> dict[str, Any]:
@@ -148,7 +146,7 @@ def _structure(name: str, text: str, before: list[Any]) -> list[Any]:
 def _require_sound(
     task: CurrentTask, item: Item, content: dict[str, Any], kept: RowWithLabels | None
 ) -> None:
-    edited = Item.model_validate(item, update={"content": content})
+    edited = changed_copy(item, content=content)
     if (
         item.check
         and "options" in item.check
@@ -158,7 +156,8 @@ def _require_sound(
             "This row's own check lists its options. Correct the check instead.", code="bad_value"
         )
     if kept and any(
-        task.is_answered(item, each) and not task.is_answered(edited, each) for each in kept.labels
+        task.fits(item, each) and not task.fits(edited, each)
+        for each in map(task.answers_of, kept.labels)
     ):
         raise AnswerkeyError(
             "Its labels do not fit the new text, as when a highlight has moved. Have it labelled again.",
@@ -172,9 +171,10 @@ def _replace(
     item: Item,
     sampled: RowWithLabels | None,
     content: dict[str, Any],
-    work: ItemWork | None,
     reason: str,
-) -> list[str]:
+    keeps_labels: bool,
+    undone: ItemEdit | None = None,
+) -> EditedItem:
     """The item keeps its digest, so that its file, imported again, is still a duplicate."""
     is_grouped = sampled and len(row_ids(session, task)) <= groups.MAX_ROWS
     has_own_side = (
@@ -183,27 +183,28 @@ def _replace(
         and sampled.row.split
         and item.id not in groups.find_groups(session, task.id).straddling
     )
-    before, item.content = item.content, content
-    session.add(
-        ItemEdit(item_id=item.id, before=before, work=work, reason=reason, who=actor_name(session))
+    session.get_one(Item, item.id).content = content
+    reindex(session, changed_copy(item, content=content), item.content)
+    act, own = begin_act(session, task.id, ActKind.EDIT), Label.item_id == item.id
+    set_aside(session, task, act, [item.id], (Judgement,) if keeps_labels else ALL_WORK)
+    aside = count_labels(session, own, Label.voided_by == act.id)
+    returned = count_labels(session, own, Label.voided_by == undone.act_id) if undone else 0
+    if undone:
+        bring_back(session, task, undone.act_id, [item.id])
+    is_redo = bool(undone and undone.is_undo)
+    edit = ItemEdit(
+        act_id=act.id,
+        item_id=item.id,
+        before=item.content,
+        labels_set_aside=None if keeps_labels else aside,
+        is_undo=bool(undone) and not is_redo,
+        reason=reason,
+        who=actor_name(session),
     )
-    session.exec(
-        delete(Judgement).where(col(Judgement.item_id) == item.id)
-    )  # their replies stay stored
-    reindex(session, item, before)
-    add_history(
-        session,
-        task.name,
-        "edited",
-        f"{item.name}, and {'kept' if work is None else 'set aside'} its labels",
-    )
-    if sampled:
-        if work is not None:
-            sampled.row.sqlmodel_update({"extra_labels": 0, "challenge": None})
-            sampled.row.adjudicated_after = session.exec(
-                select(func.min(Resolution.last_label)).where(Resolution.item_id == item.id)
-            ).one()
-        settle(session, task, [item.id])
+    session.add(edit)
+    revise_task(task)
+    what = f"{item.name}, and {'kept' if keeps_labels else 'set aside'} its labels"
+    add_history(session, task.name, "edited", what)
     if is_grouped:
         grouping = groups.find_groups(session, task.id)
         if has_own_side and item.id in grouping.straddling:
@@ -213,4 +214,7 @@ def _replace(
                 code="crosses_the_split",
             )
         groups.store_groups(session, grouping.changes)
-    return [name for name in {**before, **content} if before.get(name) != content.get(name)]
+    fields = [
+        name for name in item.content | content if item.content.get(name) != content.get(name)
+    ]
+    return EditedItem(item.name, fields, aside, returned, is_redo)

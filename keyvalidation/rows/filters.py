@@ -1,6 +1,6 @@
 """Which of a task's items are wanted, as conditions on a query of items and their rows."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -10,15 +10,16 @@ from sqlmodel import Session, col, select
 from keyvalidation.analysis.label_scores import NO_ANSWER
 from keyvalidation.analysis.split_index import field_name
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.kinds.base import parse_label
-from keyvalidation.labeling.states import FLAGS, SKIPPED
+from keyvalidation.labeling.agreement.rounds import leading_question
 from keyvalidation.people.directory import find_person
 from keyvalidation.projects.imports import find_import, held_by
+from keyvalidation.questions.base import parse_label
 from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
 from keyvalidation.splits import DEV
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import (
+    Decision,
     Item,
     Label,
     Outcome,
@@ -28,16 +29,21 @@ from keyvalidation.store.tables import (
     Score,
     State,
 )
-from keyvalidation.store.tasks import CurrentTask
-from keyvalidation.voting.tally import ACCEPTED
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import STANDS
+from keyvalidation.tasks.states import FLAGS, SKIPPED
+from keyvalidation.validation.tally import ACCEPTED, UNSAMPLED
 
-UNSAMPLED = "unsampled"
 ROW_STATES = (
     *("sampled", "waiting", "disputed", "unvoted", "incomplete", "undecided"),
     *("contested", "accepted", "dropped", "frozen", UNSAMPLED),
 )
 VOTES = tuple(each.value for each in Outcome if each != Outcome.EXEMPT)
-_PASSES = {"skipped": [SKIPPED], "flagged": list(FLAGS)}
+_PASSES = {
+    "skipped": col(Label.passed) == SKIPPED,
+    "flagged": col(Label.passed).in_(FLAGS),
+    "no": col(Label.passed).is_(None),
+}
 ROW_VERDICTS = (
     "correct",
     "wrong",
@@ -76,7 +82,12 @@ class RowFilter:
     answer: str | None = None
     field: str | None = None  # of a JSON key, which the reply missed
     within: str | None = None  # the number of a version, for its dev rows
-    passed: str | None = None  # "skipped" or "flagged", in place of a label
+    passed: str | None = None  # "skipped" or "flagged" in place of a label, or "no"
+    round: str | None = None
+    act: str | None = None  # the number of the act whose decision stands on the row
+    counted: str | None = (
+        None  # "findings" for a `label`, or "agreement", as those pages count rows
+    )
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "RowFilter":
@@ -93,12 +104,6 @@ class RowFilter:
         return bool(
             self.model or self.attempt or self.verdict or self.answer or self.field or self.key
         )
-
-
-def state_name(row: Row | None) -> str:
-    if row is None or row.state != State.SETTLED:
-        return row.state if row else UNSAMPLED
-    return "accepted" if row.outcome in ACCEPTED else row.outcome or Outcome.UNVOTED
 
 
 def whole_number(text: str, option: str) -> int:
@@ -120,11 +125,25 @@ def row_conditions(session: Session, task: CurrentTask, wanted: RowFilter) -> It
         yield Row.outcome == wanted.vote
     if wanted.imported:
         yield held_by(find_import(session, task, whole_number(wanted.imported, "import")))
+    if wanted.round:
+        yield Row.round == whole_number(wanted.round, "round")
+    if wanted.act:
+        made = select(Decision.id).where(Decision.act_id == whole_number(wanted.act, "act"))
+        yield col(Row.decision_id).in_(made)
+    require_known("counted", wanted.counted, ("findings", "agreement"))
     own = task.about(wanted.question if task.form else None)
-    if wanted.label:
+    if wanted.label and wanted.counted == "findings":
+        from keyvalidation.analysis.reviews.findings import rows_giving  # which loads NumPy
+
+        yield _among(rows_giving(session, own, wanted.label))
+    elif wanted.label:
         yield _with_label(session, own, wanted.label)
-    if wanted.annotator or wanted.given or wanted.passed:
-        yield from _labelled(session, own, wanted)
+    if wanted.against or wanted.counted == "agreement":
+        from keyvalidation.labeling.agreement.detail import measured_items
+
+        yield _among(measured_items(session, leading_question(own), wanted.given, wanted.against))
+    elif wanted.annotator or wanted.given or wanted.passed:
+        yield _labelled(session, own, wanted)
 
 
 def _in_state(state: str) -> Any:
@@ -162,10 +181,11 @@ def _with_label(session: Session, task: CurrentTask, label: str) -> Any:
     return col(Row.key).in_(_holding(task, label, keys))
 
 
-def _labelled(session: Session, task: CurrentTask, wanted: RowFilter) -> Iterator[Any]:
+def _labelled(session: Session, task: CurrentTask, wanted: RowFilter) -> Any:
     """A person's label counts here if it is their latest in the row's round."""
     later = Label.__table__.alias()  # type: ignore[attr-defined]
     own = [
+        STANDS,
         col(Label.item_id) == Row.item_id,
         col(Label.round) == Row.round,
         ~exists().where(
@@ -173,30 +193,21 @@ def _labelled(session: Session, task: CurrentTask, wanted: RowFilter) -> Iterato
             later.c.round == Label.round,
             later.c.person_id == Label.person_id,
             later.c.id > Label.id,
+            later.c.voided_by.is_(None),
         ),
     ]
     if wanted.passed:
         require_known(None, wanted.passed, _PASSES)
-        own.append(col(Label.passed).in_(_PASSES[wanted.passed]))
+        own.append(_PASSES[wanted.passed])
     if wanted.annotator:
         own.append(col(Label.person_id) == find_person(session, wanted.annotator).id)
-    value = (
-        col(Label.answers)[task.question.name].as_string() if task.question else col(Label.value)
-    )
-    known = (
-        session.exec(select(value).where(Label.task_id == task.id).distinct()).all()
-        if wanted.given
-        else []
-    )
-
-    def giving(label: str) -> Any:
-        return value.in_([label] if label in known else _holding(task, label, known))
-
-    yield exists().where(*own, *([giving(wanted.given)] if wanted.given else []))
-    if wanted.given and wanted.against == wanted.given:
-        yield ~exists().where(*own, ~giving(wanted.given))
-    elif wanted.given and wanted.against:
-        yield exists().where(*own, giving(wanted.against))
+    if label := wanted.given:
+        value = col(Label.answers)[task.finding].as_string() if task.question else col(Label.value)
+        stored = session.exec(select(value).where(Label.task_id == task.id).distinct())
+        known = {each: task.named(each) for each in stored}
+        giving = [label] if label in known.values() else _holding(task, label, known.values())
+        own.append(value.in_([each for each, name in known.items() if name in giving]))
+    return exists().where(*own)
 
 
 def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted: RowFilter) -> Any:
@@ -225,15 +236,16 @@ def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted:
 
 
 def named(session: Session, task: CurrentTask, names: Iterable[str]) -> Any:
-    """Their ids are written into the statement, since there may be more than it takes as parameters."""
-    ids = [
-        item_id
+    own = (
+        select(Item.id).where(items_of(task.id), col(Item.name).in_(batch))
         for batch in batches(names)
-        for item_id in session.exec(
-            select(Item.id).where(items_of(task.id), col(Item.name).in_(batch))
-        )
-    ]
-    return col(Item.id).in_(bindparam(None, ids, literal_execute=True)) if ids else false()
+    )
+    return _among([item_id for query in own for item_id in session.exec(query)])
+
+
+def _among(ids: Collection[int]) -> Any:
+    """The ids are written into the statement, since there may be more than it takes as parameters."""
+    return col(Item.id).in_(bindparam(None, sorted(ids), literal_execute=True)) if ids else false()
 
 
 def _with_verdict(verdict: str) -> Any:

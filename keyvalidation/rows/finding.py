@@ -7,25 +7,18 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.label_scores import labels_of_check
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.content.types import input_panels
+from keyvalidation.datasets.frozen import FrozenVersion, labels_of_check
 from keyvalidation.datasets.versions import open_for_reading, stored_manifests
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.heldout.access import Access
-from keyvalidation.heldout.ledger import current_access
-from keyvalidation.heldout.rows import count_held_out, repeating_held_out, visible
 from keyvalidation.intake.strata import Census, latest_sample
-from keyvalidation.kinds.content import input_panels
-from keyvalidation.kinds.form_answers import NO_KEY
-from keyvalidation.labeling.rows import load_rows
 from keyvalidation.people.directory import display_names
+from keyvalidation.questions.form_answers import NO_KEY
 from keyvalidation.rows.filters import (
-    UNSAMPLED,
     RowFilter,
     named,
     row_conditions,
     scored_rows,
-    state_name,
     whole_number,
 )
 from keyvalidation.rows.indexing import catch_up
@@ -36,8 +29,12 @@ from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import INDEX, holding, search_terms
 from keyvalidation.store.tables import Item, Label, Person, Row, Run, Score
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.tally import bring_up_to_date
+from keyvalidation.tasks.access import Access
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task
+from keyvalidation.tasks.held_out import count_held_out, visible
+from keyvalidation.tasks.ledger import current_access
+from keyvalidation.tasks.rows import load_items, load_rows
+from keyvalidation.validation.tally import UNSAMPLED, bring_up_to_date, state_name
 from keyvalidation.wording import marked, quoted
 
 COUNT_MATCHES_UP_TO = 1000  # counting further would make a search cost time in the size of the task
@@ -85,8 +82,7 @@ class FilterChoices:
 
 
 def filter_choices(project: Project, task_name: str, wanted: RowFilter) -> FilterChoices:
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         task = task.about(wanted.question if task.form else None)
         sample, dataset = latest_sample(session, task.id), _version(project, session, task, wanted)
         has_labels = select(Label.id).where(Label.task_id == task.id, Label.person_id == Person.id)
@@ -179,7 +175,9 @@ class RowQuery:
                 query.select_from(INDEX).join(Item, col(Item.id) == INDEX.c.rowid),
                 INDEX.c.rowid,
             )
-            query = query.where(holding(session, task.id, wanted.search or ""))
+            query = query.where(
+                holding(session, task.id, wanted.search or ""), Item.task_id + 0 == task.id
+            )
         elif self._needs_a_row():
             query, place = query.where(Row.task_id == task.id), col(Row.item_id)
         else:
@@ -240,15 +238,13 @@ def every_row(
 def _described(
     session: Session, task: CurrentTask, query: RowQuery, ids: Sequence[int], access: Access | None
 ) -> Iterator[MatchedRow]:
-    items = {each.id: each for each in session.exec(select(Item).where(col(Item.id).in_(ids)))}
+    items = {each.id: each for each in load_items(session, task, ids, access)}
     sampled = {each.item.id: each for each in load_rows(session, task, ids, access)}
-    outside = [each for each in items.values() if each.id not in sampled]
-    hidden = set() if access else repeating_held_out(session, task.id, outside)
     people, replies = (
         display_names(session),
         _replies(session, query.runs, [each.name for each in items.values()]),
     )
-    for item in (items[each] for each in ids if each not in hidden):
+    for item in (items[each] for each in ids if each in items):
         content, own = task.content(item), sampled.get(item.id)
         row, key = (own.row, own.row.key) if own else (None, item.key)
         yield MatchedRow(

@@ -7,11 +7,11 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.store.arrivals import items_of
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import add_entries, entry_for, remove_entry
 from keyvalidation.store.tables import Item, SearchProgress
-from keyvalidation.store.tasks import load_task
+from keyvalidation.tasks.current import load_task
 
 _AT_A_TIME = 500  # items in one transaction, so that annotators' saves get in between
 
@@ -37,7 +37,7 @@ def catch_up(
     """Index the items that have arrived since the last search. If it is stopped, what is done stays."""
     done, left = 0, count_unindexed(project, task_name)
     while done < left:
-        with project.write_batch(beside_annotators(task_name)) as session:
+        with project.write_batch(shared_task_lock(task_name)) as session:
             task_id = load_task(session, task_name).id
             query = select(Item.id, Item.name, Item.content, Item.meta).where(
                 *_unindexed(session, task_id)

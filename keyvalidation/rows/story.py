@@ -8,37 +8,42 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.checks.expected import expected_by
-from keyvalidation.datasets.frozen import find_frozen_row
-from keyvalidation.datasets.versions import Erased, open_for_reading, stored_manifests
+from keyvalidation.content.types import Panel
+from keyvalidation.datasets.frozen import Erased, find_frozen_row
+from keyvalidation.datasets.versions import open_for_reading, stored_manifests
+from keyvalidation.decisions.desk import row_version
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.grading.reply_decisions import basis_of
 from keyvalidation.hashing import digest
-from keyvalidation.heldout.access import Access
-from keyvalidation.heldout.ledger import current_access, open_for_a_while
-from keyvalidation.heldout.rows import repeating_held_out
-from keyvalidation.kinds.base import Form
-from keyvalidation.kinds.content import Panel
-from keyvalidation.labeling.item_work import count_labels
-from keyvalidation.labeling.reply_decisions import basis_of
-from keyvalidation.labeling.rows import RowWithLabels, excluded_people, find_item, load_rows
 from keyvalidation.people.directory import display_names
 from keyvalidation.projects.imports import source_of
-from keyvalidation.rows.filters import state_name
+from keyvalidation.questions.base import Form
 from keyvalidation.rows.finding import described_value
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import (
-    FindingDecision,
+    Act,
+    DecisionKind,
     Item,
     ItemEdit,
     Label,
-    Resolution,
     Row,
     Score,
 )
-from keyvalidation.store.tasks import CurrentTask, load_task
-from keyvalidation.voting.ballots import NOT_ASKED, Ballot, with_ballots
-from keyvalidation.voting.desk import row_version
-from keyvalidation.voting.tally import bring_up_to_date
+from keyvalidation.tasks.access import Access
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.ledger import current_access, open_for_a_while
+from keyvalidation.tasks.rows import (
+    RowWithLabels,
+    decisions_on,
+    excluded_people,
+    item_id_of,
+    labels_where,
+    load_items,
+    load_rows,
+)
+from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
+from keyvalidation.validation.tally import bring_up_to_date, state_name
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class RecordedLabel:
     answers: dict[str, str]  # by question; without a form, under ""
     note: str
     source: str
-    stands: bool  # otherwise it was revised or excluded, or is from another round
+    stands: bool  # otherwise it was revised, excluded or set aside, or is from another round
 
 
 @dataclass(frozen=True)
@@ -108,7 +113,7 @@ class RowStory:
     versions: list[RowInVersion]
     latest_version: int | None
     differs_from_frozen: bool  # in its key, check or text, or by being dropped
-    can_undo: bool
+    resolution: MadeDecision | None  # which can be undone
 
 
 def version_of(item: Item, sampled: RowWithLabels | None) -> str:
@@ -119,30 +124,26 @@ def open_item(
     session: Session, task: CurrentTask, name: str
 ) -> tuple[Item, RowWithLabels | None, Access | None]:
     """Any item, sampled or not. One that is held out must have been opened in the ledger."""
-    item = find_item(session, task, name)
-    access = current_access(session, task.name, item.id)
-    sampled = next(load_rows(session, task, [item.id], access), None)
-    is_hidden = session.get(Row, item.id) is not None and sampled is None
-    if is_hidden or (not (sampled or access) and repeating_held_out(session, task.id, [item])):
+    item_id = item_id_of(session, task, name)
+    access = current_access(session, task.name, item_id)
+    if not (item := next(load_items(session, task, [item_id], access), None)):
         raise AnswerkeyError(
             "This row is held out, or repeats one that is. Opening it is a use in the ledger.",
             code="not_opened",
         )
-    return item, sampled, access
+    return item, next(load_rows(session, task, [item_id], access), None), access
 
 
 def open_held_out(project: Project, task_name: str, name: str | None, reason: str | None) -> None:
     """Open this held-out row, or with None all of them."""
-    with project.read() as session:
-        task = load_task(session, task_name)
-        item_id = None if name is None else find_item(session, task, name).id
+    with read_task(project, task_name) as (session, task):
+        item_id = None if name is None else item_id_of(session, task, name)
     open_for_a_while(project, task_name, item_id, reason)
 
 
 def row_story(project: Project, task_name: str, name: str) -> RowStory:
     bring_up_to_date(project, task_name)
-    with project.read() as session:
-        task = load_task(session, task_name)
+    with read_task(project, task_name) as (session, task):
         item, sampled, access = open_item(session, task, name)
         row = sampled.row if sampled else None
         key = row.key if row and row.key is not None and task.is_value(item, row.key) else None
@@ -151,7 +152,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             next(with_ballots(session, task, [sampled]))[1] if sampled and key is not None else []
         )
         source, manifests = source_of(session, task, item.id), stored_manifests(session, task)
-        findings = sampled.findings.items() if sampled else ()
+        findings, decisions = sampled.findings if sampled else {}, _decisions(session, task, item)
         versions = list(
             _versions(project, task, manifests, item, row.split if row else None, access)
         )
@@ -159,7 +160,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             item=item.name,
             version=version_of(item, sampled),
             state=state_name(row),
-            row=row and Row(**row.model_dump()),
+            row=row,
             content=item.content,
             panels=task.kind.layout.panels(task.content(item)),
             meta=item.meta,
@@ -172,17 +173,17 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             form=task.kind.layout.form(task.content(item), task.scheme),
             findings={
                 name: _answer(task, item, name, each.value) if each.value else each.state
-                for name, each in findings
+                for name, each in findings.items()
             },
             labels=list(_labels(session, task, item, sampled)),
-            decisions=_decisions(session, task, item),
+            decisions=list(decisions.values()),
             edits=list(_edits(session, item)),
             ballots=[each for each in ballots if each.verdict != NOT_ASKED],
             versions=versions,
             latest_version=manifests[-1]["version"] if manifests else None,
             differs_from_frozen=bool(versions)
             and (check is None or basis_of(item.content, check.to_json()) != versions[0].basis),
-            can_undo=bool(sampled and sampled.resolution),
+            resolution=decisions.get(row.decision_id or 0) if row else None,
         )
 
 
@@ -197,10 +198,9 @@ def _labels(
 ) -> Iterator[RecordedLabel]:
     people, excluded = display_names(session), excluded_people(session, task)
     standing = {each.id for each in sampled.labels} if sampled else None
-    for label in session.exec(
-        select(Label).where(Label.item_id == item.id).order_by(col(Label.id))
-    ):
+    for label in labels_where(session, task, Label.item_id == item.id):
         given = task.answers_of(label) or ({} if label.value is None else {"": label.value})
+        counts = not label.voided_by and label.person_id not in excluded
         yield RecordedLabel(
             who=people[label.person_id],
             round=label.round,
@@ -209,51 +209,38 @@ def _labels(
             or {"": label.passed or ""},
             note=label.note,
             source=label.source,
-            stands=label.person_id not in excluded if standing is None else label.id in standing,
+            stands=counts if standing is None else label.id in standing,
         )
 
 
-def _decisions(session: Session, task: CurrentTask, item: Item) -> list[MadeDecision]:
+def _decisions(session: Session, task: CurrentTask, item: Item) -> dict[int, MadeDecision]:
     people = display_names(session)
-    on_key = session.exec(select(Resolution).where(Resolution.item_id == item.id))
-    on_others = session.exec(select(FindingDecision).where(FindingDecision.item_id == item.id))
-    made: list[tuple[Resolution | FindingDecision, str, str | None]] = [
-        *((each, "", each.key) for each in on_key),
-        *((each, each.question, each.value) for each in on_others),
-    ]
-    return [
-        MadeDecision(
+    return {
+        each.id: MadeDecision(
             people.get(each.person_id or 0),
             each.created_at,
-            question,
-            value and _answer(task, item, question, value),
+            each.question,
+            each.key and _answer(task, item, each.question, each.key),
             each.method,
-            each.reason,
-            each.undone_at is not None,
+            f"{each.reason}\nUndone: {each.undo_reason}" if each.undo_reason else each.reason,
+            each.voided_by is not None,
         )
-        for each, question, value in sorted(made, key=lambda each: each[0].created_at)
-    ]
+        for each in decisions_on(session, task, [item.id])
+        if each.kind == DecisionKind.ANSWER
+    }
 
 
 def _edits(session: Session, item: Item) -> Iterator[MadeEdit]:
-    edits = session.exec(
-        select(ItemEdit).where(ItemEdit.item_id == item.id).order_by(col(ItemEdit.id))
-    ).all()
-    for edit, after in zip(
-        edits, [*(each.before for each in edits[1:]), item.content], strict=False
-    ):
+    query = select(ItemEdit, Act.created_at).join(Act).where(ItemEdit.item_id == item.id)
+    edits = session.exec(query.order_by(col(ItemEdit.id))).all()
+    afterwards = [*(each.before for each, _ in edits[1:]), item.content]
+    for (edit, when), after in zip(edits, afterwards, strict=False):
         changed = {
             name: edit.before.get(name)
             for name in {**edit.before, **after}
             if edit.before.get(name) != after.get(name)
         }
-        yield MadeEdit(
-            edit.who,
-            edit.created_at,
-            edit.reason,
-            changed,
-            None if edit.work is None else count_labels(edit.work),
-        )
+        yield MadeEdit(edit.who, when, edit.reason, changed, edit.labels_set_aside)
 
 
 def _versions(

@@ -8,15 +8,15 @@ from typing import Any
 from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import Prompt
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.responders import ModelRequest, shaped_prompt
-from keyvalidation.kinds.content import Prompt
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import count_scores
 from keyvalidation.splits import DEV
 from keyvalidation.store.history import add_history
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import ModelSettings
 from keyvalidation.store.tables import Reply, Run, Score
@@ -130,7 +130,7 @@ def list_attempts(project: Project, dataset: FrozenVersion, split: str) -> list[
 
 
 def hide_run(project: Project, dataset: FrozenVersion, split: str, name: str) -> None:
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(shared_task_lock(dataset.task)) as session:
         runs = _of_split(session, dataset, split)
         require_known("hide", name, {run.name for run in runs})
         for run in (each for each in runs if each.name == name and not each.shelved):
@@ -139,7 +139,7 @@ def hide_run(project: Project, dataset: FrozenVersion, split: str, name: str) ->
 
 
 def show_attempt(project: Project, dataset: FrozenVersion, split: str, attempt: int) -> None:
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(shared_task_lock(dataset.task)) as session:
         runs = {run.id: run for run in _of_split(session, dataset, split)}
         if not (chosen := runs.get(attempt)):
             raise AnswerkeyError(

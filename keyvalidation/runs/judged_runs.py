@@ -8,22 +8,22 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks import parse_check
 from keyvalidation.checks.registry import needs_judge, takes_judge, with_markers
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import Access, is_held_out
-from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
+from keyvalidation.grading.reply_decisions import DecidedAnswers, stated_answer
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import ReplyToJudge, judge_replies
 from keyvalidation.inference.sweep import OnProgress, Progress
-from keyvalidation.kinds.content import subject_of
-from keyvalidation.labeling.reply_decisions import DecidedAnswers, stated_answer
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import count_scores, current_runs, no_runs, scored_replies
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
+from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.ledger import Purpose, Use, begin_use, finish_use
 
 _Slot = tuple[int, str, int]  # a score's run, row and repeat
 
@@ -55,14 +55,14 @@ def judge_runs(
             if not (row and each.reply and (needs_judge(row.check) or score.undecided)):
                 continue
             check, text = with_markers(row.check, each.run.markers), each.reply.text
-            answer = (row.id, stated_answer(parse_check(check), text).form)
+            answer = (row.id, stated_answer(parse_check(check), text).answer_hash)
             waiting.setdefault(answer, ReplyToJudge(row.prompt, check, text, subject_of(row.item)))
             slots[answer].append(((score.run_id, row.id, score.repeat), text))
     replies, held_out = list(waiting.values()), is_held_out(split)
     found, progress = judge_replies(
         project, request.judges, replies, watch, budget, request.max_length, held_out
     )
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(shared_task_lock(dataset.task)) as session:
         decided = DecidedAnswers(session, dataset.task)
         for answer, judged in zip(waiting, found, strict=True):
             for slot, text in slots[answer]:
@@ -102,7 +102,7 @@ def judge_stored_runs(
     budget = None if request.max_cost is None else Budget(request.max_cost, request.judges)
     use = Use(dataset.task, Purpose.DECIDE, "", request.reason, dataset.version, request.judged_by)
     access = opened or begin_use(project, use, request.split)
-    with project.write(beside_annotators(dataset.task)) as session:
+    with project.write(shared_task_lock(dataset.task)) as session:
         for run in filter(None, (session.get(Run, each) for each in cautions)):
             run.judged_by, run.caution = request.judged_by, cautions[run.id]
     judged = judge_runs(project, dataset, request, access, list(cautions), watch, budget)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.heldout.access import is_held_out
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import reject_same_family, require_judges
 from keyvalidation.inference.responders import Responder
@@ -17,6 +16,7 @@ from keyvalidation.runs.eligibility import voted
 from keyvalidation.runs.metrics import metrics_of
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
+from keyvalidation.tasks.access import is_held_out
 from keyvalidation.wording import counted, listed, quoted
 
 

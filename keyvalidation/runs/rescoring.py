@@ -10,14 +10,14 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.labeling.reply_decisions import DecidedAnswers, basis_of
+from keyvalidation.grading.reply_decisions import DecidedAnswers, basis_of
 from keyvalidation.runs.attempts import attempts_at, count_answered, discard
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import current_runs, on_board, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
 from keyvalidation.store.erasures import last_erasure
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
 
@@ -81,7 +81,7 @@ def _carry_over(
     project: Project, run: Run, earlier: FrozenVersion, dataset: FrozenVersion, by_freeze: bool
 ) -> None:
     """The copy is an attempt like any other: shelved until it is whole, and discarded if it never is."""
-    locks = beside_annotators(dataset.task)
+    locks = shared_task_lock(dataset.task)
     with project.write(locks) as session:
         here = attempts_at(session, dataset.digest, DEV, run.name)
         standing = next((each for each in here if not each.shelved), None)

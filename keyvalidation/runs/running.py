@@ -6,8 +6,6 @@ from functools import partial
 from sqlmodel import Session
 
 from keyvalidation.datasets.erased import refuse_erased_rows
-from keyvalidation.heldout.access import Access, is_held_out
-from keyvalidation.heldout.ledger import Purpose, Use, begin_use, finish_use
 from keyvalidation.inference.budget import Budget
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
 from keyvalidation.runs.asking import fingerprint_of
@@ -17,9 +15,11 @@ from keyvalidation.runs.plan import RunPlan, judges_for
 from keyvalidation.runs.scoring import score_answer
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.runs.storing import begin_run, store_scores
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
+from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.ledger import Purpose, Use, begin_use, finish_use
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     plan, dataset = replace(plan, request=request), plan.dataset
     responders = [*plan.repeats, *request.judges]
     budget = None if request.max_cost is None else Budget(request.max_cost, responders)
-    held_out, locks = is_held_out(request.split), beside_annotators(dataset.task)
+    held_out, locks = is_held_out(request.split), shared_task_lock(dataset.task)
     names = ", ".join(sorted(map(plan.name_of, plan.repeats)))
     scored = fingerprint_of(plan) if held_out else None
     use = Use(dataset.task, Purpose.SCORE, names, request.reason, dataset.version, scored)

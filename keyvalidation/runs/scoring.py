@@ -2,29 +2,27 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION, Verdict, check_reply, parse_check
-from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE
 from keyvalidation.checks.lenient import second_look
 from keyvalidation.checks.questions import Findings
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.thinking import without_thinking
+from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.registry import (
-    lacks_findings,
     needs_judge,
-    with_findings,
     with_markers,
     without_decisions,
 )
-from keyvalidation.checks.thinking import without_thinking
-from keyvalidation.checks.unreadable import Unreadable
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import scorer
+from keyvalidation.grading.grade import Grade, grade
+from keyvalidation.grading.reply_decisions import DecidedAnswers, decided_since
 from keyvalidation.inference.sweep import Answered
-from keyvalidation.labeling.reply_decisions import DecidedAnswers
 from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
 
 FAILED = "failed"
@@ -57,26 +55,35 @@ def score_fields(
     reply: str | None,
     error: str | None = None,
     findings: Findings | None = None,
+    decision: ReplyDecision | None = None,
 ) -> dict[str, Any]:
-    """The verdict of the rules and of the judges' `findings`. Without those, a rubric has failed."""
+    """Grade a reply, and return the columns of its score. A rubric with no `findings` has failed."""
     fields: dict[str, Any] = _BLANK | {"findings": findings}
-    if reply is None or lacks_findings(check, reply, findings):
+    graded = Grade() if reply is None else grade(check, reply, findings, decision)
+    if reply is None or not (found := graded.verdict):
         return fields | {"verdict": FAILED, "reason": error or "no judge has seen it yet"}
-    is_rubric = findings is not None and needs_judge(check)
-    found = check_reply(with_findings(check, findings) if is_rubric else check, reply)
-    if found.verdict != "correct" and not (is_rubric or (found.undecided and findings)):
-        fields["suspicion"] = second_look(parse_check(check), reply, found.verdict == "unreadable")
-    by_rules = found if (bare := without_decisions(check)) is check else check_reply(bare, reply)
-    pool = Pool.FAR if is_rubric and findings else _pool(by_rules, reply, fields["suspicion"])
-    is_judged = is_rubric and bool(findings)
-    if findings and found.undecided:
-        found, is_judged = check_reply(with_findings(check, findings), reply), True
-    if is_judged and not found.undecided:
-        fields["judged"] = found.verdict == "correct"
-    if found.by_people:
-        fields["by_people"] = True
+    fields["pool"] = Pool.FAR
+    if (by_rules := graded.by_rules) and by_rules is not graded.by_judge:
+        if by_rules.verdict != "correct" and not (graded.by_judge or needs_judge(check)):
+            is_unread = by_rules.verdict == "unreadable"
+            fields["suspicion"] = second_look(parse_check(check), reply, is_unread)
+        alone = (
+            by_rules if (bare := without_decisions(check)) is check else check_reply(bare, reply)
+        )
+        fields["pool"] = _pool(alone, reply, fields["suspicion"])
+    if graded.by_judge and not graded.by_judge.undecided:
+        fields["judged"] = graded.by_judge.verdict == "correct"
+    if graded.by_people:  # the score still shows the answer that was read
+        read = graded.by_judge or by_rules
+        found, fields["suspicion"] = replace(found, answer=read.answer if read else None), None
+        if read and read.verdict == found.verdict and found.grade is None:
+            found = replace(found, grade=read.grade, fields=read.fields)
     names = ("verdict", "answer", "grade", "reason", "fields", "undecided")
-    return fields | {name: getattr(found, name) for name in names} | {"pool": pool}
+    return (
+        fields
+        | {name: getattr(found, name) for name in names}
+        | {"by_people": found.by_people or None}
+    )
 
 
 def _pool(found: Verdict, reply: str, suspicion: str | None) -> Pool:
@@ -106,29 +113,10 @@ def scored_in_full(
 ) -> dict[str, Any]:
     """A reply's score by every step. People's decision stands over the rules and the judges."""
     check = with_markers(row.check, run.markers)
-    fields = score_fields(check, reply, findings=findings)
-    if row.id in decided and (
-        found := decided.on_reply(row.id, row.item, parse_check(check), reply)
-    ):
-        if (
-            fields["verdict"] != ("correct" if found.correct else "wrong")
-            or found.grade is not None
-        ):
-            fields |= {"grade": found.grade, "fields": None}
-        fields |= {
-            "verdict": "correct" if found.correct else "wrong",
-            "reason": ACCEPTED_BY_PEOPLE if found.correct else REJECTED_BY_PEOPLE,
-            "pool": fields["pool"] or Pool.FAR,
-            "suspicion": None,
-            "undecided": False,
-            "by_people": True,
-        }
-    return fields
-
-
-def last_decision(session: Session, task_name: str) -> int:
-    latest = select(func.max(ReplyDecision.id)).where(ReplyDecision.task == task_name)
-    return session.exec(latest).one() or 0
+    decision = (
+        decided.on_reply(row.id, row.item, parse_check(check), reply) if row.id in decided else None
+    )
+    return score_fields(check, reply, None, findings, decision)
 
 
 def scores_behind(
@@ -140,8 +128,7 @@ def scores_behind(
     """
     query = select(Score, Reply.text).join(Reply).where(Score.run_id == run.id)
     if not (is_old := run.scorer != SCORER_VERSION):
-        since = (ReplyDecision.task == dataset.task, ReplyDecision.id > run.decided)
-        query = query.where(col(Score.row).in_(select(ReplyDecision.row).where(*since)))
+        query = query.where(col(Score.row).in_(decided_since(dataset.task, run.decided)))
     if not (stored := session.exec(query).all()):
         return []
     rescore = scorer(dataset, run.split, scored_in_full)

@@ -10,13 +10,14 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.base import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.heldout.access import Access, require_access
-from keyvalidation.runs.scoring import last_decision, scores_behind
+from keyvalidation.grading.reply_decisions import last_decision
+from keyvalidation.runs.scoring import scores_behind
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
-from keyvalidation.store.locks import beside_annotators
+from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Reply, Run, Score
+from keyvalidation.tasks.access import Access, require_access
 from keyvalidation.wording import marked
 
 
@@ -95,14 +96,14 @@ def _bring_scores_up_to_date(project: Project, dataset: FrozenVersion, run_id: i
             changes = scores_behind(session, dataset, run)
         is_whole = True
         for batch in batches(changes, 100):
-            with project.write_batch(beside_annotators(dataset.task)) as session:
+            with project.write_batch(shared_task_lock(dataset.task)) as session:
                 for was, fields in batch:
                     score = session.get(Score, (was.run_id, was.row, was.repeat))
                     if score and score.model_dump() == was.model_dump():
                         score.sqlmodel_update(fields)
                     else:
                         is_whole = False
-        with project.write(beside_annotators(dataset.task)) as session:
+        with project.write(shared_task_lock(dataset.task)) as session:
             if is_whole and (run := session.get(Run, run_id)):
                 run.scorer = SCORER_VERSION
                 # Scores that a run under way has added since have yet to meet the decisions.

@@ -26,10 +26,10 @@ NEW_PEOPLE: Locks = (Lock("people"),)
 
 
 def whole_task(name: str) -> Locks:
-    return (*beside_annotators(name), Lock(f"queue {name}"))
+    return (*shared_task_lock(name), Lock(f"queue {name}"))
 
 
-def beside_annotators(name: str) -> Locks:
+def shared_task_lock(name: str) -> Locks:
     """For work on a task that neither reads nor changes where its rows stand."""
     return (_IN_THE_PROJECT, Lock(f"task {name}"))
 

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +51,7 @@ class Project:
     token: str | None = field(default=None, repr=False)
     origin: str | None = None  # the address at which the actor's browser reached the app
     handle: str | None = None  # of the person for whom the actor's page was opened
+    rehearsal: Session | None = None  # the transaction of a preview, which every use case joins
 
     @property
     def settings(self) -> Settings:
@@ -70,7 +71,7 @@ class Project:
 
     @contextmanager
     def read(self, role: Role | None = Role.MAINTAINER) -> Iterator[Session]:
-        with self.database.read() as session:
+        with nullcontext(self.rehearsal) if self.rehearsal else self.database.read() as session:
             self._admit(session, role)
             yield session
 
@@ -79,7 +80,8 @@ class Project:
         self, locks: Locks = WHOLE_PROJECT, role: Role = Role.MAINTAINER
     ) -> Iterator[Session]:
         """An annotator's transactions go one at a time, so that their tabs keep apart."""
-        with self.database.write(locks) as session:
+        joined = self.rehearsal
+        with nullcontext(joined) if joined else self.database.write(locks) as session:
             self._admit(session, role, _LOCKING if role == Role.ANNOTATOR else _FINDING)
             yield session
 
@@ -128,7 +130,7 @@ class Project:
 
 def hash_token(token: str) -> str:
     """Tokens are long and random, so a plain hash is enough to make a stolen table useless."""
-    return sha256(token.encode(errors="replace"))
+    return sha256(token.encode())
 
 
 def actor(session: Session) -> Person | None:

@@ -41,6 +41,7 @@ def open_for(person_id: Any, role: str) -> Any:
         col(Label.item_id) == Row.item_id,
         col(Label.round) == Row.round,
         col(Label.person_id) == person_id,
+        col(Label.voided_by).is_(None),
     )
     return is_unseen & (Row.extra_labels == 0) if role == Role.MAINTAINER else is_unseen
 

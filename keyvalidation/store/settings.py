@@ -109,7 +109,9 @@ class ModelSettings(_Section):
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
         if sum(map(bool, (self.id, self.python, self.endpoint))) != 1:
-            raise ValueError("give exactly one of id, python and endpoint")
+            raise ValueError(
+                "a model needs exactly one of id (its name at the provider), python and endpoint"
+            )
         return self
 
 

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from keyvalidation import load_dataset
-from keyvalidation.checks.markup import fold
+from keyvalidation.checks.reading.markup import fold
 from keyvalidation.hashing import digest
 from support.shell import in_own_process, read_lines
 

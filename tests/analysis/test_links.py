@@ -10,16 +10,17 @@ from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, read_flips
 from keyvalidation.analysis.trend import read_trend
 from keyvalidation.datasets.versions import open_version
-from keyvalidation.reports.audit import audit_tables
-from keyvalidation.reports.blocks import Link, TextTable
-from keyvalidation.reports.board import board_details, standings
-from keyvalidation.reports.label_scores import confusion_grid, mistakes_table
-from keyvalidation.reports.trend import trend_table
+from keyvalidation.reports.scores.audit import audit_tables
+from keyvalidation.reports.scores.board import board_details
+from keyvalidation.reports.scores.board_metrics import metrics_table
+from keyvalidation.reports.scores.label_scores import confusion_grid, mistakes_table
+from keyvalidation.reports.scores.trend import trend_table
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import find_rows
 from keyvalidation.runs.stored import current_runs
 from support.forms import answers, form_task, give, replies
 from support.model_server import error
+from support.record_rules import links
 from support.shell import read_lines, sums
 
 LABELS = ("billing", "delivery", "fraud")
@@ -72,11 +73,6 @@ def decide_at_random(ak, draw):
         ak("audit", "t", "--decisions", ak.file(path.name, lines))
 
 
-def links(*blocks):
-    tables = (each for each in blocks if isinstance(each, TextTable))
-    return [cell for each in tables for row in each.rows for cell in row if isinstance(cell, Link)]
-
-
 def opened(ak, link):
     """Count what the link's page lists."""
     asked = link.query
@@ -101,7 +97,7 @@ def test_each_count_equals_the_rows_behind_its_link(ak, server, seed):
         assert mismatches(ak, links(trend_table(read_trend(ak.project, "t", since)))) == []
     for dataset in (open_version(ak.project, "t", number) for number in (1, 3)):
         board = read_board(ak.project, dataset)
-        blocks = [standings(board), *board_details(board)]
+        blocks = [metrics_table(board, "standings"), *board_details(board)]
         for entry in board.models:
             blocks += [confusion_grid(board, entry), mistakes_table(board, entry)]
         assert mismatches(ak, links(*blocks)) == []

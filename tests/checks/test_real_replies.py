@@ -7,8 +7,8 @@ import pytest
 
 from keyvalidation.checks import check_reply, parse_check
 from keyvalidation.checks.questions import JudgeQuestion
-from keyvalidation.kinds import KINDS
-from keyvalidation.kinds.content import Content, Scheme
+from keyvalidation.content.types import Content, Scheme
+from keyvalidation.questions import KINDS
 from support.shell import read_lines
 
 RIGHT, WRONG, DECLINED, UNDECIDED = "right", "wrong", "declined", "undecided"

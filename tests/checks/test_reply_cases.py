@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from keyvalidation import AnswerkeyError, check_reply
 from keyvalidation.checks import parse_check
 from keyvalidation.checks.lenient import Suspicion, second_look
-from keyvalidation.checks.markers import FIELD
 from keyvalidation.checks.probe import fault_in
+from keyvalidation.checks.reading.markers import FIELD
 from keyvalidation.wording import encodable
 from support.shell import read_lines
 

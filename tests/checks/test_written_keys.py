@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from keyvalidation import check_reply
 from keyvalidation.checks import bounded
 from keyvalidation.checks.probe import fault_in
-from keyvalidation.kinds.answer_keys import check_of, key_of, normal_key
+from keyvalidation.questions.answer_keys import check_of, key_of, normal_key
 from support.shell import read_lines
 
 CAPITAL, WHEN = "What is the capital of Portugal?", "When did the depot open?"

@@ -9,8 +9,8 @@ import pytest
 from keyvalidation import check_reply, load_dataset
 from keyvalidation.contamination import search
 from keyvalidation.contamination.variants import CERTAIN
+from keyvalidation.content.types import question_text
 from keyvalidation.grounding.rows import Recipe, generate
-from keyvalidation.kinds.content import question_text
 from support.model_server import error
 from support.shell import read_lines
 from support.solver import ABSTAIN, solve

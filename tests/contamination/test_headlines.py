@@ -5,11 +5,11 @@ import pytest
 from playwright.sync_api import expect
 
 from keyvalidation.contamination.probing import Probe, probe_model
+from keyvalidation.content.types import question_text
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.grounding.rows import Recipe, generate
 from keyvalidation.inference.sweep import Stopped
-from keyvalidation.kinds.content import question_text
-from keyvalidation.reports.contamination import probe_ending
+from keyvalidation.reports.scores.contamination import probe_ending
 from support.app import go_to
 from support.model_server import error, reply
 from support.shell import read_lines

@@ -9,7 +9,6 @@ import pytest
 from sqlmodel import select
 
 from keyvalidation.inference import claims
-from keyvalidation.kinds.content import subject_of
 from keyvalidation.projects.forgetting import forget
 from keyvalidation.store.tables import Claim, Reply
 from support.model_server import adds_correctly
@@ -87,18 +86,6 @@ def test_an_item_erased_during_a_run_leaves_it_incomplete(ak, server):
     server.answer = erasing
     assert "its item was erased" in ak("run", "t", "--model", "a", code=1)["warnings"][0]
     assert stored(ak, Reply.text) == ["ANSWER: 0", "ANSWER: 4"]
-
-
-def test_a_reply_that_an_earlier_release_left_behind_can_be_erased(ak):
-    ak.task(sums(2), "--annotators", 0)
-    ak("forget", "t", "q0")
-    subject = subject_of({"input": sums(1)[0]["input"]})
-    with ak.project.write() as session:
-        session.add(
-            Reply(request="r", repeat=0, subject=subject, model="m", text="0", ending="complete")
-        )
-    assert ak("forget", "--containing", "What is 0")["replies"] == 1
-    assert not stored(ak, Reply)
 
 
 @pytest.mark.parametrize("command", ["run", "contamination"])

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from keyvalidation.kinds.content import Content, input_panels
+from keyvalidation.content.types import Content, input_panels
 from support.items import imported, stored
 
 CALL = {"id": "c1", "type": "function", "function": {"name": "track", "arguments": '{"order": 7}'}}

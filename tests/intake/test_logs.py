@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from keyvalidation.content.types import Content, input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.formats import FORMATS
 from keyvalidation.intake.reading.records import as_structure
-from keyvalidation.kinds.content import Content, input_panels
 from support.items import imported, stored
 
 CASES = Path(__file__).parent / "logs"

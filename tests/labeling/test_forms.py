@@ -5,12 +5,13 @@ import jsonschema
 import krippendorff
 import pytest
 
+from keyvalidation.decisions.desk import decide_row
+from keyvalidation.decisions.queue import read_review_queue
+from keyvalidation.decisions.undo import undo_action
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.form_files import STARTING_FORMS, form_text, read_form, starting_form
-from keyvalidation.labeling.queue import recent_cards
-from keyvalidation.labeling.saving import Save, save_labels
-from keyvalidation.voting.finding_desk import decide_finding, read_finding_queue, undo_finding
-from keyvalidation.voting.review_queue import read_review_queue
+from keyvalidation.labeling.queue.assigning import recent_cards
+from keyvalidation.labeling.queue.saving import Save, save_labels
 from support.forms import answers, form_task, give, reference, replies, reviewed
 from support.shell import read_lines, texts
 from support.source import ROOT
@@ -142,14 +143,14 @@ def test_each_question_is_decided_by_itself_and_the_key_follows(ak):
     assert (status["disputed_findings"], status["disputed"]) == ({"correct": 1}, 1)
     assert read_review_queue(lead, "t", "dispute").total == 0
     assert "disputed on correct" in ak.refuses("freeze", "t", code=1)
-    (row,) = read_finding_queue(lead, "t", "correct").items
+    (row,) = read_review_queue(lead, "t", "question:correct").items
     for _ in range(2):
-        decide_finding(lead, "t", "correct", "r0", "yes", "", row.version, "receipt-1")
+        decide_row(lead, "t", "r0", "yes", "", row.version, "receipt-1", desk="question:correct")
     assert keys(ak) == {"r0": replies()[0]["response"]}
     with pytest.raises(AnswerkeyError, match="has been settled"):
-        decide_finding(lead, "t", "correct", "r0", "no", "", row.version, "receipt-2")
-    undo_finding(lead, "t", "correct", "r0", "receipt-1")
-    decide_finding(lead, "t", "correct", "r0", "no")
+        decide_row(lead, "t", "r0", "no", "", row.version, "receipt-2", desk="question:correct")
+    undo_action(lead, "t", "r0", "receipt-1")
+    decide_row(lead, "t", "r0", "no", desk="question:correct")
     (row,) = read_review_queue(lead, "t", "dispute").items
     assert (row.cause, ak("status", "t")["disputed_findings"]) == ("asked_of_some", {})
     assert ak("agreement", "t", "--question", "correct")["percent"]["value"] == 0

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from keyvalidation.errors import Denied
-from keyvalidation.labeling import queue
+from keyvalidation.labeling.queue import assigning as queue
 from support.shell import texts
 
 LABELS = ("--labels", "yes,no")

@@ -1,6 +1,6 @@
 import pytest
 
-from keyvalidation.voting.desk import send_to_another_annotator
+from keyvalidation.decisions.desk import send_to_another_annotator
 from support.shell import read_lines, texts
 
 LABELS = ("--labels", "yes,no,maybe")

@@ -3,8 +3,8 @@ from dataclasses import asdict
 import pytest
 
 from keyvalidation.errors import Denied
-from keyvalidation.labeling.queue import assign_items, open_tasks
-from keyvalidation.labeling.saving import Save, save_labels
+from keyvalidation.labeling.queue.assigning import assign_items, open_tasks
+from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.projects.backups import back_up
 from keyvalidation.projects.status import task_status
 from support.shell import Annotator, texts

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from keyvalidation.kinds.content import DISSENT
-from keyvalidation.voting.desk import decide_row, undo_action
-from keyvalidation.voting.review_queue import read_review_queue
+from keyvalidation.content.types import DISSENT
+from keyvalidation.decisions.desk import decide_row
+from keyvalidation.decisions.queue import read_review_queue
+from keyvalidation.decisions.undo import undo_action
 from support.shell import read_lines, texts
 
 HOLD, PRESS = "Hold the power button", "Keep the on switch pressed"

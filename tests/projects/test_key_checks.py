@@ -12,7 +12,7 @@ from openpyxl.chart import BarChart, Reference
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.projects.key_checks import kept_file
-from keyvalidation.reports.key_check_files import COLUMNS
+from keyvalidation.reports.keys.key_check_files import COLUMNS
 from support.model_server import adds_correctly, error
 from support.shell import answerkey, read_lines, sums
 

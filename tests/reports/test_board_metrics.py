@@ -42,7 +42,7 @@ def test_one_added_metric_reaches_the_terminal_the_json_the_api_the_page_and_the
     ak("score", "t", "--replies", ak.file("replies.jsonl", replies))
     copy = tmp_path / "copy"
     shutil.copytree(ROOT / "keyvalidation", copy / "keyvalidation")
-    metrics = copy / "keyvalidation/reports/board_metrics.py"
+    metrics = copy / "keyvalidation/reports/scores/board_metrics.py"
     metrics.write_text(metrics.read_text("utf-8").replace(LAST, LAST + ADDED), "utf-8")
 
     command = [sys.executable, "-c", EVERY_SURFACE, ak.root]

@@ -15,14 +15,15 @@ from keyvalidation.labeling.tables.layouts import TableReading
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import FIXES, explain
 from keyvalidation.reports.intake import encoding_notice
-from keyvalidation.reports.label_tables import table_warnings
+from keyvalidation.reports.labels.label_tables import table_warnings
 from keyvalidation.reports.reading import _DOUBTS
 from support.source import ROOT, nodes
 
 FOR_A_TERMINAL = re.compile(r"(?<![\w-])(--[a-z{]|-[nC] )|`answerkey ")
 # These word a thing for each place, and are tried below.
 FOR_EACH_PLACE = tuple(
-    f"reports/{name}.py" for name in "errors datasets intake label_tables reading runs".split()
+    f"reports/{name}.py"
+    for name in "errors datasets intake labels/label_tables reading scores/runs".split()
 )
 NOT_FOR_PAGES = (
     "reports/terminal_advice.py",

@@ -1,5 +1,6 @@
 import pytest
 
+from keyvalidation.grading import grade
 from keyvalidation.runs import scoring, stored
 from support.model_server import adds_correctly, error, reply
 from support.shell import answerkey, read_lines, sums
@@ -103,8 +104,8 @@ def test_a_corrected_file_replaces_the_scores(ak):
 def test_a_new_scorer_reads_the_stored_replies_again(ak, monkeypatch):
     ak.frozen(sums(1), "--heldout", 0)
     with monkeypatch.context() as older:
-        check = scoring.check_reply
-        older.setattr(scoring, "check_reply", lambda spec, _: check(spec, ""))
+        check = grade.check_reply
+        older.setattr(grade, "check_reply", lambda spec, _: check(spec, ""))
         assert (
             ak("score", "t", "--replies", replies(ak, "any", ["q0"], "ANSWER: 0"))["models"][0][
                 "correct"

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 from sqlalchemy import text
 
-from keyvalidation.labeling.saving import Save, save_labels
+from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.store.database import DatabaseFault
 from support.shell import texts
 

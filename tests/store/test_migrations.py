@@ -8,9 +8,9 @@ import pytest
 
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.gates import GATES
-from keyvalidation.reports.voting import why_it_waits
+from keyvalidation.decisions.queue import read_review_queue
+from keyvalidation.reports.keys.voting import why_it_waits
 from keyvalidation.store.project import open_project
-from keyvalidation.voting.review_queue import read_review_queue
 from support.shell import answerkey, read_lines
 from support.source import ROOT
 

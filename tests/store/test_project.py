@@ -6,18 +6,18 @@ from alembic.migration import MigrationContext
 from sqlalchemy import text
 
 from keyvalidation.datasets.freeze import FreezeRequest, freeze
+from keyvalidation.decisions.desk import decide_row
+from keyvalidation.decisions.in_bulk import resolve_by_majority
 from keyvalidation.errors import AnswerkeyError, Denied
 from keyvalidation.labeling import team as people
-from keyvalidation.labeling.agreement import task_agreement
+from keyvalidation.labeling.agreement.rounds import task_agreement
 from keyvalidation.labeling.guidelines import revise_guideline
 from keyvalidation.labeling.label_exports import export_labels
-from keyvalidation.labeling.majorities import resolve_by_majority
-from keyvalidation.labeling.queue import assign_items
+from keyvalidation.labeling.queue.assigning import assign_items
 from keyvalidation.projects.status import task_status
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.tables import Table
-from keyvalidation.voting.desk import decide_row
-from keyvalidation.voting.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import VoteRequest, hold_vote
 from support.shell import Workspace, answerkey, texts
 
 

@@ -14,12 +14,12 @@ from keyvalidation.inference.completion import Completion
 from keyvalidation.inference.stored import store_replies
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.labeling.save_lines import SaveLines
-from keyvalidation.labeling.saving import Save, save_together
+from keyvalidation.labeling.queue.save_lines import SaveLines
+from keyvalidation.labeling.queue.saving import Save, save_together
 from keyvalidation.projects.items import import_items
 from keyvalidation.store import engines
 from keyvalidation.store.database import Busy
-from keyvalidation.store.locks import REPLIES, WHOLE_PROJECT, beside_annotators, whole_task
+from keyvalidation.store.locks import REPLIES, WHOLE_PROJECT, shared_task_lock, whole_task
 from keyvalidation.store.tables import Item
 from support.app import wait_until
 from support.shell import COMMAND, sums, texts
@@ -166,7 +166,7 @@ def test_a_dry_run_of_a_vote_or_a_run_takes_no_lock(ak, server):
 def test_tasks_do_not_block_each_other_and_replies_wait_for_none(ak):
     ak.task(texts(2), "--labels", "yes,no", kind="label")
     person = ak.annotator("first")
-    with ak.project.write(whole_task("other")), ak.project.write(beside_annotators("t")):
+    with ak.project.write(whole_task("other")), ak.project.write(shared_task_lock("t")):
         assert len(person.label_all("yes")) == 2
     with ak.project.write(whole_task("t")), pytest.raises(Busy):
         person.deal()

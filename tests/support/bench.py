@@ -6,10 +6,10 @@ from itertools import count
 
 from playwright.sync_api import expect
 
-from keyvalidation.kinds import KINDS
-from keyvalidation.labeling.rows import rows_where
-from keyvalidation.store.tasks import load_task
-from keyvalidation.voting.challenges import challenge_keys
+from keyvalidation.questions import KINDS
+from keyvalidation.tasks.current import load_task
+from keyvalidation.tasks.rows import rows_where
+from keyvalidation.validation.challenges import challenge_keys
 from support.app import expect_saved
 
 REACTION_MS = 450  # a card that appears by itself takes no act before this

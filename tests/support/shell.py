@@ -13,8 +13,8 @@ from functools import cache
 from pathlib import Path
 
 from keyvalidation.cli.root import run
-from keyvalidation.labeling.queue import assign_items
-from keyvalidation.labeling.saving import Save, save_labels
+from keyvalidation.labeling.queue.assigning import assign_items
+from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.store.project import create_project, open_project
 
 COMMAND = [sys.executable, "-m", "keyvalidation"]

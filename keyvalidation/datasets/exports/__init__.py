@@ -19,10 +19,10 @@ from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.files import require_empty, staged, write_files
-from keyvalidation.heldout.access import Access, is_held_out
-from keyvalidation.heldout.ledger import Purpose, Use, looking
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
+from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.ledger import Purpose, Use, looking
 
 FORMATS: dict[str, Callable[[Bundle], None]] = {
     "dev": copies.dev_only,

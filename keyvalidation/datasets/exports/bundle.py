@@ -2,15 +2,15 @@
 
 import re
 from dataclasses import dataclass, field
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.checks.registry import is_built_in, takes_judge, types_in
+from keyvalidation.content.types import chat_turns
 from keyvalidation.datasets.folder import CARD, json_lines
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds.content import chat_turns
 from keyvalidation.markdown import fenced, literal
 from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted
@@ -150,10 +150,8 @@ def plain_fields(row: FrozenRow) -> dict[str, Any]:
 
 
 def _checks_package() -> dict[str, bytes]:
-    root = files("keyvalidation")
-    names = [
-        f"checks/{each.name}" for each in (root / "checks").iterdir() if each.name.endswith(".py")
-    ]
+    root = Path(__file__).parents[2]
+    names = [each.relative_to(root).as_posix() for each in (root / "checks").rglob("*.py")]
     names += ["stats/__init__.py", "stats/bounds.py", "stats/estimate.py"]
     return {f"{_CHECKS}/__init__.py": b""} | {
         f"{_CHECKS}/{name}": (root / name)

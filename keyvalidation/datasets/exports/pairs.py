@@ -1,10 +1,10 @@
 """Chosen and rejected responses, for preference training."""
 
+from keyvalidation.content.types import question_text
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.folder import json_lines
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.kinds import KINDS
-from keyvalidation.kinds.content import question_text
+from keyvalidation.questions import KINDS
 
 
 def write(bundle: Bundle) -> None:

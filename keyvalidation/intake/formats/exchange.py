@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from keyvalidation.content.display import unescaped
+from keyvalidation.content.types import chat_turns
 from keyvalidation.intake.formats.base import Fields, LogEntry, as_object, is_blank
 from keyvalidation.intake.formats.linking import linked
 from keyvalidation.intake.formats.losses import Loss, Losses
@@ -17,8 +19,6 @@ from keyvalidation.intake.formats.requests import (
 )
 from keyvalidation.intake.formats.responses import is_api_response, response_messages, sole_text
 from keyvalidation.intake.reading.records import as_text
-from keyvalidation.kinds.content import chat_turns
-from keyvalidation.kinds.display import unescaped
 
 # What LiteLLM, Langfuse and OpenInference write in the place of text that they do not keep.
 _CUT = re.compile(r"litellm_truncated|truncated by litellm|<truncated due to size exceeding limit>")

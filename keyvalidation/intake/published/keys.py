@@ -7,9 +7,9 @@ from enum import StrEnum
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from keyvalidation.checks.abstention import ABSTENTION
-from keyvalidation.checks.choices import letters_in
-from keyvalidation.checks.markup import fold
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.markup import fold
+from keyvalidation.checks.types.choices import letters_in
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.published.options import Options
 from keyvalidation.intake.reading.records import Record, as_literal, as_structure, as_text

@@ -7,7 +7,7 @@ from dataclasses import replace
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
-from keyvalidation.checks.choices import letters_in
+from keyvalidation.checks.types.choices import letters_in
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.items import ItemMaker
 from keyvalidation.intake.published.keys import Key, Notation
@@ -19,7 +19,7 @@ from keyvalidation.intake.reading.records import (
     as_text,
     with_value,
 )
-from keyvalidation.store.tasks import CurrentTask
+from keyvalidation.tasks.current import CurrentTask
 
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?")
 _DRESSED_LETTER = re.compile(

@@ -112,7 +112,7 @@ def top_values(text: str, origin: Origin) -> Iterator[tuple[int, int, Any]]:
     at, in_array = _skip(text, 0), False
     try:
         while at < len(text):
-            if text[at] == "[]"[in_array]:
+            if text[at] == ("]" if in_array else "["):
                 at, in_array = _skip(text, at + 1), not in_array
                 continue
             value, end = DECODER.raw_decode(text, at)

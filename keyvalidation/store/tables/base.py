@@ -41,6 +41,7 @@ class Cause(StrEnum):
     ASKED_OF_SOME = "asked_of_some"
     NOT_ASKED = "not_asked"
     UNANSWERED = "unanswered"
+    CONTRADICTS_KEY = "contradicts_key"  # a maintainer chose a key that this answer rules out
 
 
 class Outcome(StrEnum):
@@ -63,6 +64,29 @@ class Matching(StrEnum):
     FIRST = "first"
     SECOND = "second"
     NEITHER = "neither"
+
+
+class ActKind(StrEnum):
+    """What a maintainer did."""
+
+    DECISION = "decision"  # on rows or answers, at a desk or on their own pages
+    MAJORITIES = "majorities"
+    BULK = "bulk"  # kept or dropped rows all at once
+    DECISION_FILE = "decision_file"
+    LABEL_FILE = "label_file"
+    REVISION = "revision"  # of the guideline, or a new round
+    LABEL_CHANGE = "label_change"
+    EDIT = "edit"
+    WITHDRAWAL = "withdrawal"  # of an import
+    UNDO = "undo"
+
+
+class DecisionKind(StrEnum):
+    """What a decision on a row says."""
+
+    ANSWER = "answer"  # this is the question's answer, or it has none
+    ANOTHER_LABEL = "another_label"
+    REVIEW = "review"  # a person must look at the key, whatever the vote says
 
 
 class Pool(StrEnum):
@@ -91,6 +115,11 @@ def json_field(default: Any = None) -> Any:
 
 def now_field() -> Any:
     return Field(default_factory=time.time)
+
+
+def part_of(column: str, **options: Any) -> Any:
+    """A reference to the record that owns this one. The database deletes the two together."""
+    return Field(foreign_key=column, ondelete="CASCADE", **options)
 
 
 def id_field() -> Any:

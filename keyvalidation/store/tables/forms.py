@@ -3,40 +3,22 @@
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from keyvalidation.store.tables.base import Table, id_field, json_field, now_field
+from keyvalidation.store.tables.base import Table, id_field, json_field, now_field, part_of
 
 
 class RowFinding(Table, table=True):
-    """Where a row stands on a question that is not the key. `labeling.settle` derives it."""
+    """Where a row stands on a question that is not the key. It is derived from the record."""
 
     __tablename__ = "findings"
     __table_args__ = (Index(None, "task_id", "question", "state"),)
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    item_id: int = part_of("sampled_rows.item_id", primary_key=True)
     question: str = Field(primary_key=True)
-    task_id: int = Field(foreign_key="tasks.id")
+    task_id: int = part_of("tasks.id")
     state: str
     why: str
     value: str | None = None
-
-
-class FindingDecision(Table, table=True):
-    """A maintainer's decision on one question of a row. The latest that is not undone stands."""
-
-    __tablename__ = "finding_decisions"
-
-    id: int = id_field()
-    item_id: int = Field(foreign_key="items.id", index=True)
-    question: str
-    round: int
-    value: str | None = None  # None leaves the question without an answer
-    match: str | None = None
-    method: str
-    reason: str
-    person_id: int | None = Field(default=None, foreign_key="people.id")
-    receipt: str | None = Field(default=None, unique=True)
-    undone_at: float | None = None
-    created_at: float = now_field()
+    decision_id: int | None = None  # the decision that stands
 
 
 class Seat(Table, table=True):
@@ -44,7 +26,7 @@ class Seat(Table, table=True):
 
     __tablename__ = "seats"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     person_id: int = Field(foreign_key="people.id", primary_key=True)
 
 
@@ -53,8 +35,8 @@ class Exercise(Table, table=True):
 
     __tablename__ = "exercises"
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
-    task_id: int = Field(foreign_key="tasks.id", index=True)
+    item_id: int = part_of("items.id", primary_key=True)
+    task_id: int = part_of("tasks.id", index=True)
     purpose: str
     answers: dict[str, str] = json_field(dict)  # by question; without a form, under ""
     why: str = ""
@@ -67,7 +49,7 @@ class ExerciseAttempt(Table, table=True):
     __tablename__ = "exercise_attempts"
 
     id: int = id_field()
-    item_id: int = Field(foreign_key="items.id", index=True)
+    item_id: int = part_of("items.id", index=True)
     person_id: int = Field(foreign_key="people.id", index=True)
     answers: dict[str, str] = json_field(dict)  # empty if they skipped or flagged it
     receipt: str = Field(unique=True)

@@ -5,7 +5,14 @@ from typing import Any
 from sqlalchemy import BigInteger, UniqueConstraint
 from sqlmodel import Field
 
-from keyvalidation.store.tables.base import IDS_NEVER_REUSED, Table, id_field, json_field, now_field
+from keyvalidation.store.tables.base import (
+    IDS_NEVER_REUSED,
+    Table,
+    id_field,
+    json_field,
+    now_field,
+    part_of,
+)
 
 
 class Reply(Table, table=True):
@@ -33,11 +40,11 @@ class Vote(Table, table=True):
 
     __tablename__ = "votes"
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
+    item_id: int = part_of("items.id", primary_key=True)
     voter: str = Field(primary_key=True)
     swapped: bool = Field(primary_key=True)  # a pair is asked in both orders
     asked: str  # the hash of the prompt and the model's id
-    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
+    reply_id: int | None = part_of("replies.id", default=None, index=True)
     error: str | None = None
     findings: dict[str, bool] | None = json_field()  # on a rubric's criteria,
     judges: list[str] | None = json_field()  # and who made them
@@ -48,13 +55,13 @@ class Judge(Table, table=True):
     __table_args__ = (UniqueConstraint("task_id", "name"),)
 
     id: int = id_field()
-    task_id: int = Field(foreign_key="tasks.id")
+    task_id: int = part_of("tasks.id")
     name: str
     identity: dict[str, Any] = json_field(dict)
     terms: str  # a hash of its settings and of the guideline that it judged by
     caution: str | None = None
     max_length: int | None = None
-    shelved: bool = False  # its name stands for the same judge on other terms
+    shelved: bool = False  # it is not this judge's current version
     question: str = ""  # of a form, unless it is the key
 
 
@@ -63,12 +70,13 @@ class Judgement(Table, table=True):
 
     __tablename__ = "judgements"
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
-    judge_id: int = Field(foreign_key="judges.id", primary_key=True, index=True)
+    item_id: int = part_of("items.id", primary_key=True)
+    judge_id: int = part_of("judges.id", primary_key=True, index=True)
     part: str = Field(primary_key=True)  # the order of a pair, or a criterion
     value: str | None = None
-    reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
+    reply_id: int | None = part_of("replies.id", default=None, index=True)
     error: str | None = None
+    voided_by: int | None = None  # the edit that changed the item's text
 
 
 class Job(Table, table=True):

@@ -13,9 +13,11 @@ from keyvalidation.store.tables.base import (
     id_field,
     json_field,
     now_field,
+    part_of,
 )
 
 _HELD_OUT = text("side = 'heldout'")
+_VOID = text("voided_by IS NOT NULL")
 
 
 class Task(Table, table=True):
@@ -33,6 +35,7 @@ class Task(Table, table=True):
     language: str = "en"  # of its prompts
     archived: bool = False
     former_names: dict[str, float] | None = json_field()  # each with the time of its change
+    revision: int = 0  # see `tasks.revisions`
     arriving_after: int | None = None  # see `store.arrivals`
     arriving_by: str | None = None  # names the import that set it
     created_at: float = now_field()
@@ -41,24 +44,25 @@ class Task(Table, table=True):
 class Guideline(Table, table=True):
     __tablename__ = "guidelines"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     version: int = Field(primary_key=True)
     text: str
     labels: list[str] = json_field(list)  # in a form, the key question's
     form: dict[str, Any] | None = json_field()
-    # Set where it differs from an earlier version by one label. See `store.tasks.EarlierLabels`.
-    label_change: dict[str, Any] | None = json_field()
+    choices: dict[str, Any] = json_field(dict)  # a `Choices` for each question whose labels changed
+    base: int = 1  # versions with the same base differ only by single labels, so votes stand
     created_at: float = now_field()
 
 
 class Round(Table, table=True):
     __tablename__ = "rounds"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     number: int = Field(primary_key=True)
     guideline: int  # the version that it started with
     size: int | None = None  # a pilot's rows; None takes every open row
     result: dict[str, Any] | None = json_field()  # agreement when it ended
+    voided_by: int | None = None  # the act that took it back
     created_at: float = now_field()
 
 
@@ -69,7 +73,7 @@ class Source(Table, table=True):
     __table_args__ = (UniqueConstraint("task_id", "fingerprint"),)
 
     id: int = id_field()
-    task_id: int = Field(foreign_key="tasks.id")
+    task_id: int = part_of("tasks.id")
     name: str
     credit: str | None = None
     fingerprint: str
@@ -81,20 +85,22 @@ class Source(Table, table=True):
     first_item: int | None = None
     last_item: int | None = None
     undone_at: float | None = None
-    knows_repeats: bool = True  # release 0.1.0 kept no `Repeat`
     created_at: float = now_field()
 
 
 class Item(Table, table=True):
+    """An item of an undone import stays while there is work on it, and belongs to no task."""
+
     __tablename__ = "items"
     __table_args__ = (
         UniqueConstraint("task_id", "name"),
         Index(None, "task_id", "id"),
+        Index(None, "voided_by", sqlite_where=_VOID, postgresql_where=_VOID),
         IDS_NEVER_REUSED,
     )
 
     id: int = id_field()
-    task_id: int = Field(foreign_key="tasks.id")
+    task_id: int = part_of("tasks.id", nullable=True)
     name: str  # the id that users see
     content: dict[str, Any] = json_field(dict)  # the fields of `Content`
     key: str | None = None
@@ -102,14 +108,25 @@ class Item(Table, table=True):
     meta: dict[str, Any] = json_field(dict)  # hidden, like the key and the check
     digest: str
     traffic: int = 1
-    released_key: str | None = None  # frozen when text keys had a `text` check, which it keeps
+    exact_key: str | None = None  # a key that is checked as exact text, and not read in prose
+    voided_by: int | None = part_of("acts.id", default=None)  # the undoing of its import
+
+
+class Repeat(Table, table=True):
+    """An import held an item that an earlier one had added, and gave it this much more traffic."""
+
+    __tablename__ = "repeats"
+
+    item_id: int = part_of("items.id", primary_key=True)
+    source_id: int = part_of("sources.id", primary_key=True)
+    traffic: int
 
 
 class Sample(Table, table=True):
     __tablename__ = "samples"
 
     id: int = id_field()
-    task_id: int = Field(foreign_key="tasks.id", index=True)
+    task_id: int = part_of("tasks.id", index=True)
     seed: int
     size: int  # the task's rows after this draw
     strata: dict[str, Any] = json_field(dict)  # their definition
@@ -120,8 +137,8 @@ class Sample(Table, table=True):
 class Row(Table, table=True):
     """A sampled item.
 
-    `state`, `why`, `key` and `needed` are derived by `labeling.settle`, and `outcome` by
-    `voting.tally`. They are stored so that the queue and the counts need one indexed query.
+    The columns from `state` on are derived from the record, and stored so that the queue and the
+    counts need one indexed query.
     """
 
     __tablename__ = "sampled_rows"
@@ -132,33 +149,36 @@ class Row(Table, table=True):
         Index(None, "task_id", "group", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
     )
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
-    task_id: int = Field(foreign_key="tasks.id")
+    item_id: int = part_of("items.id", primary_key=True)
+    task_id: int = part_of("tasks.id")
     stratum: str
     group: str
     position: int = Field(sa_type=BigInteger)  # a random place in the queue
     round: int = NO_ROUND
-    extra_labels: int = 0
-    adjudicated_after: int | None = None  # the last label given before a maintainer stepped in
     # Dev or heldout, for good, once the row is frozen.
     split: str | None = Field(default=None, sa_column_kwargs={"name": "side"})
-    challenge: str | None = None  # why it was sent to review, whatever the vote says
-    spot_key: str | None = None  # its key when it was drawn for a spot check
+
     state: str = State.WAITING
     why: str | None = None  # a `Cause`
     key: str | None = None
+    key_identity: str | None = None  # the key as the record has it, if its label has a new name
     needed: int = 0
+    extra_labels: int = 0
+    adjudicated_after: int | None = None  # the last label given before a maintainer stepped in
+    decision_id: int | None = None  # the decision that stands on its key
+    challenge: str | None = None  # why it was sent to review, whatever the vote says
+    changed_at: float | None = None  # None until it has been derived
     outcome: str | None = None  # None on a settled row: to be counted again
     suspicion: int = 0  # of its key, by the vote; the review takes the highest first
 
 
 class KeyDoubt(Table, table=True):
-    """How far a row's key is in doubt, worked out by `voting.ranking`. It holds while that key does."""
+    """How far a row's key is in doubt, worked out by `validation.ranking`. It holds while that key does."""
 
     __tablename__ = "key_doubts"
 
-    item_id: int = Field(foreign_key="items.id", primary_key=True)
-    task_id: int = Field(foreign_key="tasks.id", index=True)
+    item_id: int = part_of("items.id", primary_key=True)
+    task_id: int = part_of("tasks.id", index=True)
     key: str
     score: float = 0  # in log odds, up to a constant
     cause: str = ""  # the weightiest part of the score
@@ -177,7 +197,7 @@ class CheckedFile(Table, table=True):
 
     __tablename__ = "checked_files"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     name: str
     reading: dict[str, Any] = json_field(dict)  # its columns and read options
     compressed: bytes | None = None  # None where it is too large, or has text that was erased
@@ -190,3 +210,12 @@ class Erasure(Table, table=True):
 
     subject: str = Field(primary_key=True)
     serial: int = Field(default=0, index=True)  # of the `forget`, so that a sweep sees later ones
+
+
+class SearchProgress(Table, table=True):
+    """How far the search index has got with a task's items."""
+
+    __tablename__ = "search_progress"
+
+    task_id: int = part_of("tasks.id", primary_key=True)
+    last_item: int

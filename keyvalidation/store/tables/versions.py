@@ -2,16 +2,22 @@
 
 from typing import Any
 
-from sqlalchemy import Index
 from sqlmodel import Field
 
-from keyvalidation.store.tables.base import IDS_NEVER_REUSED, Table, id_field, json_field, now_field
+from keyvalidation.store.tables.base import (
+    IDS_NEVER_REUSED,
+    Table,
+    id_field,
+    json_field,
+    now_field,
+    part_of,
+)
 
 
 class Version(Table, table=True):
     __tablename__ = "versions"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     number: int = Field(primary_key=True)
     manifest: dict[str, Any] = json_field(dict)
     checked_at: float | None = None  # the last moment at which its rows were those of the task
@@ -23,7 +29,7 @@ class VersionFile(Table, table=True):
 
     __tablename__ = "version_files"
 
-    task_id: int = Field(foreign_key="tasks.id", primary_key=True)
+    task_id: int = part_of("tasks.id", primary_key=True)
     number: int = Field(primary_key=True)
     name: str = Field(primary_key=True)
     compressed: bytes
@@ -65,7 +71,7 @@ class Run(Table, table=True):
     repeats: int
     scorer: int
     markers: list[str] | None = json_field()  # where its own output format has the answer
-    decided: int = 0  # the last `ReplyDecision` that its scores take into account
+    decided: int = 0  # the last act on answers that its scores take into account
     prompt: dict[str, Any] | None = (
         json_field()
     )  # its model, system prompt, template and parameters
@@ -78,7 +84,7 @@ class Run(Table, table=True):
 class Score(Table, table=True):
     __tablename__ = "scores"
 
-    run_id: int = Field(foreign_key="runs.id", primary_key=True)
+    run_id: int = part_of("runs.id", primary_key=True)
     row: str = Field(primary_key=True)
     repeat: int = Field(primary_key=True)
     reply_id: int | None = Field(default=None, foreign_key="replies.id", index=True)
@@ -96,30 +102,6 @@ class Score(Table, table=True):
     by_people: bool | None = None  # its verdict is people's
     moved_from: str | None = None  # its verdict before the last change of
     moved_by: str | None = None  # the key or the scorer
-
-
-class ReplyDecision(Table, table=True):
-    """People's verdict on one distinct answer to a row, for all models. The latest stands.
-
-    None is ever changed: an undo is a further one, which has no verdict.
-    """
-
-    __tablename__ = "reply_decisions"
-    __table_args__ = (Index(None, "task", "row"), IDS_NEVER_REUSED)
-
-    id: int = id_field()
-    task: str  # by name, since a frozen folder can be scored in any project
-    row: str
-    basis: str  # the hash of the item and its key, without which it is void
-    form: str  # the hash of the answer
-    answer: str
-    subject: str = Field(index=True)  # for `forget`
-    correct: bool | None = None
-    grade: float | None = None
-    method: str  # person, simulated, file or undo
-    person_id: int | None = Field(default=None, foreign_key="people.id")
-    receipt: str | None = Field(default=None, unique=True)  # makes a repeated request harmless
-    created_at: float = now_field()
 
 
 class ReplyDraw(Table, table=True):

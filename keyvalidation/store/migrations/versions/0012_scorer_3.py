@@ -3,7 +3,7 @@
 import sqlalchemy as sa
 from alembic import op
 
-from keyvalidation.checks.markup import fold
+from keyvalidation.checks.reading.markup import fold
 from keyvalidation.checks.verbatim import decided_form
 from keyvalidation.hashing import digest
 

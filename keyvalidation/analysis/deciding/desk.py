@@ -1,0 +1,166 @@
+"""Deciding answers one at a time, blind to the model and to what the rules or a judge made of them."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+
+from keyvalidation.analysis.deciding.open_answers import (
+    AnswerToRow,
+    answer_in,
+    code_of,
+    open_answers,
+)
+from keyvalidation.checks.expected import expected_by
+from keyvalidation.checks.types.reference import ReferenceCheck
+from keyvalidation.content.display import displayed
+from keyvalidation.content.types import Content, Panel, input_panels
+from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.decisions.desk import REPLIES
+from keyvalidation.decisions.queue import QueueOrder
+from keyvalidation.decisions.undo import MOST_UNDOABLE, Undoable, own_answers
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.grading.reply_decisions import (
+    AnswerVerdict,
+    DecidedAnswers,
+    add_verdicts,
+    basis_of,
+)
+from keyvalidation.questions.base import Choice, Form
+from keyvalidation.runs.stored import scored_replies
+from keyvalidation.splits import DEV
+from keyvalidation.store.history import add_history
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import ActKind, Score
+from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.current import task_id_of
+from keyvalidation.tasks.ledger import deciding_access
+from keyvalidation.tasks.record import begin_act, is_repeat
+
+RIGHT, NOT_RIGHT = "right", "not right"
+_SEPARATOR = " · "
+
+
+@dataclass(frozen=True)
+class AnswerCard:
+    item: str  # the row's id and the answer's code
+    panels: list[Panel]
+    form: Form
+    in_sample: bool
+
+
+@dataclass(frozen=True)
+class AnswerQueue:
+    cards: list[AnswerCard]
+    total: int
+    in_sample: int
+    undoable: list[Undoable]
+
+
+def desk_access(project: Project, dataset: FrozenVersion, split: str) -> Access | None:
+    """Access to the held-out replies, while this person's sitting lasts."""
+    if not is_held_out(split):
+        return None
+    with project.read() as session:
+        return deciding_access(session, dataset.task, dataset.version)
+
+
+def _required_access(project: Project, dataset: FrozenVersion, split: str) -> Access | None:
+    if not (access := desk_access(project, dataset, split)) and is_held_out(split):
+        raise AnswerkeyError(
+            "The held-out replies are closed. Reload the page, and open them again.",
+            code="heldout_closed",
+        )
+    return access
+
+
+def read_answer_queue(
+    project: Project, dataset: FrozenVersion, order: QueueOrder, split: str = DEV
+) -> AnswerQueue:
+    access = _required_access(project, dataset, split)
+    waiting = {_name(each): each for each in open_answers(project, dataset, split, access)}
+    for name in order.without:
+        waiting.pop(name, None)
+    cards = [_card(waiting[name]) for name in order.of(waiting)]
+    rows = {row.id for row in dataset.rows(split, access)}
+    with project.read() as session:
+        undoable = [
+            Undoable(act.receipt or "", f"{row}{_SEPARATOR}{code_of(form)}", "")
+            for (row, form), act in own_answers(session, dataset.task).items()
+            if row in rows
+        ][-MOST_UNDOABLE:]
+    return AnswerQueue(
+        cards, len(waiting), sum(each.in_sample for each in waiting.values()), undoable
+    )
+
+
+def _name(answer: AnswerToRow) -> str:
+    return f"{answer.row.id}{_SEPARATOR}{answer.code}"
+
+
+def _card(answer: AnswerToRow) -> AnswerCard:
+    item, check = answer.row.item, answer.check
+    content = Content(
+        item["input"], item.get("context"), shown=item.get("shown", {}), tools=item.get("tools", ())
+    )
+    expected = check.value if isinstance(check, ReferenceCheck) else expected_by(check)
+    pair = [
+        Panel.of("Expected", expected, paired=True),
+        Panel.of("Reply", answer.stated.text, paired=True),
+    ]
+    form = Form(
+        "one",
+        "Does the reply give a right answer?",
+        [Choice(RIGHT, "Right"), Choice(NOT_RIGHT, "Not right")],
+    )
+    if isinstance(check, ReferenceCheck):
+        facts = [Choice(each.text, each.text) for each in check.facts]
+        form = Form("any", "Which of these does the reply state?", facts)
+    return AnswerCard(
+        _name(answer), displayed([*input_panels(content), *pair], content), form, answer.in_sample
+    )
+
+
+def decide_answer(
+    project: Project,
+    dataset: FrozenVersion,
+    name: str,
+    value: str,
+    receipt: str | None,
+    split: str = DEV,
+) -> None:
+    """`value` is as the card's form gives it. Sending it again with its receipt is harmless."""
+    row_id, _, code = name.rpartition(_SEPARATOR)
+    access = _required_access(project, dataset, split)
+    row = next((each for each in dataset.rows(split, access) if each.id == row_id), None)
+    with project.write_task(dataset.task) as session:
+        if is_repeat(session, receipt):
+            return
+        replies = scored_replies(session, dataset, split, Score.row == row_id, access=access)
+        answers = [answer_in(row, each) for each in replies if row and each.reply]
+        if not (answer := next((each for each in answers if each.code == code), None)):
+            raise AnswerkeyError("No stored reply gives this answer any more.", code="row_changed")
+        row, stated = answer.row, answer.stated
+        earlier = DecidedAnswers(session, dataset.task, [row.id])
+        standing = earlier.latest(row.id, basis_of(row.item, row.check), stated.answer_hash)
+        if standing:
+            said = RIGHT if standing.correct else NOT_RIGHT
+            raise AnswerkeyError(f"This answer was already decided: {said}.", code="row_changed")
+        on = f"an answer to {'a held-out row' if is_held_out(split) else row.id}"
+        task_id = task_id_of(session, dataset.task)
+        act = begin_act(
+            session, task_id, ActKind.DECISION, desk=REPLIES, receipt=receipt, details={"on": on}
+        )
+        verdict = AnswerVerdict(row.id, row.item, row.check, stated, *_verdict(answer, value))
+        add_verdicts(session, dataset.task, act, [verdict], "person")
+        add_history(session, dataset.task, "decided", on)
+
+
+def _verdict(answer: AnswerToRow, value: str) -> tuple[bool, float | None]:
+    if isinstance(check := answer.check, ReferenceCheck):
+        with suppress(ValueError, TypeError):
+            if (stated := set(json.loads(value))) <= {each.text for each in check.facts}:
+                found = check.by_facts(stated, "", "")
+                return found.verdict == "correct", found.grade
+    elif value in (RIGHT, NOT_RIGHT):
+        return value == RIGHT, None
+    raise AnswerkeyError("That is not one of the choices. Reload the page.", code="bad_value")

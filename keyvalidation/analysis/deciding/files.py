@@ -1,0 +1,284 @@
+"""Deciding replies by file: writing those that wait, and reading the decisions back."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from sqlmodel import Session, col
+
+from keyvalidation.analysis.deciding.open_answers import (
+    AnswerToRow,
+    answer_in,
+    draw_sample,
+    open_answers,
+    require_runs,
+)
+from keyvalidation.checks.base import WHOLE, KeyedCheck
+from keyvalidation.checks.expected import expected_by
+from keyvalidation.content.types import question_text
+from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.grading.reply_decisions import (
+    AnswerVerdict,
+    DecidedAnswers,
+    add_verdicts,
+    basis_of,
+)
+from keyvalidation.hashing import digest
+from keyvalidation.inference.catalog import find_model
+from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.reading.records import Record
+from keyvalidation.intake.writing import restored
+from keyvalidation.runs.judged_runs import require_same_judges
+from keyvalidation.runs.scoring import UNDECIDED, scored_in_full
+from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
+from keyvalidation.store.history import add_history
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import ActKind, Run
+from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out
+from keyvalidation.tasks.current import task_id_of
+from keyvalidation.tasks.ledger import Purpose, Use, looking
+from keyvalidation.tasks.record import begin_act
+from keyvalidation.wording import counted, quoted
+
+COLUMNS = ("id", "question", "expected", "reply", "correct", "model", "repeat", "code")
+_RIGHT = {"true", "yes", "y", "1", "1.0", "correct", "right", "wahr", "vrai", "是", "对"}
+_WRONG = {"false", "no", "n", "0", "0.0", "incorrect", "wrong", "falsch", "faux", "否", "错"}
+_Name = tuple[str, str]  # a row, and the form of an answer to it
+
+
+@dataclass(frozen=True)
+class DecisionsRead:
+    """The counts are of distinct answers, apart from `blank` and `stale`, which are of the file's lines."""
+
+    decided: int
+    changed: int  # of those, the ones that had been decided otherwise
+    unchanged: int
+    blank: int
+    stale: int  # lines that were written for another reply or another key
+    tied: list[str]  # rows with an answer that the file calls right and wrong equally often
+    tied_count: int
+
+
+def replies_to_decide(
+    project: Project,
+    dataset: FrozenVersion,
+    split: str,
+    size: int | None,
+    seed: int | None = None,
+    blind: bool = False,
+    reason: str | None = None,
+    opened: Access | None = None,
+) -> list[Sequence[object]]:
+    """Lines of `COLUMNS`: a sample of `size` replies a model or, with None, all that are open.
+
+    Held-out replies are a new use in the ledger, unless they have been `opened` already.
+    """
+    use = Use(dataset.task, Purpose.DECIDE, reason=reason, version=dataset.version)
+    if size is not None:
+        draw_sample(project, dataset, split, size, seed)
+    with looking(lambda: project, use, is_held_out(split) and not opened) as access:
+        answers = open_answers(project, dataset, split, opened or access, size)
+    return [line for each in answers for line in _lines(each, blind)]
+
+
+def require_no_decisions(path: Path) -> None:
+    """A file that someone has begun to fill in must not be written over."""
+    is_begun = False
+    with suppress(AnswerkeyError):
+        lines = InputFile(path).records(["correct"]) if path.is_file() else ()
+        is_begun = any(line.text("correct").strip() for line in lines)
+    if is_begun:
+        raise AnswerkeyError(f"{path} holds decisions. Name another file.", code="file_in_the_way")
+
+
+def _lines(answer: AnswerToRow, blind: bool) -> Iterator[Sequence[object]]:
+    about = (answer.row.id, question_text(answer.row.item), expected_by(answer.check))
+    if blind:
+        yield *about, answer.stated.text, None, answer.code, None, _stamp(answer)
+        return
+    for each in answer.replies:
+        text = each.reply.text if each.reply else ""
+        yield *about, text, None, each.run.name, each.score.repeat + 1, _stamp(answer)
+
+
+def _stamp(answer: AnswerToRow) -> str:
+    """What a line was written for. It starts with a letter, so a spreadsheet leaves it alone."""
+    return f"k{digest([answer.stated.answer_hash, expected_by(answer.check)])[:10]}"
+
+
+def read_decisions(
+    project: Project, dataset: FrozenVersion, split: str, file: InputFile, judge: str | None = None
+) -> DecisionsRead:
+    """Store people's decisions or, with `judge`, the verdicts that it gave elsewhere."""
+    runs = require_runs(project, dataset, split)
+    rows = {row.id: row for row in dataset.rows(split, UNSHOWN)}
+    lines = list(file.records(["id", "model", "correct"]))
+    with project.write_task(dataset.task) as session:
+        stored: dict[str, list[ScoredReply]] = defaultdict(list)
+        for each in scored_replies(
+            session, dataset, split, col(Run.name).in_(runs), access=UNSHOWN
+        ):
+            stored[each.score.row] += [each] if each.reply else []
+        answers: dict[_Name, AnswerToRow] = {}
+        said: dict[_Name, list[bool]] = defaultdict(list)
+        stale = 0
+        for line in lines:
+            with line.blamed():
+                if (is_right := _verdict(line)) is None:
+                    continue
+                if answer := _answer_on(line, rows, stored, list(runs), split):
+                    answers[name := (answer.row.id, answer.stated.answer_hash)] = answer
+                    said[name].append(is_right)
+                stale += answer is None
+        if stale and not said:
+            raise AnswerkeyError(
+                f"{file.name} was written for other replies, or before the keys were corrected. "
+                "Write it afresh.",
+                code="other_reply",
+            )
+        if not said:
+            raise AnswerkeyError(
+                f'{file.name} decides nothing. Write yes or no in its column "correct".',
+                code="nothing_decided",
+            )
+        tied = [name for name, own in said.items() if 2 * sum(own) == len(own)]
+        verdicts = {
+            name: 2 * sum(own) > len(own) for name, own in said.items() if 2 * sum(own) != len(own)
+        }
+        if judge:
+            shown = find_model(project, judge).identity.shown
+            decided, changed = _store_findings(session, dataset, rows, stored, verdicts, shown), 0
+        else:
+            decided, changed = _store(session, dataset, answers, verdicts, file.name)
+    current_runs(project, dataset, split)
+    named = [] if is_held_out(split) else sorted({row for row, _ in tied})
+    blank = len(lines) - sum(map(len, said.values())) - stale
+    return DecisionsRead(decided, changed, len(verdicts) - decided, blank, stale, named, len(tied))
+
+
+def _verdict(line: Record) -> bool | None:
+    text = line.text("correct").strip().casefold().removesuffix(".")
+    if text and text not in _RIGHT | _WRONG:
+        raise AnswerkeyError(
+            f"{quoted(line.text('correct'))} should be yes or no, or empty.", code="bad_value"
+        )
+    return text in _RIGHT if text else None
+
+
+def _answer_on(
+    line: Record,
+    rows: dict[str, FrozenRow],
+    stored: dict[str, list[ScoredReply]],
+    models: Sequence[str],
+    split: str,
+) -> AnswerToRow | None:
+    """None if the line was written for another reply or key than is stored now."""
+    name, model = restored(line.required("id")), restored(line.required("model"))
+    if name not in rows:
+        raise AnswerkeyError(
+            f"{quoted(name)} is not among the {split} rows. Check the dataset and the split, "
+            "and that a spreadsheet has not changed the id.",
+            code="unknown_ids",
+        )
+    if model in models:
+        repeat = line.text("repeat").strip().removesuffix(".0")
+        own = (each for each in stored[name] if each.run.name == model)
+        found = [
+            answer_in(rows[name], each)
+            for each in own
+            if repeat in ("", str(each.score.repeat + 1))
+        ]
+    else:
+        require_known(None, None if model.startswith("answer-") else model, models)
+        found = [
+            each
+            for each in (answer_in(rows[name], each) for each in stored[name])
+            if each.code == model
+        ]
+    if stamp := line.text("code").strip():
+        return next((each for each in found if _stamp(each) == stamp), None)
+    if found and (shown := _letters(restored(line.text("reply")))) and model in models:
+        found = [each for each in found if _is_start_of(shown, each)]
+        if not found:
+            return None
+    if len({each.stated.answer_hash for each in found}) > 1:
+        raise AnswerkeyError(
+            f'{model} has several replies to this row. Number this one in a column "repeat".',
+            code="conflicting_records",
+        )
+    if not found:
+        raise AnswerkeyError(
+            f"no such reply from {quoted(model)} is stored for this row. "
+            "If it has been run again since, write the file afresh.",
+            code="no_replies",
+        )
+    return found[0]
+
+
+def _letters(text: str) -> str:
+    """What is left of a text whatever a spreadsheet or another encoding has done to it."""
+    composed = unicodedata.normalize("NFC", text[:4000])
+    return "".join(char for char in composed if char.isascii() and char.isalnum()).lower()
+
+
+def _is_start_of(shown: str, answer: AnswerToRow) -> bool:
+    reply = answer.replies[0].reply
+    stored = _letters(reply.text if reply else "")
+    # A spreadsheet makes a date or a truth value of a very short reply.
+    return len(stored) < 12 or stored[:200] == shown[:200]
+
+
+def _store(
+    session: Session,
+    dataset: FrozenVersion,
+    answers: dict[_Name, AnswerToRow],
+    verdicts: dict[_Name, bool],
+    file: str,
+) -> tuple[int, int]:
+    before, new, changed = DecidedAnswers(session, dataset.task), [], 0
+    for (name, form), is_right in verdicts.items():
+        row, stated = answers[name, form].row, answers[name, form].stated
+        earlier = before.latest(name, basis_of(row.item, row.check), form)
+        if not earlier or earlier.correct != is_right:
+            changed += earlier is not None
+            new.append(AnswerVerdict(name, row.item, row.check, stated, is_right))
+    if new:
+        act = begin_act(
+            session,
+            task_id_of(session, dataset.task),
+            ActKind.DECISION_FILE,
+            details={"file": file},
+        )
+        add_verdicts(session, dataset.task, act, new, "file")
+        add_history(session, dataset.task, "decided", f"{counted(len(new), 'answer')}, by file")
+    return len(new), changed
+
+
+def _store_findings(
+    session: Session,
+    dataset: FrozenVersion,
+    rows: dict[str, FrozenRow],
+    stored: dict[str, list[ScoredReply]],
+    verdicts: dict[_Name, bool],
+    judge: str,
+) -> int:
+    """A judge takes only what the rules left undecided."""
+    decided, used = DecidedAnswers(session, dataset.task), set()
+    for each in (each for own in stored.values() for each in own if each.score.pool in UNDECIDED):
+        answer = answer_in(rows[each.score.row], each)
+        name = (answer.row.id, answer.stated.answer_hash)
+        if each.reply and name in verdicts and isinstance(answer.check, KeyedCheck):
+            require_same_judges(session, [each.run], judge)
+            each.run.judged_by, findings = judge, {WHOLE: verdicts[name]}
+            each.score.sqlmodel_update(
+                scored_in_full(answer.row, each.run, each.reply.text, findings, decided)
+            )
+            used.add(name)
+    add_history(
+        session, dataset.task, "judged", f"{counted(len(used), 'answer')}, as {judge} recorded"
+    )
+    return len(used)

@@ -1,0 +1,1 @@
+"""What reviewers found: their answers' rates, and their notes."""

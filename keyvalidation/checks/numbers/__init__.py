@@ -1,0 +1,1 @@
+"""Reading numbers, with their units and their rounding."""

@@ -1,0 +1,1 @@
+"""Finding an answer in prose, and the doubts that withhold credit for it."""

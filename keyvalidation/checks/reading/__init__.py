@@ -1,0 +1,1 @@
+"""Taking a reply apart, before any check reads it."""

@@ -1,0 +1,1 @@
+"""A reply's verdict: what people decided, then the rules, then a judge."""

@@ -1,0 +1,44 @@
+"""A reply's verdict, for a vote and a run alike: by people, else by the rules, else by a judge."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from keyvalidation.checks import Verdict, check_reply
+from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE, VerdictName
+from keyvalidation.checks.questions import Findings
+from keyvalidation.checks.registry import lacks_findings, needs_judge, with_findings
+from keyvalidation.store.tables import ReplyDecision
+
+
+@dataclass(frozen=True)
+class Grade:
+    """What each step made of a reply. A step has nothing if the reply never came before it."""
+
+    by_rules: Verdict | None = None  # a rubric's rules take its judge's findings
+    by_judge: Verdict | None = None
+    by_people: Verdict | None = None
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """None while a rubric waits for its judge."""
+        return self.by_people or self.by_judge or self.by_rules
+
+
+def grade(
+    check: Mapping[str, Any], reply: str, findings: Findings | None, decision: ReplyDecision | None
+) -> Grade:
+    by_people = _by_people(decision) if decision else None
+    if lacks_findings(check, reply, findings):
+        return Grade(by_people=by_people)
+    is_rubric = findings is not None and needs_judge(check)
+    by_rules = check_reply(with_findings(check, findings) if is_rubric else check, reply)
+    if findings and by_rules.undecided:
+        return Grade(by_rules, check_reply(with_findings(check, findings), reply), by_people)
+    return Grade(by_rules, by_rules if is_rubric and findings else None, by_people)
+
+
+def _by_people(decision: ReplyDecision) -> Verdict:
+    name: VerdictName = "correct" if decision.correct else "wrong"
+    reason = ACCEPTED_BY_PEOPLE if decision.correct else REJECTED_BY_PEOPLE
+    return Verdict(name, decision.answer[:200], None, reason, decision.grade, by_people=True)

@@ -1,0 +1,1 @@
+"""How far annotators agree, in a task or in a file."""

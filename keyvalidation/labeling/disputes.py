@@ -1,0 +1,64 @@
+"""The rows on which people differ, and labels that came after a decision."""
+
+from typing import Any
+
+from sqlalchemy import exists, func
+from sqlmodel import Session, col, select
+
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Act, Cause, Decision, Label, Row, RowFinding, State
+from keyvalidation.tasks.current import CurrentTask, read_task
+from keyvalidation.tasks.rows import rows_where
+
+
+def disputed(task: CurrentTask) -> list[Any]:
+    """The conditions on the rows that wait for a decision on the task's question."""
+    if task.question:
+        return [*open_findings(task), RowFinding.question == task.finding]
+    return [Row.task_id == task.id, Row.state == State.DISPUTED, Row.why != Cause.EARLIER_QUESTION]
+
+
+def open_findings(task: CurrentTask) -> list[Any]:
+    """The conditions on disputed findings and their rows. A row that a person dropped has none."""
+    is_dropped = (col(Row.state) == State.DROPPED) & (col(Row.why) == Cause.RESOLUTION)
+    return [
+        RowFinding.task_id == task.id,
+        RowFinding.state == State.DISPUTED,
+        Row.item_id == RowFinding.item_id,
+        ~is_dropped,
+    ]
+
+
+def disputed_findings(session: Session, task: CurrentTask) -> dict[str, int]:
+    """Count the disputed rows, for each question but the key that has any."""
+    query = select(RowFinding.question, func.count()).where(*open_findings(task))
+    found = dict(session.exec(query.group_by(col(RowFinding.question))).all()) if task.form else {}
+    return {name: found[name] for name in task.questions if name in found}
+
+
+def disputes_by_question(project: Project, task_name: str) -> dict[str, int]:
+    """Count the rows that wait at the desk of each question that can be disputed."""
+    with read_task(project, task_name) as (session, task):
+        names = [each.name for each in (task.form.measured if task.form else ())]
+        return {
+            name: session.exec(
+                select(func.count(col(Row.item_id))).where(*disputed(task.about(name)))
+            ).one()
+            for name in (names if task.asked else [*names, ""])
+        }
+
+
+def late_labels(session: Session, task: CurrentTask) -> list[str]:
+    """Name the decided rows that got a different label afterwards. The decision stands."""
+    is_later = exists().where(
+        col(Decision.id) == Row.decision_id,
+        col(Act.id) == Decision.act_id,
+        col(Label.item_id) == Row.item_id,
+        col(Label.id) > Act.last_label,
+    )
+    return [
+        sampled.item.name
+        for sampled in rows_where(session, task, col(Row.decision_id).is_not(None), is_later)
+        if (made := sampled.resolution)
+        and any(each.id > made.last_label and each.value != made.key for each in sampled.labels)
+    ]

@@ -1,0 +1,1 @@
+"""Giving rows to annotators, and storing the labels that they send back."""

@@ -1,0 +1,250 @@
+"""A form: the questions that a task asks of each item, and the rules between them."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from keyvalidation.content.types import Content, Prompt, Scheme
+from keyvalidation.errors import AnswerkeyError, first_problem
+from keyvalidation.questions.base import Kind, parse_label
+from keyvalidation.questions.form_kinds import (
+    QUESTION_KINDS,
+    REVIEW,
+    SETTINGS,
+    PairReviewLayout,
+    question_kind,
+)
+from keyvalidation.questions.highlight import MARKABLE
+from keyvalidation.questions.pairwise import PAIRWISE
+from keyvalidation.wording import listed, quoted, suggestion
+
+MAX_QUESTIONS = 30
+MAX_HIGHLIGHT_LABELS = 10  # one for each digit key
+_NAME = re.compile(r"[^\W_][\w-]{0,39}")
+
+
+def _as_texts(given: Any) -> Any:
+    """One text stands for a list of one, and a number for its digits."""
+    members = given if isinstance(given, list | tuple) else [given]
+    return [str(each) if type(each) is int else each for each in members]
+
+
+_Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
+
+
+class FormQuestion(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    name: str
+    ask: str = Field(default="", max_length=500)
+    kind: str
+    labels: _Texts = ()
+    key: bool = False
+    optional: bool = False
+    when: dict[str, _Texts] = {}  # it is asked if each of these questions got one of these labels
+    otherwise: Literal["response"] | None = None
+    marks: _Texts = ()
+    about: Literal["input"] | None = None  # models that answer the key question see no response
+
+    @property
+    def is_always_answered(self) -> bool:
+        return not (self.when or self.optional)
+
+
+class TaskForm(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    questions: tuple[FormQuestion, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
+    chinese: dict[str, str] = {}  # its questions and labels, for people who work in Chinese
+
+    @property
+    def key(self) -> FormQuestion | None:
+        return next((each for each in self.questions if each.key), None)
+
+    @property
+    def findings(self) -> list[FormQuestion]:
+        return [each for each in self.questions if not each.key]
+
+    @property
+    def measured(self) -> list[FormQuestion]:
+        return [each for each in self.questions if self.kinds[each.name].agreement != "none"]
+
+    @property
+    def has_highlights(self) -> bool:
+        return any(each.marks for each in self.questions)
+
+    @cached_property
+    def is_about_pairs(self) -> bool:
+        return any(each.kind == PAIRWISE.name for each in self.questions)
+
+    @cached_property
+    def kinds(self) -> dict[str, Kind]:
+        panels = (PAIRWISE if self.is_about_pairs else REVIEW).layout
+        return {each.name: question_kind(each.kind, each.marks, panels) for each in self.questions}
+
+    @cached_property
+    def task_kind(self) -> Kind:
+        """The key question's kind, with the fields that any question needs."""
+        kind = self.kinds[self.key.name] if self.key else REVIEW
+        if self.is_about_pairs:
+            return (
+                kind
+                if self.key
+                else replace(kind, layout=PairReviewLayout(), fields=PAIRWISE.fields)
+            )
+        needs_response = any(
+            each.otherwise or each.marks == ("response",) or self.kinds[each.name].fields
+            for each in self.questions
+        )
+        return replace(kind, fields=("response",) if needs_response else ())
+
+    def question(self, name: str) -> FormQuestion:
+        by_name = {each.name.casefold(): each for each in self.questions}
+        if (found := by_name.get(name.strip().casefold())) is None:
+            names = [each.name for each in self.questions]
+            raise AnswerkeyError(
+                f"The form has no question {quoted(name)}. It has {listed(names, MAX_QUESTIONS)}."
+                + suggestion(name, names),
+                code="no_such_question",
+            )
+        return found
+
+    def is_asked(self, question: FormQuestion, answers: Mapping[str, str | None]) -> bool:
+        """`answers` hold a value only for the earlier questions that were asked and answered."""
+
+        def is_met(name: str, wanted: tuple[str, ...]) -> bool:
+            value, scheme = answers.get(name), Scheme(self.question(name).labels)
+            return value is not None and bool(
+                set(self.kinds[name].values.labels_in(value, scheme)) & set(wanted)
+            )
+
+        return all(is_met(name, wanted) for name, wanted in question.when.items())
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def without_wording(self) -> list[dict[str, Any]]:
+        """What labels depend on. A form can be worded anew in the middle of a round."""
+        return [each.model_dump(exclude={"ask", "about"}) for each in self.questions]
+
+
+def prompt_for(
+    kind: Kind, form: TaskForm | None, content: Content, scheme: Scheme, swapped: bool = False
+) -> Prompt:
+    key = form.key if form else None
+    if key and key.about:
+        content = replace(content, response=None)
+    if key and key.otherwise:  # the guideline says how to review a reply, and not how to write one
+        scheme = replace(scheme, guideline="")
+    return kind.prompting.prompt(content, scheme, swapped)
+
+
+def settings_for(kind: str, is_key: bool, is_conditional: bool) -> set[str]:
+    """The fields that such a question can have, beside its name, its words, its kind and `when`."""
+    ruled_out = {"optional"} if is_key else {"otherwise", "about"}
+    return {"optional", *SETTINGS[kind]} - ruled_out - (set() if is_conditional else {"otherwise"})
+
+
+def labels_of(kind: str, given: Sequence[str]) -> Sequence[str]:
+    """A pair and a rating have labels even if none is given."""
+    try:
+        return given or question_kind(kind, (), REVIEW.layout).values.label_set(())
+    except AnswerkeyError:
+        return ()
+
+
+def checked_form(given: Mapping[str, Any]) -> TaskForm:
+    """A form as a person wrote it, with its defaults filled in."""
+    try:
+        form = TaskForm.model_validate(given)
+    except ValidationError as error:
+        raise _refusal(_placed(error, given)) from error
+    done: dict[str, FormQuestion] = {}
+    for question in form.questions:
+        try:
+            done[question.name] = _checked_question(question, done)
+        except AnswerkeyError as error:
+            raise _refusal(f"Question {quoted(question.name)}: {error}") from error
+    form = TaskForm(questions=tuple(done.values()), chinese=form.chinese)
+    if len(keys := [each.name for each in form.questions if each.key]) > 1:
+        raise _refusal(f"Only one question can be the key, and {listed(keys)} are. Choose one.")
+    if form.is_about_pairs and form.key and not form.kinds[form.key.name].preferences:
+        raise _refusal("In a form about two responses, only a pairwise question can be the key.")
+    return form
+
+
+def _placed(error: ValidationError, given: Mapping[str, Any]) -> str:
+    place = error.errors()[0]["loc"]
+    if len(place) > 2 and place[0] == "questions" and isinstance(place[1], int):
+        fields = listed(FormQuestion.model_fields, 20)
+        return f"Question {place[1] + 1}, {place[2]}: {error.errors()[0]['msg']}. A question takes {fields}."
+    return (
+        first_problem(error)
+        if given.get("questions")
+        else "A form needs at least one [[questions]] table."
+    )
+
+
+def _refusal(what: str) -> AnswerkeyError:
+    return AnswerkeyError(what, code="bad_form")
+
+
+def _checked_question(question: FormQuestion, earlier: Mapping[str, FormQuestion]) -> FormQuestion:
+    name, kind = question.name, question.kind.lower()
+    if not _NAME.fullmatch(name):
+        raise _refusal("a name is up to 40 letters, digits, - or _. Rename it.")
+    if name.casefold() in map(str.casefold, earlier):
+        raise _refusal("an earlier question has this name. Rename one.")
+    if kind not in QUESTION_KINDS:
+        raise _refusal(
+            f"{quoted(kind)} is not a kind ({listed(QUESTION_KINDS)}).{suggestion(kind, QUESTION_KINDS)}"
+        )
+    settings = settings_for(kind, question.key, bool(question.when))
+    if question.key and ("key" not in settings or question.optional):
+        raise _refusal(
+            "the key cannot be free text, highlights or optional. Choose another question."
+        )
+    if question.otherwise and "otherwise" not in settings:
+        raise _refusal(
+            "otherwise is for a key question of the kind answer, with a when. Leave it out."
+        )
+    if question.about and "about" not in settings:
+        raise _refusal("about is for a key question of the kind label or multilabel. Leave it out.")
+    marks = _checked_marks(question, kind)
+    labels = question_kind(kind, marks, REVIEW.layout).values.label_set(question.labels)
+    when = {
+        other: _checked_condition(other, wanted, earlier) for other, wanted in question.when.items()
+    }
+    return question.model_copy(
+        update={"kind": kind, "labels": labels, "marks": marks, "when": when}
+    )
+
+
+def _checked_marks(question: FormQuestion, kind: str) -> tuple[str, ...]:
+    if kind != "highlight":
+        if question.marks:
+            raise _refusal("marks is for a highlight question. Leave it out.")
+        return ()
+    if unknown := [each for each in question.marks if each not in MARKABLE]:
+        raise _refusal(f"{quoted(unknown[0])} cannot be marked. Choose among {listed(MARKABLE)}.")
+    if not 0 < len(question.labels) <= MAX_HIGHLIGHT_LABELS:
+        raise _refusal(f"highlights need 1 to {MAX_HIGHLIGHT_LABELS} labels.")
+    return tuple(each for each in MARKABLE if each in (question.marks or ("response",)))
+
+
+def _checked_condition(
+    name: str, wanted: tuple[str, ...], earlier: Mapping[str, FormQuestion]
+) -> tuple[str, ...]:
+    if name not in earlier:
+        raise _refusal(
+            f"when names {quoted(name)}, which is not an earlier question.{suggestion(name, earlier)}"
+        )
+    if not (earlier[name].labels and wanted):
+        raise _refusal(
+            f"when needs one or more labels of {quoted(name)}. Name a question that has labels."
+        )
+    return tuple(parse_label(each, Scheme(earlier[name].labels)) for each in wanted)

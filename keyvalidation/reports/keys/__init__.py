@@ -1,0 +1,1 @@
+"""Reports on the vote and on checks of keys."""

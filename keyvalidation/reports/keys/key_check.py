@@ -1,0 +1,163 @@
+"""A check of a file's keys: its headline, and the reason for each row's status."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from keyvalidation.content.types import input_panels
+from keyvalidation.intake.reading.records import as_text
+from keyvalidation.projects.key_findings import DECIDED, KeyFinding, KeyFindings, KeyStatus
+from keyvalidation.reports.blocks import Block, TextTable, joined, to_row
+from keyvalidation.reports.keys.key_doubts import (
+    doubted_sentence,
+    further_doubts,
+    outlook_sentence,
+    outvoted_sentence,
+    pattern_sentence,
+)
+from keyvalidation.reports.output import Output
+from keyvalidation.wording import counted, listed, quoted, shorten
+
+_BY_STATUS = {
+    KeyStatus.CONTESTED: "The voters' answers scatter, so the row may be hard or vague.",
+    KeyStatus.UNDECIDED: "The rules cannot tell whether the voters' answers say what the key says.",
+    KeyStatus.INCOMPLETE: "Too few voters have answered.",
+    KeyStatus.NO_KEY: "The row has no key to check.",
+    KeyStatus.WITHHELD: "The row is held out, or was erased.",
+}
+
+
+class KeyCheckJson(Output):
+    rows: int
+    kept: int
+    contested: int
+    undecided: int
+    incomplete: int
+    confirmed: int
+    corrected: int
+    dropped: int
+    no_key: int
+    unreadable: int
+    withheld: int
+    suspects: list[str]
+    calls: int
+    spent: float
+    task: str
+    folder: Path | None
+    out: Path | None
+    report: Path | None
+    notes: list[str]
+    warnings: list[str]
+
+
+def check_fields(found: KeyFindings) -> dict[str, object]:
+    counts = found.counts
+    return {
+        **{status.name.lower(): counts[status] for status in KeyStatus},
+        "rows": len(found.rows),
+        "suspects": [each.id for each in found.suspects],
+        "task": found.task,
+        "notes": list(map(pattern_sentence, found.patterns)),
+    }
+
+
+def reason_for(row: KeyFinding) -> str:
+    if row.status == KeyStatus.UNREADABLE:
+        return f"The row cannot be read: {row.note}"
+    if row.status in DECIDED:
+        was = (
+            f"The key was {quoted(_as_written(row))}."
+            if row.status == KeyStatus.CORRECTED and row.key
+            else None
+        )
+        return joined(was, row.note)
+    outvoted = outvoted_sentence(row.doubt) if row.suggested else None
+    is_explained = row.note or (outvoted and row.status == KeyStatus.CONTESTED)
+    usual = None if is_explained else _BY_STATUS.get(row.status)
+    if row.status == KeyStatus.CONTESTED and usual and not any(each.answer for each in row.ballots):
+        usual = "No voter's reply has an answer that can be read."
+    return joined(row.note, outvoted, usual, *further_doubts(row.doubt))
+
+
+def _as_written(row: KeyFinding) -> str | None:
+    """An option's letter is answerkey's own name for it, where the file gives a place or a text."""
+    has_options = row.column and row.content and row.content.options
+    return row.record.text(row.column or "") if has_options else row.key
+
+
+def suggested_cell(row: KeyFinding) -> str | None:
+    """In the file's notation, unless that is a whole solution."""
+    cell = as_text(row.cell)
+    is_solution = (
+        bool(row.suggested) and row.suggested != cell and not (row.content and row.content.options)
+    )
+    return (
+        row.suggested
+        if not cell or (is_solution and len(cell) > len(row.suggested or "") + 8)
+        else cell
+    )
+
+
+def check_sentence(found: KeyFindings) -> str:
+    counts = found.counts
+    shown = [
+        each for each in KeyStatus if counts[each] or each in (KeyStatus.KEPT, KeyStatus.CONTESTED)
+    ]
+    parts = (
+        f"{counts[each]:,} {'with no key' if each == KeyStatus.NO_KEY else each}" for each in shown
+    )
+    return f"Of {counted(len(found.rows), 'row')}: {', '.join(parts)}."
+
+
+def check_notes(found: KeyFindings) -> list[Block]:
+    doubted = sum(each.status == KeyStatus.KEPT for each in found.suspects)
+    caution = (
+        "A contested key is often right, on a hard row. Review from the top, before changing any."
+    )
+    return [
+        doubted_sentence(doubted) if doubted else None,
+        outlook_sentence(found.outlook) or (caution if found.counts[KeyStatus.CONTESTED] else None),
+        *map(pattern_sentence, found.patterns),
+    ]
+
+
+def check_warnings(found: KeyFindings, uncorrected: Sequence[str] = ()) -> list[str]:
+    warnings = []
+    if bad := [each for each in found.rows if each.status == KeyStatus.UNREADABLE]:
+        first = f"{bad[0].record.where}: {bad[0].note}"
+        warnings.append(
+            f"{counted(len(bad), 'row')} could not be read or checked. The first is {first}"
+        )
+    counts = found.counts
+    if counts[KeyStatus.CONTESTED] > max(counts[KeyStatus.KEPT], 4):
+        warnings.append(
+            "Most keys are contested. See that the first row was read rightly, and that the voters "
+            "are strong enough for these questions."
+        )
+    if uncorrected:
+        warnings.append(
+            f"{counted(len(uncorrected), 'correction')} cannot be written into the key's own cell, and "
+            f"stand only as suggested keys: {listed(uncorrected, 5)}."
+        )
+    return warnings
+
+
+def suspects_table(found: KeyFindings, limit: int) -> TextTable:
+    rows = [
+        [
+            each.rank,
+            to_row(each.id),
+            shorten(input_panels(each.content)[-1].text, 70) if each.content else "",
+            shorten(each.key or "", 30),
+            shorten(each.suggested or "", 30),
+            reason_for(each),
+        ]
+        for each in found.suspects[:limit]
+    ]
+    return TextTable(
+        ["Rank", "Id", "Question", "Key", "Suggested", "Reason"], rows, "The most suspect keys"
+    )
+
+
+def carried_sentence(decisions: int) -> str | None:
+    said = f"{counted(decisions, 'decision')} came over from another check of the same rows."
+    return said if decisions else None

@@ -1,0 +1,142 @@
+"""What a check of keys writes: the user's own file, and one HTML page that loads nothing."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+
+from keyvalidation.content.types import input_panels
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.reading.records import BAD_RECORD
+from keyvalidation.intake.rewriting import require_name_for, rewritten
+from keyvalidation.intake.rewriting.edits import RowEdit
+from keyvalidation.projects.key_findings import DECIDED, KeyFinding, KeyFindings, KeyStatus
+from keyvalidation.reports.blocks import TextTable, html_table
+from keyvalidation.reports.html_pages import html_blocks, html_page
+from keyvalidation.reports.keys.key_check import (
+    check_notes,
+    check_sentence,
+    check_warnings,
+    reason_for,
+    suggested_cell,
+)
+from keyvalidation.wording import listed, shorten, without_controls
+
+COLUMNS = ("answerkey_status", "answerkey_suggested_key", "answerkey_rank", "answerkey_reason")
+_IN_FULL = 1000  # suspects
+_PANEL_CHARACTERS = 3000
+_STYLE = """
+article { border-top: 1px solid #8885; padding: .4rem 0 1rem; }
+h3 { margin: .6rem 0 .2rem; } h3 small { font-weight: normal; opacity: .75; }
+.lead { font-size: 1.3rem; } .text { white-space: pre-wrap; overflow-wrap: anywhere; margin: .5rem 0; }
+.why { border-inline-start: 3px solid #c80; padding-inline-start: .6rem; }
+"""
+
+
+@dataclass(frozen=True)
+class CheckedCopy:
+    data: bytes
+    uncorrected: list[str]  # where review's corrections could not replace the keys
+
+
+def report_beside(name: str) -> str:
+    return f"{plain_stem(name)}.report.html"
+
+
+def checked_name(name: str) -> str:
+    return f"{plain_stem(name)}.checked{name.removeprefix(plain_stem(name))}"
+
+
+def plain_stem(name: str) -> str:
+    return Path(name.removesuffix(".gz")).stem
+
+
+def require_outputs(file: InputFile, out: Path, report: Path, others: list[Path]) -> None:
+    """Refuse, before any call, to write over a file that the check reads."""
+    require_name_for(file, out.name)
+    read = [each for each in (file.path, *others) if each.exists()]
+    for target, option in ((out, "out"), (report, "report")):
+        is_read = target.exists() and any(target.samefile(each) for each in read)
+        if is_read or target.is_dir() or (option == "report" and report.resolve() == out.resolve()):
+            raise AnswerkeyError(
+                f"{target} is a folder, or a file that this check needs. Name another file.",
+                code="bad_file_name",
+                option=option,
+            )
+
+
+def row_edits(found: KeyFindings) -> list[RowEdit]:
+    def edit(row: KeyFinding) -> RowEdit:
+        if row.record.problem and row.record.code == BAD_RECORD:
+            return RowEdit(row.record, {})
+        cells = (str(row.status), suggested_cell(row), row.rank, reason_for(row) or None)
+        is_corrected = row.status == KeyStatus.CORRECTED and row.cell is not None
+        correction = (row.column, row.cell) if is_corrected and row.column else None
+        return RowEdit(row.record, dict(zip(COLUMNS, cells, strict=True)), correction)
+
+    return list(map(edit, found.rows))
+
+
+def checked_copy(found: KeyFindings, name: str) -> CheckedCopy:
+    copy = rewritten(found.items.file, name, found.needs, COLUMNS, row_edits(found))
+    left = set(map(id, copy.uncorrected))
+    uncorrected = [
+        row.id
+        for row in found.rows
+        if row.status == KeyStatus.CORRECTED and (row.cell is None or id(row.record) in left)
+    ]
+    return CheckedCopy(copy.data, uncorrected)
+
+
+def html_report(found: KeyFindings) -> bytes:
+    voters = listed(each.shown for each in found.voters)
+    method = f"{voters} answered each row without seeing its key. A key is kept when two of them give it."
+    suspects = found.suspects
+    body = [
+        f'<p class="lead">{escape(check_sentence(found))}</p>',
+        *html_blocks([method, *check_notes(found), *check_warnings(found)]),
+        "<h2>Suspect keys, with the most suspect first</h2>" if suspects else "",
+        *("".join(_suspect(each)) for each in suspects[:_IN_FULL]),
+        f"<p>The checked file ranks {len(suspects) - _IN_FULL:,} more.</p>"
+        if suspects[_IN_FULL:]
+        else "",
+        *html_blocks(_other_rows(found)),
+    ]
+    return html_page(f"The keys of {found.items.file.name}", body, _STYLE)
+
+
+def _suspect(row: KeyFinding) -> Iterator[str]:
+    assert row.content
+    title = f"{row.rank}. {_text(row.id)} <small>{row.status}, {_text(row.record.where)}</small>"
+    yield f'<article><h3>{title}</h3><p class="why">{_text(reason_for(row))}</p>'
+    judged = {"Response": row.content.response, "A": row.content.a, "B": row.content.b}
+    texts = [each.text for each in input_panels(row.content)]
+    texts += [f"{name}: {text}" for name, text in judged.items() if text]
+    texts += [
+        "\n".join(f"{letter}. {text}" for letter, text in row.content.lettered_options.items())
+    ]
+    for text in filter(None, texts):
+        yield f'<div class="text" dir="auto">{_text(shorten(text, _PANEL_CHARACTERS))}</div>'
+    said = [row.key or "", *(each.answer or f"({each.verdict})" for each in row.ballots)]
+    header = ["Key", *(each.voter.shown for each in row.ballots)]
+    yield html_table(TextTable(header, [[without_controls(shorten(each, 200)) for each in said]]))
+    yield "</article>"
+
+
+def _other_rows(found: KeyFindings) -> Iterator[TextTable]:
+    groups = {
+        "Decided in review": DECIDED,
+        "Not checked": (KeyStatus.UNREADABLE, KeyStatus.NO_KEY, KeyStatus.INCOMPLETE),
+    }
+    for title, statuses in groups.items():
+        rows = [
+            [each.id or each.record.where, each.status, each.suggested or "", reason_for(each)]
+            for each in found.rows
+            if each.status in statuses
+        ]
+        yield TextTable(["Row", "Status", "New key", "Reason"], rows[:_IN_FULL], title)
+
+
+def _text(text: str) -> str:
+    return escape(without_controls(text.replace("\r\n", "\n")))

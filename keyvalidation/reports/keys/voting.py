@@ -1,0 +1,209 @@
+"""The vote, and the decisions on rows."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from keyvalidation.decisions.in_bulk import Resolved
+from keyvalidation.decisions.queue import ReviewItem
+from keyvalidation.inference.budget import Forecast
+from keyvalidation.reports.blocks import Block, TextTable, joined
+from keyvalidation.reports.keys.key_doubts import further_doubts, outvoted_sentence
+from keyvalidation.reports.output import Output
+from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.store.tables import Cause
+from keyvalidation.validation.challenges import SpotCheck
+from keyvalidation.validation.vote import VoteResult
+from keyvalidation.validation.voter_agreement import VoterAgreement
+from keyvalidation.wording import counted, dollars, listed
+
+_WHY_DISPUTED = {
+    Cause.LABELS_DIFFER: "The annotators differ.",
+    Cause.KEY_DIFFERS: "The labels differ from the imported key.",
+    Cause.FLAGGED: "An annotator flagged this row.",
+    Cause.SKIPPED: "This row was skipped, and nobody else is left to label it.",
+    Cause.NO_KEY: "This row came without a key.",
+    Cause.ASKED_OF_SOME: "Not every annotator was asked this, so it needs a second pair of eyes.",
+    Cause.UNANSWERED: "No annotator answered this, but an earlier decision or the key needs it.",
+    Cause.CONTRADICTS_KEY: "The chosen key contradicts the answer. Confirming it undoes that choice.",
+}
+
+
+class VoterJson(Output):
+    voter: str
+    rows: int
+    unreadable: int
+    undecided: int
+    agreement: Estimate
+
+
+class VoteJson(Output):
+    kept: int
+    contested: int
+    undecided: int
+    incomplete: int
+    reviewed: int
+    calls: int
+    skipped_replies: int
+    spent: float
+    review: list[str]
+    doubted: list[str]
+    warnings: list[str]
+    voters: list[VoterJson]
+    fleiss: Estimate
+
+
+class ResolvedJson(Output):
+    resolved: int
+    dropped: int
+    remaining: int
+    warning: str | None
+
+
+class SpotCheckJson(Output):
+    reviewed: int
+    waiting: int
+    wrong_keys: Estimate
+
+
+def vote_sentence(result: VoteResult) -> str:
+    said = f"Kept {result.kept:,}, contested {result.contested:,}, incomplete {result.incomplete:,}"
+    if result.undecided:
+        said += f", undecided {result.undecided:,}"
+    return f"{said}, accepted on review {result.reviewed:,}." if result.reviewed else f"{said}."
+
+
+def further_models_sentence(result: VoteResult) -> str | None:
+    models = counted(result.further_models, "further model")
+    return f"The replies of {models} inform the order of review." if result.further_models else None
+
+
+def vote_warnings(result: VoteResult) -> list[str]:
+    families = Counter(voter.family for voter in result.voters if voter.family)
+    shared = [
+        f"{listed(each.shown for each in result.voters if each.family == family)} are of one family "
+        f"({family}), so they may share mistakes and outvote the third. Prefer three families."
+        for family, count in families.items()
+        if count > 1
+    ]
+    undecided = (
+        f"On {counted(result.undecided, 'row')}, the rules cannot tell whether the voters give the "
+        "key. That is no vote against. Review them, or vote again with a judge."
+    )
+    unknown = (
+        f"The recorded replies name ids that no row has: {listed(result.unknown_ids, 5)}. Check that "
+        "the others belong to their rows. A checked file with no ids is numbered from 1."
+    )
+    notes = [
+        result.caution,
+        result.undecided and undecided,
+        result.judges_idle and NOTHING_TO_JUDGE,
+        result.unknown_ids and unknown,
+    ]
+    cut_off = [
+        f"{voter}: {counted(count, 'reply was', 'replies were')} cut off before the answer, which is no "
+        "vote. Raise max_tokens in its parameters, and vote again."
+        for voter, count in result.cut_off.items()
+    ]
+    old_votes = [
+        f"{voter}: {counted(count, 'new call')} failed or ended early, so the earlier votes stand for those."
+        for voter, count in result.old_votes.items()
+    ]
+    unseated = (
+        f"{listed(result.unseated)} gave no reply, so the earlier voters and their vote stand."
+    )
+    return [
+        *([unseated] if result.unseated else []),
+        *old_votes,
+        *shared,
+        *unknown_families(result.unknown_families),
+        *cut_off,
+        *(each for each in notes if isinstance(each, str)),
+        *sweep_warnings(result.progress),
+    ]
+
+
+def asking_again(voters: Sequence[str], planned: Forecast) -> str:
+    cost = "an unknown cost" if planned.cost is None else f"an estimated {dollars(planned.cost)}"
+    return (
+        f"The settings of {listed(voters)} have changed, so the rows are put to the vote again: "
+        f"{counted(planned.calls, 'call')}, at {cost}."
+    )
+
+
+def voter_blocks(found: VoterAgreement) -> list[Block]:
+    rows = [
+        [
+            each.voter,
+            each.rows,
+            each.agreement.as_percent(),
+            each.unreadable - each.undecided,
+            each.undecided,
+        ]
+        for each in found.voters
+    ]
+    header = ["Voter", "Rows", "Agrees with the keys", "Unreadable", "Undecided"]
+    width = 5 if any(each.undecided for each in found.voters) else 4
+    header[2] += ", where decided" if width == 5 else ""
+    return [
+        TextTable(header[:width], [row[:width] for row in rows]),
+        f"Fleiss' kappa among the voters' readable answers: {found.fleiss.as_number()}.",
+    ]
+
+
+def spot_check_sentence(check: SpotCheck) -> str:
+    waiting = f" {counted(check.waiting, 'row')} still to review." if check.waiting else ""
+    if not check.reviewed:
+        return f"No kept row has been spot-checked yet.{waiting}"
+    return (
+        f"By a spot check of {counted(check.reviewed, 'kept row')}, "
+        f"{check.wrong_keys.as_percent()} of the keys that the vote keeps are wrong.{waiting}"
+    )
+
+
+def resolved_sentence(result: Resolved) -> str:
+    done = f"Resolved {counted(result.resolved, 'row')} and dropped {result.dropped:,}."
+    return f"{done} Still to decide: {result.remaining:,}."
+
+
+def resolved_plan(result: Resolved) -> str:
+    return f"This would settle {counted(result.resolved, 'row')} and drop {result.dropped:,}."
+
+
+def loosened_sentence(rows: int) -> str:
+    if not rows:
+        return "No row has a text check from an earlier release."
+    return f"{counted(rows, 'row')} will have today's check in the next version. Freeze to make it."
+
+
+def unreviewed_warning(rows: int) -> str:
+    return (
+        f"Dropped {counted(rows, 'contested row')} unreviewed. Most such rows are sound "
+        "and merely hard, so the set is now easier and scores on it will be higher. "
+        "The dataset's card counts them."
+    )
+
+
+def why_it_waits(item: ReviewItem) -> str:
+    if not (doubt := item.doubt) or item.cause:
+        return _first_reason(item)
+    among_all = outvoted_sentence(doubt) if doubt.further_models else None
+    return joined(_first_reason(item), among_all, *further_doubts(doubt))
+
+
+def _first_reason(item: ReviewItem) -> str:
+    if item.matches and item.cause in (Cause.LABELS_DIFFER, Cause.KEY_DIFFERS):
+        return "The answers are worded differently. Say how they compare."
+    if item.cause:
+        return _WHY_DISPUTED[Cause(item.cause)]
+    if item.challenge:
+        return item.challenge
+    if item.undecided:
+        return "The rules cannot tell whether the voters' answers say what the key says."
+    if item.other_answer_bloc == len(item.votes):
+        return (
+            "Every voter gives the same other answer. That suggests a wrong key or an unfair trap."
+        )
+    if item.other_answer_bloc > 1:
+        return "Two voters give the same other answer. The key deserves a second look."
+    return "The voters' answers scatter. That suggests a hard or vague row, not a wrong key."

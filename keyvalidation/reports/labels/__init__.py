@@ -1,0 +1,1 @@
+"""Reports on labels and the people who gave them."""

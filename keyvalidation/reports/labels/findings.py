@@ -1,0 +1,191 @@
+"""A form's findings, the rows behind them, and annotators' own words."""
+
+from collections.abc import Iterator, Sequence
+
+from keyvalidation.analysis.reviews.findings import (
+    AnswerRate,
+    FoundRows,
+    PartialRate,
+    QuestionFindings,
+    TaskFindings,
+)
+from keyvalidation.analysis.reviews.notes import GroupedNotes, WrittenNote
+from keyvalidation.reports.blocks import (
+    Block,
+    Columns,
+    TextTable,
+    joined,
+    table_of,
+    to_row,
+    to_rows,
+)
+from keyvalidation.reports.labels.origins import labels_not_by_people
+from keyvalidation.reports.output import Output
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.wording import counted, quoted
+
+_NOTABLE_SHARE = 0.02
+_EXAMPLES = 5
+
+
+class PartialRateJson(Output):
+    name: str
+    reviewed: int
+    rows: float
+    rate: Estimate
+
+
+class AnswerRateJson(Output):
+    answer: str
+    rows: float
+    rate: Estimate
+    where_asked: Estimate | None
+    strata: list[PartialRateJson]
+    periods: list[PartialRateJson]
+
+
+class QuestionFindingsJson(Output):
+    question: str
+    reviewed: int
+    disputed: int
+    earlier: int
+    unseen_traffic: float
+    answers: list[AnswerRateJson]
+
+
+class FindingsJson(Output):
+    task: str
+    time_column: str | None
+    questions: list[QuestionFindingsJson]
+    notes: list[str]
+
+
+class FoundRowJson(Output):
+    item: str
+    stratum: str
+    input: str
+    response: str
+    answers: str
+    is_disputed: bool
+
+
+class FoundRowsJson(Output):
+    rows: list[FoundRowJson]
+    total: int
+    held_out: int
+
+
+class NoteJson(Output):
+    item: str
+    question: str
+    text: str
+
+
+class NoteGroupJson(Output):
+    terms: list[str]
+    notes: list[NoteJson]
+
+
+class NotesJson(Output):
+    groups: list[NoteGroupJson]
+    alone: list[NoteJson]
+
+
+def findings_notes(found: TaskFindings) -> Iterator[str]:
+    if not found.sampled or not any(each.reviewed or each.earlier for each in found.questions):
+        yield "There are no findings yet. They come from reviewed rows, on questions that have labels."
+    yield from (f"The findings rest on {each}." for each in labels_not_by_people(found.sources))
+    if found.undated:
+        yield f"In no period: {counted(found.undated, 'row')} with no date in {quoted(found.time_column)}."
+
+
+def question_sentence(found: QuestionFindings, sampled: int) -> str:
+    return joined(
+        f"{found.reviewed:,} of {counted(sampled, 'sampled row')} count towards {found.question}.",
+        f"On {found.disputed:,}, people still differ, and each opinion counts in part."
+        if found.disputed
+        else None,
+        f"Left out: {found.earlier:,} that were reviewed with other labels."
+        if found.earlier
+        else None,
+        f"These rows do not account for {found.unseen_traffic:.0%} of the traffic. "
+        "The intervals allow for any result there."
+        if found.reviewed and found.unseen_traffic >= _NOTABLE_SHARE
+        else None,
+    )
+
+
+def to_answer(value: object, found: QuestionFindings, answer: AnswerRate) -> object:
+    wanted = {"question": found.question, "label": answer.answer, "counted": "findings"}
+    return to_rows(value, **wanted) if answer.giving else value
+
+
+def answers_table(found: QuestionFindings, title: str = "") -> TextTable:
+    columns: Columns[AnswerRate] = {
+        "Answer": lambda each: each.answer,
+        "Rows": lambda each: to_answer(each.giving, found, each),
+        "Share of all traffic (95% interval)": lambda each: each.rate.as_percent(),
+    }
+    if found.disputed:  # such a row counts by the share of its annotators who gave the answer
+        columns["Rows count as"] = lambda each: f"{each.rows:,g}"
+    if any(each.where_asked for each in found.answers):
+        columns["Where it was answered"] = lambda each: (
+            each.where_asked and each.where_asked.as_percent()
+        )
+    return table_of(found.answers, columns, title)
+
+
+def parts_table(found: QuestionFindings, by_period: bool) -> TextTable:
+    """A single stratum or period would repeat the whole."""
+    columns = [each.periods if by_period else each.strata for each in found.answers]
+    lines: list[Sequence[PartialRate]] = list(zip(*columns, strict=True))
+    rows = [
+        [own[0].name, own[0].reviewed, *(each.rate.as_percent() for each in own)] for own in lines
+    ]
+    header = [
+        "Period" if by_period else "Stratum",
+        "Rows",
+        *(each.answer for each in found.answers),
+    ]
+    return TextTable(header, rows if rows[1:] else [])
+
+
+def findings_blocks(found: TaskFindings) -> Iterator[Block]:
+    for each in found.questions:
+        yield answers_table(each, f"{each.question}: {each.ask}" if each.ask else each.question)
+        yield parts_table(each, by_period=False)
+        yield parts_table(each, by_period=True)
+        yield question_sentence(each, found.sampled)
+    yield from findings_notes(found)
+
+
+def found_rows_blocks(found: FoundRows) -> list[Block]:
+    rows = [
+        [to_row(each.item), each.input, each.response or None, each.answers] for each in found.rows
+    ]
+    unlisted = found.total - found.held_out - len(rows)
+    said = joined(
+        f"{counted(found.total, 'row')}.",
+        f"Held out, and not shown: {found.held_out:,}." if found.held_out else None,
+        f"The first {len(rows):,} follow." if unlisted else None,
+    )
+    return [said, TextTable(["Item", "Input", "Response", "People said"], rows)]
+
+
+def notes_table(notes: Sequence[WrittenNote], title: str = "") -> TextTable:
+    return TextTable(
+        ["Item", "Written as", "Text"],
+        [[to_row(each.item), each.question, each.text] for each in notes],
+        title,
+    )
+
+
+def notes_blocks(found: GroupedNotes) -> Iterator[Block]:
+    if not (found.groups or found.alone):
+        yield "No note or free text was found."
+    for group in found.groups:
+        yield notes_table(
+            group.notes[:_EXAMPLES],
+            f"{', '.join(group.terms)} ({counted(len(group.notes), 'note')})",
+        )
+    yield notes_table(found.alone, "Like no other")

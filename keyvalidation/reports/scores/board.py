@@ -1,0 +1,199 @@
+"""The board."""
+
+from keyvalidation.analysis.board import Board, Confirmation, FindingCut
+from keyvalidation.analysis.entries import GATE_PASS
+from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
+from keyvalidation.reports.output import Output
+from keyvalidation.reports.scores.board_metrics import EntryJson, entry_json, metrics_table
+from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
+from keyvalidation.reports.scores.label_scores import labels_table, rows_of
+from keyvalidation.reports.terminal_advice import deciding_advice
+from keyvalidation.splits import DEV
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.wording import counted, listed, quoted
+
+_MOST_FIELDS = 50
+_NOTABLE_SHARE = 0.02
+
+
+class ConfirmationJson(Output):
+    model: str
+    dev: Estimate
+    heldout: Estimate
+    drop: Estimate
+    significant: bool
+    unsettled: bool
+
+
+class JudgeAgreementJson(Output):
+    replies: int
+    rate: Estimate
+
+
+class FindingCutJson(Output):
+    question: str
+    answer: str
+    rows: int
+    accuracy: dict[str, Estimate]
+    undecided: dict[str, int]
+
+
+class BoardJson(Output):
+    task: str
+    split: str
+    sentence: str
+    version: int
+    rows: int
+    unseen_traffic: float
+    scorer: int
+    heldout_uses: int
+    models: list[EntryJson]
+    baseline: Estimate
+    baseline_answer: str | None
+    notes: list[str]
+    confirmation: list[ConfirmationJson]
+    findings: list[FindingCutJson]
+    judged_by: str | None
+    judge_agreement: JudgeAgreementJson
+
+
+def board_json(board: Board) -> BoardJson:
+    notes = [*board_notes(board), *filter(None, [deciding_advice(board)])]
+    models = list(map(entry_json, board.models))
+    return BoardJson.of(board, models=models, sentence=board_sentence(board), notes=notes)
+
+
+def board_title(board: Board) -> str:
+    rows = counted(board.rows, "dev row" if board.split == DEV else "held-out row")
+    uses = counted(board.heldout_uses, "time")
+    return f"{board.task} v{board.version}, {rows}. The held-out rows have been used {uses}."
+
+
+def baseline_sentence(board: Board) -> str | None:
+    if not board.models or board.baseline.value is None:
+        return None
+    answer = f", {quoted(board.baseline_answer)}," if board.baseline_answer else ""
+    return f"Baseline: the best constant answer{answer} scores {board.baseline.as_percent()}."
+
+
+def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
+    gate = f"The gate asks for {GATE_PASS:.0%} in each of its strata. The other strata decide the rank."
+    confirmed = table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out")
+    about_gate = gate if board.has_gate else None
+    headline = [board_sentence(board) if with_sentence else None]
+    return [
+        board_title(board),
+        *headline,
+        metrics_table(board, "standings"),
+        baseline_sentence(board),
+        about_gate,
+        confirmed,
+    ]
+
+
+def board_for_terminal(board: Board) -> list[Block]:
+    """The summary and its notes, with the command that gets open replies decided."""
+    return [*board_summary(board), *board_notes(board), deciding_advice(board)]
+
+
+def _finding(each: Confirmation) -> str:
+    if not each.significant:
+        return "not known yet" if each.unsettled else "no significant difference observed"
+    return f"the {'drop' if (each.drop.low or 0) > 0 else 'rise'} is more than noise"
+
+
+_CONFIRMATION: Columns[Confirmation] = {
+    "Model": lambda each: each.model,
+    "Dev": lambda each: each.dev.as_percent(),
+    "Held-out": lambda each: each.heldout.as_percent(),
+    "Drop": lambda each: each.drop.as_points(),
+    "Finding": _finding,
+}
+
+
+def board_details(board: Board, with_labels: bool = True) -> list[Block]:
+    entries = board.models
+    if not entries:
+        return []
+    strata = list(entries[0].strata)
+    names = [each.shown for each in entries]
+    by_stratum = [
+        [
+            name,
+            *(
+                rows_of(board, each.strata[name].as_percent(), each, stratum=name)
+                for each in entries
+            ),
+        ]
+        for name in strata
+    ]
+    by_finding = [
+        [
+            f"{cut.question}: {cut.answer}",
+            to_rows(cut.rows, question=cut.question, label=cut.answer, within=board.version)
+            if board.split == DEV
+            else cut.rows,
+            *(_on_cut(cut, each.model) for each in entries),
+        ]
+        for cut in board.findings
+    ]
+    traps = sorted({name for each in entries for name in each.traps})
+    fallen = [[name, *(each.traps.get(name, 0) for each in entries)] for name in traps]
+    by_field = [
+        [
+            name,
+            *(
+                rows_of(board, each.fields[name].as_percent(), each, field=name)
+                if name in each.fields
+                else None
+                for each in entries
+            ),
+        ]
+        for name in sorted({name for each in entries for name in each.fields})[:_MOST_FIELDS]
+    ]
+    sometimes = [
+        [each.shown, each.sometimes_count, listed(each.sometimes) or None]
+        for each in entries
+        if each.sometimes_count
+    ]
+    return [
+        metrics_table(board, "other measures", "Other measures"),
+        _unseen_traffic(board),
+        TextTable(["Stratum", *names], by_stratum if len(strata) > 1 else [], "By stratum"),
+        TextTable(
+            ["People found", "Rows", *names], by_finding, "By what was found in the logged response"
+        ),
+        TextTable(["Field", *names], by_field, "By field, in the replies that hold JSON"),
+        *(labels_table(board, each, f"By label: {each.shown}") for each in entries if with_labels),
+        TextTable(["Trap", *names], fallen, "Wrong answers that a trap explains"),
+        TextTable(["Model", "Rows", "Which"], sometimes, "Right in some repeats only"),
+    ]
+
+
+def _on_cut(cut: FindingCut, model: str) -> str:
+    waiting = f", with {cut.undecided[model]:,} to decide" if cut.undecided[model] else ""
+    return cut.accuracy[model].as_percent() + waiting
+
+
+def cut_sentence(board: Board, cut: FindingCut) -> str:
+    found = (
+        f"where people answered {cut.question} with {quoted(cut.answer)} for the logged response"
+    )
+    scores = [f"{each.shown} gets {_on_cut(cut, each.model)}" for each in board.models]
+    return (
+        f"Of the {counted(cut.rows, 'row')} {found}, {'; '.join(scores) or 'none has been scored'}."
+    )
+
+
+def _unseen_traffic(board: Board) -> str | None:
+    if board.unseen_traffic < _NOTABLE_SHARE:
+        return None
+    return (
+        f"These rows do not account for {board.unseen_traffic:.0%} of the traffic, which is in "
+        "common inputs or strata that they lack. The weighted score's interval allows for any result there."
+    )
+
+
+def score_title(board: Board) -> str:
+    """What `ranked_score` measures on this board."""
+    return "Accuracy on the hard strata" if board.has_gate else "Accuracy"

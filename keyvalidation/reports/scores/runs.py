@@ -1,0 +1,119 @@
+"""What a run, or scoring again, came to."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from keyvalidation.inference.responders import of_unknown_family
+from keyvalidation.reports.blocks import Surface, TextTable, to_row
+from keyvalidation.reports.errors import explain
+from keyvalidation.reports.output import Output
+from keyvalidation.reports.scores.board import BoardJson
+from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
+from keyvalidation.runs.attempts import Attempt
+from keyvalidation.runs.eligibility import voters_of_family
+from keyvalidation.runs.plan import voters_refusal
+from keyvalidation.runs.rescoring import ChangedVerdict
+from keyvalidation.runs.running import RunResult
+from keyvalidation.wording import counted, listed, marked, minute, moment
+
+
+class RunJson(BoardJson):
+    calls: int
+    skipped_replies: int
+    spent: float
+    warnings: list[str]
+    complete: bool
+
+
+class MoveJson(Output):
+    id: str
+    model: str
+    before: str
+    after: str
+    cause: str
+    simulated: bool
+
+
+class RescoreJson(BoardJson):
+    moved: list[MoveJson]
+
+
+class AttemptJson(Output):
+    attempt: int
+    model: str
+    simulated: bool
+    started: str
+    answered: int
+    asked: int
+    correct: int
+    standing: bool
+    quick_try: bool
+    prompt: dict[str, Any] | None
+
+
+class CheckedJson(Output):
+    id: str
+    verdict: str
+    reason: str
+    answer: str | None
+    expected: str | None
+    span: tuple[int, int] | None
+    grade: float | None
+    as_expected: bool | None
+    undecided: bool
+    fields: dict[str, bool] | None
+
+
+def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
+    plan = result.plan
+    if plan.skipped_voters:
+        yield explain(voters_refusal(plan.skipped_voters), surface)
+    for model in (each.identity for each in plan.repeats):
+        if voters := voters_of_family(plan.dataset, model):
+            yield (
+                f"{model.shown} is of the same family ({model.family}) as the voter "
+                f"{listed(voters)}, so the rows may suit it."
+            )
+    if plan.dataset.manifest["voters"] or plan.request.judges:
+        yield from unknown_families(of_unknown_family([*plan.repeats, *plan.request.judges]))
+    anew = "give --fresh" if surface == Surface.TERMINAL else "tick “Ask afresh”"
+    for name, given in result.reused.items():
+        yield (
+            f"{name} was not called: these are its stored replies of {minute(moment(given))} UTC. "
+            f"To see whether it has changed since, {anew}."
+        )
+    for each in (each for each in plan.repeats if each.resumed):
+        yield (
+            f"{each.identity.shown} keeps {counted(each.resumed, 'reply', 'replies')} from its unfinished "
+            f"attempt. If it has changed since, this score mixes two versions: run it again, or {anew}."
+        )
+    for name in result.kept_back:
+        yield f"This attempt is incomplete, so the board keeps the earlier run of {name}."
+    if result.judges_idle:
+        yield NOTHING_TO_JUDGE
+    yield from sweep_warnings(result.progress)
+
+
+def attempts_table(attempts: Iterable[Attempt]) -> TextTable:
+    rows = [
+        [
+            each.attempt,
+            marked(each.model, each.simulated),
+            each.started,
+            f"{each.answered:,} of {each.asked:,}",
+            each.correct,
+            "a quick try" if each.quick_try else "yes" if each.standing else "no",
+        ]
+        for each in attempts
+    ]
+    header = ["Attempt", "Model", "Started", "Answered", "Correct", "On the board"]
+    return TextTable(header, rows, if_empty="No model has been run on these rows.")
+
+
+def moves_table(moves: Iterable[ChangedVerdict]) -> TextTable:
+    rows = [
+        [to_row(each.id), marked(each.model, each.simulated), each.before, each.after, each.cause]
+        for each in moves
+    ]
+    header = ["Row", "Model", "Before", "Now", "Because of the"]
+    return TextTable(header, rows, if_empty="No verdict moved.")

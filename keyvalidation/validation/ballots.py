@@ -1,0 +1,152 @@
+"""What each voter said about a row, read afresh from its stored replies."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sqlmodel import Session, col, select
+
+from keyvalidation.checks import Check
+from keyvalidation.checks.registry import takes_judge
+from keyvalidation.grading.grade import grade
+from keyvalidation.grading.reply_decisions import DecidedAnswers
+from keyvalidation.inference.completion import BLOCKED
+from keyvalidation.store.database import batches
+from keyvalidation.store.tables import Reply, ReplyDecision, Row, Vote
+from keyvalidation.tasks.access import UNSHOWN
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import RowWithLabels, load_rows
+from keyvalidation.validation.voters import Voter, current_voters
+
+NOT_ASKED = "not asked"
+FAILED = "failed"
+_Cast = dict[tuple[str, bool], tuple[Vote, str | None, str | None]]  # with the reply and its ending
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """`verdict` is a check's, `FAILED` or `NOT_ASKED`. `reply` is the text, or why there is none."""
+
+    voter: Voter
+    verdict: str
+    answer: str | None = None
+    reply: str = ""
+    judges: Sequence[str] = ()
+    undecided: bool = False
+    unjudged: str | None = None  # the reply, where a judge has yet to see it
+    cut_off: bool = False  # which is why it has failed
+    inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
+
+    @property
+    def missing(self) -> bool:
+        return self.verdict in (FAILED, NOT_ASKED)
+
+
+def with_ballots(
+    session: Session, task: CurrentTask, sampled_rows: Iterable[RowWithLabels]
+) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:
+    """The rows must be settled, so that each has a key."""
+    if not (voters := current_voters(task)):
+        yield from ((each, []) for each in sampled_rows)
+        return
+    for batch in batches(sampled_rows, 500):
+        cast: dict[int, _Cast] = defaultdict(dict)
+        query = select(Vote, Reply.text, Reply.ending).outerjoin(Reply)
+        for vote, text, ending in session.exec(
+            query.where(col(Vote.item_id).in_([sampled.item.id for sampled in batch]))
+        ):
+            cast[vote.item_id][vote.voter, vote.swapped] = (vote, text, ending)
+        decided = DecidedAnswers(
+            session, task.name, [each.item.name for each in batch] if cast else []
+        )
+        for sampled in batch:
+            own = cast[sampled.item.id]
+            yield (
+                sampled,
+                [
+                    _unless_silenced(_ballot(task, sampled, voter, own, decided), own)
+                    for voter in voters
+                ],
+            )
+
+
+def ballots_on(
+    session: Session, task: CurrentTask, item_ids: Iterable[int]
+) -> Iterator[tuple[Row, bool, list[Ballot]]]:
+    """Read ballots for counting, held-out rows' too, each with whether a person reviewed the row."""
+    for sampled, ballots in with_ballots(
+        session, task, load_rows(session, task, item_ids, UNSHOWN)
+    ):
+        yield (
+            sampled.row,
+            sampled.is_reviewed,
+            [replace(each, reply="", unjudged=None) for each in ballots],
+        )
+
+
+def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
+    """A voter that was cut off before its answer, or never got the prompt, has not voted against."""
+    if ballot.verdict != "unreadable" and not ballot.inferred:
+        return ballot
+    endings = {cast[ballot.voter.name, each][2] for each in ballot.voter.orders}
+    if "cut off" in endings:
+        return Ballot(ballot.voter, FAILED, reply=ballot.reply, cut_off=True)
+    if blocked := endings.intersection(BLOCKED):
+        return replace(ballot, reply=f"(The prompt was {min(map(str, blocked))}.)", undecided=True)
+    return ballot
+
+
+def _ballot(
+    task: CurrentTask, sampled: RowWithLabels, voter: Voter, cast: _Cast, decided: DecidedAnswers
+) -> Ballot:
+    replies, item = [], sampled.item
+    for swapped in voter.orders:
+        vote, text, _ = cast.get((voter.name, swapped), (None, None, None))
+        if vote is None or vote.asked != voter.asked(task.prompt(item, swapped)):
+            return _under_earlier_labels(task, sampled, voter, vote, text)
+        if text is None:
+            return Ballot(voter, FAILED, reply=vote.error or "")
+        replies.append(text)
+    assert sampled.row.key is not None and vote is not None
+    kind, check = task.kind, task.check(item, sampled.row.key)
+    if not voter.both_orders:
+        decision = decided.on_reply(item.name, item.content, check, replies[0])
+        ballot = _graded(voter, vote, replies[0], check, decision)
+        return replace(ballot, answer=ballot.answer and kind.prompting.from_answer(ballot.answer))
+    reply = "\n\n[With the responses swapped]\n".join(replies)
+    read = (check.apply(text).answer for text in replies)
+    answers = [kind.prompting.from_answer(each) for each in read if each is not None]
+    if len(answers) < len(replies):
+        return Ballot(voter, "unreadable", reply=reply)
+    said = kind.prompting.from_orders(list(map(kind.layout.swap_sides, answers, voter.orders)))
+    return Ballot(voter, "correct" if said == sampled.row.key else "wrong", said, reply)
+
+
+def _under_earlier_labels(
+    task: CurrentTask, sampled: RowWithLabels, voter: Voter, vote: Vote | None, reply: str | None
+) -> Ballot:
+    """A reply is read with the labels that its voter was offered, and then put in today's."""
+    item = sampled.item
+    for then in task.under_each_label_set[1:]:
+        is_its_own = vote and then.scheme.labels and vote.asked == voter.asked(then.prompt(item))
+        if is_its_own and reply is not None:
+            any_key = then.kind.values.parse(then.scheme.labels[0], then.content(item), then.scheme)
+            if (answer := then.check(item, any_key).apply(reply).answer) is None:
+                return Ballot(voter, "unreadable", reply=reply)
+            said = task.named(then.identified(answer))
+            return Ballot(voter, "correct" if said == sampled.row.key else "wrong", said, reply)
+    return Ballot(voter, NOT_ASKED)
+
+
+def _graded(
+    voter: Voter, vote: Vote, reply: str, check: Check, decision: ReplyDecision | None
+) -> Ballot:
+    graded = grade(fields := check.to_json(), reply, vote.findings, decision)
+    if not (found := graded.verdict):
+        return Ballot(voter, FAILED, reply=vote.error or "", unjudged=reply)
+    unjudged = reply if found.undecided and takes_judge(fields) else None
+    judges = (
+        vote.judges if vote.findings is not None and not (found.undecided or decision) else None
+    )
+    ballot = Ballot(voter, found.verdict, found.answer, reply, judges or (), found.undecided)
+    return replace(ballot, unjudged=unjudged, inferred=found.verdict == "wrong" and found.near)

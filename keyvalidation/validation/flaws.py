@@ -1,0 +1,142 @@
+"""What is wrong with a question or its key, as far as that shows with no call to a model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from keyvalidation.checks.types.choices import letters_in
+from keyvalidation.content.types import Content, input_panels
+from keyvalidation.wording import listed, shorten
+
+# Past this length, an input probably holds the passage that it speaks of, and so its answer too.
+_BARE_QUESTION_CHARACTERS = 300
+# Where more of the rows give their answers away, finding the answer in the input is the task.
+_MOST_GIVEN_AWAY = 0.2
+_PICTURE = (
+    r"(?:figure|diagram|graph|chart|image|picture|photograph|drawing|illustration|cartoon|map)"
+)
+_TEXT = r"(?:passage|excerpt|paragraph|article|poem|text|table)"
+_POINTING = (
+    r"\b(?:the (?:above|preceding|accompanying|attached) {0}|{0},? (?:shown )?(?:above|below)"
+    r"(?=[,.?:]|$| (?:shows?|is|what|which)\b)|(?:according to|shown in|refer to|based on) the {0}"
+    r"(?=[,.?:]|$))"
+)
+_TO_A_PICTURE = re.compile(
+    _POINTING.format(_PICTURE) + r"|\b(?:in|see|from) fig(?:ure|\.) ?\d|如图|[上下]图[所中是为]",
+    re.IGNORECASE,
+)
+_TO_A_TEXT = re.compile(
+    _POINTING.format(_TEXT) + r"|根据[上本]文|[上下]表[所中是为]", re.IGNORECASE
+)
+_STATED_ANSWER = re.compile(
+    r"(?:answer|答案)(?: is)? ?[:：] ?\(?([^\n]{1,60}?)\)?\.?\s*\Z", re.IGNORECASE
+)
+_ALTERNATIVES = re.compile(r"\b(?:or|among|between)\b|还是|或|:.*,|\n", re.IGNORECASE)
+_NAME = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+){0,3}\.?")
+
+
+class Flaw(StrEnum):
+    OTHER_KEY = "other_key"
+    REPEATED_KEY = "repeated_key"
+    REPEATED_OPTION = "repeated_option"
+    EMPTY_OPTION = "empty_option"
+    GIVEN_AWAY = "given_away"
+    MISSING_PART = "missing_part"
+
+
+@dataclass(frozen=True)
+class KeyedRow:
+    name: str
+    content: Content
+    key: str  # in its normal form
+
+    @property
+    def letters(self) -> list[str]:
+        """Of the right options."""
+        return letters_in(self.key, len(self.content.options)) if self.content.options else []
+
+    @property
+    def answers(self) -> list[str]:
+        options = self.content.lettered_options
+        return sorted(_spaced(options[each]) for each in self.letters) or [self.key]
+
+
+def find_flaws(rows: Sequence[KeyedRow]) -> dict[str, dict[str, str]]:
+    """By row, each flaw with what shows it."""
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, others in _with_other_keys(rows):
+        found[name][Flaw.OTHER_KEY] = listed(others, 3)
+    given_away = {row.name: said for row in rows if (said := _given_away(row))}
+    if len(given_away) <= max(_MOST_GIVEN_AWAY * len(rows), 2):
+        for name, said in given_away.items():
+            found[name][Flaw.GIVEN_AWAY] = shorten(said, 60)
+    for row in rows:
+        for flaw, shown_by in (*_in_options(row), *_missing_part(row.content)):
+            found[row.name][flaw] = shown_by
+    return dict(found)
+
+
+def _spaced(text: str) -> str:
+    """Letter case stays, since it can be the whole difference between two options: AA and Aa."""
+    return " ".join(text.split())
+
+
+def _with_other_keys(rows: Sequence[KeyedRow]) -> Iterator[tuple[str, list[str]]]:
+    """The same options in another order are the same question."""
+    same: dict[object, list[KeyedRow]] = defaultdict(list)
+    for row in (each for each in rows if not each.content.open_ended):
+        content = row.content
+        asked = [_spaced(each.text).casefold().rstrip("?？. ") for each in input_panels(content)]
+        judged = (content.response, content.a, content.b)
+        same[*asked, *sorted(map(_spaced, content.options)), judged].append(row)
+    for own in (each for each in same.values() if len(each) > 1):
+        by_key = defaultdict(list)
+        for row in own:
+            by_key[*row.answers].append(row.name)
+        for key, names in by_key.items() if len(by_key) > 1 else ():
+            others = [those[0] for other, those in by_key.items() if other != key]
+            yield from ((name, others) for name in names)
+
+
+def _in_options(row: KeyedRow) -> Iterator[tuple[Flaw, str]]:
+    by_text = defaultdict(list)
+    for letter, text in row.content.lettered_options.items():
+        by_text[_spaced(text)].append(letter)
+    if empty := by_text.pop("", None):
+        yield Flaw.EMPTY_OPTION, listed(empty)
+    for letters in (each for each in by_text.values() if len(each) > 1):
+        is_split = 0 < len(set(letters) & set(row.letters)) < len(letters)
+        yield Flaw.REPEATED_KEY if is_split else Flaw.REPEATED_OPTION, " and ".join(letters)
+
+
+def _given_away(row: KeyedRow) -> str | None:
+    if not isinstance(question := row.content.input, str) or len(row.answers) > 1:
+        return None
+    (answer,) = row.answers
+    stated = _STATED_ANSWER.search(question[-100:])
+    if stated and stated[1].casefold() in {row.key.casefold(), answer.casefold()}:
+        return stated[0].strip()
+    is_bare = len(question) < _BARE_QUESTION_CHARACTERS and not _ALTERNATIVES.search(question)
+    is_name = _NAME.fullmatch(answer) and len(answer) >= (4 if answer.isascii() else 2)
+    # A question may quote what it asks about, and then it has a part of other options in it too.
+    others = [each for each in map(_spaced, row.content.options) if each and each != answer]
+    is_alone = not any(_mentions(question, each.partition(".")[0] or each) for each in others)
+    return answer if is_bare and is_name and is_alone and _mentions(question, answer) else None
+
+
+def _mentions(text: str, words: str) -> bool:
+    text, words = _spaced(text).casefold(), words.casefold().rstrip(".")
+    return words in text and bool(re.search(rf"(?<![a-z\d]){re.escape(words)}(?![a-z\d])", text))
+
+
+def _missing_part(content: Content) -> Iterator[tuple[Flaw, str]]:
+    if content.context or content.shown or not isinstance(question := content.input, str):
+        return
+    # Something set on lines of its own may be the table, or a drawing in text.
+    if question.strip().count("\n") > 1 or "[asy]" in question:
+        return
+    is_bare = len(question) < _BARE_QUESTION_CHARACTERS and "\n" not in question.strip()
+    if found := _TO_A_PICTURE.search(question) or (is_bare and _TO_A_TEXT.search(question)):
+        yield Flaw.MISSING_PART, found[0]

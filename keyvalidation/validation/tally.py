@@ -1,0 +1,118 @@
+"""From ballots to a row's outcome."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sqlalchemy import update
+from sqlmodel import Session, col, select
+
+from keyvalidation.checks.reading.markup import fold
+from keyvalidation.store.database import batches
+from keyvalidation.store.locks import whole_task
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Outcome, Row, State
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task
+from keyvalidation.tasks.rows import row_ids
+from keyvalidation.tasks.settle import STORE_ROW, settle
+from keyvalidation.validation.ballots import NOT_ASKED, Ballot, ballots_on
+from keyvalidation.validation.voters import VOTER_COUNT, current_voters
+
+TO_KEEP = 2
+UNSAMPLED = "unsampled"
+ACCEPTED = (Outcome.KEPT, Outcome.REVIEWED, Outcome.EXEMPT)
+IN_REVIEW = (Outcome.CONTESTED, Outcome.UNDECIDED)
+_COUNTED_AT_ONCE, _MARKED_AT_ONCE = 50, 1000  # rows in a transaction, with a vote and without
+_STALE = (col(Row.state) == State.SETTLED, col(Row.outcome).is_(None))
+
+
+def outcome(ballots: Sequence[Ballot], reviewed: bool = False) -> Outcome:
+    """A missing or an undecided reply is never a vote against."""
+    correct = sum(ballot.verdict == "correct" for ballot in ballots)
+    if correct >= TO_KEEP:
+        return Outcome.KEPT
+    if all(ballot.verdict == NOT_ASKED for ballot in ballots):
+        return Outcome.UNVOTED
+    if correct + sum(ballot.missing for ballot in ballots) >= TO_KEEP:
+        return Outcome.INCOMPLETE
+    if reviewed:
+        return Outcome.REVIEWED
+    is_open = correct + sum(ballot.undecided or ballot.missing for ballot in ballots) >= TO_KEEP
+    return Outcome.UNDECIDED if is_open else Outcome.CONTESTED
+
+
+def state_name(row: Row | None) -> str:
+    if row is None or row.state != State.SETTLED:
+        return row.state if row else UNSAMPLED
+    return "accepted" if row.outcome in ACCEPTED else row.outcome or Outcome.UNVOTED
+
+
+def other_answer_bloc(ballots: Sequence[Ballot]) -> int:
+    """The most voters who give one and the same answer that the key does not accept."""
+    others = Counter(
+        fold(ballot.answer or "") if ballot.undecided else ballot.answer
+        for ballot in ballots
+        if ballot.verdict == "wrong" or (ballot.undecided and ballot.answer)
+    )
+    return max(others.values(), default=0)
+
+
+def _suspicion(ballots: Sequence[Ballot]) -> int:
+    """Voters who agree against a key say more than voters who scatter."""
+    return (VOTER_COUNT + 1) * other_answer_bloc(ballots) - sum(
+        each.verdict == "correct" for each in ballots
+    )
+
+
+def recount(session: Session, task: CurrentTask, among: Sequence[int] | None = None) -> None:
+    """Give an outcome to each settled row whose key, prompt or votes changed. It makes no call."""
+    # Ids are given without the task, or SQLite would go through all of its rows by that index.
+    stale = (*_STALE, col(Row.task_id) == task.id if among is None else col(Row.item_id).in_(among))
+    # An upgrade leaves it to this to derive the rows that it has marked.
+    settle(
+        session,
+        task,
+        sorted(session.exec(select(Row.item_id).where(*stale, col(Row.changed_at).is_(None)))),
+    )
+    if not _has_vote(task):
+        same = Outcome.UNVOTED if task.kind.voted else Outcome.EXEMPT
+        session.exec(update(Row).where(*stale, col(Row.challenge).is_(None)).values(outcome=same))
+    ids = sorted(session.exec(select(Row.item_id).where(*stale)))
+    counted = (
+        {
+            "row": row.item_id,
+            "outcome": Outcome.CONTESTED if row.challenge else outcome(ballots, is_reviewed),
+            "suspicion": _suspicion(ballots),
+        }
+        for row, is_reviewed, ballots in ballots_on(session, task, ids)
+    )
+    for batch in batches(counted):
+        session.connection().execute(STORE_ROW, batch)
+
+
+def _has_vote(task: CurrentTask) -> bool:
+    return task.kind.voted and bool(current_voters(task))
+
+
+def bring_up_to_date(project: Project, task_name: str) -> None:
+    """Recount for a report, in short transactions."""
+    with read_task(project, task_name) as (session, task):
+        stale, size = (
+            row_ids(session, task, *_STALE),
+            _COUNTED_AT_ONCE if _has_vote(task) else _MARKED_AT_ONCE,
+        )
+    for batch in batches(stale, size):
+        with project.write_batch(whole_task(task_name)) as session:
+            if (now := load_task(session, task_name)).id == task.id:
+                recount(session, now, batch)
+
+
+@contextmanager
+def counted_snapshot(project: Project, task_name: str) -> Iterator[Session]:
+    """A reading transaction in which every settled row has its outcome."""
+    while True:
+        bring_up_to_date(project, task_name)
+        with project.read() as session:
+            if not row_ids(session, load_task(session, task_name), *_STALE):
+                yield session
+                return

@@ -1,0 +1,308 @@
+"""Holding a vote: asking the voters about each settled row that still lacks a reply."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from sqlalchemy import func
+from sqlmodel import Session, col, select
+
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.inference.budget import Budget, Forecast, Work, forecast
+from keyvalidation.inference.judge_forecast import with_judges
+from keyvalidation.inference.judging import find_judges, reject_same_family, require_judges
+from keyvalidation.inference.recorded import RecordedModel
+from keyvalidation.inference.responders import (
+    Responder,
+    of_unknown_family,
+    plain_models,
+)
+from keyvalidation.inference.sweep import OnProgress, Progress, sweep
+from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.replies import read_replies, replies_of
+from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.history import add_history
+from keyvalidation.store.locks import whole_task
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Item, Outcome, Row, State
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names, write_task
+from keyvalidation.tasks.held_out import held_out_items
+from keyvalidation.tasks.rows import row_ids
+from keyvalidation.validation.ballots import ballots_on
+from keyvalidation.validation.casting import (
+    has_rubrics,
+    judged_checks,
+    rows_lacking,
+    store_votes,
+    vote_requests,
+    voters_asked_otherwise,
+)
+from keyvalidation.validation.judged_votes import judge_votes
+from keyvalidation.validation.learning import ReviewOutlook, review_outlook
+from keyvalidation.validation.ranking import rank_keys
+from keyvalidation.validation.review import desk_order, doubted_rows
+from keyvalidation.validation.second_look import look_again, possible_looks
+from keyvalidation.validation.tally import bring_up_to_date, recount
+from keyvalidation.validation.voters import (
+    Voter,
+    all_voters,
+    current_voters,
+    require_three,
+    set_voters,
+    unseat_silent,
+    with_voters,
+)
+
+
+@dataclass(frozen=True)
+class VoteResult:
+    """The counts are of all the task's settled rows; `progress` is of this sweep."""
+
+    kept: int
+    contested: int
+    undecided: int
+    incomplete: int
+    reviewed: int
+    review: list[str]
+    progress: Progress
+    skipped_replies: int
+    unknown_ids: list[str]  # of recorded replies, that name no item
+    voters: list[Voter]
+    caution: str | None  # about its judges
+    judges_idle: bool  # judges were named, and no reply needed them
+    cut_off: Mapping[str, int]  # replies that ended before their answer, by voter
+    unknown_families: list[str]
+    further_models: int  # whose recorded replies inform the order of review
+    doubted: list[str]  # kept rows that are suspect all the same
+    outlook: ReviewOutlook
+    old_votes: Mapping[str, int]  # that stand because new calls failed or were cut off, by voter
+    unseated: list[str]  # new voters that never replied, so that the earlier three are back
+
+    @property
+    def falls_short(self) -> bool:
+        return bool(self.incomplete or self.old_votes or self.unseated)
+
+
+@dataclass(frozen=True)
+class VoteRequest:
+    models: Sequence[str]
+    replies: InputFile | None = None
+    api_base: str | None = None
+    api_key_env: str | None = None
+    judges: Sequence[str] = ()  # for rubrics, and for replies that the rules leave undecided
+    waiver: str | None = None  # of the rule against a judge of a voter's family
+    second_look: str | None = None  # the model that takes it
+    look_at_kept: bool = False
+
+
+def tasks_to_vote_on(project: Project) -> list[str]:
+    with project.read() as session:
+        tasks = [load_task(session, name, shows_nothing=True) for name in task_names(session)]
+        return [task.name for task in tasks if task.kind.voted and _has_settled_rows(session, task)]
+
+
+def forecast_vote(
+    project: Project, task_name: str, request: VoteRequest, paid: Project | None = None
+) -> Forecast:
+    """`paid` holds the stored replies, where the task is in a project that was made for the forecast."""
+    paid = paid or project
+    responders, _ = _responders(project, task_name, request)
+    with read_task(project, task_name) as (session, task):
+        chosen = current_voters(as_if := with_voters(session, task, responders))
+        ids, lacking = rows_lacking(session, as_if, responders)
+        held_out = held_out_items(session, task.id)
+        checks = judged_checks(session, task) if request.judges else {}
+    hidden = {name for name, item_id in ids.items() if item_id in held_out}
+    work = partial(_work, project, task, responders, chosen, lacking)
+    judges = find_judges(project, request.judges)
+    found = with_judges(paid, forecast(paid, work(), hidden), work(), checks, judges)
+    for model in _second_lookers(project, request):
+        looks = forecast(paid, [(model, possible_looks(project, task, request.look_at_kept))], ())
+        cost = None if found.cost is None or looks.cost is None else found.cost + looks.cost
+        calls, judge_calls = found.calls + looks.calls, found.judge_calls + looks.calls
+        found = replace(found, calls=calls, judge_calls=judge_calls, cost=cost)
+    return found
+
+
+def _second_lookers(project: Project, request: VoteRequest) -> list[Responder]:
+    if request.look_at_kept and not request.second_look:
+        raise AnswerkeyError(
+            "A second look at the kept rows needs a model to take it. Name one.",
+            code="bad_value",
+            option="second-look",
+        )
+    server = {"api_base": request.api_base, "api_key_env": request.api_key_env}
+    return find_judges(project, [request.second_look] if request.second_look else [], **server)
+
+
+def _responders(
+    project: Project, task_name: str, request: VoteRequest
+) -> tuple[list[Responder], list[RecordedModel]]:
+    """The three voters, and every model that has recorded replies."""
+    with project.read() as session:
+        _require_votable(session, load_task(session, task_name))
+    return _models(project, request)
+
+
+def require_models(project: Project, request: VoteRequest) -> None:
+    """Refuse a request whose models cannot vote on any task."""
+    require_three(voters := _models(project, request)[0])
+    for each in (
+        *voters,
+        *_second_lookers(project, request),
+        *find_judges(project, request.judges),
+    ):
+        each.prepare()
+
+
+def _models(project: Project, request: VoteRequest) -> tuple[list[Responder], list[RecordedModel]]:
+    if file := request.replies:
+        recorded = read_replies(project, file)
+        return [replies_of(recorded, name, file) for name in request.models], list(
+            recorded.values()
+        )
+    server = {"api_base": request.api_base, "api_key_env": request.api_key_env}
+    return plain_models(project, request.models, "vote", **server), []
+
+
+def _work(
+    project: Project,
+    task: CurrentTask,
+    responders: list[Responder],
+    chosen: list[Voter],
+    lacking: dict[str, list[int]],
+) -> Work:
+    return [
+        (responder, vote_requests(project, task, voter, lacking[voter.name]))
+        for responder, voter in zip(responders, chosen, strict=True)
+    ]
+
+
+def hold_vote(
+    project: Project,
+    task_name: str,
+    request: VoteRequest,
+    watch: OnProgress | None = None,
+    max_cost: float | None = None,
+) -> VoteResult:
+    responders, recorded = _responders(project, task_name, request)
+    judges, caution = _judges(project, task_name, request, responders)
+    lookers = _second_lookers(project, request)
+    for responder in (*responders, *judges, *lookers):
+        responder.prepare()  # a mistyped name must not replace the voters
+    budget = None if max_cost is None else Budget(max_cost, [*responders, *judges, *lookers])
+    with write_task(project, task_name) as (session, task):
+        earlier = all_voters(task)
+        chosen = set_voters(session, task, responders)
+        if caution:
+            add_history(session, task_name, "waived", "the family rule, for the vote's judges")
+    with project.read() as session:
+        ids, lacking = rows_lacking(session, task, responders)
+    voters, old_votes = {voter.name: voter for voter in chosen}, Counter[str]()
+    progress = sweep(
+        project,
+        _work(project, task, responders, chosen, lacking),
+        sum(len(lacking[voter.name]) * len(voter.orders) for voter in chosen),
+        lambda session, answered: old_votes.update(store_votes(session, voters, ids, answered)),
+        watch,
+        budget,
+        whole_task(task_name),
+    )
+    with project.write_task(task_name) as session:
+        unseated = unseat_silent(session, load_task(session, task_name), earlier)
+    to_judge = 0
+    if judges:
+        to_judge, judging = judge_votes(project, task, judges, watch, budget)
+        progress.add(judging)
+    further = [each for each in recorded if each not in responders]
+    _count_and_rank(project, task_name, further)
+    for model in lookers:
+        progress.add(look_again(project, task, model, request.look_at_kept, watch, budget))
+        _count_and_rank(project, task_name, [])
+    with read_task(project, task_name) as (session, task):
+        doubted, outlook = list(doubted_rows(session, task)), review_outlook(session, task)
+        counts = select(Row.outcome, func.count()).where(Row.task_id == task.id)
+        count = dict(session.exec(counts.group_by(col(Row.outcome))).all())
+        review = list(desk_order(session, task, "review"))
+        named = {slot.row for each in recorded for slot in each.replies} - ids.keys()
+        items = session.exec(select(Item.name).where(items_of(task.id))) if named else ()
+        unknown = sorted(named - set(items))
+        open_rows = row_ids(session, task, Row.outcome == Outcome.INCOMPLETE)
+        ballots = (each for *_, own in ballots_on(session, task, open_rows) for each in own)
+        cut_off = Counter(each.voter.shown for each in ballots if each.cut_off)
+    used = sum(each.count_for(ids) for each in responders if isinstance(each, RecordedModel))
+    return VoteResult(
+        kept=count.get(Outcome.KEPT, 0),
+        contested=count.get(Outcome.CONTESTED, 0),
+        undecided=count.get(Outcome.UNDECIDED, 0),
+        incomplete=count.get(Outcome.INCOMPLETE, 0) + count.get(Outcome.UNVOTED, 0),
+        reviewed=count.get(Outcome.REVIEWED, 0),
+        review=review,
+        progress=progress,
+        skipped_replies=sum(len(each.replies) for each in recorded) - used,
+        unknown_ids=unknown,
+        old_votes=old_votes,
+        unseated=unseated,
+        further_models=len(further),
+        doubted=doubted,
+        outlook=outlook,
+        voters=chosen,
+        caution=caution,
+        cut_off=cut_off,
+        unknown_families=of_unknown_family([*responders, *judges]),
+        judges_idle=bool(request.judges) and not to_judge,
+    )
+
+
+def _count_and_rank(project: Project, task_name: str, further: Sequence[RecordedModel]) -> None:
+    bring_up_to_date(project, task_name)
+    with write_task(project, task_name) as (session, task):
+        recount(session, task)
+        rank_keys(session, task, further)
+
+
+def _judges(
+    project: Project, task_name: str, request: VoteRequest, voters: list[Responder]
+) -> tuple[list[Responder], str | None]:
+    with read_task(project, task_name) as (session, task):
+        may_need = request.judges and "check" in task.kind.optional_fields
+        if not (may_need or has_rubrics(session, task)):
+            return [], None
+    require_judges(judges := find_judges(project, request.judges))
+    return judges, reject_same_family(
+        [each.identity for each in judges], [each.identity for each in voters], request.waiver
+    )
+
+
+def _has_settled_rows(session: Session, task: CurrentTask) -> bool:
+    settled = select(Row.item_id).where(Row.task_id == task.id, Row.state == State.SETTLED)
+    return session.exec(settled.limit(1)).first() is not None
+
+
+def _require_votable(session: Session, task: CurrentTask) -> None:
+    if not task.kind.voted:
+        raise AnswerkeyError(
+            f"No vote applies to a {task.kind.name} task: its settled rows are accepted.",
+            code="not_voted_on",
+            task=task.name,
+        )
+    if not _has_settled_rows(session, task):
+        raise AnswerkeyError(
+            f"{task.name} has no settled row to vote on.", code="nothing_ready", task=task.name
+        )
+
+
+def changed_voters(project: Project, task_name: str, request: VoteRequest) -> list[str]:
+    """The voters whose settings have changed, so that the vote would ask them again."""
+    if request.replies:
+        return []
+    responders, _ = _responders(project, task_name, request)
+    with read_task(project, task_name) as (session, task):
+        seated = {(each.name, each.id) for each in current_voters(task)}
+        by_name = {
+            each.identity.name: each
+            for each in responders
+            if (each.identity.name, each.identity.id) in seated
+        }
+        return sorted(voters_asked_otherwise(session, task, by_name))

@@ -1,0 +1,118 @@
+"""The three voters of a task."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+
+from sqlmodel import Session, col, select
+
+from keyvalidation.content.types import Prompt
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.hashing import digest
+from keyvalidation.inference.catalog import Identity
+from keyvalidation.inference.recorded import RecordedModel
+from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Row, Task, Vote
+from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.settle import count_votes_again
+from keyvalidation.wording import listed
+
+VOTER_COUNT = 3
+
+
+@dataclass(frozen=True)
+class Voter(Identity):
+    both_orders: bool = False
+    seated: bool = True  # otherwise it voted before, and has been replaced
+
+    @property
+    def orders(self) -> tuple[bool, ...]:
+        return (False, True) if self.both_orders else (False,)
+
+    def asked(self, prompt: Prompt) -> str:
+        return digest([self.id, prompt])
+
+
+def all_voters(task: CurrentTask) -> list[Voter]:
+    return [Voter(**entry) for entry in task.record.voters]
+
+
+def current_voters(task: CurrentTask) -> list[Voter]:
+    return [voter for voter in all_voters(task) if voter.seated]
+
+
+def task_voters(project: Project, task_name: str) -> list[Voter]:
+    with project.read() as session:
+        return current_voters(load_task(session, task_name))
+
+
+def require_three(responders: Sequence[Responder]) -> None:
+    probe = ModelRequest("", [])
+    if (
+        len(responders) != VOTER_COUNT
+        or len({each.fingerprint(probe) for each in responders}) != VOTER_COUNT
+    ):
+        raise AnswerkeyError(
+            f"A vote takes exactly {VOTER_COUNT} different models. "
+            f"These were given: {listed(each.identity.name for each in responders) or 'none'}.",
+            code="voter_count",
+            option="models",
+        )
+
+
+def set_voters(session: Session, task: CurrentTask, responders: Sequence[Responder]) -> list[Voter]:
+    changed = with_voters(session, task, responders)
+    if set(chosen := current_voters(changed)) != set(current_voters(task)):
+        task.record.voters = changed.record.voters
+        count_votes_again(session, Row.task_id == task.id)
+    return chosen
+
+
+def with_voters(
+    session: Session, task: CurrentTask, responders: Sequence[Responder]
+) -> CurrentTask:
+    """A copy with these voters. Earlier ones stay on record, since they may have swayed a review."""
+    require_three(responders)
+    chosen = [
+        Voter(
+            **asdict(each.identity),
+            both_orders=True in task.kind.layout.orders
+            and (not isinstance(each, RecordedModel) or each.has_both_orders),
+        )
+        for each in responders
+    ]
+    have_replied, staying = _have_replied(session, task), {(each.name, each.id) for each in chosen}
+    former = [
+        replace(voter, seated=False)
+        for voter in all_voters(task)
+        if voter.name in have_replied and (voter.name, voter.id) not in staying
+    ]
+    voters = [asdict(voter) for voter in (*chosen, *former)]
+    return replace(task, record=Task.model_validate(task.record, update={"voters": voters}))
+
+
+def unseat_silent(session: Session, task: CurrentTask, earlier: Sequence[Voter]) -> list[str]:
+    """If a new voter has given no reply, the earlier voters come back. Returns the silent ones."""
+    replied, seated = _have_replied(session, task), [each for each in earlier if each.seated]
+    now = current_voters(task)
+    silent = [each.shown for each in now if each.name not in replied]
+    if not (silent and seated and replied.issuperset(each.name for each in seated)):
+        return []
+    known = {(each.name, each.id) for each in earlier}
+    others = [
+        replace(each, seated=False)
+        for each in now
+        if each.name in replied and (each.name, each.id) not in known
+    ]
+    task.record.voters = [asdict(each) for each in (*earlier, *others)]
+    count_votes_again(session, Row.task_id == task.id)
+    return silent
+
+
+def _have_replied(session: Session, task: CurrentTask) -> set[str]:
+    query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id)
+    return set(
+        session.exec(
+            query.where(Row.task_id == task.id, col(Vote.reply_id).is_not(None)).distinct()
+        )
+    )

@@ -1,0 +1,243 @@
+"""What must hold after each step of a walk through a task's record."""
+
+import copy
+import json
+
+from sqlalchemy import update
+from sqlmodel import col, select
+
+from keyvalidation.analysis.reviews.findings import task_findings
+from keyvalidation.datasets.counts import count_rows
+from keyvalidation.labeling.agreement.detail import task_detail
+from keyvalidation.labeling.agreement.insights import annotator_reports
+from keyvalidation.projects.imports import list_imports
+from keyvalidation.projects.status import task_status
+from keyvalidation.reports.blocks import Link, TextTable
+from keyvalidation.reports.changes import drops_table, imports_table
+from keyvalidation.reports.labels.agreement import breakdowns
+from keyvalidation.reports.labels.findings import answers_table
+from keyvalidation.reports.labels.labeling import annotators_table
+from keyvalidation.reports.projects import counts_table
+from keyvalidation.rows.changes import bulk_drops
+from keyvalidation.rows.filters import RowFilter
+from keyvalidation.rows.finding import RowQuery
+from keyvalidation.store.tables import Item, ItemEdit, Label, Row
+from keyvalidation.tasks.access import UNSHOWN
+from keyvalidation.tasks.current import load_task
+from keyvalidation.tasks.rows import decisions_on, labels_where, row_ids, rows_where
+from keyvalidation.tasks.settle import derive
+from keyvalidation.validation.tally import recount
+from support.shell import read_lines
+
+
+def current_task(ak):
+    with ak.project.read() as session:
+        return load_task(session, "t")
+
+
+def links(*blocks):
+    tables = (each for each in blocks if isinstance(each, TextTable))
+    return [cell for each in tables for row in each.rows for cell in row if isinstance(cell, Link)]
+
+
+def members(value):
+    return json.loads(value) if value.startswith("[") else [value]
+
+
+class Meanings:
+    """The walk's own account of what each label means. A meaning is a number, with a name or none."""
+
+    def __init__(self, labels, question):
+        self.question, self.count = question, len(labels)
+        self.names = dict(enumerate(labels))  # after a merge, the first with a name is its heir
+        self._before, self._keys = {}, {}
+
+    def copy(self):
+        return copy.copy(self.names)
+
+    def of(self, value):
+        return value and [
+            next(key for key, name in self.names.items() if name == each) for each in members(value)
+        ]
+
+    def read(self, meant):
+        """Return the names that these must have now, or None if one is no longer on offer."""
+        return {self.names[each] for each in meant} if self.names.keys() >= set(meant) else None
+
+    def follow(self, task, result, acts, before):
+        labels = task.about(self.question).scheme.labels
+        if getattr(result, "action", None) in ("renamed", "merged"):
+            in_order = sorted(self.names.items(), key=lambda each: each[1] == result.old)
+            self.names = {key: result.new if name == result.old else name for key, name in in_order}
+        self.names = {key: name for key, name in self.names.items() if name in labels}
+        for name in set(labels) - set(self.names.values()):
+            self.count += 1
+            self.names[self.count] = name
+        if self.names != before:
+            self._before |= dict.fromkeys(acts, before)
+
+    def take_back(self, act):
+        self.names = self._before.pop(act, self.names)
+
+    def in_todays_names(self, row, labels):
+        if "key" not in row:
+            return row
+        if row["id"] not in self._keys:
+            self._keys[row["id"]] = self.of(row["key"])
+        names = self.read(self._keys[row["id"]])
+        return (
+            row | {"key": min(names)}
+            if names
+            else {name: row[name] for name in row if name != "key"}
+        )
+
+
+class Rules:
+    def __init__(self, ak, meanings):
+        self.ak, self.meanings, self._meant, self.snapshot = ak, meanings, {}, None
+        self.snapshot = self._take_snapshot()
+
+    @property
+    def items(self):
+        return list(self.snapshot["rows"])
+
+    def edited(self):
+        with self.ak.project.read() as session:
+            return sorted(
+                session.exec(select(Item.name).join(ItemEdit).where(col(Item.task_id).is_not(None)))
+            )
+
+    def counts(self):
+        with self.ak.project.write() as session:
+            recount(session, task := load_task(session, "t"))
+            return count_rows(session, task)
+
+    def board(self):
+        found = self.ak.run("board", "t", "--json")
+        return found.json["models"] if found.code == 0 else None
+
+    def check(self):
+        self.note_meanings()
+        self.snapshot = self._take_snapshot()
+        self._check_stored_state()
+        self._check_links()
+
+    def require_as_before(self):
+        now = self._take_snapshot()
+        for name, row in now["rows"].items():
+            assert row == self.snapshot["rows"].get(name), name
+        assert now == self.snapshot
+
+    def require_work_is_back(self, rows):
+        """An imported key may have lost its label meanwhile, and an unlabelled row may be drawn anew."""
+        now = self._take_snapshot()["rows"]
+        for name, row in rows.items():
+            if row["labels"] and row["imported"] == now[name]["imported"]:
+                assert now[name] == row, name
+
+    def _take_snapshot(self):
+        with self.ak.project.write() as session:
+            recount(session, task := load_task(session, "t"))
+            rows = {
+                each.item.name: {
+                    **{
+                        name: getattr(each.row, name)
+                        for name in (
+                            "round",
+                            "state",
+                            "why",
+                            "key",
+                            "needed",
+                            "outcome",
+                            "challenge",
+                        )
+                    },
+                    "content": each.item.content,
+                    "imported": each.item.key,
+                    "labels": [label.id for label in each.labels],
+                    "measured": [label.id for label in each.independent_labels],
+                    "findings": {
+                        name: (own.state, own.value) for name, own in each.findings.items()
+                    },
+                }
+                for each in rows_where(session, task, access=UNSHOWN)
+            }
+            asked = task.guideline.model_dump(include={"text", "labels", "form"})
+            return {"rows": rows, "asked": asked, "round": (task.round.number, task.round.size)}
+
+    def note_meanings(self, newest=None):
+        """No label or decision has changed its meaning. A new one means what it reads as, or `newest`."""
+        with self.ak.project.read() as session:
+            task = load_task(session, "t").about(self.meanings.question)
+            ids = session.exec(select(Item.id)).all()
+            said = {
+                ("label", each.id): task.value_of(each)
+                for each in labels_where(session, task, Label.task_id == task.id)
+            }
+            said |= {
+                ("decision", each.id): each.key
+                for each in decisions_on(session, task, ids)
+                if each.question == task.finding
+            }
+        self._meant = {name: meant for name, meant in self._meant.items() if name in said}
+        for name, value in said.items():
+            if value and name not in self._meant:
+                self._meant[name] = newest or self.meanings.of(value)
+            if value and (names := self.meanings.read(self._meant[name])):
+                assert set(members(value)) == names, name
+
+    def _check_stored_state(self):
+        """It equals the state that is derived afresh, and no key names a label that has gone."""
+        with self.ak.project.write() as session:
+            task = load_task(session, "t")
+            stored = {each.item.id: each for each in rows_where(session, task, access=UNSHOWN)}
+            for each in derive(session, task, row_ids(session, task)):
+                own = stored[each.stored.item_id]
+                assert {name: getattr(own.row, name) for name in each.columns} == each.columns
+                findings = {
+                    name: (now.state, now.why, now.key)
+                    for name, now in each.findings.items()
+                    if now.why != "labels"
+                }
+                assert {
+                    name: (was.state, was.why, was.value) for name, was in own.findings.items()
+                } == findings
+                assert own.row.key is None or task.is_value(own.item, own.row.key)
+                assert task.fits(
+                    own.item, {name: was.value for name, was in own.findings.items() if was.value}
+                )
+            session.exec(update(Row).values(outcome=None))
+            recount(session, task)
+            outcomes = dict(session.exec(select(Row.item_id, Row.outcome)).all())
+            assert outcomes == {item_id: each.row.outcome for item_id, each in stored.items()}
+            session.rollback()
+
+    def _check_links(self):
+        """Every count equals the rows behind its link, once the held-out ones have been opened."""
+        project = self.ak.project
+        found = links(
+            counts_table(task_status(project, "t")),
+            *map(answers_table, task_findings(project, "t").questions),
+            *breakdowns(task_detail(project, "t")),
+            annotators_table(annotator_reports(project, "t")),
+            drops_table(bulk_drops(project, "t")),
+            imports_table(list_imports(project, "t")),
+        )
+        with project.read() as session:
+            task = load_task(session, "t")
+            for link in (each for each in found if each.page == "rows"):
+                query = RowQuery(project, "t", RowFilter.of(link.query)).ids(session, task, UNSHOWN)
+                assert len(session.exec(query).all()) == link.value, link.query
+
+    def check_frozen(self, folder):
+        """Each row has its key of now, and no finding contradicts it."""
+        rows = self._take_snapshot()["rows"]
+        for row in (*read_lines(folder / "dev.jsonl"), *read_lines(folder / "heldout.jsonl")):
+            value = row["check"]["value"]
+            if not self.meanings.question:
+                assert members(rows[row["id"]]["key"]) == (
+                    value if isinstance(value, list) else [value]
+                )
+            elif right := row["evidence"]["findings"].get("right"):
+                is_logged = rows[row["id"]]["key"] == row["item"]["response"]
+                assert (right["answer"] == "yes") == is_logged, row
