@@ -119,7 +119,7 @@ def test_only_the_record_writes_what_people_said_and_only_one_module_what_follow
         pattern = rf"((insert|update|delete)\(({'|'.join(tables)})\)$|({'|'.join(tables)})\()"
         return {name for name, text in calls if re.match(pattern, text)}
 
-    assert writers("Label", "Decision") == {"tasks/record.py", "labeling/rounds.py"}
+    assert writers("Label", "Decision") == {"tasks/record.py"}
     assert writers("ReplyDecision") == {"grading/reply_decisions.py"}
     assert writers("RowFinding") == {"tasks/settle.py"}
     reading = (name for name, node in nodes(ast.Call) if ast.unparse(node) == "select(Label)")

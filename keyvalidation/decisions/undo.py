@@ -17,7 +17,7 @@ from keyvalidation.labeling.label_changes import (
     count_changed_values,
     require_unused,
 )
-from keyvalidation.labeling.rounds import admit_new_rows, take_back_round
+from keyvalidation.labeling.rounds import admit_after_undo, take_back_round
 from keyvalidation.people.directory import display_names, signed_in_person
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project, actor
@@ -130,7 +130,7 @@ def take_back(session: Session, task: CurrentTask, act: Act, what: str) -> None:
         void(session, task, undo, Label, Label.task_id == task.id, Label.act_id == act.id)
     elif not void_verdicts(session, act, undo):
         void(session, task, undo, Decision, Decision.act_id == act.id)
-    admit_new_rows(session, load_task(session, task.name))  # a dropped row may have missed a round
+    admit_after_undo(session, load_task(session, task.name))
 
 
 def _require_last(session: Session, task: CurrentTask, act: Act) -> None:

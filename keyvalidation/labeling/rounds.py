@@ -25,7 +25,7 @@ from keyvalidation.store.tables import (
     State,
 )
 from keyvalidation.tasks.current import CurrentTask, load_task, write_task
-from keyvalidation.tasks.record import begin_act, move_rows
+from keyvalidation.tasks.record import begin_act, move_labels, move_rows
 from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.tasks.rows import STANDS, row_ids
 from keyvalidation.tasks.settle import derive
@@ -59,6 +59,12 @@ def admit_new_rows(session: Session, task: CurrentTask) -> None:
         room = task.round.size - len(row_ids(session, task, Row.round == task.round.number))
         waiting = _outside(session, task, ~_was_labelled())[: max(room, 0)]
     move_rows(session, task, waiting, task.round.number)
+
+
+def admit_after_undo(session: Session, task: CurrentTask) -> None:
+    """A row that was dropped during a change of round is in none. A pilot keeps the rows that it has."""
+    if task.round.size is None:
+        admit_new_rows(session, task)
 
 
 def _return_after_withdrawal(session: Session, task: CurrentTask) -> None:
@@ -156,7 +162,7 @@ def take_back_round(session: Session, task: CurrentTask, act: Act, undo: Act) ->
         col(Label.round) == number,
         col(Label.id) <= act.last_label,
     )
-    session.exec(update(Label).where(*adopted).values(round=NO_ROUND))
+    move_labels(session, NO_ROUND, *adopted)
     move_rows(session, task, row_ids(session, task, Row.round == number), NO_ROUND)
     departed = select(Departure.item_id, Departure.round).where(Departure.act_id == act.id)
     by_round = defaultdict(list)
@@ -167,7 +173,6 @@ def take_back_round(session: Session, task: CurrentTask, act: Act, undo: Act) ->
         for batch in batches(ids):  # some may have been withdrawn since
             later = (col(Departure.item_id).in_(batch), col(Departure.act_id) > act.id)
             session.exec(update(Departure).where(*later).values(round=earlier))
-    admit_new_rows(session, task)
 
 
 def task_rounds(project: Project, task_name: str) -> list[RoundSummary]:

@@ -12,7 +12,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.decisions.desk import checked_decision, require_unchanged
 from keyvalidation.decisions.undo import undo_act
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.labeling.rounds import admit_new_rows
+from keyvalidation.labeling.rounds import admit_after_undo
 from keyvalidation.rows.filters import RowFilter, row_conditions
 from keyvalidation.rows.finding import RowQuery
 from keyvalidation.rows.story import open_item, version_of
@@ -115,7 +115,7 @@ def _void(session: Session, task: CurrentTask, decision_ids: list[int], reason: 
     undo = begin_act(session, task.id, ActKind.UNDO)
     for batch in batches(decision_ids):
         void(session, task, undo, Decision, col(Decision.id).in_(batch), undo_reason=reason)
-    admit_new_rows(session, task)  # one that was dropped during a change of round is in none
+    admit_after_undo(session, task)
 
 
 def change_rows(

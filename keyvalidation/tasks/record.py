@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from sqlalchemy import bindparam, delete, func, insert, update
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
@@ -212,6 +213,17 @@ def _adopt_imported_labels(
     items = {each.id: each for each in found}
     fitting = (each.id for each in labels if task.fits(items[each.item_id], task.answers_of(each)))
     for batch in batches(fitting):
-        session.connection().execute(
-            update(Label).where(col(Label.id).in_(batch)).values(round=number)
-        )
+        move_labels(session, number, col(Label.id).in_(batch))
+
+
+def move_labels(session: Session, number: int, *wanted: Any) -> None:
+    """Put imported labels into a round, after any that their people have given there."""
+    other = aliased(Label)
+    same = (
+        other.item_id == Label.item_id,
+        other.person_id == Label.person_id,
+        other.round == number,
+    )
+    last = select(func.coalesce(func.max(other.revision), 0)).where(*same).scalar_subquery()
+    moved = update(Label).where(*wanted).values(round=number, revision=Label.revision + last)
+    session.connection().execute(moved)

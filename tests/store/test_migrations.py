@@ -82,3 +82,19 @@ def test_a_row_that_was_frozen_with_a_text_check_keeps_it_until_it_is_loosened(t
     assert checks() == {"text"}
     assert answerkey("-C", tmp_path, "resolve", "t", "--loosen", "--json").json["loosened"] > 0
     assert checks() == {"written"}
+
+
+def test_a_reply_that_was_stored_after_its_item_was_erased_goes_in_the_upgrade(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/released/0.1.0/project.zip", tmp_path)
+    count = "SELECT count(*) FROM replies WHERE subject = ?"
+    with closing(sqlite3.connect(tmp_path / "answerkey.db")) as old, old:
+        ((kept,),) = old.execute("SELECT subject FROM replies WHERE id = 1")
+        old.execute("UPDATE replies SET subject = 'gone' WHERE id = 1")
+        old.executemany("INSERT INTO erasures (subject) VALUES (?)", [("gone",), (kept,)])
+    assert answerkey("-C", tmp_path, "status").code == 0
+    with closing(sqlite3.connect(tmp_path / "answerkey.db")) as new:
+        assert [bool(*new.execute(count, [each]).fetchone()) for each in ("gone", kept)] == [
+            False,
+            True,
+        ]
+        assert new.execute("PRAGMA foreign_key_check").fetchall() == []

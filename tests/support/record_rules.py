@@ -40,6 +40,13 @@ def links(*blocks):
     return [cell for each in tables for row in each.rows for cell in row if isinstance(cell, Link)]
 
 
+def require_equal(what, before, now):
+    differing = {
+        name: (before.get(name), now[name]) for name in now if before.get(name) != now[name]
+    }
+    assert not differing, f"{what}: {differing}"
+
+
 def members(value):
     return json.loads(value) if value.startswith("[") else [value]
 
@@ -125,15 +132,15 @@ class Rules:
     def require_as_before(self):
         now = self._take_snapshot()
         for name, row in now["rows"].items():
-            assert row == self.snapshot["rows"].get(name), name
-        assert now == self.snapshot
+            require_equal(name, self.snapshot["rows"].get(name, {}), row)
+        require_equal("the task", self.snapshot, now)
 
     def require_work_is_back(self, rows):
         """An imported key may have lost its label meanwhile, and an unlabelled row may be drawn anew."""
         now = self._take_snapshot()["rows"]
         for name, row in rows.items():
             if row["labels"] and row["imported"] == now[name]["imported"]:
-                assert now[name] == row, name
+                require_equal(name, row, now[name])
 
     def _take_snapshot(self):
         with self.ak.project.write() as session:
@@ -193,7 +200,7 @@ class Rules:
             stored = {each.item.id: each for each in rows_where(session, task, access=UNSHOWN)}
             for each in derive(session, task, row_ids(session, task)):
                 own = stored[each.stored.item_id]
-                assert {name: getattr(own.row, name) for name in each.columns} == each.columns
+                require_equal(own.item.name, own.row._asdict(), each.columns)
                 findings = {
                     name: (now.state, now.why, now.key)
                     for name, now in each.findings.items()
@@ -233,8 +240,8 @@ class Rules:
         """Each row has its key of now, and no finding contradicts it."""
         rows = self._take_snapshot()["rows"]
         for row in (*read_lines(folder / "dev.jsonl"), *read_lines(folder / "heldout.jsonl")):
-            value = row["check"]["value"]
             if not self.meanings.question:
+                value = row["check"]["value"]
                 assert members(rows[row["id"]]["key"]) == (
                     value if isinstance(value, list) else [value]
                 )

@@ -123,7 +123,8 @@ class RecordWalk:
             raise
         except AnswerkeyError:
             self.rules.require_as_before()
-        self.rules.check()
+        else:
+            self.rules.check()
 
     def there_and_back(self, act, take_back):
         """Do an act, and now and then undo it at once, which must leave all as it was."""
