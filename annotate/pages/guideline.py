@@ -51,7 +51,8 @@ def show(view: View) -> None:
 
 def _editor(view: View) -> None:
     now, state = current_guideline(view.project, view.task), st.session_state
-    saves = state.get(f"guideline saved {view.task}", 0)
+    # Each save gives the form new fields, so that no choice stays set for the next.
+    saves, spent = state.get(f"guideline saved {view.task}", (0, 0))
     field, base = f"guideline text {view.task} {saves}", f"guideline opened {view.task}"
     # The field keeps what is typed in it, whatever is saved elsewhere.
     if field not in state or (
@@ -62,7 +63,7 @@ def _editor(view: View) -> None:
     with st.form(f"guideline {view.task}", border=False):
         with st.container(key="guideline-text"):
             text = st.text_area("Guideline", height=240, key=field)
-        draft = {"saved": opened.text, "version": opened.version, "spent": saves}
+        draft = {"saved": opened.text, "version": opened.version, "spent": spent}
         widgets.mount(
             "draft",
             name=f"draft {view.person.handle} {view.task}",
@@ -94,7 +95,10 @@ def _editor(view: View) -> None:
     )
     with widgets.explained():
         if revision := undoing.after_preview(view, is_asked, field, revise, revision_plan):
-            state[f"guideline saved {view.task}"] = revision.act or saves
+            state[f"guideline saved {view.task}"] = (
+                saves + 1,
+                revision.version if revision.changed else spent,
+            )
             widgets.finish(revision_sentence(revision))
 
 

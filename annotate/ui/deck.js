@@ -110,7 +110,7 @@ export class Deck {
 
   // Each save says which round the task is in, so that few labels go into one that has ended.
   heardOf(round) {
-    if (this.hand && round > this.hand.round) this.#fetchIn(0);
+    if (this.hand && round !== this.hand.round) this.#fetchIn(0);
   }
 
   // A sleeping computer runs no timers, so each press checks the clock as well.

@@ -149,7 +149,7 @@ def _act(
 def checked_decision(
     task: CurrentTask, sampled: RowWithLabels, key: str | None, reason: str, otherwise: str = ""
 ) -> NewDecision:
-    """`otherwise` stands in place of a reason that was left out."""
+    """Check a key against its row. `otherwise` stands in place of a reason that was left out."""
     row, is_stated = sampled.row, bool(reason.strip())
     if task.question and row.why in (Cause.NOT_ASKED, Cause.EARLIER_QUESTION):
         raise AnswerkeyError(

@@ -92,7 +92,7 @@ def undo_act(project: Project, task_name: str, number: int) -> str:
 
 
 def undo_merge(project: Project, task_name: str) -> LabelChange:
-    """Labels that were given since the merge stay as they are."""
+    """Part the labels that were merged last. Labels given since stay as they are."""
     with write_task(project, task_name) as (session, task):
         acts = _latest(session, task, col(Act.kind).in_(OF_THE_GUIDELINE))
         merge = next((each for each in acts if "guideline" in each.details), None)
@@ -112,7 +112,7 @@ def undo_merge(project: Project, task_name: str) -> LabelChange:
 
 
 def take_back(session: Session, task: CurrentTask, act: Act, what: str) -> None:
-    """`what` names the act in the history."""
+    """Undo an act, unless later work rests on it. `what` names it in the history."""
     _require_last(session, task, act)
     undo = begin_act(session, task.id, ActKind.UNDO, details={"of": act.id})
     act.voided_by = undo.id

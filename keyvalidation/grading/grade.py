@@ -28,6 +28,7 @@ class Grade:
 def grade(
     check: Mapping[str, Any], reply: str, findings: Findings | None, decision: ReplyDecision | None
 ) -> Grade:
+    """Grade a reply by its check, any `findings` of a judge, and any `decision` by people."""
     by_people = _by_people(decision) if decision else None
     if lacks_findings(check, reply, findings):
         return Grade(by_people=by_people)

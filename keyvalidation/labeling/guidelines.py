@@ -171,6 +171,7 @@ def _is_under_way(session: Session, task: CurrentTask) -> bool:
 
 
 def current_guideline(project: Project, task_name: str) -> GuidelineView:
+    """Return the guideline, with what its last version changed."""
     with project.read() as session:
         guideline = load_task(session, task_name).guideline
         earlier = session.get(Guideline, (guideline.task_id, guideline.version - 1))

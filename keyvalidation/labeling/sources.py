@@ -10,7 +10,7 @@ from keyvalidation.tasks.rows import STANDS, excluded_people
 
 
 def count_artificial_labels(project: Project, task_name: str, this_round: bool) -> dict[str, int]:
-    """By source. Of a label that was revised, only the last revision counts."""
+    """Count models' and simulated labels, by source. Only a label's last revision counts."""
     with read_task(project, task_name) as (session, task):
         latest = (
             select(func.max(Label.id))

@@ -48,7 +48,7 @@ def add_person(
 
 
 def first_maintainer(project: Project) -> Invitation | None:
-    """A way in to a project that has never had a maintainer."""
+    """Invite a first maintainer, if the project has never had one."""
     with project.write() as session:
         known = session.exec(select(Person).where(Person.role == Role.MAINTAINER)).first()
         if known or person_named(session, _FIRST):
@@ -57,7 +57,7 @@ def first_maintainer(project: Project) -> Invitation | None:
 
 
 def reissue_link(project: Project, name: str, email: str | None = None) -> Invitation:
-    """A new link. The old one, and every browser signed in with it, stops working."""
+    """Make a new link. The old one, and every browser signed in with it, stops working."""
     with project.write() as session:
         return _issue(project, session, find_person(session, name), email)
 
@@ -109,7 +109,7 @@ def include_person(project: Project, task_name: str, name: str) -> int:
 
 
 def list_exclusions(project: Project, task_name: str) -> dict[str, str]:
-    """The reason, by person."""
+    """Return the reason for which each excluded person was excluded."""
     with project.read() as session:
         own = Exclusion.task_id == load_task(session, task_name).id
         return dict(
@@ -118,7 +118,7 @@ def list_exclusions(project: Project, task_name: str) -> dict[str, str]:
 
 
 def count_labelled(project: Project, task_name: str, name: str) -> int:
-    """The rows that excluding this person would affect."""
+    """Count the rows that excluding this person would affect."""
     with project.read() as session:
         task, person = load_task(session, task_name), find_person(session, name)
         return len(_labelled_by(session, task, person))
@@ -165,7 +165,7 @@ def _require_blind(session: Session, task: CurrentTask, person: Person) -> None:
 
 
 def given_tasks(project: Project) -> dict[str, list[str]]:
-    """By person, for those who were given any."""
+    """Return the tasks of each person who was given any."""
     with project.read() as session:
         found = defaultdict(list)
         query = select(Person.name, Task.name).select_from(Seat).join(Person).join(Task)

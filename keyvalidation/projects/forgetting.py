@@ -127,7 +127,7 @@ def _holding(session: Session, task: CurrentTask | None, text: str) -> Iterator[
 
 
 def _earlier_contents(session: Session) -> dict[int, list[Mapping[str, Any]]]:
-    """By item, what it held before each edit."""
+    """Return what each item held before each of its edits."""
     found = defaultdict(list)
     for item_id, content in session.exec(select(tables.ItemEdit.item_id, tables.ItemEdit.before)):
         found[item_id].append(content)

@@ -24,7 +24,7 @@ class ActPreview(Generic[_T]):
 
 
 def preview(project: Project, task_name: str, act: Callable[[Project], _T]) -> ActPreview[_T]:
-    """`act` must change nothing but this task's records in the database."""
+    """Do an act and roll it back. It must change nothing but the task's records in the database."""
     with project.write_task(task_name) as session:
         before, keys = _state(session, task_name)
         result = act(replace(project, rehearsal=session))

@@ -80,7 +80,7 @@ def task_settings(project: Project, task_name: str) -> TaskSettings:
 
 
 def rename_task(project: Project, old: str, new: str) -> Path | None:
-    """Returns the folder to which its frozen versions have moved. Their bytes do not change."""
+    """Rename a task, and return the new folder of its frozen versions. Their bytes do not change."""
     with ExitStack() as unless_committed, project.write() as session:
         task = load_task(session, old)
         require_free_name(session, new, own=old)
@@ -175,7 +175,7 @@ def archive_task(project: Project, task_name: str, archived: bool = True) -> Non
 
 
 def delete_task(project: Project, task_name: str, dry_run: bool = False) -> DeletedTask:
-    """This is final. Its history stays, as do models' replies and the folders of its frozen versions."""
+    """Delete a task for good. Its history stays, as do models' replies and the folders of its frozen versions."""
     with ExitStack() as unless_committed, project.write() as session:
         task = load_task(session, task_name)
         require_no_job(session, task_name)

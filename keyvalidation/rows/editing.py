@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
@@ -18,7 +18,7 @@ from keyvalidation.rows.changes import changing
 from keyvalidation.rows.indexing import reindex
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project, actor_name
-from keyvalidation.store.tables import ActKind, Erasure, Item, ItemEdit, Judgement, Label
+from keyvalidation.store.tables import ActKind, Erasure, Item, ItemEdit, Judgement, KeyDoubt, Label
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.record import (
     ALL_WORK,
@@ -191,6 +191,8 @@ def _replace(
     returned = count_labels(session, own, Label.voided_by == undone.act_id) if undone else 0
     if undone:
         bring_back(session, task, undone.act_id, [item.id])
+    if not keeps_labels:  # the doubts were about the other text. Their replies stay stored
+        session.exec(delete(KeyDoubt).where(col(KeyDoubt.item_id) == item.id))
     is_redo = bool(undone and undone.is_undo)
     edit = ItemEdit(
         act_id=act.id,

@@ -158,7 +158,7 @@ def _in_state(state: str) -> Any:
 
 
 def _holding(task: CurrentTask, label: str, values: Any) -> list[str]:
-    """Those of the values that give the label. Without labels, a value must be the text itself."""
+    """Return the values that give the label. Without labels, a value must be the text itself."""
     if not task.scheme.labels:
         return [label]
     label = parse_label(label, task.scheme)

@@ -134,7 +134,7 @@ def hash_token(token: str) -> str:
 
 
 def actor(session: Session) -> Person | None:
-    """Who opened the transaction; None at the command line."""
+    """Return the person who opened the transaction, or None at the command line."""
     person: Person | None = session.info.get("person")
     return person
 

@@ -275,7 +275,7 @@ class CurrentTask:
 
 
 def task_names(session: Session, archived: bool | None = None) -> list[str]:
-    """By default, the archived and the others alike."""
+    """List the tasks in their order. By default, archived ones are among them."""
     wanted = [] if archived is None else [Task.archived == archived]
     return list(session.exec(select(Task.name).where(*wanted).order_by(col(Task.id))))
 

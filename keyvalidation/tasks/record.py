@@ -91,7 +91,7 @@ def marked_method(session: Session, method: str) -> str:
 
 
 def add_labels(session: Session, task: CurrentTask, labels: Iterable[dict[str, Any]]) -> None:
-    """Each label has the same columns of `Label`, and becomes its person's next revision."""
+    """Store labels, given as columns of `Label`. Each becomes its person's next revision."""
     touched = set[int]()
     for batch in batches(labels):
         touched.update(ids := {each["item_id"] for each in batch})
@@ -114,7 +114,7 @@ def stored_values(task: CurrentTask, value: str | None, answers: Any) -> dict[st
 def add_decisions(
     session: Session, task: CurrentTask, act: Act, decisions: Iterable[NewDecision], method: str
 ) -> None:
-    """The decisions are on the question that the task is narrowed to, or else on its key."""
+    """Store decisions on the question that the task is narrowed to, or else on its key."""
     same = {"act_id": act.id, "question": task.finding}
     marked = marked_method(session, method)
     for batch in batches(decisions):

@@ -42,6 +42,7 @@ class DerivedRow:
 
 
 def derive(session: Session, task: CurrentTask, item_ids: Iterable[int]) -> Iterator[DerivedRow]:
+    """Work out where these rows stand from the record alone, and store nothing."""
     annotators = cache(partial(available_annotators, session, task))
     for sampled in load_rows(session, task := task.whole, item_ids, UNSHOWN):
         yield _derived(task, sampled, annotators)
@@ -153,5 +154,6 @@ def majorities(session: Session, task: CurrentTask, item_ids: Iterable[int]) -> 
 
 
 def available_annotators(session: Session, task: CurrentTask) -> set[int]:
+    """Return the people who have a link, work on the task, and are not excluded from it."""
     query = select(Person.id).where(works_on(task.id), col(Person.token_hash).is_not(None))
     return set(session.exec(query)) - excluded_people(session, task)

@@ -23,6 +23,7 @@ class RowState:
 
 
 def waiting(needed: int) -> RowState:
+    """Return the state of a row that lacks this many labels."""
     return RowState(State.WAITING, Cause.LABELS, needed=needed)
 
 

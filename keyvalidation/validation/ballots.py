@@ -45,7 +45,7 @@ class Ballot:
 def with_ballots(
     session: Session, task: CurrentTask, sampled_rows: Iterable[RowWithLabels]
 ) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:
-    """The rows must be settled, so that each has a key."""
+    """Pair each row with its ballots. The rows must be settled, so that each has a key."""
     if not (voters := current_voters(task)):
         yield from ((each, []) for each in sampled_rows)
         return

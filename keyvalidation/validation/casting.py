@@ -39,7 +39,7 @@ def _settled(session: Session, task: CurrentTask) -> Iterator[tuple[RowWithLabel
 def rows_lacking(
     session: Session, task: CurrentTask, responders: Sequence[Responder]
 ) -> tuple[dict[str, int], dict[str, list[int]]]:
-    """The settled rows' ids by name, and for each voter those that it must be asked about."""
+    """Return the settled rows' ids by name, and the rows that each voter must be asked about."""
     by_name = {each.identity.name: each for each in responders}
     ids: dict[str, int] = {}
     lacking: dict[str, list[int]] = {name: [] for name in by_name}
@@ -62,7 +62,7 @@ def rows_lacking(
 
 
 def _requests_made(session: Session, task: CurrentTask) -> dict[tuple[int, str], str]:
-    """By item and voter, the fingerprint of the call behind a vote. A recorded reply has none."""
+    """Return each vote's fingerprint, by item and voter. A recorded reply has none."""
     query = (
         select(Vote.item_id, Vote.voter, Reply.request)
         .join(Reply)
@@ -178,7 +178,7 @@ def _without_losses(
 def store_votes(
     session: Session, voters: dict[str, Voter], ids: dict[str, int], answered: list[Answered]
 ) -> Counter[str]:
-    """Returns, by voter, how many earlier votes stand in place of these."""
+    """Store the votes, and count by voter the earlier ones that stand in their place."""
     standing = Counter[str]()
     for batch in batches((each for each in answered if not each.is_erased), 300):
         votes: list[dict[str, Any]] = [

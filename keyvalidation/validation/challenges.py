@@ -74,7 +74,7 @@ def challenge_doubted(project: Project, task_name: str) -> int:
 
 
 def reviewed_keys(project: Project, task_name: str, items: Collection[str]) -> set[str]:
-    """Of these dev rows, those that a person has looked at in review."""
+    """Name the dev rows among these that a person has looked at in review."""
     with project.read() as session:
         if task_name not in task_names(session):
             return set()

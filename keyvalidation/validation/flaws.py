@@ -54,7 +54,7 @@ class KeyedRow:
 
     @property
     def letters(self) -> list[str]:
-        """Of the right options."""
+        """The letters of the right options."""
         return letters_in(self.key, len(self.content.options)) if self.content.options else []
 
     @property
@@ -64,7 +64,7 @@ class KeyedRow:
 
 
 def find_flaws(rows: Sequence[KeyedRow]) -> dict[str, dict[str, str]]:
-    """By row, each flaw with what shows it."""
+    """Return each row's flaws, each with what shows it."""
     found: dict[str, dict[str, str]] = defaultdict(dict)
     for name, others in _with_other_keys(rows):
         found[name][Flaw.OTHER_KEY] = listed(others, 3)

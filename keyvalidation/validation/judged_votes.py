@@ -20,7 +20,7 @@ def judge_votes(
     watch: OnProgress | None,
     budget: Budget | None,
 ) -> tuple[int, Progress]:
-    """Returns the number of replies that were put to the judges."""
+    """Have the judges decide open ballots, and return how many were put to them."""
     with project.read() as session:
         waiting = unjudged_replies(session, task)
     found, progress = judge_replies(project, judges, list(waiting.values()), watch, budget)

@@ -51,7 +51,7 @@ class RowDoubt:
 def doubts_on(
     session: Session, task: CurrentTask, rows: Sequence[RowWithLabels]
 ) -> dict[int, RowDoubt]:
-    """By item, for the rows whose present keys have been ranked."""
+    """Return, by item, the doubts on rows whose present keys have been ranked."""
     keys = {each.item.id: each.row.key for each in rows}
     return {
         each.item_id: RowDoubt(

@@ -54,7 +54,7 @@ def desk_order(
 
 
 def doubted_rows(session: Session, task: CurrentTask, with_waiting: bool = False) -> dict[str, int]:
-    """Like `desk_order`, for rows that the vote kept and that something else casts doubt on."""
+    """Return the ids, by name, of kept rows that something else casts doubt on, worst first."""
     is_reviewed = exists().where(
         col(Decision.id) == Row.decision_id, col(Decision.stage) == "review"
     )

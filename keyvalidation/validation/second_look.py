@@ -49,7 +49,7 @@ class _RowToSee:
 
 
 def possible_looks(project: Project, task: CurrentTask, with_kept: bool) -> list[ModelRequest]:
-    """For a forecast. A row that has yet to be voted on may turn out contested."""
+    """Return the requests for a forecast. A row that has no vote yet may turn out contested."""
     outcomes = [
         *IN_REVIEW,
         Outcome.UNVOTED,

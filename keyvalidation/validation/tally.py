@@ -95,7 +95,7 @@ def _has_vote(task: CurrentTask) -> bool:
 
 
 def bring_up_to_date(project: Project, task_name: str) -> None:
-    """Recount for a report, in short transactions."""
+    """Count the task's stale votes for a report, in short transactions."""
     with read_task(project, task_name) as (session, task):
         stale, size = (
             row_ids(session, task, *_STALE),

@@ -71,7 +71,7 @@ def set_voters(session: Session, task: CurrentTask, responders: Sequence[Respond
 def with_voters(
     session: Session, task: CurrentTask, responders: Sequence[Responder]
 ) -> CurrentTask:
-    """A copy with these voters. Earlier ones stay on record, since they may have swayed a review."""
+    """Return the task with these voters. Earlier ones stay on record, since they may have swayed a review."""
     require_three(responders)
     chosen = [
         Voter(

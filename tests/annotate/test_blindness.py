@@ -258,4 +258,4 @@ def test_whoever_labels_a_form_receives_no_answer_to_any_of_its_questions(ak, ap
         ("docket", "decide", "undo"), ("dispute", "review", "replies", "question:correct")
     ):
         response = page.request.post(f"{app.url}/api/{route}", data={**ask, "stage": stage})
-        assert response.status == 403 or (route, stage) == ("undo", "replies"), (route, stage)
+        assert response.status == 403, (route, stage)

@@ -52,6 +52,7 @@ def test_a_failed_pilot_leads_to_a_new_round_and_annotators_see_what_changed(ak,
     page.get_by_role("textbox", name="Guideline").fill("New rule.")
     page.get_by_text("Start a round on fresh rows").click()
     page.get_by_role("button", name="Save").click()
+    page.get_by_role("button", name="Yes, go ahead").click()
     expect(page.get_by_text("The guideline is now version 2. Round 2 has 3 rows.")).to_be_visible()
     expect(bench.locator(".ak-changes ins")).to_have_text("New rule.")
     expect(bench.locator(".ak-changes del")).to_have_text("Old rule.")

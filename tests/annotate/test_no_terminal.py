@@ -48,7 +48,8 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
     page.locator("input[type=file]").first.set_input_files(
         ak.file("labels.csv", [("item", "annotator", "label"), *labels])
     )
-    expect(page.get_by_text("Imported 90 labels")).to_be_visible()
+    press(page, "Import these labels", "This would import 90 labels")
+    press(page, "Yes, go ahead", "Imported 90 labels")
     press(page, "Settle the disputes that have a majority", "Resolved 1 row")
 
     go_to(page, "Models")

@@ -35,6 +35,15 @@ def confirm(page, button, plan, done):
     says(page, done)
 
 
+def undo_latest(page, what):
+    settled(page)
+    page.get_by_role("button", name="Undo", exact=True).first.click()
+    says(page, "This would undo")
+    press(page, "Yes, go ahead")
+    says(page, "Undid the")
+    says(page, what)
+
+
 @pytest.fixture
 def page(ak, app):
     labelled(ak)
@@ -122,8 +131,7 @@ def test_labels_imports_samples_and_exclusions_are_put_right(ak, page):
     enter(page, "Its new name", "charges")
     says(page, 'Renamed "billing" to "charges"')
     confirm(page, "Merge", 'Every "charges" becomes "delivery"', "Merged")
-    press(page, "Undo the merge")
-    says(page, "Parted")
+    undo_latest(page, '"charges" is merged into "delivery"')
     enter(page, "Its new name", "billing")
     says(page, 'Renamed "charges" to "billing"')
 
@@ -296,3 +304,25 @@ def test_a_table_is_searched_when_its_script_is_late_and_the_sidebar_is_shut(ak,
     found = page.get_by_role("table").first.get_by_role("row").filter(has_text="person-")
     expect(found).to_contain_text(["person-12"])
     expect(found).to_have_count(1)
+
+
+def test_a_new_round_and_a_file_of_labels_ask_first_and_are_undone(ak, page):
+    before = given(ak)
+    go_to(page, "Guideline")
+    page.get_by_text("Start a round on the same rows").click()
+    confirm(page, "Save", "24 of the earlier rows must be labelled again", "Round 2")
+    expect(page.get_by_role("radio", name="Stay in this round")).to_be_checked()
+    undo_latest(page, "the start of round 2")
+    assert given(ak) == before
+
+    go_to(page, "Files")
+    choose(page, "Who made them", "simulated")
+    lines = [("item", "annotator", "label"), ("m0", "x", "fraud"), ("m0", "y", "fraud")]
+    page.locator("input[type=file]").first.set_input_files(ak.file("more.csv", lines))
+    press(page, "Import these labels")
+    says(page, "2 replace what the same person gave before. 1 row would get another key.")
+    assert given(ak) == before
+    press(page, "Yes, go ahead")
+    says(page, "Imported 2 labels")
+    undo_latest(page, "the labels from more.csv")
+    assert given(ak) == before

@@ -128,7 +128,7 @@ def annotator_reports(
 def _matches(
     task: CurrentTask, sampled: RowWithLabels, is_same: bool
 ) -> dict[int, tuple[int, int]]:
-    """By person, the others who gave their answer to one question, and the others who answered it."""
+    """Count, for each person, the others who gave their answer, and the others who answered."""
     content = task.content(sampled.item)
     forms = {
         label.person_id: "" if is_same else task.kind.values.normal(given, content)

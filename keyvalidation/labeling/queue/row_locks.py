@@ -22,7 +22,7 @@ _SKIPPING = _ROWS.with_for_update(key_share=True, skip_locked=True)
 
 
 def lock_rows(session: Session, item_ids: Collection[int], wait: bool = True) -> set[int]:
-    """Returns those that are now locked. Without `wait`, those in others' hands are passed over."""
+    """Return the rows that are now locked. Without `wait`, rows in others' hands are passed over."""
     if not (item_ids and is_postgres(connection := session.connection())):
         return set(item_ids)
     return set(connection.scalars(_WAITING if wait else _SKIPPING, {"ids": list(item_ids)}))

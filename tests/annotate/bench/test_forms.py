@@ -224,9 +224,7 @@ def test_known_answers_are_uploaded_and_notes_named_on_their_pages(studio):
     page.get_by_label("Name for group 1").press_sequentially("rude")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Start a round with these labels").click()
-    expect(page.get_by_role("alert")).to_contain_text("2 rows must be reviewed again")
-    page.get_by_text("Review labelled rows again, if need be", exact=True).click()
-    settled(page)
-    page.get_by_role("button", name="Start a round with these labels").click()
+    expect(page.get_by_role("alert")).to_contain_text("earlier rows must be labelled again")
+    page.get_by_role("button", name="Yes, go ahead").click()
     expect(page.get_by_text("Round 2 has 3 rows.")).to_be_visible()
     assert ak("task", "form", task)["questions"][-1]["labels"] == ["rude", "something else"]
