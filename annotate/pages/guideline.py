@@ -62,7 +62,7 @@ def _editor(view: View) -> None:
     opened: GuidelineView = state[base]
     with st.form(f"guideline {view.task}", border=False):
         with st.container(key="guideline-text"):
-            text = st.text_area("Guideline", height=240, key=field)
+            text = st.text_area("Guideline", height=200, key=field)
         draft = {"saved": opened.text, "version": opened.version, "spent": spent}
         widgets.mount(
             "draft",
@@ -75,10 +75,10 @@ def _editor(view: View) -> None:
             "Lines that start with “Example:” are shown to annotators, and never to models."
         )
         choice = st.radio("After saving", list(_ROUNDS), horizontal=True, key=f"round {field}")
-        size = st.number_input(
-            "At most this many rows in a new round", 1, 10**7, None, key=f"size {field}"
-        )
-        labels = _other_labels(opened, field)
+        limit, more = st.columns(2, vertical_alignment="bottom")
+        size = limit.number_input("At most this many rows", 1, 10**7, None, key=f"size {field}")
+        with more:
+            labels = _other_labels(opened, field)
         is_asked = st.form_submit_button("Save", type="primary")
     if is_asked and now.version != opened.version:
         state[base] = now

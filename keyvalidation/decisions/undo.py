@@ -13,7 +13,7 @@ from keyvalidation.grading.reply_decisions import void_verdicts
 from keyvalidation.labeling.guidelines import add_guideline
 from keyvalidation.labeling.label_changes import (
     LabelChange,
-    change_sentence,
+    change_in_words,
     count_changed_values,
     require_unused,
 )
@@ -33,7 +33,7 @@ from keyvalidation.store.tables import (
     Version,
 )
 from keyvalidation.tasks.current import CurrentTask, load_task, write_task
-from keyvalidation.tasks.record import begin_act, void
+from keyvalidation.tasks.record import begin_act, count_labels, void
 from keyvalidation.tasks.rows import STANDS, RowWithLabels, find_row, load_rows, row_ids
 from keyvalidation.tasks.settle import settle
 from keyvalidation.validation.tally import recount
@@ -175,21 +175,24 @@ def _what(session: Session, act: Act) -> str:
     """Name an act. The history stores these words."""
     made = act.details
     if act.kind == ActKind.LABEL_CHANGE:
-        return f"the change by which {change_sentence(made)}"
+        return change_in_words(made)
     if act.kind == ActKind.REVISION:
         parts = {
-            "guideline": "the revision of the guideline's version {}",
+            "guideline": "the revision that replaced guideline {}",
             "round": "the start of round {}",
         }
         return " and ".join(text.format(made[name]) for name, text in parts.items() if name in made)
     if act.kind == ActKind.LABEL_FILE:
-        return f"the labels from {made['file']}"
-    tables: tuple[Any, ...] = (Decision, ReplyDecision)
-    count = sum(
-        session.exec(select(func.count()).where(each.act_id == act.id)).one() for each in tables
-    )
-    how = {ActKind.MAJORITIES.value: "by majority", ActKind.BULK.value: "made all at once"}
-    return f"{counted(count, 'decision')} {how.get(act.kind) or 'from ' + made['file']}"
+        count = count_labels(session, Label.task_id == act.task_id, Label.act_id == act.id)
+        return f"the import of {counted(count, 'label')} from {made['file']}"
+    on_rows = select(func.count(), func.count(col(Decision.key))).where(Decision.act_id == act.id)
+    count, with_keys = session.exec(on_rows).one()
+    if act.kind == ActKind.BULK:
+        return f"the {'keeping' if with_keys else 'drop'} of {counted(count, 'row')} at once"
+    if act.kind == ActKind.MAJORITIES:
+        return f"the settling of {counted(count, 'dispute')} by majority"
+    count += session.exec(select(func.count()).where(ReplyDecision.act_id == act.id)).one()
+    return f"the import of {counted(count, 'decision')} from {made['file']}"
 
 
 def undo_action(project: Project, task_name: str, item: str, receipt: str | None = None) -> None:

@@ -26,10 +26,10 @@ from keyvalidation.tasks.settle import settle
 from keyvalidation.wording import counted, listed, quoted
 
 _WORDING = {
-    "renamed": "{old} is renamed to {new}",
-    "merged": "{old} is merged into {new}",
-    "added": "{new} is added",
-    "removed": "{old} is removed",
+    "renamed": "the renaming of {old} to {new}",
+    "merged": "the merging of {old} into {new}",
+    "added": "the adding of {new}",
+    "removed": "the removal of {old}",
 }
 
 
@@ -195,13 +195,13 @@ def _store(
         details["used"] = count_uses(session, now.about(asked), change.labels[-1])
     begin_act(session, task.id, ActKind.LABEL_CHANGE, details=details)
     settle(session, now, row_ids(session, now))
-    add_history(session, task.name, "revised", f"the labels: {change_sentence(details)}")
+    add_history(session, task.name, "revised", f"the labels: {change_in_words(details)}")
     values = count_changed_values(session, task, now.about(asked))
     return replace(change, values=values)
 
 
-def change_sentence(details: dict[str, Any]) -> str:
-    """Say what the act with these details did. The history stores these words."""
+def change_in_words(details: dict[str, Any]) -> str:
+    """Name the act with these details. The history stores these words."""
     return _WORDING[details["action"]].format(
         old=quoted(details["old"]), new=quoted(details["new"])
     )

@@ -175,7 +175,7 @@ def archive_task(project: Project, task_name: str, archived: bool = True) -> Non
 
 
 def delete_task(project: Project, task_name: str, dry_run: bool = False) -> DeletedTask:
-    """Delete a task for good. Its history stays, as do models' replies and the folders of its frozen versions."""
+    """Delete a task for good. Its history, models' replies and its frozen folders stay."""
     with ExitStack() as unless_committed, project.write() as session:
         task = load_task(session, task_name)
         require_no_job(session, task_name)

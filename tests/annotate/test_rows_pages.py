@@ -131,7 +131,7 @@ def test_labels_imports_samples_and_exclusions_are_put_right(ak, page):
     enter(page, "Its new name", "charges")
     says(page, 'Renamed "billing" to "charges"')
     confirm(page, "Merge", 'Every "charges" becomes "delivery"', "Merged")
-    undo_latest(page, '"charges" is merged into "delivery"')
+    undo_latest(page, 'merging of "charges" into "delivery"')
     enter(page, "Its new name", "billing")
     says(page, 'Renamed "charges" to "billing"')
 
@@ -320,9 +320,9 @@ def test_a_new_round_and_a_file_of_labels_ask_first_and_are_undone(ak, page):
     lines = [("item", "annotator", "label"), ("m0", "x", "fraud"), ("m0", "y", "fraud")]
     page.locator("input[type=file]").first.set_input_files(ak.file("more.csv", lines))
     press(page, "Import these labels")
-    says(page, "2 replace what the same person gave before. 1 row would get another key.")
+    says(page, "replace 2 that the same people gave before. 1 row would get another key.")
     assert given(ak) == before
     press(page, "Yes, go ahead")
     says(page, "Imported 2 labels")
-    undo_latest(page, "the labels from more.csv")
+    undo_latest(page, "2 labels from more.csv")
     assert given(ak) == before

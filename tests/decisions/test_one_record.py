@@ -186,7 +186,7 @@ def test_a_new_round_is_previewed_recorded_and_undone(ak):
 def test_a_file_of_labels_is_previewed_and_undone_even_across_an_edit(ak):
     labelled(ak, 4)
     before, lines = given(ak), [(f"m{n}", "x", "fraud") for n in range(4)]
-    assert "3 replace" in ak.labels(*lines, flags=["--dry-run"])["sentence"] and given(ak) == before
+    assert "replace 3" in ak.labels(*lines, flags=["--dry-run"])["sentence"] and given(ak) == before
     act = ak.labels(*lines)["act"]
     edit(ak, "m0", "--label-again")
     assert ak("undo", "t")[0]["number"] == act

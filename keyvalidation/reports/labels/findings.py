@@ -127,7 +127,7 @@ def answers_table(found: QuestionFindings, title: str = "") -> TextTable:
         "Share of all traffic (95% interval)": lambda each: each.rate.as_percent(),
     }
     if found.disputed:  # such a row counts by the share of its annotators who gave the answer
-        columns["Rows count as"] = lambda each: f"{each.rows:,g}"
+        columns["Counted as"] = lambda each: f"{each.rows:,g}"
     if any(each.where_asked for each in found.answers):
         columns["Where it was answered"] = lambda each: (
             each.where_asked and each.where_asked.as_percent()

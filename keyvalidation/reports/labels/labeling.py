@@ -156,8 +156,8 @@ def revision_plan(revision: Revision) -> str | None:
 def label_import_plan(result: LabelImport) -> str:
     return joined(
         table_sentence(result.reading) if result.reading else None,
-        f"This would import {counted(result.imported, 'label')}, of which {result.replaced:,} replace "
-        "what the same person gave before.",
+        f"This would import {counted(result.imported, 'label')}, and so replace {result.replaced:,} that "
+        "the same people gave before.",
     )
 
 
@@ -179,7 +179,7 @@ def label_import_sentence(result: LabelImport) -> str:
     said = f"Imported {counted(result.imported, 'label')}; "
     said += f"{result.unchanged:,} unchanged, {result.blank:,} blank."
     if result.replaced:
-        said += f" Of those imported, {result.replaced:,} replace what the same person gave before."
+        said += f" That replaced {result.replaced:,} that the same people gave before."
     if result.other_source:
         said += (
             f" For {result.other_source:,} of the unchanged, another maker is on record, and that stands."
