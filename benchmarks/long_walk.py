@@ -3,6 +3,7 @@
 Usage: python benchmarks/long_walk.py [STEPS [FIRST_SEED]]. Each 250 steps start a new project.
 """
 
+import gc
 import sys
 import tempfile
 from collections import Counter
@@ -18,6 +19,7 @@ STEPS_IN_A_WALK = 250
 
 def main(steps=20_000, first_seed=100):
     done = Counter()
+    gc.set_threshold(50_000)
     for seed in range(first_seed, first_seed + steps // STEPS_IN_A_WALK):
         print(f"seed {seed}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:

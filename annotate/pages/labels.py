@@ -48,10 +48,8 @@ def _rename(view: View, labels: list[str], question: str | None) -> None:
 
 def _add(view: View, labels: list[str], question: str | None) -> None:
     with st.form(f"add a label {view.task} {labels}", border=False):
-        name, definition = (
-            st.text_input("A new label"),
-            st.text_input("Its definition, for the guideline"),
-        )
+        name = st.text_input("A new label")
+        definition = st.text_input("Its definition, for the guideline")
         if st.form_submit_button("Add"):
             _finish(label_changes.add_label(view.project, view.task, name, definition, question))
 

@@ -131,10 +131,8 @@ def _evidence(sampled: RowWithLabels, ballots: list[Ballot], names: Pseudonyms) 
         reason = names.within(sampled.reason_for_key, decided.created_at)
         found["resolution"] = {"stage": decided.stage, "method": decided.method, "reason": reason}
     for ballot in sorted(ballots, key=lambda each: each.voter.name):
-        voter, judges = (
-            without_folders(ballot.voter.shown),
-            list(map(without_folders, ballot.judges)),
-        )
+        voter = without_folders(ballot.voter.shown)
+        judges = list(map(without_folders, ballot.judges))
         vote = VoteCast(voter=voter, verdict=ballot.verdict, answer=ballot.answer)
         if ballot.verdict != NOT_ASKED:
             found["votes"].append({**vote, "judges": judges} if judges else vote)

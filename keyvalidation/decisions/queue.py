@@ -108,10 +108,8 @@ def read_review_queue(
         rows = sorted(load_rows(session, task, ids), key=lambda each: ids.index(each.item.id))
         voted = with_ballots(session, task, rows if stage == "review" else ())
         ballots = {each.item.id: own for each, own in voted}
-        names, doubts = (
-            display_names(session) if with_names else None,
-            doubts_on(session, task, rows),
-        )
+        names = display_names(session) if with_names else None
+        doubts = doubts_on(session, task, rows)
         count = select(func.count(col(Row.item_id))).where(*waiting_rows(task, stage), visible())
         return ReviewQueue(
             [

@@ -42,11 +42,9 @@ def measure_drift(session: Session, task: CurrentTask) -> Drift | None:
     census, frozen = Census(**sample.census), versions[-1]["strata"]
     then = {name: each["traffic"] for name, each in frozen.items()}
     rows = {name: each["dev"] + each["heldout"] for name, each in frozen.items()}
-    total_then, total_now, total_rows = (
-        sum(then.values()),
-        sum(census.traffic.values()),
-        sum(rows.values()),
-    )
+    total_then = sum(then.values())
+    total_now = sum(census.traffic.values())
+    total_rows = sum(rows.values())
     if total_now == total_then:
         return None
     strata = []

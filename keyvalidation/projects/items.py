@@ -69,10 +69,8 @@ def preview_sample(project: Project, task_name: str, request: SampleRequest) -> 
 def sample_task(project: Project, task_name: str, request: SampleRequest) -> SampleResult:
     def attempt() -> SampleResult:
         with read_task(project, task_name) as (session, task):
-            revision, draw = (
-                task_revision(session, task),
-                prepare_draw(session, task, plan_sample(session, task, request)),
-            )
+            revision = task_revision(session, task)
+            draw = prepare_draw(session, task, plan_sample(session, task, request))
         with project.write_task(task_name) as session:
             require_revision(session, task := load_task(session, task_name), revision)
             result = store_draw(session, task, draw)

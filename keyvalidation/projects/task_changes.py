@@ -182,11 +182,9 @@ def delete_task(project: Project, task_name: str, dry_run: bool = False) -> Dele
         digests = [each["digest"] for each in stored_manifests(session, task)]
         runs = list(session.exec(select(Run.id).where(col(Run.dataset).in_(digests))))
         labels = session.exec(select(func.count()).where(tables.Label.task_id == task.id)).one()
-        seatless, items, folder = (
-            _with_no_other_task(session, task),
-            task.record.items,
-            _folder(project, task_name),
-        )
+        seatless = _with_no_other_task(session, task)
+        items = task.record.items
+        folder = _folder(project, task_name)
         kept = folder.with_name(f"{task_name} (deleted {time.strftime('%Y-%m-%d %H%M%S')})")
         if not dry_run:
             for person in seatless:

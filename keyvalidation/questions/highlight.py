@@ -173,10 +173,8 @@ def _checked(given: _GivenMark, texts: dict[str, str], scheme: Scheme) -> Highli
             f'Give as "in" one of: {listed(texts) or "(none)"}.'
         )
     is_sole = given.label is None and len(scheme.labels) == 1
-    label, text = (
-        scheme.labels[0] if is_sole else parse_label(given.label or "", scheme),
-        texts[source],
-    )
+    label = scheme.labels[0] if is_sole else parse_label(given.label or "", scheme)
+    text = texts[source]
     if is_turn(source):
         return Highlight(source, label, 0, len(text))
     start, end = given.start, given.end

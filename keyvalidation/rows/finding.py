@@ -171,10 +171,8 @@ class RowQuery:
         query = select(Item.id)
         place: Any = col(Item.id)  # the order in which the database finds them at least cost
         if self.is_search:
-            query, place = (
-                query.select_from(INDEX).join(Item, col(Item.id) == INDEX.c.rowid),
-                INDEX.c.rowid,
-            )
+            query = query.select_from(INDEX).join(Item, col(Item.id) == INDEX.c.rowid)
+            place = INDEX.c.rowid
             query = query.where(
                 holding(session, task.id, wanted.search or ""), Item.task_id + 0 == task.id
             )
@@ -240,10 +238,8 @@ def _described(
 ) -> Iterator[MatchedRow]:
     items = {each.id: each for each in load_items(session, task, ids, access)}
     sampled = {each.item.id: each for each in load_rows(session, task, ids, access)}
-    people, replies = (
-        display_names(session),
-        _replies(session, query.runs, [each.name for each in items.values()]),
-    )
+    people = display_names(session)
+    replies = _replies(session, query.runs, [each.name for each in items.values()])
     for item in (items[each] for each in ids if each in items):
         content, own = task.content(item), sampled.get(item.id)
         row, key = (own.row, own.row.key) if own else (None, item.key)

@@ -101,11 +101,9 @@ def rank_keys(session: Session, task: CurrentTask, further: Sequence[RecordedMod
     for sampled in unreviewed:
         name, doubt = sampled.item.name, doubts[sampled.item.id]
         found = weighed.setdefault(name, SuspectKey(name, "", 0, 0, 1))
-        doubt.against, doubt.with_key, doubt.flaws = (
-            found.against,
-            found.with_key,
-            flaws.get(name, {}),
-        )
+        doubt.against = found.against
+        doubt.with_key = found.with_key
+        doubt.flaws = flaws.get(name, {})
         doubt.suggested = task.identified(found.answer) if found.is_outvoted else None
     lifts = _stratum_lifts(rows, doubts)
     for sampled in unreviewed:

@@ -69,10 +69,8 @@ def weighed_keys(opinions: Iterable[ModelAnswer], least_wrong: int = 0) -> list[
 
 
 def _weights(opinions: list[ModelAnswer]) -> dict[str, float]:
-    right, asked = (
-        Counter(each.model for each in opinions if each.correct),
-        Counter(each.model for each in opinions),
-    )
+    right = Counter(each.model for each in opinions if each.correct)
+    asked = Counter(each.model for each in opinions)
     family = {each.model: each.family for each in opinions}
     family_sizes = Counter(family.values())
     # The 1 + keeps a weight above zero: even weak models seldom agree on a wrong answer by chance.

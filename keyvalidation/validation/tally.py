@@ -97,10 +97,8 @@ def _has_vote(task: CurrentTask) -> bool:
 def bring_up_to_date(project: Project, task_name: str) -> None:
     """Count the task's stale votes for a report, in short transactions."""
     with read_task(project, task_name) as (session, task):
-        stale, size = (
-            row_ids(session, task, *_STALE),
-            _COUNTED_AT_ONCE if _has_vote(task) else _MARKED_AT_ONCE,
-        )
+        stale = row_ids(session, task, *_STALE)
+        size = _COUNTED_AT_ONCE if _has_vote(task) else _MARKED_AT_ONCE
     for batch in batches(stale, size):
         with project.write_batch(whole_task(task_name)) as session:
             if (now := load_task(session, task_name)).id == task.id:

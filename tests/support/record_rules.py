@@ -23,7 +23,7 @@ from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import RowQuery
 from keyvalidation.store.tables import Item, ItemEdit, Label, Row
 from keyvalidation.tasks.access import UNSHOWN
-from keyvalidation.tasks.current import load_task
+from keyvalidation.tasks.current import load_task, read_task
 from keyvalidation.tasks.rows import decisions_on, labels_where, row_ids, rows_where
 from keyvalidation.tasks.settle import derive
 from keyvalidation.validation.tally import recount
@@ -230,11 +230,13 @@ class Rules:
             drops_table(bulk_drops(project, "t")),
             imports_table(list_imports(project, "t")),
         )
-        with project.read() as session:
-            task = load_task(session, "t")
+        query = RowQuery(project, "t", RowFilter())
+        with read_task(project, "t") as (session, task):
             for link in (each for each in found if each.page == "rows"):
-                query = RowQuery(project, "t", RowFilter.of(link.query)).ids(session, task, UNSHOWN)
-                assert len(session.exec(query).all()) == link.value, link.query
+                query.wanted = RowFilter.of(link.query)
+                assert len(session.exec(query.ids(session, task, UNSHOWN)).all()) == link.value, (
+                    link.query
+                )
 
     def check_frozen(self, folder):
         """Each row has its key of now, and no finding contradicts it."""
