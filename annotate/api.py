@@ -159,12 +159,7 @@ def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
         return _answer_queue(me, dataset, order, _split_of(ask.stage))
     found = read_review_queue(me, ask.task, ask.stage, ask.names, order)
     rows = [{**vars(each), "why": why_it_waits(each)} for each in found.items]
-    return {
-        "items": rows,
-        "total": found.total,
-        "held_out": found.held_out,
-        "undoable": found.undoable,
-    }
+    return {**vars(found), "items": rows}
 
 
 def _split_of(stage: str) -> str:

@@ -118,11 +118,8 @@ def _held_out(view: View, waiting: int) -> None:
 
 
 def _erase(view: View) -> None:
-    ids = [
-        line.strip()
-        for line in st.text_area("Their ids, one on each line").splitlines()
-        if line.strip()
-    ]
+    typed = st.text_area("Their ids, one on each line")
+    ids = [line.strip() for line in typed.splitlines() if line.strip()]
     text = st.text_input("Or text that they hold") or None
     asked = (view.task, ids, text)
     if st.button("Show what would go"):

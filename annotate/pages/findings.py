@@ -98,12 +98,8 @@ def _notes(view: View) -> None:
         texts, naming = st.columns([3, 1])
         with texts, st.container(height=220 if group.notes[4:] else "content", border=False):
             widgets.report(reports.notes_table(group.notes[:_MOST_NOTES]))
-        names.append(
-            naming.text_input(
-                f"Name for group {place + 1}",
-                key=f"group {view.task} {search} {group.terms} {place}",
-            )
-        )
+        key = f"group {view.task} {search} {group.terms} {place}"
+        names.append(naming.text_input(f"Name for group {place + 1}", key=key))
     rest = [
         *(note for group in grouped.groups[_MOST_GROUPS:] for note in group.notes),
         *grouped.alone,

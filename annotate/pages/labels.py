@@ -1,5 +1,7 @@
 """Renaming, merging, adding and removing a label, while the work on the others stands."""
 
+from functools import partial
+
 import streamlit as st
 
 from annotate import asking, undoing, widgets
@@ -39,11 +41,8 @@ def _rename(view: View, labels: list[str], question: str | None) -> None:
     with st.form(f"rename a label {view.task} {labels}", border=False):
         old, new = st.selectbox("Label to rename", labels), st.text_input("Its new name")
         if st.form_submit_button("Rename"):
-            _finish(
-                label_changes.rename_label(
-                    view.project, view.task, old, new, question, may_merge=False
-                )
-            )
+            rename = partial(label_changes.rename_label, may_merge=False)
+            _finish(rename(view.project, view.task, old, new, question))
 
 
 def _add(view: View, labels: list[str], question: str | None) -> None:

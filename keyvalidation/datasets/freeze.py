@@ -349,18 +349,10 @@ def labels_without_dev_rows(project: Project, task_name: str, request: FreezeReq
     with read_task(project, task_name) as (session, task):
         if not task.scheme.labels or task.kind.preferences:
             return []
-        dev = {
-            each.item_id
-            for each, split in _assign_splits(session, task, request).items()
-            if split == DEV
-        }
-        keys = {
-            key
-            for item_id, key in session.exec(
-                select(Row.item_id, Row.key).where(Row.task_id == task.id)
-            )
-            if item_id in dev
-        }
+        assigned = _assign_splits(session, task, request)
+        dev = {each.item_id for each, split in assigned.items() if split == DEV}
+        rows = session.exec(select(Row.item_id, Row.key).where(Row.task_id == task.id))
+        keys = {key for item_id, key in rows if item_id in dev}
     found = {label for key in keys for label in _labels_in(task, key or "")}
     return [each for each in task.scheme.labels if each not in found] if dev else []
 

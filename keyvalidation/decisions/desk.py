@@ -48,16 +48,8 @@ def task_at(session: Session, task_name: str, desk: str | None) -> CurrentTask:
 def row_version(sampled: RowWithLabels) -> str:
     """Hash whatever bears on a decision. An undo brings the earlier hash back."""
     row, labels = sampled.row, [label.id for label in sampled.labels]
-    facts = [
-        row.round,
-        row.state,
-        row.key,
-        row.extra_labels,
-        row.challenge,
-        row.decision_id,
-        labels,
-    ]
-    return digest(facts)[:16]
+    facts = [row.round, row.state, row.key, row.extra_labels, row.challenge, row.decision_id]
+    return digest([facts, labels])[:16]
 
 
 def require_unchanged(seen: str | None, *versions: str) -> None:

@@ -76,15 +76,11 @@ def resolve_contested(
         found = session.exec(
             query.where(col(Row.outcome).in_(IN_REVIEW)).order_by(col(Row.item_id))
         ).all()
+        said, keeps = reason or _ALL_AT_ONCE, action == "keep"
         decisions = [
-            NewDecision(
-                item_id,
-                key if action == "keep" else None,
-                reason or _ALL_AT_ONCE,
-                is_stated=bool(reason),
-            )
+            NewDecision(item_id, key if keeps else None, said, is_stated=bool(reason))
             for item_id, key, outcome in found
-            if action == "keep" or outcome == Outcome.CONTESTED
+            if keeps or outcome == Outcome.CONTESTED
         ]
         if count := len(decisions):
             add_decisions(

@@ -143,34 +143,22 @@ def _review_item(
         sampled.labels,
         key=lambda label: (label.value is None, task.value_of(label) or "", label.note),
     )
-    labels = [
-        opinion(
-            names[label.person_id] if names else marked("Annotator", label.source == "simulated"),
-            task.value_of(label),
-            label.passed or ("(no answer to this question)" if task.form else ""),
-            _note(
-                "\n".join([*_other_answers(task, sampled, label), label.note]).strip(),
-                bool(label.swapped),
-            ),
-        )
-        for label in given
-    ]
+    labels = []
+    for label in given:
+        who = names[label.person_id] if names else marked("Annotator", label.source == "simulated")
+        instead = label.passed or ("(no answer to this question)" if task.form else "")
+        labels.append(opinion(who, task.value_of(label), instead, _note(task, sampled, label)))
     if sampled.item.key is not None:
         labels.append(opinion("Imported key", sampled.item.key))
-    if (
-        task.form
-        and task.asked
-        and task.asked.otherwise
-        and (logged := unasked_key(task.form, content)) != NO_KEY
-    ):
-        labels.append(Opinion("The logged response", "Accept it as the key", logged))
-    check = (
-        task.check(sampled.item, key)
-        if (
-            key := sampled.row.key or (ACCEPT if content.open_ended and not task.question else None)
-        )
-        else None
+    logged = (
+        unasked_key(task.form, content)
+        if task.form and task.asked and task.asked.otherwise
+        else NO_KEY
     )
+    if logged != NO_KEY:
+        labels.append(Opinion("The logged response", "Accept it as the key", logged))
+    key = sampled.row.key or (ACCEPT if content.open_ended and not task.question else None)
+    check = task.check(sampled.item, key) if key else None
     panels = displayed(
         task.panels(sampled.item, key=sampled.row.key), content, kind.agreement == "overlap"
     )
@@ -218,29 +206,25 @@ def _review_item(
     )
 
 
-def _other_answers(task: CurrentTask, sampled: RowWithLabels, label: StoredLabel) -> list[str]:
-    """What else this person said on the card, which often explains their answer."""
+def _note(task: CurrentTask, sampled: RowWithLabels, label: StoredLabel) -> str:
+    """Return what else this person said on the card, which often explains their answer."""
     content, answers = task.content(sampled.item), task.answers_of(label)
-    return [
-        f"{each.name}: {task.form.kinds[each.name].values.describe(answers[each.name], content)}"
-        for each in (task.form.questions if task.form else ())
-        if task.form and each != task.asked and each.name in answers
+    others = [
+        f"{name}: {own.kind.values.describe(answers[name], content)}"
+        for name, own in task.questions.items()
+        if name != task.asked_name and name in answers
     ]
+    note = "\n".join([*others, label.note]).strip()
+    return f"{note}\n(They saw A and B the other way round.)" if note and label.swapped else note
 
 
 def _match_choices(answers: int, is_finding: bool) -> list[Choice]:
     is_two = answers == 2
+    neither = ("Neither" if is_two else "None") + ("" if is_finding else ": drop the row")
     return [
         Choice(Matching.SAME, "They mean the same"),
         Choice(Matching.BOTH, f"They differ, but {'both' if is_two else 'all'} are acceptable"),
         Choice(Matching.FIRST, "Only answer 1"),
         Choice(Matching.SECOND, "Only answer 2"),
-        Choice(
-            Matching.NEITHER,
-            f"{'Neither' if is_two else 'None'}{'' if is_finding else ': drop the row'}",
-        ),
+        Choice(Matching.NEITHER, neither),
     ]
-
-
-def _note(note: str, swapped: bool) -> str:
-    return f"{note}\n(They saw A and B the other way round.)" if note and swapped else note

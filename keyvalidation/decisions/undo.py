@@ -67,16 +67,11 @@ def list_acts(
     """List the latest acts on many rows that stand, newest first."""
     with project.read() as session:
         task, people = load_task(session, task_name), display_names(session)
-        return [
-            ListedAct(
-                each.id,
-                each.kind,
-                each.created_at,
-                people.get(each.person_id or 0),
-                _what(session, each),
-            )
-            for each in _latest(session, task, col(Act.kind).in_(kinds))
-        ]
+        listed = []
+        for act in _latest(session, task, col(Act.kind).in_(kinds)):
+            who = people.get(act.person_id or 0)
+            listed.append(ListedAct(act.id, act.kind, act.created_at, who, _what(session, act)))
+        return listed
 
 
 def undo_act(project: Project, task_name: str, number: int) -> str:
@@ -142,11 +137,8 @@ def _require_last(session: Session, task: CurrentTask, act: Act) -> None:
         later = next((each for each in since if parts & each.details.keys()), None)
     elif act.kind == ActKind.LABEL_FILE and task.form:  # a later file's cards copy its answers
         own: Any = aliased(Label)
-        same = (
-            own.item_id == Label.item_id,
-            own.person_id == Label.person_id,
-            own.act_id == act.id,
-        )
+        same = [own.item_id == Label.item_id, own.person_id == Label.person_id]
+        same.append(own.act_id == act.id)
         files = select(Label.act_id).where(Label.task_id == task.id, STANDS, exists().where(*same))
         later = next(iter(_latest(session, task, Act.id > act.id, col(Act.id).in_(files))), None)
     if later:
@@ -198,11 +190,7 @@ def _what(session: Session, act: Act) -> str:
 def undo_action(project: Project, task_name: str, item: str, receipt: str | None = None) -> None:
     """Take back this person's own action at a desk: the one with that receipt, or their latest."""
     with write_task(project, task_name) as (session, task):
-        on_item = (
-            select(Decision.act_id)
-            .join(Item, col(Item.id) == Decision.item_id)
-            .where(Item.name == item)
-        )
+        on_item = select(Decision.act_id).where(Decision.item_id == Item.id, Item.name == item)
         wanted = Act.receipt == receipt if receipt else col(Act.id).in_(on_item)
         own = (Act.task_id == task.id, Act.person_id == signed_in_person(session).id)
         query = select(Act).where(*own, col(Act.desk).is_not(None), wanted)
@@ -232,21 +220,16 @@ def undoable_actions(session: Session, task: CurrentTask, desk: str) -> list[Und
     """List this person's actions at a desk that still stand, since the last freeze, oldest first."""
     if not (person := actor(session)):
         return []
-    own = (
-        Act.person_id == person.id,
-        Act.desk == desk,
-        Act.created_at >= _last_freeze(session, task),
-    )
+    since = _last_freeze(session, task)
+    own = (Act.person_id == person.id, Act.desk == desk, Act.created_at >= since)
     acts = {each.id: each for each in _latest(session, task, *own)}
     ids = set(session.exec(select(Decision.item_id).where(col(Decision.act_id).in_(acts))))
-    found = {
-        made.act_id: Undoable(
-            act.receipt or "", each.item.name, made.reason if made.is_stated else ""
-        )
-        for each in load_rows(session, task, ids)
-        for made in each.history
-        if (act := acts.get(made.act_id)) and _is_last_word(task, each, act)
-    }
+    found = {}
+    for sampled in load_rows(session, task, ids):
+        for made in sampled.history:
+            if (act := acts.get(made.act_id)) and _is_last_word(task, sampled, act):
+                typed = made.reason if made.is_stated else ""
+                found[act.id] = Undoable(act.receipt or "", sampled.item.name, typed)
     return [found[each] for each in sorted(found)]
 
 
@@ -260,12 +243,8 @@ def own_answers(session: Session, task_name: str) -> dict[tuple[str, str], Act]:
     is_replaced = exists().where(
         *same, col(later.id) > ReplyDecision.id, col(later.voided_by).is_(None)
     )
-    own = (
-        Act.person_id == signed_in_person(session).id,
-        Act.desk == REPLIES,
-        _STANDS,
-        ~is_replaced,
-    )
+    person = signed_in_person(session)
+    own = (Act.person_id == person.id, Act.desk == REPLIES, _STANDS, ~is_replaced)
     query = select(ReplyDecision, Act).join(Act).where(ReplyDecision.task == task_name, *own)
     return {
         (made.row, made.answer_hash): act for made, act in session.exec(query.order_by(col(Act.id)))

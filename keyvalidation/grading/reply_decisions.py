@@ -76,11 +76,8 @@ class DecidedAnswers:
         self._by_row: dict[str, dict[tuple[str, str], ReplyDecision]] = defaultdict(dict)
         query = select(ReplyDecision).where(ReplyDecision.task == task_name)
         query = query.where(col(ReplyDecision.voided_by).is_(None)).order_by(col(ReplyDecision.id))
-        parts = (
-            [query]
-            if rows is None
-            else [query.where(col(ReplyDecision.row).in_(batch)) for batch in batches(rows)]
-        )
+        parts = [query.where(col(ReplyDecision.row).in_(each)) for each in batches(rows or ())]
+        parts = [query] if rows is None else parts
         for decision in (each for part in parts for each in session.exec(part)):
             self._by_row[decision.row][decision.basis, decision.answer_hash] = decision
 

@@ -40,11 +40,9 @@ def disputes_by_question(project: Project, task_name: str) -> dict[str, int]:
     """Count the rows that wait at the desk of each question that can be disputed."""
     with read_task(project, task_name) as (session, task):
         names = [each.name for each in (task.form.measured if task.form else ())]
+        count, names = select(func.count(col(Row.item_id))), names if task.asked else [*names, ""]
         return {
-            name: session.exec(
-                select(func.count(col(Row.item_id))).where(*disputed(task.about(name)))
-            ).one()
-            for name in (names if task.asked else [*names, ""])
+            name: session.exec(count.where(*disputed(task.about(name)))).one() for name in names
         }
 
 

@@ -47,9 +47,5 @@ def preview_card(project: Project, task_name: str, form: TaskForm) -> Card:
         )
         rows = list(load_rows(session, task, session.exec(first.limit(1)).all()))
     guideline = Guideline(task_id=task.id, version=0, text=task.guideline.text, form=form.as_json())
-    return form_card(
-        replace(task, guideline=guideline),
-        0,
-        task.content(rows[0].item) if rows else _EXAMPLE,
-        False,
-    )
+    content = task.content(rows[0].item) if rows else _EXAMPLE
+    return form_card(replace(task, guideline=guideline), 0, content, swapped=False)

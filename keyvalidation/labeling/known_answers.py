@@ -162,16 +162,11 @@ def remove_exercise(project: Project, task_name: str, item_name: str) -> None:
 def list_exercises(project: Project, task_name: str) -> list[KnownAnswers]:
     with read_task(project, task_name) as (session, task):
         query = select(Exercise, Item).join(Item).where(*exercises_of(task))
-        return [
-            KnownAnswers(
-                item.name,
-                each.purpose,
-                task.named_answers(each.answers),
-                each.why,
-                is_current(task, each, item),
-            )
-            for each, item in session.exec(query.order_by(col(Exercise.position)))
-        ]
+        listed = []
+        for each, item in session.exec(query.order_by(col(Exercise.position))):
+            answers, fits = task.named_answers(each.answers), is_current(task, each, item)
+            listed.append(KnownAnswers(item.name, each.purpose, answers, each.why, fits))
+        return listed
 
 
 def exercise_results(project: Project, task_name: str) -> list[ExerciseResults]:

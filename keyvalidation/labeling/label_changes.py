@@ -135,17 +135,11 @@ def _stored_values(session: Session, task: CurrentTask) -> Counter[str]:
 def _places(task: CurrentTask) -> Iterator[tuple[Any, Any, list[Any]]]:
     given = col(Label.answers)[task.finding].as_string() if task.question else col(Label.value)
     yield given, Label, [Label.task_id == task.id, STANDS]
-    yield (
-        col(Exercise.answers)[task.asked_name].as_string(),
-        Exercise,
-        [Exercise.task_id == task.id],
-    )
-    decided = [
-        Decision.item_id == Item.id,
-        Item.task_id == task.id,
-        Decision.question == task.finding,
-    ]
-    decided += [Decision.kind == DecisionKind.ANSWER, col(Decision.voided_by).is_(None)]  # type: ignore[list-item]
+    known = col(Exercise.answers)[task.asked_name].as_string()
+    yield known, Exercise, [Exercise.task_id == task.id]
+    decided: list[Any] = [Decision.item_id == Item.id, Item.task_id == task.id]
+    decided.append(Decision.question == task.finding)
+    decided += [Decision.kind == DecisionKind.ANSWER, col(Decision.voided_by).is_(None)]
     yield col(Decision.key), Decision, decided
     if not task.question:
         yield col(Item.key), Item, [Item.task_id == task.id]

@@ -98,14 +98,12 @@ def _lines(
 ) -> Iterator[tuple[object, ...]]:
     """A form's label has a line for each of its answers."""
     for question, value in task.answers_of(label).items() or [(None, label.value)]:
-        yield (
-            *(item.name, person, value, label.passed, label.note, label.round, label.revision),
-            *(
-                label.guideline,
-                label.source,
-                label.swapped,
-                label.seconds,
-                moment(label.created_at),
-            ),
-            *([question] if task.form else []),
+        said = (item.name, person, value, label.passed, label.note, label.round, label.revision)
+        how = (
+            label.guideline,
+            label.source,
+            label.swapped,
+            label.seconds,
+            moment(label.created_at),
         )
+        yield *said, *how, *([question] if task.form else [])

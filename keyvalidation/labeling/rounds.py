@@ -119,12 +119,12 @@ def begin_round(
     returned = set(ended if is_repeated else unfinished)
     if task.guideline is not before.guideline:  # rows go back too if their keys no longer follow
         placed = row_ids(session, task, Row.round != NO_ROUND, Row.state != State.DROPPED)
-        returned.update(
-            each.stored.item_id
-            for each in derive(session, task, placed)
-            if (each.columns["key"], each.columns["needed"])
-            != (each.stored.key, each.stored.needed)
-        )
+        for each in derive(session, task, placed):
+            if (each.columns["key"], each.columns["needed"]) != (
+                each.stored.key,
+                each.stored.needed,
+            ):
+                returned.add(each.stored.item_id)
     note_departures(session, act, returned)
     move_rows(session, task, returned, NO_ROUND)
     chosen = _choose(session, task, rows, size, ended)
@@ -135,12 +135,8 @@ def begin_round(
     move_rows(session, task, chosen, number)
     act.details = act.details | {"round": number, "repeats": is_repeated and task.round.number}
     revise_task(task)
-    add_history(
-        session,
-        task.name,
-        "revised",
-        f"the round: {number} starts, on {counted(len(chosen), 'row')}",
-    )
+    said = f"the round: {number} starts, on {counted(len(chosen), 'row')}"
+    add_history(session, task.name, "revised", said)
     return RoundStart(number, len(chosen), len(returned), passed)
 
 
@@ -157,11 +153,7 @@ def take_back_round(session: Session, task: CurrentTask, act: Act, undo: Act) ->
     revise_task(task)
     task = load_task(session, task.name)
     task.round.result = None
-    adopted = (
-        col(Label.task_id) == task.id,
-        col(Label.round) == number,
-        col(Label.id) <= act.last_label,
-    )
+    adopted = (Label.task_id == task.id, Label.round == number, Label.id <= act.last_label)
     move_labels(session, NO_ROUND, *adopted)
     move_rows(session, task, row_ids(session, task, Row.round == number), NO_ROUND)
     departed = select(Departure.item_id, Departure.round).where(Departure.act_id == act.id)

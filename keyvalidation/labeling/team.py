@@ -181,11 +181,8 @@ def closed_tasks(project: Project) -> list[str]:
 
 
 def _release_rows(session: Session, person: Person, *conditions: Any) -> None:
-    session.exec(
-        update(Assignment)
-        .where(col(Assignment.person_id) == person.id, *conditions)
-        .values(held_until=0)
-    )
+    own = update(Assignment).where(col(Assignment.person_id) == person.id, *conditions)
+    session.exec(own.values(held_until=0))
 
 
 def _reconsider_passed_rows(session: Session) -> None:

@@ -33,11 +33,8 @@ def for_tool(
 def _answers(task: CurrentTask, item: Item, label: StoredLabel) -> Iterator[_Answer]:
     for name, value in task.answers_of(label).items():
         if own := task.questions.get(name):
-            yield (
-                name or _SOLE_QUESTION,
-                own.kind.layout.form(task.content(item), own.scheme),
-                value,
-            )
+            form = own.kind.layout.form(task.content(item), own.scheme)
+            yield name or _SOLE_QUESTION, form, value
 
 
 def _label_studio_task(item: Item, answers: dict[str, list[_Answer]]) -> dict[str, Any]:

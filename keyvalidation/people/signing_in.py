@@ -35,11 +35,8 @@ def token_for(project: Project, claims: Mapping[str, object]) -> str:
             )
         token = secrets.token_urlsafe(32)
         session.exec(delete(SignIn).where(col(SignIn.expires_at) < time.time()))
-        session.add(
-            SignIn(
-                token_hash=hash_token(token), person_id=person.id, expires_at=time.time() + _SECONDS
-            )
-        )
+        until = time.time() + _SECONDS
+        session.add(SignIn(token_hash=hash_token(token), person_id=person.id, expires_at=until))
     return token
 
 

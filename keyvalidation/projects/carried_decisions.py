@@ -80,9 +80,6 @@ def _copy(session: Session, task: CurrentTask, sampled: RowWithLabels, word: _La
     add_decisions(session, task, act, [copy], made.method)
     doubt = session.get(KeyDoubt, word.sampled.item.id)
     if doubt and not session.get(KeyDoubt, sampled.item.id):
-        session.add(
-            KeyDoubt.model_validate(
-                doubt.model_dump() | {"item_id": sampled.item.id, "task_id": task.id}
-            )
-        )
+        own = {"item_id": sampled.item.id, "task_id": task.id}
+        session.add(KeyDoubt.model_validate(doubt.model_dump() | own))
     return True

@@ -184,14 +184,10 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
     count = 0
     for batch in batches(subjects):
         replies = select(Reply.id).where(col(Reply.subject).in_(batch))
-        blank = {
-            "reply_id": None,
-            "answer": None,
-            "reason": "its reply was erased",
-            "suspicion": None,
-            "findings": None,
-            "fields": None,
-        }
+        blank: dict[str, Any] = dict.fromkeys(
+            ("reply_id", "answer", "suspicion", "findings", "fields")
+        )
+        blank["reason"] = "its reply was erased"
         session.exec(update(Score).where(col(Score.reply_id).in_(replies)).values(blank))
         voted = select(Vote.item_id).where(col(Vote.reply_id).in_(replies))
         count_votes_again(session, col(tables.Row.item_id).in_(voted))

@@ -217,11 +217,10 @@ def bring_back_work(session: Session, task: CurrentTask, newer_than: int) -> int
         }:
             waiting[subject].append(old)
     new = select(Item.id, Item.name, Item.content).where(items_of(task.id), Item.id > newer_than)
+    found = session.exec(new.execution_options(yield_per=5000)) if waiting else ()
     pairs = [
         (old.name != name, -old.id, item_id, old)
-        for item_id, name, content in (
-            session.exec(new.execution_options(yield_per=5000)) if waiting else ()
-        )
+        for item_id, name, content in found
         for old in waiting.get(subject_of(content), ())
     ]
     heirs, taken = dict[int, Item](), set[int]()
@@ -256,11 +255,7 @@ def _sample_again(session: Session, task: CurrentTask, item_ids: Collection[int]
         for item in items_where(
             session, task, col(Item.id).in_(batch), col(Item.id).in_(withdrawn)
         ):
-            add_rows(
-                session,
-                task,
-                strata.stratum(read(item.content if strata.derived else item.meta)),
-                [item.id],
-            )
+            stratum = strata.stratum(read(item.content if strata.derived else item.meta))
+            add_rows(session, task, stratum, [item.id])
     admit_new_rows(session, task)
     _mend_sample(session, task)

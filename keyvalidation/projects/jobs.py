@@ -74,18 +74,8 @@ def start_job(
     with project.write(JOBS) as session:
         if _is_running(session.get(Job, (task_name, kind))):
             return
-        session.merge(
-            Job(
-                task=task_name,
-                kind=kind,
-                state="running",
-                said="Starting",
-                done=0,
-                total=0,
-                warnings=[],
-                stopping=False,
-            )
-        )
+        new = Job(task=task_name, kind=kind, state="running", said="Starting", done=0, total=0)
+        session.merge(new)
     fields: dict[str, object] = {}
     stopping = threading.Event()
 

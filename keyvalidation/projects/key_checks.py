@@ -85,11 +85,8 @@ def prepare_check(
         _require_readable(request, importer)
         if not is_new:
             return PreparedCheck(name, items, result.reading, carry_over(session, task))
-        store_draw(
-            session,
-            task,
-            prepare_draw(session, task, plan_sample(session, task, SampleRequest(None))),
-        )
+        plan = plan_sample(session, task, SampleRequest(None))
+        store_draw(session, task, prepare_draw(session, task, plan))
         admit_new_rows(session, task)
         _require_keys(session, task, importer, result)
         carried = carry_over(session, task)
@@ -176,11 +173,8 @@ def _require_readable(request: KeyCheckRequest, importer: Importer) -> None:
 
 def _content(file: InputFile) -> bytes:
     if not file.path.is_file():
-        what = (
-            "is no such file"
-            if str(file.path) != "-" and not file.path.exists()
-            else "is no one file to give back"
-        )
+        is_missing = str(file.path) != "-" and not file.path.exists()
+        what = "is no such file" if is_missing else "is no one file to give back"
         raise AnswerkeyError(f"{file.path}: there {what}. Name a file.", code="unreadable_file")
     return file.data()
 

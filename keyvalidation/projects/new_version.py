@@ -46,15 +46,13 @@ def make_version(
         now = {each.model: each for each in list_attempts(project, dataset, DEV) if each.standing}
     except AnswerkeyError as error:
         return NewVersion(made, [], str(error))
-    return NewVersion(
-        made,
-        [
-            CarriedRun(name, simulated, own.answered, own.asked - own.answered)
-            if (own := now.get(name))
-            else CarriedRun(name, simulated, 0, made.dev)
-            for name, simulated in before.items()
-        ],
-    )
+    carried = [
+        CarriedRun(name, simulated, own.answered, own.asked - own.answered)
+        if (own := now.get(name))
+        else CarriedRun(name, simulated, 0, made.dev)
+        for name, simulated in before.items()
+    ]
+    return NewVersion(made, carried)
 
 
 def _last_board(project: Project, task_name: str, before: int) -> tuple[int, dict[str, bool]]:

@@ -4,6 +4,7 @@ import heapq
 import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import partial
 
 from sqlalchemy import exists, or_
 from sqlmodel import col, delete, select
@@ -67,15 +68,12 @@ def shrink_sample(
                 least=error.facts["least"],
             ) from error
         by_traffic = Strata(**sample.strata).by_traffic
-        going = [
-            member.id
-            for name, own in free.items()
-            for member in heapq.nlargest(
-                have[name] - wanted[name],
-                own,
-                key=lambda each: turn_of(sample.seed, by_traffic, each),
+        going = []
+        for name, own in free.items():
+            last = heapq.nlargest(
+                have[name] - wanted[name], own, key=partial(turn_of, sample.seed, by_traffic)
             )
-        ]
+            going += [each.id for each in last]
         result = ShrunkSample(
             have.total() - len(going), len(going), staying.total(), dict(sorted(wanted.items()))
         )

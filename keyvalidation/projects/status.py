@@ -136,12 +136,8 @@ def _next_step(
 
 
 def _latest_version(session: Session, task: CurrentTask) -> Version | None:
-    return session.exec(
-        select(Version)
-        .where(Version.task_id == task.id)
-        .order_by(col(Version.number).desc())
-        .limit(1)
-    ).first()
+    query = select(Version).where(Version.task_id == task.id)
+    return session.exec(query.order_by(col(Version.number).desc()).limit(1)).first()
 
 
 def _changed_since_freeze(session: Session, task: CurrentTask) -> bool:

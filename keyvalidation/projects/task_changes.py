@@ -166,12 +166,8 @@ def archive_task(project: Project, task_name: str, archived: bool = True) -> Non
         record = load_task(session, task_name).record
         if record.archived != archived:
             record.archived = archived
-            add_history(
-                session,
-                task_name,
-                "changed",
-                f"the task: {'' if archived else 'no longer '}archived",
-            )
+            state = "archived" if archived else "no longer archived"
+            add_history(session, task_name, "changed", f"the task: {state}")
 
 
 def delete_task(project: Project, task_name: str, dry_run: bool = False) -> DeletedTask:

@@ -148,12 +148,8 @@ class _Layout(Layout):
             if content.several:
                 return Form("any", "Which options are right?", choices)
             return Form("one", "Which option is right?", choices)
-        return Form(
-            "written",
-            "What is the answer?",
-            [Choice(ABSTENTION, "Cannot be determined")],
-            takes_check=True,
-        )
+        unknown = Choice(ABSTENTION, "Cannot be determined")
+        return Form("written", "What is the answer?", [unknown], takes_check=True)
 
 
 class _Prompting(Prompting):
@@ -168,12 +164,8 @@ class _Prompting(Prompting):
         *beside, _ = prompted(input_panels(content))
         opening = "\n\n".join(f"# {panel.title}\n{panel.text}" for panel in beside)
         if isinstance(content.input, str):
-            return [
-                {
-                    "role": "user",
-                    "content": f"{opening}\n\n{content.input}" if opening else content.input,
-                }
-            ]
+            text = f"{opening}\n\n{content.input}" if opening else content.input
+            return [{"role": "user", "content": text}]
         system = [{"role": "system", "content": opening}] if opening else []
         return [*system, *map(dict, content.input)]
 

@@ -91,11 +91,8 @@ class TaskForm(BaseModel):
         """The key question's kind, with the fields that any question needs."""
         kind = self.kinds[self.key.name] if self.key else REVIEW
         if self.is_about_pairs:
-            return (
-                kind
-                if self.key
-                else replace(kind, layout=PairReviewLayout(), fields=PAIRWISE.fields)
-            )
+            review = replace(kind, layout=PairReviewLayout(), fields=PAIRWISE.fields)
+            return kind if self.key else review
         needs_response = any(
             each.otherwise or each.marks == ("response",) or self.kinds[each.name].fields
             for each in self.questions
@@ -182,11 +179,9 @@ def _placed(error: ValidationError, given: Mapping[str, Any]) -> str:
     if len(place) > 2 and place[0] == "questions" and isinstance(place[1], int):
         fields = listed(FormQuestion.model_fields, 20)
         return f"Question {place[1] + 1}, {place[2]}: {error.errors()[0]['msg']}. A question takes {fields}."
-    return (
-        first_problem(error)
-        if given.get("questions")
-        else "A form needs at least one [[questions]] table."
-    )
+    if given.get("questions"):
+        return first_problem(error)
+    return "A form needs at least one [[questions]] table."
 
 
 def _refusal(what: str) -> AnswerkeyError:

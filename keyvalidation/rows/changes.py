@@ -177,12 +177,8 @@ def _act(
         last = (
             takewhile(lambda made: made.key is None, reversed(each.decisions())) for each in rows
         )
-        add_history(
-            session,
-            task.name,
-            "undid",
-            f"the drop of {(not rows[1:] and rows[0].item.name) or what}",
-        )
+        what = what if rows[1:] else rows[0].item.name
+        add_history(session, task.name, "undid", f"the drop of {what}")
         _void(session, task, [made.id for own in last for made in own], reason)
     else:
         why = f"A maintainer sent this row to review: {reason}"

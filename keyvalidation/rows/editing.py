@@ -104,11 +104,8 @@ def _edited(task: CurrentTask, item: Item, texts: Mapping[str, str]) -> dict[str
                 f"The {name} should have from 1 to {MAX_RECORD_CHARACTERS:,} characters.",
                 code="bad_value",
             )
-        value = (
-            text
-            if isinstance(content.get(name, ""), str)
-            else _structure(name, text, content[name])
-        )
+        is_text = isinstance(content.get(name, ""), str)
+        value = text if is_text else _structure(name, text, content[name])
         content[name] = redactor.value(value) if redactor else value
     if not content.get("context"):
         content.pop("context", None)
@@ -147,11 +144,8 @@ def _require_sound(
     task: CurrentTask, item: Item, content: dict[str, Any], kept: RowWithLabels | None
 ) -> None:
     edited = changed_copy(item, content=content)
-    if (
-        item.check
-        and "options" in item.check
-        and content.get("options") != item.content.get("options")
-    ):
+    has_other_options = content.get("options") != item.content.get("options")
+    if has_other_options and "options" in (item.check or ()):
         raise AnswerkeyError(
             "This row's own check lists its options. Correct the check instead.", code="bad_value"
         )
@@ -177,12 +171,8 @@ def _replace(
 ) -> EditedItem:
     """The item keeps its digest, so that its file, imported again, is still a duplicate."""
     is_grouped = sampled and len(row_ids(session, task)) <= groups.MAX_ROWS
-    has_own_side = (
-        sampled
-        and is_grouped
-        and sampled.row.split
-        and item.id not in groups.find_groups(session, task.id).straddling
-    )
+    is_frozen = sampled and is_grouped and sampled.row.split
+    has_own_side = is_frozen and item.id not in groups.find_groups(session, task.id).straddling
     session.get_one(Item, item.id).content = content
     reindex(session, changed_copy(item, content=content), item.content)
     act, own = begin_act(session, task.id, ActKind.EDIT), Label.item_id == item.id

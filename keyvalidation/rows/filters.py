@@ -224,14 +224,12 @@ def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted:
     if not wanted.field:
         return col(Item.name).in_(query)
     with_fields = session.connection().execute(query.add_columns(col(Score.fields)))
-    missed = {
-        row
-        for row, found in with_fields
-        if any(
-            field_name(name) == wanted.field and not is_met
-            for name, is_met in (found or {}).items()
-        )
-    }
+    missed = set()
+    for row, found in with_fields:
+        if wanted.field in (
+            field_name(name) for name, is_met in (found or {}).items() if not is_met
+        ):
+            missed.add(row)
     return named(session, task, missed)
 
 

@@ -131,13 +131,8 @@ class RowQuery:
         if wanted.is_about_replies:
             self._find_runs(project)
         elif wanted.within:
-            with project.read() as session:
-                dataset = _version(
-                    project,
-                    session,
-                    load_task(session, task_name),
-                    RowFilter(version=wanted.within),
-                )
+            with read_task(project, task_name) as (session, task):
+                dataset = _version(project, session, task, RowFilter(version=wanted.within))
             self.frozen_rows = {row.id for row in dataset.rows(DEV)} if dataset else set()
 
     def _find_runs(self, project: Project) -> None:
@@ -206,11 +201,8 @@ def find_rows(
         task, access = load_task(session, task_name), current_access(session, task_name)
         ids = query.ids(session, task, access, order)
         held_out = count_held_out(session, Row.task_id == task.id)
-        rows = list(
-            _described(
-                session, task, query, session.exec(ids.offset(skip).limit(limit)).all(), access
-            )
-        )
+        page = session.exec(ids.offset(skip).limit(limit)).all()
+        rows = list(_described(session, task, query, page, access))
         most = max(COUNT_MATCHES_UP_TO, skip + limit) + 1 if query.is_search else None
         if wanted.chosen:
             total = session.exec(

@@ -117,11 +117,8 @@ class Archive:
         self.rows: dict[str, int] = {name: each["rows"] for name, each in self._tables.items()}
         self.files = {name: _small_file(archive, f"files/{name}") for name in contents["files"]}
         for name, data in self.files.items():
-            if (
-                sha256(data) != contents["files"][name]
-                or Path(name).is_absolute()
-                or ".." in Path(name).parts
-            ):
+            is_outside = Path(name).is_absolute() or ".." in Path(name).parts
+            if is_outside or sha256(data) != contents["files"][name]:
                 raise ValueError(f"{name} has changed")
         for name in self._tables:
             if not self._is_intact(name):

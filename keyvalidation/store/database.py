@@ -48,11 +48,10 @@ class Database:
     def __init__(self, place: Path | str) -> None:
         """`place` is an SQLite file, or the URL of a PostgreSQL database."""
         self.place = place
-        self.engine = (
-            engines.sqlite_engine(place)
-            if isinstance(place, Path)
-            else engines.postgres_engine(place)
-        )
+        if isinstance(place, Path):
+            self.engine = engines.sqlite_engine(place)
+        else:
+            self.engine = engines.postgres_engine(place)
         self._only_writer = threading.Semaphore()
         self._turns: dict[Lock, threading.Semaphore] = {}
         self._holding = lru_cache(maxsize=256)(self._engine_holding)

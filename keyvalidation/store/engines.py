@@ -142,14 +142,9 @@ def postgres_engine(text: str) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         locks = _locks_of(connection)
-        connection.exec_driver_sql(
-            f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'; SET LOCAL jit = off; "
-            + (
-                "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
-                if locks is None
-                else _taking(locks)
-            )
-        )
+        limits = f"SET LOCAL lock_timeout = '{WAIT_SECONDS}s'; SET LOCAL jit = off; "
+        reading = "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY"
+        connection.exec_driver_sql(limits + (reading if locks is None else _taking(locks)))
 
     return engine
 
@@ -207,11 +202,8 @@ def retire(connection: Connection) -> None:
     """Make an SQLite database refuse every write, by a process that has it open too."""
     refusal = f"SELECT RAISE(ABORT, '{MOVED}')"
     # The search index is derived, and its tables take no triggers.
-    for table in (
-        each
-        for each in inspect(connection).get_table_names()
-        if not each.startswith("search_index")
-    ):
+    names = inspect(connection).get_table_names()
+    for table in (each for each in names if not each.startswith("search_index")):
         for act in ("INSERT", "UPDATE", "DELETE"):
             connection.exec_driver_sql(
                 f'CREATE TRIGGER "moved {table} {act}" BEFORE {act} ON "{table}" BEGIN {refusal}; END'

@@ -47,17 +47,12 @@ def _variable_name(name: str) -> str:
     return name
 
 
+_SET_ELSEWHERE = "model messages api_base timeout max_retries num_retries stream".split()
+
+
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
     for name in parameters:
-        if name in (
-            "model",
-            "messages",
-            "api_base",
-            "timeout",
-            "max_retries",
-            "num_retries",
-            "stream",
-        ):
+        if name in _SET_ELSEWHERE:
             raise ValueError(f"{name} is answerkey's to set; leave it out")
         if any(word in name.lower() for word in ("api_key", "secret", "password", "headers")):
             raise ValueError(f"{name} would be stored with each request; use api_key_env")

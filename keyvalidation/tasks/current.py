@@ -257,11 +257,8 @@ class CurrentTask:
         derived = self.kind.prompting.check(key, content, self.scheme)
         if not is_spelled_out and derived.type in (own.type, "written", "math"):
             with suppress(AnswerkeyError):  # a corrected key keeps the type and tolerance if it can
-                kept = {
-                    name: value
-                    for name, value in own.to_json().items()
-                    if name not in _OF_THE_OLD_KEY
-                }
+                fields = own.to_json()
+                kept = {name: fields[name] for name in fields if name not in _OF_THE_OLD_KEY}
                 return parse_check({**kept, "value": derived.key})
         return derived.for_row(content.context, getattr(own, "markers", ()))
 
@@ -290,11 +287,8 @@ def load_task(session: Session, name: str, shows_nothing: bool = False) -> Curre
         require_open(session, name)
     found = session.exec(_CURRENT, params={"name": name}).first()
     # An open workbench still has labels to save under a task's old name.
-    if (
-        not found
-        and session.info.get("role") == Role.ANNOTATOR
-        and (task := renamed_from(session, name))
-    ):
+    is_annotator = session.info.get("role") == Role.ANNOTATOR
+    if not found and is_annotator and (task := renamed_from(session, name)):
         also_hold(session.connection(), as_annotator(task.name))
         found = session.exec(_CURRENT, params={"name": task.name}).first()
     if not found:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -113,43 +114,36 @@ def open_for_a_while(
     project: Project, task_name: str, item_id: int | None, reason: str | None
 ) -> None:
     """Enter a look at one row, or at all. It lasts `OPEN_SECONDS`, for this person alone."""
+    detail = "them all" if item_id is None else "one of them"
     with project.write_task(task_name) as session:
         if not current_access(session, task_name, item_id):
-            detail = "them all" if item_id is None else "one of them"
-            _enter(
-                session, Use(task_name, Purpose.OPEN, detail, reason, None, str(item_id))
-            ).finished = True
+            use = Use(task_name, Purpose.OPEN, detail, reason, fingerprint=str(item_id))
+            _enter(session, use).finished = True
 
 
 def current_access(session: Session, task_name: str, item_id: int | None = None) -> Access | None:
-    """Access to this row, or with None to all, if the actor has lately opened it."""
-    query = select(HeldoutUse.id).where(
-        HeldoutUse.dataset == task_name,
-        HeldoutUse.purpose == Purpose.OPEN,
-        HeldoutUse.who == actor_name(session),
-        HeldoutUse.created_at > time.time() - OPEN_SECONDS,
-        col(HeldoutUse.fingerprint).in_([str(None), str(item_id)]),
-    )
-    return Access() if session.exec(query).first() else None
+    """Give access to this row, or with None to all, if the actor has lately opened it."""
+    opened = col(HeldoutUse.fingerprint).in_([str(None), str(item_id)])
+    return _lately(session, task_name, HeldoutUse.purpose == Purpose.OPEN, opened)
 
 
 def open_for_deciding(project: Project, task_name: str, version: int, reason: str | None) -> None:
     """Enter a sitting in which this person decides held-out replies. It lasts `OPEN_SECONDS`."""
     with project.write_task(task_name) as session:
         if not deciding_access(session, task_name, version):
-            _enter(
-                session, Use(task_name, Purpose.DECIDE, "", reason, version, _SITTING)
-            ).finished = True
+            use = Use(task_name, Purpose.DECIDE, "", reason, version, _SITTING)
+            _enter(session, use).finished = True
 
 
 def deciding_access(session: Session, task_name: str, version: int) -> Access | None:
-    query = select(HeldoutUse.id).where(
-        HeldoutUse.dataset == task_name,
-        HeldoutUse.version == version,
-        HeldoutUse.fingerprint == _SITTING,
-        HeldoutUse.who == actor_name(session),
-        HeldoutUse.created_at > time.time() - OPEN_SECONDS,
-    )
+    """Give access to a version's held-out replies, while the actor's sitting lasts."""
+    is_sitting = HeldoutUse.fingerprint == _SITTING
+    return _lately(session, task_name, HeldoutUse.version == version, is_sitting)
+
+
+def _lately(session: Session, task_name: str, *conditions: Any) -> Access | None:
+    own = (HeldoutUse.dataset == task_name, HeldoutUse.who == actor_name(session), *conditions)
+    query = select(HeldoutUse.id).where(*own, HeldoutUse.created_at > time.time() - OPEN_SECONDS)
     return Access() if session.exec(query).first() else None
 
 

@@ -129,12 +129,8 @@ def add_decisions(
                 "key": task.identified(each.key),
                 "reason": checked_reason(each.reason) if is_answer else each.reason,
             }
-            rows.append(
-                vars(each)
-                | same
-                | own
-                | {"round": number, "method": marked if is_answer else method}
-            )
+            own |= {"method": marked if is_answer else method}
+            rows.append(vars(each) | same | own | {"round": number})
             if is_answer and method != EXERCISE:
                 did = task.finding or ("dropped" if each.key is None else "settled")
                 add_history(session, task.name, "resolved", f"{name}: {did} ({method})")

@@ -61,13 +61,8 @@ def with_ballots(
         )
         for sampled in batch:
             own = cast[sampled.item.id]
-            yield (
-                sampled,
-                [
-                    _unless_silenced(_ballot(task, sampled, voter, own, decided), own)
-                    for voter in voters
-                ],
-            )
+            ballots = (_ballot(task, sampled, voter, own, decided) for voter in voters)
+            yield sampled, [_unless_silenced(each, own) for each in ballots]
 
 
 def ballots_on(
@@ -77,11 +72,8 @@ def ballots_on(
     for sampled, ballots in with_ballots(
         session, task, load_rows(session, task, item_ids, UNSHOWN)
     ):
-        yield (
-            sampled.row,
-            sampled.is_reviewed,
-            [replace(each, reply="", unjudged=None) for each in ballots],
-        )
+        unquoted = [replace(each, reply="", unjudged=None) for each in ballots]
+        yield sampled.row, sampled.is_reviewed, unquoted
 
 
 def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:

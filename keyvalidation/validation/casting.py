@@ -52,11 +52,8 @@ def rows_lacking(
                 isinstance(responder, RecordedModel)
                 and ReplySlot(sampled.item.name) in responder.replies
             )
-            if (
-                ballot.missing
-                or in_file
-                or _was_asked_otherwise(task, sampled.item, responder, asked)
-            ):
+            is_lacking = ballot.missing or in_file
+            if is_lacking or _was_asked_otherwise(task, sampled.item, responder, asked):
                 lacking[ballot.voter.name].append(sampled.item.id)
     return ids, lacking
 
@@ -121,18 +118,15 @@ def unjudged_replies(
     session: Session, task: CurrentTask
 ) -> dict[tuple[int, str, bool], ReplyToJudge]:
     """Return, by vote, the replies that the rules left to a judge."""
-    return {
-        (item.id, ballot.voter.name, False): ReplyToJudge(
-            task.prompt(item),
-            task.check(item, sampled.row.key or "").to_json(),
-            ballot.unjudged,
-            subject_of(item.content),
-        )
-        for sampled, ballots in _settled(session, task)
-        for item in [sampled.item]
-        for ballot in ballots
-        if ballot.unjudged is not None
-    }
+    found = {}
+    for sampled, ballots in _settled(session, task):
+        item = sampled.item
+        for ballot in ballots:
+            if (reply := ballot.unjudged) is not None:
+                check = task.check(item, sampled.row.key or "").to_json()
+                asked = ReplyToJudge(task.prompt(item), check, reply, subject_of(item.content))
+                found[item.id, ballot.voter.name, False] = asked
+    return found
 
 
 def _model_request(task: CurrentTask, item: Item, swapped: bool = False) -> ModelRequest:

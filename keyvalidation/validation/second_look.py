@@ -50,12 +50,8 @@ class _RowToSee:
 
 def possible_looks(project: Project, task: CurrentTask, with_kept: bool) -> list[ModelRequest]:
     """Return the requests for a forecast. A row that has no vote yet may turn out contested."""
-    outcomes = [
-        *IN_REVIEW,
-        Outcome.UNVOTED,
-        Outcome.INCOMPLETE,
-        *([Outcome.KEPT] if with_kept else []),
-    ]
+    outcomes = [*IN_REVIEW, Outcome.UNVOTED, Outcome.INCOMPLETE]
+    outcomes += [Outcome.KEPT] if with_kept else []
     is_open = col(Row.outcome).in_(outcomes) | col(Row.outcome).is_(None)
     return [each.request for each in _rows_to_see(project, task, is_open)]
 

@@ -69,11 +69,8 @@ def recount(session: Session, task: CurrentTask, among: Sequence[int] | None = N
     # Ids are given without the task, or SQLite would go through all of its rows by that index.
     stale = (*_STALE, col(Row.task_id) == task.id if among is None else col(Row.item_id).in_(among))
     # An upgrade leaves it to this to derive the rows that it has marked.
-    settle(
-        session,
-        task,
-        sorted(session.exec(select(Row.item_id).where(*stale, col(Row.changed_at).is_(None)))),
-    )
+    marked = select(Row.item_id).where(*stale, col(Row.changed_at).is_(None))
+    settle(session, task, sorted(session.exec(marked)))
     if not _has_vote(task):
         same = Outcome.UNVOTED if task.kind.voted else Outcome.EXEMPT
         session.exec(update(Row).where(*stale, col(Row.challenge).is_(None)).values(outcome=same))

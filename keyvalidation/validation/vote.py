@@ -148,11 +148,8 @@ def _responders(
 def require_models(project: Project, request: VoteRequest) -> None:
     """Refuse a request whose models cannot vote on any task."""
     require_three(voters := _models(project, request)[0])
-    for each in (
-        *voters,
-        *_second_lookers(project, request),
-        *find_judges(project, request.judges),
-    ):
+    others = [*_second_lookers(project, request), *find_judges(project, request.judges)]
+    for each in (*voters, *others):
         each.prepare()
 
 

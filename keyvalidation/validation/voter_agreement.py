@@ -45,15 +45,11 @@ def voter_agreement(project: Project, task_name: str) -> VoterAgreement:
                 if ballot.answer is not None and not ballot.undecided:
                     said = row.key if ballot.verdict == "correct" else ballot.answer
                     table.append((row.item_id, ballot.voter.name, fold(said or "")))
-    voters = [
-        VoterScore(
-            name,
-            len(own),
-            wilson(own.count("correct"), len(own) - undecided),
-            own.count("unreadable") + undecided,
-            undecided,
+    voters = []
+    for name, own in verdicts.items():
+        undecided = own.count(_UNDECIDED)
+        agreement = wilson(own.count("correct"), len(own) - undecided)
+        voters.append(
+            VoterScore(name, len(own), agreement, own.count("unreadable") + undecided, undecided)
         )
-        for name, own in verdicts.items()
-        for undecided in [own.count(_UNDECIDED)]
-    ]
     return VoterAgreement(voters, measure_agreement(LabelTable.of(table), pairs=False).fleiss)

@@ -111,8 +111,5 @@ def unseat_silent(session: Session, task: CurrentTask, earlier: Sequence[Voter])
 
 def _have_replied(session: Session, task: CurrentTask) -> set[str]:
     query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id)
-    return set(
-        session.exec(
-            query.where(Row.task_id == task.id, col(Vote.reply_id).is_not(None)).distinct()
-        )
-    )
+    query = query.where(Row.task_id == task.id, col(Vote.reply_id).is_not(None))
+    return set(session.exec(query.distinct()))

@@ -19,7 +19,7 @@ from keyvalidation.store.tables import Table
 from support import forms
 from support.record_rules import links
 from support.router import LABELS, given, key_of, labelled, messages
-from support.shell import read_lines, sums
+from support.shell import read_lines
 
 ALL_GATES = ("vote", "strata", "agreement")
 
@@ -80,7 +80,7 @@ def test_an_edit_and_a_passed_pilot_outlast_the_undoing_of_their_import(ak):
 
 
 def test_a_majority_returns_with_the_person_who_made_it(ak):
-    ak.task(sums(1), "--annotators", 3)
+    ak.task([{"id": "q0", "input": "How many?"}], "--annotators", 3)
     ak.labels(("q0", "x", "5"), ("q0", "y", "5"), ("q0", "z", "6"))
     assert ak("resolve", "t", "--majority")["resolved"] == 1
     ak("people", "exclude", "x", "t", "--reason", "a slip")

@@ -46,34 +46,25 @@ class GroupedNotes:
 def find_notes(project: Project, task_name: str, search: str = "") -> list[WrittenNote]:
     """Notes and free text of any round that hold every word of `search`. None is on a held-out row."""
     with read_task(project, task_name) as (session, task):
-        free = (
-            [name for name, kind in task.form.kinds.items() if kind.agreement == "none"]
-            if task.form
-            else []
-        )
+        free = [name for name, own in task.questions.items() if own.kind.agreement == "none"]
         written = select(Label.item_id).where(
             Label.task_id == task.id, *([] if free else [Label.note != ""])
         )
         latest = defaultdict[int, dict[tuple[int, int], StoredLabel]](dict)
-        given = labels_where(
-            session,
-            task,
-            STANDS,
-            col(Label.item_id).in_(written),
-            col(Label.person_id).not_in(excluded_people(session, task)),
-        )
+        counting = (STANDS, col(Label.person_id).not_in(excluded_people(session, task)))
+        given = labels_where(session, task, col(Label.item_id).in_(written), *counting)
         for label in given:
             latest[label.item_id][label.round, label.person_id] = label
-        notes = [
-            WrittenNote(sampled.item.name, question, text)
-            for sampled in rows_where(session, task, col(Row.item_id).in_(written))
-            for label in latest[sampled.item.id].values()
-            for question, text in [
-                (NOTE, label.note),
-                *((name, task.answers_of(label).get(name)) for name in free),
-            ]
-            if text
-        ]
+        notes = []
+        for sampled in rows_where(session, task, col(Row.item_id).in_(written)):
+            for label in latest[sampled.item.id].values():
+                texts = [
+                    (NOTE, label.note),
+                    *((name, task.answers_of(label).get(name)) for name in free),
+                ]
+                notes += [
+                    WrittenNote(sampled.item.name, name, text) for name, text in texts if text
+                ]
     wanted = [fold(word) for word in search.split()]
     return [each for each in notes if all(word in fold(each.text) for word in wanted)]
 

@@ -131,16 +131,11 @@ def task_detail(
         named = _nameable(session, task, table)
         detail = table_detail(table, scale, labels_on_offer(task), parts_of, named)
         written = written_agreement(session, task, detail.report.figures)
-        rounds = [
-            PartialAgreement(
-                str(each.round),
-                done["items"],
-                Estimate(**done["percent"]),
-                Estimate(**done["alpha"]),
-            )
-            for each in list_rounds(session, task)
-            if (done := _result_on(task, each.result))
-        ]
+        rounds = []
+        for each in list_rounds(session, task):
+            if done := _result_on(task, each.result):
+                figures = (Estimate(**done[name]) for name in ("percent", "alpha"))
+                rounds.append(PartialAgreement(str(each.round), done["items"], *figures))
         now = PartialAgreement.of(str(task.round.number), detail.report.figures)
         return replace(
             detail,

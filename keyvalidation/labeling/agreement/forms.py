@@ -59,11 +59,8 @@ def highlight_agreement(
                 f"{quoted(question)} is free text, which has no agreement. Read it among the notes.",
                 code="does_not_apply",
             )
-        return (
-            _measured(session, task, task.question)
-            if task.question and task.question.marks
-            else None
-        )
+        asked = task.question
+        return _measured(session, task, asked) if asked and asked.marks else None
 
 
 def _measured(session: Session, task: CurrentTask, question: FormQuestion) -> QuestionAgreement:

@@ -101,16 +101,9 @@ def annotator_reports(
 
     with project.read() as session:
         task, names = load_task(session, task_name).about(question), display_names(session)
-        asked = (
-            [task.about(each.name) for each in task.form.measured]
-            if task.form and not question
-            else [task]
-        )
-        compared = [
-            (each, matched_as_same(session, each))
-            for each in asked
-            if each.kind.agreement == "labels"
-        ]
+        asked = [task] if question else task.questions.values()
+        measured = (each for each in asked if each.kind.agreement == "labels")
+        compared = [(each, matched_as_same(session, each)) for each in measured]
         rows = counted_rows(session, task, Row.round == task.round.number)
         work = pd.DataFrame(
             (each for row in rows for each in _work_on(task, row, compared)), columns=_WORK
@@ -148,12 +141,8 @@ def _work_on(
     by_question = [_matches(each, sampled, sampled.item.id in same) for each, same in compared]
     for label in sampled.labels:
         person, value, chose_left = label.person_id, task.value_of(label), None
-        if (
-            value
-            and kind.preferences
-            and label.swapped is not None
-            and kind.layout.swap_sides(value, True) != value
-        ):
+        names_a_side = value and kind.preferences and kind.layout.swap_sides(value, True) != value
+        if value and names_a_side and label.swapped is not None:
             chose_left = kind.layout.swap_sides(value, label.swapped) == task.scheme.labels[0]
         matches = (sum(each.get(person, (0, 0))[part] for each in by_question) for part in (0, 1))
         yield person, label.passed, seconds.get(person), chose_left, *matches

@@ -76,12 +76,8 @@ class AgreementReport:
     def is_skewed(self) -> bool:
         """Whether agreement passes while kappa is low, because one label dominates."""
         kappa, share = self.figures.fleiss.value, self.figures.commonest_share
-        return (
-            bool(self.passes)
-            and kappa is not None
-            and kappa < _LOW_KAPPA
-            and share >= _DOMINANT_SHARE
-        )
+        is_low = kappa is not None and kappa < _LOW_KAPPA
+        return bool(self.passes) and is_low and share >= _DOMINANT_SHARE
 
 
 def task_agreement(project: Project, task_name: str) -> AgreementReport:
@@ -142,12 +138,9 @@ def latest_matches(session: Session, task: CurrentTask) -> dict[int, str | None]
     query = (
         select(Decision.item_id, Decision.match)
         .join(Row, (col(Row.item_id) == Decision.item_id) & (col(Row.round) == Decision.round))
-        .where(
-            Row.task_id == task.id,
-            Row.round == task.round.number,
-            Decision.question == task.finding,
-        )
-        .where(col(Decision.match).is_not(None), col(Decision.voided_by).is_(None))
+        .where(Row.task_id == task.id, Row.round == task.round.number)
+        .where(Decision.question == task.finding, col(Decision.match).is_not(None))
+        .where(col(Decision.voided_by).is_(None))
     )
     return dict(session.exec(query.order_by(col(Decision.id))).all())
 

@@ -44,11 +44,8 @@ def _waiting(session: Session, task: CurrentTask, person: Person) -> list[Exerci
         col(ExerciseAttempt.person_id) == person.id,
     )
     query = select(Exercise, Item).join(Item).where(*exercises_of(task), ~is_done)
-    found = (
-        session.exec(query.order_by(col(Exercise.position)))
-        if person.role == Role.ANNOTATOR
-        else ()
-    )
+    query = query.order_by(col(Exercise.position))
+    found = session.exec(query) if person.role == Role.ANNOTATOR else ()
     return [exercise for exercise, item in found if is_current(task, exercise, item)]
 
 

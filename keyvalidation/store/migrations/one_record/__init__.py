@@ -1,0 +1,1 @@
+"""The parts of migration 0013. Like any migration, they never change once released."""
