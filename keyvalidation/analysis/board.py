@@ -6,7 +6,6 @@ from itertools import permutations
 
 from sqlmodel import select
 
-from keyvalidation.analysis.costs import cost_of
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
@@ -87,16 +86,8 @@ def read_board(
     with project.read() as session:
         draw = find_draw(session, dataset, split)
         run_scores = {run.name: index.scores_of(session, run, draw) for run in runs}
-        entries = [
-            make_entry(
-                session,
-                run,
-                index,
-                run_scores[run.name],
-                cost_of(session, run, project.settings.models),
-            )
-            for run in runs
-        ]
+        models = project.settings.models
+        entries = [make_entry(session, run, index, run_scores[run.name], models) for run in runs]
         uses = len(heldout_uses(session, dataset.task))
         judges = next((run.judged_by for run in runs if run.judged_by), None)
         agreement = judge_agreement(session, dataset, split, judges)
@@ -153,14 +144,12 @@ def _confirmations(
     runs, index = current_runs(project, dataset, DEV), SplitIndex(dataset, DEV)
     with project.read() as session:
         draw = find_draw(session, dataset, DEV)
-    for entry in (each for each in entries if each.model in runs):
-        with project.read() as session:
+        for entry in (each for each in entries if each.model in runs):
             dev = index.scores_of(session, runs[entry.model], draw).bounds(index.everything)
-        drop = dev.less(entry.bounds)
-        is_firm = drop.excludes(0)
-        yield Confirmation(
-            entry.shown, dev.estimate, entry.accuracy, drop, is_firm, drop.is_range and not is_firm
-        )
+            drop = dev.less(entry.bounds)
+            is_firm = drop.excludes(0)
+            unsettled = drop.is_range and not is_firm
+            yield Confirmation(entry.shown, dev.estimate, entry.accuracy, drop, is_firm, unsettled)
 
 
 def order_could_change(entries: list[BoardEntry]) -> bool:

@@ -1,18 +1,21 @@
 """One run's line on the board."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.analysis.costs import cost_of
 from keyvalidation.analysis.label_scores import LabelScore
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.inference.completion import BLOCKED
-from keyvalidation.runs.scoring import FAILED
+from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
+from keyvalidation.runs.stored import count_scores
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate, wilson
+from keyvalidation.store.settings import ModelSettings
 from keyvalidation.store.tables import Reply, Run, Score
 from keyvalidation.wording import counted, marked
 
@@ -122,52 +125,44 @@ def make_entry(
     session: Session,
     run: Run,
     index: SplitIndex,
-    run_scores: RunScores,
-    cost: float | None,
+    scores: RunScores,
+    models: Mapping[str, ModelSettings],
 ) -> BoardEntry:
-    failed = (
-        run.rows * run.repeats - run_scores.verdicts.total()
-    )  # also those that a kill left unasked
+    failed = run.rows * run.repeats - scores.verdicts.total()  # also those that a kill left unasked
     zeros = select(func.count()).select_from(Score).join(Reply, col(Reply.id) == Score.reply_id)
     zeros = zeros.where(Score.run_id == run.id, col(Score.verdict).in_(("wrong", "unreadable")))
-    calls_failed = select(func.count()).where(
-        Score.run_id == run.id, Score.verdict == FAILED, col(Score.unasked).is_(None)
-    )
     suspect = col(Score.suspicion).is_not(None)
     unread = (col(Score.verdict) == "unreadable") | (col(Reply.ending) == "cut off")
-    gated = [
-        run_scores.bounds(rows & index.in_gate)
-        for rows in index.strata.values()
-        if (rows & index.in_gate).any()
-    ]
-    sometimes = (run_scores.hits > 0) & (run_scores.hits < run_scores.asked)
-    is_graded = (run_scores.grades != run_scores.hits).any()
-    undecided = int(run_scores.undecided.sum())
-    labels, macro_f1 = run_scores.labels.scores(index.groups)
+    in_gate = (rows & index.in_gate for rows in index.strata.values())
+    gated = [scores.bounds(rows) for rows in in_gate if rows.any()]
+    sometimes = (scores.hits > 0) & (scores.hits < scores.asked)
+    is_graded = (scores.grades != scores.hits).any()
+    undecided = int(scores.undecided.sum())
+    labels, macro_f1 = scores.labels.scores(index.groups)
     confusion: dict[str, dict[str, int]] = {}
-    for (key, answer), count in sorted(run_scores.labels.confusion.items()):
+    for (key, answer), count in sorted(scores.labels.confusion.items()):
         confusion.setdefault(key, {})[answer] = count
     return BoardEntry(
         labels=labels,
         macro_f1=macro_f1,
         confusion=confusion,
         model=run.name,
-        correct=run_scores.verdicts["correct"],
-        wrong=run_scores.verdicts["wrong"],
-        unreadable=run_scores.verdicts["unreadable"],
+        correct=scores.verdicts["correct"],
+        wrong=scores.verdicts["wrong"],
+        unreadable=scores.verdicts["unreadable"],
         failed=failed,
-        unasked=failed - session.exec(calls_failed).one(),
+        unasked=failed - count_scores(session, run.id, FURTHER_VERDICTS[FAILED]),
         undecided=undecided,
-        declined=run_scores.declined,
-        bounds=run_scores.bounds(index.everything),
-        is_corrected=bool(run_scores.sample) or 0 < run_scores.by_people == run_scores.asked.sum(),
-        sample_lacking=run_scores.sample_lacking,
-        open=undecided + int(run_scores.suspects.sum()),
-        by_people=run_scores.by_people,
-        judged=run_scores.judged,
-        mentioned=run_scores.mentioned,
-        fields={name: wilson(*counts) for name, counts in sorted(run_scores.fields.items())},
-        cost=cost,
+        declined=scores.declined,
+        bounds=scores.bounds(index.everything),
+        is_corrected=bool(scores.sample) or 0 < scores.by_people == scores.asked.sum(),
+        sample_lacking=scores.sample_lacking,
+        open=undecided + int(scores.suspects.sum()),
+        by_people=scores.by_people,
+        judged=scores.judged,
+        mentioned=scores.mentioned,
+        fields={name: wilson(*counts) for name, counts in sorted(scores.fields.items())},
+        cost=cost_of(session, run, models),
         blocked=count_blocked(session, run),
         complete=not failed,
         repeats=run.repeats,
@@ -175,16 +170,16 @@ def make_entry(
         waiver=run.waiver,
         suspects=session.exec(zeros.where(suspect)).one(),
         doubtful=session.exec(zeros.where(suspect | unread, col(Score.by_people).is_(None))).one(),
-        strata={name: run_scores.score(rows) for name, rows in index.strata.items()},
-        mean_over_strata=index.mean_over_strata(run_scores),
-        weighted_to_traffic=index.weighted_to_traffic(run_scores),
-        grade=run_scores.score(index.everything, graded=True) if is_graded else None,
-        answered_instead=run_scores.answered_instead,
+        strata={name: scores.score(rows) for name, rows in index.strata.items()},
+        mean_over_strata=index.mean_over_strata(scores),
+        weighted_to_traffic=index.weighted_to_traffic(scores),
+        grade=scores.score(index.everything, graded=True) if is_graded else None,
+        answered_instead=scores.answered_instead,
         sometimes=index.named(sometimes),
         sometimes_count=int(sometimes.sum()),
-        traps=dict(run_scores.traps.most_common()),
+        traps=dict(scores.traps.most_common()),
         gate=_passes(gated) if gated else None,
-        ranked_bounds=run_scores.bounds(index.ranked_on),
+        ranked_bounds=scores.bounds(index.ranked_on),
     )
 
 

@@ -9,8 +9,8 @@ from sqlmodel import Session, col
 from keyvalidation.analysis.gaps import row_changes
 from keyvalidation.analysis.later_keys import SharedRows
 from keyvalidation.analysis.replay import ReplayedReply, replayed
-from keyvalidation.analysis.split_index import Rescored
-from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.analysis.run_scores import RunScores
+from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.versions import list_versions, open_for_reading, open_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.scoring import FAILED
@@ -52,63 +52,53 @@ def read_flips(
     versions: Sequence[int] = (),
 ) -> Flips:
     """Compare on the rows that both attempts' versions and these share, by the latest one's keys."""
-    (run, dataset), (other, earlier) = (_attempt(project, task_name, each) for each in attempts)
-    opened = {each.version: each for each in (dataset, earlier)}
+    one, other = (_Side(project, task_name, each) for each in attempts)
+    opened = {each.dataset.version: each.dataset for each in (one, other)}
     opened |= {each: open_version(project, task_name, each) for each in {*versions} - {*opened}}
     shared = SharedRows([opened[each] for each in sorted(opened)])
-    index, rows = shared.index, shared.latest
+    rows = shared.latest
     with project.read() as session:
-        now, then = shared.rescored(session, run), shared.rescored(session, other)
         changes = row_changes(
-            index.scores_of(session, run, None, now),
-            index.scores_of(session, other, None, then),
-            shared.mask,
+            one.scores(session, shared), other.scores(session, shared), shared.mask
         )
-        ways = dict(
-            zip(WAYS, map(index.named, (changes.lost, changes.won, changes.open)), strict=True)
-        )
+        masks = (changes.lost, changes.won, changes.open)
+        ways = dict(zip(WAYS, map(shared.index.named, masks), strict=True))
         by_label = Counter(each for name in ways[way] for each in rows[name].labels)
         chosen = [name for name in ways[way] if label in (None, *rows[name].labels)]
         shown = [
-            (
-                _reply(session, dataset, run, now, rows[name], way != "worse"),
-                _reply(session, earlier, other, then, rows[name], way != "better"),
-            )
-            for name in chosen[skip : skip + limit]
+            (one.reply(session, row, way != "worse"), other.reply(session, row, way != "better"))
+            for row in map(rows.__getitem__, chosen[skip : skip + limit])
         ]
-    sides = (_side(run, dataset), _side(other, earlier))
     counts = {each: len(names) for each, names in ways.items()}
-    return Flips(sides, counts, dict(by_label.most_common()), len(chosen), shown)
+    return Flips((one.shown, other.shown), counts, dict(by_label.most_common()), len(chosen), shown)
 
 
-def _side(run: Run, dataset: FrozenVersion) -> FlipSide:
-    return FlipSide(marked(run.name, run.simulated), dataset.version, moment(run.created_at))
+class _Side:
+    """One of the two attempts, with its version."""
 
+    def __init__(self, project: Project, task_name: str, attempt: int) -> None:
+        manifests = {each["digest"]: each for each in list_versions(project, task_name)}
+        with project.read() as session:
+            run = session.get(Run, attempt)
+        if run is None or run.split != DEV or run.dataset not in manifests:
+            raise AnswerkeyError(
+                f"{task_name} has no attempt {attempt} on its dev rows. "
+                "A later one may have taken it over.",
+                code="out_of_range",
+            )
+        self.run, self.dataset = run, open_for_reading(project, task_name, manifests[run.dataset])
+        current_runs(project, self.dataset, DEV, [run.id])  # brings its scores up to date
+        name = marked(run.name, run.simulated)
+        self.shown = FlipSide(name, self.dataset.version, moment(run.created_at))
+        self._rescored: list[ScoredReply] = []
 
-def _attempt(project: Project, task_name: str, attempt: int) -> tuple[Run, FrozenVersion]:
-    manifests = {each["digest"]: each for each in list_versions(project, task_name)}
-    with project.read() as session:
-        run = session.get(Run, attempt)
-    if run is None or run.split != DEV or run.dataset not in manifests:
-        raise AnswerkeyError(
-            f"{task_name} has no attempt {attempt} on its dev rows. A later one may have taken it over.",
-            code="out_of_range",
-        )
-    dataset = open_for_reading(project, task_name, manifests[run.dataset])
-    current_runs(project, dataset, DEV, [run.id])  # brings its scores up to date
-    return run, dataset
+    def scores(self, session: Session, shared: SharedRows) -> RunScores:
+        self._rescored = shared.rescored(session, self.run)
+        return shared.index.scores_of(session, self.run, None, self._rescored)
 
-
-def _reply(
-    session: Session,
-    dataset: FrozenVersion,
-    run: Run,
-    rescored: Sequence[Rescored],
-    row: FrozenRow,
-    won: bool,
-) -> ReplayedReply:
-    """Pick, of several repeats, a reply that shows why the run won or lost the row."""
-    own = (Score.row == row.id, col(Score.verdict) != FAILED)
-    found = [ScoredReply(run, *each) for each in rescored if each.score.row == row.id]
-    found = found or list(scored_replies(session, dataset, DEV, *own, attempts=[run.id]))
-    return replayed(row, max(found, key=lambda each: (each.score.verdict == "correct") == won))
+    def reply(self, session: Session, row: FrozenRow, won: bool) -> ReplayedReply:
+        """Pick, of several repeats, a reply that shows why the run won or lost the row."""
+        own = (Score.row == row.id, col(Score.verdict) != FAILED)
+        found = [each for each in self._rescored if each.score.row == row.id]
+        found = found or [*scored_replies(session, self.dataset, DEV, *own, attempts=[self.run.id])]
+        return replayed(row, max(found, key=lambda each: (each.score.verdict == "correct") == won))

@@ -6,7 +6,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from keyvalidation.analysis.run_scores import RowMarks, RunScores
+from keyvalidation.analysis.deciding.sample import RowMarks
+from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.stats.bounds import spanning
 from keyvalidation.stats.estimate import Z95, Estimate
 from keyvalidation.stats.paired import Paired, paired_test

@@ -1,13 +1,13 @@
 """How far the judges behind a score agree with people."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.runs.stored import on_board
-from keyvalidation.stats.estimate import Estimate, clustered_rate
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.rates import grouped_rate
 from keyvalidation.store.tables import Run, Score
 
 
@@ -29,8 +29,6 @@ def judge_agreement(
         .where(*on_board(dataset, split), Run.judged_by == judges)
         .where(col(Score.judged).is_not(None), col(Score.by_people).is_(True))
     )
-    by_row: dict[str, list[bool]] = defaultdict(list)
-    for row, judged, verdict in session.exec(query) if judges else ():
-        by_row[row].append(judged == (verdict == "correct"))
-    clusters = [(sum(each), len(each)) for each in by_row.values()]
-    return JudgeAgreement(sum(size for _, size in clusters), clustered_rate(clusters))
+    found = session.exec(query) if judges else ()
+    agreed = [(row, judged == (verdict == "correct")) for row, judged, verdict in found]
+    return JudgeAgreement(len(agreed), grouped_rate(agreed))

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.split_index import Rescored, SplitIndex
+from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.grading.reply_decisions import DecidedAnswers, basis_of
 from keyvalidation.runs.scoring import FAILED, scored_in_full
+from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, Run, Score
@@ -28,8 +29,8 @@ class SharedRows:
         self.ids = set.intersection(*(each.shared for each in self._keys.values()))
         self.mask = self.index.among(self.ids)
 
-    def rescored(self, session: Session, run: Run) -> list[Rescored]:
-        """Score again the run's replies to the rows whose checks have changed since."""
+    def rescored(self, session: Session, run: Run) -> list[ScoredReply]:
+        """Score again the run's replies to the rows whose checks have changed. Nothing is stored."""
         return self._keys[run.dataset].rescored(session, run)
 
     def count_corrections(self, one: Run, other: Run) -> int:
@@ -60,7 +61,7 @@ class _LaterKeys:
         """Return the later key, if it is another one."""
         return self._changed[row_id].key if row_id in self._corrected else None
 
-    def rescored(self, session: Session, run: Run) -> list[Rescored]:
+    def rescored(self, session: Session, run: Run) -> list[ScoredReply]:
         """A row keeps its own scores if only a judge could give it new ones."""
         found = []
         for names in batches(self._changed):
@@ -72,7 +73,7 @@ class _LaterKeys:
                     self._changed[score.row], run, reply.text, findings, decided
                 )
                 if fields["verdict"] != FAILED:
-                    found.append(Rescored(Score(**score.model_dump() | fields), reply))
+                    found.append(ScoredReply(run, Score(**score.model_dump() | fields), reply))
         return found
 
 

@@ -6,28 +6,12 @@ from math import hypot
 
 import numpy as np
 
-from keyvalidation.analysis.deciding.sample import DecidedSample
+from keyvalidation.analysis.deciding.sample import DecidedSample, RowMarks
 from keyvalidation.analysis.label_scores import LabelTally
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Codes, Floats, Mask
-
-
-@dataclass(frozen=True)
-class RowMarks:
-    """Each row's share of right replies, at least and at most.
-
-    Where a sample stands in for replies, `below` and `above` are the margins of its draw on the mean,
-    and `scatter` is the variance that those replies have about the sample's rate.
-    """
-
-    least: Floats
-    most: Floats
-    is_corrected: bool = False
-    below: float = 0
-    above: float = 0
-    scatter: float = 0
 
 
 @dataclass
@@ -62,10 +46,7 @@ class RunScores:
         """Return the marks for a mean over `rows`, in which each row has its weight in `mass`."""
         if self.sample is None or graded or not rows.any():
             return self.as_scored(graded)
-        asked = np.maximum(self.asked, 1)
-        found = self.sample.applied_to(rows, mass / asked / mass[rows].sum())
-        least, most = found.hits / asked, (found.hits + found.unknown) / asked
-        return RowMarks(least, most, True, found.below, found.above, found.scatter)
+        return self.sample.applied_to(rows, mass, np.maximum(self.asked, 1))
 
     def bounds(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Bounds:
         """Return the score on these rows. A reply counts once, or shares its row's weight."""

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from sqlalchemy import select as select_columns
@@ -15,6 +14,7 @@ from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
 from keyvalidation.runs.scoring import FAILED
+from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import SPLITS
 from keyvalidation.stats.estimate import Estimate, with_unseen
 from keyvalidation.stats.rates import mean_rate
@@ -25,13 +25,6 @@ from keyvalidation.tasks.access import is_held_out
 _CHECKSUM = 2**40  # small enough for sums to be exact in floating point
 _WITH_FIELDS = ("json_value", "fields")
 _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
-
-
-class Rescored(NamedTuple):
-    """A stored reply with the score that another key gives it. That score is not stored."""
-
-    score: Score
-    reply: Reply
 
 
 class SplitIndex:
@@ -84,7 +77,7 @@ class SplitIndex:
         return self.everything if self.in_gate.all() else ~self.in_gate
 
     def scores_of(
-        self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[Rescored] = ()
+        self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[ScoredReply] = ()
     ) -> RunScores:
         """Read a run's marks on these rows. It may be of another version, whose other rows are left out."""
         found = RunScores(self.groups, *np.zeros((6, self.size)))
@@ -159,7 +152,7 @@ class SplitIndex:
         return [self._rows[each].id for each in places]
 
 
-def _marks_of(session: Session, run: Run, rescored: Sequence[Rescored]) -> Iterator[Mark]:
+def _marks_of(session: Session, run: Run, rescored: Sequence[ScoredReply]) -> Iterator[Mark]:
     query = select_columns(*(col(getattr(Score, name)) for name in Mark._fields))
     query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
     stored = session.connection().execute(query.execution_options(yield_per=5000))
@@ -169,7 +162,7 @@ def _marks_of(session: Session, run: Run, rescored: Sequence[Rescored]) -> Itera
 
 
 def _undecided_replies(
-    session: Session, run: Run, rescored: Sequence[Rescored]
+    session: Session, run: Run, rescored: Sequence[ScoredReply]
 ) -> Iterator[tuple[str, str]]:
     """An erased reply gets a text that is like no other run's."""
     query = select(Score.row, Reply.text).outerjoin(Reply)
@@ -178,7 +171,9 @@ def _undecided_replies(
     for row, text in session.exec(query.execution_options(yield_per=1000)):
         if row not in replaced:
             yield row, f"\0{run.id}" if text is None else text
-    yield from ((each.score.row, each.reply.text) for each in rescored if each.score.undecided)
+    for each in rescored:
+        if each.reply and each.score.undecided:
+            yield each.score.row, each.reply.text
 
 
 def _by_name(fields: Mapping[str, bool]) -> dict[str, bool]:

@@ -116,7 +116,21 @@ def judged(faults: Sequence[str], answer: str | None, span: tuple[int, int] | No
     return Verdict("correct", answer, span, "it meets the check")
 
 
-class MarkedCheck(Check):
+class WholeCheck(Check):
+    """The base of the built-in checks, which leave out a reply's thinking before they read it."""
+
+    def apply(self, reply: str) -> Verdict:
+        try:
+            return self.judge(without_thinking(reply))
+        except Unreadable as why:
+            return Verdict("unreadable", None, None, str(why))
+
+    @abstractmethod
+    def judge(self, text: str) -> Verdict:
+        """`text` is the reply with its thinking blanked out."""
+
+
+class MarkedCheck(WholeCheck):
     """A check that can be told where a reply's answer is: after a marker, or in a JSON field."""
 
     markers: tuple[str, ...] = ()
@@ -163,10 +177,13 @@ class KeyedCheck(MarkedCheck):
         """A decision holds for the answers of one form."""
         return answer
 
+    @property
+    def _decisions(self) -> list[tuple[str, bool]]:
+        return [(each, True) for each in self.accepted] + [(each, False) for each in self.rejected]
+
     @cached_property
     def _decided(self) -> dict[str, bool]:
-        right = dict.fromkeys(map(self.form_of, self.accepted), True)
-        return right | dict.fromkeys(map(self.form_of, self.rejected), False)
+        return {self.form_of(answer): is_right for answer, is_right in self._decisions}
 
     def by_people(self, answer: str, span: tuple[int, int] | None) -> Verdict | None:
         if not (self.accepted or self.rejected):
@@ -181,19 +198,11 @@ class KeyedCheck(MarkedCheck):
 
     def with_decisions(self, decisions: Iterable[tuple[str, bool]]) -> Self:
         """This check with further answers accepted or rejected. A later decision stands."""
-        earlier = [(each, True) for each in self.accepted] + [
-            (each, False) for each in self.rejected
-        ]
-        latest = {
-            self.form_of(answer): (answer, is_right) for answer, is_right in (*earlier, *decisions)
-        }
-        return self.model_validate(
-            self.to_json()
-            | {
-                name: sorted(answer for answer, is_right in latest.values() if is_right == wanted)
-                for name, wanted in (("accepted", True), ("rejected", False))
-            }
-        )
+        every = [*self._decisions, *decisions]
+        latest = {self.form_of(answer): (answer, is_right) for answer, is_right in every}
+        accepted = sorted(answer for answer, is_right in latest.values() if is_right)
+        rejected = sorted(answer for answer, is_right in latest.values() if not is_right)
+        return self.model_validate(self.to_json() | {"accepted": accepted, "rejected": rejected})
 
     @property
     def answers(self) -> tuple[str, ...]:
@@ -208,19 +217,11 @@ class KeyedCheck(MarkedCheck):
         """What a judge or a person reads of a reply."""
         return without_thinking(reply).strip()
 
-    def apply(self, reply: str) -> Verdict:
-        try:
-            text = without_thinking(reply)
-        except Unreadable as why:
-            return Verdict("unreadable", None, None, str(why))
-        found = self.by_rules(text)
-        if not found.by_people and (decided := self.by_people(text.strip(), found.span)):
+    def judge(self, text: str) -> Verdict:
+        found, said = self.by_rules(text), text.strip()
+        if not found.by_people and (decided := self.by_people(said, found.span)):
             found = replace(decided, answer=found.answer)
-        if (
-            found.verdict == "correct"
-            and not found.by_people
-            and self._is_echoed(text.strip(), found)
-        ):
+        if found.verdict == "correct" and not found.by_people and self._is_echoed(said, found):
             found = undecided("it only repeats the question or its context", None, None)
         return self._with_finding(found, self.met) if self.met and found.undecided else found
 

@@ -55,7 +55,7 @@ def expected_by(check: Check) -> str:
             return f"Text that matches {check.pattern}"
         case CombinedCheck():
             parts = (
-                expected_by(each.check) + (" (critical)" if each.weighting.critical else "")
+                expected_by(each.check) + (" (critical)" if each.critical else "")
                 for each in check.members
             )
             return "\n".join([*parts, *_share(check.pass_at)])

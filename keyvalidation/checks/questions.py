@@ -11,8 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.hashing import digest
 
 YES, NO = "yes", "no"
@@ -86,15 +85,7 @@ class JudgeQuestion:
 
     def read(self, reply: str) -> str | None:
         """The judge's verdict, or None if the reply has none of the judge's own, or has two."""
-        try:
-            text = (
-                _INVISIBLE.sub("", without_thinking(reply))
-                .strip()
-                .removeprefix("```json")
-                .strip("`\n ")
-            )
-        except Unreadable:
-            return None
+        text = _INVISIBLE.sub("", said_in(reply)).strip().removeprefix("```json").strip("`\n ")
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             verdict = json.loads(text)["verdict"]
             return None if any(text in each for each in self.data) else self._value(verdict)

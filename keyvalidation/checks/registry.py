@@ -1,7 +1,6 @@
 """From a check's JSON to the class that applies it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache
 from importlib.metadata import entry_points
 from typing import Any
@@ -11,8 +10,7 @@ from pydantic import ValidationError
 from keyvalidation.checks.base import Check, KeyedCheck, Verdict, declined
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.reading.refusals import is_a_refusal
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.checks.types.abstain import AbstainCheck
 from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.choices import ChoicesCheck
@@ -78,19 +76,13 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
     try:
         found = parsed.apply(reply)
         is_unread = found.verdict == "unreadable" and parsed.type in _ASKS_FOR_JSON
-        return declined(None) if is_unread and _refuses(reply) else found
+        return declined(None) if is_unread and is_a_refusal(said_in(reply)) else found
     except Exception as error:
         if parsed.type in _TYPES:
             raise
         raise AnswerkeyError(
             f"the {parsed.type} check failed on {quoted(reply)}: {error!r}.", code="check_failed"
         ) from error
-
-
-def _refuses(reply: str) -> bool:
-    with suppress(Unreadable):
-        return is_a_refusal(without_thinking(reply))
-    return False
 
 
 def is_check_type(name: object) -> bool:

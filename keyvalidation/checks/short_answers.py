@@ -3,7 +3,7 @@
 import json
 import re
 from abc import abstractmethod
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from keyvalidation.checks.base import KeyedCheck, Verdict, declined, undecided
 from keyvalidation.checks.reading.abstention import ABSTENTION, abstains
@@ -24,9 +24,11 @@ _LONGEST_STRAY = 3  # words. A longer reply may say the key in other words
 class AnswerCheck(KeyedCheck, Generic[Value]):
     """A check on one short answer: find it, read it without the key, then compare."""
 
+    value: Any = None  # the key, whose type each check narrows
+
     @property
-    @abstractmethod
-    def key(self) -> str: ...
+    def key(self) -> str:
+        return str(self.value)
 
     @abstractmethod
     def near_answers(self) -> list[str]:
@@ -36,8 +38,8 @@ class AnswerCheck(KeyedCheck, Generic[Value]):
     def read(self, passage: Passage) -> Value:
         """The passage's value, or `Unreadable`. This must not look at the key."""
 
-    @abstractmethod
-    def accepts(self, value: Value) -> bool: ...
+    def accepts(self, value: Value) -> bool:
+        return value == self.key
 
     def offers_abstention(self) -> bool:
         """Whether the abstention phrase is one of the options, and so an ordinary value."""

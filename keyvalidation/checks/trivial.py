@@ -53,9 +53,10 @@ def trivial_passes(
     """
     if needs_judge(check.to_json()):
         return {}
+    echoes = list(dict.fromkeys([asked[-1], "\n\n".join(asked)]))
     replies = {
         Trivial.NOTHING: [""],
-        Trivial.ECHO: [] if _may_be_its_answer(check, asked[-1]) else _echoes(asked),
+        Trivial.ECHO: [] if _may_be_its_answer(check, asked[-1]) else echoes,
         Trivial.OTHER_KEY: _another_key(check, others),
         Trivial.CHANGED: _changed_keys(check),
     }
@@ -65,10 +66,6 @@ def trivial_passes(
         for reply in own
         if check.apply(reply).verdict == "correct"
     }
-
-
-def _echoes(asked: Sequence[str]) -> list[str]:
-    return list(dict.fromkeys([asked[-1], "\n\n".join(asked)]))
 
 
 def _may_be_its_answer(check: Check, question: str) -> bool:

@@ -8,8 +8,7 @@ from itertools import groupby
 import numpy as np
 
 from keyvalidation.checks.reading.refusals import is_a_refusal
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.findings import Finding, Flag, untested
 from keyvalidation.content.types import question_text
@@ -57,11 +56,7 @@ def _is_an_attempt(reply: StoredReply, start: str, rest: str, times: int) -> boo
     """A refusal, a reply that many rows get, and one that was cut off early show nothing about memory."""
     if _recital(reply.text, start, rest) >= _RECITED:
         return True
-    if times >= _STOCK:
-        return False
-    try:
-        said = without_thinking(reply.text)
-    except Unreadable:
+    if times >= _STOCK or not (said := said_in(reply.text)):
         return False
     is_short = len(_WORD.findall(said)) < len(_WORD.findall(rest))
     return not ((reply.ending == CUT_OFF and is_short) or is_a_refusal(said))

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.reading import InputFile, unreadable_file
 from keyvalidation.intake.reading.records import as_text
 from keyvalidation.intake.reading.text import CONFIDENT, FoundEncoding, encoding_of
 from keyvalidation.intake.reading.workbook import every_row
@@ -85,11 +85,7 @@ class Corpus:
                 stream = io.BufferedReader(_unpacked(packed))
                 yield from self._read(io.TextIOWrapper(stream, found.name, "replace"), name)
         except (OSError, EOFError, zlib.error, lzma.LZMAError, LookupError, UnicodeError) as error:
-            why = getattr(error, "strerror", None) or error
-            raise AnswerkeyError(
-                f"{path}: cannot be read ({why}). Check the path and the file.",
-                code="unreadable_file",
-            ) from error
+            raise unreadable_file(path, error) from error
 
     def _read(self, text: TextIO, name: str) -> Iterator[str]:
         while block := text.read(BLOCK):

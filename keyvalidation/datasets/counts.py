@@ -34,16 +34,8 @@ def count_rows(session: Session, task: CurrentTask) -> Counts:
     query = select(Row.state, Row.outcome, func.count()).where(Row.task_id == task.id)
     found = Counter[str]()
     for state, outcome, rows in session.exec(query.group_by(col(Row.state), col(Row.outcome))):
-        found[(outcome or Outcome.UNVOTED) if state == State.SETTLED else state] += rows
-    return Counts(
-        items=task.record.items,
-        sampled=found.total(),
-        waiting=found[State.WAITING],
-        disputed=found[State.DISPUTED],
-        unvoted=found[Outcome.UNVOTED],
-        incomplete=found[Outcome.INCOMPLETE],
-        undecided=found[Outcome.UNDECIDED],
-        contested=found[Outcome.CONTESTED],
-        accepted=sum(found[outcome] for outcome in ACCEPTED),
-        dropped=found[State.DROPPED],
-    )
+        stage = (outcome or Outcome.UNVOTED) if state == State.SETTLED else state
+        found["accepted" if stage in ACCEPTED else stage] += (
+            rows  # the counts are named after these
+        )
+    return Counts(task.record.items, found.total(), *(found[name] for name in COUNT_NAMES[2:]))

@@ -38,6 +38,11 @@ def folder_gone(folder: Path, task: str) -> Erased:
     return Erased(message, code="erased")
 
 
+def no_rows_in(split: str) -> AnswerkeyError:
+    message = f"This dataset has no {split} rows. Use the other split."
+    return AnswerkeyError(message, code="empty_split")
+
+
 def labels_of_check(check: Mapping[str, Any]) -> list[str]:
     """Return the labels in a row's key. A check of another type has none."""
     if check["type"] == "labels":

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -83,13 +83,12 @@ class Application(Responder):
         )
 
     @cached_property
-    def _send(self) -> Callable[[dict[str, Any]], object]:
-        if self.model.settings.python:
-            return _guarded(self._function or _imported(self.model.settings.python, self.root))
-        client = httpx.Client(
-            timeout=self.model.settings.timeout, limits=httpx.Limits(max_connections=None)
-        )
-        return lambda payload: self._post(client, payload)
+    def _send(self) -> Function:
+        settings = self.model.settings
+        if settings.python:
+            return partial(_call, self._function or _imported(settings.python, self.root))
+        client = httpx.Client(timeout=settings.timeout, limits=httpx.Limits(max_connections=None))
+        return partial(self._post, client)
 
     def _post(self, client: httpx.Client, payload: dict[str, Any]) -> object:
         settings = self.model.settings
@@ -111,13 +110,11 @@ class Application(Responder):
         return body.get("reply") if isinstance(body, dict) else body
 
 
-def _imported(target: str, root: Path) -> Callable[[dict[str, Any]], object]:
+def _imported(target: str, root: Path) -> Function:
     module, _, name = target.partition(":")
     sys.path += [str(folder) for folder in (Path.cwd(), root) if str(folder) not in sys.path]
     try:
-        function: Callable[[dict[str, Any]], object] = getattr(
-            importlib.import_module(module), name
-        )
+        function: Function = getattr(importlib.import_module(module), name)
     except Exception as error:
         raise AnswerkeyError(
             f"{target} cannot be loaded ({without_secrets(repr(error))}). "
@@ -135,17 +132,14 @@ def _revision(function: Function) -> str:
     return ""
 
 
-def _guarded(function: Callable[[dict[str, Any]], Any]) -> Callable[[dict[str, Any]], object]:
-    def call(payload: dict[str, Any]) -> object:
-        import asyncio
+def _call(function: Function, payload: dict[str, Any]) -> object:
+    import asyncio
 
-        try:
-            reply = function(payload)
-            return asyncio.run(reply) if asyncio.iscoroutine(reply) else reply
-        except (Exception, SystemExit) as error:
-            raise CallFailed(f"the application raised {quotation(repr(error))}") from None
-
-    return call
+    try:
+        reply = function(payload)
+        return asyncio.run(reply) if asyncio.iscoroutine(reply) else reply
+    except (Exception, SystemExit) as error:
+        raise CallFailed(f"the application raised {quotation(repr(error))}") from None
 
 
 def responder_for(model: Model, root: Path) -> Responder:

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from keyvalidation.content.types import Prompt
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.inference.stored import ReplyKey, find_stored
-from keyvalidation.store.database import batches
+from keyvalidation.inference.stored import ReplyKey, with_stored
 from keyvalidation.store.project import Project
 
 Work = Sequence[tuple[Responder, Iterable[ModelRequest]]]
@@ -30,19 +29,17 @@ def forecast(project: Project, work: Work, hidden: Container[str]) -> Forecast:
     cost: float | None = 0.0
     for responder, requests in work:
         seen: set[ReplyKey] = set()
-        for batch in batches(requests, 500):
-            keys = {(responder.fingerprint(request), request.repeat): request for request in batch}
-            shown = (responder.prompt(each) for each in batch if each.row not in hidden)
-            prompt = prompt or next(shown, None)
-            with project.read() as session:
-                known = find_stored(session, list(keys))
-            for key in keys.keys() - seen:
-                if key in known or responder.immediate:
-                    stored += 1
-                else:
-                    calls, each = calls + 1, responder.estimate(keys[key])
-                    cost = None if cost is None or each is None else cost + each
-            seen |= keys.keys()
+        for request, key, reply in with_stored(project, responder, requests):
+            if not prompt and request.row not in hidden:
+                prompt = responder.prompt(request)
+            if key in seen:
+                continue
+            seen.add(key)
+            if reply or responder.immediate:
+                stored += 1
+            else:
+                calls, each = calls + 1, responder.estimate(request)
+                cost = None if cost is None or each is None else cost + each
     return Forecast(calls, stored, cost, prompt)
 
 

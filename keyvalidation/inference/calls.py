@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent import futures
 from functools import partial
 
+from sqlalchemy import text
 from tenacity import (
     RetryCallState,
     Retrying,
@@ -16,9 +17,12 @@ from tenacity import (
     wait_random_exponential,
 )
 
+from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import CallFailed, Completion, Fatal, Transient
-from keyvalidation.inference.limits import seconds_until_turn
+from keyvalidation.store.engines import is_postgres
+from keyvalidation.store.locks import Lock
+from keyvalidation.store.tables.replies import RateLimit
 
 # Half fixed and half random: from 0.25 to 0.5 s at first, and from 15 to 30 s at most.
 _BACK_OFF = wait_exponential(0.25, 15) + wait_random_exponential(0.25, 15)
@@ -88,9 +92,27 @@ class Caller:
             with self._lock:
                 now = time.monotonic()
                 if (wait := self._not_before - now) <= 0:
-                    wait = seconds_until_turn(self.model, self._gap) if self._gap else 0
+                    wait = self._seconds_until_turn() if self._gap else 0
                     self._not_before = now + (wait or self._gap)
                     if not wait:
                         return
             stop.wait(wait)
         raise CallFailed("the sweep was stopped")
+
+    def _seconds_until_turn(self) -> float:
+        """The wait under a rate limit that every process on the project's database shares.
+
+        A wait of 0 means that the turn has been taken.
+        """
+        settings = self.model.settings
+        name = digest([settings.id, settings.api_base, settings.python, settings.endpoint])
+        with self.model.database.write((Lock(f"rate {name}"),)) as session:
+            now = time.time()
+            if is_postgres(connection := session.connection()):  # machines' own clocks may differ
+                now = float(connection.scalar(text("SELECT extract(epoch FROM clock_timestamp())")))
+            limit = session.get(RateLimit, name) or RateLimit(model=name, last_at=0)
+            if 0 < (wait := limit.last_at + self._gap - now) <= self._gap:
+                return wait
+            limit.last_at = now
+            session.add(limit)
+        return 0

@@ -21,7 +21,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.inference.completion import CallFailed, Completion, Fatal
 from keyvalidation.inference.responders import LiveModel, ModelRequest
 from keyvalidation.store.database import Database, Unavailable
-from keyvalidation.store.engines import is_postgres, postgres_url
+from keyvalidation.store.engines import is_postgres
 from keyvalidation.store.locks import CALLS
 from keyvalidation.store.tables import Call
 
@@ -45,10 +45,6 @@ def _heard(session: Session) -> int:
     query = "SELECT count(*) FROM procrastinate_workers "
     query += "WHERE last_heartbeat > now() - :seconds * interval '1 second'"
     return int(session.connection().scalar(text(query), {"seconds": SILENT_SECONDS}))
-
-
-def connection_string(database: Database) -> str:
-    return postgres_url(str(database.place)).render_as_string()
 
 
 class Dispatcher:

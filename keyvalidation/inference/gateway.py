@@ -8,6 +8,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from copy import deepcopy
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -145,28 +146,22 @@ def _completion(model: Model, response: Any, seconds: float) -> Completion:
         for call in message.get("tool_calls") or ()
     ]
     text = "\n".join(filter(None, [str(message.get("content") or ""), *calls]))
-    counted = bool(usage.get("prompt_tokens"))  # missing usage arrives as zeros
-    tokens = (usage["prompt_tokens"], usage.get("completion_tokens") or 0) if counted else None
+    reply = Completion(text, _ending(text, choice, message), body, seconds=seconds)
+    if not (given := usage.get("prompt_tokens")):  # missing usage arrives as zeros
+        return reply
+    written = usage.get("completion_tokens") or 0
     cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Completion(
-        text=text,
-        ending=_ending(text, choice.get("finish_reason"), message),
-        response=body,
-        input_tokens=tokens[0] if tokens else None,
-        output_tokens=tokens[1] if tokens else None,
-        cached_tokens=cached if tokens else None,
-        cost=_cost(model, response, *tokens, cached) if tokens else None,
-        seconds=seconds,
+    cost = _cost(model, response, given, written, cached)
+    return replace(
+        reply, input_tokens=given, output_tokens=written, cached_tokens=cached, cost=cost
     )
 
 
-def _ending(text: str, finish_reason: str | None, message: dict[str, Any]) -> Ending:
-    if finish_reason == "length":
+def _ending(text: str, choice: dict[str, Any], message: dict[str, Any]) -> Ending:
+    reason, own = choice.get("finish_reason"), message.get("provider_specific_fields") or {}
+    if reason == "length":
         return "cut off"
-    refusal = message.get("refusal") or (message.get("provider_specific_fields") or {}).get(
-        "refusal"
-    )
-    if refusal or finish_reason in ("content_filter", "refusal"):
+    if message.get("refusal") or own.get("refusal") or reason in ("content_filter", "refusal"):
         return "refused"
     return "complete" if text.strip() else "empty"
 

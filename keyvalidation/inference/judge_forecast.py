@@ -4,12 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from keyvalidation.checks.registry import judged_parts
 from keyvalidation.inference.budget import Forecast, Work, forecast
-from keyvalidation.inference.judging import judge_request, prompt_text
+from keyvalidation.inference.judging import judge_request, questions_on
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.inference.stored import find_stored
-from keyvalidation.store.database import batches
+from keyvalidation.inference.stored import with_stored
 from keyvalidation.store.project import Project
 
 _USUAL_REPLY = "lorem " * 130  # about 200 tokens, which no rule settles
@@ -33,14 +31,8 @@ def with_judges(
 
 def _questions(project: Project, work: Work, checks: Mapping[str, str]) -> Iterator[ModelRequest]:
     for responder, requests in work:
-        for batch in batches((each for each in requests if each.row in checks), 500):
-            keys = [(responder.fingerprint(each), each.repeat) for each in batch]
-            with project.read() as session:
-                stored = find_stored(session, keys)
-            for request, key in zip(batch, keys, strict=True):
-                reply = stored[key].text if key in stored else f"{_USUAL_REPLY}{key}"
-                for part in judged_parts(json.loads(checks[request.row])):
-                    for question in part.questions(
-                        prompt_text(request.prompt), reply, None
-                    ).values():
-                        yield judge_request(request.row, question, request.subject)
+        judged = (each for each in requests if each.row in checks)
+        for request, key, stored in with_stored(project, responder, judged):
+            reply = stored.text if stored else f"{_USUAL_REPLY}{key}"
+            for _, question in questions_on(json.loads(checks[request.row]), request.prompt, reply):
+                yield judge_request(request.row, question, request.subject)

@@ -1,6 +1,6 @@
 """Putting questions to judges, and keeping a judge from judging its own family."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -63,6 +63,14 @@ def judge_request(name: str, question: JudgeQuestion, subject: str) -> ModelRequ
     )
 
 
+def questions_on(
+    check: Mapping[str, Any], prompt: Prompt, reply: str, max_length: int | None = None
+) -> Iterator[tuple[str, JudgeQuestion]]:
+    """Yield what a judge must say of a reply, each question with the name of its finding."""
+    for part in judged_parts(check):
+        yield from part.questions(prompt_text(prompt), reply, max_length).items()
+
+
 @dataclass(frozen=True)
 class ReplyToJudge:
     prompt: Prompt
@@ -92,10 +100,7 @@ def judge_replies(
     questions = [
         (place, criterion, question)
         for place, each in enumerate(replies)
-        for part in judged_parts(each.check)
-        for criterion, question in part.questions(
-            prompt_text(each.prompt), each.reply, max_length
-        ).items()
+        for criterion, question in questions_on(each.check, each.prompt, each.reply, max_length)
     ]
     said: list[dict[Identity, float]] = [{} for _ in questions]
     errors: dict[int, str] = {}
@@ -108,16 +113,11 @@ def judge_replies(
             elif verdict := question.read(each.reply.text):
                 said[int(each.request.row)][each.responder.identity] = verdict == YES
 
-    work = [
-        (
-            judge,
-            (
-                judge_request(str(n), asked, replies[place].subject)
-                for n, (place, _, asked) in enumerate(questions)
-            ),
-        )
-        for judge in judges
-    ]
+    def requests() -> Iterator[ModelRequest]:
+        for n, (place, _, question) in enumerate(questions):
+            yield judge_request(str(n), question, replies[place].subject)
+
+    work = [(judge, requests()) for judge in judges]
     total = len(questions) * len(judges)
     progress = sweep(project, work, total, keep, watch, budget, held_out=held_out)
     findings: list[Findings] = [{} for _ in replies]

@@ -1,6 +1,6 @@
 """Replies in the database, under the hash of their request and their repeat number."""
 
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, update
@@ -8,6 +8,9 @@ from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, col, select
 
 from keyvalidation.inference.completion import Completion
+from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.store.database import batches
+from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Reply
 
 # Another sweep may have made the same call. Then its reply stands.
@@ -35,6 +38,17 @@ def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, Stored
         (key, repeat): StoredReply(reply_id, text, ending)
         for key, repeat, reply_id, text, ending in found
     }
+
+
+def with_stored(
+    project: Project, responder: Responder, requests: Iterable[ModelRequest]
+) -> Iterator[tuple[ModelRequest, ReplyKey, StoredReply | None]]:
+    """Yield each request with its key, and its reply if that is stored."""
+    for batch in batches(requests, 500):
+        keys = [(responder.fingerprint(each), each.repeat) for each in batch]
+        with project.read() as session:
+            stored = find_stored(session, keys)
+        yield from zip(batch, keys, map(stored.get, keys), strict=True)
 
 
 def store_replies(

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlmodel import Session
 from tenacity import retry, retry_if_exception_type, wait_fixed
@@ -27,12 +27,12 @@ from keyvalidation.inference.dispatch import dispatching
 from keyvalidation.inference.lanes import Lane
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.stored import (
-    Replies,
     ReplyKey,
     StoredReply,
     find_stored,
     retire_replies,
     store_replies,
+    with_stored,
 )
 from keyvalidation.inference.withholding import Withholder
 from keyvalidation.store.database import Busy, Unavailable, batches
@@ -108,8 +108,7 @@ class Stopped(Exception):
     """Raised by whoever watches a sweep, to end it once the calls in flight are stored."""
 
 
-@dataclass(frozen=True)
-class _Result:
+class _Result(NamedTuple):
     lane: Lane
     key: ReplyKey
     outcome: Completion | Exception
@@ -206,15 +205,12 @@ class _Sweep:
     def _look_ahead(self, lane: Lane) -> list[Answered]:
         requests = list(islice(lane.requests, _LOOK_AHEAD))
         lane.exhausted = len(requests) < _LOOK_AHEAD
-        keys = [(lane.responder.fingerprint(request), request.repeat) for request in requests]
-        with self.project.read() as session:
-            stored = find_stored(session, keys)
         answered = []
-        for request, key in zip(requests, keys, strict=True):
+        for request, key, stored in with_stored(self.project, lane.responder, requests):
             if lane.responder.may_be_cut(request):
                 self.progress.long_prompts[lane.responder.identity.shown] += 1
-            if key in stored:
-                answered.append(Answered(lane.responder, request, stored[key]))
+            if stored:
+                answered.append(Answered(lane.responder, request, stored))
                 continue
             if key not in lane.open:
                 (lane.ready if lane.responder.immediate else lane.unclaimed).append(key)
@@ -324,51 +320,42 @@ class _Sweep:
     def _store(self, results: list[_Result]) -> list[Answered]:
         stored = self._commit(results)
         answered = []
-        for result in results:
-            lane, outcome = result.lane, result.outcome
+        for lane, key, outcome in results:
             lane.flying -= 1
-            if self.budget and result.key in lane.reserved:
+            if self.budget and key in lane.reserved:
                 cost = outcome.cost if isinstance(outcome, Completion) else 0
                 if cost is None:
                     self.progress.unmetered[lane.responder.identity.shown] += 1
-                self.budget.settle(lane.responder, lane.reserved.pop(result.key), cost)
+                self.budget.settle(lane.responder, lane.reserved.pop(key), cost)
             if isinstance(outcome, Exception):
-                outcome = self.withholder.showable(outcome, lane.open[result.key][0])
+                outcome = self.withholder.showable(outcome, lane.open[key][0])
             if isinstance(outcome, Fatal):
                 lane.halt(outcome)
             if not lane.responder.immediate:
-                lane.finished.append(result.key)
+                lane.finished.append(key)
                 if isinstance(outcome, Completion):
                     lane.fastest = min(lane.fastest, outcome.seconds or math.inf)
                     self.progress.calls += 1
                     self.progress.spent += outcome.cost or 0
-            reply, failure = stored.get(result.key), None
+            reply, failure = stored.get(key), None
             if reply is None and isinstance(outcome, Exception):
                 failure = lane.stopped_by or outcome
             elif reply is None:
                 failure = NotAsked(_ERASED)
             answered += [
-                Answered(lane.responder, request, reply, failure)
-                for request in lane.open.pop(result.key)
+                Answered(lane.responder, request, reply, failure) for request in lane.open.pop(key)
             ]
         return answered
 
+    @_until_unlocked
     def _commit(self, results: list[_Result]) -> dict[ReplyKey, StoredReply]:
         replies = {
-            each.key: (
-                each.lane.responder.identity.id,
-                each.lane.open[each.key][0].subject,
-                each.outcome,
-            )
-            for each in results
-            if isinstance(each.outcome, Completion)
+            key: (lane.responder.identity.id, lane.open[key][0].subject, outcome)
+            for lane, key, outcome in results
+            if isinstance(outcome, Completion)
         }
         if not replies:
             return {}
-        return self._write(replies)
-
-    @_until_unlocked
-    def _write(self, replies: Replies) -> dict[ReplyKey, StoredReply]:
         with self.project.database.write(REPLIES) as session:
             self.erased = erased_since(session, self.last_erasure)
             return store_replies(session, replies, self.erased)

@@ -19,12 +19,12 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import CallFailed, Fatal
-from keyvalidation.inference.dispatch import SILENT_SECONDS, TASK, connection_string
+from keyvalidation.inference.dispatch import SILENT_SECONDS, TASK
 from keyvalidation.inference.gateway import load_library
 from keyvalidation.inference.responders import LiveModel, ModelRequest
 from keyvalidation.inference.stored import Replies, find_stored, store_replies
 from keyvalidation.store.database import Database, DatabaseFault, Unavailable
-from keyvalidation.store.engines import FOR_POOLERS, is_postgres
+from keyvalidation.store.engines import FOR_POOLERS, is_postgres, postgres_url
 from keyvalidation.store.erasures import erased_since, last_erasure
 from keyvalidation.store.locks import REPLIES
 from keyvalidation.store.settings import ModelSettings
@@ -131,11 +131,9 @@ async def _until_stopped(
     calls, loop, stopped = _Calls(database), asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stopped.set)
-    app = procrastinate.App(
-        connector=procrastinate.PsycopgConnector(
-            conninfo=connection_string(database), min_size=2, kwargs=FOR_POOLERS
-        )
-    )
+    address = postgres_url(str(database.place)).render_as_string()
+    connector = procrastinate.PsycopgConnector(conninfo=address, min_size=2, kwargs=FOR_POOLERS)
+    app = procrastinate.App(connector=connector)
 
     @app.task(name=TASK, retry=procrastinate.RetryStrategy(wait=2, retry_exceptions=[Unavailable]))
     async def make_call(call: int) -> None:

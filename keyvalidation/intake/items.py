@@ -34,6 +34,7 @@ from keyvalidation.intake.reading.records import (
     as_structure,
     as_text,
     column_form,
+    missing_field,
 )
 from keyvalidation.questions.answer_keys import json_in, key_of, names_a_check
 from keyvalidation.questions.base import Kind
@@ -270,10 +271,7 @@ class ItemMaker:
             if field not in self._kind.fields and values.get(field) in (None, ""):
                 continue
             if field not in values:
-                raise AnswerkeyError(
-                    f"it has no field {quoted(field)}. Add it; it may be empty.",
-                    code="missing_field",
-                )
+                raise missing_field(field)
             content[field] = as_text(values[field])
             if content[field].startswith("{") and is_provider_response(values[field]):
                 self._losses[Loss.JSON_RESPONSES] += 1

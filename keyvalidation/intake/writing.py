@@ -10,6 +10,10 @@ from pathlib import Path
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import write_whole
 
+MOST_IN_A_CELL = 32_767  # characters
+CELL_NUMBER = re.compile(
+    r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?"
+)  # that a cell holds as written
 _FORMULA = re.compile(r"'*(?![-+]?[\d.]+$)[=+\-@\t\r]")
 
 

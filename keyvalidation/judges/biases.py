@@ -10,7 +10,7 @@ from keyvalidation.judges.roster import judging_of
 from keyvalidation.questions.base import Kind
 from keyvalidation.stats.estimate import Estimate, clustered_rate
 from keyvalidation.stats.paired import holm, sign_flip_p
-from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.rates import grouped_rate
 from keyvalidation.stats.regression import Effect, effects
 from keyvalidation.stats.table import Floats, coded
 from keyvalidation.tasks.current import CurrentTask
@@ -34,11 +34,8 @@ def first_slot(
     if not counts:
         return Effect(Estimate.undefined("no choice was made in both orders")), 0, 0
     p = sign_flip_p(np.array([2.0 * first - choices for first, choices in counts]))
-    return (
-        Effect(clustered_rate(counts), p),
-        sum(each for each, _ in counts),
-        sum(each for _, each in counts),
-    )
+    firsts, choices = zip(*counts, strict=True)
+    return Effect(clustered_rate(counts), p), sum(firsts), sum(choices)
 
 
 def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Estimate | None:
@@ -52,9 +49,7 @@ def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Est
     told = [
         (each.group, (gap > 0) == (score == 1)) for each, gap, score in gaps if gap and score != 0.5
     ]
-    return mean_rate(
-        np.array([longer for _, longer in told], dtype=float), coded(group for group, _ in told)
-    )
+    return grouped_rate(told)
 
 
 def leanings(

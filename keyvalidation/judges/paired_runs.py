@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from sqlmodel import col
 
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
@@ -35,7 +34,9 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
     with project.write() as session:
         found = scored_replies(session, dataset, DEV, col(Run.name).in_(names), Score.repeat == 0)
         replies = {
-            (each.run.name, each.score.row): _shown(each.reply.text) for each in found if each.reply
+            (each.run.name, each.score.row): said_in(each.reply.text).strip()
+            for each in found
+            if each.reply
         }
         sides = dict(zip("ab", names, strict=True))
         records = [
@@ -61,10 +62,3 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
             file = MadeFile.of(f"replies to {dataset.task} v{dataset.version}", records)
             Importer(session, task, ImportRequest(file)).run(session)
     return task_name
-
-
-def _shown(reply: str) -> str:
-    try:
-        return without_thinking(reply).strip()
-    except Unreadable:
-        return ""

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
-
-import numpy as np
+from typing import Any
 
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.judges import biases
 from keyvalidation.judges.judged_items import JudgedItem, JudgedTask, JudgeVerdict
 from keyvalidation.stats.agreement import measure_agreement
 from keyvalidation.stats.estimate import Estimate, student
-from keyvalidation.stats.rates import mean_rate
-from keyvalidation.stats.table import LabelTable, coded
+from keyvalidation.stats.rates import grouped_rate
+from keyvalidation.stats.table import LabelTable
 from keyvalidation.store.tables import Judge
 from keyvalidation.wording import marked
 
@@ -90,24 +89,18 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
         for each, state in zip(judged_items, states, strict=True)
         if state in VERDICT_STATES[:2]
     ]
-    consistency = mean_rate(
-        np.array([same for _, same in ordered], dtype=float), coded(group for group, _ in ordered)
-    )
+    counts: dict[str, Any] = {state: states.count(state) for state in VERDICT_STATES}
     costs = _costs(judged_items, judge.id)
     return Scorecard(
         judge=judge.name,
         family=identity.family,
         simulated=identity.simulated,
-        consistent=states.count("consistent"),
-        flipped=states.count("flipped"),
-        uncontrolled=states.count("uncontrolled"),
-        unreadable=states.count("unreadable"),
-        failed=states.count("failed"),
+        **counts,
         compared=len(both),
         agreed=sum(value == people for _, value, people in both),
         agreement=figures.percent,
         alpha=figures.alpha,
-        consistency=consistency if orders else None,
+        consistency=grouped_rate(ordered) if orders else None,
         first_slot=slot.size if orders else None,
         first_slot_chosen=firsts,
         choices=choices,

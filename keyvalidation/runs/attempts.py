@@ -37,9 +37,11 @@ class Attempt:
     prompt: dict[str, Any] | None  # None for recorded replies and applications
 
 
-def attempts_at(session: Session, dataset_digest: str, split: str, name: str) -> list[Run]:
-    same = (Run.dataset == dataset_digest, Run.split == split, Run.name == name)
-    return list(session.exec(select(Run).where(*same).order_by(col(Run.id))))
+def attempts_at(session: Session, digest: str, split: str, name: str | None = None) -> list[Run]:
+    """List a version's attempts under one name, or under all, by name and oldest first."""
+    query = select(Run).where(Run.dataset == digest, Run.split == split)
+    query = query if name is None else query.where(Run.name == name)
+    return list(session.exec(query.order_by(col(Run.name), col(Run.id))))
 
 
 def count_answered(session: Session, run: Run) -> int:
@@ -125,13 +127,13 @@ def list_attempts(project: Project, dataset: FrozenVersion, split: str) -> list[
                 prompt=run.prompt,
                 quick_try=run.rows < dataset.manifest["rows"][split],
             )
-            for run in _of_split(session, dataset, split)
+            for run in attempts_at(session, dataset.digest, split)
         ]
 
 
 def hide_run(project: Project, dataset: FrozenVersion, split: str, name: str) -> None:
     with project.write(shared_task_lock(dataset.task)) as session:
-        runs = _of_split(session, dataset, split)
+        runs = attempts_at(session, dataset.digest, split)
         require_known("hide", name, {run.name for run in runs})
         for run in (each for each in runs if each.name == name and not each.shelved):
             run.shelved = True
@@ -140,7 +142,7 @@ def hide_run(project: Project, dataset: FrozenVersion, split: str, name: str) ->
 
 def show_attempt(project: Project, dataset: FrozenVersion, split: str, attempt: int) -> None:
     with project.write(shared_task_lock(dataset.task)) as session:
-        runs = {run.id: run for run in _of_split(session, dataset, split)}
+        runs = {run.id: run for run in attempts_at(session, dataset.digest, split)}
         if not (chosen := runs.get(attempt)):
             raise AnswerkeyError(
                 f"There is no attempt {attempt} on the {split} rows. Choose one from the list of runs.",
@@ -151,11 +153,6 @@ def show_attempt(project: Project, dataset: FrozenVersion, split: str, attempt: 
             _record(session, dataset, f"{chosen.name} stands for attempt {attempt}")
         for run in (each for each in runs.values() if each.name == chosen.name):
             run.shelved = run is not chosen
-
-
-def _of_split(session: Session, dataset: FrozenVersion, split: str) -> list[Run]:
-    query = select(Run).where(Run.dataset == dataset.digest, Run.split == split)
-    return list(session.exec(query.order_by(col(Run.name), col(Run.id))))
 
 
 def _record(session: Session, dataset: FrozenVersion, what: str) -> None:

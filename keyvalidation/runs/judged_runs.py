@@ -18,7 +18,7 @@ from keyvalidation.inference.judging import ReplyToJudge, judge_replies
 from keyvalidation.inference.sweep import OnProgress, Progress
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.runs.scoring import FAILED, scored_in_full
-from keyvalidation.runs.stored import count_scores, current_runs, no_runs, scored_replies
+from keyvalidation.runs.stored import count_scores, current_runs, require_runs, scored_replies
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Score
@@ -86,8 +86,7 @@ def judge_stored_runs(
 
     Held-out replies are a new use in the ledger, unless they have been `opened` already.
     """
-    if not (scored := current_runs(project, dataset, request.split).values()):
-        raise no_runs(request.split)
+    scored = require_runs(project, dataset, request.split).values()
     with project.read() as session:
         runs = [run for run in scored if count_scores(session, run.id, col(Score.undecided))]
         require_same_judges(session, runs, request.judged_by)

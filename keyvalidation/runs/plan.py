@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.catalog import Identity
@@ -136,9 +136,7 @@ def voters_refusal(names: Sequence[str]) -> AnswerkeyError:
 
 def _rows(dataset: FrozenVersion, request: RunRequest) -> RowsToAsk:
     if not dataset.manifest["rows"][request.split]:
-        raise AnswerkeyError(
-            f"This dataset has no {request.split} rows. Use the other split.", code="empty_split"
-        )
+        raise no_rows_in(request.split)
     if request.waive_voter and not (request.reason or "").strip():
         raise AnswerkeyError(
             "A waiver needs a reason, which stays on the board.", code="reason_needed"

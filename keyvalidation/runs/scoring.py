@@ -11,13 +11,8 @@ from keyvalidation.checks import SCORER_VERSION, Verdict, check_reply, parse_che
 from keyvalidation.checks.lenient import second_look
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.reading.abstention import ABSTENTION
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
-from keyvalidation.checks.registry import (
-    needs_judge,
-    with_markers,
-    without_decisions,
-)
+from keyvalidation.checks.reading.thinking import said_in
+from keyvalidation.checks.registry import needs_judge, with_markers, without_decisions
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import scorer
 from keyvalidation.grading.grade import Grade, grade
@@ -91,16 +86,8 @@ def _pool(found: Verdict, reply: str, suspicion: str | None) -> Pool:
         return Pool.MENTIONED if found.near else Pool.CREDITED
     if found.undecided:
         return Pool.NEAR if found.near else Pool.FAR
-    is_unread = found.verdict == "unreadable" and not _says_nothing(reply)
+    is_unread = found.verdict == "unreadable" and said_in(reply)
     return Pool.UNREAD if suspicion or is_unread else Pool.WRONG
-
-
-def _says_nothing(reply: str) -> bool:
-    try:
-        without_thinking(reply)
-    except Unreadable:
-        return True
-    return False
 
 
 def is_open(score: Score) -> bool:

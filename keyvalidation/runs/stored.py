@@ -42,29 +42,27 @@ def scored_replies(
         select(Run, Score, Reply)
         .join(Score, col(Score.run_id) == Run.id)
         .outerjoin(Reply, col(Reply.id) == Score.reply_id)
-        .where(*_chosen(dataset, split, attempts), *conditions)
+        .where(*on_board(dataset, split, attempts=attempts), *conditions)
         .order_by(col(Score.row), col(Run.name), col(Score.repeat))
     )
     return (ScoredReply(*found) for found in session.exec(query.execution_options(yield_per=1000)))
 
 
-def on_board(dataset: FrozenVersion, split: str, with_tries: bool = False) -> list[Any]:
-    """Return the conditions on a run that its name stands for it, and that it is no quick try."""
-    least = 0 if with_tries else dataset.manifest["rows"][split]
-    return [
-        Run.dataset == dataset.digest,
-        Run.split == split,
-        col(Run.shelved).is_(False),
-        Run.rows >= least,
-    ]
-
-
-def _chosen(
-    dataset: FrozenVersion, split: str, attempts: Collection[int] | None, with_tries: bool = False
+def on_board(
+    dataset: FrozenVersion,
+    split: str,
+    with_tries: bool = False,
+    attempts: Collection[int] | None = None,
 ) -> list[Any]:
-    if attempts is None:
-        return on_board(dataset, split, with_tries)
-    return [Run.dataset == dataset.digest, Run.split == split, col(Run.id).in_(attempts)]
+    """Return the conditions on a run that its name stands for it, and that it is no quick try.
+
+    With `attempts`, the condition is only that it is one of those.
+    """
+    own = [Run.dataset == dataset.digest, Run.split == split]
+    if attempts is not None:
+        return [*own, col(Run.id).in_(attempts)]
+    least = 0 if with_tries else dataset.manifest["rows"][split]
+    return [*own, col(Run.shelved).is_(False), Run.rows >= least]
 
 
 def current_runs(
@@ -75,7 +73,7 @@ def current_runs(
     with_tries: bool = False,
 ) -> dict[str, Run]:
     """Return the runs with no judges or the latest ones, their scores brought up to date."""
-    query = select(Run).where(*_chosen(dataset, split, attempts, with_tries))
+    query = select(Run).where(*on_board(dataset, split, with_tries, attempts))
     with project.read() as session:
         runs = session.exec(query.order_by(col(Run.id))).all()
         decided = last_decision(session, dataset.task)
@@ -117,6 +115,12 @@ def count_scores(session: Session, run_id: int, *conditions: Any) -> int:
 
 def no_runs(split: str) -> AnswerkeyError:
     return AnswerkeyError(f"No model has been scored on the {split} rows.", code="no_runs")
+
+
+def require_runs(project: Project, dataset: FrozenVersion, split: str) -> dict[str, Run]:
+    if not (runs := current_runs(project, dataset, split)):
+        raise no_runs(split)
+    return runs
 
 
 def run_names(project: Project, dataset: FrozenVersion) -> dict[str, str]:

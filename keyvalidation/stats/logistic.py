@@ -8,15 +8,11 @@ from keyvalidation.stats.table import Floats
 _STEPS = 50
 
 
-def _chance(log_odds: Floats) -> Floats:
-    return np.asarray(expit(log_odds), float)
-
-
 def fit_logistic(design: Floats, outcomes: Floats, means: Floats, spreads: Floats) -> Floats:
     """`means` and `spreads` are those of each weight's prior."""
     weights, precision = means.copy(), 1 / spreads**2
     for _ in range(_STEPS):
-        chances = _chance(design @ weights)
+        chances = expit(design @ weights)
         curvature = (design.T * (chances * (1 - chances))) @ design + np.diag(precision)
         slope = design.T @ (outcomes - chances) - precision * (weights - means)
         step = np.linalg.solve(curvature, slope)

@@ -1,9 +1,11 @@
 """A rate over clusters, from arrays."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from keyvalidation.stats.estimate import Estimate, clustered_rate, effective_size, rate_on
-from keyvalidation.stats.table import Codes, Floats, renumbered
+from keyvalidation.stats.table import Codes, Floats, coded, renumbered
 
 
 def mean_rate(
@@ -14,6 +16,12 @@ def mean_rate(
     weights = np.ones(len(scores)) if weights is None else weights
     sums = np.bincount(owner, weights * scores).tolist(), np.bincount(owner, weights).tolist()
     return clustered_rate(list(zip(*sums, strict=True)), most)
+
+
+def grouped_rate(outcomes: Sequence[tuple[str, bool]]) -> Estimate:
+    """The share of outcomes that are true. Each comes with the name of its cluster."""
+    scores = np.array([is_true for _, is_true in outcomes], dtype=float)
+    return mean_rate(scores, coded(group for group, _ in outcomes))
 
 
 def agreement_rate(agreeing: Floats, clusters: Codes, most: float) -> tuple[Estimate, float]:

@@ -86,13 +86,11 @@ def intervals(
     tail = _tail(int(clusters.max()) + 1, len(clusters))
     lower, upper = np.concatenate(draws, axis=2)
     lows, highs = np.nanquantile(lower, tail, axis=1), np.nanquantile(upper, 1 - tail, axis=1)
-    return [_holding(*each) for each in zip(values, lows, highs, strict=True)]
-
-
-def _holding(value: float, low: float | None, high: float | None) -> Estimate:
-    """The prior keeps draws off 0 and 1, so the interval is stretched to hold an extreme value."""
-    assert low is not None and high is not None
-    return Estimate(float(value), float(min(low, value)), float(max(high, value)))
+    # The prior keeps draws off 0 and 1, so an interval is stretched to hold an extreme value.
+    return [
+        Estimate(float(value), float(min(low, value)), float(max(high, value)))
+        for value, low, high in zip(values, lows, highs, strict=True)
+    ]
 
 
 def _weights(mass: Floats, draws: int, generator: np.random.Generator) -> Floats:

@@ -607,7 +607,7 @@ def test_a_damaged_record_is_read_or_cleanly_refused_by_every_format(record, dat
     for each in FORMATS.values() if isinstance(fields, dict) else ():
         assert each.recognises(fields) in (True, False)
         try:
-            entries = list(each.entries(fields, None))
+            entries = list(each.entries(fields))
         except AnswerkeyError as error:
             assert error.code == "no_chat"
             continue

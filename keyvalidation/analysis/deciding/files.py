@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +10,11 @@ from pathlib import Path
 from sqlmodel import Session, col
 
 from keyvalidation.analysis.deciding.open_answers import (
+    AnswerName,
     AnswerToRow,
     answer_in,
     draw_sample,
     open_answers,
-    require_runs,
 )
 from keyvalidation.checks.base import WHOLE, KeyedCheck
 from keyvalidation.checks.expected import expected_by
@@ -34,7 +34,7 @@ from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
 from keyvalidation.runs.judged_runs import require_same_judges
 from keyvalidation.runs.scoring import UNDECIDED, scored_in_full
-from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
+from keyvalidation.runs.stored import ScoredReply, current_runs, require_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ActKind, Run
@@ -47,7 +47,7 @@ from keyvalidation.wording import counted, quoted
 COLUMNS = ("id", "question", "expected", "reply", "correct", "model", "repeat", "code")
 _RIGHT = {"true", "yes", "y", "1", "1.0", "correct", "right", "wahr", "vrai", "是", "对"}
 _WRONG = {"false", "no", "n", "0", "0.0", "incorrect", "wrong", "falsch", "faux", "否", "错"}
-_Name = tuple[str, str]  # a row, and the form of an answer to it
+_Verdicts = dict[AnswerName, bool]
 
 
 @dataclass(frozen=True)
@@ -123,16 +123,16 @@ def read_decisions(
             session, dataset, split, col(Run.name).in_(runs), access=UNSHOWN
         ):
             stored[each.score.row] += [each] if each.reply else []
-        answers: dict[_Name, AnswerToRow] = {}
-        said: dict[_Name, list[bool]] = defaultdict(list)
+        answers: dict[AnswerName, AnswerToRow] = {}
+        said: dict[AnswerName, list[bool]] = defaultdict(list)
         stale = 0
         for line in lines:
             with line.blamed():
                 if (is_right := _verdict(line)) is None:
                     continue
                 if answer := _answer_on(line, rows, stored, list(runs), split):
-                    answers[name := (answer.row.id, answer.stated.answer_hash)] = answer
-                    said[name].append(is_right)
+                    answers[answer.name] = answer
+                    said[answer.name].append(is_right)
                 stale += answer is None
         if stale and not said:
             raise AnswerkeyError(
@@ -145,15 +145,16 @@ def read_decisions(
                 f'{file.name} decides nothing. Write yes or no in its column "correct".',
                 code="nothing_decided",
             )
-        tied = [name for name, own in said.items() if 2 * sum(own) == len(own)]
-        verdicts = {
-            name: 2 * sum(own) > len(own) for name, own in said.items() if 2 * sum(own) != len(own)
-        }
-        if judge:
-            shown = find_model(project, judge).identity.shown
-            decided, changed = _store_findings(session, dataset, rows, stored, verdicts, shown), 0
+        tied = {name for name, own in said.items() if 2 * sum(own) == len(own)}
+        verdicts = {name: 2 * sum(own) > len(own) for name, own in said.items() if name not in tied}
+        if judge:  # which takes only what the rules left undecided
+            shown, changed = find_model(project, judge).identity.shown, 0
+            left = (each for own in stored.values() for each in own if each.score.pool in UNDECIDED)
+            undecided = (answer_in(rows[each.score.row], each) for each in left)
+            decided = _store_findings(session, dataset.task, undecided, verdicts, shown)
         else:
-            decided, changed = _store(session, dataset, answers, verdicts, file.name)
+            given = ((answers[name], is_right) for name, is_right in verdicts.items())
+            decided, changed = _store(session, dataset.task, given, file.name)
     current_runs(project, dataset, split)
     named = [] if is_held_out(split) else sorted({row for row, _ in tied})
     blank = len(lines) - sum(map(len, said.values())) - stale
@@ -233,52 +234,34 @@ def _is_start_of(shown: str, answer: AnswerToRow) -> bool:
 
 
 def _store(
-    session: Session,
-    dataset: FrozenVersion,
-    answers: dict[_Name, AnswerToRow],
-    verdicts: dict[_Name, bool],
-    file: str,
+    session: Session, task: str, verdicts: Iterable[tuple[AnswerToRow, bool]], file: str
 ) -> tuple[int, int]:
-    before, new, changed = DecidedAnswers(session, dataset.task), [], 0
-    for (name, form), is_right in verdicts.items():
-        row, stated = answers[name, form].row, answers[name, form].stated
-        earlier = before.latest(name, basis_of(row.item, row.check), form)
+    before, new, changed = DecidedAnswers(session, task), [], 0
+    for answer, is_right in verdicts:
+        row, stated = answer.row, answer.stated
+        earlier = before.latest(row.id, basis_of(row.item, row.check), stated.answer_hash)
         if not earlier or earlier.correct != is_right:
             changed += earlier is not None
-            new.append(AnswerVerdict(name, row.item, row.check, stated, is_right))
+            new.append(AnswerVerdict(row.id, row.item, row.check, stated, is_right))
     if new:
-        act = begin_act(
-            session,
-            task_id_of(session, dataset.task),
-            ActKind.DECISION_FILE,
-            details={"file": file},
-        )
-        add_verdicts(session, dataset.task, act, new, "file")
-        add_history(session, dataset.task, "decided", f"{counted(len(new), 'answer')}, by file")
+        task_id = task_id_of(session, task)
+        act = begin_act(session, task_id, ActKind.DECISION_FILE, details={"file": file})
+        add_verdicts(session, task, act, new, "file")
+        add_history(session, task, "decided", f"{counted(len(new), 'answer')}, by file")
     return len(new), changed
 
 
 def _store_findings(
-    session: Session,
-    dataset: FrozenVersion,
-    rows: dict[str, FrozenRow],
-    stored: dict[str, list[ScoredReply]],
-    verdicts: dict[_Name, bool],
-    judge: str,
+    session: Session, task: str, answers: Iterable[AnswerToRow], verdicts: _Verdicts, judge: str
 ) -> int:
-    """A judge takes only what the rules left undecided."""
-    decided, used = DecidedAnswers(session, dataset.task), set()
-    for each in (each for own in stored.values() for each in own if each.score.pool in UNDECIDED):
-        answer = answer_in(rows[each.score.row], each)
-        name = (answer.row.id, answer.stated.answer_hash)
+    decided, used = DecidedAnswers(session, task), set()
+    for answer in answers:
+        each, name = answer.replies[0], answer.name
         if each.reply and name in verdicts and isinstance(answer.check, KeyedCheck):
             require_same_judges(session, [each.run], judge)
             each.run.judged_by, findings = judge, {WHOLE: verdicts[name]}
-            each.score.sqlmodel_update(
-                scored_in_full(answer.row, each.run, each.reply.text, findings, decided)
-            )
+            fields = scored_in_full(answer.row, each.run, each.reply.text, findings, decided)
+            each.score.sqlmodel_update(fields)
             used.add(name)
-    add_history(
-        session, dataset.task, "judged", f"{counted(len(used), 'answer')}, as {judge} recorded"
-    )
+    add_history(session, task, "judged", f"{counted(len(used), 'answer')}, as {judge} recorded")
     return len(used)

@@ -1,10 +1,10 @@
 """The distinct answers that wait for people, in the order in which to decide them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from sqlmodel import Session, col
+from sqlmodel import col
 
 from keyvalidation.analysis.deciding.sample import (
     LEAST_SAMPLE,
@@ -20,13 +20,14 @@ from keyvalidation.datasets.unshown import rules_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import StatedAnswer, stated_answer
 from keyvalidation.runs.scoring import is_open
-from keyvalidation.runs.stored import ScoredReply, current_runs, no_runs, scored_replies
+from keyvalidation.runs.stored import ScoredReply, require_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ReplyDraw, Run
 from keyvalidation.tasks.access import Access
 
 _CODE_LENGTH = 10
+AnswerName = tuple[str, str]  # a row, and the form of an answer to it
 
 
 @dataclass
@@ -43,6 +44,10 @@ class AnswerToRow:
     def code(self) -> str:
         return code_of(self.stated.answer_hash)
 
+    @property
+    def name(self) -> AnswerName:
+        return self.row.id, self.stated.answer_hash
+
 
 def code_of(form: str) -> str:
     """Name an answer in a way that gives away no model."""
@@ -54,12 +59,6 @@ def answer_in(row: FrozenRow, scored: ScoredReply) -> AnswerToRow:
     assert scored.reply
     check = parse_check(with_markers(row.check, scored.run.markers))
     return AnswerToRow(row, check, stated_answer(check, scored.reply.text), [scored])
-
-
-def require_runs(project: Project, dataset: FrozenVersion, split: str) -> dict[str, Run]:
-    if not (runs := current_runs(project, dataset, split)):
-        raise no_runs(split)
-    return runs
 
 
 def draw_sample(
@@ -104,14 +103,14 @@ def open_answers(
     with project.read() as session:
         draw = find_draw(session, dataset, split)
         order, drawn = (draw.order, size or draw.size) if draw else ("", 0)
-        waiting = list(_waiting(session, dataset, split, access, runs, order, drawn))
-    waiting = [each for each in waiting if each[1] or not size]
+        replies = scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access)
+        waiting = [each for each in _waiting(replies, order, drawn) if each[1] or not size]
     names = {scored.score.row for scored, _ in waiting}
     rows = {row.id: row for row in dataset.rows(split, access) if row.id in names}
-    found: dict[tuple[str, str], AnswerToRow] = {}
+    found: dict[AnswerName, AnswerToRow] = {}
     for scored, in_sample in waiting:
         new = answer_in(rows[scored.score.row], scored)
-        answer = found.setdefault((new.row.id, new.stated.answer_hash), new)
+        answer = found.setdefault(new.name, new)
         answer.in_sample |= in_sample
         if answer is not new:
             answer.replies.append(scored)
@@ -124,17 +123,11 @@ def open_answers(
 
 
 def _waiting(
-    session: Session,
-    dataset: FrozenVersion,
-    split: str,
-    access: Access | None,
-    runs: dict[str, Run],
-    order: str,
-    size: int,
+    replies: Iterable[ScoredReply], order: str, size: int
 ) -> Iterator[tuple[ScoredReply, bool]]:
     """Each reply that waits, and whether it is in the sample."""
     by_run: dict[int, list[ScoredReply]] = defaultdict(list)
-    for each in scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access):
+    for each in replies:
         if each.reply:
             by_run[each.run.id].append(each)
     for own in by_run.values():

@@ -64,17 +64,19 @@ class SampledPool:
 
 
 @dataclass(frozen=True)
-class Correction:
-    """For each row: the replies that people would find right, and those that the sample cannot tell.
+class RowMarks:
+    """Each row's share of right replies, at least and at most.
 
-    The other three are as in `RowMarks`.
+    Where a sample stands in for replies, `below` and `above` are the margins of its draw on the mean,
+    and `scatter` is the variance that those replies have about the sample's rate.
     """
 
-    hits: Floats
-    unknown: Floats
-    below: float
-    above: float
-    scatter: float
+    least: Floats
+    most: Floats
+    is_corrected: bool = False
+    below: float = 0
+    above: float = 0
+    scatter: float = 0
 
 
 @dataclass(frozen=True)
@@ -88,12 +90,14 @@ class _Part:
 class DecidedSample:
     parts: list[_Part]
 
-    def applied_to(self, rows: Mask, shares: Floats) -> Correction:
-        """Correct the marks on `rows`. `shares` has the part of their mean that one reply makes up.
+    def applied_to(self, rows: Mask, mass: Floats, asked: Floats) -> RowMarks:
+        """Correct the marks on `rows`. Each has its weight in `mass`, and its replies in `asked`.
 
         The errors of rules and judges are taken to be the same on these rows as on the others.
         Undecided replies are not: only the sample's replies to these rows speak for them.
         """
+        shares = mass / asked / mass[rows].sum()  # the part of the mean that one reply makes up
+        # For each row: the replies that people would find right, and those that the sample cannot tell.
         hits, unknown = np.zeros((2, len(rows)))
         below = above = scatter = 0.0
         for part in self.parts:
@@ -111,7 +115,7 @@ class DecidedSample:
             below = hypot(below, weights[rest].sum() * (rate.value - rate.low))
             above = hypot(above, weights[rest].sum() * (rate.high - rate.value))
             scatter += float((weights[rest] ** 2).sum()) * rate.value * (1 - rate.value)
-        return Correction(hits, unknown, below, above, scatter)
+        return RowMarks(hits / asked, (hits + unknown) / asked, True, below, above, scatter)
 
 
 @dataclass(frozen=True)

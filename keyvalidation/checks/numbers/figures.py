@@ -139,7 +139,7 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
             statements = [each for each in statements if not found and each.is_sum]
         every += found
         is_stated = not (plain.endswith("?") or _SUPPOSES.match(plain) or declines_in(plain))
-        if is_stated and (own := _given(found)):
+        if is_stated and (own := [each for each in found if not each.is_aside]):
             concludes = bool(_CONCLUDES.match(plain) or _CORRECTS.match(plain))
             statements.append(_Statement(own, concludes, is_sum))
     statements = _of_the_sort_asked_for(statements, question.asks_when)
@@ -268,10 +268,6 @@ def _figure(
         is_introduced=previous in _INTRODUCES,
         on_topic=len(_topic(tokens.texts(clause, end)) & question.topic),
     )
-
-
-def _given(figures: Sequence[Figure]) -> list[Figure]:
-    return [each for each in figures if not each.is_aside]
 
 
 def _of_the_sort_asked_for(statements: list[_Statement], asks_when: bool) -> list[_Statement]:

@@ -65,7 +65,9 @@ def read_number(passage: Passage) -> Quantity:
             raise Unreadable("the answer is an equation, not a number")
         answer = _first_quantity(tokens, equals + 1)
         _check_lead(tokens, equals + 1, answer.start)
-    _check_tail(tokens, answer)
+    _check_next_token(tokens, answer)
+    _check_conclusion(tokens, answer)
+    _check_rest(tokens, answer)
     if passage.found == "bare" and not _stands_alone(tokens, first, answer):
         raise Unreadable("the reply has no answer marker")
     return answer
@@ -154,12 +156,6 @@ def _check_conclusion(tokens: Tokens, answer: Quantity) -> None:
         raise Unreadable("the marker opens the working, which ends in another number")
 
 
-def _check_tail(tokens: Tokens, answer: Quantity) -> None:
-    _check_next_token(tokens, answer)
-    _check_conclusion(tokens, answer)
-    _check_rest(tokens, answer)
-
-
 def _check_measure(tokens: Tokens, answer: Quantity) -> None:
     """The 2 of "2 hours 30 minutes", "2h30" or "2 hours and a half" is only the start of an amount."""
     unit = tokens[answer.end]
@@ -215,23 +211,18 @@ def _check_next_token(tokens: Tokens, answer: Quantity) -> None:
     number_follows = after.kind in ("digits", "hanzi") or (
         quantity_at(tokens, answer.end + 1) is not None
     )
-    explains = token.text in ("-", "—", ":") and _has_equals(tokens, answer.end)
+    explains = token.text in ("-", "—", ":") and "=" in tokens.texts(answer.end, len(tokens))
     if token.text in _RANGE and number_follows and not explains:
         raise Unreadable("the answer is a bound or a range")
     if token.kind in ("digits", "hanzi") and token.text not in "一两":
         raise Unreadable("the reply gives more than one number")
     continues = token.text in OPERATORS and (number_follows or after.text in _IRRATIONAL | {"("})
     degrees = token.text == "^" and after.text == "°"
-    if _is_unknown(tokens, answer.end):
-        raise Unreadable("the answer is an expression, not a number")
-    if continues or token.text in _IRRATIONAL or (token.text in ("+", "^", "…") and not degrees):
+    is_unfinished = token.text in ("+", "^", "…") and not degrees
+    if continues or is_unfinished or token.text in _IRRATIONAL or _is_unknown(tokens, answer.end):
         raise Unreadable("the answer is an expression, not a number")
     if token.text in ("<", ">", "≤", "≥"):
         raise Unreadable("the answer is a bound or a range")
-
-
-def _has_equals(tokens: Tokens, start: int) -> bool:
-    return "=" in tokens.texts(start, len(tokens))
 
 
 def _ends_like_a_value(tokens: Tokens, quantity: Quantity) -> bool:

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
+from itertools import count
 
 from keyvalidation.checks.numbers.tokens import Tokens
 from keyvalidation.checks.reading.unreadable import Unreadable
@@ -138,17 +139,9 @@ def _below_hundred(tokens: Tokens, at: int) -> tuple[int, int] | None:
 
 def spell(value: Fraction) -> str:
     """The shortest exact decimal, or a fraction where there is none."""
-    if value.denominator == 1:
-        return str(value.numerator)
-    places, rest = 0, value.denominator
-    for factor in (2, 5):
-        count = 0
-        while rest % factor == 0:
-            rest, count = rest // factor, count + 1
-        places = max(places, count)
-    if rest != 1:
+    below = value.denominator
+    if below == 1 or 10 ** below.bit_length() % below:  # which divides no power of ten
         return str(value)
-    digits = str(int(abs(value) * 10**places)).rjust(places + 1, "0")
-    return ("-" if value < 0 else "") + (
-        f"{digits[:-places]}.{digits[-places:]}" if places else digits
-    )
+    places = next(n for n in count() if 10**n % below == 0)
+    whole, part = divmod(int(abs(value) * 10**places), 10**places)
+    return f"{'-' if value < 0 else ''}{whole}.{part:0{places}}"

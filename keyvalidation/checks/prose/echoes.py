@@ -25,15 +25,11 @@ def is_an_echo(around: Surroundings) -> bool:
     mention = around.mention
     if not mention.echo or len(around.reply.content) <= mention.last - mention.first + 1:
         return False
-    if not _REPEATS_A_CHOICE.search(around.before + around.rest) and _is_named(around):
+    # It may be quoted as a title or a spelling, as in 'It is spelled "lakh"'.
+    if _QUOTES.search(around.before) and not _REPEATS_A_CHOICE.search(around.before + around.rest):
         return False
     rivals = _rivals(around.answer, around.question)
     return not _chooses(around, rivals) if rivals else _repeats(around)
-
-
-def _is_named(around: Surroundings) -> bool:
-    """Whether it is quoted as a title or a spelling, as in 'It is spelled "lakh"'."""
-    return _QUOTES.search(around.before) is not None
 
 
 def _repeats(around: Surroundings) -> bool:
@@ -67,14 +63,8 @@ def _rivals(own: Sequence[Word], question: Prose) -> set[str]:
     """The words on either side of the question's "or", apart from the answer's own."""
     found = set()
     for place in (*question.places("or"), *question.places("还")):
-        sides = (
-            [
-                word
-                for word in question.words[max(place - 3, 0) : place]
-                if word.form not in FILLING
-            ],
-            [word for word in question.words[place + 1 : place + 4] if word.form not in FILLING],
-        )
-        near = [*sides[0][-1:], *[word for word in sides[1] if word.form != "是"][:1]]
-        found |= {word.form for word in near}
+        before = [word.form for word in question.words[max(place - 3, 0) : place]]
+        after = [word.form for word in question.words[place + 1 : place + 4]]
+        found.update([form for form in before if form not in FILLING][-1:])
+        found.update([form for form in after if form not in FILLING and form != "是"][:1])
     return found - {word.form for word in own}

@@ -219,13 +219,18 @@ def _box_or_line(text: str, box: re.Match[str], markers: re.Pattern[str]) -> Pas
     return boxed
 
 
-def _box(text: str, marker: re.Match[str]) -> Passage:
+def closing_brace(text: str, start: int) -> re.Match[str] | None:
+    """Find the brace that closes a group of LaTeX whose inside begins at `start`."""
     depth = 1
-    for brace in _BRACE.finditer(text, marker.end()):
+    for brace in _BRACE.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)
         if depth == 0:
-            break
-    else:
+            return brace
+    return None
+
+
+def _box(text: str, marker: re.Match[str]) -> Passage:
+    if not (brace := closing_brace(text, marker.end())):
         raise Unreadable("the last box is never closed")
     before = text[max(0, marker.start() - 40) : marker.start()]
     if _DOUBT_BEFORE_BOX.search(before) or _DOUBT_AFTER_BOX.match(text, brace.end()):

@@ -56,6 +56,14 @@ def without_thinking(reply: str) -> str:
     return text
 
 
+def said_in(reply: str) -> str:
+    """The reply without its thinking, or "" if nothing else can be read from it."""
+    try:
+        return without_thinking(reply)
+    except Unreadable:
+        return ""
+
+
 def _end_of_opening(reply: str) -> int:
     """Where thinking ends that can only open a reply, or 0."""
     if (at := reply.rfind(_WITHOUT_TOKENS)) >= 0:

@@ -1,18 +1,14 @@
 """The `abstain` check: the right answer is that there is none."""
 
 import re
-from typing import Literal
+from typing import ClassVar, Literal
 
 from keyvalidation.checks.base import Verdict, undecided
 from keyvalidation.checks.numbers.figures import figures_in
 from keyvalidation.checks.numbers.grammar import read_number
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.reading.markers import Passage
-from keyvalidation.checks.reading.refusals import (
-    declines_in,
-    is_a_refusal,
-    says_nothing_else,
-)
+from keyvalidation.checks.reading.refusals import declines_in, is_a_refusal, says_nothing_else
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.short_answers import AnswerCheck
 from keyvalidation.checks.types.text import is_prose
@@ -27,10 +23,7 @@ _PARAPHRASE = re.compile(
 
 class AbstainCheck(AnswerCheck[str]):
     type: Literal["abstain"] = "abstain"
-
-    @property
-    def key(self) -> str:
-        return ABSTENTION
+    value: ClassVar[str] = ABSTENTION  # type: ignore[misc]
 
     def near_answers(self) -> list[str]:
         return ["0", "CANNOT BE", "I do not know"]

@@ -49,10 +49,6 @@ class ChoiceCheck(AnswerCheck[str]):
         return list(LETTERS[: len(self.options)])
 
     @property
-    def key(self) -> str:
-        return self.value
-
-    @property
     def answers(self) -> tuple[str, ...]:
         return (f"{self.value}. {self.options[LETTERS.index(self.value)]}",)
 
@@ -70,9 +66,6 @@ class ChoiceCheck(AnswerCheck[str]):
         return any(
             "cannot be determined" in text.lower() or is_abstention(text) for text in self.options
         )
-
-    def accepts(self, value: str) -> bool:
-        return value == self.value
 
     def read(self, passage: Passage) -> str:
         if passage.text in self._letters:

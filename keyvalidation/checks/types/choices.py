@@ -48,9 +48,6 @@ class ChoicesCheck(AnswerCheck[str]):
     def mentions_the_key(self, text: str) -> bool:
         return all(re.search(rf"(?<![A-Za-z]){each}(?![A-Za-z])", text) for each in self.value)
 
-    def accepts(self, value: str) -> bool:
-        return value == self.key
-
     def read(self, passage: Passage) -> str:
         if not (letters := letters_in(passage.text, len(self.options))):
             raise Unreadable("the answer is not a list of options' letters")

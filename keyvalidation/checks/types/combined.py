@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -11,17 +10,13 @@ from pydantic import BaseModel, Field, model_validator
 from keyvalidation.checks.base import Check, Verdict, undecided
 
 _MAX_DEPTH = 4
+_WEIGHTING = {"weight", "critical"}
 
 
-class _Weighting(BaseModel):
+class WeightedCheck(BaseModel, defer_build=True):
+    check: Check
     weight: float = Field(default=1, gt=0, allow_inf_nan=False)
     critical: bool = False
-
-
-@dataclass(frozen=True)
-class WeightedCheck:
-    check: Check
-    weighting: _Weighting
 
 
 class CombinedCheck(Check):
@@ -37,14 +32,11 @@ class CombinedCheck(Check):
 
     @cached_property
     def members(self) -> list[WeightedCheck]:
-        own = _Weighting.model_fields
-        return [
-            WeightedCheck(
-                self.parse_part({name: value for name, value in part.items() if name not in own}),
-                _Weighting(**part),
-            )
-            for part in self.parts
-        ]
+        members = []
+        for part in self.parts:
+            spec = {name: value for name, value in part.items() if name not in _WEIGHTING}
+            members.append(WeightedCheck.model_validate(part | {"check": self.parse_part(spec)}))
+        return members
 
     @model_validator(mode="after")
     def _has_valid_parts(self) -> Self:
@@ -55,7 +47,7 @@ class CombinedCheck(Check):
     def for_row(self, context: str | None, markers: tuple[str, ...]) -> Self:
         parts = [
             part.check.for_row(context, markers).to_json()
-            | part.weighting.model_dump(exclude_defaults=True)
+            | part.model_dump(include=_WEIGHTING, exclude_defaults=True)
             for part in self.members
         ]
         return self.model_validate({**self.to_json(), "parts": parts})
@@ -63,9 +55,9 @@ class CombinedCheck(Check):
     def apply(self, reply: str) -> Verdict:
         verdicts = [(part, part.check.apply(reply)) for part in self.members]
         failed = [(part, verdict) for part, verdict in verdicts if verdict.verdict != "correct"]
-        total = sum(part.weighting.weight for part in self.members)
-        share = 1 - sum(part.weighting.weight for part, _ in failed) / total
-        critical = [entry for entry in failed if entry[0].weighting.critical]
+        total = sum(part.weight for part in self.members)
+        share = 1 - sum(part.weight for part, _ in failed) / total
+        critical = [entry for entry in failed if entry[0].critical]
         answer = f"{share:.0%} of the check"
         if not critical and share >= self.pass_at - 1e-9:
             return Verdict(
@@ -80,7 +72,7 @@ class CombinedCheck(Check):
         reason = (
             f"{'the critical' if critical else 'the'} {part.check.type} part fails: {first.reason}"
         )
-        open_weight = sum(part.weighting.weight for part, each in failed if each.undecided)
+        open_weight = sum(part.weight for part, each in failed if each.undecided)
         could_pass = share + open_weight / total >= self.pass_at - 1e-9
         if open_weight and could_pass and all(each.undecided for _, each in critical):
             return undecided(next(each.reason for _, each in failed if each.undecided), None, None)

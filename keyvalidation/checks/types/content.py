@@ -6,9 +6,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from keyvalidation.checks.base import Verdict, judged
+from keyvalidation.checks.base import Verdict, WholeCheck, judged
 from keyvalidation.checks.prose.words import UNSPACED
-from keyvalidation.checks.whole import WholeCheck
 
 _SPACED_LETTER = rf"[^\W_{UNSPACED}]"
 _QUOTATION = re.compile(r'"([^"\n]{1,2000}+)"|“([^“”]{1,2000}+)”|「([^「」]{1,2000}+)」')

@@ -37,10 +37,6 @@ class DateCheck(AnswerCheck[datetime.date]):
     value: datetime.date
     order: Literal["day first", "month first"] | None = None
 
-    @property
-    def key(self) -> str:
-        return self.value.isoformat()
-
     def near_answers(self) -> list[str]:
         last = calendar.monthrange(self.value.year, self.value.month)[1]
         other = self.value.replace(day=self.value.day % last + 1).isoformat()

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field, JsonValue, field_validator
 
-from keyvalidation.checks.base import MarkedCheck, Verdict, judged
+from keyvalidation.checks.base import MarkedCheck, Verdict, WholeCheck, judged
 from keyvalidation.checks.numbers.numerals import spell
 from keyvalidation.checks.reading.embedded_json import (
     ABSENT,
@@ -22,10 +22,8 @@ from keyvalidation.checks.reading.embedded_json import (
 )
 from keyvalidation.checks.reading.markers import find_field, find_stated
 from keyvalidation.checks.reading.markup import fold
-from keyvalidation.checks.reading.thinking import without_thinking
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.types.number import written_number
-from keyvalidation.checks.whole import WholeCheck
 from keyvalidation.hashing import canonical
 
 _ANOTHER = "another value"
@@ -109,13 +107,9 @@ class JsonValueCheck(MarkedCheck):
     def key(self) -> str:
         return json.dumps(self.value, ensure_ascii=False)
 
-    def apply(self, reply: str) -> Verdict:
-        try:
-            text = without_thinking(reply)
-            field = find_field(text, self.markers)
-            found = Embedded(*field) if field else self._main(text)
-        except Unreadable as why:
-            return Verdict("unreadable", None, None, str(why))
+    def judge(self, text: str) -> Verdict:
+        field = find_field(text, self.markers)
+        found = Embedded(*field) if field else self._main(text)
         faults = dict(self._faults(self.value, found.value, ()))
         if any(faults.values()) and isinstance(found.value, dict) and "answer" in found.value:
             inner = dict(self._faults(self.value, found.value["answer"], ()))

@@ -55,10 +55,6 @@ class LabelCheck(AnswerCheck[str]):
         _require_known([self.value], self.labels)
         return self
 
-    @property
-    def key(self) -> str:
-        return self.value
-
     def near_answers(self) -> list[str]:
         return [label for label in self.labels if label != self.value][:3]
 
@@ -75,9 +71,6 @@ class LabelCheck(AnswerCheck[str]):
     def mentions_the_key(self, text: str) -> bool:
         return _names(text, self.value)
 
-    def accepts(self, value: str) -> bool:
-        return value == self.value
-
 
 class LabelsCheck(AnswerCheck[str]):
     type: Literal["labels"] = "labels"
@@ -91,10 +84,10 @@ class LabelsCheck(AnswerCheck[str]):
 
     @property
     def key(self) -> str:
-        return self._in_order(self.value)
+        return _in_order(self.value)
 
     def near_answers(self) -> list[str]:
-        return [self._in_order(set(self.value) ^ {label}) for label in self.labels[:3]]
+        return [_in_order(set(self.value) ^ {label}) for label in self.labels[:3]]
 
     def right_replies(self) -> list[str]:
         return reply_formats(", ".join(self.value) or NO_LABELS)
@@ -110,13 +103,11 @@ class LabelsCheck(AnswerCheck[str]):
                     chosen.add(known[form])
                 elif label_form(passage.text) != label_form(NO_LABELS):
                     raise Unreadable("the answer names something that is not a label")
-        return self._in_order(chosen)
+        return _in_order(chosen)
 
     def mentions_the_key(self, text: str) -> bool:
         return bool(self.value) and all(_names(text, each) for each in self.value)
 
-    def accepts(self, value: str) -> bool:
-        return value == self.key
 
-    def _in_order(self, chosen: Iterable[str]) -> str:
-        return canonical(sorted(set(chosen)))
+def _in_order(chosen: Iterable[str]) -> str:
+    return canonical(sorted(set(chosen)))

@@ -90,10 +90,6 @@ class NumberCheck(AnswerCheck[Quantity]):
         return text
 
     @property
-    def key(self) -> str:
-        return self.value
-
-    @property
     def answers(self) -> tuple[str, ...]:
         return (f"{self.value}, give or take {self.tolerance}" if self.tolerance else self.value,)
 

@@ -5,8 +5,7 @@ from typing import Any, Literal
 
 from pydantic import field_validator
 
-from keyvalidation.checks.base import Verdict, judged
-from keyvalidation.checks.whole import WholeCheck
+from keyvalidation.checks.base import Verdict, WholeCheck, judged
 
 
 @lru_cache(maxsize=256)

@@ -4,11 +4,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from keyvalidation.checks.base import Verdict
+from keyvalidation.checks.base import Verdict, WholeCheck
 from keyvalidation.checks.questions import Findings, JudgeQuestion
-from keyvalidation.checks.reading.thinking import without_thinking
-from keyvalidation.checks.reading.unreadable import Unreadable
-from keyvalidation.checks.whole import WholeCheck
+from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.wording import quoted
 
@@ -41,23 +39,15 @@ class RubricCheck(WholeCheck):
 
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         """A question for each criterion, or none for a reply that is empty apart from its thinking."""
-        try:
-            response = without_thinking(reply).strip()[:max_length]
-        except Unreadable:
+        if not (response := said_in(reply).strip()[:max_length]):
             return {}
         example = [
             ("Example of a good response", each) for each in self.passes[: self.show_example]
         ]
         data = [("Input", asked), *example, ("Response", response)]
-        return {
-            each.text: JudgeQuestion.on_criterion(data, each.text)
-            for each in self.criteria
-            if response
-        }
+        return {each.text: JudgeQuestion.on_criterion(data, each.text) for each in self.criteria}
 
     def judge(self, text: str) -> Verdict:
-        if not text.strip():
-            raise Unreadable("the reply is empty")
         met = self.met or {}
         if any(each.text not in met for each in self.criteria):
             raise AnswerkeyError(

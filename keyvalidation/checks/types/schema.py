@@ -6,12 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from keyvalidation.checks.base import Verdict, judged
+from keyvalidation.checks.base import Verdict, WholeCheck, judged
 from keyvalidation.checks.bounded import OutOfTime, call_in_time
 from keyvalidation.checks.reading.embedded_json import main_json
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.types.pattern import compiled
-from keyvalidation.checks.whole import WholeCheck
 
 
 class JsonCheck(WholeCheck):

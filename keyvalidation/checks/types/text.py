@@ -56,10 +56,6 @@ class TextCheck(AnswerCheck[Wording]):
         return value
 
     @property
-    def key(self) -> str:
-        return self.value
-
-    @property
     def answers(self) -> tuple[str, ...]:
         return (self.value, *self.aliases)
 

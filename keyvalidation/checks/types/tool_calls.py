@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from keyvalidation.checks.base import Verdict, judged
+from keyvalidation.checks.base import Verdict, WholeCheck, judged
 from keyvalidation.checks.reading.embedded_json import (
     Embedded,
     is_disowned,
@@ -16,7 +16,6 @@ from keyvalidation.checks.reading.embedded_json import (
 )
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.types.fields import same_value
-from keyvalidation.checks.whole import WholeCheck
 
 MAX_CALLS = 50
 

@@ -16,7 +16,7 @@ from keyvalidation.datasets.exports import (
     sheets,
 )
 from keyvalidation.datasets.exports.bundle import Bundle
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.files import require_empty, staged, write_files
 from keyvalidation.splits import DEV
@@ -58,9 +58,7 @@ def _bundle(
 ) -> Bundle:
     bundle = Bundle(dataset, name, split, list(dataset.whole().rows(split, access)))
     if not bundle.rows:
-        raise AnswerkeyError(
-            f"This dataset has no {split} rows. Use the other split.", code="empty_split"
-        )
+        raise no_rows_in(split)
     FORMATS[name](bundle)
     return bundle
 

@@ -5,10 +5,10 @@ import io
 from keyvalidation.datasets.exports.bundle import Bundle, plain_fields
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
-from keyvalidation.intake.writing import defused, legal_in_xml, table_bytes
+from keyvalidation.intake.writing import MOST_IN_A_CELL, defused, legal_in_xml, table_bytes
 
 _COLUMNS = "id input context options tools response a b key stratum weight group check prompt canary".split()
-_MOST_IN_A_CELL, _MOST_ROWS = 32_767, 1_048_575
+_MOST_ROWS = 1_048_575
 _NOT_SCORED = "Nothing here scores a reply. `check` and `prompt` are JSON text."
 
 
@@ -61,7 +61,7 @@ def write_xlsx(bundle: Bundle) -> None:
     sheet.append(columns)
     for row in rows:
         fitting = [
-            legal_in_xml(each)[:_MOST_IN_A_CELL] if isinstance(each, str) else each for each in row
+            legal_in_xml(each)[:MOST_IN_A_CELL] if isinstance(each, str) else each for each in row
         ]
         altered += fitting != row
         sheet.append([as_text(each) if isinstance(each, str) else each for each in fitting])
@@ -70,7 +70,7 @@ def write_xlsx(bundle: Bundle) -> None:
     bundle.files[f"{bundle.split}.xlsx"] = buffer.getvalue()
     bundle.note(
         altered,
-        f"a cell was cut at {_MOST_IN_A_CELL:,} characters, or had a control character replaced.",
+        f"a cell was cut at {MOST_IN_A_CELL:,} characters, or had a control character replaced.",
     )
     bundle.notes.append(_NOT_SCORED)
     bundle.describe(f"Open {bundle.split}.xlsx.")

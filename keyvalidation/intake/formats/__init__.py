@@ -15,7 +15,7 @@ from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.otel import OpenTelemetryFormat
 from keyvalidation.intake.formats.sharegpt import ShareGPTFormat
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.grid import no_such_columns
+from keyvalidation.intake.reading.grid import require_columns
 from keyvalidation.intake.reading.records import AnyOf, Origin, Record, has_columns
 from keyvalidation.wording import listed
 
@@ -52,9 +52,10 @@ class LogReader:
         """
         require_known("format", name, [*FORMATS, PLAIN])
         self.file, self.question, self.forced = file, question, name is not None
+        formats = FORMATS | {LabelStudioFormat.name: LabelStudioFormat(question, form)}
         self.candidates = [
             each
-            for each in FORMATS.values()
+            for each in formats.values()
             if (each.name == name if name else each.brings_labels or not mapped)
         ]
         self.form = form
@@ -74,10 +75,7 @@ class LogReader:
             for record in self._converted(own):
                 if not checked and not record.problem:
                     checked = True
-                    if not has_columns(list(record.fields), needs):
-                        raise no_such_columns(
-                            record.where, list(record.fields), needs, "unmapped_column"
-                        )
+                    require_columns(record, needs, "unmapped_column")
                 yield record
 
     def _unwrapped(self, records: Iterable[Record], needs: Sequence[str]) -> Iterator[Record]:
@@ -101,16 +99,12 @@ class LogReader:
         for record in records:
             if not (record.problem or is_decided):
                 found, is_decided = self._recognise(record), True
+            entries: list[LogEntry] = []
             try:
-                entries = (
-                    None
-                    if record.problem or not found
-                    else list(self._entries(found, record.fields))
-                )
+                entries += found.entries(record.fields) if found and not record.problem else ()
             except AnswerkeyError as error:
                 record.reject(error)
-                entries = None
-            if entries is None:
+            if record.problem or not found:
                 yield record
                 continue
             self.skipped += not entries
@@ -125,13 +119,6 @@ class LogReader:
                 fallbacks.clear()
         for record, entry in fallbacks:
             yield from self._taken(record, entry)
-
-    def _entries(self, found: LogFormat, fields: Fields) -> Iterator[LogEntry]:
-        return (
-            found.form_entries(fields, self.form)
-            if self.form
-            else found.entries(fields, self.question)
-        )
 
     def _recognise(self, record: Record) -> LogFormat | None:
         for each in self.candidates:

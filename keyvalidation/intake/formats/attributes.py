@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 from keyvalidation.intake.formats.base import Fields, as_object, is_blank
+from keyvalidation.intake.formats.parts import CallPart
 from keyvalidation.intake.formats.requests import split_transcript
 from keyvalidation.intake.formats.roles import with_role
 from keyvalidation.intake.formats.tools import as_tool
@@ -137,8 +138,8 @@ def _part(part: Any) -> Fields:
 
 def _call(call: Any) -> Fields:
     function = at(call, "function") or call
-    named = {"name": at(function, "name"), "arguments": as_text(at(function, "arguments"))}
-    return {"id": at(call, "id"), "type": "function", "function": named}
+    arguments = as_text(at(function, "arguments"))
+    return CallPart(at(call, "id"), at(function, "name"), arguments).in_openai_layout()
 
 
 def _openinference_tool(given: Any) -> Any:

@@ -1,7 +1,7 @@
 """What a log format must say about itself."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -48,12 +48,8 @@ class LogFormat(ABC):
     def recognises(self, fields: Fields) -> bool: ...
 
     @abstractmethod
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         """The items in a record: none if it is not about a chat, several if it is a batch."""
-
-    def form_entries(self, fields: Fields, questions: Sequence[str]) -> Iterator[LogEntry]:
-        """The same, for a task whose form asks these questions."""
-        return self.entries(fields, None)
 
 
 def as_object(value: Any) -> Fields:

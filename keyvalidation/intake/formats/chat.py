@@ -46,7 +46,7 @@ class ChatFormat(LogFormat):
             return ((has_turns or is_gemini) and has_messages(fields)) or is_result_alone(fields)
         return has_messages(request)
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         if is_result_alone(fields):
             raise AnswerkeyError(
                 "it is a batch's result, which does not hold its request. Put the files of "

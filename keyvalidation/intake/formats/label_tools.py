@@ -28,13 +28,17 @@ class LabelStudioFormat(LogFormat):
     marks = ("annotations", "annotation_id")
     brings_labels = True
 
+    def __init__(self, question: str | None = None, form: Sequence[str] = ()) -> None:
+        """A flat export's labels are in the columns of a `form`'s questions, or of this one."""
+        self._question, self._form = question, form
+
     def recognises(self, fields: Fields) -> bool:
         names = fields.keys()
         return {"data", "annotations"} <= names or {"annotator", "annotation_id"} <= names
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         if "annotations" not in fields:
-            yield _flat_annotation(fields, question)
+            yield self._flat_annotation(fields)
             return
         labels: dict[tuple[str, str], Any] = {}
         for each in (
@@ -54,20 +58,19 @@ class LabelStudioFormat(LogFormat):
         given = [GivenLabel(name, who, value) for (name, who), value in labels.items()]
         yield LogEntry(_with_input({"id": fields.get("id")}, as_object(fields.get("data"))), given)
 
-    def form_entries(self, fields: Fields, questions: Sequence[str]) -> Iterator[LogEntry]:
-        if "annotations" in fields:
-            yield from self.entries(fields, None)
-            return
+    def _flat_annotation(self, fields: Fields) -> LogEntry:
         data, who = without(fields, "id", *_BOOKKEEPING), _annotator(fields.get("annotator"))
-        values = {
-            name: data.pop(column) for name in questions if (column := find_column(data, name))
-        }
-        given = [
-            GivenLabel(name, who, _marks(value) or _chosen(value))
-            for name, value in values.items()
-            if value not in (None, "")
-        ]
-        yield LogEntry(_with_input({"id": fields.get("id")}, data), given)
+        given, losses = [], Losses()
+        for name in self._form or [self._question or "label"]:
+            if (column := find_column(data, name)) is None:
+                # JSON_MIN leaves out a question that the annotator did not answer.
+                losses[Loss.MISSING_LABELS] += not self._form
+            elif not self._form:
+                if (value := _chosen(data.pop(column))) not in (None, ""):
+                    given.append(GivenLabel(self._question or column, who, value))
+            elif (value := data.pop(column)) not in (None, ""):
+                given.append(GivenLabel(name, who, _marks(value) or _chosen(value)))
+        return LogEntry(_with_input({"id": fields.get("id")}, data), given, losses)
 
 
 def _marks(regions: Any, on: object = None) -> list[Fields]:
@@ -85,20 +88,6 @@ def _marks(regions: Any, on: object = None) -> list[Fields]:
         if "start" in each and isinstance(each.get("labels"), list)
         for label in each["labels"]
     ]
-
-
-def _flat_annotation(fields: Fields, question: str | None) -> LogEntry:
-    data = without(fields, "id", *_BOOKKEEPING)
-    column = find_column(data, question or "label")
-    if column is None:
-        # JSON_MIN leaves out a question that the annotator did not answer.
-        item = _with_input({"id": fields.get("id")}, data)
-        return LogEntry(item, losses=Losses([Loss.MISSING_LABELS]))
-    value = _chosen(data.pop(column))
-    given = [GivenLabel(question or column, _annotator(fields.get("annotator")), value)]
-    return LogEntry(
-        _with_input({"id": fields.get("id")}, data), given if value not in (None, "") else []
-    )
 
 
 def _annotator(who: Any) -> str:
@@ -130,7 +119,7 @@ class ArgillaFormat(LogFormat):
     def recognises(self, fields: Fields) -> bool:
         return {"fields", "responses"} <= fields.keys() or "_server_id" in fields
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         if "fields" in fields:
             data, rest = as_object(fields["fields"]), as_object(fields.get("metadata"))
             answers = [

@@ -46,7 +46,7 @@ class LangfuseFormat(LogFormat):
         signs = len(names & _SIGNS) + (fields.get("type") == "GENERATION")
         return {"id", "input", "output"} <= names and signs >= 2
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         fields = _in_own_spelling(fields)
         # A trace has no type. Among observations, only a generation is a call to a model.
         if _is_download(fields):

@@ -27,7 +27,7 @@ class LangSmithFormat(LogFormat):
     def recognises(self, fields: Fields) -> bool:
         return {"run_type", "inputs"} <= fields.keys()
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         calls = [_entry(run) for run in _runs(fields) if _type(run) in _MODEL_CALLS]
         yield from calls
         # A trace's root repeats its model calls, so it serves only in an export of roots.

@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 
 from keyvalidation.intake.formats.base import Fields, as_objects
-from keyvalidation.intake.formats.parts import read_call
+from keyvalidation.intake.formats.parts import CallPart, read_call
 from keyvalidation.intake.formats.roles import ROLES
 
 _SENT = ("role", "content", "name")
@@ -47,8 +47,9 @@ def has_results_under_names(messages: list[Fields]) -> bool:
 
 def _with_id(given: Fields, number: int) -> Fields:
     call = read_call(given)
-    function = {"name": call.name, "arguments": call.arguments or "{}"}
-    return {"id": call.id or f"call_{number}", "type": "function", "function": function}
+    return CallPart(
+        call.id or f"call_{number}", call.name, call.arguments or "{}"
+    ).in_openai_layout()
 
 
 def _answered(message: Fields, waiting: list[Fields]) -> Fields | None:

@@ -28,7 +28,7 @@ class LiteLLMFormat(LogFormat):
     def recognises(self, fields: Fields) -> bool:
         return {"call_type", "messages", "startTime"} <= fields.keys()
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         if not str(fields.get("call_type") or "completion").endswith(_CHAT_CALLS):
             return
         logged, sent = fields.get("messages"), as_object(fields.get("proxy_server_request"))

@@ -24,7 +24,7 @@ class OpenTelemetryFormat(LogFormat):
         has_attributes = "attributes" in fields or bool(at(fields, "attributes"))
         return "resourceSpans" in fields or (has_attributes and bool(_span_id(fields)))
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         batch = [
             span
             for resource in as_objects(fields.get("resourceSpans"))

@@ -26,7 +26,7 @@ class ShareGPTFormat(LogFormat):
         turns = as_objects(first_of(fields, *self.marks))
         return not find_column(fields, "input") and any(map(with_role, turns))
 
-    def entries(self, fields: Fields, question: str | None) -> Iterator[LogEntry]:
+    def entries(self, fields: Fields) -> Iterator[LogEntry]:
         given = as_structure(first_of(fields, *self.marks))
         if given == []:
             return

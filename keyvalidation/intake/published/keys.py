@@ -8,6 +8,7 @@ from string import ascii_uppercase as LETTERS
 from typing import Any
 
 from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.markers import closing_brace
 from keyvalidation.checks.reading.markup import fold
 from keyvalidation.checks.types.choices import letters_in
 from keyvalidation.errors import AnswerkeyError
@@ -22,7 +23,6 @@ _LAST_LINE = re.compile(
     re.IGNORECASE,
 )
 _BOX = re.compile(r"\\(?:boxed|fbox) *(?:\{|([^\s{$]+))")
-_BRACE = re.compile(r"\\.|[{}]")
 _WINNERS = {"a": "winner_model_a", "b": "winner_model_b", "tie": "winner_tie"}
 _INDEX = re.compile(r"(\d{1,3})(?:\.0)?")
 _LETTER_AND_TEXT = re.compile(r"[(（]?([A-Za-z])(?: ?[.):）、：])+\s*(.+)", re.DOTALL)
@@ -103,12 +103,10 @@ def _from_solution(text: str) -> Key:
 def _boxes(text: str) -> list[tuple[int, int]]:
     spans = []
     for box in list(_BOX.finditer(text))[:50]:
-        depth = 1
-        for brace in () if box[1] else _BRACE.finditer(text, box.end()):
-            if not (depth := depth + {"{": 1, "}": -1}.get(brace[0], 0)):
-                spans.append((box.end(), brace.start()))
-                break
-        spans += [box.span(1)] if box[1] else []
+        if box[1]:
+            spans.append(box.span(1))
+        elif brace := closing_brace(text, box.end()):
+            spans.append((box.end(), brace.start()))
     return spans
 
 

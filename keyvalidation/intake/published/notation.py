@@ -19,9 +19,9 @@ from keyvalidation.intake.reading.records import (
     as_text,
     with_value,
 )
+from keyvalidation.intake.writing import CELL_NUMBER
 from keyvalidation.tasks.current import CurrentTask
 
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?")
 _DRESSED_LETTER = re.compile(
     r"(?P<before>[(（]?)(?P<letter>[A-Za-z])(?P<after>[.):）、]\s*|$)(?P<text>.*)", re.DOTALL
 )
@@ -68,7 +68,7 @@ def _spellings(
     elif is_list:
         yield _as_list(key)
     else:
-        if record.origin.decimal != "point" and _NUMBER.fullmatch(key):
+        if record.origin.decimal != "point" and CELL_NUMBER.fullmatch(key):
             yield key.replace(".", ",")
         yield key
 
@@ -99,6 +99,6 @@ def _like(old: Any, new: Any) -> Any:
         return as_text(new)
     if isinstance(old, bool):
         return {"true": True, "false": False}.get(as_text(new).lower(), new)
-    if isinstance(old, int | float) and isinstance(new, str) and _NUMBER.fullmatch(new):
+    if isinstance(old, int | float) and isinstance(new, str) and CELL_NUMBER.fullmatch(new):
         return float(new) if "." in new else int(new)
     return new

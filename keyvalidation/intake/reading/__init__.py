@@ -14,16 +14,10 @@ from typing import IO, Any, TextIO
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading.delimited import read_delimited
-from keyvalidation.intake.reading.grid import no_such_columns
+from keyvalidation.intake.reading.grid import empty_file, require_columns
 from keyvalidation.intake.reading.json_files import read_json
 from keyvalidation.intake.reading.parquet import read_parquet
-from keyvalidation.intake.reading.records import (
-    MAX_RECORD_CHARACTERS,
-    Origin,
-    ReadOptions,
-    Record,
-    has_columns,
-)
+from keyvalidation.intake.reading.records import MAX_RECORD_CHARACTERS, Origin, ReadOptions, Record
 from keyvalidation.intake.reading.text import NO_CONFIDENCE, FoundEncoding, encoding_of
 from keyvalidation.intake.reading.workbook import read_workbook
 from keyvalidation.wording import quoted
@@ -58,17 +52,12 @@ class InputFile:
             empty = True
             try:
                 for record in self._read(path, name, needs, refusal):
-                    if (
-                        empty
-                        and refusal
-                        and not record.problem
-                        and not has_columns(list(record.fields), needs)
-                    ):
-                        raise no_such_columns(record.where, list(record.fields), needs, refusal)
+                    if empty and refusal and not record.problem:
+                        require_columns(record, needs, refusal)
                     empty = False
                     yield record
             except (OSError, EOFError, zlib.error) as error:
-                raise _unreadable(path, error) from error
+                raise unreadable_file(path, error) from error
             except MemoryError:
                 raise AnswerkeyError(
                     f"{name}: there is not enough memory to read it. A row may have "
@@ -77,16 +66,13 @@ class InputFile:
                     code="too_large",
                 ) from None
             if empty and not self.path.is_dir():
-                raise AnswerkeyError(
-                    f"{name}: the file has no rows. Check that it is the right one.",
-                    code="empty_file",
-                )
+                raise empty_file(name)
 
     def data(self) -> bytes:
         try:
             return self.path.read_bytes()
         except OSError as error:
-            raise _unreadable(self.path, error) from error
+            raise unreadable_file(self.path, error) from error
 
     def text(self) -> str:
         """The whole file as text."""
@@ -94,7 +80,7 @@ class InputFile:
             with _as_plain_file(self.path) as path, self._opened(path, self.name, None) as file:
                 return file.read().removeprefix("\ufeff")
         except (OSError, EOFError, zlib.error) as error:
-            raise _unreadable(self.path, error) from error
+            raise unreadable_file(self.path, error) from error
 
     def _read(
         self, given: Path, name: str, needs: Sequence[str], refusal: str | None
@@ -186,7 +172,7 @@ class MadeFile(InputFile):
         return (Record(origin, number, row) for number, row in enumerate(self.rows, 1))
 
 
-def _unreadable(path: Path, error: Exception) -> AnswerkeyError:
+def unreadable_file(path: Path, error: Exception) -> AnswerkeyError:
     why = getattr(error, "strerror", None) or error
     return AnswerkeyError(
         f"{path}: cannot be read ({why}). Check the path and the file.", code="unreadable_file"

@@ -29,25 +29,18 @@ _LONGEST_LINE = 3 * MAX_RECORD_CHARACTERS  # which allows for a row whose quotes
 _ONE_COLUMN = "\x1f"  # a separator that text does not hold
 
 
+class _Malformed(AnswerkeyError):
+    """The cells cannot be told apart, which another separator or way of quoting may mend."""
+
+
 def read_delimited(
     file: TextIO, name: str, needs: Sequence[str], refusal: str | None, options: ReadOptions
 ) -> Iterator[Record]:
-    try:
-        yield from _records(file, name, needs, refusal, options)
-    except _LongLine as line:
-        raise AnswerkeyError(f"{name}, line {line}: {TOO_LONG}", code="too_large") from None
-
-
-def _records(
-    file: TextIO, name: str, needs: Sequence[str], refusal: str | None, options: ReadOptions
-) -> Iterator[Record]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
-    heads = {separator: _head(file, separator) for separator in _candidates(file, options)}
+    heads = {separator: _head(file, name, separator) for separator in _candidates(file, options)}
     headers = _numbered(heads, name) if options.no_header else _headers(heads, needs)
     if not headers:
-        raise AnswerkeyError(
-            f"{name}: the file has no rows. Check that it is the right one.", code="empty_file"
-        )
+        raise grid.empty_file(name)
     separator = max(headers, key=lambda each: grid.width(headers[each][1]))
     header = headers[separator]
     if not grid.named_header([header], needs) and needs and refusal:
@@ -57,11 +50,11 @@ def _records(
     if len(header[1]) == 1:
         separator = _ONE_COLUMN
     if padded and options.no_header:
-        header = grid.numbered_header(_head(file, separator, padded), Origin(name))
+        header = grid.numbered_header(_head(file, name, separator, padded), Origin(name))
     elif padded:
-        header = next(row for row in _head(file, separator, padded) if row[0] == header[0])
+        header = next(row for row in _head(file, name, separator, padded) if row[0] == header[0])
     place = Placement(header[0], grid.column_names(header), separator, is_padded=padded)
-    if separator == "\t" and _has_stray_quotes(file, place):
+    if separator == "\t" and _has_stray_quotes(file, name, place):
         place = replace(place, is_literal=True)
     decimal = options.decimal or ("unsure" if separator == ";" else "point")
     rows = read_rows(file, name, place)
@@ -70,17 +63,17 @@ def _records(
         yield record
 
 
-def _has_stray_quotes(file: TextIO, place: Placement) -> bool:
+def _has_stray_quotes(file: TextIO, name: str, place: Placement) -> bool:
     """Whether every line is a whole row as it stands, while reading its quotes breaks or joins rows."""
     has_quotes = False
-    for line in _lines(file, place.header):
+    for line in _lines(file, name, place.header):
         if line.strip() and line.count("\t") + 1 != len(place.columns):
             return False
         has_quotes = has_quotes or '"' in line
-    rows = read_rows(file, "", place) if has_quotes else ()
+    rows = read_rows(file, name, place) if has_quotes else ()
     try:
         return any("\n" in cell or "\r" in cell for _, cells in rows for cell in cells)
-    except AnswerkeyError:
+    except _Malformed:
         return True
 
 
@@ -128,32 +121,26 @@ def _headers(heads: dict[str, list[NumberedRow]], needs: Sequence[str]) -> dict[
     return {each: row for each, row in named.items() if row}
 
 
-def _head(file: TextIO, separator: str, padded: bool = False) -> list[NumberedRow]:
+def _head(file: TextIO, name: str, separator: str, padded: bool = False) -> list[NumberedRow]:
     rows: list[NumberedRow] = []
     place = Placement(0, (), separator, is_padded=padded)
-    filled = (row for row in read_rows(file, "", place, strict=False) if grid.width(row[1]))
-    with suppress(AnswerkeyError):  # under the wrong separator, quotes need not balance
+    filled = (row for row in read_rows(file, name, place, strict=False) if grid.width(row[1]))
+    with suppress(_Malformed):  # under the wrong separator, quotes need not balance
         for row in islice(filled, grid.HEADER_SEARCH_ROWS):
             rows.append(row)
     return rows
 
 
-class _LongLine(Exception):
-    """A line is too long even to be held as a bad row. The argument is its number."""
-
-
-def _whole_lines(file: TextIO) -> Iterator[str]:
-    for number, line in enumerate(bounded_lines(file, _LONGEST_LINE), 1):
-        if len(line) > _LONGEST_LINE:
-            raise _LongLine(number)
-        yield line
-
-
-def _lines(file: TextIO, first: int) -> Iterator[str]:
+def _lines(file: TextIO, name: str, first: int) -> Iterator[str]:
+    """The lines from the `first` on. One may be too long even to be held as a bad row."""
     file.seek(0)
     if file.read(1) != "\ufeff":
         file.seek(0)
-    return islice(_whole_lines(file), max(first, 1) - 1, None)
+    for number, line in enumerate(bounded_lines(file, _LONGEST_LINE), 1):
+        if len(line) > _LONGEST_LINE:
+            raise AnswerkeyError(f"{name}, line {number}: {TOO_LONG}", code="too_large")
+        if number >= first:
+            yield line
 
 
 def read_rows(
@@ -162,7 +149,7 @@ def read_rows(
     """Yield each row's first line and its cells, from the header on."""
     number = from_line = max(place.header, 1)
     reader = csv.reader(
-        _lines(file, from_line),
+        _lines(file, name, from_line),
         delimiter=place.separator,
         skipinitialspace=place.is_padded,
         quoting=csv.QUOTE_NONE if place.is_literal else csv.QUOTE_MINIMAL,
@@ -180,4 +167,4 @@ def read_rows(
             what = (
                 'a quoted cell is not closed properly. Close it, and write a quote inside it as ""'
             )
-        raise AnswerkeyError(f"{name}, line {number}: {what}.", code="malformed_file") from error
+        raise _Malformed(f"{name}, line {number}: {what}.", code="malformed_file") from error

@@ -81,6 +81,16 @@ def no_such_columns(
     )
 
 
+def require_columns(record: Record, needs: Sequence[str], refusal: str) -> None:
+    if not has_columns(columns := list(record.fields), needs):
+        raise no_such_columns(record.where, columns, needs, refusal)
+
+
+def empty_file(name: str) -> AnswerkeyError:
+    message = f"{name}: the file has no rows. Check that it is the right one."
+    return AnswerkeyError(message, code="empty_file")
+
+
 def grid_records(
     origin: Origin, header: NumberedRow, rows: Iterable[NumberedRow]
 ) -> Iterator[Record]:

@@ -12,6 +12,7 @@ from keyvalidation.intake.reading.records import (
     DECODER,
     MAX_DEPTH,
     MAX_RECORD_CHARACTERS,
+    TOO_DEEP,
     TOO_LONG,
     Origin,
     Record,
@@ -25,7 +26,6 @@ MAX_DOCUMENT_CHARACTERS = 500_000_000
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ROOM = 1000  # characters that may stand around a record on its line
-_TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it."
 
 
 def read_json(file: TextIO, origin: Origin, needs: Sequence[str]) -> Iterator[Record]:
@@ -77,7 +77,7 @@ def _record(origin: Origin, number: int, value: Any, text: str) -> Record:
 
 def _explain(error: Exception) -> str:
     if isinstance(error, RecursionError):
-        return _TOO_DEEP
+        return TOO_DEEP
     if isinstance(error, json.JSONDecodeError):
         return f"it is not valid JSON ({error.msg}, column {error.colno}). Correct or remove it."
     return "it holds a number with thousands of digits. Put that in quotes."

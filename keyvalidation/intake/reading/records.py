@@ -16,6 +16,7 @@ from keyvalidation.wording import quoted
 MAX_RECORD_CHARACTERS = 10_000_000
 MAX_DEPTH = 64
 TOO_LONG = f"it is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it."
+TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it."
 BAD_RECORD = "bad_record"  # the code of a problem that leaves a row without its fields
 
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+|\d{1,3}(?:[. \u00a0\u202f]\d{3})+)(?:,\d+)? ?%?")
@@ -100,9 +101,7 @@ class Record:
     def present(self, name: str) -> str:
         """The text of a field that must be there, but may be empty."""
         if not has_columns(list(self.fields), [name]):
-            raise AnswerkeyError(
-                f"it has no field {quoted(name)}. Add it; it may be empty.", code="missing_field"
-            )
+            raise missing_field(name)
         return self.text(name)
 
     def figure(self, text: str) -> str:
@@ -128,6 +127,11 @@ class Record:
             raise AnswerkeyError(
                 f"{self.where}: {error}", code=error.code, **{**error.facts, "where": self.where}
             ) from error
+
+
+def missing_field(name: str) -> AnswerkeyError:
+    message = f"it has no field {quoted(name)}. Add it; it may be empty."
+    return AnswerkeyError(message, code="missing_field")
 
 
 @lru_cache(maxsize=4096)
@@ -248,9 +252,7 @@ def unstorable(value: Any, depth: int = 0) -> str | None:
             return "its text holds half of a surrogate pair, as when an emoji is cut in two. Remove it."
     elif isinstance(value, dict | list):
         if depth == MAX_DEPTH:
-            return (
-                f"it is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it."
-            )
+            return TOO_DEEP
         for child in [*value, *value.values()] if isinstance(value, dict) else value:
             if reason := unstorable(child, depth + 1):
                 return reason

@@ -102,9 +102,7 @@ def _choose_sheet(
         if len(found) == 1 and needs and refusal:
             raise grid.no_such_columns(name, found[0][1][1], needs, refusal)
     if not found:
-        raise AnswerkeyError(
-            f"{name}: the file has no rows. Check that it is the right one.", code="empty_file"
-        )
+        raise grid.empty_file(name)
     if len(found) > 1:
         titles = listed(sheet.title for sheet, _ in found)
         raise AnswerkeyError(

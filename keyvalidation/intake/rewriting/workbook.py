@@ -5,8 +5,7 @@ stored values of its formulas.
 """
 
 import io
-import posixpath
-import re
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any
@@ -15,17 +14,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from keyvalidation.intake.reading.records import Placement, as_text
 from keyvalidation.intake.rewriting.edits import Rewritten, RowEdit, column_places
-from keyvalidation.intake.writing import legal_in_xml
-
-_CELL_CHARACTERS = 32_767
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,14})(?:\.\d{0,9}[1-9])?")
+from keyvalidation.intake.writing import CELL_NUMBER, MOST_IN_A_CELL, legal_in_xml
 
 
 def rewrite_workbook(
     data: bytes, place: Placement, columns: Sequence[str], edits: Sequence[RowEdit]
 ) -> Rewritten:
     with ZipFile(io.BytesIO(data)) as book, ZipFile(buffer := io.BytesIO(), "w") as copy:
-        part = _sheet_part(book, place.sheet)
+        part = _sheet_part(data, place.sheet)
         sheet = _Sheet(parseString(book.read(part)))
         places = column_places(place.columns, columns, max(sheet.width, len(place.columns)))
         for name in columns if place.header else ():
@@ -44,25 +40,16 @@ def rewrite_workbook(
     return Rewritten(buffer.getvalue(), uncorrected)
 
 
-def _sheet_part(book: ZipFile, title: str) -> str:
-    def related(part: str) -> list[tuple[Element, str]]:
-        folder, name = posixpath.split(part)
-        listing = parseString(book.read(posixpath.join(folder, "_rels", f"{name}.rels")))
-        return [
-            (
-                each,
-                posixpath.normpath(posixpath.join(folder, each.getAttribute("Target"))).lstrip("/"),
-            )
-            for each in _named(listing, "Relationship")
-        ]
+def _sheet_part(data: bytes, title: str) -> str:
+    """The name in the archive of a sheet's XML."""
+    from openpyxl.reader.excel import ExcelReader
 
-    main = next(
-        path for each, path in related("") if each.getAttribute("Type").endswith("/officeDocument")
-    )
-    sheets = _named(parseString(book.read(main)), "sheet")
-    sheet = next(each for each in sheets if each.getAttribute("name") == title)
-    wanted = next(value for (_, name), value in sheet.attributes.itemsNS() if name == "id")
-    return next(path for each, path in related(main) if each.getAttribute("Id") == wanted)
+    reader = ExcelReader(io.BytesIO(data), read_only=True, keep_links=False)
+    with warnings.catch_warnings(action="ignore"):
+        reader.read_manifest()
+        reader.read_workbook()
+        links = {sheet.name: link for sheet, link in reader.parser.find_sheets()}
+    return str(links[title].target)
 
 
 def _named(parent: Document | Element, name: str) -> list[Element]:
@@ -103,9 +90,9 @@ class _Sheet:
     def correct(self, number: int, place: int, text: str) -> bool:
         """A formula stays, since other parts of the workbook may refer to it."""
         old = self._cells[number].get(place)
-        if len(text) > _CELL_CHARACTERS or (old and any(_children(old, "f"))):
+        if len(text) > MOST_IN_A_CELL or (old and any(_children(old, "f"))):
             return False
-        is_number = old and old.getAttribute("t") in ("", "n") and _NUMBER.fullmatch(text)
+        is_number = old and old.getAttribute("t") in ("", "n") and CELL_NUMBER.fullmatch(text)
         self.write(number, place, float(text) if is_number else text, style_of=place)
         return True
 
@@ -122,7 +109,7 @@ class _Sheet:
             cell.appendChild(self._element(row, "v", f"{value:.15g}"))
         elif text := as_text(value):
             cell.setAttribute("t", "inlineStr")  # which is never read as a formula
-            words = self._element(row, "t", legal_in_xml(text)[:_CELL_CHARACTERS])
+            words = self._element(row, "t", legal_in_xml(text)[:MOST_IN_A_CELL])
             words.setAttribute("xml:space", "preserve")
             cell.appendChild(self._element(row, "is")).appendChild(words)
         if place in cells:
