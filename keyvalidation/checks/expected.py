@@ -24,11 +24,8 @@ def expected_by(check: Check) -> str:
         case WrittenCheck() | TextCheck() | ChoiceCheck() | NumberCheck():
             return " | ".join(check.answers)
         case ReferenceCheck():
-            must, must_not = (
-                _list("Must state", check.must),
-                _list("Must not state", check.must_not),
-            )
-            return "\n".join([check.value, *must, *must_not, *_share(check.pass_at)])
+            facts = _list("Must state", check.must) + _list("Must not state", check.must_not)
+            return "\n".join([check.value, *facts, *_share(check.pass_at)])
         case RubricCheck():
             return "\n".join([*_list("A reply that meets", check.criteria), *_share(check.pass_at)])
         case ToolCallCheck():
@@ -44,9 +41,7 @@ def expected_by(check: Check) -> str:
                 f"JSON that fits the schema {_json(check.shape)}" if check.shape else "Valid JSON"
             )
         case KeywordsCheck():
-            words = [
-                each if isinstance(each, str) else " or ".join(each) for each in check.required
-            ]
+            words = [" or ".join(each) for each in check.choices]
             sorts = {"Has the words": words, "Has none of": check.forbidden}
             return "\n".join(f"{name}: {'; '.join(own)}" for name, own in sorts.items() if own)
         case CitationsCheck():

@@ -46,11 +46,8 @@ def second_look(check: Check, reply: str, was_unreadable: bool) -> Suspicion | N
     if isinstance(check, DecidedCheck | MathCheck):
         return None  # what these cannot settle is undecided
     if isinstance(check, TextCheck):
-        in_prose = WrittenCheck(
-            value=check.value,
-            aliases=tuple(filter(str.strip, check.aliases)),
-            markers=check.markers,
-        )
+        aliases = tuple(filter(str.strip, check.aliases))
+        in_prose = WrittenCheck(value=check.value, aliases=aliases, markers=check.markers)
         if was_unreadable and in_prose.apply(reply).verdict == "correct":
             return Suspicion.AMONG_OTHERS
     tried = {reply}

@@ -27,11 +27,8 @@ def fault_in(check: Check) -> str | None:
     for reply in (*check.fails, *check.near_misses(), ""):
         if check.apply(reply).verdict == "correct":
             return f"{quoted(reply)} should fail, but passes"
-    if (
-        check.type == "regex"
-        and check.apply(_BESIDE_THE_POINT).verdict == "correct"
-        and not check.fails
-    ):
+    is_unguarded = check.type == "regex" and not check.fails
+    if is_unguarded and check.apply(_BESIDE_THE_POINT).verdict == "correct":
         return "even nonsense passes"
     return None
 

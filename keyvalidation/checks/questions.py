@@ -94,19 +94,14 @@ class JudgeQuestion:
         return own.pop() if len(own) == 1 else None if own else self._value(text)
 
     def _stated(self, text: str) -> list[tuple[str, bool, str]]:
-        found = (
-            (each, self._value(each["value"]) or self._value(_REASON.split(each["value"])[0]))
-            for each in _STATED.finditer(_INVISIBLE.sub("", text))
-        )
-        return [
-            (each["word"].lower(), bool(each["quote"]), value) for each, value in found if value
-        ]
+        found = []
+        for each in _STATED.finditer(_INVISIBLE.sub("", text)):
+            if value := self._value(each["value"]) or self._value(_REASON.split(each["value"])[0]):
+                found.append((each["word"].lower(), bool(each["quote"]), value))
+        return found
 
     def _value(self, verdict: object) -> str | None:
         said = str({True: YES, False: NO}[verdict] if isinstance(verdict, bool) else verdict)
-        said = (
-            said.strip(" .,'*[]" if isinstance(verdict, str) else " .,'*")
-            .casefold()
-            .removeprefix("response ")
-        )
+        edges = " .,'*[]" if isinstance(verdict, str) else " .,'*"
+        said = said.strip(edges).casefold().removeprefix("response ")
         return next((value for name, value in self.values.items() if name.casefold() == said), None)

@@ -107,6 +107,5 @@ def reply_formats(answer: str) -> list[str]:
         json.dumps({"answer": answer}),
         f"答案：{answer}",
     ]
-    return (
-        formats if set(answer) & set("{}\\") else [*formats, rf"So $\boxed{{\text{{{answer}}}}}$"]
-    )
+    boxed = rf"So $\boxed{{\text{{{answer}}}}}$"
+    return formats if set(answer) & set("{}\\") else [*formats, boxed]

@@ -61,9 +61,8 @@ def is_short_answer(key: str) -> bool:
     telling = [word for word in common if word not in FILLING]
     if len(telling) > _MOST_TELLING or len(words) > _MOST_WORDS:
         return False
-    if len(words) > 2 and any(
-        word in _OF_A_SENTENCE or word[-3:] in ("n't", "n’t") for word in common
-    ):
+    has_a_verb = any(word in _OF_A_SENTENCE or word[-3:] in ("n't", "n’t") for word in common)
+    if len(words) > 2 and has_a_verb:
         return False
     if not key[0].isupper():
         return True
@@ -125,9 +124,7 @@ def _code_form(code: str, is_sql: bool, by_line: bool) -> list[object]:
     lines = [each for each in textwrap.dedent(code.expandtabs(4)).splitlines() if each.strip()]
     indents = [len(each) - len(each.lstrip()) for each in lines]
     levels = sorted(set(indents))
-    return [
-        (levels.index(indent), _tokens(line)) for indent, line in zip(indents, lines, strict=True)
-    ]
+    return list(zip(map(levels.index, indents), map(_tokens, lines), strict=True))
 
 
 def _tokens(code: str) -> list[str]:

@@ -70,11 +70,9 @@ def listed_columns(text: str) -> list[str]:
 def listed_labels(text: str) -> list[str]:
     """Split a list as `listed_columns` does, even where a Chinese keyboard gave the commas."""
     names = listed_columns(text)
-    return (
-        listed_columns(re.sub("[，、]", ",", text))
-        if len(names) == 1 and '"' not in text
-        else names
-    )
+    if len(names) == 1 and '"' not in text:
+        return listed_columns(re.sub("[，、]", ",", text))
+    return names
 
 
 def column_list(names: Sequence[str]) -> str:

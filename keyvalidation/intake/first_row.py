@@ -26,23 +26,16 @@ class FirstRow:
 
     @classmethod
     def of(cls, task: CurrentTask, new: NewItem) -> "FirstRow":
-        stored = {
-            name: json.loads(getattr(new, name) or "null") for name in ("content", "check", "meta")
-        }
+        as_json = {"content": new.content, "check": new.check, "meta": new.meta}
+        stored = {name: json.loads(text or "null") for name, text in as_json.items()}
         new = new._replace(key=task.named(new.key))
         item = Item(task_id=task.id, name=new.name, key=new.key, digest=new.digest, **stored)
         content = task.content(item)
         key = new.key or (ACCEPT if content.open_ended else None)
         check = task.check(item, key) if key else None
-        panels = task.kind.layout.panels(content)
-        return cls(
-            new.name,
-            {each.title: each.text for each in panels},
-            content.options,
-            new.key,
-            check.to_json() if check else None,
-            expected_by(check) if check else None,
-        )
+        parts = {each.title: each.text for each in task.kind.layout.panels(content)}
+        spec, expects = (check.to_json(), expected_by(check)) if check else (None, None)
+        return cls(new.name, parts, content.options, new.key, spec, expects)
 
 
 @dataclass(frozen=True)

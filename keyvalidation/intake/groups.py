@@ -30,12 +30,9 @@ def regroup(session: Session, task_id: int) -> None:
 
 def store_groups(session: Session, changes: Mapping[int, str]) -> None:
     if changes:
-        statement = (
-            update(Row).where(col(Row.item_id) == bindparam("row")).values(group=bindparam("new"))
-        )
-        session.connection().execute(
-            statement, [{"row": row, "new": new} for row, new in changes.items()]
-        )
+        statement = update(Row).where(col(Row.item_id) == bindparam("row"))
+        values = [{"row": row, "new": new} for row, new in changes.items()]
+        session.connection().execute(statement.values(group=bindparam("new")), values)
 
 
 def find_groups(session: Session, task_id: int, joining: Collection[int] = ()) -> Grouping:
@@ -62,34 +59,27 @@ def find_groups(session: Session, task_id: int, joining: Collection[int] = ()) -
     components = defaultdict(list)
     for member in members:
         components[links[member[1]]].append(member)
-    return Grouping(
-        dict(change for component in components.values() for change in _changes(component)),
-        sum(len({exact for _, exact, _, _ in each}) - 1 for each in components.values()),
-        {
-            item_id
-            for each in components.values()
-            if len({split for *_, split in each if split}) > 1
-            for item_id, *_ in each
-        },
-    )
-
-
-def _changes(component: list[tuple[int, str, str, str | None]]) -> Iterator[tuple[int, str]]:
-    splits = {split for _, _, _, split in component if split}
-    frozen = [group for _, _, group, split in component if split]
-    joint = BRIDGE if len(splits) > 1 else min(frozen or [exact for _, exact, _, _ in component])
-    for item_id, _, group, split in component:
-        if group != joint and not (split and joint == BRIDGE):
-            yield item_id, joint
+    changes, joined, straddling = dict[int, str](), 0, set[int]()
+    for component in components.values():
+        exacts = {exact for _, exact, _, _ in component}
+        frozen = [group for _, _, group, split in component if split]
+        is_bridge = len({split for *_, split in component if split}) > 1
+        joint = BRIDGE if is_bridge else min(frozen or exacts)
+        joined += len(exacts) - 1
+        for item_id, _, group, split in component:
+            if is_bridge:
+                straddling.add(item_id)
+            if group != joint and not (split and joint == BRIDGE):
+                changes[item_id] = joint
+    return Grouping(changes, joined, straddling)
 
 
 def _rows(session: Session, task_id: int, joining: Collection[int]) -> Iterator[Any]:
     query = select(Row.item_id, Row.group, Row.split, Item.content).join(Item)
     yield from session.connection().execute(query.where(Row.task_id == task_id))
     for batch in batches(joining):
-        for item_id, content in session.exec(
-            select(Item.id, Item.content).where(col(Item.id).in_(batch))
-        ):
+        contents = select(Item.id, Item.content).where(col(Item.id).in_(batch))
+        for item_id, content in session.exec(contents):
             yield item_id, exact_group(content), None, content
 
 

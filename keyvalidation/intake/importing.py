@@ -40,7 +40,6 @@ _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traf
 _NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
     Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
 )
-_MORE_TRAFFIC = update(Item).values(traffic=Item.traffic + bindparam("more"))
 
 
 @dataclass(frozen=True)
@@ -91,6 +90,13 @@ def _newest_item(session: Session) -> int:
     return session.exec(select(func.max(Item.id))).one() or 0
 
 
+def _add_traffic(session: Session, counts: Mapping[Any, int], *finding: Any) -> None:
+    """`finding` picks an item by the parameter "item", which is a key of `counts`."""
+    if more := [{"item": item, "more": count} for item, count in counts.items() if count]:
+        adding = update(Item).values(traffic=Item.traffic + bindparam("more"))
+        session.connection().execute(adding.where(*finding), more)
+
+
 class Importer:
     """One import. `run` does it all in its caller's transaction, and `intake.staging` in several."""
 
@@ -99,13 +105,8 @@ class Importer:
         self.rules = merged_rules(task.record.redaction, request.redact, request.redact_patterns)
         self.redactor = Redactor(self.rules) if self.rules else None
         mapped = bool(request.mapping.keys() & {"input", "response"})
-        self.reader = LogReader(
-            request.file,
-            request.format,
-            request.question,
-            mapped,
-            list(task.form.kinds) if task.form else (),
-        )
+        form = list(task.form.kinds) if task.form else []
+        self.reader = LogReader(request.file, request.format, request.question, mapped, form)
         self.records = self.imported = self.forgotten = 0
         self.erased = set(session.exec(select(Erasure.subject)))
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
@@ -119,9 +120,7 @@ class Importer:
         self.merged, self.merged_rows = Counter[str](), 0  # by the columns in which they differ
         self.joined: list[str] = []
         self.in_json = 0  # rows whose options are JSON objects
-        self.names: dict[
-            int, str
-        ] = {}  # of the items that bring labels, by their record's identity
+        self.names: dict[int, str] = {}  # of items that bring labels, by their record's identity
 
     def run(self, session: Session) -> ImportResult:
         remove_arrivals(session, self.task.record)
@@ -164,18 +163,9 @@ class Importer:
             session.add(source)
             session.flush()
             repeats = [(item_id, source.id, more) for item_id, more in self.repeats.items()]
-            insert_many(
-                session.connection(),
-                Repeat.__tablename__,
-                ("item_id", "source_id", "traffic"),
-                repeats,
-            )
-            if more := [
-                {"item": item_id, "more": count} for item_id, count in self.repeats.items() if count
-            ]:
-                session.connection().execute(
-                    _MORE_TRAFFIC.where(col(Item.id) == bindparam("item")), more
-                )
+            connection, columns = session.connection(), ("item_id", "source_id", "traffic")
+            insert_many(connection, Repeat.__tablename__, columns, repeats)
+            _add_traffic(session, self.repeats, Item.id == bindparam("item"))
             revise_task(task)
             task.record.redaction = self.rules
             task.record.items += self.imported
@@ -195,12 +185,10 @@ class Importer:
         )
 
     def _reading(self) -> Reading:
-        maker = self.maker
+        maker, unused = self.maker, self.maker.unused_options
         doubts = [
             *maker.shapes.doubts(),
-            Doubt(
-                "unused_options", self.records if maker.unused_options else 0, maker.unused_options
-            ),
+            Doubt("unused_options", self.records if unused else 0, unused),
             Doubt("merged_rows", self.merged_rows, [name for name, _ in self.merged.most_common()]),
             Doubt("options_in_json", self.in_json),
             Doubt("joined_lines", len(self.joined), self.joined[:3]),
@@ -273,9 +261,8 @@ class Importer:
         columns: list[str] = []
         for record in islice(self.reader.records(needs), self.request.limit):
             if self.redactor:
-                record.fields = {
-                    name: self.redactor.value(value) for name, value in record.fields.items()
-                }
+                redacted = self.redactor.value
+                record.fields = {name: redacted(value) for name, value in record.fields.items()}
             if unseen and not record.problem:
                 unseen = [each for name in unseen for each in self._lacking(record, name)]
                 columns = columns or list(record.fields)
@@ -287,20 +274,14 @@ class Importer:
         if record.get(name) is not None or find_column(record.fields, name):
             return []
         is_list = name == self.request.mapping.get("options")
-        return [
-            each
-            for each in (listed_columns(name) if is_list else [name])
-            if record.get(each) is None
-        ]
+        names = listed_columns(name) if is_list else [name]
+        return [each for each in names if record.get(each) is None]
 
     def sort(self, session: Session, batch: list[tuple[Record, NewItem]]) -> SortedBatch:
         """Tell new items from repeats and clashes. It only reads."""
         task_id = self.task.id
-        stored = (
-            session.connection()
-            .execute(_NAMED, {"task": task_id, "names": [item.name for _, item in batch]})
-            .all()
-        )
+        names = [item.name for _, item in batch]
+        stored = session.connection().execute(_NAMED, {"task": task_id, "names": names}).all()
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}
         older = {name: item_id for name, _, _, item_id in stored if item_id <= self.newest}
@@ -331,14 +312,9 @@ class Importer:
         return SortedBatch(fresh, +repeats)
 
     def store(self, session: Session, batch: SortedBatch) -> None:
-        insert_many(connection := session.connection(), Item.__tablename__, _STORED, batch.fresh)
-        if batch.repeats:
-            connection.execute(
-                _MORE_TRAFFIC.where(
-                    col(Item.task_id) == self.task.id, col(Item.name) == bindparam("item")
-                ),
-                [{"item": name, "more": count} for name, count in batch.repeats.items()],
-            )
+        insert_many(session.connection(), Item.__tablename__, _STORED, batch.fresh)
+        named = (Item.task_id == self.task.id, Item.name == bindparam("item"))
+        _add_traffic(session, batch.repeats, *named)
 
     def _note_merge(
         self, record: Record, first: Mapping[str, str], again: Mapping[str, str]

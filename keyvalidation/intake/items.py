@@ -42,22 +42,13 @@ from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.wording import quoted
 
 MAX_ID_CHARACTERS = 300
-_GLANCE, _SURVEY = (
-    20,
-    5000,
-)  # records, for whether a file has options, and for how its keys name them
+_GLANCE = 20  # records, for whether a file has options
+_SURVEY = 5000  # and for how its keys name them
 
 
 def item_fields(kind: Kind) -> tuple[str, ...]:
-    return (
-        "input",
-        *(kind.fields or ["response"]),
-        "id",
-        "context",
-        "key",
-        *kind.optional_fields,
-        *KEPT_AS_METADATA,
-    )
+    texts = kind.fields or ["response"]
+    return ("input", *texts, "id", "context", "key", *kind.optional_fields, *KEPT_AS_METADATA)
 
 
 def offered_fields(kind: Kind) -> list[str]:
@@ -151,16 +142,11 @@ class ItemMaker:
         if given and head and head[0].get(given) is None and len(each := listed_columns(given)) > 1:
             self.option_columns = each
         elif head and "options" not in (layout := self._layout(head[0])).named | layout.paths:
-            found = option_columns(
-                name for name in layout.metadata if name != layout.named.get("key")
-            )
-            questions = [
-                (
-                    Options(in_columns([each.get(name) for name in found])),
-                    self._values(each).get("key"),
-                )
-                for each in head
-            ]
+            key = layout.named.get("key")
+            found = option_columns(name for name in layout.metadata if name != key)
+            options = [Options(in_columns([each.get(name) for name in found])) for each in head]
+            keys = [self._values(each).get("key") for each in head]
+            questions = list(zip(options, keys, strict=True))
             is_clear = len(found) > 2 or not all(len(name) == 1 for name in found)
             if found and is_clear and keys_name_options(questions):
                 self.option_columns = found
@@ -289,11 +275,8 @@ class ItemMaker:
                 content["several"] = True
         if check is None and not text.strip():
             return None, None
-        if (
-            check is None
-            and "check" in self._fields
-            and names_a_check(data := json_in(text.strip()))
-        ):
+        is_free = check is None and "check" in self._fields
+        if is_free and names_a_check(data := json_in(text.strip())):
             text = canonical({"type": "json_value", "value": data})  # in a file, a key is data
         if check is not None and check.key is None:
             return self._open_ended(check, text, content)
@@ -336,6 +319,5 @@ def _input(value: Any, reader: MessageReader) -> str | list[dict[str, Any]]:
 
 
 def _options_in(values: Mapping[str, Any]) -> Options | None:
-    return (
-        None if values.get("options") in (None, "", [], "[]") else read_options(values["options"])
-    )
+    given = values.get("options")
+    return None if given in (None, "", [], "[]") else read_options(given)

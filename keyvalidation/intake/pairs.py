@@ -71,9 +71,7 @@ def balanced(
     luck = {match: stable_hash(seed, match) for match in free}
     chosen: list[tuple[str, Match]] = []
     while free and len(chosen) < budget:
-        match = min(
-            free, key=lambda each: (played[each], games[each[0]] + games[each[1]], luck[each])
-        )
+        match = min(free, key=lambda two: (played[two], games[two[0]] + games[two[1]], luck[two]))
         inputs = free[match]
         while inputs[0][0] != uses[inputs[0][2]]:  # used by other models since it was queued
             heapq.heapreplace(inputs, (uses[inputs[0][2]], *inputs[0][1:]))

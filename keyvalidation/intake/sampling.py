@@ -52,9 +52,7 @@ class SampleRequest:
     size: int | None
     by: str | None = None
     seed: int = 0
-    oversample: float = (
-        1.0  # the long tail is allotted rows as if it had this many times its traffic
-    )
+    oversample: float = 1.0  # the long tail gets rows as if it had this many times its traffic
     clusters: int = DEFAULT_CLUSTERS
     draw: str | None = None  # one of `DRAWS`. By default the task's own, which at first is even
     stratum: str | None = None  # to top up alone. `size` is then the rows that it should have
@@ -97,9 +95,8 @@ def plan_sample(session: Session, task: CurrentTask, request: SampleRequest) -> 
             option="oversample",
         )
     strata, pool = _population(session, task, request)
-    strata, census = take_census(
-        pool, replace(strata, by_traffic=_by_traffic(session, task, request))
-    )
+    strata = replace(strata, by_traffic=_by_traffic(session, task, request))
+    strata, census = take_census(pool, strata)
     free: dict[str, list[Member]] = defaultdict(list)
     held = set(session.exec(select(Row.item_id).where(Row.task_id == task.id)))
     stratum_of = cache(strata.stratum)
@@ -121,13 +118,9 @@ def plan_sample(session: Session, task: CurrentTask, request: SampleRequest) -> 
     }
     total = sum(wanted.values())
     is_skewed = not strata.by_traffic and total < len(pool) and _unevenness(pool) > _MOST_LOSS
-    return SamplePlan(
-        request.seed,
-        strata,
-        census,
-        chosen,
-        SampleResult(total, total - len(held), wanted, census.traffic, _draw_of(strata), is_skewed),
-    )
+    draw = _draw_of(strata)
+    result = SampleResult(total, total - len(held), wanted, census.traffic, draw, is_skewed)
+    return SamplePlan(request.seed, strata, census, chosen, result)
 
 
 def turn_of(seed: int, by_traffic: bool, member: Member) -> float:
@@ -152,9 +145,8 @@ def _by_traffic(session: Session, task: CurrentTask, request: SampleRequest) -> 
 
 def _unevenness(pool: Sequence[Member]) -> float:
     """How many times more rows a weighted score needs than a plain one (Kish, 1965)."""
-    return (
-        len(pool) * sum(each.traffic**2 for each in pool) / sum(each.traffic for each in pool) ** 2
-    )
+    traffics = [each.traffic for each in pool]
+    return len(pool) * sum(each**2 for each in traffics) / sum(traffics) ** 2
 
 
 def _draw_of(strata: Strata) -> str:
@@ -191,18 +183,12 @@ def store_draw(session: Session, task: CurrentTask, draw: PreparedDraw) -> Sampl
     if task.round.size is None and task.record.annotators:
         labelled = select(Label.item_id).where(Label.task_id == task.id)
         worked_on = {*session.exec(labelled), *session.exec(select(Decision.item_id))}
-        _insert(
-            session,
-            task,
-            [each for each in outside if each.item_id not in worked_on],
-            task.round.number,
-        )
+        waiting = [each for each in outside if each.item_id not in worked_on]
+        _insert(session, task, waiting, task.round.number)
         outside = [each for each in outside if each.item_id in worked_on]
     _insert(session, task, outside)
-    size, strata = plan.result.sampled, vars(plan.strata)
-    session.add(
-        Sample(task_id=task.id, seed=plan.seed, size=size, strata=strata, census=vars(plan.census))
-    )
+    size, strata, census = plan.result.sampled, vars(plan.strata), vars(plan.census)
+    session.add(Sample(task_id=task.id, seed=plan.seed, size=size, strata=strata, census=census))
     revise_task(task)
     if draw.grouping is None:
         return plan.result
@@ -221,9 +207,7 @@ def allocate(
     if request.size is None or request.size >= sum(sizes.values()):
         return dict(sizes)
     if request.size == sum(have.values()) and all(have[name] for name in sizes):
-        return {
-            name: have[name] for name in sizes
-        }  # a sample that was shrunk may be under the floor
+        return {name: have[name] for name in sizes}  # a shrunk sample may be under the floor
     floor = floor if len(sizes) > 1 else 0
     wanted = {name: max(have[name], min(floor, size)) for name, size in sizes.items()}
     least = sum(wanted.values())
@@ -289,9 +273,7 @@ def _population(
 
 
 def _clusters(session: Session, pool: list[Member], request: SampleRequest) -> Weights:
-    some = heapq.nsmallest(
-        _TEXTS_CLUSTERED, pool, key=lambda each: stable_hash("cluster", each.name)
-    )
+    some = heapq.nsmallest(_TEXTS_CLUSTERED, pool, key=lambda one: stable_hash("cluster", one.name))
     texts: list[str] = []
     for batch in batches(member.id for member in some):
         texts += map(asked_text, session.exec(select(Item.content).where(col(Item.id).in_(batch))))
@@ -340,6 +322,5 @@ def _insert(
     }
     columns, values = (*NewRow._fields, *same), tuple(same.values())
     for batch in batches(rows, 10_000):
-        insert_many(
-            session.connection(), Row.__tablename__, columns, [each + values for each in batch]
-        )
+        filled = [each + values for each in batch]
+        insert_many(session.connection(), Row.__tablename__, columns, filled)

@@ -55,9 +55,8 @@ class StagedImport:
         """The items appear when this transaction commits."""
         task = self._unchanged_task(session)
         sample = latest_sample(session, task.id)
-        return task, self.importer.finish(
-            session, task, self._census.get(sample.id) if sample else None
-        )
+        census = self._census.get(sample.id) if sample else None
+        return task, self.importer.finish(session, task, census)
 
     def _unchanged_task(self, session: Session) -> CurrentTask:
         task = load_task(session, self._name, shows_nothing=True)
@@ -94,11 +93,8 @@ def staged_import(
 
 def _clear(project: Project, task_name: str) -> None:
     with project.read() as session:
-        is_left = (
-            load_task(session, task_name, shows_nothing=True).record.arriving_after is not None
-        )
-    while is_left:
+        record = load_task(session, task_name, shows_nothing=True).record
+    while record.arriving_after is not None:
         with project.write_batch(shared_task_lock(task_name)) as session:
             record = load_task(session, task_name, shows_nothing=True).record
             remove_arrivals(session, record, _AT_A_TIME)
-            is_left = record.arriving_after is not None

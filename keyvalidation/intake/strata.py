@@ -61,11 +61,9 @@ class Strata:
             usual[_form(value)] = value
         new = sorted(totals.keys() - self.named.keys() - set(self.pooled))
         least = POOLED_BELOW * totals.total()
-        return replace(
-            self,
-            named={**self.named, **{form: usual[form] for form in new if totals[form] >= least}},
-            pooled=[*self.pooled, *(form for form in new if totals[form] < least)],
-        )
+        named = {form: usual[form] for form in new if totals[form] >= least}
+        pooled = [form for form in new if form not in named]
+        return replace(self, named={**self.named, **named}, pooled=[*self.pooled, *pooled])
 
 
 @lru_cache(maxsize=4096)
@@ -99,9 +97,8 @@ def members(
     """Logs repeat their metadata, so each text of it is read once while it stays in a cache."""
     source, read = Item.content if strata.derived else Item.meta, strata.reader()
     value_in = lru_cache(maxsize=0 if strata.derived else 1024)(lambda text: read(json.loads(text)))
-    query = select(
-        Item.id, Item.name, cast(source, Text) if strata.by else literal("0"), Item.traffic
-    )
+    as_json = cast(source, Text) if strata.by else literal("0")
+    query = select(Item.id, Item.name, as_json, Item.traffic)
     query = query.where(Item.task_id == task_id if with_arrivals else items_of(task_id))
     for part in session.connection().execute(query.execution_options(yield_per=5000)).partitions():
         yield from [

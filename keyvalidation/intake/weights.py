@@ -16,9 +16,7 @@ class Weights:
             taken[stratum].append(traffic)
         self._by_traffic = Strata(**sample.strata).by_traffic
         self._factors = {name: (census.items[name], len(own)) for name, own in taken.items()}
-        self._least = {
-            name: _least_weight(own, census.traffic[name]) for name, own in taken.items()
-        }
+        self._least = {name: _least_weight(taken[name], census.traffic[name]) for name in taken}
 
     def of(self, stratum: str, traffic: int) -> float:
         if self._by_traffic:

@@ -62,9 +62,8 @@ def measure_agreement(
     totals = counts.sum(axis=1)
     tally = Tally.of(counts, table.cluster[items], distance_table(table.values, totals, scale))
     percent, worth = tally.percent(scale.partial_credit)
-    fleiss = ac1 = alpha = Estimate.undefined(
-        "only one label was used, so chance agreement is 100%"
-    )
+    reason = "only one label was used, so chance agreement is 100%"
+    fleiss = ac1 = alpha = Estimate.undefined(reason)
     if len(totals) > 1:
         known = _library_alpha(counts, table, scale)
         fleiss, ac1, alpha = tally.chance_corrected(max(categories, len(totals)), known)
@@ -97,9 +96,8 @@ def confusion_matrix(
         pairs = sparse.triu(given @ given.T, k=1).tocoo()
         worst = np.lexsort((pairs.col, pairs.row, -pairs.data))
         confused = np.column_stack([pairs.row, pairs.col])[worst].ravel()
-        shown = np.array(
-            list(dict.fromkeys([*confused, *shown[given.sum(axis=1)[shown] > 1]])), int
-        )
+        repeated = shown[given.sum(axis=1)[shown] > 1]
+        shown = np.array(list(dict.fromkeys([*confused, *repeated])), int)
     shown = np.sort(shown[:most])
     both = (given[shown] @ given[shown].T).toarray()
     np.fill_diagonal(both, given[shown] @ (given.sum(axis=0) == 1))

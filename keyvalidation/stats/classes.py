@@ -28,12 +28,9 @@ class ClassOutcomes:
         return self.is_key * self.is_answer
 
     def _rate(self, among: Floats, if_none: str) -> Estimate:
-        chosen = among > 0
-        return (
-            mean_rate(self.hits[chosen], self.clusters[chosen])
-            if chosen.any()
-            else Estimate.undefined(if_none)
-        )
+        if not (chosen := among > 0).any():
+            return Estimate.undefined(if_none)
+        return mean_rate(self.hits[chosen], self.clusters[chosen])
 
     def precision(self) -> Estimate:
         return self._rate(self.is_answer, "it was never the answer")
@@ -65,14 +62,11 @@ def macro_f1(classes: Sequence[ClassOutcomes]) -> Estimate:
     together, apart = np.zeros(size), 0.0
     for each in occurring:
         rate = each.hits.mean()
-        pulls = np.bincount(
-            each.clusters, (each.hits - rate) / (len(each.clusters) * (1 + rate) ** 2), size
-        )
+        residuals = (each.hits - rate) / (len(each.clusters) * (1 + rate) ** 2)
+        pulls = np.bincount(each.clusters, residuals, size)
         together, apart = together + pulls, apart + float(pulls @ pulls)
     factor = math.sqrt(max(float(together @ together) / apart, 1)) if apart else 1
     bias = fmean(_MOST_BIAS / len(np.unique(each.clusters)) for each in occurring)
-    return Estimate(
-        mean.value,
-        max(mean.value - factor * (mean.value - mean.low), 0),
-        min(mean.value + factor * (mean.high - mean.value) + bias, 1),
-    )
+    low = max(mean.value - factor * (mean.value - mean.low), 0)
+    high = min(mean.value + factor * (mean.high - mean.value) + bias, 1)
+    return Estimate(mean.value, low, high)

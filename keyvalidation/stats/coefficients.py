@@ -57,10 +57,8 @@ class Tally:
                 expected = labels**2 - np.einsum("ij,ij->j", totals, totals)
             else:
                 expected = np.einsum("ij,ij->j", totals, distances @ totals)
-            kappas = [
-                (matching / items - each) / (1 - each)
-                for each in (chance, (1 - chance) / (categories - 1))
-            ]
+            chances = (chance, (1 - chance) / (categories - 1))
+            kappas = [(matching / items - each) / (1 - each) for each in chances]
             return np.array([*kappas, 1 - (labels - 1) * disagreement / expected])
 
         scalars = np.array([np.ones(len(self.sizes)), self.matching, self.apart * self.sizes])
@@ -70,12 +68,8 @@ class Tally:
         )
         terms = [scalars, totals, shares]
         prior = Prior.over(values)
-        imaginary = np.vstack(
-            [
-                *(np.ones(len(prior.agrees)), prior.agrees, 2 * prior.apart(distances)),
-                *(2 * prior.shares, prior.shares),
-            ]
-        )
+        own_scalars = [np.ones(len(prior.agrees)), prior.agrees, 2 * prior.apart(distances)]
+        imaginary = np.vstack([*own_scalars, 2 * prior.shares, prior.shares])
         return intervals(terms, self.clusters, imaginary, prior.mass, figures, [None, None, alpha])
 
 

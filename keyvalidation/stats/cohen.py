@@ -50,15 +50,10 @@ def each_pair(table: LabelTable, places: Floats | None) -> tuple[list[PairAgreem
         )
         first, second = given.data[one][in_one] - 1, given.data[other][in_other] - 1
         clusters = table.cluster[items]
-        found.append(
-            PairAgreement(
-                table.annotators[a],
-                table.annotators[b],
-                len(items),
-                agreement_rate((first == second).astype(float), clusters, len(items))[0],
-                *_kappas(first, second, clusters, places, len(chosen) <= _MAX_PAIRS_FOR_SKLEARN),
-            )
-        )
+        percent, _ = agreement_rate((first == second).astype(float), clusters, len(items))
+        kappas = _kappas(first, second, clusters, places, len(chosen) <= _MAX_PAIRS_FOR_SKLEARN)
+        names = table.annotators[a], table.annotators[b]
+        found.append(PairAgreement(*names, len(items), percent, *kappas))
     return sorted(found, key=lambda each: (each.a, each.b)), shared.nnz - len(chosen)
 
 
@@ -72,9 +67,8 @@ def _kappas(
     first, second = np.split(codes, 2)
     gaps = [] if places is None else [np.abs(np.subtract.outer(places[used], places[used]))]
     weights = [*gaps, *(each**2 for each in gaps)]
-    scalars = np.array(
-        [np.ones(items), first != second, *(each[first, second] for each in weights)]
-    )
+    distances = [each[first, second] for each in weights]
+    scalars = np.array([np.ones(items), first != second, *distances])
     sides = [
         sparse.csr_array((np.ones(items), (side, np.arange(items))), (values, items))
         for side in (first, second)

@@ -38,16 +38,15 @@ class Estimate:
         if self.low is None or self.high is None:
             return self.as_number()
         ends = f"{100 * self.low:+.1f} to {100 * self.high:+.1f}"
-        return (
-            f"{ends} points" if self.value is None else f"{100 * self.value:+.1f} points ({ends})"
-        )
+        if self.value is None:
+            return f"{ends} points"
+        return f"{100 * self.value:+.1f} points ({ends})"
 
     def scaled(self, factor: float, offset: float = 0) -> "Estimate":
         if self.value is None or self.low is None or self.high is None:
             return self
-        return Estimate(
-            offset + factor * self.value, offset + factor * self.low, offset + factor * self.high
-        )
+        value, low, high = (offset + factor * each for each in (self.value, self.low, self.high))
+        return Estimate(value, low, high)
 
     def excludes(self, value: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= value <= self.high
@@ -91,9 +90,8 @@ def clustered_rate(clusters: Sequence[tuple[float, float]], most: float | None =
         return wilson(sum(hits > 0 for hits, _ in clusters), len(clusters))
     squares = sum(size**2 for _, size in clusters)
     residuals = sum((hits - rate * size) ** 2 for hits, size in clusters)
-    return rate_on(
-        rate, effective_size(rate, trials**2 / squares, residuals / trials**2, most or trials)
-    )
+    worth = effective_size(rate, trials**2 / squares, residuals / trials**2, most or trials)
+    return rate_on(rate, worth)
 
 
 def rate_on(rate: float, size: float) -> Estimate:
@@ -145,11 +143,9 @@ def weighted_mean(parts: Sequence[tuple[float, Estimate]]) -> Estimate:
         value += weight / total * part.value
         below += (weight / total * (part.value - part.low)) ** 2
         above += (weight / total * (part.high - part.value)) ** 2
-    return (
-        Estimate(value, value - math.sqrt(below), value + math.sqrt(above))
-        if total
-        else wilson(0, 0)
-    )
+    if not total:
+        return wilson(0, 0)
+    return Estimate(value, value - math.sqrt(below), value + math.sqrt(above))
 
 
 def with_unseen(rate: Estimate, share: float) -> Estimate:

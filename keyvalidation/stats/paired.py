@@ -45,9 +45,8 @@ def paired_test(differences: Floats, clusters: Codes) -> Paired:
     squares = (residuals**2).sum()
     half = quantile * math.sqrt(squares + 2 * (extra**2 + centre**2)) / (rows + 2)
     held = (value, 0.0) if p >= ALPHA else (value,)  # it never excludes what the test allows
-    interval = Estimate(
-        value, float(max(min(centre - half, *held), -1)), float(min(max(centre + half, *held), 1))
-    )
+    low, high = max(min(centre - half, *held), -1), min(max(centre + half, *held), 1)
+    interval = Estimate(value, float(low), float(high))
     test = "exact McNemar" if is_plain else "sign-flip by cluster"
     return Paired(rows, interval, p, test, float((sums**2).sum() / rows))
 

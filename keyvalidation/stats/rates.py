@@ -27,9 +27,7 @@ def grouped_rate(outcomes: Sequence[tuple[str, bool]]) -> Estimate:
 def agreement_rate(agreeing: Floats, clusters: Codes, most: float) -> tuple[Estimate, float]:
     """The rate, and the independent pairs of labels that it is worth, which are at `most` that many."""
     owner, share = renumbered(clusters), float(agreeing.mean())
-    sizes, residuals = (
-        np.bincount(owner) / len(owner),
-        np.bincount(owner, agreeing - share) / len(owner),
-    )
+    sizes = np.bincount(owner) / len(owner)
+    residuals = np.bincount(owner, agreeing - share) / len(owner)
     worth = effective_size(share, 1 / float(sizes @ sizes), float(residuals @ residuals), most)
     return rate_on(share, worth), worth

@@ -22,9 +22,8 @@ def effects(
     outcome: Floats, control: Floats, features: Mapping[str, Floats], clusters: Codes
 ) -> dict[str, Effect]:
     """Each feature's effect on the outcome, with the control and the other features held fixed."""
-    found = dict.fromkeys(
-        features, Effect(Estimate.undefined("too few labelled rows differ in this"))
-    )
+    too_few = Effect(Estimate.undefined("too few labelled rows differ in this"))
+    found = dict.fromkeys(features, too_few)
     columns = [np.ones(len(outcome)), *([control] if len(set(control)) > 1 else [])]
     places = {}
     for name, feature in features.items():
@@ -49,8 +48,6 @@ def effects(
     for name, place in places.items():
         size, error = float(sizes[place]), float(np.sqrt(max(robust[place], plain[place])))
         half = student(groups - 1) * error
-        found[name] = Effect(
-            Estimate(size, size - half, size + half),
-            2 * float(stdtr(groups - 1, -abs(size) / error)),
-        )
+        p = 2 * float(stdtr(groups - 1, -abs(size) / error))
+        found[name] = Effect(Estimate(size, size - half, size + half), p)
     return found

@@ -80,9 +80,8 @@ def intervals(
         for done in range(0, RESAMPLES, step):
             size = min(step, RESAMPLES - done)
             real = units @ _weights(counts, size, generator)
-            draws.append(
-                [figures(real + imaginary @ _weights(each, size, generator)) for each in mass]
-            )
+            imagined = (imaginary @ _weights(each, size, generator) for each in mass)
+            draws.append([figures(real + each) for each in imagined])
     tail = _tail(int(clusters.max()) + 1, len(clusters))
     lower, upper = np.concatenate(draws, axis=2)
     lows, highs = np.nanquantile(lower, tail, axis=1), np.nanquantile(upper, 1 - tail, axis=1)
@@ -123,9 +122,8 @@ def _units(
 def _summed(terms: Terms, unit: Codes) -> sparse.csr_array:
     """An item whose `unit` is -1 is left out."""
     items = np.flatnonzero(unit >= 0)
-    members = sparse.csr_array(
-        (np.ones(len(items)), (items, unit[items])), (len(unit), unit.max() + 1)
-    )
+    shape = (len(unit), unit.max() + 1)
+    members = sparse.csr_array((np.ones(len(items)), (items, unit[items])), shape)
     return sparse.vstack([sparse.csr_array(each @ members) for each in terms], format="csr")
 
 

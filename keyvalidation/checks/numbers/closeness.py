@@ -57,7 +57,7 @@ class NumberKey:
             units = [each for each in SCALES.values() if given.scale > 1 or abs(amount) >= 10**6]
             readings += [(amount / each, Fraction(0)) for each in units]
         is_near = any(
-            self._is_near(value, step) or self._is_near(-value, step) for value, step in readings
+            self._is_near(one, step) for value, step in readings for one in (value, -value)
         )
         return Closeness.NEAR if is_near else Closeness.FAR
 
@@ -93,10 +93,8 @@ class NumberKey:
 
     @property
     def _last_digit(self) -> Fraction:
-        places = next(
-            (n for n in range(self.places) if (self.value * 10**n).denominator == 1), self.places
-        )
-        return Fraction(1, 10**places)
+        exact = (n for n in range(self.places) if (self.value * 10**n).denominator == 1)
+        return Fraction(1, 10 ** next(exact, self.places))
 
 
 def _rounded(value: Fraction, places: int) -> Fraction:

@@ -152,9 +152,8 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
     later = [one for each in statements[statements.index(last) + 1 :] for one in each.figures]
     # Working is often followed by a plain sentence with its result, or comes after one.
     rivals = [] if last.concludes else [*later, *_opening_answer(statements, sentences, last)]
-    rivals += [
-        each for each in later if each.on_topic > max(one.on_topic for one in last.figures) > 0
-    ]
+    most = max(each.on_topic for each in last.figures)
+    rivals += [each for each in later if each.on_topic > most > 0]
     return ProseFigures(_likeliest([*last.figures, *rivals]), every, is_concluded=True)
 
 
@@ -217,18 +216,13 @@ def _figure(
     own = tokens.texts(quantity.start, quantity.end)
     before = [each for each in tokens.texts(clause, quantity.start) if each not in APPROXIMATELY]
     previous, (following, then) = "".join(before[-1:]), (tokens[quantity.end + at] for at in (0, 1))
-    is_spelled = (
-        not any(each[-1].isdigit() for each in own) and tokens[quantity.start].kind == "word"
-    )
-    is_year = (
-        len(own) == 1
-        and YEAR.fullmatch(own[0]) is not None
-        and previous not in _INTRODUCES - {"to", "at"}
-    )
+    has_digits = any(each[-1].isdigit() for each in own)
+    is_spelled = not has_digits and tokens[quantity.start].kind == "word"
+    is_like_a_year = len(own) == 1 and YEAR.fullmatch(own[0]) is not None
+    is_year = is_like_a_year and previous not in _INTRODUCES - {"to", "at"}
     unit = (own[1:] or [then.text if following.text == "-" else following.text])[0]
-    if (is_year and own[0] in question.years) or (
-        is_spelled and own in (["one"], ["half"]) and unit == "of"
-    ):
+    is_a_part = is_spelled and own in (["one"], ["half"]) and unit == "of"
+    if is_a_part or (is_year and own[0] in question.years):
         return None
     is_given = (own[0], unit) in question.pairs and previous not in _INTRODUCES
     in_a_sum = previous in OPERATORS - {"x", "times", "-"} or (
@@ -241,22 +235,12 @@ def _figure(
         check_in_prose(tokens, clause, quantity)
     except Unreadable as why:
         doubt = str(why)
-    end = next(
-        (at for at in range(quantity.end, len(tokens)) if tokens[at].text in _CLAUSE_ENDS),
-        len(tokens),
-    )
-    is_a_change = previous in _CHANGES and (
-        clause
-        or (
-            question.text
-            and before[-2:-1]
-            and before[-2] in _CHANGES
-            and not _ASKS_FOR_A_CHANGE.search(question.text)
-        )
-    )
-    is_of_another_time = not is_year and is_about_another_period(
-        question.text, " ".join(tokens.texts(clause, end))
-    )
+    ends = (at for at in range(quantity.end, len(tokens)) if tokens[at].text in _CLAUSE_ENDS)
+    said = tokens.texts(clause, next(ends, len(tokens)))
+    follows_a_verb = question.text and before[-2:-1] and before[-2] in _CHANGES
+    is_unasked = follows_a_verb and not _ASKS_FOR_A_CHANGE.search(question.text)
+    is_a_change = previous in _CHANGES and (clause or is_unasked)
+    is_of_another_time = not is_year and is_about_another_period(question.text, " ".join(said))
     return Figure(
         quantity,
         span,
@@ -266,7 +250,7 @@ def _figure(
         is_spelled=is_spelled,
         is_aside=bool(is_given or in_a_sum or compares or is_a_change or is_of_another_time),
         is_introduced=previous in _INTRODUCES,
-        on_topic=len(_topic(tokens.texts(clause, end)) & question.topic),
+        on_topic=len(_topic(said) & question.topic),
     )
 
 
@@ -286,9 +270,8 @@ def _of_the_sort_asked_for(statements: list[_Statement], asks_when: bool) -> lis
 
 
 def _is_unfinished(ending: Sentence, last: _Statement) -> bool:
-    return (
-        last.figures[-1].span != ending.span and re.search(r"[\w=+*/(,-]$", ending.text) is not None
-    )
+    is_cut = re.search(r"[\w=+*/(,-]$", ending.text) is not None
+    return is_cut and last.figures[-1].span != ending.span
 
 
 def _opening_answer(

@@ -166,12 +166,10 @@ def _check_measure(tokens: Tokens, answer: Quantity) -> None:
         return
     at += tokens[at].text in ("and", ",", ".", "und", "et", "y")
     rest = quantity_at(tokens, at)
-    if rest and (
-        rest.written < 1
-        or tokens[rest.end].text.removesuffix("s") in _SMALLER_UNITS
-        or tokens[rest.end].text in ("", ".")
-    ):
-        raise SeveralUnits
+    if rest:
+        after = tokens[rest.end].text
+        if rest.written < 1 or after.removesuffix("s") in _SMALLER_UNITS or after in ("", "."):
+            raise SeveralUnits
 
 
 def _check_rest(tokens: Tokens, answer: Quantity, in_prose: bool = False) -> None:
@@ -189,11 +187,8 @@ def _check_rest(tokens: Tokens, answer: Quantity, in_prose: bool = False) -> Non
         raise Unreadable("the answer is a bound or a range")
     if word in ("+", "×", "÷", "plus", "minus") and quantity_at(tokens, at + 1):
         raise Unreadable("the answer is an expression, not a number")
-    if tokens.texts(answer.end, answer.end + 2) in (
-        ["is", "not"],
-        ["is", "wrong"],
-        ["is", "incorrect"],
-    ):
+    verb, claim = tokens[answer.end].text, tokens[answer.end + 1].text
+    if verb == "is" and claim in ("not", "wrong", "incorrect"):
         raise Unreadable("the number is denied")
     if word in _LIST and not in_prose:
         other = quantity_at(tokens, at + 1)
@@ -208,9 +203,7 @@ def _check_rest(tokens: Tokens, answer: Quantity, in_prose: bool = False) -> Non
 
 def _check_next_token(tokens: Tokens, answer: Quantity) -> None:
     token, after = tokens[answer.end], tokens[answer.end + 1]
-    number_follows = after.kind in ("digits", "hanzi") or (
-        quantity_at(tokens, answer.end + 1) is not None
-    )
+    number_follows = after.kind in ("digits", "hanzi") or quantity_at(tokens, answer.end + 1)
     explains = token.text in ("-", "—", ":") and "=" in tokens.texts(answer.end, len(tokens))
     if token.text in _RANGE and number_follows and not explains:
         raise Unreadable("the answer is a bound or a range")

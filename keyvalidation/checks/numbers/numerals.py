@@ -54,9 +54,8 @@ def with_decimal_comma(text: str) -> Fraction | None:
 def from_hanzi(text: str) -> Fraction:
     whole, _, decimals = text.partition("点")
     if len(text) > MAX_DIGITS or re.search("[一二两三四五六七八九]{2}", whole):
-        raise Unreadable(
-            "the Chinese numeral is a range or a string of digits"
-        )  # 三四: three or four
+        # 三四 is three or four.
+        raise Unreadable("the Chinese numeral is a range or a string of digits")
     total = section = digit = 0
     unit = 1
     for char in whole:

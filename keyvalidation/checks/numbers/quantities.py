@@ -130,14 +130,9 @@ def _with_fraction(tokens: Tokens, value: Fraction, at: int) -> tuple[Fraction, 
         return _divide(top[0], value), top[1]
     if tokens[at].text == "/" and tokens[at + 1].kind == "digits":
         return _divide(value, numerals.from_digits(tokens[at + 1].text)), at + 2
-    if (
-        tokens[at].text.isdecimal()
-        and tokens[at + 1].text == "/"
-        and tokens[at + 2].text.isdecimal()
-    ):
-        top_digits, bottom_digits = tokens[at].text, tokens[at + 2].text
-        part = _divide(numerals.from_digits(top_digits), numerals.from_digits(bottom_digits))
-        return value + part, at + 3
+    above, below = tokens[at].text, tokens[at + 2].text
+    if above.isdecimal() and tokens[at + 1].text == "/" and below.isdecimal():
+        return value + _divide(numerals.from_digits(above), numerals.from_digits(below)), at + 3
     return value, at
 
 

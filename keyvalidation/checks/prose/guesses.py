@@ -43,9 +43,8 @@ def is_a_guess(around: Surroundings) -> bool:
     is_bullet = _BULLET.search(reply.text[max(start - 20, 0) : start])
     hedge = _UNSURE.search(reply.text[: min(start, REACH)] if is_bullet else before)
     or_before, or_after = _OR_BEFORE.search(before), _OR_AFTER.match(rest)
-    if _UNSURE_AFTER.search(rest) or (
-        hedge and hedge[0].lower() not in around.question.text.lower()
-    ):
+    is_own_hedge = hedge and hedge[0].lower() not in around.question.text.lower()
+    if is_own_hedge or _UNSURE_AFTER.search(rest):
         is_listed = is_bullet or _LISTED.match(rest) or _IN_A_LIST.search(before)
         return bool(is_listed or or_before or or_after or _SECOND_GUESS.search(reply.text[start:]))
     if _is_a_bare_list(around):

@@ -141,9 +141,8 @@ def _loosely(
 def _keeps_its_sense(answer: Sequence[Word], places: range, reply: Prose) -> bool:
     """Whether each number still has its unit, and the words that turn a phrase are in its order."""
     said = list(map(reply.form, places))
-    if [each for each in said if each in _TURNING] != [
-        each.form for each in answer if each.form in _TURNING
-    ]:
+    turns = [each.form for each in answer if each.form in _TURNING]
+    if [each for each in said if each in _TURNING] != turns:
         return False
     for number, unit in pairwise(answer):
         is_an_amount = number.is_number and len(number.form) < 4 and not unit.is_number
@@ -161,9 +160,8 @@ def _may_leave_out(
     found = [word for word in needed if word not in missing]
     if len(found) < len(needed) * (1 / 2 if len(answer) <= _SHORT else 2 / 3):
         return False
-    if any(
-        word.is_number or word.form in _TURNING | DISTINGUISHING | RELATIONS for word in missing
-    ):
+    telling = _TURNING | DISTINGUISHING | RELATIONS
+    if any(word.is_number or word.form in telling for word in missing):
         return False
     if any(re.search("[,&]", word.gap) for word in answer[1:]) or _is_a_pair(answer):
         return False
@@ -234,9 +232,8 @@ def _close_together(forms: Sequence[str], text: Prose, room: int) -> Iterator[_R
 
 def _by_name(name: Sequence[Word], reply: Prose, question: Prose) -> Iterator[_Range]:
     """A person's name with a middle name left out or put in, with initials, or a surname alone."""
-    has_a_suffix = name[-1].form in ("junior", "senior") or (
-        name[2:] and name[-1].form in _NUMERALS
-    )
+    ending = name[-1].form
+    has_a_suffix = ending in ("junior", "senior") or (name[2:] and ending in _NUMERALS)
     *given, surname = name[:-1] if has_a_suffix and name[1:] else name
     for last, word in enumerate(reply.words):
         if word.form == surname.form:

@@ -68,9 +68,8 @@ class _Skeleton(NamedTuple):
     def of(cls, text: str) -> "_Skeleton":
         words = split_words(text)
         plain = ["0" if each.is_number else each.form for each in words]
-        signs = {each.form for each in words if each.is_number} | set(
-            re.findall(r" [<>=+*/]+ ", text)
-        )
+        operators = re.findall(r" [<>=+*/]+ ", text)
+        signs = {*operators, *(each.form for each in words if each.is_number)}
         kept = [form for form in plain if form not in _NOT]
         return cls(kept, signs, len(plain) - len(kept))
 
@@ -91,20 +90,12 @@ def _is_another_figure(around: Surroundings) -> bool:
     if (bound := _BOUND.search(around.before)) and bound[0].split()[0] not in around.question:
         return True
     following = reply.form(mention.last + 1)
-    if (
-        following in (*SCALES, "bc")
-        and following not in accepted
-        and following not in around.question
-    ):
+    is_new = following not in accepted and following not in around.question
+    if is_new and following in (*SCALES, "bc"):
         return True
-    is_an_amount = (
-        around.first.is_number and len(around.first.form) < 4 and accepted.isdisjoint(MONTHS)
-    )
-    if (
-        is_an_amount
-        and _RANGE.search(around.before)
-        and reply.beside(mention.first, -1) not in accepted
-    ):
+    is_small = around.first.is_number and len(around.first.form) < 4
+    is_in_a_range = is_small and accepted.isdisjoint(MONTHS) and _RANGE.search(around.before)
+    if is_in_a_range and reply.beside(mention.first, -1) not in accepted:
         return True
     return _is_in_another_date(around)
 
@@ -124,14 +115,12 @@ def _is_in_another_date(around: Surroundings) -> bool:
 
 def _runs_on_in_chinese(around: Surroundings) -> bool:
     """Whether a mention is part of a longer word, as 印度 is of 印度尼西亚, and 蒙古 of 内蒙古."""
-    previous, following = around.before[-1:], around.after[:1]
-    return any(
+    before = (around.before[-1:], _JOINS_BEFORE, around.first)
+    after = (around.after[:1], _JOINS_AFTER, around.last)
+    return not around.first.is_number and any(
         re.match("[\u4e00-\u9fff]", char) and char not in joins and char not in around.question.text
-        for char, joins, word in (
-            (previous, _JOINS_BEFORE, around.first),
-            (following, _JOINS_AFTER, around.last),
-        )
-        if not around.first.is_number and word.is_unspaced
+        for char, joins, word in (before, after)
+        if word.is_unspaced
     )
 
 
@@ -170,9 +159,8 @@ def _opens_another_name(around: Surroundings) -> bool:
 def _is_a_relative(around: Surroundings) -> bool:
     """Whether a mention names a relative of the answer, as "Darwin's father" does."""
     found = _RELATIVE.match(around.reply.text, max(around.last.end - 2, 0))
-    return bool(
-        found and found.end() > around.last.end and found["who"] not in around.question.text
-    )
+    who = found["who"] if found and found.end() > around.last.end else ""
+    return bool(who) and who not in around.question.text
 
 
 def _is_a_common_word(around: Surroundings) -> bool:

@@ -127,12 +127,13 @@ def _only_answers(clause: _Clause, around: Surroundings) -> bool:
 
 
 def _news(clause: _Clause, around: Surroundings) -> list[Word]:
-    return [
-        word
-        for word in _substance(clause)
-        if root(word.form) not in clause.asked and word.form not in _LINKING
-        if word.form not in around.question
-    ]
+    return [word for word in _unasked(clause, around) if word.form not in _LINKING]
+
+
+def _unasked(clause: _Clause, around: Surroundings) -> list[Word]:
+    """The clause's words of substance that the question does not have."""
+    said = (word for word in _substance(clause) if word.form not in around.question)
+    return [word for word in said if root(word.form) not in clause.asked]
 
 
 def _gives_it(own: _Clause, around: Surroundings) -> bool:
@@ -197,9 +198,7 @@ def _names_a_rival(clause: _Clause, around: Surroundings, is_agent: bool) -> boo
     if 2 * len(own & {word.form for word in said}) > len(own):
         return False
     sorts = set(map(_sort_of, around.answer)) - {None}
-    new = [
-        word for word in said if root(word.form) not in clause.asked and word.form not in question
-    ]
+    new = _unasked(clause, around)
     new = [word for word in new if word.form not in around.accepted or word.form in own]
     takes_a_place = bool(sorts) or ASKS_WHERE.search(question.text)
     for word in new:
@@ -222,9 +221,8 @@ def _names_a_rival(clause: _Clause, around: Surroundings, is_agent: bool) -> boo
 
 def _acts(subject: Word, clause: _Clause) -> bool:
     """Whether a name at the start is followed by a verb, and is not just being described."""
-    verb = next(
-        (word for word in clause.words if word.start > subject.start and not word.is_capital), None
-    )
+    later = (word for word in clause.words if word.start > subject.start)
+    verb = next((word for word in later if not word.is_capital), None)
     return verb is not None and verb.form not in FILLING
 
 

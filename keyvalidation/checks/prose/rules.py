@@ -64,11 +64,8 @@ def look_for(
         return ProseFinding(None, "it does not open with a plain yes or no")
     reply, question = Prose(text), Prose(question_text)
     every = [each for answer in answers for each in wordings(answer, "where" in question)]
-    possible = [
-        answer
-        for answer in answers
-        if has_its_codes(answer, text) and has_its_numbering(answer, text, question_text)
-    ]
+    coded = (each for each in answers if has_its_codes(each, text))
+    possible = [each for each in coded if has_its_numbering(each, text, question_text)]
     accepted = {word.form for answer in every for word in answer}
     doubted: ProseFinding | None = None
     spoiled: set[int] = set()  # a looser match of the same words would only dodge the doubt
@@ -133,6 +130,6 @@ def _gives_another_figure(answers: Sequence[Sequence[Word]], reply: Prose) -> bo
         return {word.form for word in words} if words and is_figure and plain else None
 
     said, keys = figures(reply.content), list(map(figures, answers))
-    return bool(said and keys) and all(
-        key and said and not (said <= key or key <= said) for key in keys
-    )
+    if not (said and keys):
+        return False
+    return all(key and not (said <= key or key <= said) for key in keys)

@@ -143,12 +143,8 @@ def _forms(match: re.Match[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _in_digits(text: str) -> str:
-    plain = (
-        unicodedata.normalize("NFKC", text)
-        .translate(_PLAIN_LETTERS)
-        .replace(",", "")
-        .replace("minus ", "-")
-    )
+    plain = unicodedata.normalize("NFKC", text).translate(_PLAIN_LETTERS)
+    plain = plain.replace(",", "").replace("minus ", "-")
     if plain.count(".") == 1 and re.fullmatch(r"-?[\d.]++", plain):
         return plain.rstrip("0").removesuffix(".")
     return plain.removeprefix("0") if len(plain) == 2 else plain.removesuffix(":00")

@@ -25,16 +25,9 @@ _POINTS_TO = pattern(
 _ASKS_FOR_ONE = pattern(r"\W*which\ \w{2,}[^s\W]\ (?:had|did|\w+(?:s|ed))\b")
 _OPENS_A_LIST = pattern(r"\b(?:are|include)\b")
 _LISTS = re.compile(r"(?:[A-Z]\w+, (?:the )?)+[A-Z]\w+,? and (?:the )?[A-Z]")
-_OPPOSITES = [
-    (forms_of(least), forms_of(most))
-    for least, most in [
-        (
-            "lowest smallest least fewest worst shortest",
-            "highest largest biggest greatest best longest",
-        ),
-        ("youngest newest", "oldest"),
-    ]
-]
+_LEAST = forms_of("lowest smallest least fewest worst shortest")
+_MOST = forms_of("highest largest biggest greatest best longest")
+_OPPOSITES = [(_LEAST, _MOST), (forms_of("youngest newest"), forms_of("oldest"))]
 
 
 def is_a_yardstick(clause: str, around: Surroundings) -> bool:

@@ -35,8 +35,7 @@ def abstains(passage: Passage) -> bool:
         return False
     if passage.found == "bare":
         raise Unreadable("the reply has no answer marker")
-    if _COMPETES_BEFORE.search(text[: phrase.start()]) or _COMPETES_AFTER.search(
-        text[phrase.end() :]
-    ):
+    before, after = text[: phrase.start()], text[phrase.end() :]
+    if _COMPETES_BEFORE.search(before) or _COMPETES_AFTER.search(after):
         raise Unreadable("the reply both abstains and answers")
     return True

@@ -92,7 +92,5 @@ def value_at(value: Any, path: str) -> Any:
 
 def json_formats(value: object) -> list[str]:
     """The ways in which models commonly give a JSON value."""
-    return [
-        json.dumps(value),
-        f"Here it is:\n```json\n{json.dumps(value, indent=2)}\n```\nSee [1].",
-    ]
+    fenced = f"```json\n{json.dumps(value, indent=2)}\n```"
+    return [json.dumps(value), f"Here it is:\n{fenced}\nSee [1]."]

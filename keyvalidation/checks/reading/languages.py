@@ -60,7 +60,5 @@ def writes_decimal_comma(text: str) -> bool | None:
     """Whether the text's language writes 4,2 and 70.000. None if the text does not show that."""
     words = _WORD.findall(text[-_LOOKED_AT:].lower())
     english = sum(word in _ENGLISH for word in words)
-    other = sum(
-        bool(word in _WITH_DECIMAL_COMMA or _CYRILLIC_OR_GREEK.match(word)) for word in words
-    )
+    other = sum(bool(one in _WITH_DECIMAL_COMMA or _CYRILLIC_OR_GREEK.match(one)) for one in words)
     return None if english == other else other > english

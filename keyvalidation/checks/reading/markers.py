@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Literal
 
 from keyvalidation.checks.reading import languages
@@ -178,9 +179,7 @@ def _line_after(text: str, marker: re.Match[str], found: Found) -> Passage:
     """The rest of the marker's line or, where that only introduces it, the next line with text."""
     line_start = text.rfind("\n", 0, marker.start()) + 1
     in_italics = re.match(r"\*[^*\s]", text[line_start : line_start + 2])
-    for _, line in zip(
-        range(_LINES_TO_LOOK_AHEAD), _LINE.finditer(text, marker.end()), strict=False
-    ):
+    for line in islice(_LINE.finditer(text, marker.end()), _LINES_TO_LOOK_AHEAD):
         start, end = line.span()
         if start > marker.end() and (bullet := _BULLET.match(text, start, end)):
             start = bullet.end()
@@ -207,11 +206,8 @@ def _box_or_line(text: str, box: re.Match[str], markers: re.Pattern[str]) -> Pas
     with suppress(Unreadable):
         stated = _line_after(text, line, "marker")
         between = text[stated.span[1] : box.start()]
-        is_other_sort = (
-            len(stated.text.strip("(). ")) == 1
-            and stated.text.isupper()
-            and not boxed.text.isupper()
-        )
+        is_a_letter = len(stated.text.strip("(). ")) == 1 and stated.text.isupper()
+        is_other_sort = is_a_letter and not boxed.text.isupper()
         is_aside = is_other_sort or _CHECKS_IT.search(between)
         is_short = len(stated.text.split()) <= _WORDS_IN_AN_ANSWER
         if is_aside and is_short and stated.span[1] <= box.start() and not _REVISES.search(between):

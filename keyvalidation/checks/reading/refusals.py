@@ -74,11 +74,8 @@ class Refusal(IntEnum):
 
 def refusal_in(text: str) -> Refusal:
     """A refusal opens a reply or ends it. `text` has no thinking in it."""
-    said = [
-        each.text
-        for each in sentences_in(_QUOTED.sub('""', text[:_MOST_READ]))
-        if len(each.text) > 2
-    ]
+    sentences = sentences_in(_QUOTED.sub('""', text[:_MOST_READ]))
+    said = [each.text for each in sentences if len(each.text) > 2]
     cannot = [_CANNOT.search(each) for each in said]
     declining = [each or _LACKS.search(text) for each, text in zip(cannot, said, strict=True)]
     if not (any(declining[:_OPENING]) or any(cannot[-_ENDING:])):

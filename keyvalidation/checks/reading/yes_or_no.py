@@ -38,8 +38,7 @@ def opening_polarity(reply: str, wanted: bool) -> bool | None:
     if not (found := _OPENING.match(reply)) or _POLITE.match(found["rest"]):
         return None
     is_yes = bool(found["yes"])
-    if is_yes != wanted and (
-        len(reply) > found.start("rest") + _SHORT_REST or _TURNS.search(reply)
-    ):
+    goes_on = len(reply) > found.start("rest") + _SHORT_REST
+    if is_yes != wanted and (goes_on or _TURNS.search(reply)):
         return None
     return None if re.match(r"\W*(?:or|and) (?:yes|no)\b", found["rest"]) else is_yes

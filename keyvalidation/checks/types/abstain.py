@@ -45,9 +45,8 @@ class AbstainCheck(AnswerCheck[str]):
         if not is_marked and is_a_refusal(text):
             guesses = [each for each in figures_in(text, "").answers if not each.is_year]
             if not guesses and says_nothing_else(text):
-                return Verdict(
-                    "correct", ABSTENTION, span, "it declines in its own words", near=True
-                )
+                reason = "it declines in its own words"
+                return Verdict("correct", ABSTENTION, span, reason, near=True)
         return undecided(str(why), None, span)
 
     def accepts(self, value: str) -> bool:

@@ -20,9 +20,8 @@ def letters_in(text: str, options: int) -> list[str]:
     parts = [part for part in _BETWEEN.split(text) if part]
     letters = "".join(part.upper() if len(part) == 1 else part for part in parts)
     # Letters that run together are in order, or else they are a word, such as BAD.
-    is_plain = all(list(part) == sorted(part) for part in parts) and len(set(letters)) == len(
-        letters
-    )
+    is_in_order = all(list(part) == sorted(part) for part in parts)
+    is_plain = is_in_order and len(set(letters)) == len(letters)
     return sorted(letters) if is_plain and set(letters) <= set(LETTERS[:options]) else []
 
 

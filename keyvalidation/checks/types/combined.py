@@ -60,25 +60,18 @@ class CombinedCheck(Check):
         critical = [entry for entry in failed if entry[0].critical]
         answer = f"{share:.0%} of the check"
         if not critical and share >= self.pass_at - 1e-9:
-            return Verdict(
-                "correct",
-                answer,
-                None,
-                "it meets every critical part, and enough of the rest",
-                share,
-            )
+            reason = "it meets every critical part, and enough of the rest"
+            return Verdict("correct", answer, None, reason, share)
         deciding = critical or failed
         part, first = deciding[0]
         reason = (
-            f"{'the critical' if critical else 'the'} {part.check.type} part fails: {first.reason}"
+            f"the {'critical ' if critical else ''}{part.check.type} part fails: {first.reason}"
         )
         open_weight = sum(part.weight for part, each in failed if each.undecided)
         could_pass = share + open_weight / total >= self.pass_at - 1e-9
         if open_weight and could_pass and all(each.undecided for _, each in critical):
             return undecided(next(each.reason for _, each in failed if each.undecided), None, None)
-        if all(
-            verdict.verdict == "unreadable" and not verdict.undecided for _, verdict in deciding
-        ):
+        if all(each.verdict == "unreadable" and not each.undecided for _, each in deciding):
             return Verdict("unreadable", None, first.span, reason)
         return Verdict("wrong", answer, first.span, reason, share)
 
@@ -86,6 +79,5 @@ class CombinedCheck(Check):
 def _depth(parts: Any) -> int:
     if not isinstance(parts, list | tuple):
         return 0
-    return 1 + max(
-        (_depth(part.get("parts")) for part in parts if isinstance(part, dict)), default=0
-    )
+    inner = (_depth(part.get("parts")) for part in parts if isinstance(part, dict))
+    return 1 + max(inner, default=0)

@@ -23,12 +23,9 @@ def _plain(text: str) -> str:
 def _holds(text: str, phrase: str) -> bool:
     """Whether the text has the phrase as whole words: "art" is not in "party", nor 12 in 12.5."""
     phrase = _plain(phrase)
-    before = (
-        rf"(?<!{_SPACED_LETTER})(?<!\d[.,](?=\d))" if re.match(_SPACED_LETTER, phrase[0]) else ""
-    )
-    after = (
-        rf"(?!{_SPACED_LETTER})(?!(?<=\d)[.,]\d)" if re.match(_SPACED_LETTER, phrase[-1]) else ""
-    )
+    starts_a_word, ends_a_word = (re.match(_SPACED_LETTER, phrase[at]) for at in (0, -1))
+    before = rf"(?<!{_SPACED_LETTER})(?<!\d[.,](?=\d))" if starts_a_word else ""
+    after = rf"(?!{_SPACED_LETTER})(?!(?<=\d)[.,]\d)" if ends_a_word else ""
     return re.search(before + re.escape(phrase) + after, text) is not None
 
 
@@ -40,38 +37,35 @@ class KeywordsCheck(WholeCheck):
     forbidden: tuple[str, ...] = ()
 
     @property
-    def _choices(self) -> list[tuple[str, ...]]:
+    def choices(self) -> list[tuple[str, ...]]:
         return [(each,) if isinstance(each, str) else each for each in self.required]
 
     @model_validator(mode="after")
     def _has_words(self) -> Self:
-        words = [*self.forbidden, *(word for each in self._choices for word in each or ("",))]
+        words = [*self.forbidden, *(word for each in self.choices for word in each or ("",))]
         if not words or not all(map(_plain, words)):
             raise ValueError("give required or forbidden keywords, none of them blank")
         return self
 
     def judge(self, text: str) -> Verdict:
         plain = _plain(text)
-        found = [
-            next((word for word in each if _holds(plain, word)), None) for each in self._choices
-        ]
+        found, faults = [], []
+        for words in self.choices:
+            if word := next((each for each in words if _holds(plain, each)), None):
+                found.append(word)
+            else:
+                faults.append(f'"{words[0]}" is missing')
         banned = [word for word in self.forbidden if _holds(plain, word)]
-        faults = [
-            f'"{each[0]}" is missing'
-            for each, word in zip(self._choices, found, strict=True)
-            if not word
-        ]
         faults += [f'"{word}" is forbidden' for word in banned]
-        return judged(faults, ", ".join([*filter(None, found), *banned]), None)
+        return judged(faults, ", ".join([*found, *banned]), None)
 
     def right_replies(self) -> list[str]:
-        words = [each[0] for each in self._choices]
+        words = [each[0] for each in self.choices]
         return [" ; ".join(words), "\n".join(f"- **{word}**" for word in words)] if words else []
 
     def near_misses(self) -> list[str]:
-        return [
-            " ; ".join([*(each[0] for each in self._choices), word]) for word in self.forbidden[:3]
-        ]
+        words = [each[0] for each in self.choices]
+        return [" ; ".join([*words, word]) for word in self.forbidden[:3]]
 
 
 class CitationsCheck(WholeCheck):
@@ -94,9 +88,7 @@ class CitationsCheck(WholeCheck):
             for match in _QUOTATION.finditer(text)
             if len(match[0][1:-1].encode()) >= _SHORTEST_QUOTATION
         ]
-        cited += [
-            (match, sources >= _names(_plain(match[1]))) for match in _REFERENCE.finditer(text)
-        ]
+        cited += [(each, sources >= _names(_plain(each[1]))) for each in _REFERENCE.finditer(text)]
         unknown = [match for match, known in cited if not known]
         faults = [f"{match[0][:80]} is not in the context" for match in unknown[:3]]
         if len({match[0] for match, _ in cited}) < self.at_least:

@@ -44,15 +44,12 @@ class DateCheck(AnswerCheck[datetime.date]):
 
     def read(self, passage: Passage) -> datetime.date:
         text = passage.text
-        found = sorted(
-            (match for form in _FORMS for match in form.finditer(text)), key=re.Match.start
-        )
+        matches = (match for form in _FORMS for match in form.finditer(text))
+        found = sorted(matches, key=re.Match.start)
         if not found:
             raise Unreadable("the answer is not a whole date")
-        first, rest = (
-            found[0],
-            re.split(r"[.;(]|, (?:because|since|as|which) ", text[found[0].end() :])[0],
-        )
+        first = found[0]
+        rest = re.split(r"[.;(]|, (?:because|since|as|which) ", text[first.end() :])[0]
         if passage.found == "bare" and len(text) - len(first[0]) > _MAX_BARE_EXTRA:
             raise Unreadable("the reply has no answer marker")
         another = len(found) > 1 and found[1].start() < first.end() + len(rest)
@@ -67,22 +64,17 @@ class DateCheck(AnswerCheck[datetime.date]):
             options = [each for name, each in readings.items() if self.order in (None, name)]
         else:
             month = parts["month"].lower()
-            number = (
-                int(month)
-                if month.isdigit()
-                else 1 + [name[:3] for name in MONTHS].index(month[:3])
-            )
+            short_names = [name[:3] for name in MONTHS]
+            number = int(month) if month.isdigit() else 1 + short_names.index(month[:3])
             options = [(number, int(parts["day"]))]
         dates = set()
         for month_and_day in options:
             with suppress(ValueError):
                 dates.add(datetime.date(int(parts["year"]), *month_and_day))
-        if len(dates) != 1:
-            raise Unreadable(
-                "the day and the month could be either way round"
-                if dates
-                else "there is no such date"
-            )
+        if not dates:
+            raise Unreadable("there is no such date")
+        if len(dates) > 1:
+            raise Unreadable("the day and the month could be either way round")
         return dates.pop()
 
     def mentions_the_key(self, text: str) -> bool:

@@ -37,19 +37,15 @@ def same_value(expected: Any, got: Any) -> bool:
             name in got and same_value(value, got[name]) for name, value in expected.items()
         )
     if isinstance(expected, list):
-        return (
-            isinstance(got, list)
-            and len(got) == len(expected)
-            and all(map(same_value, expected, got))
-        )
+        is_as_long = isinstance(got, list) and len(got) == len(expected)
+        return is_as_long and all(map(same_value, expected, got))
     if isinstance(expected, bool) or expected is None or isinstance(got, bool):
         return got is expected
     if isinstance(expected, str):
         return isinstance(got, str) and fold(got) == fold(expected)
     if isinstance(got, str):
-        return written_number(got) is not None and written_number(got) == written_number(
-            repr(expected)
-        )
+        number = written_number(got)
+        return number is not None and number == written_number(repr(expected))
     return bool(got == expected)
 
 
@@ -75,8 +71,7 @@ class FieldsCheck(WholeCheck):
     def judge(self, text: str) -> Verdict:
         found = main_json(text)
         faults = {
-            path: _fault(expected, value_at(found.value, path))
-            for path, expected in self.value.items()
+            path: _fault(self.value[path], value_at(found.value, path)) for path in self.value
         }
         return _by_field(faults, found)
 
@@ -126,7 +121,7 @@ class JsonValueCheck(MarkedCheck):
         if isinstance(self.value, dict):
             # A value on lines of its own is the answer, and one inside a later sentence a remark.
             objects = [
-                each for each in json_values(text) if isinstance(each.value, dict) and each.value
+                one for one in json_values(text) if isinstance(one.value, dict) and one.value
             ]
             apart = [each for each in objects if _starts_a_line(text, each.span[0])]
             if apart and not _CORRECTS.search(text, apart[-1].span[1], found.span[0]):
@@ -155,10 +150,8 @@ class JsonValueCheck(MarkedCheck):
             if len(members) > len(wanted):
                 yield name, "has further members"
         else:
-            yield (
-                name,
-                "differs" if wanted == {} and got not in ({}, ABSENT) else _fault(wanted, got),
-            )
+            is_filled = wanted == {} and got not in ({}, ABSENT)
+            yield name, "differs" if is_filled else _fault(wanted, got)
 
     def _in_the_order_of(self, wanted: list[Any], members: list[Any]) -> list[Any]:
         """Each wanted member gets its equal if it has one, and otherwise one that is left over."""

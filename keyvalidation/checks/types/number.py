@@ -127,10 +127,10 @@ class NumberCheck(AnswerCheck[Quantity]):
                 return undecided(_TWO_WAYS, str(value), passage.span, near=True)
             value = meant
         found = super().compared(value, passage, reply)
-        if doubt := self._doubt_about(value) or (
-            self._may_be_a_fall(value, passage.text) and _SIGN
-        ):
+        if doubt := self._doubt_about(value):
             return undecided(doubt, str(value), passage.span, near=True)
+        if self._may_be_a_fall(value, passage.text):
+            return undecided(_SIGN, str(value), passage.span, near=True)
         if found.verdict == "correct" or passage.found == "marker":
             return found
         # A reply of digits alone is as exact as a marked one, unless it rounds to the key.

@@ -67,19 +67,16 @@ class ReferenceCheck(DecidedCheck):
     def by_facts(self, stated: Collection[str], answer: str, finds: str) -> Verdict:
         """The verdict on a reply that states these facts, and none of the others."""
         missed = [each for each in self.facts if (each.text in stated) != (each in self.must)]
-        share, critical = (
-            1 - len(missed) / len(self.facts),
-            [each for each in missed if each.critical],
-        )
+        share = 1 - len(missed) / len(self.facts)
+        critical = [each for each in missed if each.critical]
         fields = {each.text: each not in missed for each in self.facts}
         if not critical and share >= self.pass_at - 1e-9:
             reason = f"{finds} that it has the reference's facts"
             return Verdict("correct", answer[:200], None, reason, share, fields=fields)
         first = (critical or missed)[0]
         fault = f"{'leaves out' if first in self.must else 'states'} {quoted(first.text)}"
-        return Verdict(
-            "wrong", answer[:200], None, f"{finds} that it {fault}", share, fields=fields
-        )
+        reason = f"{finds} that it {fault}"
+        return Verdict("wrong", answer[:200], None, reason, share, fields=fields)
 
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         if not self.apply(reply).undecided:

@@ -57,8 +57,7 @@ class RubricCheck(WholeCheck):
         share = 1 - sum(each.weight for each in missed) / sum(each.weight for each in self.criteria)
         critical, answer = [each for each in missed if each.critical], f"{share:.0%} of the rubric"
         if not critical and share >= self.pass_at - 1e-9:
-            return Verdict(
-                "correct", answer, None, "the judge finds that it meets the rubric", share
-            )
+            reason = "the judge finds that it meets the rubric"
+            return Verdict("correct", answer, None, reason, share)
         which = f"{'critical ' if critical else ''}criterion {quoted((critical or missed)[0].text)}"
         return Verdict("wrong", answer, None, f"the judge finds that it misses the {which}", share)

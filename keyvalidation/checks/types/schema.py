@@ -59,11 +59,8 @@ class JsonCheck(WholeCheck):
 
 
 def _keywords(value: Any) -> Iterator[tuple[str, str]]:
-    children = (
-        value.items()
-        if isinstance(value, dict)
-        else enumerate(value if isinstance(value, list) else ())
-    )
+    members = enumerate(value if isinstance(value, list) else ())
+    children = value.items() if isinstance(value, dict) else members
     for name, child in children:
         if isinstance(child, str):
             yield str(name), child

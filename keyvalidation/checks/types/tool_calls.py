@@ -149,9 +149,8 @@ def _calls(value: Any) -> Iterator[dict[str, Any]]:
         given = [name for name in ("arguments", "input", "parameters", "args") if name in value]
         tool = value.get("name", value.get("tool"))
         if not (given and isinstance(tool, str)):
-            yield from _calls(
-                [value.get(name) for name in ("tool_calls", "function", "content") if name in value]
-            )
+            inner = [value.get(name) for name in ("tool_calls", "function", "content")]
+            yield from _calls(inner)
             return
         arguments = value[given[0]]
         try:

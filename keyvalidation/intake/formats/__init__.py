@@ -4,7 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.intake.formats.base import Fields, GivenLabel, LogEntry, LogFormat, as_objects
+from keyvalidation.intake.formats.base import (
+    Fields,
+    GivenLabel,
+    LogEntry,
+    LogFormat,
+    as_objects,
+    without,
+)
 from keyvalidation.intake.formats.batches import joined
 from keyvalidation.intake.formats.chat import ChatFormat
 from keyvalidation.intake.formats.label_tools import ArgillaFormat, LabelStudioFormat
@@ -132,11 +139,8 @@ class LogReader:
         if entry.losses[Loss.MISSING_LABELS]:
             self._unlabelled |= source.fields.keys() & entry.fields.keys() - {"id"}
         if entry.fields:
-            fields = {
-                name: value
-                for name, value in entry.fields.items()
-                if name != "id" or value is not None
-            }
+            has_id = entry.fields.get("id") is not None
+            fields = dict(entry.fields) if has_id else without(entry.fields, "id")
             record = Record(source.origin, source.number, fields)
             self.labels += [(record, given) for given in entry.labels]
             yield record
@@ -159,19 +163,12 @@ class LogReader:
                 f"{self.file.name}: its labels answer the questions {listed(questions)}.",
                 code="question_needed",
             )
-        said = {
-            (id(record), given.annotator, given.question.casefold())
-            for record, given in self.labels
-        }
+        said = {(id(record), one.annotator, one.question.casefold()) for record, one in self.labels}
         cards = {(id(record), given.annotator): record for record, given in self.labels}
-        unmarked = [
+        labels = self.labels + [
             (record, GivenLabel(name, who, []))
-            for (place, who), record in (
-                cards.items() if self.format == LabelStudioFormat.name else ()
-            )
+            for (place, who), record in cards.items()
             for name in marking
-            if (place, who, name.casefold()) not in said
+            if self.format == LabelStudioFormat.name and (place, who, name.casefold()) not in said
         ]
-        return [
-            each for each in [*self.labels, *unmarked] if self.question in (None, each[1].question)
-        ]
+        return [each for each in labels if self.question in (None, each[1].question)]

@@ -25,11 +25,8 @@ def with_attachments_marked(entry: LogEntry, record: Fields, needs_token: bool =
         elif needs_token:
             continue
         else:
-            *earlier, last = messages
-            messages = [
-                *earlier,
-                {**last, "content": f"{as_text(last.get('content'))}\n{MARKS[loss]}"},
-            ]
+            text = f"{as_text(messages[-1].get('content'))}\n{MARKS[loss]}"
+            messages = [*messages[:-1], {**messages[-1], "content": text}]
         losses[loss] += len(given) if isinstance(given, list) else 1
     return replace(entry, fields={**entry.fields, "input": messages}, losses=losses)
 

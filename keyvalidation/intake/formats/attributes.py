@@ -6,7 +6,7 @@ Lists arrive flattened, as in `llm.input_messages.0.message.role`, or nested, or
 from collections import defaultdict
 from typing import Any
 
-from keyvalidation.intake.formats.base import Fields, as_object, is_blank
+from keyvalidation.intake.formats.base import Fields, as_object, is_blank, only
 from keyvalidation.intake.formats.parts import CallPart
 from keyvalidation.intake.formats.requests import split_transcript
 from keyvalidation.intake.formats.roles import with_role
@@ -21,9 +21,7 @@ def at(value: Any, path: str) -> Any:
     for step in path.split("."):
         found = as_object(value)
         prefix = f"{step}."
-        under = {
-            name[len(prefix) :]: each for name, each in found.items() if name.startswith(prefix)
-        }
+        under = {key[len(prefix) :]: each for key, each in found.items() if key.startswith(prefix)}
         value = found[step] if not is_blank(found.get(step)) else under or found.get(step)
     return value
 
@@ -50,20 +48,17 @@ def span_response(attributes: Fields) -> Any:
 
 def span_settings(attributes: Fields) -> list[Any]:
     """The places that may hold the call's system prompt and its tools."""
+
+    def listed(path: str) -> list[Any]:
+        return _members(at(attributes, path))
+
     pydantic_ai = as_object(attributes.get("model_request_parameters"))
     tools = (
-        _members(at(attributes, "gen_ai.tool.definitions"))
-        or [_openinference_tool(each) for each in _members(at(attributes, "llm.tools"))]
-        or [
-            {"type": "function", **as_object(each)}
-            for each in _members(at(attributes, "llm.request.functions"))
-        ]
-        or _members(at(attributes, "ai.prompt.tools"))
-        or [
-            each
-            for name in ("function_tools", "output_tools")
-            for each in _members(pydantic_ai.get(name))
-        ]
+        listed("gen_ai.tool.definitions")
+        or [_openinference_tool(each) for each in listed("llm.tools")]
+        or [{"type": "function", **as_object(each)} for each in listed("llm.request.functions")]
+        or listed("ai.prompt.tools")
+        or _members(pydantic_ai.get("function_tools")) + _members(pydantic_ai.get("output_tools"))
     )
     system = at(attributes, "gen_ai.system_instructions")
     return [{"system": system, "tools": tools}, at(attributes, "llm.invocation_parameters")]
@@ -90,11 +85,7 @@ def _openllmetry(value: Any, role: str) -> Any:
         return [{"role": role, "content": value}] if value else None
     messages = []
     for each in map(as_object, _members(value)):
-        message = {"role": role} | {
-            name: each[name]
-            for name in ("role", "content", "refusal", "tool_call_id")
-            if name in each
-        }
+        message = {"role": role} | only(each, "role", "content", "refusal", "tool_call_id")
         calls = [_call(call) for call in _members(at(each, "tool_calls"))]
         if legacy := at(each, "function_call"):
             calls.append(_call(legacy))
@@ -114,26 +105,17 @@ def _openinference(value: Any, role: str) -> list[Fields]:
             parts.insert(0, {"type": "text", "text": content})
         calls = [_call(at(call, "tool_call")) for call in _members(at(given, "tool_calls"))]
         if name := at(given, "function_call_name"):
-            calls.append(
-                _call({"name": name, "arguments": at(given, "function_call_arguments_json")})
-            )
-        further = {
-            "tool_calls": calls,
-            "tool_call_id": at(given, "tool_call_id"),
-            "name": at(given, "name"),
-        }
-        messages.append(
-            {"role": at(given, "role") or role, "content": parts or content}
-            | {name: each for name, each in further.items() if each}
-        )
+            arguments = at(given, "function_call_arguments_json")
+            calls.append(_call({"name": name, "arguments": arguments}))
+        further = {"tool_calls": calls} | {key: at(given, key) for key in ("tool_call_id", "name")}
+        message = {"role": at(given, "role") or role, "content": parts or content}
+        messages.append(message | {name: each for name, each in further.items() if each})
     return messages
 
 
 def _part(part: Any) -> Fields:
-    return {
-        "type": at(part, "type") or ("image" if at(part, "image") else "text"),
-        "text": at(part, "text"),
-    }
+    kind = at(part, "type") or ("image" if at(part, "image") else "text")
+    return {"type": kind, "text": at(part, "text")}
 
 
 def _call(call: Any) -> Fields:

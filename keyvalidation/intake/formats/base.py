@@ -73,3 +73,7 @@ def is_blank(value: Any) -> bool:
 
 def without(fields: Mapping[str, Any], *names: str) -> Fields:
     return {name: value for name, value in fields.items() if name not in names}
+
+
+def only(fields: Mapping[str, Any], *names: str) -> Fields:
+    return {name: fields[name] for name in names if name in fields}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from keyvalidation.intake.formats.base import Fields, as_object, without
+from keyvalidation.intake.formats.base import Fields, as_object, only, without
 from keyvalidation.intake.reading.records import Record, as_text
 
 # OpenAI and Gemini, Anthropic, Bedrock.
@@ -33,11 +33,7 @@ def joined(records: Iterable[Record]) -> Iterator[Record]:
         fields = record.fields
         if is_result_alone(fields) and _name(fields) not in results:
             results[_name(fields)] = record
-        elif (
-            any(name in fields for name in REQUESTS)
-            and batch_id(fields)
-            and not _has_result(fields)
-        ):
+        elif only(fields, *REQUESTS) and batch_id(fields) and not _has_result(fields):
             requests.append(record)
         else:
             yield record

@@ -12,23 +12,15 @@ from keyvalidation.intake.formats.base import (
     as_object,
     as_objects,
     first_of,
+    only,
     without,
 )
 from keyvalidation.intake.formats.batches import REQUESTS, RESPONSES, batch_id, is_result_alone
 from keyvalidation.intake.formats.exchange import read_exchange
-from keyvalidation.intake.formats.requests import has_messages
+from keyvalidation.intake.formats.requests import SYSTEM_FIELDS, has_messages
 from keyvalidation.intake.formats.responses import is_api_response, is_provider_response
 
-_READ = (
-    *REQUESTS,
-    "messages",
-    "contents",
-    "system",
-    "instructions",
-    "systemInstruction",
-    "system_instruction",
-    "functions",
-)
+_READ = (*REQUESTS, *SYSTEM_FIELDS, "messages", "contents", "functions")
 
 
 class ChatFormat(LogFormat):
@@ -66,7 +58,7 @@ class ChatFormat(LogFormat):
             raise AnswerkeyError(
                 "it has no chat messages, each with a role. Correct or remove it.", code="no_chat"
             )
-        named: Fields = {name: request[name] for name in ("model", "metadata") if name in request}
+        named = only(request, "model", "metadata")
         rest = without(fields, *_READ, place)
         if column := batch_id(fields):
             named["id"] = rest.pop("key") if column == "key" else fields[column]

@@ -47,9 +47,8 @@ def read_exchange(
     places = [request, *settings, *([body] if is_api_response(body) else [])]
     tools = reader.tools_with(next(filter(None, map(definitions, places)), None))
     system = next(filter(None, (system_text(each, reader) for each in places)), "")
-    reader.losses[Loss.EARLIER_TURNS] += any(
-        as_object(each).get("previous_response_id") for each in places
-    )
+    is_continued = any(as_object(each).get("previous_response_id") for each in places)
+    reader.losses[Loss.EARLIER_TURNS] += is_continued
     said = read_response(response, reader)
     has_failed = has_failed or not (said or is_blank(response))
     if isinstance(given, str):
@@ -71,9 +70,8 @@ def read_response(response: Any, reader: MessageReader) -> list[Fields]:
     said = response_messages(sole_text(response, _TEXTS), reader)
     if said is None:
         reader.losses[Loss.JSON_RESPONSES] += 1
-        return [
-            {"role": "assistant", "content": without_data_urls(as_text(response), reader.losses)}
-        ]
+        text = without_data_urls(as_text(response), reader.losses)
+        return [{"role": "assistant", "content": text}]
     reader.losses[Loss.JSON_RESPONSES] += bool(said) and isinstance(said[-1].get("content"), dict)
     return [each for each in said if each.get("content") not in _WITHHELD]
 

@@ -41,20 +41,17 @@ class LabelStudioFormat(LogFormat):
             yield self._flat_annotation(fields)
             return
         labels: dict[tuple[str, str], Any] = {}
-        for each in (
-            each for each in as_objects(fields["annotations"]) if not each.get("was_cancelled")
-        ):
+        for each in as_objects(fields["annotations"]):
             own: dict[str, Any] = {}
-            for result in as_objects(each.get("result")):
+            for result in () if each.get("was_cancelled") else as_objects(each.get("result")):
                 if not isinstance(name := result.get("from_name"), str):
                     continue
                 if marks := _marks([result.get("value")], result.get("to_name")):
                     own[name] = [*as_objects(own.get(name)), *marks]
                 else:
                     own[name] = _chosen(result.get("value"))
-            labels |= {
-                (name, _annotator(each.get("completed_by"))): value for name, value in own.items()
-            }
+            who = _annotator(each.get("completed_by"))
+            labels |= {(name, who): value for name, value in own.items()}
         given = [GivenLabel(name, who, value) for (name, who), value in labels.items()]
         yield LogEntry(_with_input({"id": fields.get("id")}, as_object(fields.get("data"))), given)
 
@@ -77,13 +74,7 @@ def _marks(regions: Any, on: object = None) -> list[Fields]:
     """The regions of a Labels tag, as highlights. Its text is named only if we call it the same."""
     place = {"in": on} if isinstance(on, str) and _OUR_TEXTS.fullmatch(on) else {}
     return [
-        {
-            **place,
-            "start": each["start"],
-            "end": each.get("end"),
-            "text": each.get("text"),
-            "label": label,
-        }
+        place | {name: each.get(name) for name in ("start", "end", "text")} | {"label": label}
         for each in as_objects(regions)
         if "start" in each and isinstance(each.get("labels"), list)
         for label in each["labels"]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import filterfalse
 from typing import Any
 
 from keyvalidation.intake.formats.attributes import span_request, span_response, span_settings
@@ -62,10 +63,7 @@ class LangfuseFormat(LogFormat):
 
 def _in_own_spelling(fields: Fields) -> Fields:
     """A spreadsheet's user may have changed the case of the headers, or of the type."""
-    own = {
-        form if (form := column_form(name)) in _READ else name: value
-        for name, value in fields.items()
-    }
+    own = {form if (form := column_form(key)) in _READ else key: fields[key] for key in fields}
     return {**own, "type": own["type"].strip().upper()} if isinstance(own.get("type"), str) else own
 
 
@@ -83,11 +81,9 @@ def _trace(trace: Fields) -> list[LogEntry]:
         entry = read_exchange(history, None, is_traced=True)  # an agent's whole conversation
     if entry is None:
         reader = MessageReader(Losses([Loss.JSON_INPUTS]), is_log=True, is_traced=True)
-        said = {
-            "input": without_data_urls(as_text(given), reader.losses),
-            "response": written_out(read_response(application_output(output), reader)),
-        }
-        entry = LogEntry(said, losses=reader.losses)
+        asked = without_data_urls(as_text(given), reader.losses)
+        said = written_out(read_response(application_output(output), reader))
+        entry = LogEntry({"input": asked, "response": said}, losses=reader.losses)
     return [entry.beside(without(trace, "output", "observations"))]
 
 
@@ -124,10 +120,8 @@ def _read(record: Fields) -> LogEntry | None:
     """What came through OpenTelemetry keeps its span's attributes among its metadata."""
     metadata = as_object(record.get("metadata"))
     attributes = as_object(metadata.get("attributes"))
-    listed = [
-        {"type": "function", **as_object(each), "name": name}
-        for name, each in as_object(first_of(record, "toolDefinitions", "tool_definitions")).items()
-    ]
+    defined = as_object(first_of(record, "toolDefinitions", "tool_definitions"))
+    listed = [{"type": "function", **as_object(defined[name]), "name": name} for name in defined]
     parameters = as_object(first_of(record, "modelParameters", "model_parameters"))
     tools = [metadata.get("tools"), parameters.get("tools"), listed]
     settings = [*span_settings(attributes), *({"tools": each} for each in tools)]
@@ -143,10 +137,8 @@ def _read(record: Fields) -> LogEntry | None:
     response = span_response(attributes) or output if is_blank(output) else output
     # BeeAI logs a call's start by itself. Its last turn is then no answer to it.
     has_failed |= record.get("type") == "GENERATION" and response in (None, "", "null", "{}", {})
-    for request in (given, span_request(attributes)):
-        if not is_blank(request) and (
-            entry := read_exchange(request, response, settings, True, has_failed)
-        ):
+    for request in filterfalse(is_blank, (given, span_request(attributes))):
+        if entry := read_exchange(request, response, settings, True, has_failed):
             return entry
     return None
 

@@ -10,6 +10,7 @@ from keyvalidation.intake.formats.base import (
     as_object,
     as_objects,
     first_of,
+    only,
 )
 from keyvalidation.intake.formats.exchange import read_exchange
 from keyvalidation.intake.formats.responses import application_output
@@ -54,7 +55,5 @@ def _entry(run: Fields) -> LogEntry:
     has_failed = bool(run.get("error")) or not outputs
     entry = read_exchange(inputs, outputs, [settings], is_traced=True, has_failed=has_failed)
     model = metadata.get("ls_model_name") or first_of(settings | inputs, "model", "model_name")
-    kept = {name: run[name] for name in _KEPT if name in run}
-    return (entry or LogEntry.unread()).beside(
-        {**kept, "model": model, "metadata": metadata or None}
-    )
+    kept = {**only(run, *_KEPT), "model": model, "metadata": metadata or None}
+    return (entry or LogEntry.unread()).beside(kept)

@@ -17,9 +17,8 @@ def linked(messages: list[Fields]) -> list[Fields]:
     numbers = count(1)
     for message in messages:
         own = {name: message[name] for name in _SENT if message.get(name) is not None}
-        if calls := [
-            _with_id(call, next(numbers)) for call in as_objects(message.get("tool_calls"))
-        ]:
+        calls = [_with_id(call, next(numbers)) for call in as_objects(message.get("tool_calls"))]
+        if calls:
             if result and "tool_calls" in result[-1] and not own.get("content"):
                 result[-1]["tool_calls"] += calls
                 waiting += calls
@@ -28,9 +27,8 @@ def linked(messages: list[Fields]) -> list[Fields]:
                 waiting = list(calls)
         elif call := _answered(message, waiting):
             waiting.remove(call)
-            result.append(
-                {"role": "tool", "content": own.get("content", ""), "tool_call_id": call["id"]}
-            )
+            content = own.get("content", "")
+            result.append({"role": "tool", "content": content, "tool_call_id": call["id"]})
         else:
             call_id = message.get("tool_call_id")
             result.append({"content": "", **own, **({"tool_call_id": call_id} if call_id else {})})
@@ -39,9 +37,8 @@ def linked(messages: list[Fields]) -> list[Fields]:
 
 def has_results_under_names(messages: list[Fields]) -> bool:
     """Langfuse's callback for LangChain.js gives a result the name of its tool as its role."""
-    names = [
-        read_call(call).name for each in messages for call in as_objects(each.get("tool_calls"))
-    ]
+    calls = (call for each in messages for call in as_objects(each.get("tool_calls")))
+    names = [read_call(call).name for call in calls]
     return any(each["role"] in names and each["role"] not in ROLES for each in messages)
 
 

@@ -1,9 +1,10 @@
 """LiteLLM's logs: the standard logging payload, and the proxy's spend logs."""
 
+import re
 from collections.abc import Iterator
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.formats.base import Fields, LogEntry, LogFormat, as_object, is_blank
+from keyvalidation.intake.formats.base import Fields, LogEntry, LogFormat, as_object, is_blank, only
 from keyvalidation.intake.formats.exchange import read_exchange
 from keyvalidation.intake.formats.requests import definitions, has_messages
 
@@ -18,6 +19,7 @@ _KEPT = (
     "team_id",
     "session_id",
 )
+_PRIVATE = re.compile("^user_api_key|header|_ip_")  # the same, among the metadata
 _CHAT_CALLS = ("completion", "messages", "responses", "generate_content")
 
 
@@ -38,9 +40,8 @@ class LiteLLMFormat(LogFormat):
             request = [{"role": "user", "content": logged}]
         settings = [{"tools": definitions(each)} for each in (fields.get("model_parameters"), sent)]
         if str(fields.get("call_type")).endswith("responses"):
-            settings.append(
-                {"instructions": as_object(fields.get("model_parameters")).get("instructions")}
-            )
+            instructions = as_object(fields.get("model_parameters")).get("instructions")
+            settings.append({"instructions": instructions})
         metadata = as_object(fields.get("metadata"))
         has_failed = "failure" in (fields.get("status"), metadata.get("status"))
         response = None if fields.get("response") in ("{}", "null") else fields.get("response")
@@ -52,18 +53,6 @@ class LiteLLMFormat(LogFormat):
             raise AnswerkeyError(
                 "LiteLLM did not log its messages. Export logs that hold them.", code="no_chat"
             )
-        own = {
-            name: value for name, value in metadata.items() if not name.startswith("user_api_key")
-        }
-        own = {
-            name: value
-            for name, value in own.items()
-            if "header" not in name and "_ip_" not in name
-        }
-        yield entry.beside(
-            {
-                **{name: fields[name] for name in _KEPT if name in fields},
-                "id": fields.get("id") or fields.get("request_id"),
-                "metadata": own,
-            }
-        )
+        own = {name: value for name, value in metadata.items() if not _PRIVATE.search(name)}
+        call_id = fields.get("id") or fields.get("request_id")
+        yield entry.beside({**only(fields, *_KEPT), "id": call_id, "metadata": own})

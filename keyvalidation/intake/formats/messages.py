@@ -6,13 +6,12 @@ A message that has that layout already is kept as it came, since its item's hash
 from collections.abc import Iterator
 from typing import Any
 
-from keyvalidation.intake.formats.base import Fields, as_object, as_objects, first_of
+from keyvalidation.intake.formats.base import Fields, as_object, as_objects, first_of, only
 from keyvalidation.intake.formats.linking import has_results_under_names, linked
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.parts import (
     UNKNOWN,
     CallPart,
-    LeftOutPart,
     ResultPart,
     read_call,
     read_part,
@@ -90,10 +89,7 @@ class MessageReader:
         if message.get("tool_call_id") or not (self.is_traced or isinstance(content, dict)):
             return None
         given = as_object(content)
-        is_function = given.get("type") == "function" or given.keys() & {
-            "input_schema",
-            "parameters",
-        }
+        is_function = given.get("type") == "function" or only(given, "input_schema", "parameters")
         if (is_function and as_tool(given)) or declared_functions(given):
             return given
         # A provider's own tool has no schema. With no call before it, it cannot be a result.
@@ -118,7 +114,7 @@ class MessageReader:
         self, message: Fields, role: str, given: list[Any], calls: list[Fields]
     ) -> Iterator[Fields]:
         parts = list(map(read_part, given))
-        kept = {name: message[name] for name in ("tool_call_id",) if name in message}
+        kept = only(message, "tool_call_id")
         if role == "tool" and not any(isinstance(each, CallPart | ResultPart) for each in parts):
             is_data = bool(parts) and all(each == UNKNOWN for each in parts)
             yield _said(role, given if is_data else text_of(given, self.losses)) | kept
@@ -134,10 +130,10 @@ class MessageReader:
                 yield result | ({"name": part.name} if part.name and not part.id else {})
             elif isinstance(part, CallPart):
                 made.append(part.in_openai_layout())
-            elif (
-                text := part.counted(self.losses) if isinstance(part, LeftOutPart) else part
-            ) is not None:
-                texts.append(text)
+            elif isinstance(part, str):
+                texts.append(part)
+            elif mark := part.counted(self.losses):
+                texts.append(mark)
         # LangChain lists Anthropic's calls both as parts and as `tool_calls`.
         ids = [call["id"] for call in made if call["id"]]
         made += [call for call in calls if call.get("id") not in ids]

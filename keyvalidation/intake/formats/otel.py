@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from keyvalidation.intake.formats.attributes import at, span_request, span_response, span_settings
-from keyvalidation.intake.formats.base import Fields, LogEntry, LogFormat, as_object, as_objects
+from keyvalidation.intake.formats.base import (
+    Fields,
+    LogEntry,
+    LogFormat,
+    as_object,
+    as_objects,
+    only,
+)
 from keyvalidation.intake.formats.exchange import read_exchange
 
 _CONTENT = re.compile(
@@ -51,10 +58,8 @@ def _entry(span: Fields, attributes: Fields) -> LogEntry | None:
         response = response or at(attributes, "output.value")
     if not request:
         return None
-    status = str(
-        span.get("status_code") or at(span, "status.status_code") or at(span, "status.code")
-    )
-    has_failed = status == "2" or status.endswith("ERROR") or not response
+    code = span.get("status_code") or at(span, "status.status_code") or at(span, "status.code")
+    has_failed = str(code) == "2" or str(code).endswith("ERROR") or not response
     settings = span_settings(attributes)
     entry = read_exchange(request, response, settings, is_traced=True, has_failed=has_failed)
     return entry or LogEntry.unread()
@@ -67,11 +72,9 @@ def _from_events(span: Fields) -> Fields:
         name, attributes = str(event.get("name")), _attributes(event.get("attributes"))
         body = as_object(attributes.get("gen_ai.event.content")) or attributes
         if name.startswith("gen_ai.content."):
-            found |= {
-                key: each for key, each in attributes.items() if not key.endswith(".messages")
-            }
+            found |= {key: one for key, one in attributes.items() if not key.endswith(".messages")}
         elif match := _MESSAGE_EVENT.fullmatch(name):
-            message: Fields = {key: body[key] for key in ("content", "tool_calls") if key in body}
+            message = only(body, "content", "tool_calls")
             if match[1] == "tool":
                 message["tool_call_id"] = body.get("id")
             found.setdefault("gen_ai.input.messages", []).append({"role": match[1], **message})

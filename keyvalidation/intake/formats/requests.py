@@ -10,11 +10,11 @@ from keyvalidation.intake.formats.parts import text_of
 from keyvalidation.intake.formats.roles import ROLES, with_role
 from keyvalidation.intake.reading.records import as_structure
 
-_SYSTEM = ("system", "instructions", "systemInstruction", "system_instruction")
+SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruction")
 _SETTINGS = ("config", "toolConfig", "kwargs", "invocation_params")
 _QUESTIONS = ("input", "prompt", "prompts", "question", "query", "message", "text", "args")
-_BESIDE_A_PROMPT = ("model", "tools", "max_tokens", "temperature", "response", *_SYSTEM)
-_TEXT_SETTINGS = ("prompt", "model", "tools", "stop", "user", "format", "response", *_SYSTEM)
+_BESIDE_A_PROMPT = ("model", "tools", "max_tokens", "temperature", "response", *SYSTEM_FIELDS)
+_TEXT_SETTINGS = ("prompt", "model", "tools", "stop", "user", "format", "response", *SYSTEM_FIELDS)
 _SPEAKER = re.compile(r"(?:\A|\n)(system|developer|user|assistant|tool): ")
 
 
@@ -68,12 +68,10 @@ def traced_input(given: Any, reader: MessageReader) -> str | list[Fields] | None
 
 def system_text(request: Any, reader: MessageReader) -> str:
     """In a table, `system_prompt` is metadata. In a traced function, it is an argument."""
-    names = (*_SYSTEM, "system_prompt") if reader.is_traced else _SYSTEM
+    names = (*SYSTEM_FIELDS, "system_prompt") if reader.is_traced else SYSTEM_FIELDS
     given = as_structure(_setting(as_object(request), *names))
     if isinstance(given, dict) and isinstance(given.get("parts"), list):
-        given = [
-            each.get("text") or each if isinstance(each, dict) else each for each in given["parts"]
-        ]
+        given = [one.get("text") or one if isinstance(one, dict) else one for one in given["parts"]]
     return text_of(given, reader.losses)
 
 
@@ -102,12 +100,8 @@ def _listed(given: Any, reader: MessageReader) -> list[Fields] | None:
 
 def _is_pair(value: Any) -> bool:
     """LangChain's short form of a message, such as ["human", "Hello"]."""
-    return (
-        isinstance(value, list)
-        and len(value) == 2
-        and isinstance(value[0], str)
-        and value[0] in ROLES
-    )
+    role = value[0] if isinstance(value, list) and len(value) == 2 else None
+    return isinstance(role, str) and role in ROLES
 
 
 def _gemini(contents: Any, reader: MessageReader) -> list[Fields] | None:

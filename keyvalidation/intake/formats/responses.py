@@ -30,9 +30,7 @@ def response_messages(response: Any, reader: MessageReader) -> list[Fields] | No
 
 def sole_text(value: Any, names: Collection[str]) -> Any:
     """The text of an object such as {"output": "Lima."}. Anything else comes back as it is."""
-    filled = (
-        [name for name in value if not is_blank(value[name])] if isinstance(value, dict) else []
-    )
+    filled = [key for key in value if not is_blank(value[key])] if isinstance(value, dict) else []
     is_text = len(filled) == 1 and filled[0] in names and isinstance(value[filled[0]], str)
     return value[filled[0]] if is_text else value
 

@@ -46,9 +46,7 @@ class Habits:
 
     def key_among(self, options: Options, value: Any) -> Key:
         parts = _parts(options, value)
-        found = [
-            option_key(each, options, self.first_index, self.digits_are_text) for each in parts
-        ]
+        found = [option_key(one, options, self.first_index, self.digits_are_text) for one in parts]
         if len(found) > 1 and not self.several:
             raise AnswerkeyError(
                 f"the key {quoted(value)} names several options.", code="several_right"
@@ -69,11 +67,8 @@ def keys_name_options(questions: Sequence[Question]) -> bool:
     def names_one(part: str, options: Options) -> bool:
         index, count = as_index(part), len(options.texts)
         is_letter = len(part) == 1 and part in LETTERS[:count]
-        return (
-            is_letter
-            or (index is not None and index <= count)
-            or bool(places_by_text(part, options))
-        )
+        is_index = index is not None and index <= count
+        return is_letter or is_index or bool(places_by_text(part, options))
 
     fits = [
         all(names_one(part, options) for part in parts)

@@ -72,21 +72,17 @@ def _answers_in(value: Any) -> list[str] | None:
         found = value["text"] if isinstance(value["text"], list) else [value["text"]]
     elif isinstance(value, dict) and {"value", "aliases"} <= {name.lower() for name in value}:
         fields = {name.lower(): each for name, each in value.items()}
-        found = [
-            fields["value"],
-            *(fields["aliases"] if isinstance(fields["aliases"], list) else ()),
-        ]
-    elif (
-        isinstance(value, list)
-        and value
-        and all(
-            isinstance(each, dict) and {"text", "answer_start"} <= each.keys() for each in value
-        )
-    ):
+        aliases = fields["aliases"] if isinstance(fields["aliases"], list) else []
+        found = [fields["value"], *aliases]
+    elif isinstance(value, list) and value and all(map(_is_a_span, value)):
         found = [each["text"] for each in value]
     else:
         return None
     return list(dict.fromkeys(map(as_text, found)))
+
+
+def _is_a_span(value: Any) -> bool:
+    return isinstance(value, dict) and {"text", "answer_start"} <= value.keys()
 
 
 def _from_solution(text: str) -> Key:

@@ -60,9 +60,8 @@ def _spellings(
         if is_list:
             yield [_like(next(iter(as_literal(old)), ""), each) for each in parts]
         else:
-            yield (
-                "" if re.fullmatch("[A-Z]{2,}", as_text(old)) and not given.notation else ","
-            ).join(parts)
+            runs_together = re.fullmatch("[A-Z]{2,}", as_text(old)) and not given.notation
+            yield ("" if runs_together else ",").join(parts)
     elif given.notation in (Notation.FROM_0, Notation.FROM_1) and key in task.scheme.labels:
         yield str(task.scheme.labels.index(key) + (given.notation == Notation.FROM_1))
     elif is_list:
@@ -85,12 +84,8 @@ def _option(letter: str, options: Options, given: Key, old: str) -> str:
     if not (dress := _DRESSED_LETTER.fullmatch(old.strip())):
         return letter
     text = options.texts[place] if dress["text"] else ""
-    return (
-        dress["before"]
-        + (letter.lower() if dress["letter"].islower() else letter)
-        + dress["after"]
-        + text
-    )
+    letter = letter.lower() if dress["letter"].islower() else letter
+    return f"{dress['before']}{letter}{dress['after']}{text}"
 
 
 def _like(old: Any, new: Any) -> Any:

@@ -128,12 +128,11 @@ class InputFile:
                 yield file
         except UnicodeError as error:
             with (
-                path.open(encoding=encoding.name, errors="replace") as again,
+                path.open(encoding=encoding.name, errors="replace") as text,
                 suppress(UnicodeError),
             ):
-                name += next(
-                    (f", line {n}" for n, line in enumerate(again, 1) if "\ufffd" in line), ""
-                )
+                damaged = (f", line {n}" for n, line in enumerate(text, 1) if "\ufffd" in line)
+                name += next(damaged, "")
             raise AnswerkeyError(
                 f"{name}: the text is not valid {encoding.name}.", code="encoding_unclear"
             ) from error

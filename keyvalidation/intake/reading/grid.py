@@ -55,9 +55,8 @@ def numbered_header(rows: Sequence[NumberedRow], origin: Origin) -> NumberedRow:
             f"since it fills {width(first)} of {usual} columns. Remove it or, if it is data, move it down.",
             code="malformed_file",
         )
-    extent = max(
-        (n for _, cells in rows for n, cell in enumerate(cells, 1) if cell.strip()), default=1
-    )
+    filled = (n for _, cells in rows for n, cell in enumerate(cells, 1) if cell.strip())
+    extent = max(filled, default=1)
     return 0, [str(place) for place in range(1, extent + 1)]
 
 
@@ -122,9 +121,6 @@ def grid_records(
             row += [""] * (last - len(row))
             fields = dict(zip(columns, row, strict=False))
             if is_sheet:
-                fields |= {
-                    f"column {place}": cell
-                    for place, cell in enumerate(row[last:], last + 1)
-                    if cell.strip()
-                }
+                beyond = enumerate(row[last:], last + 1)
+                fields |= {f"column {place}": cell for place, cell in beyond if cell.strip()}
             yield Record(origin, number, fields)

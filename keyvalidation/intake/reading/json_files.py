@@ -33,17 +33,13 @@ def read_json(file: TextIO, origin: Origin, needs: Sequence[str]) -> Iterator[Re
 
 
 def is_one_a_line(file: TextIO) -> bool:
-    lines = (
-        text
-        for line in bounded_lines(file, MAX_RECORD_CHARACTERS)
-        if (text := line.strip("\ufeff \t\r\n"))
-    )
+    stripped = (line.strip("\ufeff \t\r\n") for line in bounded_lines(file, MAX_RECORD_CHARACTERS))
+    lines = filter(None, stripped)
     first, second = next(lines, ""), next(lines, "")
     file.seek(0)
     # A pretty-printed document starts with a bracket alone, or with a first line that stays open.
-    one_a_line = (
-        first.startswith("{") and first != "{" and second.startswith("{") and first[-1] != "["
-    )
+    stays_open = first == "{" or first.endswith("[")
+    one_a_line = first.startswith("{") and second.startswith("{") and not stays_open
     return one_a_line or not first.startswith(("{", "["))
 
 
@@ -138,9 +134,6 @@ def wrapped_records(value: Any, needs: Sequence[str]) -> list[dict[str, Any]] | 
     """The records of an export such as {"data": […], "meta": …}."""
     if not isinstance(value, dict) or (needs and has_columns(list(value), needs)):
         return None
-    lists = [
-        child
-        for child in value.values()
-        if isinstance(child, list) and child and all(isinstance(each, dict) for each in child)
-    ]
+    filled = (child for child in value.values() if isinstance(child, list) and child)
+    lists = [child for child in filled if all(isinstance(each, dict) for each in child)]
     return lists[0] if len(lists) == 1 and "role" not in lists[0][0] else None

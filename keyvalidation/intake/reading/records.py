@@ -272,6 +272,5 @@ DECODER = json.JSONDecoder(
 
 
 def is_too_long(fields: Mapping[str, Any]) -> bool:
-    return (
-        len(json.dumps(fields, ensure_ascii=False, separators=(",", ":"))) > MAX_RECORD_CHARACTERS
-    )
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return len(text) > MAX_RECORD_CHARACTERS

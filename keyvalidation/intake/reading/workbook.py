@@ -112,9 +112,8 @@ def _choose_sheet(
 
 
 def _head(sheet: Any) -> list[NumberedRow]:
-    return list(
-        islice((row for row in _rows(sheet) if grid.width(row[1])), grid.HEADER_SEARCH_ROWS)
-    )
+    filled = (row for row in _rows(sheet) if grid.width(row[1]))
+    return list(islice(filled, grid.HEADER_SEARCH_ROWS))
 
 
 def _rows(sheet: Any) -> Iterator[NumberedRow]:

@@ -43,9 +43,8 @@ def rewritten(
     """There is one edit for each record of the file. Under a `name` of another format, it is converted."""
     if _suffix(name) == _suffix(file.name):
         data = file.data()
-        found = _edited(
-            gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data, file, needs, columns, edits
-        )
+        data = gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data
+        found = _edited(data, file, needs, columns, edits)
     else:
         found = _converted(_suffix(name), columns, edits)
     is_packed = name.lower().endswith(".gz")

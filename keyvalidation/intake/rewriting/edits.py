@@ -17,9 +17,8 @@ class RowEdit:
 
     def applied_to(self, fields: Mapping[str, Any]) -> dict[str, Any]:
         changed = with_value(fields, *self.correction) if self.correction else dict(fields)
-        return changed | {
-            find_column(fields, name) or name: each for name, each in self.added.items()
-        }
+        added = {find_column(fields, name) or name: each for name, each in self.added.items()}
+        return changed | added
 
     @property
     def corrected_cell(self) -> tuple[str, Any] | None:
@@ -28,9 +27,8 @@ class RowEdit:
             return None
         fields = self.record.fields
         changed = with_value(fields, *self.correction)
-        return next(
-            ((name, changed[name]) for name in fields if changed[name] != fields[name]), None
-        )
+        cells = ((name, changed[name]) for name in fields if changed[name] != fields[name])
+        return next(cells, None)
 
 
 @dataclass(frozen=True)

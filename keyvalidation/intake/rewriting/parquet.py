@@ -30,15 +30,12 @@ def rewrite_parquet(data: bytes, columns: Sequence[str], edits: Sequence[RowEdit
             corrected[name] = column.to_pylist()
         corrected[name][place] = value
     for name, values in corrected.items():
-        field = table.schema.field(name)
-        table = table.set_column(
-            table.column_names.index(name), field, pyarrow.array(values, field.type)
-        )
+        field, place = table.schema.field(name), table.column_names.index(name)
+        table = table.set_column(place, field, pyarrow.array(values, field.type))
     table = table.drop_columns([name for name in columns if name in table.column_names])
     for name in columns:
         kind = "int64" if name.endswith("_rank") else "string"
-        table = table.append_column(
-            name, pyarrow.array([each.added.get(name) for each in edits], kind)
-        )
+        added = pyarrow.array([each.added.get(name) for each in edits], kind)
+        table = table.append_column(name, added)
     pyarrow.parquet.write_table(table, buffer := io.BytesIO())
     return Rewritten(buffer.getvalue(), uncorrected)

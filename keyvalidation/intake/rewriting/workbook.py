@@ -34,9 +34,8 @@ def rewrite_workbook(
             if cell and not sheet.correct(edit.record.number, places[cell[0]], as_text(cell[1])):
                 uncorrected.append(edit.record)
         for entry in book.infolist():
-            copy.writestr(
-                entry, sheet.xml() if entry.filename == part else book.read(entry), ZIP_DEFLATED
-            )
+            content = sheet.xml() if entry.filename == part else book.read(entry)
+            copy.writestr(entry, content, ZIP_DEFLATED)
     return Rewritten(buffer.getvalue(), uncorrected)
 
 
@@ -57,9 +56,8 @@ def _named(parent: Document | Element, name: str) -> list[Element]:
 
 
 def _children(parent: Element, *names: str) -> Iterator[Element]:
-    return (
-        each for each in parent.childNodes if isinstance(each, Element) and each.localName in names
-    )
+    elements = (each for each in parent.childNodes if isinstance(each, Element))
+    return (each for each in elements if each.localName in names)
 
 
 class _Sheet:
@@ -83,9 +81,8 @@ class _Sheet:
     def width(self) -> int:
         """Up to the last column that holds anything."""
         cells = chain.from_iterable(row.items() for row in self._cells.values())
-        return max(
-            (place + 1 for place, cell in cells if any(_children(cell, "v", "is", "f"))), default=0
-        )
+        filled = (place for place, cell in cells if any(_children(cell, "v", "is", "f")))
+        return max(filled, default=-1) + 1
 
     def correct(self, number: int, place: int, text: str) -> bool:
         """A formula stays, since other parts of the workbook may refer to it."""
@@ -116,9 +113,8 @@ class _Sheet:
             row.replaceChild(cell, cells[place])
         else:
             later = min((each for each in cells if each > place), default=None)
-            row.insertBefore(
-                cell, next(_children(row, "extLst"), None) if later is None else cells[later]
-            )
+            following = next(_children(row, "extLst"), None) if later is None else cells[later]
+            row.insertBefore(cell, following)
         cells[place] = cell
         if row.hasAttribute("spans"):
             row.removeAttribute("spans")
