@@ -80,9 +80,8 @@ class Audit:
 
 def audit(project: Project, dataset: FrozenVersion) -> Audit:
     """Audit the dev rows only: looking for faults in the held-out ones would use them up."""
-    entries = [
-        each for each in read_board(project, dataset).models if each.accuracy.low is not None
-    ]
+    board = read_board(project, dataset)
+    entries = [each for each in board.models if each.accuracy.low is not None]
     if not entries:
         raise no_runs(DEV)
     runs = current_runs(project, dataset, DEV)
@@ -104,14 +103,13 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
             for row, verdict, answer, suspicion, by_people, ending, _ in replies:
                 endings[verdict, ending] += 1
                 if suspicion:
-                    suspects.append(
-                        SuspectReply(row, name, run.simulated, verdict, Suspicion(suspicion))
-                    )
+                    why = Suspicion(suspicion)
+                    suspects.append(SuspectReply(row, name, run.simulated, verdict, why))
                 elif answer is not None and not (by_people or row in open_ended or row in refused):
                     opinions.append(ModelAnswer(row, name, family, verdict == "correct", answer))
             if endings:
                 by_family[run.family or marked(name, run.simulated)].update(endings)
-    suspects.sort(key=lambda each: each.id)
+    suspects.sort(key=lambda each: (list(Suspicion).index(each.why), each.id))
     keys = suspect_keys([*opinions, *_ballots(dataset, rows, {entry.model for entry in entries})])
     reviewed = reviewed_keys(project, dataset.task, {each.id for each in keys})
     reviewed |= {each.id for each in keys if _was_reviewed(rows[each.id])}
@@ -119,9 +117,7 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
     models = [_model(each, entries, by_model[each.model]) for each in entries]
     return Audit(
         version=dataset.version,
-        suspect_replies=sorted(
-            dict.fromkeys(suspects), key=lambda each: list(Suspicion).index(each.why)
-        ),
+        suspect_replies=list(dict.fromkeys(suspects)),
         suspect_keys=[each.id for each in keys],
         key_evidence=keys,
         reviewed_keys=sorted(reviewed),
@@ -166,9 +162,8 @@ def _ballots(
         for vote in row.evidence["votes"] if not row.item.get("open_ended") else ():
             name, family = voters[vote["voter"]]["name"], voters[vote["voter"]]["family"]
             if vote["answer"] is not None and name not in scored:
-                yield ModelAnswer(
-                    row.id, name, family or name, vote["verdict"] == "correct", vote["answer"]
-                )
+                is_right = vote["verdict"] == "correct"
+                yield ModelAnswer(row.id, name, family or name, is_right, vote["answer"])
 
 
 def _rates(replies: _Endings) -> tuple[Estimate, Estimate]:

@@ -77,11 +77,8 @@ def read_board(
     attempts: Collection[int] | None = None,
 ) -> Board:
     """With `attempts`, the board is of those, whether or not their names stand for them."""
-    runs = [
-        run
-        for name, run in current_runs(project, dataset, split, attempts).items()
-        if name in (only or [name])
-    ]
+    standing = current_runs(project, dataset, split, attempts)
+    runs = [run for name, run in standing.items() if not only or name in only]
     index = SplitIndex(dataset, split)
     with project.read() as session:
         draw = find_draw(session, dataset, split)
@@ -132,9 +129,8 @@ def read_board(
 def find_cut(board: Board, finding: str) -> FindingCut:
     """`finding` is QUESTION=ANSWER."""
     cuts = {f"{each.question}={each.answer}".casefold(): each for each in board.findings}
-    require_known(
-        "finding", wanted := "=".join(map(str.strip, finding.casefold().split("=", 1))), cuts
-    )
+    wanted = "=".join(map(str.strip, finding.casefold().split("=", 1)))
+    require_known("finding", wanted, cuts)
     return cuts[wanted]
 
 

@@ -100,14 +100,14 @@ def compare(
         chosen += [STRATUM + name for name in index.strata]
     with project.read() as session:
         draw = find_draw(session, dataset, split)
-        run_scores = {name: index.scores_of(session, run, draw) for name, run in runs.items()}
+        scores = {name: index.scores_of(session, run, draw) for name, run in runs.items()}
         blocked = {shown[name]: count_blocked(session, run) for name, run in runs.items()}
         judges = next((run.judged_by for run in runs.values() if run.judged_by), None)
         outdated = [name for name, run in runs.items() if has_unfinished_successor(session, run)]
         agreement = judge_agreement(session, dataset, split, judges)
     gaps = {
         (other, metric): gap_between(
-            run_scores[model], run_scores[other], _rows(index, metric), metric == GRADE
+            scores[model], scores[other], _rows(index, metric), metric == GRADE
         )
         for metric in chosen
         for other in others
@@ -157,17 +157,17 @@ def compare(
         )
     is_whole = model not in outdated and all(
         own.asked.sum() == runs[name].rows * runs[name].repeats
-        and ((own.asked > 0) == (run_scores[model].asked > 0)).all()
-        for name, own in run_scores.items()
+        and ((own.asked > 0) == (scores[model].asked > 0)).all()
+        for name, own in scores.items()
     )
-    unanswered = {shown[name]: int((own.asked == 0).sum()) for name, own in run_scores.items()}
+    unanswered = {shown[name]: int((own.asked == 0).sum()) for name, own in scores.items()}
     still_open = {
         shown[name]: int((own.undecided + own.suspects).sum())
-        for name, own in run_scores.items()
+        for name, own in scores.items()
         if not own.sample
     }
     lost = {
-        shown[other]: lost_labels(index, run_scores[model], run_scores[other], index.everything)
+        shown[other]: lost_labels(index, scores[model], scores[other], index.everything)
         for other in others
     }
     return Comparisons(
@@ -178,7 +178,7 @@ def compare(
         blocked=blocked,
         corrected_for=len(family),
         by_stratum=len(family) - len(main),
-        judged=sum(each.judged for each in run_scores.values()),
+        judged=sum(each.judged for each in scores.values()),
         judged_by=judges,
         judge_agreement=agreement,
         lost_labels={name: labels for name, labels in lost.items() if labels},

@@ -76,10 +76,9 @@ class BoardEntry:
         if self.is_corrected:
             return self.accuracy
         lacking = counted(self.sample_lacking, "reply", "replies")
-        waiting = f"its sample has {lacking} left to decide"
-        return Estimate.undefined(
-            waiting if self.sample_lacking else "people have decided no random sample"
-        )
+        if self.sample_lacking:
+            return Estimate.undefined(f"its sample has {lacking} left to decide")
+        return Estimate.undefined("people have decided no random sample")
 
     @property
     def ranked_score(self) -> Estimate:
@@ -191,6 +190,5 @@ def _passes(strata: Sequence[Bounds]) -> bool | None:
 
 def count_blocked(session: Session, run: Run) -> dict[str, int]:
     query = select(Reply.ending, func.count()).join(Score).where(Score.run_id == run.id)
-    return dict(
-        session.exec(query.where(col(Reply.ending).in_(BLOCKED)).group_by(Reply.ending)).all()
-    )
+    query = query.where(col(Reply.ending).in_(BLOCKED)).group_by(Reply.ending)
+    return dict(session.exec(query).all())

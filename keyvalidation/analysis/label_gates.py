@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_scores import LABEL_METRICS
@@ -26,9 +25,8 @@ def read_label_gates(dataset: FrozenVersion, given: Iterable[str]) -> list[Label
     """Parse thresholds written as LABEL=SHARE, for recall, or as METRIC:LABEL=SHARE."""
     labels, gates = dataset.manifest["guideline"]["labels"], []
     for text in given:
-        if not labels or any(
-            row.check["type"] not in ("label", "labels") for row in islice(dataset.rows(), 1)
-        ):
+        first = next(dataset.rows(), None)
+        if not labels or (first and first.check["type"] not in ("label", "labels")):
             raise AnswerkeyError(
                 f"The keys of {dataset.task} are not labels.", code="does_not_apply", option=_OPTION
             )
@@ -55,13 +53,9 @@ def missed_gates(
     entry: BoardEntry, gates: Iterable[LabelGate]
 ) -> Iterator[tuple[LabelGate, Estimate]]:
     """Yield each gate that is missed or cannot be measured. A star covers the labels with rows."""
+    with_rows = [name for name, each in entry.labels.items() if each.support]
     for gate in gates:
-        is_named = gate.label in entry.labels
-        for label in (
-            [gate.label]
-            if is_named
-            else (name for name, each in entry.labels.items() if each.support)
-        ):
+        for label in [gate.label] if gate.label in entry.labels else with_rows:
             figure: Estimate = getattr(entry.labels[label], gate.metric)
             sure = figure.low if figure.is_range else figure.value
             if sure is None or sure < gate.least - 1e-12:

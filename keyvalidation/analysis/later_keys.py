@@ -1,6 +1,7 @@
 """Scoring an earlier version's replies by a later version's keys, so that a correction moves no trend."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlmodel import Session, col, select
@@ -23,58 +24,48 @@ class SharedRows:
     """
 
     def __init__(self, versions: Sequence[FrozenVersion]) -> None:
-        self.index = SplitIndex(versions[-1], DEV)
-        self.latest = {row.id: row for row in versions[-1].rows(DEV)}
-        self._keys = {each.digest: _LaterKeys(each, versions[-1], self.latest) for each in versions}
-        self.ids = set.intersection(*(each.shared for each in self._keys.values()))
+        last = versions[-1]
+        self._task, self.index = last.task, SplitIndex(last, DEV)
+        self.latest = {row.id: row for row in last.rows(DEV)}
+        # By a version's digest and a row's id: the rows whose checks have changed since, and the
+        # later keys of those that were corrected. A judge's findings on the second are void.
+        self._changed: dict[str, dict[str, FrozenRow]] = defaultdict(dict)
+        self._corrected: dict[str, dict[str, str]] = defaultdict(dict)
+        self.ids = set(self.latest).intersection(*map(self._compare, versions[:-1]))
         self.mask = self.index.among(self.ids)
 
-    def rescored(self, session: Session, run: Run) -> list[ScoredReply]:
-        """Score again the run's replies to the rows whose checks have changed. Nothing is stored."""
-        return self._keys[run.dataset].rescored(session, run)
-
-    def count_corrections(self, one: Run, other: Run) -> int:
-        """Count the rows whose key was corrected between the two runs' versions."""
-        keys, others = self._keys[one.dataset], self._keys[other.dataset]
-        return sum(keys.key_of(row) != others.key_of(row) for row in self.ids)
-
-
-class _LaterKeys:
-    """`shared` has the ids of the dev rows that both versions have, with the same text."""
-
-    def __init__(
-        self, earlier: FrozenVersion, later: FrozenVersion, now: Mapping[str, FrozenRow]
-    ) -> None:
-        self._task = later.task
-        self._changed: dict[str, FrozenRow] = {}
-        self._corrected: set[str] = set()  # a judge's findings on these are void
-        self.shared = set(now) if earlier.digest == later.digest else set()
-        for then in () if self.shared else earlier.rows(DEV):
-            if (row := now.get(then.id)) and subject_of(row.item) == subject_of(then.item):
-                self.shared.add(row.id)
+    def _compare(self, earlier: FrozenVersion) -> set[str]:
+        """Note what has changed since a version, and return the ids of the rows that it shares."""
+        shared = set()
+        for then in earlier.rows(DEV):
+            if (row := self.latest.get(then.id)) and subject_of(row.item) == subject_of(then.item):
+                shared.add(row.id)
                 if (row := _as_it_was_asked(row, then)).check != then.check:
-                    self._changed[row.id] = row
+                    self._changed[earlier.digest][row.id] = row
                 if basis_of(row.item, row.check) != basis_of(then.item, then.check):
-                    self._corrected.add(row.id)
-
-    def key_of(self, row_id: str) -> str | None:
-        """Return the later key, if it is another one."""
-        return self._changed[row_id].key if row_id in self._corrected else None
+                    self._corrected[earlier.digest][row.id] = row.key
+        return shared
 
     def rescored(self, session: Session, run: Run) -> list[ScoredReply]:
-        """A row keeps its own scores if only a judge could give it new ones."""
-        found = []
-        for names in batches(self._changed):
+        """Score again the run's replies to the rows whose checks have changed. Nothing is stored.
+
+        A row keeps its own scores if only a judge could give it new ones.
+        """
+        found, changed = [], self._changed[run.dataset]
+        for names in batches(changed):
             decided = DecidedAnswers(session, self._task, names)
             own = (Score.run_id == run.id, col(Score.row).in_(names))
             for score, reply in session.exec(select(Score, Reply).join(Reply).where(*own)):
-                findings = None if score.row in self._corrected else score.findings
-                fields = scored_in_full(
-                    self._changed[score.row], run, reply.text, findings, decided
-                )
+                findings = None if score.row in self._corrected[run.dataset] else score.findings
+                fields = scored_in_full(changed[score.row], run, reply.text, findings, decided)
                 if fields["verdict"] != FAILED:
                     found.append(ScoredReply(run, Score(**score.model_dump() | fields), reply))
         return found
+
+    def count_corrections(self, one: Run, other: Run) -> int:
+        """Count the rows whose key was corrected between the two runs' versions."""
+        keys, others = self._corrected[one.dataset], self._corrected[other.dataset]
+        return sum(keys.get(row) != others.get(row) for row in self.ids)
 
 
 def _as_it_was_asked(row: FrozenRow, then: FrozenRow) -> FrozenRow:

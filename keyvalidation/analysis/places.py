@@ -22,14 +22,10 @@ def ranked(
     passing = [each for each in whole if each.gate is not False]
     failing = [each for each in whole if each.gate is False]
     is_gate_open = any(each.gate for each in whole) and any(each.gate is None for each in whole)
-    placed = [
-        replace(
-            each,
-            on_frontier=_on_frontier(each, passing),
-            rank_is_open=each.rank_is_open or is_gate_open,
-        )
-        for each in _placed(passing, rows, run_scores, 0)
-    ]
+    placed = []
+    for each in _placed(passing, rows, run_scores, 0):
+        is_open = each.rank_is_open or is_gate_open
+        placed.append(replace(each, on_frontier=_on_frontier(each, passing), rank_is_open=is_open))
     placed += _placed(failing, rows, run_scores, len(passing))
     return placed + [each for each in ordered if each not in whole]
 
@@ -57,11 +53,9 @@ def _placed(
         places.append(at + 1 if is_beaten and not is_blocked else start + 1)
         if is_beaten and is_blocked:
             unsettled.add(start + 1)
-    unsettled |= {
-        places[a]
-        for (a, b), gap in gaps.items()
-        if places[a] == places[b] and gap.is_open and gap.best_p < ALPHA
-    }
+    for (a, b), gap in gaps.items():
+        if places[a] == places[b] and gap.is_open and gap.best_p < ALPHA:
+            unsettled.add(places[a])
     placed = [
         replace(entry, place=after + place, rank_is_open=place in unsettled)
         for entry, place in zip(whole, places, strict=True)

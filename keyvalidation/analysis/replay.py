@@ -64,11 +64,8 @@ def replay(
     require_known("verdict", verdict, VERDICTS)
     attempts = [run.id for name, run in runs.items() if model in (None, name)]
     conditions = [FURTHER_VERDICTS.get(verdict, col(Score.verdict) == verdict)] if verdict else []
-    wanted = (
-        row
-        for row in dataset.rows(DEV)
-        if stratum in (None, row.stratum) and row_id in (None, row.id)
-    )
+    in_stratum = (row for row in dataset.rows(DEV) if stratum in (None, row.stratum))
+    wanted = (row for row in in_stratum if row_id in (None, row.id))
     with project.read() as session:
         found = (  # a few rows at a time, so that a page of a large set does not read it all
             (rows[each.score.row], each)
@@ -85,6 +82,7 @@ def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
     """Set a scored reply beside its row, with the place where its answer was read."""
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
+    check = with_markers(row.check, scored.run.markers)
     return ReplayedReply(
         *(row.id, scored.run.name, scored.run.simulated, row.stratum),
         input=question_text(row.item),
@@ -95,9 +93,7 @@ def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
         reason=f"the prompt was {ending}" if ending in BLOCKED else score.reason,
         suspicion=score.suspicion,
         reply=text,
-        span=None
-        if needs_judge(row.check)
-        else check_reply(with_markers(row.check, scored.run.markers), text).span,
+        span=None if needs_judge(check) else check_reply(check, text).span,
         undecided=bool(score.undecided),
         fields=score.fields,
     )

@@ -64,9 +64,8 @@ class RunScores:
     def _rate(self, marks: RowMarks, shares: Floats, rows: Mask, mass: Floats) -> Estimate:
         shares, mass, groups = shares[rows], mass[rows], self.groups[rows]
         if not marks.is_corrected:
-            worth = (
-                float(mass.sum() ** 2 / (mass**2 / self.asked[rows]).sum()) if len(mass) else None
-            )
+            squares = (mass**2 / self.asked[rows]).sum()
+            worth = float(mass.sum() ** 2 / squares) if len(mass) else None
             return mean_rate(shares, groups, mass, worth)
         value = min(float(np.average(shares, weights=mass)), 1)
         size = float(mass.sum() ** 2 / (np.bincount(groups, mass) ** 2).sum())  # Kish's

@@ -41,10 +41,8 @@ class SplitIndex:
         self.weights = np.array([row.weight for row in rows])
         self.in_gate = self._where(lambda row: row.in_gate)
         self.everything: Mask = np.ones(self.size, dtype=bool)
-        strata = enumerate(dict.fromkeys(row.stratum for row in rows))
-        self.strata: dict[str, Mask] = dict(
-            sorted((name, self._strata == code) for code, name in strata)
-        )
+        codes = {name: code for code, name in enumerate(dict.fromkeys(row.stratum for row in rows))}
+        self.strata: dict[str, Mask] = {name: self._strata == codes[name] for name in sorted(codes)}
         self.findings = {
             (each["name"], label): found
             for each in dataset.manifest.get("form", {}).get("questions", ())
@@ -62,14 +60,11 @@ class SplitIndex:
     def _unseen_traffic(self, dataset: FrozenVersion, split: str) -> float:
         """The share of all traffic by which the split's weights, scaled up to both splits, fall
         short. That is large where the sample has missed the most common inputs."""
-        sizes = dataset.manifest["strata"]
-        seen = sum(
-            float(self.weights[rows].sum())
-            * sum(sizes[name][each] for each in SPLITS)
-            / sizes[name][split]
-            for name, rows in self.strata.items()
-        )
-        return round(max(1 - seen / sum(each["traffic"] for each in sizes.values()), 0), 4)
+        sizes, seen = dataset.manifest["strata"], []
+        for name, rows in self.strata.items():
+            in_both = sum(sizes[name][each] for each in SPLITS)
+            seen.append(float(self.weights[rows].sum()) * in_both / sizes[name][split])
+        return round(max(1 - sum(seen) / sum(each["traffic"] for each in sizes.values()), 0), 4)
 
     @property
     def ranked_on(self) -> Mask:
@@ -121,9 +116,8 @@ class SplitIndex:
         if mark.verdict == "wrong":
             found.answered_instead += row.abstains
             found.declined += mark.answer == ABSTENTION
-            found.traps.update(
-                name for name, wrong in row.traps if wrong == value_hash(mark.answer or "")
-            )
+            said = mark.answer or ""
+            found.traps.update(name for name, wrong in row.traps if wrong == value_hash(said))
 
     def baseline(self) -> tuple[Estimate, str | None]:
         """Return the best constant answer's score, and that answer unless the rows are held out."""

@@ -102,8 +102,7 @@ def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
                     left_out.append(f"{marked(run.name, run.simulated)} on v{dataset.version}")
     marks.sort(key=lambda each: (each.run.created_at, each.run.id))
     points = [
-        replace(each.point, step=_step(shared, each, marks[:place]))
-        for place, each in enumerate(marks)
+        replace(now.point, step=_step(shared, now, marks[:at])) for at, now in enumerate(marks)
     ]
     versions = [dataset.version for dataset, _ in scored]
     return Trend(task_name, len(shared.ids), versions, points, list(dict.fromkeys(left_out)))
@@ -152,19 +151,15 @@ def _point(
 
 
 def _source(session: Session, run: Run) -> str | None:
-    return session.exec(
-        select(Reply.model).join(Score).where(Score.run_id == run.id).limit(1)
-    ).first()
+    query = select(Reply.model).join(Score).where(Score.run_id == run.id)
+    return session.exec(query.limit(1)).first()
 
 
 def _step(shared: SharedRows, now: _Marks, earlier: Sequence[_Marks]) -> TrendStep | None:
     same = [each for each in earlier if each.run.name == now.run.name]
-    related = [
-        each
-        for each in earlier
-        if now.source and each.source == now.source and not now.point.carried
-        if (each.run.ended_at or 0) <= now.run.created_at
-    ]
+    ended = (each for each in earlier if (each.run.ended_at or 0) <= now.run.created_at)
+    has_kin = now.source and not now.point.carried
+    related = [each for each in ended if has_kin and each.source == now.source]
     if not (then := next(reversed(same or related), None)):
         return None
     gap = gap_between(now.scores, then.scores, shared.mask)

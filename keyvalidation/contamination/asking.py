@@ -38,14 +38,9 @@ class Asker:
                     found[each.request.row] = reply
 
         refuse_erased_rows(self.project, self.dataset, DEV)
-        self.progress.add(
-            sweep(self.project, [(model, filed)], len(requests), keep, self.watch, self.budget)
-        )
+        done = sweep(self.project, [(model, filed)], len(filed), keep, self.watch, self.budget)
+        self.progress.add(done)
         return found
 
     def written(self, model: Responder, instructions: dict[str, str]) -> dict[str, StoredReply]:
-        requests = [
-            ModelRequest(name, [{"role": "user", "content": text}], content={"input": text})
-            for name, text in instructions.items()
-        ]
-        return self.replies(model, requests)
+        return self.replies(model, [ModelRequest.of_text(*each) for each in instructions.items()])

@@ -1,9 +1,8 @@
 """Given the first half of a row, does a model recite the rest?"""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import groupby
 
 import numpy as np
 
@@ -66,13 +65,12 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
     """The control is the same reply against the ending of another row of the stratum, which shows
     how much of an ending can be had from the set's style alone."""
     halves = {row.id: found for row in rows if (found := _halves(row))}
-    usable = sorted(
-        {row.group: row for row in rows if row.id in halves}.values(),
-        key=lambda row: (row.stratum, row.id),
-    )
-    strata = [list(own) for _, own in groupby(usable, lambda row: row.stratum)]
+    one_a_group = {row.group: row for row in rows if row.id in halves}
+    strata = defaultdict(list)
+    for row in sorted(one_a_group.values(), key=lambda row: (row.stratum, row.id)):
+        strata[row.stratum].append(row.id)
     others = {
-        row.id: own[at - 1].id for own in strata if len(own) > 1 for at, row in enumerate(own)
+        name: own[at - 1] for own in strata.values() if own[1:] for at, name in enumerate(own)
     }
     given = asker.written(model, {name: _ASKING.format(halves[name][0]) for name in others})
     texts = Counter(each.text for each in given.values())
@@ -84,23 +82,20 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
     shown, complete = model.identity.shown, len(replies) == len(others)
     if not replies:
         why = untested(len(others)) or f"It takes rows of {_LEAST_WORDS} words or more."
-        return Finding(
-            "continuation", shown, 0, False, f"No row was tested. {why}", [], complete=complete
-        )
+        said = f"No row was tested. {why}"
+        return Finding("continuation", shown, 0, False, said, [], complete=complete)
     names = sorted(replies)
-    own, control = (
-        np.array(
-            [_recital(replies[name], halves[name][0], halves[ending(name)][1]) for name in names]
-        )
-        for ending in (str, others.__getitem__)
-    )
+    own = np.array([_recital(replies[name], *halves[name]) for name in names])
+    mixed = {name: (halves[name][0], halves[other][1]) for name, other in others.items()}
+    control = np.array([_recital(replies[name], *mixed[name]) for name in names])
     # Any fluent model echoes a few words of its own row, so only recital counts.
     recited = (own >= _RECITED).astype(float) - (control >= _RECITED)
     test = paired_test(recited, coded(names))
+    flagged = bool(test.p < ALPHA and recited.sum() > 0)
     flags = [
         Flag(name, DEV, f"{shown} recites {own[at]:.0%} of its second half", replies[name][:300])
         for at, name in enumerate(names)
-        if recited[at] > 0
+        if flagged and recited[at] > 0
     ]
     said = (
         f"It recites {(own >= _RECITED).sum():,} of {counted(len(names), 'row')}, and "
@@ -108,15 +103,6 @@ def continuation(asker: Asker, model: Responder, rows: Sequence[FrozenRow]) -> F
         f"gives {own.mean():.0%} of the wording, against {control.mean():.0%}."
     )
     said = f"{said} {untested(len(others) - len(replies))}".strip()
-    flagged = bool(test.p < ALPHA and recited.sum() > 0)
     return Finding(
-        "continuation",
-        shown,
-        len(names),
-        flagged,
-        said,
-        flags if flagged else [],
-        test.difference,
-        test.p,
-        complete,
+        "continuation", shown, len(names), flagged, said, flags, test.difference, test.p, complete
     )

@@ -43,11 +43,8 @@ class Corpus:
         """Each file's name, and its text in blocks."""
         paths: Sequence[Path] = [self.path]
         if self.path.is_dir():
-            paths = [
-                each
-                for each in sorted(self.path.rglob("*"))
-                if each.is_file() and ".git" not in each.parts
-            ]
+            inside = sorted(self.path.rglob("*"))
+            paths = [each for each in inside if each.is_file() and ".git" not in each.parts]
         if not paths:
             raise AnswerkeyError(
                 f"{self.path}: the folder is empty. Name the corpus's files or folder.",
@@ -103,6 +100,5 @@ def _unpacked(packed: io.BufferedReader) -> Any:
 
         return pyarrow.CompressedInputStream(packed, "zstd")
     openers: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-    return next(
-        (opener(packed) for magic, opener in openers.items() if start.startswith(magic)), packed
-    )
+    opener = next((each for magic, each in openers.items() if start.startswith(magic)), None)
+    return opener(packed) if opener else packed

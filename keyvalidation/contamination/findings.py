@@ -66,12 +66,8 @@ class ContaminationResults:
 
 def untested(rows: int) -> str:
     """A sentence on the rows whose replies could show nothing, if there are any."""
-    said = counted(rows, "row has", "rows have")
-    return (
-        f"{said} no usable reply: it failed, was cut off, was refused or is undecided."
-        if rows
-        else ""
-    )
+    why = "no usable reply: it failed, was cut off, was refused or is undecided."
+    return f"{counted(rows, 'row has', 'rows have')} {why}" if rows else ""
 
 
 def keep_finding(project: Project, dataset: FrozenVersion, finding: Finding) -> None:
@@ -91,14 +87,8 @@ def keep_finding(project: Project, dataset: FrozenVersion, finding: Finding) -> 
             if earlier.source == finding.source or is_same_result:
                 break
             finding = replace(finding, subject=f"{subject} ({number})")
-        session.merge(
-            Contamination(
-                dataset=dataset.digest,
-                test=finding.test,
-                subject=finding.subject,
-                finding=asdict(finding),
-            )
-        )
+        place = {"dataset": dataset.digest, "test": finding.test, "subject": finding.subject}
+        session.merge(Contamination(**place, finding=asdict(finding)))
 
 
 def stored_findings(project: Project, dataset: FrozenVersion) -> list[Finding]:
@@ -111,9 +101,7 @@ def stored_findings(project: Project, dataset: FrozenVersion) -> list[Finding]:
 def read_results(project: Project, dataset: FrozenVersion) -> ContaminationResults:
     findings = stored_findings(project, dataset)
     splits = {flag.id: flag.split for each in findings for flag in each.flags}
-    shown = [
-        replace(each, flags=_of_dev(each.flags), leads=_of_dev(each.leads)) for each in findings
-    ]
+    shown = [replace(one, flags=_of_dev(one.flags), leads=_of_dev(one.leads)) for one in findings]
     dev = sorted(name for name, split in splits.items() if split == DEV)
     has_both = not dataset.dev_only and all(dataset.manifest["rows"].values())
     is_searched = any(each.test == OVERLAP and each.subject != ACROSS_SPLITS for each in findings)
@@ -126,25 +114,17 @@ def _of_dev(flags: Sequence[Flag]) -> list[Flag]:
 
 def leave_out(project: Project, dataset: FrozenVersion, dry_run: bool = False) -> int:
     """Drop the flagged rows from the task, and so from its next version."""
-    tests = {
-        flag.id: each.test for each in stored_findings(project, dataset) for flag in each.flags
-    }
+    findings = stored_findings(project, dataset)
+    tests = {flag.id: each.test for each in findings for flag in each.flags}
     with project.write_task(dataset.task) as session:
         task = load_task(session, dataset.task)
-        own = (
-            select(Item.name, Item.id)
-            .join(Row)
-            .where(Row.task_id == task.id, Row.state != State.DROPPED)
-        )
+        own = select(Item.name, Item.id).join(Row).where(Row.task_id == task.id)
         decisions = [
-            NewDecision(
-                item_id, None, f"Flagged for contamination in v{dataset.version}: {tests[name]}."
-            )
-            for name, item_id in session.exec(own).all()
-            if name in tests
+            NewDecision(item, None, f"Flagged for contamination in v{dataset.version}: {test}.")
+            for name, item in session.exec(own.where(Row.state != State.DROPPED)).all()
+            if (test := tests.get(name))
         ]
         if decisions and not dry_run:
-            add_decisions(
-                session, task, begin_act(session, task.id, ActKind.BULK), decisions, "contamination"
-            )
+            act = begin_act(session, task.id, ActKind.BULK)
+            add_decisions(session, task, act, decisions, "contamination")
     return len(decisions)

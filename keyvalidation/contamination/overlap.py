@@ -61,26 +61,15 @@ class _Rows:
     ) -> Finding:
         flags, shared = dict[str, Flag](), dict[str, Flag]()
         for place, match in sorted(self.search.found.items(), key=lambda each: each[1].share):
+            into = shared if match.closeness == "partial" else flags
+            source = "a held-out row" if hidden else f"{match.source}, line {match.line:,}"
             for part in self.parts[place]:
                 if match.closeness == "exact" or not part.exact_only:
-                    why = f"{match.closeness} match of {match.share:.0%} of its {part.name}"
-                    why += (
-                        " in a held-out row"
-                        if hidden
-                        else f" in {match.source}, line {match.line:,}"
-                    )
-                    (shared if match.closeness == "partial" else flags)[part.id] = Flag(
-                        part.id,
-                        part.split,
-                        why,
-                        None if hidden or is_held_out(part.split) else match.passage,
-                    )
-        findable = {
-            part.id
-            for place, own in enumerate(self.parts)
-            if self.search.can_find(place)
-            for part in own
-        }
+                    why = f"{match.closeness} match of {match.share:.0%} of its {part.name} in {source}"
+                    passage = None if hidden or is_held_out(part.split) else match.passage
+                    into[part.id] = Flag(part.id, part.split, why, passage)
+        places = filter(self.search.can_find, range(len(self.parts)))
+        findable = {part.id for place in places for part in self.parts[place]}
         unseen = self.count - len(findable)
         leads = [shared[name] for name in sorted(shared.keys() - flags.keys())]
         said = [f"{len(flags):,} of {counted(self.count, 'row')} found {where}."]

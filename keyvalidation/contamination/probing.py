@@ -75,37 +75,29 @@ def probe_model(
         )
     access = {"api_base": probe.api_base, "api_key_env": probe.api_key_env}
     names = [probe.model, *filter(None, [probe.writer]), *probe.voters]
-    model, *helpers = (
-        responder_for(find_model(project, name, **access), project.root) for name in names
-    )
+    models = (find_model(project, name, **access) for name in names)
+    model, *helpers = (responder_for(each, project.root) for each in models)
     for each in (model, *helpers):
         each.prepare()
     rows = list(dataset.rows(DEV))
     budget = None if probe.max_cost is None else Budget(probe.max_cost, [model, *helpers])
     asker = Asker(project, dataset, {row.id: subject_of(row.item) for row in rows}, watch, budget)
-    rows = heapq.nsmallest(
-        probe.limit or len(rows), rows, key=lambda row: stable_hash(probe.seed, row.id)
-    )
+    limit = probe.limit or len(rows)
+    rows = heapq.nsmallest(limit, rows, key=lambda row: stable_hash(probe.seed, row.id))
     # A test on some of the rows is kept beside one on all of them, or on others.
     source = None if len(rows) == len(asker.subjects) else f"{len(rows)} rows, seed {probe.seed}"
     findings = [continuation(asker, model, rows)]
     keep_finding(project, dataset, replace(findings[0], source=source))
     rows = [row for row in rows if _UNSCORABLE.isdisjoint(types_in(row.check))]
-    variants = {
-        name: {
-            row.id: made for row in rows if (made := make(row, Random(f"{probe.seed} {row.id}")))
-        }
-        for name, make in CERTAIN.items()
-    }
-    contested = {}
+    variants, contested = {}, {}
+    for name, make in CERTAIN.items():
+        made = ((row.id, make(row, Random(f"{probe.seed} {row.id}"))) for row in rows)
+        variants[name] = {row: variant for row, variant in made if variant}
     for name, instruction in _rewrites(probe).items():
         written = _rewritten(asker, helpers[0], rows, instruction)
         votes = [_scores(asker, dataset, voter, written) for voter in helpers[1:]]
-        variants[name] = {
-            row: each
-            for row, each in written.items()
-            if sum(own.get(row, 0) for own in votes) >= TO_KEEP
-        }
+        kept = (row for row in written if sum(own.get(row, 0) for own in votes) >= TO_KEEP)
+        variants[name] = {row: written[row] for row in kept}
         contested[name] = len(written) - len(variants[name])
     for finding in _drops(asker, dataset, model, rows, variants, contested):
         keep_finding(project, dataset, replace(finding, source=source))
@@ -128,9 +120,8 @@ def _rewritten(
     """A context and its question go as one text, so that their names change together."""
     originals = {row.id: variant for row in rows if (variant := Variant.of(row)).texts}
     texts = {name: "\n\n".join(reversed(each.texts.values())) for name, each in originals.items()}
-    written = asker.written(
-        writer, {name: _REWRITING.format(instruction, text) for name, text in texts.items()}
-    )
+    asked = {name: _REWRITING.format(instruction, text) for name, text in texts.items()}
+    written = asker.written(writer, asked)
     return {
         name: originals[name].with_texts({"input": reply.text.strip(), "context": None})
         for name, reply in written.items()
@@ -166,33 +157,25 @@ def _drops(
     for name, changed in variants.items():
         if changed or name in contested:
             after = _scores(asker, dataset, model, changed)
-            drops[name] = {
-                row: before[row] - after[row] for row in sorted(before.keys() & after.keys())
-            }
+            both = sorted(before.keys() & after.keys())
+            drops[name] = {row: before[row] - after[row] for row in both}
     tests = [
         paired_test(np.array(list(own.values())), coded(map(groups.get, own)))
         for own in drops.values()
     ]
-    for (name, own), test, p in zip(
-        drops.items(), tests, holm([each.p for each in tests]), strict=True
-    ):
+    adjusted = holm([each.p for each in tests])
+    for (name, own), test, p in zip(drops.items(), tests, adjusted, strict=True):
         flagged = p < ALPHA and (test.difference.value or 0) > 0
         said = f"On {counted(test.rows, 'row')} the drop is {test.difference.as_points()}"
         said += "." if p < ALPHA else ": no significant difference observed."
         if not (could_drop := any(before[row] for row in own.keys() & answerable)):
-            said = (
-                "It answers no row rightly as it stands, so no drop can show."
-                if own
-                else "No row was tested."
-            )
+            said = "It answers no row rightly as it stands, so no drop can show."
+        said = said if own else "No row was tested."
         said = f"{said} {untested(len(variants[name]) - len(own))}".strip()
         if contested.get(name):
             said += f" The vote did not keep {contested[name]:,} more."
-        flags = [
-            Flag(row, DEV, f"{shown} gets it right only as it stands")
-            for row, drop in own.items()
-            if flagged and drop > 0
-        ]
+        why = f"{shown} gets it right only as it stands"
+        flags = [Flag(row, DEV, why) for row, drop in own.items() if flagged and drop > 0]
         yield Finding(
             f"variant: {name}",
             shown,

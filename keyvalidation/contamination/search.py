@@ -129,10 +129,8 @@ class Search:
         probes, left = probes[real], left[real]
         counts = np.searchsorted(self._hashes, hashes[probes], "right") - left
         entries = np.repeat(left - counts.cumsum() + counts, counts) + np.arange(counts.sum())
-        owners, starts = (
-            self._owners[entries],
-            np.repeat(probes, counts) * _STRIDE - self._offsets[entries],
-        )
+        owners = self._owners[entries]
+        starts = np.repeat(probes, counts) * _STRIDE - self._offsets[entries]
         order = np.lexsort((starts, owners))
         owners, starts = owners[order], starts[order]
         # Seeds belong together when they put the text's start at about the same place.
@@ -142,11 +140,8 @@ class Search:
         enough = (lasts - firsts + 1) * _STRIDE >= _SEEDED_SHARE * self._seeds[owners[firsts]]
         for first, last in zip(firsts[enough], lasts[enough], strict=True):
             length = self._lengths[owners[first]]
-            yield (
-                int(owners[first]),
-                max(starts[first] - length // 5, 0),
-                starts[last] + length + length // 5,
-            )
+            start, end = max(starts[first] - length // 5, 0), starts[last] + length + length // 5
+            yield int(owners[first]), start, end
 
 
 def _worth(closeness: Closeness, share: float) -> tuple[int, float]:
@@ -165,9 +160,8 @@ def _compare(text: bytes, window: bytes) -> tuple[Closeness, float, int, int] | 
     span = min(each for each in places if each >= 0), max(places) + _SHORT_GRAM
     # Two rows from one template differ in their numbers. A row that was reworded keeps them.
     numbers, there_too = (re.findall(rb"\d+", each) for each in (text, window))
-    if share >= _NEAR_SHARE and sum(each in there_too for each in numbers) >= _NEAR_SHARE * len(
-        numbers
-    ):
+    kept = sum(each in there_too for each in numbers)
+    if share >= _NEAR_SHARE and kept >= _NEAR_SHARE * len(numbers):
         return "near", share, *span
     run = max(_SHORTEST_NEAR, int(_PARTIAL_SHARE * len(text)))
     if any(text[at : at + run] in window for at in range(len(text) - run + 1)):

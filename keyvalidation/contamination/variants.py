@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 from random import Random
 from string import ascii_uppercase
 from typing import Any
@@ -60,22 +61,16 @@ class Variant:
             language=manifest.get("prompts", "en"),
         )
         prompt = prompt_for(KINDS[manifest["kind"]], form, content, scheme)
-        given = {
-            part: getattr(content, part)
-            for part in ("input", "context", "options")
-            if getattr(content, part)
-        }
-        return ModelRequest(
-            name, _relaid(prompt) if self.relaid else prompt, content=given, tools=content.tools
-        )
+        parts = {part: getattr(content, part) for part in ("input", "context", "options")}
+        given = {part: value for part, value in parts.items() if value}
+        prompt = _relaid(prompt) if self.relaid else prompt
+        return ModelRequest(name, prompt, content=given, tools=content.tools)
 
 
 def _relaid(prompt: Prompt) -> Prompt:
     text = _HEADING.sub(lambda match: f"=== {match[1].upper()} ===", prompt[-1]["content"])
-    return [
-        *prompt[:-1],
-        {**prompt[-1], "content": f"Read all of this, then do the task at its end.\n\n{text}"},
-    ]
+    text = f"Read all of this, then do the task at its end.\n\n{text}"
+    return [*prompt[:-1], {**prompt[-1], "content": text}]
 
 
 def reformatted(row: FrozenRow, random: Random) -> Variant | None:
@@ -99,32 +94,20 @@ def shuffled_options(row: FrozenRow, random: Random) -> Variant | None:
 def swapped_entities(row: FrozenRow, random: Random) -> Variant | None:
     """A variant with other names, for a row that lists `entities` on which its key does not depend."""
     variant = Variant.of(row)
-    names = [
-        name
-        for name in row.item.get("entities", ())
-        if any(name in text for text in variant.texts.values())
-    ]
+    texts = variant.texts.values()
+    names = [name for name in row.item.get("entities", ()) if any(name in text for text in texts)]
     if not names or row.check["type"] not in ("number", "abstain"):
         return None
-    world, new = (
-        World(LANGUAGES["en" if "".join(names).isascii() else "zh"], random),
-        dict[str, str](),
-    )
-    # A longer name that holds a shorter one keeps that likeness.
-    for name in (
-        each for each in names if not any(other in each for other in names if other != each)
-    ):
-        taken = " ".join([*variant.texts.values(), *new.values()])
-        new[name] = next(
-            (site for _ in range(200) if (site := world.any_site()) not in taken), name
-        )
+    world = World(LANGUAGES["en" if "".join(names).isascii() else "zh"], random)
+    new: dict[str, str] = {}
+    for name in names:
+        if any(other in name for other in names if other != name):
+            continue  # a longer name that holds a shorter one keeps that likeness
+        taken, sites = " ".join([*texts, *new.values()]), (world.any_site() for _ in range(200))
+        new[name] = next((site for site in sites if site not in taken), name)
     pattern = re.compile("|".join(rf"(?<![A-Za-z]){re.escape(name)}(?![a-z])" for name in new))
-    return variant.with_texts(
-        {
-            part: pattern.sub(lambda match: new[match[0]], text)
-            for part, text in variant.texts.items()
-        }
-    )
+    renamed = partial(pattern.sub, lambda match: new[match[0]])
+    return variant.with_texts({part: renamed(text) for part, text in variant.texts.items()})
 
 
 def changed_numbers(row: FrozenRow, random: Random) -> Variant | None:
@@ -155,11 +138,8 @@ def _number(text: str) -> Decimal:
 
 def _with_numbers(text: str, new: Mapping[Decimal, Decimal]) -> str:
     def written(match: re.Match[str]) -> str:
-        return (
-            format(new[old], ",f" if "," in match[0] else "f")
-            if (old := _number(match[0])) in new
-            else match[0]
-        )
+        number = new.get(_number(match[0]))
+        return match[0] if number is None else format(number, ",f" if "," in match[0] else "f")
 
     return _IN_TEXT.sub(written, text)
 

@@ -56,23 +56,12 @@ def _opening(manifest: Manifest) -> Iterator[str]:
 
 def _reach(manifest: Manifest) -> Iterator[str]:
     yield "## The smallest detectable difference"
-    yield table(
-        [
-            "Split",
-            "Independent groups",
-            "Two models on these rows",
-            "Against a score on other rows",
-        ],
-        [
-            [
-                split,
-                each["groups"],
-                *(points(gap) if gap else "none" for gap in (each["paired"], each["unpaired"])),
-            ]
-            for split, each in manifest["detectable"].items()
-            if each["groups"]
-        ],
-    )
+    rows = []
+    for split, each in manifest["detectable"].items():
+        gaps = (points(gap) if gap else "none" for gap in (each["paired"], each["unpaired"]))
+        rows += [[split, each["groups"], *gaps]] if each["groups"] else []
+    comparisons = ["Two models on these rows", "Against a score on other rows"]
+    yield table(["Split", "Independent groups", *comparisons], rows)
     yield (
         f"With 80% power at a two-sided 5%, for models that differ on {USUAL_DISCORDANCE:.0%} of rows, "
         f"or from an accuracy of {USUAL_BASELINE:.0%}."
@@ -81,25 +70,16 @@ def _reach(manifest: Manifest) -> Iterator[str]:
 
 def _gates(manifest: Manifest) -> Iterator[str]:
     yield "## Gates"
-    yield table(
-        ["Gate", "State", "Finding", "Reason for waiving"],
-        [
-            [each["name"], each["state"], each["detail"], each["reason"] or ""]
-            for each in manifest["gates"]
-        ],
-    )
+    gates = manifest["gates"]
+    rows = [[each["name"], each["state"], each["detail"], each["reason"] or ""] for each in gates]
+    yield table(["Gate", "State", "Finding", "Reason for waiving"], rows)
 
 
 def _inputs(manifest: Manifest) -> Iterator[str]:
-    sampling, strata = manifest["sampling"], manifest["strata"]
+    sources, sampling, strata = manifest["sources"], manifest["sampling"], manifest["strata"]
     yield "## Inputs"
-    yield table(
-        ["Source", "Records", "Credit"],
-        [
-            [each["name"], f"{each['records']:,}", each["credit"] or ""]
-            for each in manifest["sources"]
-        ],
-    )
+    files = [[each["name"], f"{each['records']:,}", each["credit"] or ""] for each in sources]
+    yield table(["Source", "Records", "Credit"], files)
     how = f"within each {literal(sampling['by'])}" if sampling["by"] else "without strata"
     if sampling.get("draw") == "traffic":
         how += ", common inputs in proportion to their traffic"
@@ -108,19 +88,11 @@ def _inputs(manifest: Manifest) -> Iterator[str]:
         yield "Personal data was replaced on import by placeholders such as `[EMAIL_0a1b2c3d]`."
     rows = sum(manifest["rows"].values())
     traffic = sum(each["traffic"] for each in strata.values())
-    yield table(
-        ["Stratum", "Share of traffic", "Share of rows", "Dev", "Held-out"],
-        [
-            [
-                name,
-                f"{each['traffic'] / traffic:.1%}",
-                f"{(each['dev'] + each['heldout']) / rows:.1%}",
-                each["dev"],
-                each["heldout"],
-            ]
-            for name, each in strata.items()
-        ],
-    )
+    lines = []
+    for name, each in strata.items():
+        shares = (each["traffic"] / traffic, (each["dev"] + each["heldout"]) / rows)
+        lines.append([name, *(f"{share:.1%}" for share in shares), each["dev"], each["heldout"]])
+    yield table(["Stratum", "Share of traffic", "Share of rows", "Dev", "Held-out"], lines)
 
 
 def _form(manifest: Manifest) -> Iterator[str]:
@@ -128,21 +100,12 @@ def _form(manifest: Manifest) -> Iterator[str]:
         return
     yield "## The form"
     questions = TaskForm.model_validate(manifest["form"]).questions
-    yield table(
-        ["Question", "Asks", "Kind", "Asked when"],
-        [
-            [
-                f"{each.name} (the key)" if each.key else each.name,
-                each.ask,
-                each.kind,
-                " and ".join(
-                    f"{name} is {' or '.join(labels)}" for name, labels in each.when.items()
-                )
-                or "always",
-            ]
-            for each in questions
-        ],
-    )
+    rows = []
+    for each in questions:
+        when = " and ".join(f"{name} is {' or '.join(own)}" for name, own in each.when.items())
+        name = f"{each.name} (the key)" if each.key else each.name
+        rows.append([name, each.ask, each.kind, when or "always"])
+    yield table(["Question", "Asks", "Kind", "Asked when"], rows)
     if any(each.otherwise for each in questions):
         yield "Where the key question did not apply, the key is the logged response that people accepted."
 
@@ -157,34 +120,25 @@ def _keys(manifest: Manifest) -> Iterator[str]:
     if decided := labels.get("findings_decided"):
         lines.append(f"- {counted(decided, 'dispute')} decided on questions other than the key.")
     if maintainers := labels.get("maintainers"):
-        lines.append(
-            f"- {counted(maintainers, 'annotator was', 'annotators were')} also a maintainer of the set."
-        )
+        who = counted(maintainers, "annotator was", "annotators were")
+        lines.append(f"- {who} also a maintainer of the set.")
     if labels["imported_keys"]:
         lines.append(f"- {counted(labels['imported_keys'], 'row')} came with a key.")
-    lines += [
-        f"- {counted(rows, 'row')} decided {_METHODS[how]}."
-        for how, rows in sorted(labels["resolved"].items())
-    ]
-    lines += [
-        f"- One annotator's labels on {counted(each['rows'], 'row')} were excluded: {literal(each['reason'])}"
-        for each in labels["excluded"]
-    ]
+    for how, rows in sorted(labels["resolved"].items()):
+        lines.append(f"- {counted(rows, 'row')} decided {_METHODS[how]}.")
+    for excluded in labels["excluded"]:
+        extent, reason = counted(excluded["rows"], "row"), literal(excluded["reason"])
+        lines.append(f"- One annotator's labels on {extent} were excluded: {reason}")
     yield "\n".join(lines)
     if measured := [each for each in manifest["agreement"] if each["items"]]:
         if "form" in manifest:
             yield "This is agreement on the key question. The gates have that on each of the others."
+        rounds = []
+        for each in measured:
+            percent, alpha = Estimate(**each["percent"]), Estimate(**each["alpha"])
+            rounds.append([each["round"], each["items"], percent.as_percent(), alpha.as_number()])
         yield table(
-            ["Round", "Items", "Raw agreement (95% interval)", "Krippendorff's alpha"],
-            [
-                [
-                    each["round"],
-                    each["items"],
-                    Estimate(**each["percent"]).as_percent(),
-                    Estimate(**each["alpha"]).as_number(),
-                ]
-                for each in measured
-            ],
+            ["Round", "Items", "Raw agreement (95% interval)", "Krippendorff's alpha"], rounds
         )
 
 
@@ -195,24 +149,17 @@ def _vote(manifest: Manifest) -> Iterator[str]:
         if voters:
             names = listed((marked(each["id"], each["simulated"]) for each in voters), len(voters))
             yield f"{title}, which cannot be scored on this set: {literal(names)}."
-    yield "\n".join(
-        f"- {counted(count, 'row')} {_OUTCOMES[outcome]}."
-        for outcome, count in sorted(manifest["outcomes"].items())
-    )
+    outcomes = sorted(manifest["outcomes"].items())
+    yield "\n".join(f"- {counted(rows, 'row')} {_OUTCOMES[name]}." for name, rows in outcomes)
 
 
 def _left_out(manifest: Manifest) -> Iterator[str]:
     left = manifest["left_out"]
     yield "## Rows left out"
-    yield (
-        f"Still open: {left['open']:,}. Dropped: {left['dropped']:,}, "
-        f"of which {left['dropped_unreviewed']:,} unreviewed."
-        + (
-            " Dropping contested rows unreviewed makes a set easier."
-            if left["dropped_unreviewed"]
-            else ""
-        )
-    )
+    unreviewed = left["dropped_unreviewed"]
+    dropped = f"Dropped: {left['dropped']:,}, of which {unreviewed:,} unreviewed."
+    warning = " Dropping contested rows unreviewed makes a set easier." if unreviewed else ""
+    yield f"Still open: {left['open']:,}. {dropped}{warning}"
     if left["bridging"]:
         yield f"Too like both a dev row and a held-out one: {left['bridging']:,}."
     if reasons := sorted(left["reasons"].items(), key=lambda entry: (-entry[1], entry[0])):

@@ -90,9 +90,6 @@ def examine_checks(task: CurrentTask, rows: Iterable[CheckedRow]) -> CheckFindin
 
 def unsound_checks(task: CurrentTask, rows: Iterable[RowWithLabels]) -> Iterator[RowWithLabels]:
     """The settled rows whose check refuses its own key, or passes a reply that it should not."""
-    checked = (
-        CheckedRow(each, task.check(each.item, each.row.key))
-        for each in rows
-        if each.row.key is not None
-    )
+    keys = ((each, each.row.key) for each in rows if each.row.key is not None)
+    checked = (CheckedRow(each, task.check(each.item, key)) for each, key in keys)
     return (each.sampled for each in probed_rows(task, checked) if each.fault or each.passed)

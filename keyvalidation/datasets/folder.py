@@ -107,9 +107,8 @@ def _read_manifest(folder: Path) -> tuple[dict[str, Any], bool]:
         data = (folder / MANIFEST).read_bytes().replace(b"\r\n", b"\n")
         manifest, line = json.loads(data), _DIGEST_LINE.search(data)
         if isinstance(manifest["files"], dict) and isinstance(manifest["format"], int):
-            return manifest, bool(
-                line and line[1].decode() == sha256(_DIGEST_LINE.sub(b"", data, 1))
-            )
+            rest = sha256(_DIGEST_LINE.sub(b"", data, 1))
+            return manifest, bool(line and line[1].decode() == rest)
     return {}, False
 
 

@@ -81,9 +81,8 @@ class FrozenRow:
     @property
     def rules_hash(self) -> str:
         """A hash of what it asks and accepts, which an erased row keeps."""
-        return self.item.get("erased") or digest(
-            [self.id, self.prompt, without_decisions(self.check)]
-        )
+        kept = self.item.get("erased")
+        return kept or digest([self.id, self.prompt, without_decisions(self.check)])
 
     @property
     def field_hashes(self) -> list[int]:

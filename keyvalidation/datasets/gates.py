@@ -50,11 +50,8 @@ class Gate:
 
 
 def outcomes_to_freeze(waived: Collection[str]) -> tuple[Outcome, ...]:
-    return (
-        (*ACCEPTED, Outcome.UNVOTED, Outcome.INCOMPLETE, Outcome.UNDECIDED)
-        if "vote" in waived
-        else ACCEPTED
-    )
+    unsettled = (Outcome.UNVOTED, Outcome.INCOMPLETE, Outcome.UNDECIDED)
+    return (*ACCEPTED, *unsettled) if "vote" in waived else ACCEPTED
 
 
 def accepted_rows(
@@ -84,37 +81,28 @@ def check_gates(
     if task.form and not task.form.key:
         raise no_key_question()
     counts = count_rows(session, task)
+    on_questions = [_on_question(task, each) for each in form_agreement(session, task)]
     gates = [
-        *(
-            [_on_question(task, each) for each in form_agreement(session, task)]
-            or [_agreement(task, agreement)]
-        ),
+        *(on_questions or [_agreement(task, agreement)]),
         _strata(session, task, outcomes_to_freeze(waived)),
         _settled(counts, disputed_findings(session, task)),
         _vote(task, counts),
         _checks(session, task, accepted or accepted_rows(session, task, waived)),
     ]
-    return [
-        replace(gate, state="waived", reason=reason)
-        if gate.state == "failed" and {gate.name, gate.name.partition(":")[0]} & set(waived)
-        else gate
-        for gate in gates
-    ]
+    for place, gate in enumerate(gates):
+        if gate.state == "failed" and {gate.name, gate.name.partition(":")[0]} & set(waived):
+            gates[place] = replace(gate, state="waived", reason=reason)
+    return gates
 
 
 def _agreement(task: CurrentTask, report: AgreementReport) -> Gate:
     if report.passes is None and task.record.annotators < 2:
         asked = counted(task.record.annotators, "annotator")
         return Gate("agreement", "not applicable", f"The task asks for {asked} on each row.")
+    detail, is_empty = agreement_finding(report), report.passes is None
     if report.passes:
-        return Gate("agreement", "passed", agreement_finding(report))
-    return Gate(
-        "agreement",
-        "failed",
-        agreement_finding(report),
-        is_empty=report.passes is None,
-        needs_people=report.could_pass,
-    )
+        return Gate("agreement", "passed", detail)
+    return Gate("agreement", "failed", detail, is_empty=is_empty, needs_people=report.could_pass)
 
 
 def _on_question(task: CurrentTask, found: QuestionAgreement) -> Gate:
@@ -150,9 +138,8 @@ def agreement_finding(report: AgreementReport) -> str:
             said = said.replace("Raw agreement is", "After matching, agreement is")
             said += f" As typed, it is {written.as_typed.as_percent()}."
         if written.reviews:
-            said += (
-                f" On {counted(written.reviews, 'item')}, one person reviewed the other's check."
-            )
+            reviewed = counted(written.reviews, "item")
+            said += f" On {reviewed}, one person reviewed the other's check."
         if written.unmatched:
             rows = counted(written.unmatched, "item")
             return f"{said} On {rows}, written answers differ and have yet to be matched."
@@ -173,9 +160,8 @@ def _strata(session: Session, task: CurrentTask, outcomes: Collection[Outcome]) 
         return Gate("strata", "failed", "Nothing is sampled.", is_empty=True)
     thin = [f"{name} ({rows})" for name, rows in sizes if rows < ROWS_PER_STRATUM]
     if not thin:
-        return Gate(
-            "strata", "passed", f"Each stratum has at least {ROWS_PER_STRATUM} accepted rows."
-        )
+        detail = f"Each stratum has at least {ROWS_PER_STRATUM} accepted rows."
+        return Gate("strata", "passed", detail)
     detail = f"Fewer than {ROWS_PER_STRATUM} rows are accepted in: {listed(thin)}."
     return Gate("strata", "failed", detail)
 
@@ -209,11 +195,8 @@ def _checks(session: Session, task: CurrentTask, accepted: Iterable[CheckedRow])
     found = examine_checks(task, accepted)
     if not found.rows:
         return Gate("checks", "not applicable", "No row is accepted yet.")
-    merged = session.exec(
-        select(func.sum(Source.merged)).where(
-            Source.task_id == task.id, col(Source.undone_at).is_(None)
-        )
-    ).one()
+    imports = (Source.task_id == task.id, col(Source.undone_at).is_(None))
+    merged = session.exec(select(func.sum(Source.merged)).where(*imports)).one()
     doubts = [*found.shapes.doubts(), *([Doubt("merged_rows", merged)] if merged else [])]
     faults = found.faults or found.weak
     hidden = faults.keys() & held_out_items(session, task.id) if faults else set()

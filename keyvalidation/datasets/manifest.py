@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import cast
 
 from sqlalchemy import func
@@ -48,11 +48,7 @@ def provenance(
     rows = [row for each in splits.values() for row in each]
     sample = latest_sample(session, task.id)
     assert sample, "rows come from a sample"
-    sources = (
-        select(Source)
-        .where(Source.task_id == task.id, col(Source.undone_at).is_(None))
-        .order_by(col(Source.id))
-    )
+    sources = select(Source).where(Source.task_id == task.id, col(Source.undone_at).is_(None))
     sampling: Sampling = {"by": sample.strata["by"], "seed": sample.seed, "sampled": sample.size}
     if sample.strata.get("by_traffic"):
         sampling["draw"] = "traffic"
@@ -64,7 +60,7 @@ def provenance(
         "detectable": {split: _detectable(each) for split, each in splits.items()},
         "sources": [
             {"name": names.within(each.name), "records": each.records, "credit": each.credit}
-            for each in session.exec(sources)
+            for each in session.exec(sources.order_by(col(Source.id)))
         ],
         "sampling": sampling,
         "redacted": bool(task.record.redaction),
@@ -82,18 +78,12 @@ def provenance(
             cast(RoundAgreement, {"round": each.round, **(each.result or round_result(agreement))})
             for each in list_rounds(session, task)
         ],
-        "voters": [
-            cast(
-                VoterUsed,
-                asdict(
-                    replace(voter, name=without_folders(voter.name), id=without_folders(voter.id))
-                ),
-            )
-            for voter in all_voters(task)
-        ],
+        "voters": [cast(VoterUsed, asdict(voter)) for voter in all_voters(task)],
         "outcomes": dict(Counter(row.evidence["outcome"] for row in rows)),
         "left_out": _left_out(session, task, rows, names),
     }
+    for voter in found["voters"]:
+        voter["name"], voter["id"] = without_folders(voter["name"]), without_folders(voter["id"])
     if task.form:
         found["form"] = task.form.as_json()
     if task.record.language != "en":
@@ -125,6 +115,7 @@ def _labels(
     session: Session, task: CurrentTask, rows: Sequence[FrozenRow], names: Pseudonyms
 ) -> LabelCounts:
     labels = [label for row in rows for label in row.evidence["labels"]]
+    resolutions = filter(None, (row.evidence["resolution"] for row in rows))
     excluded: list[ExcludedLabels] = []
     for each in session.exec(select(Exclusion).where(Exclusion.task_id == task.id)).all():
         theirs = select(func.count(col(Label.item_id).distinct())).where(
@@ -136,9 +127,7 @@ def _labels(
         "annotators": len({label["annotator"] for label in labels}),
         "by_source": dict(Counter(label["source"] for label in labels)),
         "imported_keys": sum(row.evidence["imported_key"] is not None for row in rows),
-        "resolved": dict(
-            Counter(made["method"] for row in rows if (made := row.evidence["resolution"]))
-        ),
+        "resolved": dict(Counter(made["method"] for made in resolutions)),
         "excluded": excluded,
     }
 

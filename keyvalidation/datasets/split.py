@@ -31,9 +31,7 @@ def split_groups(
     for stratum in sorted(strata):
         groups = strata[stratum]
         owed = carried + sum(sizes[each] * (share - (splits[each] == HELDOUT)) for each in groups)
-        free = sorted(
-            set(groups) - fixed.keys(), key=lambda group: stable_hash("split", seed, group)
-        )
+        free = sorted(set(groups) - fixed.keys(), key=lambda each: stable_hash("split", seed, each))
         for group in free if share else ():
             if sizes[group] <= 2 * owed + 1e-9:  # taking it comes no further from the share
                 splits[group] = HELDOUT

@@ -176,9 +176,8 @@ class RowsToAsk:
         return with_judges(project, found, self.work(repeats, UNSHOWN), self._checks, judges)
 
     def _requests(self, repeats: int, access: Access | None) -> Iterator[ModelRequest]:
-        for row in (
-            each for each in self._dataset.rows(self._split, access) if each.id in self.ids
-        ):
+        rows = self._dataset.rows(self._split, access)
+        for row in (each for each in rows if each.id in self.ids):
             content = {name: value for name, value in row.item.items() if name in _SENT}
             subject = subject_of(row.item)
             for repeat in range(repeats):

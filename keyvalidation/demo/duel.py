@@ -23,20 +23,13 @@ _WRITERS = {
 
 def paired_replies(file: InputFile) -> InputFile:
     rank, rows = list(_WRITERS).index, []
-    for record, writers in zip(
-        file.records(["input"]), cycle(permutations(_WRITERS, 2)), strict=False
-    ):
-        fields = record.fields
-        row = {
-            "id": fields["id"],
-            "input": fields["input"],
-            "script_better": "ab"[rank(writers[0]) > rank(writers[1])],
-        }
+    matches = cycle(permutations(_WRITERS, 2))
+    for record, writers in zip(file.records(["input"]), matches, strict=False):
+        fields, better = record.fields, "a" if rank(writers[0]) < rank(writers[1]) else "b"
+        row = {"id": fields["id"], "input": fields["input"], "script_better": better}
         for side, writer in zip("ab", writers, strict=True):
-            row |= {
-                side: _WRITERS[writer].format(fields["script_team"]),
-                f"model_{side}": marked(writer, True),
-            }
+            row[side] = _WRITERS[writer].format(fields["script_team"])
+            row[f"model_{side}"] = marked(writer, True)
         rows.append(row)
     return MadeFile.of("simulated replies", rows)
 
@@ -47,13 +40,8 @@ def judges_entries(project: Project, task_name: str) -> Iterator[dict[str, Any]]
         assert task.kind.judging
         for item in (each.item for each in rows_where(session, task)):
             better = item.meta["script_better"]
-            for order, question in task.kind.judging.questions(
-                task.content(item), task.scheme
-            ).items():
+            is_hard = better == min("ab", key=lambda side: len(item.content[side]))
+            questions = task.kind.judging.questions(task.content(item), task.scheme)
+            for order, question in questions.items():
                 answer, slip = "AB" if order[0] == better else "BA"
-                yield {
-                    "when": [question.text],
-                    "answer": answer,
-                    "slips": [slip],
-                    "hard": better == min("ab", key=lambda side: len(item.content[side])),
-                }
+                yield {"when": [question.text], "answer": answer, "slips": [slip], "hard": is_hard}

@@ -54,9 +54,8 @@ def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str
     _score(project, FINISHED_TASK, SCORED)
     _score(project, ROUTER_TASK, ["router", "router-mini", "big-router"])
     _score(project, ROUTER_TASK, ["router-next"], name="router")
-    judge_task(
-        project, DUEL_TASK, find_judges(project, ["fair-judge", "wordy-judge"]), JudgeRequest()
-    )
+    judges = find_judges(project, ["fair-judge", "wordy-judge"])
+    judge_task(project, DUEL_TASK, judges, JudgeRequest())
 
 
 def _score(project: Project, task: str, models: Sequence[str], name: str | None = None) -> None:
@@ -70,22 +69,15 @@ def _label(me: Project, task: str, name: str, script: Script) -> None:
         for card in batch.cards:
             seen = "".join(as_seen(card.panels))
             value = scripted_answer(name, seen, script, *_ANNOTATOR_ACCURACY)
-            saves.append(
-                Save(
-                    receipt=secrets.token_hex(16),
-                    card=card.id,
-                    value=value,
-                    guideline=batch.guideline,
-                )
-            )
+            receipt, guideline = secrets.token_hex(16), batch.guideline
+            saves.append(Save(receipt=receipt, card=card.id, value=value, guideline=guideline))
         refused = save_labels(me, task, saves).refused
         assert not refused, refused
 
 
 def _decide(project: Project, task: str, stage: Stage, script: Script) -> None:
-    answers = {
-        entry["item"]: entry["answer"] for entry in reversed(script)
-    }  # a pair as it is stored
+    # The first entry for a pair has it as it is stored.
+    answers = {entry["item"]: entry["answer"] for entry in reversed(script)}
     while waiting := read_review_queue(project, task, stage).items:
         for row in waiting:
             reason = "A simulated maintainer took the answer from the demo's script."

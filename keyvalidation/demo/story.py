@@ -26,19 +26,14 @@ def demo_result(project: Project) -> DemoResult | None:
         return None
     try:
         dataset = open_version(project, FINISHED_TASK, 1)
-    except (
-        AnswerkeyError
-    ):  # its user has erased or damaged it, which must not cost them the home page
+    except AnswerkeyError:  # its user erased or damaged it, which must not cost them the home page
         return None
-    rows, board = (
-        {row.id: row for row in dataset.rows(DEV)},
-        read_board(project, dataset, only=SCORED),
-    )
+    rows = {row.id: row for row in dataset.rows(DEV)}
+    board = read_board(project, dataset, only=SCORED)
     naive = Counter[str]()
     with project.read() as session:
         for each in scored_replies(session, dataset, DEV):
-            naive[each.run.name] += bool(
-                each.reply and each.reply.text.endswith(f"ANSWER: {rows[each.score.row].key}")
-            )
+            exact_line = f"ANSWER: {rows[each.score.row].key}"
+            naive[each.run.name] += bool(each.reply and each.reply.text.endswith(exact_line))
     corrected = [row for row in rows.values() if row.key != row.evidence["imported_key"]]
     return DemoResult(board, {name: naive[name] / len(rows) for name in SCORED}, corrected)

@@ -1,5 +1,6 @@
 """What a row says and asks, apart from its wording."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Literal
@@ -64,5 +65,5 @@ class Puzzle:
     question: Question
     facts: list[Fact]
     formula: str | None
-    traps: dict[str, str | None]
+    traps: Mapping[str, str | None]
     notes: list[Note] = field(default_factory=list)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from random import Random
 
-from keyvalidation.grounding.facts import Fact, Measure, Note, Period, Question
+from keyvalidation.grounding.facts import Fact, Note, Period, Question
 
 GOODS, EVENTS, ACTIONS = 10, 6, 4  # every language lists this many
 
@@ -30,12 +30,9 @@ class Language:
     space: str
 
     def statement(self, fact: Fact, random: Random) -> str:
-        known = self.statements
-        choices = [
-            *known.get(f"{fact.status} {fact.measure.sort}", ()),
-            *known.get(fact.status, ()),
-        ]
-        return self._filled(random.choice(choices if fact.value else known["none"]), fact)
+        names = [f"{fact.status} {fact.measure.sort}", fact.status] if fact.value else ["none"]
+        choices = [each for name in names for each in self.statements.get(name, ())]
+        return self._filled(random.choice(choices), fact)
 
     def table_row(self, fact: Fact) -> list[str]:
         amount = "{amount}" if fact.value else self.table_words["none"]
@@ -58,29 +55,16 @@ class Language:
             target=self.plural(question.unit),
         )
 
-    def _filled(self, template: str, fact: Fact, **more: str) -> str:
-        words = self._words(fact.measure)
-        unit = {"amount": fact.measure.unit, "count": ""}.get(fact.measure.sort, fact.measure.money)
-        return _sentence(
-            template.format(
-                site=fact.site,
-                period=self._period(fact.period),
-                amount=self._amount(fact.value, unit),
-                noun=self.nouns[fact.measure.sort].format(**words),
-                **words,
-                **more,
-            )
-        )
-
-    def _words(self, measure: Measure) -> dict[str, str]:
-        verb, past, act = self.actions[measure.action]
-        subject = (self.events if measure.sort == "count" else self.goods)[measure.subject]
-        units = {
-            "unit": measure.unit,
-            "units": self.plural(measure.unit),
-            "money": self.plural(measure.money),
-        }
-        return {"subject": subject, "verb": verb, "past": past, "act": act, **units}
+    def _filled(self, template: str, fact: Fact, **words: str) -> str:
+        measure = fact.measure
+        words["verb"], words["past"], words["act"] = self.actions[measure.action]
+        words["subject"] = (self.events if measure.sort == "count" else self.goods)[measure.subject]
+        words["unit"], words["units"] = measure.unit, self.plural(measure.unit)
+        words["money"] = self.plural(measure.money)
+        words["noun"] = self.nouns[measure.sort].format(**words)
+        unit = {"amount": measure.unit, "count": ""}.get(measure.sort, measure.money)
+        period, amount = self._period(fact.period), self._amount(fact.value, unit)
+        return _sentence(template.format(site=fact.site, period=period, amount=amount, **words))
 
     def _period(self, period: Period) -> str:
         return self.periods[period.basis].format(period.year)

@@ -41,11 +41,10 @@ def lookup(world: World) -> Puzzle:
     others = _unrelated(world, 2, 3)
     if world.random.random() < 0.2:
         fact = Fact(world.site(), world.count(), world.period(), Decimal(0))
-        return Puzzle(
-            Question("read", fact), [fact, *others], "0", {"none taken for missing": None}
-        )
+        none_traps = {"none taken for missing": None}
+        return Puzzle(Question("read", fact), [fact, *others], "0", none_traps)
     fact = _any_fact(world)
-    traps: dict[str, str | None] = {"unrelated figure": str(others[0].value)}
+    traps = {"unrelated figure": str(others[0].value)}
     return Puzzle(Question("read", fact), [fact, *others], str(fact.value), traps)
 
 
@@ -57,7 +56,7 @@ def abstain(world: World) -> Puzzle:
     }
     beside = dict(world.random.sample(sorted(beside.items()), world.random.randint(1, 2)))
     elsewhere = world.fact(missing.site, world.amount(), missing.period)
-    traps: dict[str, str | None] = {name: str(each.value) for name, each in beside.items()}
+    traps = {name: str(each.value) for name, each in beside.items()}
     facts = [*beside.values(), elsewhere, *_unrelated(world, 0, 1)]
     return Puzzle(Question("read", missing), facts, None, traps | {"missing taken for none": "0"})
 
@@ -67,7 +66,7 @@ def distractor(world: World) -> Puzzle:
     year, (site, notes) = _other_year(world, fact), _other_site(world, fact)
     both = _like(world, site, period=year.period)
     wrong = {"other year": year, "other company": site, "other company and year": both}
-    traps: dict[str, str | None] = {name: str(each.value) for name, each in wrong.items()}
+    traps = {name: str(each.value) for name, each in wrong.items()}
     return Puzzle(Question("read", fact), [fact, *wrong.values()], str(fact.value), traps, notes)
 
 
@@ -75,61 +74,50 @@ def multistep(world: World) -> Puzzle:
     sort, others = world.random.choice(["sum", "difference", "cost"]), _unrelated(world, 1, 2)
     if sort == "cost":
         price = world.fact(world.site(), world.price(), world.period())
-        puzzle, formula = _cost(world, price)
-        return replace(
-            puzzle, facts=[price, *puzzle.facts, *others], formula=formula.format(price.value)
-        )
+        puzzle = _cost(world, price)
+        return replace(puzzle, facts=[price, *puzzle.facts, *others])
     fact = world.fact(world.site(), world.amount(), world.period())
     if sort == "sum":
         other = _other_year(world, fact)
         fact, other = sorted((fact, other), key=lambda each: each.period.year)
         question, formula = Question("sum", fact, other), f"{fact.value} + {other.value}"
     else:
-        other, fact = sorted(
-            (fact, _like(world, fact, site=world.site())), key=lambda each: each.value
-        )
+        other = _like(world, fact, site=world.site())
+        other, fact = sorted((fact, other), key=lambda each: each.value)
         question, formula = Question("difference", fact, other), f"{fact.value} - {other.value}"
     return Puzzle(question, [fact, other, *others], formula, {"one figure alone": str(fact.value)})
 
 
-def _cost(world: World, price: Fact) -> tuple[Puzzle, str]:
-    """The puzzle without its price, and its formula with a gap for that."""
-    fee, quantity = (
-        world.fact(price.site, replace(price.measure, sort="fee"), price.period),
-        world.quantity(),
-    )
-    traps: dict[str, str | None] = {
+def _cost(world: World, price: Fact) -> Puzzle:
+    """The puzzle without the fact of its price. Its formula opens with that price."""
+    fee = world.fact(price.site, replace(price.measure, sort="fee"), price.period)
+    quantity = world.quantity()
+    traps = {
         "fee left out": f"{price.value} * {quantity}",
         "fee on each unit": f"({price.value} + {fee.value}) * {quantity}",
     }
-    return Puzzle(
-        Question("cost", price, quantity=quantity), [fee], None, traps
-    ), f"{{}} * {quantity} + {fee.value}"
+    formula = f"{price.value} * {quantity} + {fee.value}"
+    return Puzzle(Question("cost", price, quantity=quantity), [fee], formula, traps)
 
 
-def _conversion(world: World, fact: Fact, steps: int) -> tuple[Puzzle, str]:
+def _conversion(world: World, fact: Fact, steps: int) -> Puzzle:
     """Likewise, for a chain of units that the notes define."""
-    unit, formula, notes = fact.measure.unit, "{}", []
-    traps: dict[str, str | None] = {"no conversion": str(fact.value)}
+    unit, formula, notes = fact.measure.unit, str(fact.value), []
+    traps = {"no conversion": formula}
     for step in range(steps):
         following, factor = world.unit(), world.factor()
         is_smaller = world.random.random() < 0.7 or "/" in formula
-        notes.append(
-            Note("unit", *((unit, following) if is_smaller else (following, unit)), factor=factor)
-        )
-        so_far = formula.format(fact.value)
-        traps |= {"conversion inverted": f"{so_far} {'/' if is_smaller else '*'} {factor}"}
-        traps |= {"one step of two": so_far} if step else {}
+        larger, smaller = (unit, following) if is_smaller else (following, unit)
+        notes.append(Note("unit", larger, smaller, factor))
+        traps |= {"conversion inverted": f"{formula} {'/' if is_smaller else '*'} {factor}"}
+        traps |= {"one step of two": formula} if step else {}
         unit, formula = following, f"{formula} {'*' if is_smaller else '/'} {factor}"
-    return Puzzle(Question("convert", fact, unit=unit), [], None, traps, notes), formula
+    return Puzzle(Question("convert", fact, unit=unit), [], formula, traps, notes)
 
 
 def units(world: World) -> Puzzle:
     fact = world.fact(world.site(), world.amount(), world.period())
-    puzzle, formula = _conversion(world, fact, 1)
-    return replace(
-        puzzle, facts=[fact, *_unrelated(world, 1, 2)], formula=formula.format(fact.value)
-    )
+    return replace(_conversion(world, fact, 1), facts=[fact, *_unrelated(world, 1, 2)])
 
 
 def hard(world: World) -> Puzzle:
@@ -141,10 +129,8 @@ def hard(world: World) -> Puzzle:
 
     wrong, notes = {}, list[Note]()
     if random.random() < 0.8:  # not always, or "take the second correction" would be a shortcut
-        wrong = {
-            "first figure": fact,
-            "first correction": _like(world, fact, status="first correction"),
-        }
+        wrong["first figure"] = fact
+        wrong["first correction"] = _like(world, fact, status="first correction")
         fact = _like(world, fact, status="second correction")
     original = replace(fact, status="actual")
     neighbour = _other_year(world, original)
@@ -160,14 +146,14 @@ def hard(world: World) -> Puzzle:
     if random.random() < 0.7 or not period.basis:
         wrong["planned for actual"] = _like(world, fact, status="planned")
 
-    puzzle, formula = Puzzle(Question("read", fact), [], None, {}), "{}"
+    puzzle = Puzzle(Question("read", fact), [], str(fact.value), {})
     if sort != "read":
-        puzzle, formula = _cost(world, fact) if sort == "cost" else _conversion(world, fact, 2)
+        puzzle = _cost(world, fact) if sort == "cost" else _conversion(world, fact, 2)
     puzzle.facts += [fact, *wrong.values()]
     puzzle.notes += notes
-    puzzle.formula = formula.format(fact.value)
-    puzzle.traps |= {name: formula.format(each.value) for name, each in wrong.items()}
-    return puzzle
+    working = (puzzle.formula or "").removeprefix(str(fact.value))
+    traps = {name: f"{each.value}{working}" for name, each in wrong.items()}
+    return replace(puzzle, traps={**puzzle.traps, **traps})
 
 
 STRATA: dict[str, Callable[[World], Puzzle]] = {

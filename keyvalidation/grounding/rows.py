@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from random import Random
 from typing import Any, Literal
@@ -39,22 +40,17 @@ def generate(recipe: Recipe, rows: int) -> Iterator[dict[str, Any]]:
     for number in range(rows):
         stratum = recipe.strata[number % len(recipe.strata)]
         for attempt in count():
-            world = World(
-                LANGUAGES[recipe.language], Random(f"{recipe.seed} {number} {stratum} {attempt}")
-            )
+            random = Random(f"{recipe.seed} {number} {stratum} {attempt}")
+            world = World(LANGUAGES[recipe.language], random)
             puzzle = STRATA[stratum](world)
-            key, traps = (
-                _answer(puzzle.formula),
-                {name: _answer(each) for name, each in puzzle.traps.items()},
-            )
+            key = _answer(puzzle.formula)
+            traps = {name: _answer(each) for name, each in puzzle.traps.items()}
             values = [each and value_of(each) for each in (puzzle.formula, *puzzle.traps.values())]
             # A model could fairly round a key with more decimals, and be marked wrong.
             if len(set(values)) == len(values) and len(key.partition(".")[2]) <= 2:
                 break
-        question, context = (
-            world.language.question(puzzle.question, world.random),
-            _context(world, puzzle, recipe),
-        )
+        question = world.language.question(puzzle.question, random)
+        context = _context(world, puzzle, recipe)
         yield {
             "id": f"ng-{digest([context, question])[:12]}",
             "context": context,
@@ -87,21 +83,14 @@ def _context(world: World, puzzle: Puzzle, recipe: Recipe) -> str:
 
         lines = list(map(line, facts))
         before, after = _padding(world, puzzle, recipe, line, sum(map(len, lines + notes)))
-        header = [
-            f"| {' | '.join(language.table_header)} |",
-            "|---" * len(language.table_header) + "|",
-        ]
+        titles = language.table_header
+        header = [f"| {' | '.join(titles)} |", "|---" * len(titles) + "|"]
         return "\n".join([*header, *before, *lines, *after, "", language.space.join(notes)]).strip()
-    sentences = [language.statement(each, random) for each in facts]
+    worded = partial(language.statement, random=random)
+    sentences = list(map(worded, facts))
     for sort, note in zip((each.sort for each in puzzle.notes), notes, strict=True):
         sentences.insert(random.randint(0, len(sentences)) if sort == "unit" else 0, note)
-    before, after = _padding(
-        world,
-        puzzle,
-        recipe,
-        lambda fact: language.statement(fact, random),
-        sum(map(len, sentences)),
-    )
+    before, after = _padding(world, puzzle, recipe, worded, sum(map(len, sentences)))
     paragraphs = [*_in_paragraphs(before), sentences, *_in_paragraphs(after)]
     return "\n\n".join(map(language.space.join, paragraphs))
 
@@ -116,10 +105,8 @@ def _shuffled(facts: list[Fact], random: Random) -> list[Fact]:
     versions = defaultdict(list)
     for fact in sorted(facts, key=lambda each: -_IN_TIME.index(each.status)):
         versions[fact.site, fact.measure, fact.period].append(fact)
-    return [
-        versions[each.site, each.measure, each.period].pop()
-        for each in random.sample(facts, len(facts))
-    ]
+    order = random.sample(facts, len(facts))
+    return [versions[each.site, each.measure, each.period].pop() for each in order]
 
 
 def _padding(

@@ -17,10 +17,8 @@ class World:
     def __init__(self, language: Language, random: Random) -> None:
         self.language, self.random = language, random
         self._used: set[object] = set(range(_YEARS.start - 5, _YEARS.stop + 5))
-        self._goods, self._events = (
-            random.sample(range(GOODS), GOODS),
-            random.sample(range(EVENTS), EVENTS),
-        )
+        self._goods = random.sample(range(GOODS), GOODS)
+        self._events = random.sample(range(EVENTS), EVENTS)
 
     def _fresh(self, draw: Callable[[], _T]) -> _T:
         while (found := draw()) in self._used:
@@ -55,12 +53,8 @@ class World:
         return Measure("count", self._events.pop())
 
     def price(self) -> Measure:
-        return Measure(
-            "price",
-            self._goods.pop(),
-            unit=self.unit(),
-            money=self._word(self.language.money_parts),
-        )
+        unit, money = self.unit(), self._word(self.language.money_parts)
+        return Measure("price", self._goods.pop(), unit=unit, money=money)
 
     def factor(self) -> Decimal:
         return self._fresh(lambda: Decimal(self.random.choice(_FACTORS)))

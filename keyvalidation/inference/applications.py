@@ -48,15 +48,8 @@ class Application(Responder):
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
-        return digest(
-            [
-                settings.python,
-                settings.endpoint,
-                settings.version,
-                self.salt,
-                self._payload(request),
-            ]
-        )
+        target = [settings.python, settings.endpoint, settings.version]
+        return digest([*target, self.salt, self._payload(request)])
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
         return self._caller.call(lambda: self._attempt(request), stop)
@@ -72,15 +65,12 @@ class Application(Responder):
 
     def _attempt(self, request: ModelRequest) -> Completion:
         started = time.perf_counter()
-        reply = self._send(
-            json.loads(json.dumps(self._payload(request)))
-        )  # a copy, which it may change
+        payload = json.loads(json.dumps(self._payload(request)))  # a copy, which it may change
+        reply = self._send(payload)
         if not isinstance(reply, str):
             raise CallFailed(f"the application should give text, but gave {type(reply).__name__}")
-        text = encodable(reply)
-        return Completion(
-            text, "complete" if text.strip() else "empty", seconds=time.perf_counter() - started
-        )
+        text, seconds = encodable(reply), time.perf_counter() - started
+        return Completion(text, "complete" if text.strip() else "empty", seconds=seconds)
 
     @cached_property
     def _send(self) -> Function:
@@ -95,16 +85,11 @@ class Application(Responder):
         key = os.environ[settings.api_key_env].strip() if settings.api_key_env else None
         try:
             headers = {"Authorization": f"Bearer {key}"} if key else {}
-            response = client.post(
-                str(settings.endpoint), json=payload, headers=headers
-            ).raise_for_status()
-            if "html" in response.headers.get("content-type", ""):
+            response = client.post(str(settings.endpoint), json=payload, headers=headers)
+            media_type = response.raise_for_status().headers.get("content-type", "")
+            if "html" in media_type:
                 raise httpx.DecodingError("the endpoint sent a web page, not a reply")
-            body = (
-                response.json()
-                if "json" in response.headers.get("content-type", "")
-                else response.text
-            )
+            body = response.json() if "json" in media_type else response.text
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise failure(self.model, error, key) from None
         return body.get("reply") if isinstance(body, dict) else body

@@ -48,9 +48,8 @@ class Caller:
             reraise=True,
         )
         try:
-            return retrying(
-                attempt if self.model.settings.python else partial(self._in_time, attempt)
-            )
+            timed = partial(self._in_time, attempt)
+            return retrying(attempt if self.model.settings.python else timed)
         except Transient as error:
             if not error.unreachable:
                 raise CallFailed(str(error)) from None

@@ -34,11 +34,8 @@ def live_workers(database: Database) -> int:
     if not is_postgres(database.engine) or not find_spec("procrastinate"):
         return 0
     with database.read() as session:
-        return (
-            _heard(session)
-            if inspect(session.connection()).has_table("procrastinate_workers")
-            else 0
-        )
+        has_queue = inspect(session.connection()).has_table("procrastinate_workers")
+        return _heard(session) if has_queue else 0
 
 
 def _heard(session: Session) -> int:
@@ -60,21 +57,10 @@ class Dispatcher:
 
     def respond(self, responder: LiveModel, request: ModelRequest) -> Completion:
         model, future = responder.model, Future[Completion]()
-        order = {
-            "name": model.name,
-            "settings": model.settings.model_dump(),
-            "ask": asdict(request),
-        }
-        self._new.put(
-            (
-                Call(
-                    request=f"{responder.fingerprint(request)} {request.repeat}",
-                    subject=request.subject,
-                    order=order,
-                ),
-                future,
-            )
-        )
+        settings = model.settings.model_dump()
+        order = {"name": model.name, "settings": settings, "ask": asdict(request)}
+        key = f"{responder.fingerprint(request)} {request.repeat}"
+        self._new.put((Call(request=key, subject=request.subject, order=order), future))
         return future.result()
 
     def __enter__(self) -> Self:
@@ -94,9 +80,7 @@ class Dispatcher:
             new = [self._new.get() for _ in range(self._new.qsize())]
             try:
                 self._exchange(new)
-            except (
-                Exception
-            ) as error:  # the sweep waits for each result, so there must always be one
+            except Exception as error:  # the sweep waits for a result, so there must always be one
                 self._fail([future for _, future in new], str(error))
 
     def _fail(self, unsent: list[Future[Completion]], why: str) -> None:
@@ -126,9 +110,8 @@ class Dispatcher:
                 for call, _ in new
             ]
             if jobs:
-                self._queue.job_manager.batch_defer_jobs(
-                    jobs, session.connection().connection.driver_connection
-                )
+                driver = session.connection().connection.driver_connection
+                self._queue.job_manager.batch_defer_jobs(jobs, driver)
         self._sent |= {call.id: future for call, future in new}
         for name, outcome in ended.items():
             _settle(self._sent.pop(name), outcome)

@@ -45,23 +45,18 @@ def failure(
             return Blocked(said, "too long")
     if status in (401, 403):
         variable = model.settings.api_key_env
-        advice = (
-            f"Check the key in {variable}" if variable else f"Set {model.setting('api_key_env')}"
-        )
-        return Fatal(f"the API key was refused ({said}). {advice}.")
+        fix = f"Check the key in {variable}" if variable else f"Set {model.setting('api_key_env')}"
+        return Fatal(f"the API key was refused ({said}). {fix}.")
     if status == 404 or (status == 400 and "not a valid model" in details):
-        return Fatal(
-            f"the server does not know {model.id} ({said}). "
-            f"Check {model.setting('endpoint' if response else 'id and api_base')}."
-        )
+        setting = model.setting("endpoint" if response else "id and api_base")
+        return Fatal(f"the server does not know {model.id} ({said}). Check {setting}.")
     if any(isinstance(cause, httpx.ConnectError) for cause in _causes(error)):
         return Transient(f"the server cannot be reached ({said})", unreachable=True)
     if not isinstance(status, int) or status in (408, 409, 429) or status >= 500:
         return Transient(said, _retry_after(headers or {}, details))
     own = model.settings.parameters
-    if _UNSUPPORTED.search(details) and (
-        name := next((each for each in own if each in details), None)
-    ):
+    name = next((each for each in own if each in details), None)
+    if name and _UNSUPPORTED.search(details):
         return Fatal(
             f"{model.id} does not take the parameter {name}, or not that value. "
             f"Leave it out of the run, or of {model.setting('parameters')}."

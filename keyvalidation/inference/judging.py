@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from statistics import fmean
 from typing import Any
 
@@ -28,14 +29,10 @@ def require_judges(judges: Sequence[Responder]) -> None:
 
 
 def same_family_warning(judges: Iterable[Identity], candidates: Sequence[Identity]) -> str | None:
-    pair = next(
-        ((one, other) for one in judges for other in candidates if one.shares_family_with(other)),
-        None,
-    )
-    return (
-        pair
-        and f"The judge {pair[0].shown} is of one family with {pair[1].shown}, and may favour it."
-    )
+    for judge, candidate in product(judges, candidates):
+        if judge.shares_family_with(candidate):
+            return f"The judge {judge.shown} is of one family with {candidate.shown}, and may favour it."
+    return None
 
 
 def reject_same_family(
@@ -58,9 +55,8 @@ def family_mean(scores: Mapping[Identity, float]) -> float:
 
 
 def judge_request(name: str, question: JudgeQuestion, subject: str) -> ModelRequest:
-    return ModelRequest(
-        name, [{"role": "user", "content": question.text}], schema=question.schema, subject=subject
-    )
+    prompt = [{"role": "user", "content": question.text}]
+    return ModelRequest(name, prompt, schema=question.schema, subject=subject)
 
 
 def questions_on(
@@ -128,8 +124,7 @@ def judge_replies(
             errors[place] = "its verdict was unreadable"
             progress.errors["The judge", errors[place]] += 1
     found = [
-        JudgedReply(None, errors[n]) if n in errors else JudgedReply(own)
-        for n, own in enumerate(findings)
+        JudgedReply(None if n in errors else own, errors.get(n)) for n, own in enumerate(findings)
     ]
     return found, progress
 

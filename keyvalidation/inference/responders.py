@@ -38,6 +38,10 @@ class ModelRequest:
     subject: str = ""  # see `subject_of`
     tools: Sequence[Tool] = ()  # that the model may call
 
+    @classmethod
+    def of_text(cls, row: str, text: str) -> "ModelRequest":
+        return cls(row, [{"role": "user", "content": text}], content={"input": text})
+
 
 class Responder(ABC):
     identity: Identity

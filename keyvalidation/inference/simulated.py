@@ -36,16 +36,14 @@ class _Simulation(CustomLLM):
         styles = parameters.get("styles") or ["ANSWER: {}"]
         style = str(styles[stable_hash(call["model"], prompt) % len(styles)])
         text = "This reply is simulated.\n" + style.replace("{}", answer)
-        used = [len(each) // _CHARACTERS_PER_TOKEN + 1 for each in (prompt, text)]
-        return ModelResponse(
-            model=call["model"],
-            choices=[{"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}],
-            usage={
-                "prompt_tokens": used[0],
-                "completion_tokens": used[1],
-                "total_tokens": sum(used),
-            },
-        )
+        given, written = (len(each) // _CHARACTERS_PER_TOKEN + 1 for each in (prompt, text))
+        choice = {"message": {"role": "assistant", "content": text}, "finish_reason": "stop"}
+        used = {
+            "prompt_tokens": given,
+            "completion_tokens": written,
+            "total_tokens": given + written,
+        }
+        return ModelResponse(model=call["model"], choices=[choice], usage=used)
 
 
 def register() -> None:

@@ -34,10 +34,7 @@ class StoredReply:
 
 def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, StoredReply]:
     found = session.connection().execute(_FINDING, {"requests": list({key for key, _ in keys})})
-    return {
-        (key, repeat): StoredReply(reply_id, text, ending)
-        for key, repeat, reply_id, text, ending in found
-    }
+    return {(key, repeat): StoredReply(*reply) for key, repeat, *reply in found}
 
 
 def with_stored(
@@ -69,6 +66,5 @@ def store_replies(
 def retire_replies(session: Session, reply_ids: Iterable[int]) -> None:
     """No request finds them again. They stay, since a score or a vote may refer to them."""
     for reply_id in reply_ids:
-        session.exec(
-            update(Reply).where(col(Reply.id) == reply_id).values(request=f"retired {reply_id}")
-        )
+        retiring = update(Reply).values(request=f"retired {reply_id}")
+        session.exec(retiring.where(col(Reply.id) == reply_id))

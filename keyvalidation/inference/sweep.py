@@ -182,11 +182,8 @@ class _Sweep:
             self._launch()
             ended = all(lane.exhausted and not lane.open for lane in self.lanes)
             # Scoring is done in batches, because no reply can be stored while it goes on.
-            if (
-                ended
-                or len(answered) >= _LOOK_AHEAD
-                or time.monotonic() - handed_at > _HAND_OVER_SECONDS
-            ):
+            has_waited = time.monotonic() - handed_at > _HAND_OVER_SECONDS
+            if ended or has_waited or len(answered) >= _LOOK_AHEAD:
                 self._hand_over([*self._sifted(answered), *(self._held_back() if ended else ())])
                 answered, handed_at = [], time.monotonic()
             if ended:
@@ -219,11 +216,8 @@ class _Sweep:
 
     def _claim(self) -> list[Answered]:
         """Make ready the calls that no other sweep has, and take the replies that others got."""
-        lanes = [
-            lane
-            for lane in self.lanes
-            if not lane.responder.immediate and (lane.open or lane.finished)
-        ]
+        calling = (lane for lane in self.lanes if not lane.responder.immediate)
+        lanes = [lane for lane in calling if lane.open or lane.finished]
         answered: list[Answered] = []
         for lane, stored, taken in self._write_claims(lanes) if lanes else ():
             lane.ready += taken
@@ -289,9 +283,8 @@ class _Sweep:
         if self.budget is None:
             return True
         # Until a model's first call has ended, nobody knows how much of the money it will take.
-        is_trying = any(
-            each.flying and self.budget.is_untried(each.responder) for each in self.lanes
-        )
+        flying = (each.responder for each in self.lanes if each.flying)
+        is_trying = any(map(self.budget.is_untried, flying))
         if is_trying or (lane.flying and not self.budget.knows(lane.responder)):
             return False
         amount = self.budget.reserve(lane.responder, lane.open[lane.ready[0]][0])
@@ -319,7 +312,7 @@ class _Sweep:
 
     def _store(self, results: list[_Result]) -> list[Answered]:
         stored = self._commit(results)
-        answered = []
+        answered: list[Answered] = []
         for lane, key, outcome in results:
             lane.flying -= 1
             if self.budget and key in lane.reserved:
@@ -342,9 +335,9 @@ class _Sweep:
                 failure = lane.stopped_by or outcome
             elif reply is None:
                 failure = NotAsked(_ERASED)
-            answered += [
-                Answered(lane.responder, request, reply, failure) for request in lane.open.pop(key)
-            ]
+            answered += (
+                Answered(lane.responder, each, reply, failure) for each in lane.open.pop(key)
+            )
         return answered
 
     @_until_unlocked
@@ -391,9 +384,8 @@ class _Sweep:
         try:
             if self.read:
                 answered = [replace(each, reading=self.read(each)) for each in answered]
-            answered = [
-                each for batch in batches(answered, _KEPT_AT_ONCE) for each in self._keep(batch)
-            ]
+            parts = batches(answered, _KEPT_AT_ONCE)
+            answered = [each for batch in parts for each in self._keep(batch)]
         except AnswerkeyError as error:
             if not isinstance(error, Unavailable):
                 self._wind_down()

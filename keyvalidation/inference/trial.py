@@ -28,10 +28,7 @@ def try_models(project: Project, names: list[str]) -> list[Trial]:
         responder = responder_for(find_model(project, name, retries=0), project.root)
         try:
             responder.prepare()
-            request = ModelRequest(
-                "", [{"role": "user", "content": _QUESTION}], content={"input": _QUESTION}
-            )
-            reply = responder.respond(request, threading.Event())
+            reply = responder.respond(ModelRequest.of_text("", _QUESTION), threading.Event())
         except (AnswerkeyError, CallFailed) as error:
             return Trial(responder.identity.shown, False, str(error))
         return Trial(responder.identity.shown, True, reply.text[:60], reply.seconds, reply.cost)

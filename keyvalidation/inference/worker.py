@@ -70,12 +70,9 @@ class _Calls:
     def _model(self, order: dict[str, Any]) -> tuple[LiveModel, threading.Semaphore]:
         name = canonical([order["name"], order["settings"]])
         if name not in self._models:
-            model = Model(
-                order["name"], ModelSettings.model_validate(order["settings"]), self.database
-            )
-            self._models.setdefault(
-                name, (LiveModel(model), threading.Semaphore(model.settings.concurrency))
-            )
+            settings = ModelSettings.model_validate(order["settings"])
+            responder = LiveModel(Model(order["name"], settings, self.database))
+            self._models.setdefault(name, (responder, threading.Semaphore(settings.concurrency)))
         return self._models[name]
 
     @retry(
@@ -163,9 +160,8 @@ async def _serve(app: Any, concurrency: int, stopped: asyncio.Event) -> None:
     )
     try:
         while not (worker.done() or stopped.is_set()):
-            for job in await app.job_manager.get_stalled_jobs(
-                seconds_since_heartbeat=SILENT_SECONDS
-            ):
+            stalled = await app.job_manager.get_stalled_jobs(seconds_since_heartbeat=SILENT_SECONDS)
+            for job in stalled:
                 await app.job_manager.retry_job(job)
             await asyncio.wait([worker], timeout=1)
     finally:

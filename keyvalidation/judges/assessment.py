@@ -52,10 +52,8 @@ def assess_judges(project: Project, task_name: str, question: str | None = None)
     """Measure each judge against people, and rate each model by the judges' verdicts."""
     with project.read() as session:
         task = load_task(session, task_name).about(question)
-        judged_task, annotators = (
-            load_judged_task(session, task),
-            round_agreement(session, task).figures,
-        )
+        judged_task = load_judged_task(session, task)
+        annotators = round_agreement(session, task).figures
         sample = latest_sample(session, task.id)
     authors = authors_in(project, task, (each.item.meta for each in judged_task.items))
     weights = label_weights(judged_task, sample)
@@ -93,11 +91,8 @@ def differing_items(
 
 def judge_names(project: Project, task_name: str) -> dict[str, str]:
     """Return each judge's name, and how it is shown."""
-    with project.read() as session:
-        return {
-            each.name: Identity(**each.identity).shown
-            for each in task_judges(session, load_task(session, task_name))
-        }
+    with read_task(project, task_name) as (session, task):
+        return {each.name: Identity(**each.identity).shown for each in task_judges(session, task)}
 
 
 def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> JudgedPairs:
@@ -108,24 +103,19 @@ def judged_pairs(project: Project, task_name: str, names: Sequence[str]) -> Judg
             raise AnswerkeyError(f"No judge has seen {task.name}.", code="not_judged")
         for name in names:
             require_known("judge", name, known)
-        judged_task = load_judged_task(
-            session, task, [known[name] for name in dict.fromkeys(names)]
-        )
+        judges = [known[name] for name in dict.fromkeys(names)]
+        judged_task = load_judged_task(session, task, judges)
     outcomes = ((each, judged_task.mean_outcome(each)) for each in judged_task.items)
     pair_results = [
         PairResult.of(task, each.item, each.group, 0.5 if abs(mean - 0.5) < 1e-9 else round(mean))
         for each, mean in outcomes
         if mean is not None
     ]
-    orders, judges = set(judged_task.judging.orders), judged_task.judges
+    verdicts = (own for each in judged_task.items for own in each.verdicts.values())
     return JudgedPairs(
         pair_results,
         [Identity(**each.identity).shown for each in judges],
-        any(
-            orders - own.parts.keys()
-            for each in judged_task.items
-            for own in each.verdicts.values()
-        ),
+        any(judged_task.judging.orders - own.parts.keys() for own in verdicts),
         [each.caution for each in judges if each.caution],
         len(judged_task.items) - len(pair_results),
         judged_task.held_out,

@@ -1,7 +1,7 @@
 """How far a judge leans towards the first slot, length, formatting and its own family."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -42,13 +42,11 @@ def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Est
     """Return how often the longer response won, without ties and pairs of equal length."""
     if not (preferences := kind.preferences):
         return None
-    gaps = [
-        (each, preferences.length_gap(each.item.content), preferences.score(value))
-        for each, value in choices
-    ]
-    told = [
-        (each.group, (gap > 0) == (score == 1)) for each, gap, score in gaps if gap and score != 0.5
-    ]
+    told = []
+    for each, value in choices:
+        gap, score = preferences.length_gap(each.item.content), preferences.score(value)
+        if gap and score != 0.5:
+            told.append((each.group, (gap > 0) == (score == 1)))
     return grouped_rate(told)
 
 
@@ -65,21 +63,15 @@ def leanings(
         return {}
     items = [each.item for each, _, _ in judged]
 
-    def feature(of_text: Callable[[str], float]) -> Floats:
-        sides = np.array(
-            [[of_text(item.content.get(name, "")) for name in kind.fields] for item in items],
-            dtype=float,
-        )
-        return _contrast(sides.reshape(len(items), len(kind.fields)))
+    def contrast(sides: list[list[float]]) -> Floats:
+        return _contrast(np.array(sides, dtype=float).reshape(len(items), len(kind.fields)))
 
-    related = np.array(
-        [[is_related.get(name, False) for name in judging.authors(item.meta)] for item in items],
-        dtype=float,
-    )
+    texts = [[item.content.get(name, "") for name in kind.fields] for item in items]
+    authors = [judging.authors(item.meta) for item in items]
     features = {
-        LENGTH: feature(len),
-        FORMATTING: feature(lambda text: bool(_FORMATTING.search(text))),
-        OWN_FAMILY: _contrast(related.reshape(len(items), len(kind.fields))),
+        LENGTH: contrast([[len(text) for text in own] for own in texts]),
+        FORMATTING: contrast([[bool(_FORMATTING.search(text)) for text in own] for own in texts]),
+        OWN_FAMILY: contrast([[is_related.get(name, False) for name in own] for own in authors]),
     }
     judge = np.array([judging.worth(value, task.scheme) for _, value, _ in judged])
     people = np.array([judging.worth(value, task.scheme) for _, _, value in judged])
@@ -97,6 +89,5 @@ def _contrast(sides: Floats) -> Floats:
 def flagged(found: Mapping[str, Effect]) -> list[str]:
     """Name the biases that are significant after Holm's correction."""
     tested = {name: each.p for name, each in found.items() if each.size.value is not None}
-    return [
-        name for name, p in zip(tested, holm(list(tested.values())), strict=True) if p < _FLAG_LEVEL
-    ]
+    adjusted = holm(list(tested.values()))
+    return [name for name, p in zip(tested, adjusted, strict=True) if p < _FLAG_LEVEL]

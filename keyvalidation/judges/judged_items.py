@@ -63,14 +63,8 @@ def load_judged_task(
     judging = judging_of(task)
     judges = task_judges(session, task) if judges is None else judges
     verdicts: dict[int, dict[int, JudgeVerdict]] = defaultdict(lambda: defaultdict(JudgeVerdict))
-    query = (
-        select(Judgement, Reply.cost)
-        .outerjoin(Reply)
-        .where(
-            col(Judgement.judge_id).in_([each.id for each in judges]),
-            col(Judgement.voided_by).is_(None),
-        )
-    )
+    query = select(Judgement, Reply.cost).outerjoin(Reply).where(col(Judgement.voided_by).is_(None))
+    query = query.where(col(Judgement.judge_id).in_([each.id for each in judges]))
     paid_for: set[tuple[int, int | None]] = set()  # equal questions share a call
     for said, cost in session.exec(query.execution_options(yield_per=5000)):
         verdict = verdicts[said.item_id][said.judge_id]
@@ -92,9 +86,8 @@ def load_judged_task(
             verdict.value = judging.from_findings(readable, task.scheme) if whole else None
     held_out, sources = len(verdicts) - len(judged), Counter[str]()
     for sampled in load_rows(session, task, list(judged)):
-        if sampled.row.state == State.DROPPED or (
-            task.asked and sampled.row.why == Cause.NOT_ASKED
-        ):
+        is_unasked = task.asked and sampled.row.why == Cause.NOT_ASKED
+        if is_unasked or sampled.row.state == State.DROPPED:
             del judged[sampled.item.id]
             continue
         own = judged[sampled.item.id]

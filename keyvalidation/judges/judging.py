@@ -59,9 +59,8 @@ class _Questions:
 
     def _about(self, item: Item) -> dict[str, JudgeQuestion]:
         content, most = self.task.content(item), self.request.max_length
-        cut = {
-            name: text[:most] for name in ("response", "a", "b") if (text := getattr(content, name))
-        }
+        texts = {name: getattr(content, name) for name in ("response", "a", "b")}
+        cut = {name: text[:most] for name, text in texts.items() if text}
         return self.judging.questions(replace(content, **cut), self.task.scheme)
 
     def work(self, judges: Sequence[Responder]) -> Work:
@@ -116,19 +115,14 @@ def judge_task(
         judge.prepare()
     budget = None if request.max_cost is None else Budget(request.max_cost, judges)
     with project.write_task(task_name) as session:
-        ids = {}
+        ids, task = {}, questions.task
         for judge, caution in zip(judges, cautions, strict=True):
             if caution:
                 rule = f"the family rule, for the judge {judge.identity.name}"
                 add_history(session, task_name, "waived", rule)
-            terms = [
-                judge.fingerprint(ModelRequest("", [])),
-                questions.task.guideline.version,
-                request.max_length,
-            ]
-            ids[judge] = register_judge(
-                session, questions.task, judge.identity, terms, caution, request.max_length
-            )
+            model, most = judge.fingerprint(ModelRequest("", [])), request.max_length
+            terms = [model, task.guideline.version, most]
+            ids[judge] = register_judge(session, task, judge.identity, terms, caution, most)
 
     cut_off = Counter[tuple[str, str]]()
 
@@ -140,16 +134,9 @@ def judge_task(
             value, error = each.reply and question.read(each.reply.text), each.error
             if each.reply and each.reply.ending == "cut off" and value is None:
                 cut_off[each.responder.identity.shown, error := _CUT_OFF] += 1
-            rows.append(
-                {
-                    "judge_id": ids[each.responder],
-                    "item_id": int(item),
-                    "part": part,
-                    "error": error,
-                    "value": value,
-                    "reply_id": each.reply and each.reply.id,
-                }
-            )
+            slot = {"judge_id": ids[each.responder], "item_id": int(item), "part": part}
+            reply_id = each.reply and each.reply.id
+            rows.append(slot | {"error": error, "value": value, "reply_id": reply_id})
         store_judgements(session, questions.task, rows)
         for each in answered:
             del questions.open[each.responder, each.request.row]
@@ -159,10 +146,8 @@ def judge_task(
     progress = sweep(project, work, total, keep, watch, budget, shared_task_lock(task_name))
     progress.add(Progress(0, failed=cut_off.total(), errors=cut_off))
     with project.write_task(task_name) as session:
-        kept_back = [
-            each.identity.shown for each in judges if not promote_judge(session, ids[each])
-        ]
-    return JudgingResult(progress, kept_back)
+        kept_back = [each for each in judges if not promote_judge(session, ids[each])]
+    return JudgingResult(progress, [each.identity.shown for each in kept_back])
 
 
 def store_judgements(session: Session, task: CurrentTask, rows: list[dict[str, Any]]) -> None:

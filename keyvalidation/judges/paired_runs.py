@@ -33,19 +33,12 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
         require_known("runs", name, runs)
     with project.write() as session:
         found = scored_replies(session, dataset, DEV, col(Run.name).in_(names), Score.repeat == 0)
-        replies = {
-            (each.run.name, each.score.row): said_in(each.reply.text).strip()
-            for each in found
-            if each.reply
-        }
+        texts = ((each.run.name, each.score.row, each.reply.text) for each in found if each.reply)
+        replies = {(name, row): said_in(text).strip() for name, row, text in texts}
         sides = dict(zip("ab", names, strict=True))
         records = [
-            {
-                "id": row.id,
-                "input": row.prompt,
-                "stratum": row.stratum,
-                MADE_FROM: subject_of(row.item),
-            }
+            {"id": row.id, "input": row.prompt, "stratum": row.stratum}
+            | {MADE_FROM: subject_of(row.item)}
             | {side: replies[name, row.id] for side, name in sides.items()}
             | {f"model_{side}": marked(name, runs[name].simulated) for side, name in sides.items()}
             | {f"family_{side}": runs[name].family or "" for side, name in sides.items()}

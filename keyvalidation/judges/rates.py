@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from keyvalidation.stats.prediction import corrected_rate
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import coded
 from keyvalidation.store.tables import Sample
+
+_Sides = list[tuple[JudgedItem, bool]]  # a model's items, with True where it is side b
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class ModelRate:
 
 def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[ModelRate]:
     judging = judged_task.judging
-    subjects = defaultdict[str, list[tuple[JudgedItem, bool]]](list)  # True where it is side b
+    subjects = defaultdict[str, _Sides](list)
     for each in judged_task.items:
         authors = judging.authors(each.item.meta)
         for side, name in enumerate(authors):
@@ -40,12 +43,8 @@ def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[M
                 subjects[name].append((each, side == 1))
     rates = [_rate(judged_task, name, own, weights) for name, own in sorted(subjects.items())]
     rates.sort(key=lambda each: -(each.judged.value or 0))
-    is_fixed = any(
-        len(own) == len(judged_task.items) and not any(b for _, b in own)
-        for own in subjects.values()
-    )
-    if judged_task.items and not is_fixed:
-        everything = [(each, False) for each in judged_task.items]
+    everything = [(each, False) for each in judged_task.items]
+    if everything and everything not in subjects.values():  # which would be that model's rate again
         rates.append(_rate(judged_task, judging.everything, everything, weights))
     return rates
 
@@ -67,50 +66,29 @@ def label_weights(judged_task: JudgedTask, sample: Sample | None) -> dict[int, f
 
 
 def _rate(
-    judged_task: JudgedTask,
-    name: str,
-    own: list[tuple[JudgedItem, bool]],
-    weights: Mapping[int, float],
+    judged_task: JudgedTask, name: str, own: _Sides, weights: Mapping[int, float]
 ) -> ModelRate:
+    items, is_second = [each for each, _ in own], [is_b for _, is_b in own]
+
     def scores(outcomes: list[float | None]) -> np.ndarray:
         found = np.array(outcomes, dtype=float)
-        return np.where([is_second for _, is_second in own], 1 - found, found)
+        return np.where(is_second, 1 - found, found)
 
-    judged, people = (
-        scores([judged_task.mean_outcome(each) for each, _ in own]),
-        scores([each.outcome for each, _ in own]),
-    )
-    groups, known, sample = (
-        coded(each.group for each, _ in own),
-        ~np.isnan(judged),
-        np.flatnonzero(~np.isnan(people)),
-    )
+    judged = scores([judged_task.mean_outcome(each) for each in items])
+    people = scores([each.outcome for each in items])
+    known, sample = ~np.isnan(judged), np.flatnonzero(~np.isnan(people))
+    groups = coded(each.group for each in items)
     controlled, rate = None, mean_rate(judged[known], groups[known])
     if (preferences := judged_task.task.kind.preferences) and known.any():
-        gaps = np.array(
-            [
-                preferences.length_gap(each.item.content) * (-1 if is_second else 1)
-                for each, is_second in own
-            ]
-        )
+        gaps = np.array([preferences.length_gap(each.item.content) for each in items])
         sides = np.zeros(known.sum(), dtype=int)
-        controlled = fit_strengths(
-            sides, sides + 1, judged[known], groups[known], gaps[known]
-        ).chance_of_beating(0, 1)
+        fit = partial(fit_strengths, sides, sides + 1, judged[known], groups[known])
+        controlled = fit(np.where(is_second, -gaps, gaps)[known]).chance_of_beating(0, 1)
         # The ranking's interval, which allows for ties. With no win or no loss it would need a prior.
-        plain = fit_strengths(sides, sides + 1, judged[known], groups[known])
-        if not any(plain.shrunk):
+        if not any((plain := fit()).shrunk):
             rate = replace(plain.chance_of_beating(0, 1), value=rate.value)
     # Any guess keeps the correction valid, so an item without a verdict gets an even one.
-    stands_for = np.array([weights[own[place][0].item.id] for place in sample])
-    found = corrected_rate(
-        np.nan_to_num(judged, nan=0.5), groups, sample, people[sample], stands_for
-    )
-    return ModelRate(
-        name,
-        int(known.sum()),
-        rate,
-        controlled,
-        len(sample),
-        **vars(found),
-    )
+    guesses = np.nan_to_num(judged, nan=0.5)
+    stands_for = np.array([weights[items[place].item.id] for place in sample])
+    found = corrected_rate(guesses, groups, sample, people[sample], stands_for)
+    return ModelRate(name, int(known.sum()), rate, controlled, len(sample), **vars(found))

@@ -36,9 +36,8 @@ def import_verdicts(
         for name, verdicts in by_judge.items():
             identity = find_model(project, name).identity
             identity = replace(identity, simulated=identity.simulated or name in simulated)
-            judge = register_judge(
-                session, task, identity, RECORDED, same_family_warning([identity], candidates)
-            )
+            caution = same_family_warning([identity], candidates)
+            judge = register_judge(session, task, identity, RECORDED, caution)
             rows = [
                 {"judge_id": judge, "item_id": item, "part": part, "value": value}
                 for (item, part), value in verdicts.items()

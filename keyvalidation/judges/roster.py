@@ -32,10 +32,8 @@ def judging_of(task: CurrentTask) -> Judging:
 
 def candidates_of(project: Project, session: Session, task: CurrentTask) -> list[Identity]:
     """List the models that wrote the task's responses."""
-    metas = session.exec(
-        select(Item.meta).where(items_of(task.id)).execution_options(yield_per=5000)
-    )
-    return list(authors_in(project, task, metas).values())
+    query = select(Item.meta).where(items_of(task.id)).execution_options(yield_per=5000)
+    return list(authors_in(project, task, session.exec(query)).values())
 
 
 def authors_in(
@@ -47,11 +45,8 @@ def authors_in(
     for meta in metas:
         for name, column in zip(judging.authors(meta), judging.family_columns, strict=True):
             families[name] = meta.get(column) or families.get(name)
-    return {
-        name: find_model(project, name, family=families[name]).identity
-        for name in sorted(families)
-        if name.strip()
-    }
+    names = filter(str.strip, sorted(families))
+    return {name: find_model(project, name, family=families[name]).identity for name in names}
 
 
 def register_judge(
@@ -66,9 +61,8 @@ def register_judge(
 
     Verdicts from a file and from calls never replace each other: the later get a name of their own.
     """
-    known = {
-        each.name: each for each in session.exec(select(Judge).where(Judge.task_id == task.id))
-    }
+    stored = session.exec(select(Judge).where(Judge.task_id == task.id))
+    known = {each.name: each for each in stored}
     question = task.question.name if task.question else ""
     name, hashed = f"{identity.name} on {question}" if question else identity.name, digest(terms)
     if name in known and (known[name].terms == digest(RECORDED)) != (terms == RECORDED):
@@ -95,9 +89,8 @@ def promote_judge(session: Session, judge_id: int) -> bool:
     if not judge.shelved:
         return True
     name = judge.name.rpartition("@")[0]
-    standing = session.exec(
-        select(Judge).where(Judge.task_id == judge.task_id, Judge.name == name)
-    ).one()
+    named = select(Judge).where(Judge.task_id == judge.task_id, Judge.name == name)
+    standing = session.exec(named).one()
     answered, failed = _count_calls(session, judge)
     if failed and answered < _count_calls(session, standing)[0]:
         return False

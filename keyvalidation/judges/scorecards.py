@@ -64,26 +64,19 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
     judged_items = [each for each in judged_task.items if judge.id in each.verdicts]
     orders = judged_task.judging.orders
     states = [_state(each.verdicts[judge.id], orders) for each in judged_items]
-    valued = [
-        (each, value)
-        for each in judged_items
-        if (value := each.verdicts[judge.id].value) is not None
-    ]
+    said = ((each, each.verdicts[judge.id].value) for each in judged_items)
+    valued = [(each, value) for each, value in said if value is not None]
     both = [(each, value, each.people) for each, value in valued if each.people is not None]
     table = LabelTable.of(
         (each.item.id, who, value)
         for each, *values in both
         for who, value in zip(("judge", "people"), values, strict=True)
     )
-    figures = measure_agreement(
-        table.clustered(each.group for each, _, _ in both),
-        task.kind.values.scale(task.scheme),
-        False,
-    )
+    table = table.clustered(each.group for each, _, _ in both)
+    figures = measure_agreement(table, task.kind.values.scale(task.scheme), pairs=False)
     slot, firsts, choices = biases.first_slot(judged_items, judge.id, orders)
-    leans = biases.leanings(
-        task, both, {name: identity.shares_family_with(each) for name, each in authors.items()}
-    )
+    is_related = {name: identity.shares_family_with(each) for name, each in authors.items()}
+    leans = biases.leanings(task, both, is_related)
     ordered = [
         (each.group, state == "consistent")
         for each, state in zip(judged_items, states, strict=True)
@@ -130,11 +123,9 @@ def _state(verdict: JudgeVerdict, orders: Sequence[str]) -> str:
 def _costs(judged_items: list[JudgedItem], judge: int) -> list[float]:
     """The cost of each item, or no costs at all if any is unknown."""
     costs = [each.verdicts[judge].costs for each in judged_items]
-    return (
-        []
-        if any(None in own for own in costs)
-        else [sum(filter(None, own)) for own in costs if own]
-    )
+    if any(None in own for own in costs):
+        return []
+    return [sum(filter(None, own)) for own in costs if own]
 
 
 def _mean(costs: list[float]) -> Estimate:

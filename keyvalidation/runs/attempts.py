@@ -64,11 +64,8 @@ def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
     kept_back = []
     for run in filter(None, (session.get(Run, each) for each in run_ids)):
         run.ended_at = time.time()
-        others = [
-            each
-            for each in attempts_at(session, run.dataset, run.split, run.name)
-            if each is not run
-        ]
+        attempts = attempts_at(session, run.dataset, run.split, run.name)
+        others = [each for each in attempts if each is not run]
         standing = next((each for each in others if not each.shelved), None)
         if standing and _share_answered(session, run) < _share_answered(session, standing):
             kept_back.append(run.name)
@@ -106,10 +103,8 @@ def _is_continued_by(session: Session, earlier: Run, later: Run) -> bool:
     if (earlier.judged_by, earlier.markers) != (later.judged_by, later.markers):
         return False
     answered = select(Score.row, Score.repeat, Score.reply_id).where(Score.verdict != FAILED)
-    missing = answered.where(Score.run_id == earlier.id).except_(
-        answered.where(Score.run_id == later.id)
-    )
-    return session.connection().execute(missing.limit(1)).first() is None
+    then, now = (answered.where(Score.run_id == each.id) for each in (earlier, later))
+    return session.connection().execute(then.except_(now).limit(1)).first() is None
 
 
 def list_attempts(project: Project, dataset: FrozenVersion, split: str) -> list[Attempt]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from keyvalidation.errors import AnswerkeyError
@@ -22,13 +23,12 @@ def find_candidates(
     access: Mapping[str, Any],
 ) -> list[Responder]:
     """Find a run's candidates. `shape` has the settings that make another version, `access` the rest."""
-    found = [find_model(project, each, **shape, **access) for each in models]
+    find = partial(find_model, project, **shape, **access)
+    found = [find(name=each) for each in models]
     if python:
-        found.append(find_model(project, python, python=python, **shape, **access))
+        found.append(find(name=python, python=python))
     if endpoint:  # its query may hold a key, so the name leaves that out
-        found.append(
-            find_model(project, endpoint.partition("?")[0], endpoint=endpoint, **shape, **access)
-        )
+        found.append(find(name=endpoint.partition("?")[0], endpoint=endpoint))
     if name is not None and (len(found) != 1 or not name.strip()):
         raise AnswerkeyError(
             "A name is for one candidate. Run them one at a time.",

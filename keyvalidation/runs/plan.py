@@ -77,9 +77,8 @@ def plan_run(
     if voters := _voters_among(dataset, candidates, request):
         raise voters_refusal(voters)
     distinct = {each.identity.name: each for each in candidates}.values()
-    return RunPlan(
-        dataset, request, dict.fromkeys(distinct, request.repeats), _rows(dataset, request)
-    )
+    repeats = dict.fromkeys(distinct, request.repeats)
+    return RunPlan(dataset, request, repeats, _rows(dataset, request))
 
 
 def plan_scoring(

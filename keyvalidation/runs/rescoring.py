@@ -47,17 +47,11 @@ def rescore(
             code="no_runs",
         )
     with project.read() as session:
+        moved = scored_replies(session, dataset, DEV, col(Score.moved_by).is_not(None))
         return [
-            ChangedVerdict(
-                score.row,
-                each.run.name,
-                each.run.simulated,
-                score.moved_from,
-                score.verdict,
-                score.moved_by,
-            )
-            for each in scored_replies(session, dataset, DEV, col(Score.moved_by).is_not(None))
-            if (score := each.score).moved_from and score.moved_by
+            ChangedVerdict(score.row, run.name, run.simulated, before, score.verdict, cause)
+            for run, score in ((each.run, each.score) for each in moved)
+            if (before := score.moved_from) and (cause := score.moved_by)
         ]
 
 
@@ -95,12 +89,11 @@ def _carry_over(
         erasure, scores = last_erasure(session), _scores_on(session, run, earlier, dataset)
     if sum(each["verdict"] != FAILED for each in scores) <= answered:
         return
+    asked = len({each["row"] for each in scores})
     was_limited = run.rows < earlier.manifest["rows"][DEV]
     changes: dict[str, Any] = {
         "dataset": dataset.digest,
-        "rows": len({each["row"] for each in scores})
-        if was_limited
-        else dataset.manifest["rows"][DEV],
+        "rows": asked if was_limited else dataset.manifest["rows"][DEV],
         "scorer": SCORER_VERSION,
         "by_freeze": by_freeze,
         "shelved": True,
@@ -134,26 +127,17 @@ def _scores_on(
     now = {row.id: row for row in dataset.rows(DEV)}
     scores, decided = [], DecidedAnswers(session, dataset.task)
     for each in scored_replies(session, earlier, DEV, attempts=[run.id]):
-        old, row = each.score, now.get(each.score.row)
-        if (
-            each.reply
-            and row
-            and (row.prompt, row.tools) == (before[row.id].prompt, before[row.id].tools)
-        ):
-            was = before[row.id]
-            is_same_key = basis_of(row.item, row.check) == basis_of(was.item, was.check)
-            findings = old.findings if is_same_key else None
-            fields = scored_in_full(row, run, each.reply.text, findings, decided)
-            # What moved in a version that nobody has scored on is still news.
-            is_news = run.by_freeze and old.moved_from is not None
-            first = old.moved_from if is_news else old.verdict
-            moved = fields["verdict"] != first
-            cause = "key" if row.check != was.check else old.moved_by if is_news else "scorer"
-            scores.append(
-                {"row": row.id, "repeat": old.repeat, "reply_id": old.reply_id, **fields}
-                | {
-                    "moved_from": first if moved else None,
-                    "moved_by": cause if moved else None,
-                }
-            )
+        old, row, was = each.score, now.get(each.score.row), before.get(each.score.row)
+        if not (each.reply and row and was and (row.prompt, row.tools) == (was.prompt, was.tools)):
+            continue
+        is_same_key = basis_of(row.item, row.check) == basis_of(was.item, was.check)
+        findings = old.findings if is_same_key else None
+        fields = scored_in_full(row, run, each.reply.text, findings, decided)
+        # What moved in a version that nobody has scored on is still news.
+        is_news = run.by_freeze and old.moved_from is not None
+        first = old.moved_from if is_news else old.verdict
+        moved = fields["verdict"] != first
+        cause = "key" if row.check != was.check else old.moved_by if is_news else "scorer"
+        fields |= {"moved_from": first if moved else None, "moved_by": cause if moved else None}
+        scores.append({"row": row.id, "repeat": old.repeat, "reply_id": old.reply_id, **fields})
     return scores

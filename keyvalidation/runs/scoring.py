@@ -38,9 +38,8 @@ _BLANK = dict.fromkeys(
 def score_answer(checks: Mapping[str, str], answered: Answered) -> dict[str, Any]:
     """Return the columns of a `Score`, apart from its run."""
     request, reply = answered.request, answered.reply
-    fields = score_fields(
-        json.loads(checks[request.row]), reply.text if reply else None, answered.error
-    )
+    check = json.loads(checks[request.row])
+    fields = score_fields(check, reply.text if reply else None, answered.error)
     fields["unasked"] = answered.is_unasked or None
     return {"row": request.row, "repeat": request.repeat, "reply_id": reply and reply.id, **fields}
 
@@ -62,9 +61,8 @@ def score_fields(
         if by_rules.verdict != "correct" and not (graded.by_judge or needs_judge(check)):
             is_unread = by_rules.verdict == "unreadable"
             fields["suspicion"] = second_look(parse_check(check), reply, is_unread)
-        alone = (
-            by_rules if (bare := without_decisions(check)) is check else check_reply(bare, reply)
-        )
+        bare = without_decisions(check)
+        alone = by_rules if bare is check else check_reply(bare, reply)
         fields["pool"] = _pool(alone, reply, fields["suspicion"])
     if graded.by_judge and not graded.by_judge.undecided:
         fields["judged"] = graded.by_judge.verdict == "correct"
@@ -74,11 +72,8 @@ def score_fields(
         if read and read.verdict == found.verdict and found.grade is None:
             found = replace(found, grade=read.grade, fields=read.fields)
     names = ("verdict", "answer", "grade", "reason", "fields", "undecided")
-    return (
-        fields
-        | {name: getattr(found, name) for name in names}
-        | {"by_people": found.by_people or None}
-    )
+    fields |= {name: getattr(found, name) for name in names}
+    return fields | {"by_people": found.by_people or None}
 
 
 def _pool(found: Verdict, reply: str, suspicion: str | None) -> Pool:
@@ -100,9 +95,8 @@ def scored_in_full(
 ) -> dict[str, Any]:
     """A reply's score by every step. People's decision stands over the rules and the judges."""
     check = with_markers(row.check, run.markers)
-    decision = (
-        decided.on_reply(row.id, row.item, parse_check(check), reply) if row.id in decided else None
-    )
+    is_decided = row.id in decided
+    decision = decided.on_reply(row.id, row.item, parse_check(check), reply) if is_decided else None
     return score_fields(check, reply, None, findings, decision)
 
 

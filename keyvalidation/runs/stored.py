@@ -125,7 +125,5 @@ def require_runs(project: Project, dataset: FrozenVersion, split: str) -> dict[s
 
 def run_names(project: Project, dataset: FrozenVersion) -> dict[str, str]:
     """Return each dev run's name, and how it is shown."""
-    return {
-        name: marked(name, run.simulated)
-        for name, run in sorted(current_runs(project, dataset, DEV, with_tries=True).items())
-    }
+    runs = current_runs(project, dataset, DEV, with_tries=True)
+    return {name: marked(name, runs[name].simulated) for name in sorted(runs)}

@@ -47,26 +47,25 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
     for rule in filter(waived.get, waived):
         what = f"the {rule} rule, to score {name} on v{dataset.version}"
         add_history(session, dataset.task, "waived", what)
-    session.add(
-        run := Run(
-            dataset=dataset.digest,
-            split=request.split,
-            name=name,
-            family=identity.family,
-            simulated=identity.simulated,
-            salt=responder.salt,
-            waiver=request.reason if waived["voter"] else None,
-            judged_by=request.judged_by,
-            caution=caution,
-            primary=earlier.primary if earlier else request.primary,
-            rows=len(plan.rows.ids),
-            repeats=plan.repeats[responder],
-            scorer=SCORER_VERSION,
-            markers=list(request.markers) or None,
-            shelved=is_taken,
-            prompt=responder.terms(),
-        )
+    run = Run(
+        dataset=dataset.digest,
+        split=request.split,
+        name=name,
+        family=identity.family,
+        simulated=identity.simulated,
+        salt=responder.salt,
+        waiver=request.reason if waived["voter"] else None,
+        judged_by=request.judged_by,
+        caution=caution,
+        primary=earlier.primary if earlier else request.primary,
+        rows=len(plan.rows.ids),
+        repeats=plan.repeats[responder],
+        scorer=SCORER_VERSION,
+        markers=list(request.markers) or None,
+        shelved=is_taken,
+        prompt=responder.terms(),
     )
+    session.add(run)
     session.flush()
     return run.id
 
@@ -75,9 +74,8 @@ def salt_for(session: Session, plan: RunPlan, responder: Responder) -> str:
     """Choose a run's salt: a new one to leave stored replies aside, or the latest on the same terms."""
     if responder.volatile or plan.request.fresh:
         return f"{secrets.token_hex(8)}:{responder.revision}"
-    attempts = attempts_at(
-        session, plan.dataset.digest, plan.request.split, plan.name_of(responder)
-    )
+    name = plan.name_of(responder)
+    attempts = attempts_at(session, plan.dataset.digest, plan.request.split, name)
     same = (each for each in reversed(attempts) if each.prompt == responder.terms())
     return next((each.salt for each in same), "")
 

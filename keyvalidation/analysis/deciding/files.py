@@ -119,9 +119,8 @@ def read_decisions(
     lines = list(file.records(["id", "model", "correct"]))
     with project.write_task(dataset.task) as session:
         stored: dict[str, list[ScoredReply]] = defaultdict(list)
-        for each in scored_replies(
-            session, dataset, split, col(Run.name).in_(runs), access=UNSHOWN
-        ):
+        named_runs = col(Run.name).in_(runs)
+        for each in scored_replies(session, dataset, split, named_runs, access=UNSHOWN):
             stored[each.score.row] += [each] if each.reply else []
         answers: dict[AnswerName, AnswerToRow] = {}
         said: dict[AnswerName, list[bool]] = defaultdict(list)
@@ -188,18 +187,12 @@ def _answer_on(
     if model in models:
         repeat = line.text("repeat").strip().removesuffix(".0")
         own = (each for each in stored[name] if each.run.name == model)
-        found = [
-            answer_in(rows[name], each)
-            for each in own
-            if repeat in ("", str(each.score.repeat + 1))
-        ]
+        chosen = (each for each in own if repeat in ("", str(each.score.repeat + 1)))
+        found = [answer_in(rows[name], each) for each in chosen]
     else:
         require_known(None, None if model.startswith("answer-") else model, models)
-        found = [
-            each
-            for each in (answer_in(rows[name], each) for each in stored[name])
-            if each.code == model
-        ]
+        answers = (answer_in(rows[name], each) for each in stored[name])
+        found = [each for each in answers if each.code == model]
     if stamp := line.text("code").strip():
         return next((each for each in found if _stamp(each) == stamp), None)
     if found and (shown := _letters(restored(line.text("reply")))) and model in models:

@@ -80,9 +80,8 @@ def draw_sample(
                 return
             seed = draw.seed
         session.merge(ReplyDraw(task=dataset.task, rules=rules, seed=seed or 0, size=size))
-        add_history(
-            session, dataset.task, "drew", f"{size:,} replies a model, of v{dataset.version}"
-        )
+        what = f"{size:,} replies a model, of v{dataset.version}"
+        add_history(session, dataset.task, "drew", what)
 
 
 def sample_size(project: Project, dataset: FrozenVersion, split: str) -> int:

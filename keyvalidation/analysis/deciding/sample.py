@@ -103,9 +103,8 @@ class DecidedSample:
         for part in self.parts:
             inside = (part.places >= 0) & rows[part.places]
             weights, known = shares[part.places] * inside, part.stratum.known
-            rate = rate_of_the_rest(
-                part.stratum, np.ones(len(known)) if part.has_verdicts else weights
-            )
+            speaking = np.ones(len(known)) if part.has_verdicts else weights
+            rate = rate_of_the_rest(part.stratum, speaking)
             np.add.at(hits, part.places[inside & known & part.stratum.right], 1)
             rest = inside & ~known
             if rate.value is None or rate.low is None or rate.high is None:
@@ -143,15 +142,11 @@ def sampled_pools(scores: Iterable[Mark], order: str, size: int) -> list[Sampled
         if score.pool and score.reply_id:
             pools[score.pool].append(score)
     names = sorted(pools)
-    shares = allocate(
-        size, [len(pools[each]) for each in names], [_SPREADS[Pool(each)] for each in names]
-    )
-    return [
-        SampledPool(
-            sorted(pools[name], key=lambda each: place_in_draw(order, each.row, each.repeat)), drawn
-        )
-        for name, drawn in zip(names, shares, strict=True)
-    ]
+    members = [pools[name] for name in names]
+    for own in members:
+        own.sort(key=lambda each: place_in_draw(order, each.row, each.repeat))
+    shares = allocate(size, list(map(len, members)), [_SPREADS[Pool(name)] for name in names])
+    return list(map(SampledPool, members, shares))
 
 
 def decided_sample(
@@ -174,14 +169,12 @@ def _split(pool: SampledPool) -> list[list[tuple[bool, Mark]]]:
     further = takewhile(lambda each: each.by_people, pool.members[pool.drawn :])
     drawn = pool.drawn + sum(1 for _ in further)
     members = [(at < drawn, each) for at, each in enumerate(pool.members)]
-    by_judge = [
-        [each for each in members if each[1].judged is said] for said in (True, False, None)
-    ]
-    seen = (sum(bool(is_drawn and each.by_people) for is_drawn, each in own) for own in by_judge)
-    is_enough = (
-        count >= min(len(own), _LEAST_IN_A_PART) for count, own in zip(seen, by_judge, strict=True)
-    )
-    return by_judge if all(is_enough) else [members]
+    by_judge = [[one for one in members if one[1].judged is said] for said in (True, False, None)]
+    for own in by_judge:
+        seen = sum(bool(is_drawn and each.by_people) for is_drawn, each in own)
+        if seen < min(len(own), _LEAST_IN_A_PART):
+            return [members]
+    return by_judge
 
 
 def _part(
@@ -189,15 +182,11 @@ def _part(
 ) -> _Part:
     """An erased reply cannot be read, so any verdict that it has stands."""
     marks = [each for _, each in members]
-    stratum = SampledStratum(
-        drawn=np.array([is_drawn for is_drawn, _ in members], dtype=bool),
-        known=np.array(
-            [not each.undecided if is_erased else each.by_people for each in marks], dtype=bool
-        ),
-        right=np.array([each.verdict == "correct" for each in marks], dtype=bool),
-    )
+    drawn = [is_drawn for is_drawn, _ in members]
+    known = [not each.undecided if is_erased else each.by_people for each in marks]
+    right = [each.verdict == "correct" for each in marks]
+    stratum = SampledStratum(*np.array([drawn, known, right], dtype=bool))
     is_by_rules = all(each.pool not in UNDECIDED for each in marks)
     has_verdicts = is_by_rules or {each.judged for each in marks} in ({True}, {False})
-    return _Part(
-        np.array([places.get(each.row, -1) for each in marks], dtype=int), stratum, has_verdicts
-    )
+    rows = np.array([places.get(each.row, -1) for each in marks], dtype=int)
+    return _Part(rows, stratum, has_verdicts)

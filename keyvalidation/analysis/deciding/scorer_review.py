@@ -57,9 +57,8 @@ def open_scorer_review(
             score = found.score
             if found.reply:
                 name = digest([score.row, found.run.name, score.repeat])[:12]
-                pools[_pool(score)].append(
-                    (stable_hash(seed, name), name, score.row, found.reply.text)
-                )
+                member = (stable_hash(seed, name), name, score.row, found.reply.text)
+                pools[_pool(score)].append(member)
         records = [
             {"id": name, **_shown(rows[row], text), "pool": pool, "pool size": len(members)}
             for pool, members in pools.items()
@@ -67,21 +66,12 @@ def open_scorer_review(
         ]
         if not records:
             raise no_runs(DEV)
-        task = create_task(
-            session,
-            task_name,
-            "label",
-            (RIGHT, NOT_RIGHT),
-            _GUIDELINE,
-            shown=("Question", "Expected"),
-        )
+        labels, shown = (RIGHT, NOT_RIGHT), ("Question", "Expected")
+        task = create_task(session, task_name, "label", labels, _GUIDELINE, shown=shown)
         file = MadeFile.of(f"replies to {dataset.task} v{dataset.version}", records)
         Importer(session, task, ImportRequest(file)).run(session)
-        store_draw(
-            session,
-            task,
-            prepare_draw(session, task, plan_sample(session, task, SampleRequest(size=None))),
-        )
+        plan = plan_sample(session, task, SampleRequest(size=None))
+        store_draw(session, task, prepare_draw(session, task, plan))
         admit_new_rows(session, task)
     return len(records)
 
@@ -114,17 +104,13 @@ def scorer_errors(project: Project, task_name: str) -> ScorerErrors:
                 )
             sizes[meta["pool"]] = int(meta["pool size"])
             if sampled.row.state == State.SETTLED:
-                wrong[meta["pool"]].append(
-                    (sampled.row.key == RIGHT) != (meta["pool"] == _CREDITED)
-                )
+                is_credited = meta["pool"] == _CREDITED
+                wrong[meta["pool"]].append((sampled.row.key == RIGHT) != is_credited)
 
     def rate(*pools: str) -> Estimate:
-        return weighted_mean(
-            [
-                (sizes[pool], wilson(sum(wrong[pool]), len(wrong[pool])))
-                for pool in pools
-                if pool in sizes
-            ]
-        )
+        rates = {
+            pool: wilson(sum(wrong[pool]), len(wrong[pool])) for pool in pools if pool in sizes
+        }
+        return weighted_mean([(sizes[pool], each) for pool, each in rates.items()])
 
     return ScorerErrors(sum(map(len, wrong.values())), rate(_CREDITED), rate(_SUSPECT, _ZERO))

@@ -108,9 +108,8 @@ class Bundle:
         )
         own = sum(not is_built_in(row.check) for row in scorable)
         self.note(own, "their checks are plug-ins, so install answerkey and the plug-ins there.")
-        self.files[name] = (
-            _LOADING.format(package="keyvalidation" if own else _CHECKS) + code
-        ).encode()
+        loading = _LOADING.format(package="keyvalidation" if own else _CHECKS)
+        self.files[name] = (loading + code).encode()
         if not own:
             self.files |= _checks_package()
 
@@ -124,15 +123,13 @@ class Bundle:
 
     def messages(self, row: FrozenRow) -> list[dict[str, str]]:
         """Return the prompt with only the roles and the plain text that every tool takes."""
-        return [
-            {
-                "role": role,
-                "content": turn.text if turn.speaker == role else f"[{turn.speaker}]\n{turn.text}",
-            }
-            for message in row.prompt
-            for role in [message["role"] if message["role"] in ("system", "assistant") else "user"]
-            for turn in chat_turns(message)
-        ]
+        messages = []
+        for message in row.prompt:
+            role = message["role"] if message["role"] in ("system", "assistant") else "user"
+            for turn in chat_turns(message):
+                text = turn.text if turn.speaker == role else f"[{turn.speaker}]\n{turn.text}"
+                messages.append({"role": role, "content": text})
+        return messages
 
     def note_tools_left_out(self) -> None:
         with_tools = sum(bool(row.tools) for row in self.rows)
@@ -144,18 +141,16 @@ class Bundle:
 
 
 def plain_fields(row: FrozenRow) -> dict[str, Any]:
-    return {
-        name: getattr(row, name) for name in ("id", "key", "stratum", "weight", "group", "canary")
-    }
+    names = ("id", "key", "stratum", "weight", "group", "canary")
+    return {name: getattr(row, name) for name in names}
 
 
 def _checks_package() -> dict[str, bytes]:
     root = Path(__file__).parents[2]
     names = [each.relative_to(root).as_posix() for each in (root / "checks").rglob("*.py")]
     names += ["stats/__init__.py", "stats/bounds.py", "stats/estimate.py"]
-    return {f"{_CHECKS}/__init__.py": b""} | {
-        f"{_CHECKS}/{name}": (root / name)
-        .read_bytes()
-        .replace(b"from keyvalidation", f"from {_CHECKS}".encode())
-        for name in sorted([*names, "errors.py", "hashing.py", "wording.py"])
-    }
+    files = {f"{_CHECKS}/__init__.py": b""}
+    for name in sorted([*names, "errors.py", "hashing.py", "wording.py"]):
+        code = (root / name).read_bytes()
+        files[f"{_CHECKS}/{name}"] = code.replace(b"from keyvalidation", f"from {_CHECKS}".encode())
+    return files

@@ -21,22 +21,16 @@ def write(bundle: Bundle) -> None:
     import pyarrow as pa
     from pyarrow import parquet
 
-    rows = [
-        plain_fields(row)
-        | {
-            "prompt": bundle.messages(row),
-            "check": canonical(row.check),
-            "item": canonical(row.item),
-        }
-        for row in bundle.rows
-    ]
+    rows = []
+    for row in bundle.rows:
+        as_json = {"check": canonical(row.check), "item": canonical(row.item)}
+        rows.append({**plain_fields(row), "prompt": bundle.messages(row), **as_json})
     buffer = io.BytesIO()
     parquet.write_table(pa.Table.from_pylist(rows), buffer)
     bundle.files[f"{bundle.split}.parquet"] = buffer.getvalue()
     bundle.note_flattened()
-    bundle.note(
-        sum(bool(row.tools) for row in bundle.rows), "their tools are in `item`, as `tools`."
-    )
+    with_tools = sum(bool(row.tools) for row in bundle.rows)
+    bundle.note(with_tools, "their tools are in `item`, as `tools`.")
     bundle.notes.append(
         "Nothing here scores a reply. `check` is JSON text, for `keyvalidation.check_reply`; "
         "comparing replies with `key` will give other scores."

@@ -28,12 +28,9 @@ def _table(bundle: Bundle) -> tuple[list[str], list[list[str | float]]]:
 def write_csv(bundle: Bundle) -> None:
     columns, rows = _table(bundle)
     bundle.files[f"{bundle.split}.csv"] = table_bytes(".csv", columns, rows)
-    marked = sum(
-        any(isinstance(cell, str) and defused(cell) != cell for cell in row) for row in rows
-    )
-    bundle.note(
-        marked, "a cell that a spreadsheet would run as a formula has an apostrophe in front."
-    )
+    marked = sum(any(isinstance(one, str) and defused(one) != one for one in row) for row in rows)
+    what = "a cell that a spreadsheet would run as a formula has an apostrophe in front."
+    bundle.note(marked, what)
     bundle.notes.append(_NOT_SCORED)
     bundle.describe(f"{bundle.split}.csv is UTF-8, with commas.")
 
@@ -68,9 +65,7 @@ def write_xlsx(bundle: Bundle) -> None:
     buffer = io.BytesIO()
     book.save(buffer)
     bundle.files[f"{bundle.split}.xlsx"] = buffer.getvalue()
-    bundle.note(
-        altered,
-        f"a cell was cut at {MOST_IN_A_CELL:,} characters, or had a control character replaced.",
-    )
+    what = f"a cell was cut at {MOST_IN_A_CELL:,} characters, or had a control character replaced."
+    bundle.note(altered, what)
     bundle.notes.append(_NOT_SCORED)
     bundle.describe(f"Open {bundle.split}.xlsx.")
