@@ -85,18 +85,12 @@ def rank_task(
     matrix = _matrix(named)
     ratings = _anchored(names, fit, anchors) if anchors else {}
     largest = [each for each, _ in Counter(fit.component).most_common()]
-    standings = [
-        RankedModel(
-            name,
-            fit.strengths[place],
-            largest.index(fit.component[place]) + 1,
-            wins=sum(each.wins for each in matrix if each.model == name),
-            ties=sum(each.ties for each in matrix if each.model == name),
-            losses=sum(each.losses for each in matrix if each.model == name),
-            rating=ratings.get(name),
-        )
-        for place, name in enumerate(names)
-    ]
+    standings = []
+    for name, strength, component in zip(names, fit.strengths, fit.component, strict=True):
+        games = [(each.wins, each.ties, each.losses) for each in matrix if each.model == name]
+        wins, ties, losses = map(sum, zip(*games, strict=True))
+        linked = largest.index(component) + 1
+        standings.append(RankedModel(name, strength, linked, wins, ties, losses, ratings.get(name)))
     standings.sort(key=lambda each: (each.set, -round(each.strength.value or 0, 9), each.model))
     first, second = (each.model for each in standings[:2])
     chance = fit.chance_of_beating(names.index(first), names.index(second))

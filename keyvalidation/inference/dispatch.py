@@ -7,13 +7,12 @@ stores the reply itself, so the reply is kept even if that command has died.
 
 import threading
 import time
-from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import asdict
 from importlib.util import find_spec
 from queue import SimpleQueue
-from typing import Any, Self
+from typing import Any
 
 from sqlalchemy import delete, inspect, text
 from sqlmodel import Session, col, select
@@ -54,6 +53,7 @@ class Dispatcher:
         self._sent: dict[int, Future[Completion]] = {}
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._ended, self._heard_at = threading.Event(), time.monotonic()
+        self._thread.start()
 
     def respond(self, responder: LiveModel, request: ModelRequest) -> Completion:
         model, future = responder.model, Future[Completion]()
@@ -63,11 +63,7 @@ class Dispatcher:
         self._new.put((Call(request=key, subject=request.subject, order=order), future))
         return future.result()
 
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         """What is still queued is withdrawn, so that after Ctrl-C nothing more is spent."""
         self._ended.set()
         self._thread.join()
@@ -96,7 +92,7 @@ class Dispatcher:
                 self._heard_at = time.monotonic()
         if time.monotonic() - self._heard_at > 2 * SILENT_SECONDS:
             raise Fatal("no worker is alive. Start one, or start again to make the calls here")
-        gone = {"error": "the call was withdrawn", "fatal": False}
+        gone: dict[str, Any] = {"error": "the call was withdrawn", "fatal": False}
         ended = {name: outcome for name in self._sent if (outcome := standing.get(name, gone))}
         if not (new or ended):
             return
@@ -114,19 +110,15 @@ class Dispatcher:
                 self._queue.job_manager.batch_defer_jobs(jobs, driver)
         self._sent |= {call.id: future for call, future in new}
         for name, outcome in ended.items():
-            _settle(self._sent.pop(name), outcome)
-
-
-def _settle(future: Future[Completion], outcome: Mapping[str, Any]) -> None:
-    if future.done():
-        return
-    if "error" in outcome:
-        future.set_exception((Fatal if outcome["fatal"] else CallFailed)(outcome["error"]))
-    else:  # the reply is stored already, so only its figures come this way
-        future.set_result(Completion("", "empty", **outcome, is_stored=True))
+            if (future := self._sent.pop(name)).done():
+                continue
+            if "error" in outcome:
+                future.set_exception((Fatal if outcome["fatal"] else CallFailed)(outcome["error"]))
+            else:  # the reply is stored already, so only its figures come this way
+                future.set_result(Completion("", "empty", **outcome, is_stored=True))
 
 
 def dispatching(database: Database) -> AbstractContextManager[Dispatcher | None]:
     """A dispatcher, or None where no worker is alive."""
     workers = live_workers(database)
-    return Dispatcher(database, workers) if workers else nullcontext()
+    return closing(Dispatcher(database, workers)) if workers else nullcontext()

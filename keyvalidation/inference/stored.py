@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam, update
+from sqlalchemy import bindparam
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, col, select
 
@@ -61,10 +61,3 @@ def store_replies(
         connection = session.connection()
         connection.execute(_STORING[connection.dialect.name], fresh)
     return find_stored(session, list(replies))
-
-
-def retire_replies(session: Session, reply_ids: Iterable[int]) -> None:
-    """No request finds them again. They stay, since a score or a vote may refer to them."""
-    for reply_id in reply_ids:
-        retiring = update(Reply).values(request=f"retired {reply_id}")
-        session.exec(retiring.where(col(Reply.id) == reply_id))

@@ -16,7 +16,8 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlmodel import Session
+from sqlalchemy import update
+from sqlmodel import Session, col
 from tenacity import retry, retry_if_exception_type, wait_fixed
 
 from keyvalidation.errors import AnswerkeyError
@@ -30,7 +31,6 @@ from keyvalidation.inference.stored import (
     ReplyKey,
     StoredReply,
     find_stored,
-    retire_replies,
     store_replies,
     with_stored,
 )
@@ -39,6 +39,7 @@ from keyvalidation.store.database import Busy, Unavailable, batches
 from keyvalidation.store.erasures import erased_since, last_erasure
 from keyvalidation.store.locks import CALLS, REPLIES, Locks
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables.replies import Reply
 
 _LOOK_AHEAD = 500
 _KEPT_AT_ONCE = 250
@@ -377,8 +378,12 @@ class _Sweep:
 
     @_until_unlocked
     def _retire(self, reply_ids: set[int]) -> None:
+        """No request finds them again. They stay, since a score or a vote may refer to them."""
         with self.project.database.write(REPLIES) as session:
-            retire_replies(session, reply_ids)
+            for each in reply_ids:
+                session.exec(
+                    update(Reply).where(col(Reply.id) == each).values(request=f"retired {each}")
+                )
 
     def _hand_over(self, answered: list[Answered]) -> None:
         try:

@@ -11,7 +11,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.budget import Budget, Forecast, Work, forecast
+from keyvalidation.inference.budget import Budget, Forecast, forecast
 from keyvalidation.inference.judging import judge_request, reject_same_family
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
@@ -63,10 +63,7 @@ class _Questions:
         cut = {name: text[:most] for name, text in texts.items() if text}
         return self.judging.questions(replace(content, **cut), self.task.scheme)
 
-    def work(self, judges: Sequence[Responder]) -> Work:
-        return [(each, self._requests(each)) for each in judges]
-
-    def _requests(self, judge: Responder) -> Iterator[ModelRequest]:
+    def requests(self, judge: Responder) -> Iterator[ModelRequest]:
         for batch in batches(self.items, 500):
             with self.project.read() as session:
                 items = list(load_items(session, self.task, batch))
@@ -94,7 +91,7 @@ def forecast_judging(
 ) -> Forecast:
     questions = _Questions(project, task_name, request)
     reject_same_family([each.identity for each in judges], questions.candidates, request.waiver)
-    return forecast(project, questions.work(judges), hidden=())
+    return forecast(project, [(each, questions.requests(each)) for each in judges], hidden=())
 
 
 def judge_task(
@@ -142,7 +139,7 @@ def judge_task(
             del questions.open[each.responder, each.request.row]
 
     total = len(judges) * len(questions.items) * questions.each
-    work = questions.work(judges)
+    work = [(each, questions.requests(each)) for each in judges]
     progress = sweep(project, work, total, keep, watch, budget, shared_task_lock(task_name))
     progress.add(Progress(0, failed=cut_off.total(), errors=cut_off))
     with project.write_task(task_name) as session:

@@ -75,7 +75,7 @@ def undress(text: str) -> str:
         is_latex = _GROUPED.search(text)  # otherwise its braces are the answer, as in "] }"
         text = _COMMAND.sub(_command, text)
         text = text.replace("{", "").replace("}", "") if is_latex else text
-        text = _unescape(text)
+        text = re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)
     return " ".join(text.split())
 
 
@@ -90,7 +90,3 @@ def fold(text: str) -> str:
 def _command(match: re.Match[str]) -> str:
     name = match[1]
     return "" if _STYLES.fullmatch(name) else _COMMANDS.get(name, match[0])
-
-
-def _unescape(text: str) -> str:
-    return re.sub(r"&#?\w{1,8};", lambda entity: html.unescape(entity[0]), text)

@@ -38,22 +38,22 @@ def _names(text: str, label: str) -> bool:
     return f" {name} " in f" {words} "
 
 
-def _require_known(keys: Iterable[str], labels: tuple[str, ...]) -> None:
-    if not all(key in labels for key in keys):
-        raise ValueError("value should be taken from labels")
-    if len(labels_by_form(labels)) < len(labels):
-        raise ValueError("labels should differ in more than case, spacing and underscores")
-
-
-class LabelCheck(AnswerCheck[str]):
-    type: Literal["label"] = "label"
-    value: str
+class _LabelledCheck(AnswerCheck[str]):
     labels: tuple[str, ...]
 
     @model_validator(mode="after")
-    def _is_a_label(self) -> Self:
-        _require_known([self.value], self.labels)
+    def _has_known_labels(self) -> Self:
+        keys = [self.value] if isinstance(self.value, str) else self.value
+        if not all(key in self.labels for key in keys):
+            raise ValueError("value should be taken from labels")
+        if len(labels_by_form(self.labels)) < len(self.labels):
+            raise ValueError("labels should differ in more than case, spacing and underscores")
         return self
+
+
+class LabelCheck(_LabelledCheck):
+    type: Literal["label"] = "label"
+    value: str
 
     def near_answers(self) -> list[str]:
         return [label for label in self.labels if label != self.value][:3]
@@ -72,15 +72,9 @@ class LabelCheck(AnswerCheck[str]):
         return _names(text, self.value)
 
 
-class LabelsCheck(AnswerCheck[str]):
+class LabelsCheck(_LabelledCheck):
     type: Literal["labels"] = "labels"
     value: tuple[str, ...]
-    labels: tuple[str, ...]
-
-    @model_validator(mode="after")
-    def _are_labels(self) -> Self:
-        _require_known(self.value, self.labels)
-        return self
 
     @property
     def key(self) -> str:

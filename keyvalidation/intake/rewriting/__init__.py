@@ -42,9 +42,7 @@ def rewritten(
 ) -> Rewritten:
     """There is one edit for each record of the file. Under a `name` of another format, it is converted."""
     if _suffix(name) == _suffix(file.name):
-        data = file.data()
-        data = gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data
-        found = _edited(data, file, needs, columns, edits)
+        found = _edited(file, needs, columns, edits)
     else:
         found = _converted(_suffix(name), columns, edits)
     is_packed = name.lower().endswith(".gz")
@@ -52,13 +50,10 @@ def rewritten(
 
 
 def _edited(
-    data: bytes,
-    file: InputFile,
-    needs: Sequence[str],
-    columns: Sequence[str],
-    edits: Sequence[RowEdit],
+    file: InputFile, needs: Sequence[str], columns: Sequence[str], edits: Sequence[RowEdit]
 ) -> Rewritten:
-    place = edits[0].record.origin.placement
+    data, place = file.data(), edits[0].record.origin.placement
+    data = gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data
     if data.startswith(b"PAR1"):
         return rewrite_parquet(data, columns, edits)
     if place and place.sheet:
