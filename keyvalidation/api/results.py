@@ -2,9 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from pathlib import Path
+from typing import Self
 
 import pandas as pd
 from pydantic import PrivateAttr
@@ -19,11 +20,13 @@ from keyvalidation.reports.keys.key_check import KeyCheckJson
 from keyvalidation.reports.keys.voting import ResolvedJson, VoteJson
 from keyvalidation.reports.labels.agreement import AgreementJson
 from keyvalidation.reports.labels.labeling import LabelImportJson
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, Output, json_of
 from keyvalidation.reports.projects import StatusJson
 from keyvalidation.reports.scores.board import BoardJson
+from keyvalidation.reports.scores.board_metrics import flat_figures
 from keyvalidation.reports.scores.comparisons import CompareJson
 from keyvalidation.reports.scores.runs import RunJson
+from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import without_controls
 
 _FLAG = re.compile(r"(?<![\w\"-])--([a-z][a-z-]*)")
@@ -45,23 +48,17 @@ def with_advice() -> Iterator[None]:
         raise
 
 
-def _flat(fields: Mapping[str, Any]) -> dict[str, Any]:
+def _flat(row: object) -> JsonObject:
     """An estimate becomes three columns. Other nested values are left out."""
-    flat: dict[str, Any] = {}
-    for name, value in fields.items():
-        if isinstance(value, dict) and value.keys() >= {"value", "low", "high"}:
-            flat |= {
-                name: value["value"],
-                f"{name}_low": value["low"],
-                f"{name}_high": value["high"],
-            }
-        elif not isinstance(value, dict | list):
-            flat[name] = value
+    flat: JsonObject = {}
+    for name, value in json_of(row).items():
+        if isinstance(value, Estimate | str | int | float | Path | None):
+            flat |= flat_figures(name, value)
     return flat
 
 
-def _frame(rows: Iterable[Output]) -> pd.DataFrame:
-    return pd.DataFrame([_flat(each.model_dump()) for each in rows])
+def _frame(rows: Iterable[object]) -> pd.DataFrame:
+    return pd.DataFrame(map(_flat, rows))
 
 
 class _Result(Output):

@@ -25,11 +25,12 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.reports.blocks import TextTable
+from keyvalidation.reports.output import json_of, json_of_each
 from keyvalidation.reports.scores.audit import (
-    AuditJson,
-    ReplayJson,
+    audit_json,
     audit_sentence,
     audit_tables,
+    replies_json,
     reply_finding,
     reply_title,
     scorer_errors_sentence,
@@ -37,7 +38,7 @@ from keyvalidation.reports.scores.audit import (
     suspect_replies_table,
 )
 from keyvalidation.reports.scores.board import board_for_terminal, board_json
-from keyvalidation.reports.scores.runs import CheckedJson, RescoreJson, moves_table
+from keyvalidation.reports.scores.runs import moves_table
 from keyvalidation.runs import rescoring
 from keyvalidation.runs.check_file import check_file
 from keyvalidation.runs.plan import RunRequest
@@ -71,7 +72,7 @@ def check(
     compared = [each for each in results if each.expected]
     missed = [f"{each.id} ({each.expected})" for each in compared if not each.as_expected]
     terminal.show(
-        [CheckedJson.of(each) for each in results],
+        json_of_each(results, without="near by_people"),
         TextTable(["Id", "Verdict", "Answer read", "Why"], rows),
         f"{len(compared) - len(missed):,} of {len(compared):,} as expected." if compared else None,
         f"Expected otherwise: {listed(missed, 20)}." if missed else None,
@@ -155,15 +156,12 @@ def audit(
     errors = scorer_errors(project, from_task) if from_task else None
     opened = open_scorer_review(project, found, to_task, doubts.sample) if to_task else 0
     sent = auditing.send_to_review(project, found, result.key_evidence[:review]) if review else 0
-    said = audit_sentence(result)
     terminal.show(
-        AuditJson.of(
-            result, sentence=said, scorer_errors=errors, sent_to_review=sent, to_label=opened
-        ),
+        audit_json(result) | {"scorer_errors": errors, "sent_to_review": sent, "to_label": opened},
         *audit_tables(result),
         suspect_replies_table(result, _SHOWN),
         suspect_keys_table(result, _SHOWN),
-        said,
+        audit_sentence(result),
         scorer_errors_sentence(errors) if errors else None,
         f"{to_task} has {counted(opened, 'reply', 'replies')} to label." if opened else None,
         f"Sent {counted(sent, 'key')} to review." if review else None,
@@ -186,7 +184,7 @@ def replay(
     found = named_dataset(dataset)
     shown = replaying.replay(current_or_scratch(), found, model, stratum, verdict, row, limit)
     lines = [_replayed(each) for each in shown] or ["No reply matches."]
-    terminal.show([ReplayJson.of(each) for each in shown], *lines)
+    terminal.show(replies_json(shown), *lines)
 
 
 def _replayed(each: replaying.ReplayedReply) -> str:
@@ -209,5 +207,5 @@ def rescore(
     project = current_or_scratch()
     moves = rescoring.rescore(project, found, before)
     board = read_board(project, found)
-    printed = RescoreJson.of(board_json(board), moved=moves)
+    printed = json_of(board_json(board), moved=moves)
     terminal.show(printed, moves_table(moves), *board_for_terminal(board))

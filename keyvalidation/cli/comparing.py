@@ -24,6 +24,7 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
 from keyvalidation.labeling.agreement.rounds import require_position
+from keyvalidation.reports.output import json_of
 from keyvalidation.reports.scores.board import (
     board_details,
     board_json,
@@ -32,14 +33,9 @@ from keyvalidation.reports.scores.board import (
 )
 from keyvalidation.reports.scores.board_files import write_board
 from keyvalidation.reports.scores.board_sentences import board_notes
-from keyvalidation.reports.scores.comparisons import (
-    PowerJson,
-    compare_json,
-    comparison_blocks,
-    power_sentence,
-)
-from keyvalidation.reports.scores.runs import AttemptJson, attempts_table
-from keyvalidation.reports.scores.trend import TrendJson, trend_notes, trend_sentence, trend_table
+from keyvalidation.reports.scores.comparisons import compare_json, comparison_blocks, power_sentence
+from keyvalidation.reports.scores.runs import attempts_table
+from keyvalidation.reports.scores.trend import trend_json, trend_notes, trend_sentence, trend_table
 from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.runs.attempts import hide_run, list_attempts, show_attempt
 from keyvalidation.stats.estimate import ALPHA
@@ -97,7 +93,7 @@ def runs(
     if show is not None:
         show_attempt(project, found, split, show)
     attempts = list_attempts(project, found, split)
-    terminal.show([AttemptJson.of(each) for each in attempts], attempts_table(attempts))
+    terminal.show(attempts, attempts_table(attempts))
 
 
 @commands.command()
@@ -134,8 +130,7 @@ def trend(
 ) -> None:
     """Dated dev scores across runs and versions, on the rows that they share."""
     found = read_trend(current_project(), task, since)
-    said = trend_sentence(found)
-    terminal.show(TrendJson.of(found, sentence=said), said, trend_table(found), *trend_notes(found))
+    terminal.show(trend_json(found), trend_sentence(found), trend_table(found), *trend_notes(found))
 
 
 @commands.command()
@@ -174,7 +169,7 @@ def power(
     question = PowerQuestion(baseline, difference, rows, discordance, win_rate, ties, alpha, power_)
     result = estimate_power(question)
     said = power_sentence(question, result)
-    terminal.show(PowerJson.of(result, question, sentence=said), said)
+    terminal.show(json_of(result, discordance=discordance, sentence=said), said)
 
 
 @commands.command()

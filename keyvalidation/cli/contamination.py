@@ -25,9 +25,9 @@ from keyvalidation.errors import require_known
 from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
 from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
+from keyvalidation.reports.output import json_of, json_of_each
 from keyvalidation.reports.scores.contamination import (
     LIMITS,
-    ContaminationJson,
     contamination_blocks,
     findings_sentence,
 )
@@ -138,8 +138,9 @@ def contamination(
     untested = "Nothing has been tested. Name a corpus with --corpus, or a model with --model."
     said = findings_sentence(report.findings)
     dropped = findings.leave_out(project, found) if leave_out else 0
+    tests = json_of_each(report.findings, without="source")
     terminal.show(
-        ContaminationJson.of(report, left_out=dropped, limits=LIMITS, sentence=said),
+        json_of(report, findings=tests, left_out=dropped, limits=LIMITS, sentence=said),
         *([said, *contamination_blocks(report)] if report.findings else [untested]),
         f"Dropped {counted(dropped, 'row')}. Freeze {found.task} again to leave them out."
         if leave_out

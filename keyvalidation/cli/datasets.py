@@ -27,18 +27,17 @@ from keyvalidation.projects.listing import STATES, ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.datasets import (
-    DiffJson,
-    ExportJson,
-    RowJson,
-    VerifiedJson,
+    FreezeJson,
     carried_sentence,
     diff_blocks,
     freeze_sentence,
+    gates_json,
     gates_table,
     ledger_table,
-    new_version_json,
-    uses_json,
+    use_json,
+    version_warnings,
 )
+from keyvalidation.reports.output import json_of
 from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.tasks.ledger import read_ledger
 from keyvalidation.validation.review import count_held_out_waiting
@@ -64,12 +63,12 @@ def freeze(
     """Freeze the accepted rows into the next version."""
     request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
     version = make_version(current_project(), task, request)
-    terminal.warn((printed := new_version_json(version)).warnings)
+    made = version.made
+    terminal.warn(warnings := version_warnings(version))
+    frozen = FreezeJson.of(made, gates=gates_json(made.gates))
+    printed = json_of(frozen, carried=version.carried, warnings=warnings)
     terminal.show(
-        printed,
-        gates_table(version.made.gates),
-        freeze_sentence(version.made),
-        carried_sentence(version),
+        printed, gates_table(made.gates), freeze_sentence(made), carried_sentence(version)
     )
 
 
@@ -77,8 +76,11 @@ def freeze(
 def verify(dataset: DatasetName) -> None:
     """Check every file of a frozen dataset against its hashes."""
     found = named_dataset(dataset).whole()
+    facts = {
+        name: getattr(found, name) for name in ("dev_only", "path", "task", "digest", "version")
+    }
     terminal.show(
-        VerifiedJson.of(found, verified=True, **found.manifest["rows"]),
+        {"verified": True, **facts, **found.manifest["rows"]},
         f"{found.task} v{found.version} is intact. Its digest is {found.digest}",
         "This is a dev-only copy." if found.dev_only else None,
     )
@@ -114,7 +116,7 @@ def rows(
     table = TextTable(
         ["Item", "State", "Stratum", "Labels", "Text"], cells, if_empty="No row matches."
     )
-    terminal.show([RowJson.of(each) for each in found], table, advice)
+    terminal.show(found, table, advice)
 
 
 @commands.command()
@@ -133,7 +135,7 @@ def diff(
         result = diffing.diff_with_heldout(current_or_scratch(), old, new, reason)
     else:
         result = diffing.diff(old, new)
-    terminal.show(DiffJson.of(result), *diff_blocks(result))
+    terminal.show(result, *diff_blocks(result))
 
 
 @commands.command()
@@ -148,7 +150,7 @@ def export(
     found = named_dataset(dataset)
     made = exports.export(lambda: current_or_scratch(), found, format_, out, split, reason)
     terminal.show(
-        ExportJson.of(made),
+        made,
         f"Wrote {counted(made.rows, 'row')} to {made.path}. See its README.md.",
         *made.notes,
     )
@@ -158,4 +160,4 @@ def export(
 def ledger(dataset: DatasetName) -> None:
     """Who has used or opened the held-out rows of any version, when and why."""
     entries = read_ledger(current_or_scratch(), named_dataset(dataset).task)
-    terminal.show(uses_json(entries), ledger_table(entries))
+    terminal.show(list(map(use_json, entries)), ledger_table(entries))

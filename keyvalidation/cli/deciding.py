@@ -18,11 +18,9 @@ from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
+from keyvalidation.reports.output import json_of
 from keyvalidation.reports.scores.board import board_for_terminal, board_json
 from keyvalidation.reports.scores.deciding import (
-    DecidedJson,
-    JudgedJson,
-    ToDecideJson,
     decided_sentence,
     decision_warnings,
     judged_sentence,
@@ -68,9 +66,7 @@ def write_open_replies(
     lines = replies_to_decide(project, dataset, split, size, flags.seed, flags.blind, reason)
     write_table(out, COLUMNS, lines)
     advice = "Then give it to --decisions." if lines else None
-    terminal.show(
-        ToDecideJson(path=out, replies=len(lines)), to_decide_sentence(len(lines), out), advice
-    )
+    terminal.show({"path": out, "replies": len(lines)}, to_decide_sentence(len(lines), out), advice)
 
 
 def take_decisions(
@@ -80,7 +76,7 @@ def take_decisions(
     read = read_decisions(project, dataset, split, file, judge)
     terminal.warn(warnings := decision_warnings(read))
     board = read_board(project, dataset, split)
-    value = DecidedJson.of(board_json(board), read, warnings=warnings)
+    value = json_of(board_json(board)) | json_of(read, without="tied_count", warnings=warnings)
     terminal.show(value, decided_sentence(read, bool(judge)), *board_for_terminal(board))
 
 
@@ -91,7 +87,12 @@ def ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) ->
     warnings = sweep_warnings(judged.progress) if judged.answers else [NOTHING_TO_JUDGE]
     terminal.warn(warnings)
     board = read_board(project, dataset, request.split)
-    value = JudgedJson.of(board_json(board), judged, judged.progress, warnings=warnings)
+    work = {
+        "answers": judged.answers,
+        "calls": judged.progress.calls,
+        "spent": judged.progress.spent,
+    }
+    value = json_of(board_json(board), warnings=warnings) | work
     terminal.show(
         value, judged_sentence(judged) if judged.answers else None, *board_for_terminal(board)
     )

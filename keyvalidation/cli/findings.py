@@ -11,8 +11,8 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_labels
 from keyvalidation.labeling import known_answers
 from keyvalidation.labeling.rounds import RoundRows
-from keyvalidation.reports.labels.forms import ExercisesJson, exercise_blocks
-from keyvalidation.reports.labels.labeling import RevisionJson, revision_sentence
+from keyvalidation.reports.labels.forms import exercise_blocks
+from keyvalidation.reports.labels.labeling import revision_sentence
 from keyvalidation.wording import counted
 
 commands = Commands()
@@ -37,8 +37,7 @@ def findings(
 
     if rows is None:
         found = task_findings(current_project(), task, time)
-        printed = reports.FindingsJson.of(found, notes=list(reports.findings_notes(found)))
-        terminal.show(printed, *reports.findings_blocks(found))
+        terminal.show(reports.findings_json(found), *reports.findings_blocks(found))
         return
     question, has_answer, answer = rows.partition("=")
     if not has_answer:
@@ -46,7 +45,7 @@ def findings(
     listed = finding_rows(
         current_project(), task, RowsWanted(question.strip(), answer.strip()), 10_000
     )
-    terminal.show(reports.FoundRowsJson.of(listed), *reports.found_rows_blocks(listed))
+    terminal.show(listed, *reports.found_rows_blocks(listed))
 
 
 @commands.command()
@@ -63,16 +62,16 @@ def notes(
 ) -> None:
     """Group annotators' notes and free text by likeness, or make labels of the groups."""
     from keyvalidation.analysis.reviews.notes import find_notes, group_notes, name_groups
-    from keyvalidation.reports.labels.findings import NotesJson, notes_blocks
+    from keyvalidation.reports.labels.findings import notes_blocks
 
     if (names is None) != (question is None):
         raise UsageError("--names and --question go together.")
     if names is not None and question is not None:
         made = name_groups(current_project(), task, question, listed_labels(names), rows, yes)
-        terminal.show(RevisionJson.of(made), revision_sentence(made))
+        terminal.show(made, revision_sentence(made))
         return
     found = group_notes(find_notes(current_project(), task, search))
-    terminal.show(NotesJson.of(found), *notes_blocks(found))
+    terminal.show(found, *notes_blocks(found))
 
 
 @known_commands.command()
@@ -103,8 +102,6 @@ def remove(task: TaskName, item: Annotated[str, typer.Argument(metavar="ITEM")])
 def list_(task: TaskName) -> None:
     """List them, with how each annotator did."""
     project = current_project()
-    items, people = (
-        known_answers.list_exercises(project, task),
-        known_answers.exercise_results(project, task),
-    )
-    terminal.show(ExercisesJson.of(items=items, people=people), *exercise_blocks(items, people))
+    items = known_answers.list_exercises(project, task)
+    people = known_answers.exercise_results(project, task)
+    terminal.show({"items": items, "people": people}, *exercise_blocks(items, people))

@@ -18,7 +18,7 @@ from keyvalidation.labeling.label_files import LabelSource
 from keyvalidation.projects.items import import_items, preview_sample, sample_task
 from keyvalidation.projects.shrinking import shrink_sample
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.changes import ShrunkJson, shrunk_sentence
+from keyvalidation.reports.changes import shrunk_sentence
 from keyvalidation.reports.intake import (
     SampleJson,
     import_json,
@@ -132,7 +132,7 @@ def sample(
         if size is None or stratum or by or draw:
             raise UsageError("--shrink takes -n N, and no flag about drawing.")
         shrunk = shrink_sample(current_project(), task, size, dry_run)
-        terminal.show(ShrunkJson.of(shrunk), shrunk_sentence(shrunk, dry_run))
+        terminal.show(shrunk, shrunk_sentence(shrunk, dry_run))
         return
     act = preview_sample if dry_run else sample_task
     result = act(

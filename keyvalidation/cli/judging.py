@@ -13,7 +13,7 @@ from keyvalidation.inference.judging import find_judges
 from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.judges.recorded import import_verdicts
-from keyvalidation.reports.sweeps import ForecastJson, forecast_text
+from keyvalidation.reports.sweeps import forecast_text
 
 commands = Commands()
 
@@ -45,12 +45,7 @@ def judge(
 ) -> None:
     """Have models judge responses, pairs in both orders, and report how far they can be trusted."""
     from keyvalidation.judges.assessment import assess_judges
-    from keyvalidation.reports.scores.judges import (
-        JudgesJson,
-        judge_blocks,
-        judge_notes,
-        judging_warnings,
-    )
+    from keyvalidation.reports.scores.judges import judge_blocks, judges_json, judging_warnings
 
     if (models is not None and verdicts) or (dry_run and models is None):
         raise UsageError("Give --models or --verdicts, not both. --dry-run goes with --models.")
@@ -67,7 +62,7 @@ def judge(
         )
         if dry_run:
             planned = forecast_judging(project, task, judges, request)
-            terminal.show(ForecastJson.of(planned), forecast_text(planned))
+            terminal.show(planned, forecast_text(planned))
             return
         with watching() as watch:
             result = judge_task(project, task, judges, request, watch)
@@ -75,7 +70,5 @@ def judge(
         failed = result.progress.failed
     report = assess_judges(project, task, question)
     made = f"These pairs are the task {task}." if runs else None
-    terminal.show(
-        JudgesJson.of(report, notes=list(judge_notes(report))), *judge_blocks(report), made
-    )
+    terminal.show(judges_json(report), *judge_blocks(report), made)
     raise typer.Exit(1 if failed else 0)

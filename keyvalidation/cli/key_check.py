@@ -36,7 +36,7 @@ from keyvalidation.reports.keys.key_check_files import (
 )
 from keyvalidation.reports.keys.voting import further_models_sentence, vote_warnings
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
-from keyvalidation.reports.sweeps import ForecastJson, forecast_text
+from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.store.project import existing_project, project_or_new
 from keyvalidation.validation.challenges import challenge_doubted
 from keyvalidation.wording import counted, dollars
@@ -83,7 +83,7 @@ def check_keys(
             existing_project(asked.folder, beside), asked.folder, request, vote
         )
         terminal.warn(reading_warnings(reading, Surface.TERMINAL))
-        terminal.show(ForecastJson.of(plan), *reading_blocks(reading), forecast_text(plan))
+        terminal.show(plan, *reading_blocks(reading), forecast_text(plan))
         return
     with project_or_new(asked.folder, beside) as project:
         prepared = prepare_check(project, request, vote)

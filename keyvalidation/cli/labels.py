@@ -13,20 +13,25 @@ from keyvalidation.cli.options import TaskName, comma_list, current_project
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.cli.previews import do_or_preview, undo_hint
 from keyvalidation.intake.reading import SUFFIXES
-from keyvalidation.labeling.agreement.forms import highlight_agreement, task_form_agreement
+from keyvalidation.labeling.agreement.forms import (
+    OVERLAP_GATE,
+    highlight_agreement,
+    task_form_agreement,
+)
 from keyvalidation.labeling.label_exports import export_labels
 from keyvalidation.labeling.label_files import LabelSource, import_labels
 from keyvalidation.labeling.sources import count_artificial_labels
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.labeling.tasks import could_name_a_task
 from keyvalidation.labeling.tool_exports import Tool
-from keyvalidation.reports.labels.forms import highlight_json, questions_table
+from keyvalidation.reports.labels.forms import question_json, questions_table
 from keyvalidation.reports.labels.labeling import (
     label_import_json,
     label_import_plan,
     label_import_sentence,
 )
 from keyvalidation.reports.labels.origins import agreement_cautions
+from keyvalidation.reports.output import json_of
 from keyvalidation.wording import counted
 
 commands = Commands()
@@ -135,7 +140,7 @@ def agreement(
         if len(labels := comma_list(cell)) != 2:
             raise UsageError("--cell takes two labels, such as billing,delivery.")
         rows = cell_rows(current_project(), source, labels[0], labels[1], 1000, question)
-        terminal.show(reports.CellJson.of(rows), *reports.cell_blocks(rows))
+        terminal.show(rows, *reports.cell_blocks(rows))
         return
     path = Path(source)
     is_table = path.suffix.lower() in (*SUFFIXES, ".gz")
@@ -153,7 +158,10 @@ def agreement(
         elif question and (marks := highlight_agreement(current_project(), source, question)):
             artificial = count_artificial_labels(current_project(), source, this_round=True)
             terminal.warn(agreement_cautions(artificial))
-            terminal.show(found := highlight_json(marks), questions_table([marks]), found.sentence)
+            found = question_json(marks)
+            terminal.show(
+                json_of(found, gate=OVERLAP_GATE), questions_table([marks]), found.sentence
+            )
             return
         else:
             detail = task_detail(current_project(), source, level, question)

@@ -2,29 +2,29 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keyvalidation.cli.base import asked
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports.blocks import Block, Surface, TextTable, cell_text, drawn
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import Output, json_of
 from keyvalidation.wording import without_controls
 
 if TYPE_CHECKING:
     from keyvalidation.inference.sweep import OnProgress, Progress
 
-Printable = Output | Sequence[Output] | Mapping[str, Output | Mapping[str, str] | Path | str | int]
 _UNLIMITED_WIDTH = 1_000_000
 _LONGEST_WORD = 24
 
 
 def _plain(value: object) -> object:
-    """Only a declared type has a JSON form, so no internal one reaches users' programs."""
-    if isinstance(value, Output):
-        return value.model_dump()
+    """The JSON form of what `json` does not know. A result is printed with all of its fields."""
+    if isinstance(value, Output) or is_dataclass(value):
+        return json_of(value)
     if isinstance(value, Path):
         return str(value)
     raise TypeError(f"{type(value).__name__} has no JSON form")
@@ -35,7 +35,7 @@ class Terminal:
     def json(self) -> bool:
         return asked.json
 
-    def show(self, value: Printable, *lines: Block) -> None:
+    def show(self, value: object, *lines: Block) -> None:
         """A command's result: `value` with --json, otherwise `lines`."""
         if self.json:
             print(json.dumps(value, default=_plain, allow_nan=False, indent=2), flush=True)

@@ -11,15 +11,8 @@ from keyvalidation.labeling import team as people
 from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
-from keyvalidation.reports.labels.labeling import (
-    AnnotatorJson,
-    GivenTasksJson,
-    InvitationJson,
-    PersonJson,
-    annotators_table,
-    invitation_text,
-    people_table,
-)
+from keyvalidation.reports.labels.labeling import annotators_table, invitation_text, people_table
+from keyvalidation.reports.output import json_of_each
 from keyvalidation.store.tables import Role
 from keyvalidation.wording import counted, listed
 
@@ -48,7 +41,7 @@ def reissue(name: Name, email: Email = None) -> None:
 
 
 def _show_link(invitation: Invitation) -> None:
-    terminal.show(InvitationJson.of(invitation), invitation_text(invitation))
+    terminal.show(invitation, invitation_text(invitation))
 
 
 @people_commands.command()
@@ -92,7 +85,7 @@ def tasks(
     said = (
         f"{name} now labels {listed(given)}." if given else f"{name} has no particular tasks now."
     )
-    terminal.show(GivenTasksJson(name=name, tasks=given or []), said)
+    terminal.show({"name": name, "tasks": given or []}, said)
 
 
 @people_commands.command("list")
@@ -100,7 +93,7 @@ def list_() -> None:
     """List everyone, with their role and the state of their link."""
     everyone = list_people(current_project())
     nobody = "There is nobody yet. Add someone with `answerkey people add NAME`."
-    terminal.show([PersonJson.of(each) for each in everyone], people_table(everyone, nobody))
+    terminal.show(everyone, people_table(everyone, nobody))
 
 
 @people_commands.command()
@@ -108,4 +101,4 @@ def report(task: TaskName) -> None:
     """Each annotator's progress, pace, agreement with the rest, and left/right bias."""
     reports = annotator_reports(current_project(), task)
     table = annotators_table(reports, if_empty="Nobody has labelled in this round.")
-    terminal.show([AnnotatorJson.of(each) for each in reports], table)
+    terminal.show(json_of_each(reports, without="round person"), table)

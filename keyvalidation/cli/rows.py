@@ -10,13 +10,8 @@ from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports import changes as reports
-from keyvalidation.reports.rows import (
-    RowListJson,
-    found_sentence,
-    rows_table,
-    story_blocks,
-    story_json,
-)
+from keyvalidation.reports.output import json_of, json_of_each
+from keyvalidation.reports.rows import found_sentence, rows_table, story_blocks, story_json
 from keyvalidation.rows import changes, editing
 from keyvalidation.rows.filters import ROW_STATES, ROW_VERDICTS, VOTES, RowFilter
 from keyvalidation.rows.finding import ORDERS, find_rows
@@ -56,7 +51,10 @@ def find(
         search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
     )
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
-    terminal.show(RowListJson.of(found), rows_table(found, wanted), found_sentence(found, wanted))
+    printed = json_of(
+        found, without="shows_held_out", rows=json_of_each(found.rows, without="input")
+    )
+    terminal.show(printed, rows_table(found, wanted), found_sentence(found, wanted))
 
 
 @row_commands.command()
@@ -113,14 +111,14 @@ def edit(
         )
     texts = dict(each.split("=", 1) for each in set_)
     edited = editing.edit_item(current_project(), task, item, texts, reason, keep_labels)
-    terminal.show(reports.EditedJson.of(edited), reports.edited_sentence(edited))
+    terminal.show(json_of(edited, without="is_redo"), reports.edited_sentence(edited))
 
 
 @row_commands.command("undo-edit")
 def undo_edit(task: TaskName, item: ItemId) -> None:
     """Undo an item's last edit, and bring back the labels that it set aside."""
     edited = editing.undo_edit(current_project(), task, item)
-    terminal.show(reports.EditedJson.of(edited), reports.edited_sentence(edited))
+    terminal.show(json_of(edited, without="is_redo"), reports.edited_sentence(edited))
 
 
 @row_commands.command("undo-decision")
@@ -146,7 +144,7 @@ def _add_change(action: changes.RowAction, help_text: str) -> None:
         changed = changes.change_rows(
             current_project(), task, action, items or RowFilter(imported=str(number)), reason
         )
-        terminal.show(reports.ChangedRowsJson.of(changed), reports.changed_rows_sentence(changed))
+        terminal.show(changed, reports.changed_rows_sentence(changed))
 
 
 _add_change("drop", "Leave rows out of the next version. Their labels stay.")
@@ -158,7 +156,7 @@ _add_change("review", "Send settled rows to the Review desk.")
 def drops_list(task: TaskName) -> None:
     """List the bulk drops that stand, each with its number."""
     drops = changes.bulk_drops(current_project(), task)
-    terminal.show(reports.drops_json(drops), reports.drops_table(drops))
+    terminal.show(reports.dated_json(drops), reports.drops_table(drops))
 
 
 @drop_commands.command("undo")

@@ -34,13 +34,7 @@ from keyvalidation.reports.scores.run_files import (
     write_replies,
 )
 from keyvalidation.reports.scores.runs import RunJson, run_warnings
-from keyvalidation.reports.sweeps import (
-    ForecastJson,
-    TrialJson,
-    forecast_text,
-    skipped_sentence,
-    trials_table,
-)
+from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, trials_table
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
 from keyvalidation.runs.plan import RunRequest, plan_run, plan_scoring
@@ -174,7 +168,7 @@ def run(
     plan = plan_run(found, responders, request)
     if dry_run:
         planned = forecast_run(project, plan)
-        terminal.show(ForecastJson.of(planned), forecast_text(planned))
+        terminal.show(planned, forecast_text(planned))
         return
     with watching() as watch:
         result = run_models(project, plan, watch)
@@ -241,5 +235,5 @@ def models_check(
 ) -> None:
     """Try each model once. By default, all of those in answerkey.toml."""
     trials = try_models(current_or_scratch(), names or [])
-    terminal.show([TrialJson.of(each) for each in trials], trials_table(trials))
+    terminal.show(trials, trials_table(trials))
     raise typer.Exit(0 if all(each.ok for each in trials) else 1)

@@ -17,6 +17,7 @@ from keyvalidation.labeling import label_changes
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects import imports, task_changes
 from keyvalidation.reports import changes as reports
+from keyvalidation.reports.output import json_of_each
 
 commands = Commands()
 import_commands = commands.group("imports", "List a task's imports, or undo one.")
@@ -31,8 +32,7 @@ def task_rename(old: Old, new: New) -> None:
     """Rename a task. Its versions, runs, ledger and history follow."""
     folder = task_changes.rename_task(current_project(), old, new)
     terminal.show(
-        reports.RenamedTaskJson(task=new, old=old, folder=folder),
-        reports.renamed_sentence(old, new, folder),
+        {"task": new, "old": old, "folder": folder}, reports.renamed_sentence(old, new, folder)
     )
 
 
@@ -61,9 +61,7 @@ def task_set(
     ) == task_changes.TaskSettings():
         raise UsageError("Give a setting to change, such as --annotators 3.")
     result = task_changes.configure_task(current_project(), task, wanted, dry_run)
-    terminal.show(
-        reports.ReconfiguredJson.of(result), reports.reconfigured_sentence(result, dry_run)
-    )
+    terminal.show(result, reports.reconfigured_sentence(result, dry_run))
 
 
 @task_commands.command("archive")
@@ -82,16 +80,14 @@ def task_delete(task: TaskName, yes: options.Yes = False) -> None:
     """Delete a task for good, with its items, labels, versions and runs."""
     result = task_changes.delete_task(current_project(), task, dry_run=not yes)
     options.require_yes(yes, reports.deleted_sentence(result, is_plan=True))
-    terminal.show(reports.DeletedTaskJson.of(result), reports.deleted_sentence(result))
+    terminal.show(result, reports.deleted_sentence(result))
 
 
 @import_commands.command("list")
 def imports_list(task: TaskName) -> None:
     """List a task's imports, each with its number."""
     found = imports.list_imports(current_project(), task)
-    terminal.show(
-        [reports.ListedImportJson.of(each) for each in found], reports.imports_table(found)
-    )
+    terminal.show(json_of_each(found, without="held"), reports.imports_table(found))
 
 
 @import_commands.command("undo")
@@ -101,7 +97,7 @@ def imports_undo(
     """Take an import's items out. Importing them again brings their labels back."""
     result = imports.undo_import(current_project(), task, number, dry_run=not yes)
     options.require_yes(yes, reports.undone_import_sentence(result, is_plan=True))
-    terminal.show(reports.UndoneImportJson.of(result), reports.undone_import_sentence(result))
+    terminal.show(result, reports.undone_import_sentence(result))
 
 
 @commands.command("undo")
@@ -113,7 +109,7 @@ def undo_act(
     """List a task's files, revisions and decisions in bulk, or undo the one with this number."""
     if number is None:
         found = undo.list_acts(current_project(), task)
-        terminal.show(reports.acts_json(found), reports.acts_table(found))
+        terminal.show(reports.dated_json(found), reports.acts_table(found))
     elif what := do_or_preview(
         task,
         dry_run,
@@ -124,7 +120,7 @@ def undo_act(
 
 
 def _show_change(change: label_changes.LabelChange) -> None:
-    terminal.show(reports.LabelChangeJson.of(change), reports.label_change_sentence(change))
+    terminal.show(change, reports.label_change_sentence(change))
 
 
 @label_commands.command("rename")

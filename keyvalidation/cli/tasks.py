@@ -25,10 +25,6 @@ from keyvalidation.labeling.rounds import RoundRows, open_round, start_round, ta
 from keyvalidation.labeling.tasks import add_task, markers_for, task_form
 from keyvalidation.questions import KINDS
 from keyvalidation.reports.labels.labeling import (
-    GuidelineJson,
-    RevisionJson,
-    RoundJson,
-    RoundStartJson,
     revision_plan,
     revision_sentence,
     round_sentence,
@@ -116,7 +112,7 @@ def task_form_(task: TaskName) -> None:
 def guideline_show(task: TaskName) -> None:
     """Print the current guideline."""
     view = current_guideline(current_project(), task)
-    terminal.show(GuidelineJson.of(view), view.text)
+    terminal.show(view, view.text)
 
 
 @guideline_commands.command("revise")
@@ -158,7 +154,7 @@ def guideline_revise(
                 "To change one label while the others stand, use `labels add` or `labels rename` instead."
             ]
         )
-    terminal.show(RevisionJson.of(made), revision_sentence(made), undo_hint(task, made.act))
+    terminal.show(made, revision_sentence(made), undo_hint(task, made.act))
 
 
 @round_commands.command("start")
@@ -172,7 +168,7 @@ def round_start(
 ) -> None:
     """End the current round and start the next."""
     started = start_round(current_project(), task, rows, size)
-    terminal.show(RoundStartJson.of(started), round_sentence(started))
+    terminal.show(started, round_sentence(started))
 
 
 @round_commands.command("open")
@@ -186,4 +182,4 @@ def round_open(task: TaskName) -> None:
 def round_list(task: TaskName) -> None:
     """List the rounds, with the agreement that each ended on."""
     rounds = task_rounds(current_project(), task)
-    terminal.show([RoundJson.of(each) for each in rounds], rounds_table(rounds))
+    terminal.show(rounds, rounds_table(rounds))

@@ -12,10 +12,8 @@ from keyvalidation.cli.output import terminal
 from keyvalidation.inference.worker import work
 from keyvalidation.projects import backups, forgetting
 from keyvalidation.reports.projects import (
-    CopyJson,
-    ForgottenJson,
-    HistoryJson,
     contents_of,
+    forgotten_json,
     forgotten_lines,
     history_table,
 )
@@ -30,7 +28,7 @@ AnyTask = Annotated[str | None, typer.Argument(metavar="[TASK]")]
 def backup(out: Annotated[Path, typer.Option(metavar="FILE", help="A zip file.")]) -> None:
     """Write the whole project to one verified file, while it is in use."""
     made = backups.back_up(current_project(), out)
-    terminal.show(CopyJson.of(made), f"Wrote and verified {out}: {contents_of(made)}.")
+    terminal.show(made, f"Wrote and verified {out}: {contents_of(made)}.")
 
 
 @commands.command()
@@ -41,7 +39,7 @@ def restore(
 ) -> None:
     """Make a project in a new folder from a backup, and verify it."""
     made = backups.restore(file, folder, database)
-    terminal.show(CopyJson.of(made), f"Restored and verified {contents_of(made)} in {made.path}.")
+    terminal.show(made, f"Restored and verified {contents_of(made)} in {made.path}.")
 
 
 @commands.command()
@@ -49,7 +47,7 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")]) -> None:
     """Move a project from SQLite to an empty PostgreSQL database."""
     made = backups.move_to_postgres(current_project(), url)
     terminal.show(
-        CopyJson.of(made),
+        made,
         f"Moved and verified {contents_of(made)}. Restart the app; answerkey.db can then be deleted.",
     )
 
@@ -75,7 +73,7 @@ def history(
 ) -> None:
     """Who labelled, resolved, waived, froze and opened what."""
     found = read_history(current_project(), task, action, who, limit)
-    terminal.show([HistoryJson.of(each) for each in found], history_table(found))
+    terminal.show(found, history_table(found))
 
 
 @commands.command()
@@ -98,4 +96,4 @@ def forget(
     """
     chosen = [*(ids or ()), *(forgetting.ids_in(reading.file(file)) if file else ())]
     result = forgetting.forget(current_project(), task, chosen, containing, dry_run)
-    terminal.show(ForgottenJson.of(result), *forgotten_lines(result, not dry_run))
+    terminal.show(forgotten_json(result), *forgotten_lines(result, not dry_run))

@@ -20,7 +20,6 @@ from keyvalidation.reports.blocks import Block, joined
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
 from keyvalidation.reports.keys.voting import (
     ResolvedJson,
-    SpotCheckJson,
     VoteJson,
     asking_again,
     further_models_sentence,
@@ -32,8 +31,7 @@ from keyvalidation.reports.keys.voting import (
     vote_warnings,
     voter_blocks,
 )
-from keyvalidation.reports.output import Output
-from keyvalidation.reports.sweeps import ForecastJson, forecast_text, skipped_sentence
+from keyvalidation.reports.sweeps import forecast_text, skipped_sentence
 from keyvalidation.reports.terminal_advice import held_out_advice, review_kept_advice
 from keyvalidation.store.project import Project
 from keyvalidation.validation.challenges import challenge_doubted, spot_check
@@ -178,12 +176,12 @@ def vote(
         raise UsageError("Name one TASK, or give --all. Recorded replies are for one task.")
     project = current_project()
     request, max_cost = flags.request(reading), flags.calls.max_cost
-    values: dict[str, Output] = {}
+    values: dict[str, object] = {}
     lines, incomplete = list[Block](), False
     for name in [task] if task else tasks_to_vote_on(project):
         lines.append(f"{name}:" if every else None)
         if flags.dry_run:
-            values[name] = ForecastJson.of(found := forecast_vote(project, name, request))
+            values[name] = found = forecast_vote(project, name, request)
             lines.append(forecast_text(found))
             continue
         result = hold_watched_vote(project, name, request, max_cost)
@@ -221,4 +219,4 @@ def spot_check_(
 ) -> None:
     """Estimate the wrong keys that the vote kept, from a review of a random few."""
     result = spot_check(current_project(), task, size, seed)
-    terminal.show(SpotCheckJson.of(result), spot_check_sentence(result))
+    terminal.show(result, spot_check_sentence(result))

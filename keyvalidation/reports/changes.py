@@ -12,97 +12,10 @@ from keyvalidation.projects.previews import ActPreview
 from keyvalidation.projects.shrinking import ShrunkSample
 from keyvalidation.projects.task_changes import DeletedTask, Reconfigured
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.rows.changes import BulkDrop, ChangedRows
 from keyvalidation.rows.editing import EditedItem
 from keyvalidation.wording import counted, listed, moment, quoted
-
-
-class LabelChangeJson(Output):
-    action: str
-    old: str | None
-    new: str | None
-    labels: list[str]
-    version: int
-    values: int
-
-
-class ListedImportJson(Output):
-    number: int
-    file: str
-    when: str
-    records: int
-    items: int
-    undone: bool
-
-
-class UndoneImportJson(Output):
-    number: int
-    file: str
-    items: int
-    rows: int
-    labels: int
-    kept: int
-
-
-class ListedActJson(Output):
-    number: int
-    kind: str
-    when: str
-    who: str | None
-    what: str
-
-
-class ShrunkJson(Output):
-    sampled: int
-    removed: int
-    kept_for_work: int
-    strata: dict[str, int]
-
-
-class RenamedTaskJson(Output):
-    task: str
-    old: str
-    folder: Path | None
-
-
-class ReconfiguredJson(Output):
-    task: str
-    changed: list[str]
-    accepted_before: int
-    accepted: int
-    waiting: int
-
-
-class DeletedTaskJson(Output):
-    task: str
-    items: int
-    labels: int
-    versions: int
-    runs: int
-    revoked: list[str]
-    folder: Path | None
-
-
-class ChangedRowsJson(Output):
-    action: str
-    rows: int
-    accepted: int
-    passed_over: int
-
-
-class BulkDropJson(Output):
-    number: int
-    when: str
-    reason: str
-    rows: int
-
-
-class EditedJson(Output):
-    item: str
-    fields: list[str]
-    labels_set_aside: int
-    labels_returned: int
 
 
 def label_change_sentence(change: LabelChange) -> str:
@@ -233,29 +146,25 @@ def act_sentence(act: ListedAct) -> str:
     return f"{act.what[0].upper()}{act.what[1:]} ({act.who or 'command line'}, {moment(act.when)[:10]})"
 
 
-def acts_json(acts: Iterable[ListedAct]) -> list[ListedActJson]:
-    return [ListedActJson.of(each, when=moment(each.when)) for each in acts]
+def dated_json(acts: Iterable[ListedAct | BulkDrop]) -> list[JsonObject]:
+    return [json_of(each, when=moment(each.when)) for each in acts]
 
 
 def acts_table(acts: Iterable[ListedAct]) -> TextTable:
     rows = [
-        [each.number, each.when, each.who or "command line", each.what] for each in acts_json(acts)
+        [each.number, moment(each.when), each.who or "command line", each.what] for each in acts
     ]
     return TextTable(["Number", "When", "Who", "What"], rows, if_empty="There is nothing to undo.")
 
 
-def drops_json(drops: Iterable[BulkDrop]) -> list[BulkDropJson]:
-    return [BulkDropJson.of(each, when=moment(each.when)) for each in drops]
-
-
 def drops_table(drops: Iterable[BulkDrop]) -> TextTable:
-    rows = [
-        [each.number, each.when, to_rows(each.rows, state="dropped", act=each.number), each.reason]
-        for each in drops_json(drops)
-    ]
-    return TextTable(
-        ["Number", "When", "Rows", "Reason"], rows, if_empty="No rows are dropped in bulk."
-    )
+    columns: Columns[BulkDrop] = {
+        "Number": lambda each: each.number,
+        "When": lambda each: moment(each.when),
+        "Rows": lambda each: to_rows(each.rows, state="dropped", act=each.number),
+        "Reason": lambda each: each.reason,
+    }
+    return table_of(drops, columns, if_empty="No rows are dropped in bulk.")
 
 
 def edited_sentence(edited: EditedItem) -> str:

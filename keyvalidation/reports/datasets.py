@@ -8,7 +8,7 @@ from keyvalidation.datasets.freeze import FreezeResult
 from keyvalidation.datasets.gates import Gate
 from keyvalidation.projects.new_version import NewVersion
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.tables import HeldoutUse
 from keyvalidation.tasks.ledger import described
@@ -42,73 +42,6 @@ class FreezeJson(Output):
     changed: bool
     gates: list[GateJson]
     labels_without_rows: list[str]
-
-
-class CarriedJson(Output):
-    model: str
-    simulated: bool
-    carried: int
-    to_ask: int
-
-
-class NewVersionJson(FreezeJson):
-    carried: list[CarriedJson]
-    warnings: list[str]
-
-
-class VerifiedJson(Output):
-    verified: bool
-    dev_only: bool
-    path: Path
-    task: str
-    digest: str
-    version: int
-    dev: int
-    heldout: int
-
-
-class RowJson(Output):
-    item: str
-    state: str
-    stratum: str
-    group: str
-    labels: str
-    text: str
-    weight: float
-    settled_key: str | None
-
-
-class RowChangeJson(Output):
-    id: str
-    split: str
-    fields: list[str]
-    old_key: str | None
-    new_key: str | None
-    reason: str | None
-
-
-class DiffJson(Output):
-    old: int
-    new: int
-    counts: dict[str, dict[str, int]]
-    rows: list[RowChangeJson]
-
-
-class ExportJson(Output):
-    path: Path
-    format: str
-    split: str
-    rows: int
-    files: list[str]
-    notes: list[str]
-
-
-class UseJson(Output):
-    when: str
-    who: str
-    what: str
-    version: int
-    reason: str | None
 
 
 def gate_fix(gate: Gate, surface: Surface) -> str | None:
@@ -195,11 +128,6 @@ def carried_sentence(version: NewVersion) -> str | None:
     return f"{said} Left to ask: {listed(left, 20) or 'nothing'}."
 
 
-def new_version_json(version: NewVersion) -> NewVersionJson:
-    gates, warnings = gates_json(version.made.gates), version_warnings(version)
-    return NewVersionJson.of(version.made, version, gates=gates, warnings=warnings)
-
-
 def diff_blocks(found: Diff) -> Iterator[Block]:
     rows = [
         [to_row(each.id), listed(each.fields), each.old_key, each.new_key, each.reason]
@@ -212,15 +140,19 @@ def diff_blocks(found: Diff) -> Iterator[Block]:
         yield f"And {len(rows) - _CHANGES_SHOWN:,} more, which the `diff` command's JSON lists."
 
 
-def uses_json(entries: Iterable[HeldoutUse]) -> list[UseJson]:
-    return [
-        UseJson.of(each, when=moment(each.created_at), what=described(each)) for each in entries
-    ]
+def use_json(use: HeldoutUse) -> JsonObject:
+    """Its fields are the ledger's columns, in their order."""
+    when, what = moment(use.created_at), described(use)
+    return {
+        "when": when,
+        "who": use.who,
+        "version": use.version,
+        "what": what,
+        "reason": use.reason,
+    }
 
 
 def ledger_table(entries: Iterable[HeldoutUse]) -> TextTable:
-    rows = [
-        [each.when, each.who, each.version, each.what, each.reason] for each in uses_json(entries)
-    ]
+    rows = [list(use_json(each).values()) for each in entries]
     header = ["When", "Who", "Version", "What", "Reason"]
     return TextTable(header, rows, if_empty="Nobody has used the held-out rows.")

@@ -5,7 +5,7 @@ from typing import Any
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.datasets import failed_gates, gates_json
-from keyvalidation.reports.projects import ForgottenJson, forgotten_lines
+from keyvalidation.reports.projects import forgotten_json, forgotten_lines
 
 _READING = "under “If the file cannot be read as it is” on the Import or Check keys page"
 _LAYOUT = "under “If the table is laid out otherwise”"
@@ -190,5 +190,5 @@ def error_json(error: AnswerkeyError) -> dict[str, Any]:
     if "gates" in facts:
         facts["gates"] = gates_json(facts["gates"])
     if "forgotten" in facts:
-        facts["forgotten"] = ForgottenJson.of(facts["forgotten"])
+        facts["forgotten"] = forgotten_json(facts["forgotten"])
     return {"error": explain(error, Surface.TERMINAL), "code": error.code, **facts}

@@ -1,7 +1,6 @@
 """A task's status, the history, backups and erasure."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keyvalidation.datasets.counts import COUNT_NAMES
@@ -9,7 +8,7 @@ from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.projects.drift import Drift
 from keyvalidation.projects.status import Status
 from keyvalidation.reports.blocks import TextTable, joined, to_rows
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, Output, json_of
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.history import HistoryEntry
 from keyvalidation.wording import counted, listed
@@ -62,23 +61,6 @@ class StepJson(Output):
     command: str
 
 
-class StratumDriftJson(Output):
-    stratum: str
-    frozen: float
-    since: float
-    now: float
-    rows: int
-    finding: str | None
-
-
-class DriftJson(Output):
-    version: int
-    traffic_since: int
-    new: list[str]
-    thin: list[str]
-    strata: list[StratumDriftJson]
-
-
 class StatusJson(Output):
     task: str
     kind: str
@@ -99,31 +81,14 @@ class StatusJson(Output):
     disputed_findings: dict[str, int]
     version: int | None
     late_labels: list[str]
-    drift: DriftJson | None
+    drift: Drift | None
     archived: bool
     changed_since_freeze: bool
     next: StepJson
 
 
-class HistoryJson(Output):
-    when: str
-    who: str
-    action: str
-    what: str
-    task: str | None
-
-
-class CopyJson(Output):
-    path: Path
-    tables: dict[str, int]
-
-
-class ForgottenJson(Output):
-    items: dict[str, list[str]]
-    labels: int
-    replies: int
-    versions: list[str]
-    other_tasks: list[str]
+def forgotten_json(result: "Forgotten") -> JsonObject:
+    return json_of(result, without="set_aside")
 
 
 _STAGES = {

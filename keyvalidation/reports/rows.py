@@ -13,8 +13,8 @@ from keyvalidation.reports.blocks import (
     to_row,
     to_rows,
 )
-from keyvalidation.reports.output import Output
-from keyvalidation.reports.scores.audit import ReplayJson
+from keyvalidation.reports.output import JsonObject, json_of, json_of_each
+from keyvalidation.reports.scores.audit import replies_json
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import MatchedRow, RowList
 from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowStory
@@ -55,84 +55,29 @@ _CAUSES: dict[str, str] = {
 }
 
 
-class MatchedRowJson(Output):
-    item: str
-    state: str
-    stratum: str | None
-    split: str | None
-    key: str | None
-    labels: list[tuple[str, str]]
-    traffic: int
-    text: str
-    replies: list[tuple[str, str, str | None]]
-
-
-class RowListJson(Output):
-    rows: list[MatchedRowJson]
-    total: int
-    total_is_exact: bool
-    held_out: int
-
-
-class RecordedLabelJson(Output):
-    who: str
-    round: int
-    answers: dict[str, str]
-    note: str
-    source: str
-    stands: bool
-
-
-class MadeDecisionJson(Output):
-    who: str | None
-    question: str
-    value: str | None
-    method: str
-    reason: str
-    undone: bool
-
-
-class MadeEditJson(Output):
-    who: str
-    reason: str
-    before: dict[str, Any]
-    labels_set_aside: int | None
-
-
-class RowBallotJson(Output):
-    voter: str
-    verdict: str
-    answer: str | None
-    reply: str
-
-
-class RowInVersionJson(Output):
-    version: int
-    split: str
-    key: str
-    replies: list[ReplayJson]
-
-
-class StoryJson(Output):
-    item: str
-    state: str
-    content: dict[str, Any]
-    meta: dict[str, Any]
-    key: str | None
-    imported_key: str | None
-    check: dict[str, Any] | None
-    findings: dict[str, str]
-    labels: list[RecordedLabelJson]
-    decisions: list[MadeDecisionJson]
-    edits: list[MadeEditJson]
-    ballots: list[RowBallotJson]
-    versions: list[RowInVersionJson]
-
-
-def story_json(story: RowStory) -> StoryJson:
-    return StoryJson.of(
-        story, ballots=[RowBallotJson.of(each, voter=each.voter.shown) for each in story.ballots]
-    )
+def story_json(story: RowStory) -> JsonObject:
+    told = ("item", "state", "content", "meta", "key", "imported_key", "check", "findings")
+    ballots = [
+        {
+            "voter": each.voter.shown,
+            "verdict": each.verdict,
+            "answer": each.answer,
+            "reply": each.reply,
+        }
+        for each in story.ballots
+    ]
+    versions = [
+        json_of(each, without="prompt basis", replies=replies_json(each.replies))
+        for each in story.versions
+    ]
+    return {
+        **{name: getattr(story, name) for name in told},
+        "labels": json_of_each(story.labels, without="when"),
+        "decisions": json_of_each(story.decisions, without="when"),
+        "edits": json_of_each(story.edits, without="when"),
+        "ballots": ballots,
+        "versions": versions,
+    }
 
 
 def found_sentence(found: RowList, wanted: RowFilter) -> str:

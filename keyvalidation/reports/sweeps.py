@@ -2,33 +2,15 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from keyvalidation.inference.budget import Forecast
 from keyvalidation.inference.sweep import Progress
 from keyvalidation.inference.trial import Trial
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.output import Output
 from keyvalidation.wording import counted, dollars, listed
 
 NOTHING_TO_JUDGE = "The judge had nothing to judge: no reply is undecided, and no row has a rubric."
-
-
-class ForecastJson(Output):
-    calls: int
-    stored: int
-    judge_calls: int
-    cost: float | None
-    prompt: list[dict[str, Any]] | None
-
-
-class TrialJson(Output):
-    model: str
-    detail: str
-    ok: bool
-    seconds: float | None
-    cost: float | None
 
 
 def forecast_text(found: Forecast) -> str:

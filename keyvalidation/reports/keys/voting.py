@@ -14,7 +14,7 @@ from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.tables import Cause
 from keyvalidation.validation.challenges import SpotCheck
 from keyvalidation.validation.vote import VoteResult
-from keyvalidation.validation.voter_agreement import VoterAgreement
+from keyvalidation.validation.voter_agreement import VoterAgreement, VoterScore
 from keyvalidation.wording import counted, dollars, listed
 
 _WHY_DISPUTED = {
@@ -29,14 +29,6 @@ _WHY_DISPUTED = {
 }
 
 
-class VoterJson(Output):
-    voter: str
-    rows: int
-    unreadable: int
-    undecided: int
-    agreement: Estimate
-
-
 class VoteJson(Output):
     kept: int
     contested: int
@@ -49,7 +41,7 @@ class VoteJson(Output):
     review: list[str]
     doubted: list[str]
     warnings: list[str]
-    voters: list[VoterJson]
+    voters: list[VoterScore]
     fleiss: Estimate
 
 
@@ -58,12 +50,6 @@ class ResolvedJson(Output):
     dropped: int
     remaining: int
     warning: str | None
-
-
-class SpotCheckJson(Output):
-    reviewed: int
-    waiting: int
-    wrong_keys: Estimate
 
 
 def vote_sentence(result: VoteResult) -> str:

@@ -3,9 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from keyvalidation.datasets.gates import agreement_finding
-from keyvalidation.labeling.agreement.detail import AgreementDetail, ConfusionCell, ConfusionMatrix
+from keyvalidation.labeling.agreement.detail import (
+    AgreementDetail,
+    ConfusionCell,
+    ConfusionMatrix,
+    DifferentAnswers,
+    PartialAgreement,
+)
 from keyvalidation.labeling.agreement.forms import QuestionAgreement
-from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport
+from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, WrittenAgreement
 from keyvalidation.labeling.tables.layouts import TableReading
 from keyvalidation.reports.blocks import (
     Block,
@@ -37,41 +43,9 @@ _MATCHES: dict[str, str] = {
 }
 
 
-class PairJson(Output):
-    a: str
-    b: str
-    items: int
-    percent: Estimate
-    kappa: Estimate
-    linear: Estimate | None
-    quadratic: Estimate | None
-
-
-class PartJson(Output):
-    label: str
-    items: int
-    percent: Estimate
-    alpha: Estimate
-    percent_of_all: Estimate | None
-
-
 class MatrixJson(Output):
     labels: list[str]
     items: list[list[int]]
-
-
-class WrittenJson(Output):
-    as_typed: Estimate
-    same: int
-    both: int
-    unmatched: int
-    reviews: int
-
-
-class DifferenceJson(Output):
-    item: str
-    answers: list[str]
-    match: str | None
 
 
 class AgreementJson(Output):
@@ -84,35 +58,23 @@ class AgreementJson(Output):
     fleiss: Estimate
     ac1: Estimate
     alpha: Estimate
-    cohen: list[PairJson]
+    cohen: list[PairAgreement]
     commonest: str | None
     commonest_share: float
     effective_items: float
     gate: float
     confusion: MatrixJson
-    parts: list[PartJson]
-    strata: list[PartJson]
-    rounds: list[PartJson]
+    parts: list[PartialAgreement]
+    strata: list[PartialAgreement]
+    rounds: list[PartialAgreement]
     passes: bool | None
     more_items: int | None
     round: int | None
-    written: WrittenJson | None
-    differences: list[DifferenceJson]
+    written: WrittenAgreement | None
+    differences: list[DifferentAnswers]
     questions: list[QuestionAgreementJson]
     reading: str | None
     warnings: list[str]
-
-
-class ExampleJson(Output):
-    item: str
-    excerpt: str
-    notes: list[str]
-
-
-class CellJson(Output):
-    rows: list[ExampleJson]
-    total: int
-    held_out: int
 
 
 def agreement_json(

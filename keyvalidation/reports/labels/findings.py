@@ -20,75 +20,20 @@ from keyvalidation.reports.blocks import (
     to_rows,
 )
 from keyvalidation.reports.labels.origins import labels_not_by_people
-from keyvalidation.reports.output import Output
-from keyvalidation.stats.estimate import Estimate
+from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.wording import counted, quoted
 
 _NOTABLE_SHARE = 0.02
 _EXAMPLES = 5
 
 
-class PartialRateJson(Output):
-    name: str
-    reviewed: int
-    rows: float
-    rate: Estimate
-
-
-class AnswerRateJson(Output):
-    answer: str
-    rows: float
-    rate: Estimate
-    where_asked: Estimate | None
-    strata: list[PartialRateJson]
-    periods: list[PartialRateJson]
-
-
-class QuestionFindingsJson(Output):
-    question: str
-    reviewed: int
-    disputed: int
-    earlier: int
-    unseen_traffic: float
-    answers: list[AnswerRateJson]
-
-
-class FindingsJson(Output):
-    task: str
-    time_column: str | None
-    questions: list[QuestionFindingsJson]
-    notes: list[str]
-
-
-class FoundRowJson(Output):
-    item: str
-    stratum: str
-    input: str
-    response: str
-    answers: str
-    is_disputed: bool
-
-
-class FoundRowsJson(Output):
-    rows: list[FoundRowJson]
-    total: int
-    held_out: int
-
-
-class NoteJson(Output):
-    item: str
-    question: str
-    text: str
-
-
-class NoteGroupJson(Output):
-    terms: list[str]
-    notes: list[NoteJson]
-
-
-class NotesJson(Output):
-    groups: list[NoteGroupJson]
-    alone: list[NoteJson]
+def findings_json(found: TaskFindings) -> JsonObject:
+    questions = [
+        json_of(each, without="ask", answers=json_of_each(each.answers, without="giving"))
+        for each in found.questions
+    ]
+    notes = list(findings_notes(found))
+    return json_of(found, without="sampled undated sources", questions=questions, notes=notes)
 
 
 def findings_notes(found: TaskFindings) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from keyvalidation.datasets.gates import question_finding
-from keyvalidation.labeling.agreement.forms import OVERLAP_GATE, QuestionAgreement
+from keyvalidation.labeling.agreement.forms import QuestionAgreement
 from keyvalidation.labeling.known_answers import ExerciseResults, KnownAnswers
 from keyvalidation.reports.blocks import Block, TextTable, to_row
 from keyvalidation.reports.output import Output
@@ -24,54 +24,14 @@ class QuestionAgreementJson(Output):
     sentence: str
 
 
-class HighlightAgreementJson(QuestionAgreementJson):
-    gate: float
-
-
-class KnownAnswersJson(Output):
-    item: str
-    purpose: str
-    answers: dict[str, str]
-    why: str
-    is_current: bool
-
-
-class ExerciseResultsJson(Output):
-    name: str
-    practised: int
-    practice_right: int
-    checked: int
-    checks_right: int
-    missed: list[str]
-
-
-class ExercisesJson(Output):
-    items: list[KnownAnswersJson]
-    people: list[ExerciseResultsJson]
-
-
 def question_json(found: QuestionAgreement) -> QuestionAgreementJson:
+    said = {"question": found.question.name, "sentence": question_finding(found)}
     if overlap := found.overlap:
-        items, percent, alpha = overlap.items, overlap.raw, overlap.corrected
-    else:
-        assert found.report
-        items, percent, alpha = (
-            found.report.figures.items,
-            found.report.figures.percent,
-            found.report.figures.alpha,
+        return QuestionAgreementJson.of(
+            found, overlap, percent=overlap.raw, alpha=overlap.corrected, **said
         )
-    return QuestionAgreementJson.of(
-        found,
-        question=found.question.name,
-        items=items,
-        percent=percent,
-        alpha=alpha,
-        sentence=question_finding(found),
-    )
-
-
-def highlight_json(found: QuestionAgreement) -> HighlightAgreementJson:
-    return HighlightAgreementJson.of(question_json(found), gate=OVERLAP_GATE)
+    assert found.report
+    return QuestionAgreementJson.of(found, found.report.figures, **said)
 
 
 def questions_table(found: Sequence[QuestionAgreement]) -> TextTable:

@@ -1,17 +1,13 @@
 """The audit of the scorer and the keys, and the raw replies behind it."""
 
-from collections.abc import Iterator
-from typing import Annotated
-
-from pydantic import AfterValidator
+from collections.abc import Iterable, Iterator
 
 from keyvalidation.analysis.audit import Audit, ModelAudit
 from keyvalidation.analysis.deciding.scorer_review import ScorerErrors
 from keyvalidation.analysis.replay import ReplayedReply
 from keyvalidation.checks.lenient import Suspicion
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_row, to_rows
-from keyvalidation.reports.output import Output
-from keyvalidation.stats.estimate import Estimate
+from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.wording import counted, listed, marked
 
 _SUSPICIONS: dict[str, str] = {
@@ -22,83 +18,22 @@ _SUSPICIONS: dict[str, str] = {
     Suspicion.AMONG_OTHERS: "its answer holds the key among other things",
     Suspicion.LAST_VALUE: "its last number or letter is the key",
 }
-_Worded = Annotated[str, AfterValidator(_SUSPICIONS.__getitem__)]
 
 
-class SuspectReplyJson(Output):
-    id: str
-    model: str
-    verdict: str
-    simulated: bool
-    why: _Worded
+def audit_json(found: Audit) -> JsonObject:
+    return json_of(
+        found,
+        without="version",
+        suspect_replies=[
+            json_of(each, why=_SUSPICIONS[each.why]) for each in found.suspect_replies
+        ],
+        models=[json_of(each, without="complete", accuracy=each.accuracy) for each in found.models],
+        sentence=audit_sentence(found),
+    )
 
 
-class SuspectKeyJson(Output):
-    id: str
-    answer: str
-    against: int
-    with_key: int
-    ratio: float
-
-
-class ModelAuditJson(Output):
-    model: str
-    simulated: bool
-    accuracy: float | None
-    score: Estimate
-    lenient: float | None
-    ceiling: float
-    suspects: int
-    best_rank: int
-    worst_rank: int
-    unreadable: Estimate
-    cut_off: Estimate
-
-
-class FamilyAuditJson(Output):
-    family: str
-    unreadable: Estimate
-    cut_off: Estimate
-
-
-class ScorerErrorsJson(Output):
-    labelled: int
-    false_credit: Estimate
-    false_zero: Estimate
-
-
-class AuditJson(Output):
-    suspect_replies: list[SuspectReplyJson]
-    suspect_keys: list[str]
-    key_evidence: list[SuspectKeyJson]
-    reviewed_keys: list[str]
-    keys: dict[str, str]
-    models: list[ModelAuditJson]
-    families: list[FamilyAuditJson]
-    order_could_change: bool
-    undecided: int
-    sentence: str
-    scorer_errors: ScorerErrorsJson | None
-    sent_to_review: int
-    to_label: int
-
-
-class ReplayJson(Output):
-    id: str
-    model: str
-    stratum: str
-    input: str
-    key: str
-    expected: str
-    undecided: bool
-    fields: dict[str, bool] | None
-    verdict: str
-    reason: str
-    reply: str
-    simulated: bool
-    answer: str | None
-    suspicion: _Worded | None
-    span: tuple[int, int] | None
+def replies_json(replies: Iterable[ReplayedReply]) -> list[JsonObject]:
+    return [json_of(each, suspicion=_SUSPICIONS.get(each.suspicion or "")) for each in replies]
 
 
 def audit_sentence(found: Audit) -> str:

@@ -2,6 +2,7 @@
 
 from keyvalidation.analysis.board import Board, Confirmation, FindingCut
 from keyvalidation.analysis.entries import GATE_PASS
+from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board_metrics import EntryJson, entry_json, metrics_table
@@ -14,28 +15,6 @@ from keyvalidation.wording import counted, listed, quoted
 
 _MOST_FIELDS = 50
 _NOTABLE_SHARE = 0.02
-
-
-class ConfirmationJson(Output):
-    model: str
-    dev: Estimate
-    heldout: Estimate
-    drop: Estimate
-    significant: bool
-    unsettled: bool
-
-
-class JudgeAgreementJson(Output):
-    replies: int
-    rate: Estimate
-
-
-class FindingCutJson(Output):
-    question: str
-    answer: str
-    rows: int
-    accuracy: dict[str, Estimate]
-    undecided: dict[str, int]
 
 
 class BoardJson(Output):
@@ -51,10 +30,10 @@ class BoardJson(Output):
     baseline: Estimate
     baseline_answer: str | None
     notes: list[str]
-    confirmation: list[ConfirmationJson]
-    findings: list[FindingCutJson]
+    confirmation: list[Confirmation]
+    findings: list[FindingCut]
     judged_by: str | None
-    judge_agreement: JudgeAgreementJson
+    judge_agreement: JudgeAgreement
 
 
 def board_json(board: Board) -> BoardJson:

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.entries import BoardEntry
+from keyvalidation.analysis.label_scores import LabelScore
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.label_scores import rows_of
@@ -48,13 +49,6 @@ def _weights_matter(board: Board) -> bool:
     )
 
 
-class LabelScoreJson(Output):
-    precision: Estimate
-    recall: Estimate
-    f1: Estimate
-    support: int
-
-
 class EntryJson(Output):
     """A run's metrics. A field that has no `Metric` is the entry's attribute, and only in the JSON."""
 
@@ -92,7 +86,7 @@ class EntryJson(Output):
     corrected: Annotated[Estimate, Metric()]
     fields: dict[str, Estimate]
     macro_f1: Annotated[Estimate | None, Metric("Macro F1", when="any")]
-    labels: dict[str, LabelScoreJson]
+    labels: dict[str, LabelScore]
     confusion: dict[str, dict[str, int]]
     mean_over_strata: Annotated[
         Estimate, Metric("Mean over strata", "other measures", when=_has_strata)

@@ -43,14 +43,6 @@ class CompareJson(ComparisonJson):
     notes: list[str]
 
 
-class PowerJson(Output):
-    design: str
-    sentence: str
-    rows: int
-    difference: float | None
-    discordance: float | None
-
-
 def compare_json(result: Comparisons) -> CompareJson:
     first = result.comparisons[0]
     return CompareJson.of(

@@ -6,9 +6,7 @@ from keyvalidation.contamination.findings import FEWEST_ROWS, ContaminationResul
 from keyvalidation.contamination.probing import ProbeResult
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import Block, TextTable, to_row
-from keyvalidation.reports.output import Output
 from keyvalidation.reports.sweeps import sweep_warnings
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed
 
 LIMITS = (
@@ -17,36 +15,6 @@ LIMITS = (
 )
 
 _SHOWN = 30
-
-
-class FlagJson(Output):
-    id: str
-    split: str
-    why: str
-    passage: str | None
-
-
-class FindingJson(Output):
-    test: str
-    subject: str
-    sentence: str
-    rows: int
-    flagged: bool
-    complete: bool
-    flags: list[FlagJson]
-    leads: list[FlagJson]
-    effect: Estimate | None
-    p: float | None
-
-
-class ContaminationJson(Output):
-    findings: list[FindingJson]
-    flagged: list[str]
-    flagged_heldout: int
-    heldout_tested: bool
-    sentence: str
-    left_out: int
-    limits: str
 
 
 def _result(finding: Finding) -> str:

@@ -1,36 +1,10 @@
 """Deciding replies, by file or by a judge."""
 
-from pathlib import Path
-
 from keyvalidation.analysis.deciding.files import DecisionsRead
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.output import Output
-from keyvalidation.reports.scores.board import BoardJson
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE
 from keyvalidation.runs.judged_runs import JudgedAnswers
 from keyvalidation.wording import counted, dollars, listed
-
-
-class ToDecideJson(Output):
-    path: Path
-    replies: int
-
-
-class DecidedJson(BoardJson):
-    decided: int
-    changed: int
-    unchanged: int
-    blank: int
-    stale: int
-    tied: list[str]
-    warnings: list[str]
-
-
-class JudgedJson(BoardJson):
-    answers: int
-    calls: int
-    spent: float
-    warnings: list[str]
 
 
 def to_decide_sentence(lines: int, name: object) -> str:

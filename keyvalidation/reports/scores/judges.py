@@ -11,63 +11,18 @@ from keyvalidation.judges.rates import ModelRate
 from keyvalidation.judges.scorecards import VERDICT_STATES, Disagreement, Scorecard
 from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_row
 from keyvalidation.reports.labels.origins import labels_not_by_people
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, dollars, listed, shorten
 
 
-class DisagreementJson(Output):
-    item: str
-    judge: str
-    people: str
-
-
-class ScorecardJson(Output):
-    judge: str
-    family: str | None
-    simulated: bool
-    consistent: int
-    flipped: int
-    uncontrolled: int
-    unreadable: int
-    failed: int
-    compared: int
-    agreed: int
-    first_slot_chosen: int
-    choices: int
-    agreement: Estimate
-    alpha: Estimate
-    cost_per_item: Estimate
-    consistency: Estimate | None
-    first_slot: Estimate | None
-    prefers_longer: Estimate | None
-    leans: dict[str, Estimate]
-    flags: list[str]
-    cost: float | None
-    differs: list[DisagreementJson]
-
-
-class RateJson(Output):
-    model: str
-    items: int
-    labelled: int
-    judged: Estimate
-    people: Estimate
-    corrected: Estimate
-    length_controlled: Estimate | None
-    labels_saved: int | None
-
-
-class JudgesJson(Output):
-    task: str
-    paired: bool
-    judges: list[ScorecardJson]
-    annotators: Estimate
-    annotators_alpha: Estimate
-    people_prefer_longer: Estimate | None
-    rates: list[RateJson]
-    notes: list[str]
+def judges_json(found: JudgeAssessment) -> JsonObject:
+    cards, notes = (
+        json_of_each(found.judges, without="caution max_length"),
+        list(judge_notes(found)),
+    )
+    return json_of(found, without="sources unlabelled_strata held_out", judges=cards, notes=notes)
 
 
 def judge_blocks(found: JudgeAssessment) -> list[Block]:

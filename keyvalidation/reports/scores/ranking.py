@@ -5,42 +5,16 @@ from collections.abc import Iterator
 from keyvalidation.analysis.ranking import RankedModel, Ranking
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
 from keyvalidation.reports.labels.origins import labels_not_by_people
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.scores.judges import held_out_notes
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed
 
 
-class RankedModelJson(Output):
-    model: str
-    strength: Estimate
-    set: int
-    wins: int
-    ties: int
-    losses: int
-    rating: Estimate | None
-
-
-class HeadToHeadJson(Output):
-    model: str
-    against: str
-    wins: int
-    ties: int
-    losses: int
-
-
-class RankingJson(Output):
-    models: list[RankedModelJson]
-    matrix: list[HeadToHeadJson]
-    comparisons: int
-    missing: int
-    length_effect: Estimate | None
-    sentence: str
-    notes: list[str]
-
-
-def ranking_json(ranking: Ranking) -> RankingJson:
-    return RankingJson.of(ranking, sentence=_sentence(ranking), notes=list(_notes(ranking)))
+def ranking_json(ranking: Ranking) -> JsonObject:
+    printed = json_of(
+        ranking, without="lead is_shrunk unnamed judged artificial_labels", missing=ranking.missing
+    )
+    return printed | {"sentence": _sentence(ranking), "notes": list(_notes(ranking))}
 
 
 def ranking_blocks(ranking: Ranking) -> list[Block]:

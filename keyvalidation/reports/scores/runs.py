@@ -1,12 +1,10 @@
 """What a run, or scoring again, came to."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from keyvalidation.inference.responders import of_unknown_family
 from keyvalidation.reports.blocks import Surface, TextTable, to_row
 from keyvalidation.reports.errors import explain
-from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board import BoardJson
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
 from keyvalidation.runs.attempts import Attempt
@@ -23,45 +21,6 @@ class RunJson(BoardJson):
     spent: float
     warnings: list[str]
     complete: bool
-
-
-class MoveJson(Output):
-    id: str
-    model: str
-    before: str
-    after: str
-    cause: str
-    simulated: bool
-
-
-class RescoreJson(BoardJson):
-    moved: list[MoveJson]
-
-
-class AttemptJson(Output):
-    attempt: int
-    model: str
-    simulated: bool
-    started: str
-    answered: int
-    asked: int
-    correct: int
-    standing: bool
-    quick_try: bool
-    prompt: dict[str, Any] | None
-
-
-class CheckedJson(Output):
-    id: str
-    verdict: str
-    reason: str
-    answer: str | None
-    expected: str | None
-    span: tuple[int, int] | None
-    grade: float | None
-    as_expected: bool | None
-    undecided: bool
-    fields: dict[str, bool] | None
 
 
 def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:

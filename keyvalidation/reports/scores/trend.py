@@ -4,49 +4,15 @@ from collections.abc import Callable
 
 from keyvalidation.analysis.trend import Trend, TrendRun, TrendStep
 from keyvalidation.reports.blocks import Block, Columns, Link, TextTable, joined, table_of, to_rows
-from keyvalidation.reports.output import Output
+from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
-from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, dollars, listed, minute, p_value, quoted
 
 
-class TrendStepJson(Output):
-    attempt: int
-    model: str
-    version: int
-    difference: Estimate
-    p: float
-    significant: bool
-    unsettled: bool
-    worse: int
-    better: int
-    open_rows: int
-    keys_changed: int
-    lost_labels: list[str]
-
-
-class TrendRunJson(Output):
-    attempt: int
-    model: str
-    simulated: bool
-    version: int
-    date: str
-    replies_from: str | None
-    carried: bool
-    accuracy: Estimate
-    undecided: int
-    cost: float | None
-    seconds: float | None
-    step: TrendStepJson | None
-
-
-class TrendJson(Output):
-    task: str
-    rows: int
-    versions: list[int]
-    runs: list[TrendRunJson]
-    left_out: list[str]
-    sentence: str
+def trend_json(trend: Trend) -> JsonObject:
+    unprinted = "is_same_model is_drop may_be_drop"
+    runs = [json_of(each, step=each.step and json_of(each.step, unprinted)) for each in trend.runs]
+    return json_of(trend, runs=runs, sentence=trend_sentence(trend))
 
 
 def latest_regression(trend: Trend) -> TrendRun | None:
