@@ -11,7 +11,7 @@ from keyvalidation.analysis import replay as replaying
 from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError, asked
+from keyvalidation.cli.base import Commands, Flag, UsageError, asked
 from keyvalidation.cli.deciding import DecideFlags, ask_judges, take_decisions, write_open_replies
 from keyvalidation.cli.options import (
     DatasetName,
@@ -53,8 +53,7 @@ _SHOWN = 10
 def check(
     file: options.File,
     fail_if_unexpected: Annotated[
-        bool,
-        typer.Option("--fail-if-unexpected", help="Exit 1 if a verdict differs from `expected`."),
+        bool, Flag("Exit 1 if a verdict differs from `expected`.")
     ] = False,
     encoding: options.Encoding = None,
 ) -> None:
@@ -84,20 +83,15 @@ def check(
 class _ReviewFlags:
     """What people should look at again: keys, or the scorer."""
 
-    review: Annotated[
-        int, typer.Option(min=0, metavar="N", help="Send the N most suspect keys to review.")
-    ] = 0
+    review: Annotated[int, Flag("Send the N most suspect keys to review.", "N", min=0)] = 0
     to_task: Annotated[
-        str | None,
-        typer.Option(metavar="TASK", help="Make a task in which people check the scorer."),
+        str | None, Flag("Make a task in which people check the scorer.", "TASK")
     ] = None
     sample: Annotated[
-        int,
-        typer.Option(min=1, help="Its replies of each sort: suspect, other zeros and credited."),
+        int, Flag("Its replies of each sort: suspect, other zeros and credited.", min=1)
     ] = 30
     from_task: Annotated[
-        str | None,
-        typer.Option(metavar="TASK", help="Give the scorer's error rates from such a task."),
+        str | None, Flag("Give the scorer's error rates from such a task.", "TASK")
     ] = None
 
 
@@ -107,16 +101,12 @@ def audit(
     *,
     doubts: _ReviewFlags,
     to_decide: DecideFlags,
-    decisions: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Read decisions: id, model, correct.")
-    ] = None,
+    decisions: Annotated[Path | None, Flag("Read decisions: id, model, correct.", "FILE")] = None,
     decided_by: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="They are this judge's verdicts, not people's."),
+        str | None, Flag("They are this judge's verdicts, not people's.", "MODEL")
     ] = None,
     judge: Annotated[
-        list[str] | None,
-        typer.Option(metavar="MODEL", help="Ask a judge about the undecided replies. Repeats."),
+        list[str] | None, Flag("Ask a judge about the undecided replies. Repeats.", "MODEL")
     ] = None,
     max_cost: options.MaxCost = None,
     waive: options.WaiveFamily = None,
@@ -172,13 +162,11 @@ def audit(
 @commands.command()
 def replay(
     dataset: DatasetName,
-    model: Annotated[str | None, typer.Option(help="Only this model's replies.")] = None,
-    stratum: Annotated[str | None, typer.Option(help="Only this stratum's rows.")] = None,
-    verdict: Annotated[
-        str | None, typer.Option(help=f"One of {listed(replaying.VERDICTS)}.")
-    ] = None,
-    row: Annotated[str | None, typer.Option("--id", help="Only this row.")] = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many replies.")] = 20,
+    model: Annotated[str | None, Flag("Only this model's replies.")] = None,
+    stratum: Annotated[str | None, Flag("Only this stratum's rows.")] = None,
+    verdict: Annotated[str | None, Flag(f"One of {listed(replaying.VERDICTS)}.")] = None,
+    row: Annotated[str | None, Flag("Only this row.", name="--id")] = None,
+    limit: Annotated[int, Flag("At most this many replies.", min=1, max=10**9)] = 20,
 ) -> None:
     """Show raw replies, with the answer that was read marked."""
     found = named_dataset(dataset)
@@ -197,8 +185,7 @@ def _replayed(each: replaying.ReplayedReply) -> str:
 def rescore(
     dataset: DatasetName,
     earlier: Annotated[
-        str | None,
-        typer.Option("--from", metavar="DATASET", help="By default, the versions before."),
+        str | None, Flag("By default, the versions before.", "DATASET", name="--from")
     ] = None,
 ) -> None:
     """Score stored replies again without a call, and show what moved and why."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args
 
 import typer
 
+from keyvalidation.cli.index import COMMANDS
 from keyvalidation.errors import AnswerkeyError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -39,6 +40,19 @@ Json = Annotated[
 _JSON = Parameter("_json", Parameter.KEYWORD_ONLY, default=False, annotation=Json)
 
 
+class Flag:
+    """Marks a parameter as an option, named after it unless `name` says otherwise.
+
+    One of type bool is a switch, with no --no- form. `limits` are Typer's `min` and `max`.
+    """
+
+    def __init__(
+        self, help_text: str, metavar: str | None = None, *, name: str = "", **limits: int
+    ) -> None:
+        self.name = name
+        self.settings: dict[str, Any] = {"help": help_text, "metavar": metavar, **limits}
+
+
 class Commands(typer.Typer):
     """A group of commands, each of which takes --json.
 
@@ -56,8 +70,9 @@ class Commands(typer.Typer):
             context_settings={"help_option_names": ["-h", "--help"]},
         )
 
-    def group(self, name: str, help_text: str) -> "Commands":
-        self.add_typer(inner := Commands(help_text), name=name)
+    def group(self, name: str) -> "Commands":
+        summary = next(own[name] for own in COMMANDS.values() if name in own)
+        self.add_typer(inner := Commands(summary), name=name)
         return inner
 
     def command(
@@ -82,7 +97,15 @@ def _flat_parameters(target: Any) -> Iterator[Parameter]:
         if is_dataclass(each.annotation):
             yield from _flat_parameters(each.annotation)
         else:
-            yield each.replace(kind=Parameter.KEYWORD_ONLY)
+            yield each.replace(kind=Parameter.KEYWORD_ONLY, annotation=_for_typer(each))
+
+
+def _for_typer(parameter: Parameter) -> Any:
+    match get_args(parameter.annotation):
+        case (kind, Flag() as flag):
+            name = flag.name or f"--{parameter.name.strip('_').replace('_', '-')}"
+            return Annotated[kind, typer.Option(name, **flag.settings)]
+    return parameter.annotation
 
 
 def _call_with(target: Any, given: dict[str, Any]) -> Any:

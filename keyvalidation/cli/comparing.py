@@ -10,7 +10,7 @@ from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import find_cut, read_board
 from keyvalidation.analysis.power import PowerQuestion, estimate_power
 from keyvalidation.analysis.trend import read_trend
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import (
     DatasetName,
     Split,
@@ -48,12 +48,8 @@ commands = Commands()
 def board(
     dataset: DatasetName,
     split: Split = "dev",
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write it as .md, .csv or .html.")
-    ] = None,
-    finding: Annotated[
-        str | None, typer.Option(metavar="QUESTION=ANSWER", help="Cut it by this finding alone.")
-    ] = None,
+    out: Annotated[Path | None, Flag("Also write it as .md, .csv or .html.", "FILE")] = None,
+    finding: Annotated[str | None, Flag("Cut it by this finding alone.", "QUESTION=ANSWER")] = None,
 ) -> None:
     """Show every model that has been scored on a dataset."""
     result = read_board(current_or_scratch(), named_dataset(dataset), split)
@@ -77,12 +73,8 @@ def board(
 def runs(
     dataset: DatasetName,
     split: Split = "dev",
-    hide: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Take this run off the board.")
-    ] = None,
-    show: Annotated[
-        int | None, typer.Option(metavar="ATTEMPT", help="Let its name stand for this attempt.")
-    ] = None,
+    hide: Annotated[str | None, Flag("Take this run off the board.", "MODEL")] = None,
+    show: Annotated[int | None, Flag("Let its name stand for this attempt.", "ATTEMPT")] = None,
 ) -> None:
     """List every attempt at a run, and choose which are on the board."""
     if hide is not None and show is not None:
@@ -102,16 +94,13 @@ def compare(
     model: Annotated[str, typer.Argument(metavar="A")],
     others: Annotated[list[str], typer.Argument(metavar="B...")],
     metric: Annotated[
-        list[str] | None, typer.Option(help="accuracy, grade, stratum:NAME or label:NAME. Repeats.")
+        list[str] | None, Flag("accuracy, grade, stratum:NAME or label:NAME. Repeats.")
     ] = None,
-    by_stratum: Annotated[bool, typer.Option("--by-stratum", help="Also in each stratum.")] = False,
+    by_stratum: Annotated[bool, Flag("Also in each stratum.")] = False,
     split: Split = "dev",
     fail_if_worse: Annotated[
         bool,
-        typer.Option(
-            "--fail-if-worse",
-            help="Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete.",
-        ),
+        Flag("Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete."),
     ] = False,
 ) -> None:
     """Compare run A with each B on the same rows. The difference is A less B."""
@@ -124,9 +113,7 @@ def compare(
 @commands.command()
 def trend(
     task: TaskName,
-    since: Annotated[
-        int, typer.Option(metavar="VERSION", min=1, help="Start from this version.")
-    ] = 1,
+    since: Annotated[int, Flag("Start from this version.", "VERSION", min=1)] = 1,
 ) -> None:
     """Dated dev scores across runs and versions, on the rows that they share."""
     found = read_trend(current_project(), task, since)
@@ -135,28 +122,18 @@ def trend(
 
 @commands.command()
 def power(
-    baseline: Annotated[
-        float | None, typer.Option(help="The accuracy to start from, as 0.75.")
-    ] = None,
-    difference: Annotated[float | None, typer.Option(help="The gap to detect, as 0.05.")] = None,
-    rows: Annotated[
-        int | None, typer.Option(min=1, max=10**12, help="Or give rows, to learn the gap.")
-    ] = None,
+    baseline: Annotated[float | None, Flag("The accuracy to start from, as 0.75.")] = None,
+    difference: Annotated[float | None, Flag("The gap to detect, as 0.05.")] = None,
+    rows: Annotated[int | None, Flag("Or give rows, to learn the gap.", min=1, max=10**12)] = None,
     discordance: Annotated[
-        float | None, typer.Option(help="Paired: the share of rows on which the two differ.")
+        float | None, Flag("Paired: the share of rows on which the two differ.")
     ] = None,
-    pilot: Annotated[
-        str | None, typer.Option(metavar="DATASET", help="Paired: take that share from two runs.")
-    ] = None,
-    models: Annotated[str | None, typer.Option(metavar="A,B", help="The pilot's two runs.")] = None,
-    win_rate: Annotated[
-        bool, typer.Option("--win-rate", help="For a win rate against 50%.")
-    ] = False,
-    ties: Annotated[float, typer.Option(help="For a win rate: the share of ties.")] = 0,
-    alpha: Annotated[float, typer.Option(help="The chance of a false alarm.")] = ALPHA,
-    power_: Annotated[
-        float, typer.Option("--power", help="The chance of detecting the gap.")
-    ] = 0.8,
+    pilot: Annotated[str | None, Flag("Paired: take that share from two runs.", "DATASET")] = None,
+    models: Annotated[str | None, Flag("The pilot's two runs.", "A,B")] = None,
+    win_rate: Annotated[bool, Flag("For a win rate against 50%.")] = False,
+    ties: Annotated[float, Flag("For a win rate: the share of ties.")] = 0,
+    alpha: Annotated[float, Flag("The chance of a false alarm.")] = ALPHA,
+    power_: Annotated[float, Flag("The chance of detecting the gap.")] = 0.8,
 ) -> None:
     """The rows that a difference needs, or the difference that some rows can detect."""
     if pilot:
@@ -176,18 +153,11 @@ def power(
 def rank(
     task: TaskName,
     judge: Annotated[
-        list[str] | None,
-        typer.Option(help="Rank by this judge's verdicts, not people's labels. Repeats."),
+        list[str] | None, Flag("Rank by this judge's verdicts, not people's labels. Repeats.")
     ] = None,
-    control_length: Annotated[
-        bool, typer.Option("--control-length", help="Give strengths at equal length.")
-    ] = False,
-    anchor: Annotated[
-        list[str] | None, typer.Option(metavar="MODEL=RATING", help="A known rating. Repeats.")
-    ] = None,
-    ratings: Annotated[
-        str | None, typer.Option(metavar="TASK", help="Take the anchors from a rating task.")
-    ] = None,
+    control_length: Annotated[bool, Flag("Give strengths at equal length.")] = False,
+    anchor: Annotated[list[str] | None, Flag("A known rating. Repeats.", "MODEL=RATING")] = None,
+    ratings: Annotated[str | None, Flag("Take the anchors from a rating task.", "TASK")] = None,
 ) -> None:
     """Order the models of a pairwise task by Bradley–Terry strength."""
     from keyvalidation.analysis.ranking import rank_task

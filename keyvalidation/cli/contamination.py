@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import (
     DatasetName,
     comma_list,
@@ -35,31 +35,27 @@ from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
-generate_commands = commands.group("generate", "Write fresh rows of a benchmark.")
+generate_commands = commands.group("generate")
 _LONG = 8000
 
 
 @generate_commands.command("numeric-grounding")
 def numeric_grounding(
-    out: Annotated[Path, typer.Option(metavar="FILE", help="JSON Lines, for an answer task.")],
-    rows: Annotated[
-        int, typer.Option(min=1, max=10**7, help="In all. The strata take turns.")
-    ] = 150,
+    out: Annotated[Path, Flag("JSON Lines, for an answer task.", "FILE")],
+    rows: Annotated[int, Flag("In all. The strata take turns.", min=1, max=10**7)] = 150,
     seed: options.Seed = 0,
-    language: Annotated[Literal["en", "zh"], typer.Option(help="English or Chinese.")] = "en",
+    language: Annotated[Literal["en", "zh"], Flag("English or Chinese.")] = "en",
     stratum: Annotated[
-        list[str] | None, typer.Option(help=f"Only this one of {listed(STRATA)}. Repeats.")
+        list[str] | None, Flag(f"Only this one of {listed(STRATA)}. Repeats.")
     ] = None,
     form: Annotated[
-        Literal["paragraph", "document", "table"], typer.Option(help="How the facts are laid out.")
+        Literal["paragraph", "document", "table"], Flag("How the facts are laid out.")
     ] = "paragraph",
     length: Annotated[
         int | None,
-        typer.Option(
-            min=0, max=MAX_LENGTH, help=f"Pad to this many characters; a document has {_LONG:,}."
-        ),
+        Flag(f"Pad to this many characters; a document has {_LONG:,}.", min=0, max=MAX_LENGTH),
     ] = None,
-    position: Annotated[float, typer.Option(help="Where the facts stand, from 0 to 1.")] = 0.5,
+    position: Annotated[float, Flag("Where the facts stand, from 0 to 1.")] = 0.5,
 ) -> None:
     """Rows that ask whether a model answers only from the numbers in its context."""
     strata = comma_lists(stratum) or list(STRATA)
@@ -82,34 +78,17 @@ def contamination(
     *,
     corpus: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="PATH", help="A file or folder: training data, prompts, anything. Repeats."
-        ),
+        Flag("A file or folder: training data, prompts, anything. Repeats.", "PATH"),
     ] = None,
-    model: Annotated[
-        str | None, typer.Option(help="Test this model by continuation and variants.")
-    ] = None,
-    writer: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="Also have this one paraphrase rows.")
-    ] = None,
-    translate: Annotated[
-        str | None, typer.Option(metavar="LANGUAGE", help="And translate them.")
-    ] = None,
-    voters: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="They test the rewritten rows' keys.")
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="Test the model on only this many rows.")
-    ] = None,
+    model: Annotated[str | None, Flag("Test this model by continuation and variants.")] = None,
+    writer: Annotated[str | None, Flag("Also have this one paraphrase rows.", "MODEL")] = None,
+    translate: Annotated[str | None, Flag("And translate them.", "LANGUAGE")] = None,
+    voters: Annotated[str | None, Flag("They test the rewritten rows' keys.", "A,B,C")] = None,
+    limit: Annotated[int | None, Flag("Test the model on only this many rows.", min=1)] = None,
     seed: options.Seed = 0,
-    leave_out: Annotated[
-        bool, typer.Option("--leave-out", help="Drop the flagged rows from the next version.")
-    ] = False,
+    leave_out: Annotated[bool, Flag("Drop the flagged rows from the next version.")] = False,
     fail_if_flagged: Annotated[
-        bool,
-        typer.Option(
-            "--fail-if-flagged", help="Exit 1 if any test is, or if the model could not be tested."
-        ),
+        bool, Flag("Exit 1 if any test is, or if the model could not be tested.")
     ] = False,
     calls: options.CallFlags,
     encoding: options.Encoding = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError, asked
+from keyvalidation.cli.base import Commands, Flag, UsageError, asked
 from keyvalidation.cli.options import (
     DatasetName,
     Seed,
@@ -49,16 +49,10 @@ commands = Commands()
 @commands.command()
 def freeze(
     task: TaskName,
-    heldout: Annotated[
-        float, typer.Option(help="The share of rows to hold out.")
-    ] = freezing.DEFAULT_HELDOUT,
+    heldout: Annotated[float, Flag("The share of rows to hold out.")] = freezing.DEFAULT_HELDOUT,
     seed: Seed = 0,
-    waive: Annotated[
-        list[str] | None, typer.Option(metavar="GATE", help=f"One of {listed(GATES)}. Repeats.")
-    ] = None,
-    reason: Annotated[
-        str | None, typer.Option(help="Why; it stays in the dataset and on the board.")
-    ] = None,
+    waive: Annotated[list[str] | None, Flag(f"One of {listed(GATES)}. Repeats.", "GATE")] = None,
+    reason: Annotated[str | None, Flag("Why; it stays in the dataset and on the board.")] = None,
 ) -> None:
     """Freeze the accepted rows into the next version."""
     request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
@@ -89,10 +83,8 @@ def verify(dataset: DatasetName) -> None:
 @commands.command()
 def rows(
     task: TaskName,
-    state: Annotated[str | None, typer.Option(help=f"One of {listed(STATES)}.")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write them as .csv, .tsv or .jsonl.")
-    ] = None,
+    state: Annotated[str | None, Flag(f"One of {listed(STATES)}.")] = None,
+    out: Annotated[Path | None, Flag("Write them as .csv, .tsv or .jsonl.", "FILE")] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
 ) -> None:
@@ -141,8 +133,8 @@ def diff(
 @commands.command()
 def export(
     dataset: DatasetName,
-    format_: Annotated[str, typer.Option("--format", help=f"One of {listed(exports.FORMATS)}.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    format_: Annotated[str, Flag(f"One of {listed(exports.FORMATS)}.")],
+    out: Annotated[Path, Flag("A new or empty folder.", "DIR")],
     split: options.Split = "dev",
     reason: options.LedgerReason = None,
 ) -> None:

@@ -13,7 +13,7 @@ from keyvalidation.analysis.deciding.files import (
     replies_to_decide,
     require_no_decisions,
 )
-from keyvalidation.cli.base import UsageError
+from keyvalidation.cli.base import Flag, UsageError
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.intake.reading import InputFile
@@ -37,19 +37,13 @@ class DecideFlags:
     """Which open replies to write for people, and where."""
 
     decide: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N|all", help="Write a random N replies a model, or all open ones, for people."
-        ),
+        str | None, Flag("Write a random N replies a model, or all open ones, for people.", "N|all")
     ] = None
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="The file for --decide.")] = None
-    blind: Annotated[
-        bool,
-        typer.Option("--blind", help="In that file, give each answer once, with no model's name."),
-    ] = False
-    seed: Annotated[
-        int | None, typer.Option(min=-(2**31), max=2**31 - 1, help="Draw the sample afresh.")
-    ] = None
+    out: Annotated[Path | None, Flag("The file for --decide.", "FILE")] = None
+    blind: Annotated[bool, Flag("In that file, give each answer once, with no model's name.")] = (
+        False
+    )
+    seed: Annotated[int | None, Flag("Draw the sample afresh.", min=-(2**31), max=2**31 - 1)] = None
 
 
 def write_open_replies(

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_labels
@@ -16,20 +16,14 @@ from keyvalidation.reports.labels.labeling import revision_sentence
 from keyvalidation.wording import counted
 
 commands = Commands()
-known_commands = commands.group(
-    "known", "Items with known answers, for practice or to check attention."
-)
+known_commands = commands.group("known")
 
 
 @commands.command()
 def findings(
     task: TaskName,
-    rows: Annotated[
-        str | None, typer.Option(metavar="QUESTION=ANSWER", help="List the rows with this answer.")
-    ] = None,
-    time: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="When each item was logged.")
-    ] = None,
+    rows: Annotated[str | None, Flag("List the rows with this answer.", "QUESTION=ANSWER")] = None,
+    time: Annotated[str | None, Flag("When each item was logged.", "COLUMN")] = None,
 ) -> None:
     """How often each answer occurs in the traffic: overall, by stratum and over time."""
     from keyvalidation.analysis.reviews.findings import RowsWanted, finding_rows, task_findings
@@ -51,13 +45,12 @@ def findings(
 @commands.command()
 def notes(
     task: TaskName,
-    search: Annotated[str, typer.Option(metavar="WORDS", help="Only those that hold these.")] = "",
+    search: Annotated[str, Flag("Only those that hold these.", "WORDS")] = "",
     names: Annotated[
-        str | None,
-        typer.Option(metavar="A,B", help="Add these labels to --question, and start a round."),
+        str | None, Flag("Add these labels to --question, and start a round.", "A,B")
     ] = None,
     question: options.Question = None,
-    rows: Annotated[RoundRows, typer.Option(help="The rows of that round.")] = "same",
+    rows: Annotated[RoundRows, Flag("The rows of that round.")] = "same",
     yes: options.Relabel = False,
 ) -> None:
     """Group annotators' notes and free text by likeness, or make labels of the groups."""
@@ -78,9 +71,7 @@ def notes(
 def add(
     task: TaskName,
     file: options.File,
-    purpose: Annotated[
-        known_answers.ExercisePurpose, typer.Option("--for", help="What they are for.")
-    ],
+    purpose: Annotated[known_answers.ExercisePurpose, Flag("What they are for.", name="--for")],
     reading: options.DecimalReadFlags,
 ) -> None:
     """Set imported items aside. The file has item, label and why, and for a form, question."""

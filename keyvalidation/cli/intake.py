@@ -4,10 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 from typing import Annotated
 
-import typer
-
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import TaskName, column, current_project
 from keyvalidation.cli.output import counting, terminal
@@ -46,40 +44,25 @@ def import_(
     file: options.File,
     columns: _ColumnsWithModels,
     items: ItemFlags,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show how the file is read, and import nothing.")
-    ] = False,
+    dry_run: Annotated[bool, Flag("Show how the file is read, and import nothing.")] = False,
     format_: Annotated[
-        str | None,
-        typer.Option(
-            "--format", help=f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised."
-        ),
+        str | None, Flag(f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised.")
     ] = None,
     question: Annotated[
-        str | None, typer.Option(help="Which question of a Label Studio or Argilla export to take.")
+        str | None, Flag("Which question of a Label Studio or Argilla export to take.")
     ] = None,
-    source: Annotated[
-        LabelSource, typer.Option(help="Who made the labels in such an export.")
-    ] = "imported",
+    source: Annotated[LabelSource, Flag("Who made the labels in such an export.")] = "imported",
     pairs: Annotated[
-        int | None,
-        typer.Option(
-            min=1, metavar="N", help="Build up to N pairs from rows of input, model and response."
-        ),
+        int | None, Flag("Build up to N pairs from rows of input, model and response.", "N", min=1)
     ] = None,
     seed: options.Seed = 0,
-    skip_bad: Annotated[
-        bool, typer.Option("--skip-bad", help="Write bad rows to a file and go on.")
-    ] = False,
+    skip_bad: Annotated[bool, Flag("Write bad rows to a file and go on.")] = False,
 ) -> None:
     """Import items from a file: all of it, or nothing."""
     request = items.request(file, columns, skip_bad)
     request = replace(request, format=format_, question=question, pairs=pairs, seed=seed)
-    say_once = cache(
-        lambda: terminal.warn(
-            [f"Another import into {task} is under way. This one will follow it."]
-        )
-    )
+    waiting = f"Another import into {task} is under way. This one will follow it."
+    say_once = cache(lambda: terminal.warn([waiting]))
     with counting("rows read") as progress:
         result = import_items(current_project(), task, request, source, progress, dry_run, say_once)
     terminal.warn(warnings := reading_warnings(result.reading, Surface.TERMINAL))
@@ -94,36 +77,22 @@ def import_(
 def sample(
     task: TaskName,
     size: Annotated[
-        int | None, typer.Option("-n", min=1, help="The rows that the task should have in all.")
+        int | None, Flag("The rows that the task should have in all.", name="-n", min=1)
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Take every item.")] = False,
-    by: Annotated[
-        str | None, typer.Option(metavar="FIELD", help="A field, or length, script or cluster.")
-    ] = None,
+    everything: Annotated[bool, Flag("Take every item.", name="--all")] = False,
+    by: Annotated[str | None, Flag("A field, or length, script or cluster.", "FIELD")] = None,
     seed: options.Seed = 0,
-    oversample: Annotated[
-        float, typer.Option(help="Treat the long tail as this many times its traffic.")
-    ] = 1.0,
-    clusters: Annotated[
-        int, typer.Option(min=2, max=100, help="For --by cluster.")
-    ] = DEFAULT_CLUSTERS,
+    oversample: Annotated[float, Flag("Treat the long tail as this many times its traffic.")] = 1.0,
+    clusters: Annotated[int, Flag("For --by cluster.", min=2, max=100)] = DEFAULT_CLUSTERS,
     draw: Annotated[
         str | None,
-        typer.Option(
-            metavar="even|traffic",
-            help="Give each distinct input the same chance, or one by its traffic.",
-        ),
+        Flag("Give each distinct input the same chance, or one by its traffic.", "even|traffic"),
     ] = None,
     stratum: Annotated[
-        str | None,
-        typer.Option(metavar="NAME", help="Top up this stratum alone. -n is then its own total."),
+        str | None, Flag("Top up this stratum alone. -n is then its own total.", "NAME")
     ] = None,
-    shrink: Annotated[
-        bool, typer.Option("--shrink", help="Take unlabelled rows out, down to -n.")
-    ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Show the strata, and draw nothing.")
-    ] = False,
+    shrink: Annotated[bool, Flag("Take unlabelled rows out, down to -n.")] = False,
+    dry_run: Annotated[bool, Flag("Show the strata, and draw nothing.")] = False,
 ) -> None:
     """Draw a stratified random sample, top one up, or shrink it."""
     if (size is None) != everything:

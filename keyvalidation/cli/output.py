@@ -31,24 +31,20 @@ def _plain(value: object) -> object:
 
 
 class Terminal:
-    @property
-    def json(self) -> bool:
-        return asked.json
-
     def show(self, value: object, *lines: Block) -> None:
         """A command's result: `value` with --json, otherwise `lines`."""
-        if self.json:
+        if asked.json:
             print(json.dumps(value, default=_plain, allow_nan=False, indent=2), flush=True)
         else:
             self.say("\n".join(_laid_out(drawn(lines))))
 
     def tell(self, *lines: Block) -> None:
         """What a person should see before a long wait. A program has no use for it."""
-        if not self.json and (blocks := drawn(lines)):
+        if not asked.json and (blocks := drawn(lines)):
             self.say("\n".join([*_laid_out(blocks), ""]))
 
     def say(self, text: str) -> None:
-        print(without_controls(text), file=sys.stderr if self.json else sys.stdout, flush=True)
+        print(without_controls(text), file=sys.stderr if asked.json else sys.stdout, flush=True)
 
     def warn(self, warnings: Iterable[str | None]) -> None:
         for warning in filter(None, warnings):
@@ -58,7 +54,7 @@ class Terminal:
         from keyvalidation.reports.errors import error_json, explain
 
         print(without_controls(explain(error, Surface.TERMINAL)), file=sys.stderr)
-        if self.json:
+        if asked.json:
             self.show(error_json(error))
 
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling import team as people
@@ -17,16 +17,16 @@ from keyvalidation.store.tables import Role
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
-people_commands = commands.group("people", "Add people, and manage their links.")
+people_commands = commands.group("people")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-Email = Annotated[str | None, typer.Option(help="Their address, for signing in through OIDC.")]
+Email = Annotated[str | None, Flag("Their address, for signing in through OIDC.")]
 
 
 @people_commands.command()
 def add(
     name: Name,
     role: Annotated[
-        Role, typer.Option(help="A maintainer labels only the tasks that `people tasks` gives.")
+        Role, Flag("A maintainer labels only the tasks that `people tasks` gives.")
     ] = Role.ANNOTATOR,
     email: Email = None,
 ) -> None:
@@ -55,7 +55,7 @@ def revoke(name: Name) -> None:
 def exclude(
     name: Name,
     task: TaskName,
-    reason: Annotated[str, typer.Option(help="It appears on the dataset's card.")],
+    reason: Annotated[str, Flag("It appears on the dataset's card.")],
 ) -> None:
     """Set aside a person's labels on a task. Their rows return to the queue."""
     rows = people.exclude_person(current_project(), task, name, reason)
@@ -74,8 +74,7 @@ def tasks(
     name: Name,
     given: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...")] = None,
     clear: Annotated[
-        bool,
-        typer.Option("--clear", help="An annotator then labels every task, and a maintainer none."),
+        bool, Flag("An annotator then labels every task, and a maintainer none.")
     ] = False,
 ) -> None:
     """Give a person the tasks that they label, in place of those before."""

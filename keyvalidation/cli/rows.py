@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
@@ -19,32 +19,28 @@ from keyvalidation.rows.story import open_held_out, row_story
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
-row_commands = commands.group("row", "Find rows, read one's story, or change them.")
-drop_commands = commands.group("drops", "List the drops of many rows at once, or undo one.")
+row_commands = commands.group("row")
+drop_commands = commands.group("drops")
 
 ItemId = Annotated[str, typer.Argument(metavar="ID")]
-Why = Annotated[str, typer.Option(metavar="TEXT", help="Why. It stays in the row's story.")]
+Why = Annotated[str, Flag("Why. It stays in the row's story.", "TEXT")]
 
 
 @row_commands.command()
 def find(
     task: TaskName,
     search: Annotated[str | None, typer.Argument(metavar="[WORDS]")] = None,
-    state: Annotated[str | None, typer.Option(help=f"One of {listed(ROW_STATES, 20)}.")] = None,
-    stratum: Annotated[str | None, typer.Option(help="Only this stratum.")] = None,
-    label: Annotated[str | None, typer.Option(help="Only rows with this in their key.")] = None,
-    annotator: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only rows that they labelled.")
-    ] = None,
-    vote: Annotated[str | None, typer.Option(help=f"One of {listed(VOTES)}.")] = None,
-    model: Annotated[
-        str | None, typer.Option(help="Only its replies, on the latest version.")
-    ] = None,
-    verdict: Annotated[str | None, typer.Option(help=f"One of {listed(ROW_VERDICTS)}.")] = None,
-    sort: Annotated[
-        str, typer.Option(help=f"One of {listed(ORDERS)}. A minus before it reverses it.")
-    ] = ORDERS[0],
-    limit: Annotated[int, typer.Option(min=1, max=10_000, help="At most this many.")] = 50,
+    state: Annotated[str | None, Flag(f"One of {listed(ROW_STATES, 20)}.")] = None,
+    stratum: Annotated[str | None, Flag("Only this stratum.")] = None,
+    label: Annotated[str | None, Flag("Only rows with this in their key.")] = None,
+    annotator: Annotated[str | None, Flag("Only rows that they labelled.", "NAME")] = None,
+    vote: Annotated[str | None, Flag(f"One of {listed(VOTES)}.")] = None,
+    model: Annotated[str | None, Flag("Only its replies, on the latest version.")] = None,
+    verdict: Annotated[str | None, Flag(f"One of {listed(ROW_VERDICTS)}.")] = None,
+    sort: Annotated[str, Flag(f"One of {listed(ORDERS)}. A minus before it reverses it.")] = ORDERS[
+        0
+    ],
+    limit: Annotated[int, Flag("At most this many.", min=1, max=10_000)] = 50,
 ) -> None:
     """Search and filter a task's items, sampled or not."""
     wanted = RowFilter(
@@ -62,8 +58,7 @@ def show(
     task: TaskName,
     item: ItemId,
     heldout: Annotated[
-        bool,
-        typer.Option("--heldout", help="If it is held out, open it for an hour, in the ledger."),
+        bool, Flag("If it is held out, open it for an hour, in the ledger.")
     ] = False,
     reason: options.LedgerReason = None,
 ) -> None:
@@ -83,7 +78,7 @@ def show(
 def correct(
     task: TaskName,
     item: ItemId,
-    key: Annotated[str, typer.Option(help="The new key, or a check as JSON.")],
+    key: Annotated[str, Flag("The new key, or a check as JSON.")],
     reason: Why,
 ) -> None:
     """Correct a row's key or check, for the next version."""
@@ -95,13 +90,10 @@ def correct(
 def edit(
     task: TaskName,
     item: ItemId,
-    set_: Annotated[
-        list[str], typer.Option("--set", metavar="FIELD=TEXT", help="Such as input=Hello. Repeats.")
-    ],
+    set_: Annotated[list[str], Flag("Such as input=Hello. Repeats.", "FIELD=TEXT")],
     reason: Why,
     keep_labels: Annotated[
-        bool | None,
-        typer.Option("--keep-labels/--label-again", help="Whether its labels still hold."),
+        bool | None, Flag("Whether its labels still hold.", name="--keep-labels/--label-again")
     ] = None,
 ) -> None:
     """Edit an item's text."""
@@ -135,8 +127,7 @@ def _add_change(action: changes.RowAction, help_text: str) -> None:
         reason: Why,
         items: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
         number: Annotated[
-            int | None,
-            typer.Option("--import", metavar="N", min=1, help="The rows of this import."),
+            int | None, Flag("The rows of this import.", "N", name="--import", min=1)
         ] = None,
     ) -> None:
         if bool(items) == bool(number):

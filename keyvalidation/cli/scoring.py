@@ -10,7 +10,7 @@ import typer
 from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.label_gates import LabelGate, read_label_gates
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import (
     DatasetName,
     Split,
@@ -43,7 +43,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.wording import quoted
 
 commands = Commands()
-model_commands = commands.group("models", "Try the configured models.")
+model_commands = commands.group("models")
 
 
 @dataclass(frozen=True)
@@ -51,25 +51,17 @@ class _CandidateFlags:
     """Who is asked, and how."""
 
     model: Annotated[
-        list[str] | None,
-        typer.Option(help="A name from answerkey.toml, or a LiteLLM model name. Repeats."),
+        list[str] | None, Flag("A name from answerkey.toml, or a LiteLLM model name. Repeats.")
     ] = None
-    python: Annotated[
-        str | None, typer.Option(metavar="MODULE:FUNCTION", help="Run your own function.")
-    ] = None
-    endpoint: Annotated[
-        str | None, typer.Option(metavar="URL", help="Run your own HTTP service.")
-    ] = None
-    name: Annotated[str | None, typer.Option(help="The run's name on the board.")] = None
-    system: Annotated[str | None, typer.Option(metavar="TEXT", help="A system prompt.")] = None
+    python: Annotated[str | None, Flag("Run your own function.", "MODULE:FUNCTION")] = None
+    endpoint: Annotated[str | None, Flag("Run your own HTTP service.", "URL")] = None
+    name: Annotated[str | None, Flag("The run's name on the board.")] = None
+    system: Annotated[str | None, Flag("A system prompt.", "TEXT")] = None
     template: Annotated[
-        str | None,
-        typer.Option(metavar="TEXT", help="Text with {prompt}, {input}, {context} or {options}."),
+        str | None, Flag("Text with {prompt}, {input}, {context} or {options}.", "TEXT")
     ] = None
-    param: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Such as temperature=0. Repeats.")
-    ] = None
-    concurrency: Annotated[int | None, typer.Option(help="Calls in flight for each model.")] = None
+    param: Annotated[list[str] | None, Flag("Such as temperature=0. Repeats.", "NAME=VALUE")] = None
+    concurrency: Annotated[int | None, Flag("Calls in flight for each model.")] = None
 
     def find(self, project: Project, calls: options.CallFlags) -> list[Responder]:
         parameters = dict(map(_parameter, self.param or ())) or None
@@ -87,36 +79,32 @@ class _ScoringFlags:
 
     split: Split = "dev"
     primary: Annotated[
-        str | None,
-        typer.Option(metavar="METRIC", help="Declare the one metric that `compare` is to test."),
+        str | None, Flag("Declare the one metric that `compare` is to test.", "METRIC")
     ] = None
     judge: options.Judges = None
     max_length: options.MaxLength = None
     marking: options.MarkerFlags
     fail_under: Annotated[
         float | None,
-        typer.Option(
+        Flag(
+            "Exit 1 if an accuracy is below this, with undecided replies as wrong.",
+            "SHARE",
             min=0,
             max=1,
-            metavar="SHARE",
-            help="Exit 1 if an accuracy is below this, with undecided replies as wrong.",
         ),
     ] = None
     fail_under_label: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="[METRIC:]LABEL=SHARE",
-            help="Exit 1 if a label's recall, or its precision or f1, is below this. "
+        Flag(
+            "Exit 1 if a label's recall, or its precision or f1, is below this. "
             "* is every label. Repeats.",
+            "[METRIC:]LABEL=SHARE",
         ),
     ] = None
-    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit report.")] = None
+    junit: Annotated[Path | None, Flag("Write a JUnit report.", "FILE")] = None
     waive: Annotated[
         list[str] | None,
-        typer.Option(
-            metavar="voter|family",
-            help="Score a voter, or allow a judge of a candidate's family. Repeats.",
-        ),
+        Flag("Score a voter, or allow a judge of a candidate's family. Repeats.", "voter|family"),
     ] = None
     reason: options.WaiverOrLedgerReason = None
 
@@ -141,18 +129,12 @@ def run(
     dataset: DatasetName,
     *,
     candidates: _CandidateFlags,
-    repeats: Annotated[int, typer.Option(help="How often to ask each row.")] = 1,
-    limit: Annotated[
-        int | None, typer.Option(min=1, help="Only this many rows, for a quick try.")
-    ] = None,
-    fresh: Annotated[
-        bool, typer.Option("--fresh", help="Ask every row again, and use no stored reply.")
-    ] = False,
+    repeats: Annotated[int, Flag("How often to ask each row.")] = 1,
+    limit: Annotated[int | None, Flag("Only this many rows, for a quick try.", min=1)] = None,
+    fresh: Annotated[bool, Flag("Ask every row again, and use no stored reply.")] = False,
     dry_run: options.DryRun = False,
     calls: options.CallFlags,
-    out: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the replies, as `score` reads them.")
-    ] = None,
+    out: Annotated[Path | None, Flag("Write the replies, as `score` reads them.", "FILE")] = None,
     scoring: _ScoringFlags,
 ) -> None:
     """Ask candidates each row of a frozen dataset, and score their replies."""
@@ -190,10 +172,8 @@ def _parameter(given: str) -> tuple[str, object]:
 @commands.command()
 def score(
     dataset: DatasetName,
-    replies: Annotated[
-        Path, typer.Option(metavar="FILE", help="Recorded replies: id, model, reply.")
-    ],
-    model: Annotated[list[str] | None, typer.Option(help="Score only this model. Repeats.")] = None,
+    replies: Annotated[Path, Flag("Recorded replies: id, model, reply.", "FILE")],
+    model: Annotated[list[str] | None, Flag("Score only this model. Repeats.")] = None,
     *,
     scoring: _ScoringFlags,
     reading: options.DecimalReadFlags,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.labels import label_commands
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
@@ -20,7 +20,7 @@ from keyvalidation.reports import changes as reports
 from keyvalidation.reports.output import json_of_each
 
 commands = Commands()
-import_commands = commands.group("imports", "List a task's imports, or undo one.")
+import_commands = commands.group("imports")
 
 Old = Annotated[str, typer.Argument(metavar="OLD")]
 New = Annotated[str, typer.Argument(metavar="NEW")]
@@ -39,18 +39,15 @@ def task_rename(old: Old, new: New) -> None:
 @task_commands.command("set")
 def task_set(
     task: TaskName,
-    annotators: Annotated[int | None, typer.Option(help="Labels for each row.")] = None,
+    annotators: Annotated[int | None, Flag("Labels for each row.")] = None,
     *,
     marking: options.MarkerFlags,
-    no_markers: Annotated[
-        bool, typer.Option("--no-markers", help="Remove the markers and the answer's field.")
-    ] = False,
+    no_markers: Annotated[bool, Flag("Remove the markers and the answer's field.")] = False,
     show: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD", help="The columns to show, while it has no items. Repeats."),
+        list[str] | None, Flag("The columns to show, while it has no items. Repeats.", "FIELD")
     ] = None,
     prompts: Annotated[
-        Literal["en", "zh"] | None, typer.Option(help="Their language, while it has no items.")
+        Literal["en", "zh"] | None, Flag("Their language, while it has no items.")
     ] = None,
     dry_run: options.OnlySay = False,
 ) -> None:
@@ -66,7 +63,7 @@ def task_set(
 
 @task_commands.command("archive")
 def task_archive(
-    task: TaskName, back: Annotated[bool, typer.Option("--undo", help="Bring it back.")] = False
+    task: TaskName, back: Annotated[bool, Flag("Bring it back.", name="--undo")] = False
 ) -> None:
     """Take a task out of annotators' queues and off the home page. Nothing is deleted."""
     task_changes.archive_task(current_project(), task, not back)
@@ -139,9 +136,7 @@ def labels_unmerge(task: TaskName) -> None:
 def labels_add(
     task: TaskName,
     label: LabelName,
-    definition: Annotated[
-        str, typer.Option(metavar="TEXT", help="It is added to the guideline.")
-    ] = "",
+    definition: Annotated[str, Flag("It is added to the guideline.", "TEXT")] = "",
     question: options.Question = None,
 ) -> None:
     """Add a label, without a new round. Labels and votes stand."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, UsageError
+from keyvalidation.cli.base import Commands, Flag, UsageError
 from keyvalidation.cli.options import TaskName, current_project, input_file
 from keyvalidation.cli.output import terminal
 from keyvalidation.cli.previews import do_or_preview, undo_hint
@@ -33,17 +33,14 @@ from keyvalidation.reports.labels.labeling import (
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
-task_commands = commands.group("task", "Add, change or delete a task.")
-guideline_commands = commands.group("guideline", "Read or revise a task's guideline.")
-round_commands = commands.group("round", "Start, open or list rounds of labelling.")
+task_commands = commands.group("task")
+guideline_commands = commands.group("guideline")
+round_commands = commands.group("round")
 
-Size = Annotated[int | None, typer.Option(max=2**31 - 1, help="At most this many rows: a pilot.")]
+Size = Annotated[int | None, Flag("At most this many rows: a pilot.", max=2**31 - 1)]
 FormName = Annotated[
     str | None,
-    typer.Option(
-        metavar="FILE",
-        help=f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.",
-    ),
+    Flag(f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.", "FILE"),
 ]
 
 
@@ -56,21 +53,16 @@ def _form_in(name: str, encoding: str | None) -> FormFile:
 @task_commands.command("add")
 def task_add(
     task: TaskName,
-    kind: Annotated[str | None, typer.Option(help=f"One of {listed(KINDS)}.")] = None,
+    kind: Annotated[str | None, Flag(f"One of {listed(KINDS)}.")] = None,
     labels: options.Labels = None,
     form: FormName = None,
-    prompts: Annotated[
-        Literal["en", "zh"], typer.Option(help="The language of the prompts.")
-    ] = "en",
+    prompts: Annotated[Literal["en", "zh"], Flag("The language of the prompts.")] = "en",
     guideline: options.Guideline = None,
-    annotators: Annotated[
-        int, typer.Option(help="Labels for each row. With 0, imported keys are used.")
-    ] = 2,
+    annotators: Annotated[int, Flag("Labels for each row. With 0, imported keys are used.")] = 2,
     *,
     marking: options.MarkerFlags,
     show: Annotated[
-        list[str] | None,
-        typer.Option(metavar="FIELD", help="A column that annotators and models see. Repeats."),
+        list[str] | None, Flag("A column that annotators and models see. Repeats.", "FIELD")
     ] = None,
     pilot: Size = None,
     encoding: options.Encoding = None,
@@ -121,9 +113,7 @@ def guideline_revise(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The new text.")] = None,
     labels: options.Labels = None,
     form: FormName = None,
-    rows: Annotated[
-        RoundRows | None, typer.Option(help="Also start a round on these rows.")
-    ] = None,
+    rows: Annotated[RoundRows | None, Flag("Also start a round on these rows.")] = None,
     size: Size = None,
     yes: options.Relabel = False,
     dry_run: options.OnlySay = False,
@@ -149,11 +139,8 @@ def guideline_revise(
     if not (made := do_or_preview(task, dry_run, revise, revision_plan)):
         return
     if labels and made.new_round and made.new_round.returned and not rows:
-        terminal.warn(
-            [
-                "To change one label while the others stand, use `labels add` or `labels rename` instead."
-            ]
-        )
+        how = "use `labels add` or `labels rename` instead"
+        terminal.warn([f"To change one label while the others stand, {how}."])
     terminal.show(made, revision_sentence(made), undo_hint(task, made.act))
 
 
@@ -161,8 +148,7 @@ def guideline_revise(
 def round_start(
     task: TaskName,
     rows: Annotated[
-        RoundRows,
-        typer.Option(help="Rows that nobody has seen, the last round's, or all open ones."),
+        RoundRows, Flag("Rows that nobody has seen, the last round's, or all open ones.")
     ] = "fresh",
     size: Size = None,
 ) -> None:
