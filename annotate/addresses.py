@@ -1,5 +1,6 @@
 """The addresses that cells and chart points lead to."""
 
+from typing import Any
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -25,21 +26,20 @@ def asked_number(name: str, default: int = 0) -> int:
     return int(text) if text.isascii() and text.isdigit() and len(text) < 10 else default
 
 
-def remembered(name: str, value: object, *reset: str) -> str:
-    """The key for a widget that shows `value`, which is this parameter of the address.
+def remembered(name: str, value: object, *reset: str) -> dict[str, Any]:
+    """The arguments for a widget that shows `value`, which is this parameter of the address.
 
-    `write_back` must be its callback. A change also removes the parameters in `reset`.
+    A change is written back to the address, and also removes the parameters in `reset`.
     """
     key = " ".join(["in the address", name, *reset])
     st.session_state[key] = value
-    return key
 
+    def write_back() -> None:
+        for each in reset:
+            st.query_params.pop(each, None)
+        if chosen := st.session_state[key]:
+            st.query_params[name] = str(chosen)
+        else:
+            st.query_params.pop(name, None)
 
-def write_back(key: str) -> None:
-    name, *reset = key.removeprefix("in the address ").split()
-    for each in reset:
-        st.query_params.pop(each, None)
-    if value := st.session_state[key]:
-        st.query_params[name] = str(value)
-    else:
-        st.query_params.pop(name, None)
+    return {"key": key, "on_change": write_back}

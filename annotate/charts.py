@@ -29,6 +29,10 @@ def _titled(chart: Any, title: str, height: int) -> Any:
     return chart.properties(title=alt.Title(title, anchor="start", fontSize=14), height=height)
 
 
+def _ends(figure: Estimate) -> dict[str, float | None]:
+    return {"value": figure.value, "low": figure.low, "high": figure.high}
+
+
 def _linked(frame: pd.DataFrame) -> dict[str, Any]:
     """A mark leads to the address in its "link". Vega takes an empty one for no link."""
     return {"href": "link:N"} if frame["link"].any() else {}
@@ -47,13 +51,7 @@ def intervals(
     A range has a bar in place of its point.
     """
     frame = pd.DataFrame(
-        {
-            "name": str(name),
-            "link": address_of(name) or "",
-            "value": each.value,
-            "low": each.low,
-            "high": each.high,
-        }
+        {"name": str(name), "link": address_of(name) or "", **_ends(each)}
         for name, each in estimates
         if each.low is not None
     )
@@ -63,9 +61,7 @@ def intervals(
     names = alt.Y("name:N", sort=list(frame["name"]), title=None, axis=alt.Axis(labelLimit=320))
     scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=False, padding=20)
     base = alt.Chart(frame).encode(y=names)
-    axis = alt.X(
-        "low:Q", title=f"{axis_title}, with 95% intervals", axis=alt.Axis(format=style), scale=scale
-    )
+    axis = alt.X("low:Q", title=f"{axis_title}, with 95% intervals", scale=scale).axis(format=style)
     chart = base.mark_rule(strokeWidth=2, color=GREY).encode(x=axis, x2="high:Q")
     chart += (
         base.transform_filter(_IS_RANGE)
@@ -88,9 +84,7 @@ def over_time(trend: Trend) -> None:
             "run": f"{each.date[5:16].replace('T', ' ')}, v{each.version}",
             "model": each.shown,
             "link": address_of(to_cause(trend, each)),
-            "value": each.accuracy.value,
-            "low": each.accuracy.low,
-            "high": each.accuracy.high,
+            **_ends(each.accuracy),
             "figure": each.accuracy.as_percent(),
             "fell": _fall(each),
             "attempt": each.attempt,
@@ -108,21 +102,13 @@ def over_time(trend: Trend) -> None:
     frame["shift"] = 14 * (
         frame.groupby("run").cumcount() - (frame.groupby("run")["run"].transform("size") - 1) / 2
     )
-    axis = alt.Axis(labelAngle=0, labelOverlap=True, labelLimit=160)
-    base = alt.Chart(frame).encode(
-        x=alt.X(
-            "run:O",
-            sort=list(frame["run"].unique()),
-            title="Start of the run (UTC), and version",
-            axis=axis,
-        ),
-        color=colour,
+    runs = alt.X(
+        "run:O", sort=list(frame["run"].unique()), title="Start of the run (UTC), and version"
     )
-    score = alt.Y(
-        "value:Q",
-        title="Accuracy, with 95% intervals",
-        axis=alt.Axis(format="%"),
-        scale=alt.Scale(zero=False),
+    runs = runs.axis(labelAngle=0, labelOverlap=True, labelLimit=160)
+    base = alt.Chart(frame).encode(x=runs, color=colour)
+    score = (
+        alt.Y("value:Q", title="Accuracy, with 95% intervals").axis(format="%").scale(zero=False)
     )
     shift = alt.ExprRef("datum.shift")  # runs that began together stand side by side
     chart = (
@@ -155,26 +141,17 @@ def frontier(board: Board) -> None:
             "cost": cost,
             "on": each.on_frontier,
             "link": address_of(rows_of(board, each.shown, each)) or "",
-            **vars(each.ranked_score),
+            **_ends(each.ranked_score),
         }
         for cost, each in priced(board)
     )
     if len(frame) < 2:
         return
     limits = [frame["cost"].min() / 2, frame["cost"].max() * 4]
-    cost = alt.X(
-        "cost:Q",
-        title="Cost of one pass, in US dollars",
-        scale=alt.Scale(type="log", domain=limits, nice=False),
-        axis=alt.Axis(format="~g"),
-    )
-    score = alt.Y(
-        "value:Q",
-        title=score_title(board),
-        axis=alt.Axis(format="%"),
-        scale=alt.Scale(domain=[0, 1]),
-    )
-    base = alt.Chart(frame.drop(columns="reason")).encode(x=cost)
+    cost = alt.X("cost:Q", title="Cost of one pass, in US dollars").axis(format="~g")
+    cost = cost.scale(type="log", domain=limits, nice=False)
+    score = alt.Y("value:Q", title=score_title(board)).axis(format="%").scale(domain=[0, 1])
+    base = alt.Chart(frame).encode(x=cost)
     chart = (
         base.transform_filter("datum.on").mark_line(strokeDash=[4, 4], color=GREY).encode(y=score)
         + base.mark_rule(color=GREY).encode(y="low:Q", y2="high:Q")
@@ -215,20 +192,13 @@ def matrix(
         return None
     rows, columns = list(frame["row"].unique()), list(frame["column"].unique())
     columns.sort(key=lambda name: rows.index(name) if name in rows else len(rows))
+    across = alt.X("column:N", sort=columns, title=axes[1])
+    down = alt.Y("row:N", sort=rows, title=axes[0])
     base = alt.Chart(frame).encode(
-        x=alt.X(
-            "column:N",
-            sort=columns,
-            title=axes[1],
-            axis=alt.Axis(orient="top", labelAngle=-30, labelOverlap=False),
-        ),
-        y=alt.Y(
-            "row:N", sort=rows, title=axes[0], axis=alt.Axis(labelLimit=220, labelOverlap=False)
-        ),
+        x=across.axis(orient="top", labelAngle=-30, labelOverlap=False),
+        y=down.axis(labelLimit=220, labelOverlap=False),
     )
-    shade = alt.FillOpacity(
-        "value:Q", legend=None, scale=alt.Scale(type="sqrt", range=[0.03, 0.55])
-    )
+    shade = alt.FillOpacity("value:Q", legend=None).scale(type="sqrt", range=[0.03, 0.55])
     boxes = base.mark_rect(color=BLUE, cursor="pointer" if key else alt.Undefined)
     boxes = boxes.encode(fillOpacity=shade, **_linked(frame))
     figures = base.mark_text(color=_ink()).encode(text=alt.Text("value:Q", format=style))
@@ -246,14 +216,9 @@ def matrix(
 
 def curve(points: Iterable[tuple[float, float]], title: str, across: str, up: str) -> None:
     chart = alt.Chart(pd.DataFrame(points, columns=["x", "y"])).mark_line(point=True, color=BLUE)
-    x, y = (
-        alt.X("x:Q", title=across, scale=alt.Scale(type="log", nice=False)),
-        alt.Y("y:Q", title=up),
+    chart = chart.encode(
+        x=alt.X("x:Q", title=across).scale(type="log", nice=False),
+        y=alt.Y("y:Q", title=up),
+        tooltip=[alt.Tooltip("x", title=across), alt.Tooltip("y", title=up, format=".1f")],
     )
-    st.altair_chart(
-        _titled(chart, title, 340).encode(
-            x=x,
-            y=y,
-            tooltip=[alt.Tooltip("x", title=across), alt.Tooltip("y", title=up, format=".1f")],
-        )
-    )
+    st.altair_chart(_titled(chart, title, 340))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import streamlit as st
 
-from annotate.addresses import asked_number, remembered, write_back
+from annotate.addresses import asked_number, remembered
 
 
 def choose(
@@ -13,23 +13,15 @@ def choose(
     """Options that are a mapping are shown as its values. One from the address is offered, known or not."""
     shown = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
     asked = st.query_params.get(name) or None
-    key = remembered(name, asked, "page")
-    return st.selectbox(
-        label,
-        list(dict.fromkeys([*shown, *filter(None, [asked])])),
-        None,
-        lambda each: shown.get(each, each),
-        key=key,
-        on_change=write_back,
-        args=(key,),
-        placeholder=placeholder,
-        width=width,
-    )
+    offered = list(dict.fromkeys([*shown, *filter(None, [asked])]))
+    kept = remembered(name, asked, "page") | {"placeholder": placeholder, "width": width}
+    chosen: str | None = st.selectbox(label, offered, None, lambda key: shown.get(key, key), **kept)
+    return chosen
 
 
 def search_field(label: str, placeholder: str = "") -> str:
-    key = remembered("search", st.query_params.get("search", ""), "page")
-    return st.text_input(label, key=key, on_change=write_back, args=(key,), placeholder=placeholder)
+    kept = remembered("search", st.query_params.get("search", ""), "page")
+    return st.text_input(label, placeholder=placeholder, **kept)
 
 
 def page_asked() -> int:

@@ -74,5 +74,11 @@ def choose_models(
     )
 
 
+def start_or_estimate(label: str, button: Callable[..., bool] = st.button) -> tuple[bool, bool]:
+    """Draw the buttons under a sweep's fields, and return whether each was pressed."""
+    with st.container(horizontal=True):
+        return button(label, type="primary"), button("Show a prompt and the cost")
+
+
 def cost_cap() -> float | None:
     return st.number_input("Spend at most, in US dollars", 0.0, None, None)

@@ -78,24 +78,18 @@ def _edit(view: View, story: RowStory, seen: str) -> None:
             name: st.text_area(name.capitalize(), text, height=120 if text else 68)
             for name, text in editing.editable_texts(story.content).items()
         }
-        keeps = (
-            st.radio("After the edit", list(_KEEPS_LABELS), None)
-            if story.labels or story.decisions
-            else None
-        )
+        has_work = story.labels or story.decisions
+        keeps = st.radio("After the edit", list(_KEEPS_LABELS), None) if has_work else None
         reason = st.text_input("Reason for the edit")
         if st.form_submit_button("Save the text", type="primary"):
-            if keeps is None and (story.labels or story.decisions):
+            if has_work and keeps is None:
                 widgets.notice("Say whether its labels still hold.", "error")
             else:
                 keep = _KEEPS_LABELS.get(keeps or "", True)
-                _done(
-                    edited_sentence(
-                        editing.edit_item(
-                            view.project, view.task, story.item, texts, reason, keep, seen
-                        )
-                    )
+                edited = editing.edit_item(
+                    view.project, view.task, story.item, texts, reason, keep, seen
                 )
+                _done(edited_sentence(edited))
     if story.edits and st.button("Undo the last edit"):
         _done(edited_sentence(editing.undo_edit(view.project, view.task, story.item, seen)))
 
@@ -113,19 +107,13 @@ def _more(view: View, story: RowStory, seen: str) -> None:
         reason = st.text_input("Reason", placeholder="It stays in the row's story")
         with st.container(horizontal=True):
             pressed = [action for label, action in actions.items() if st.form_submit_button(label)]
-            undo = (
-                story.resolution
-                and story.state != "dropped"
-                and st.form_submit_button("Undo the decision")
-            )
+            is_decided = story.resolution and story.state != "dropped"
+            undo = is_decided and st.form_submit_button("Undo the decision")
     for action in pressed:
-        _done(
-            changed_rows_sentence(
-                changes.change_rows(
-                    view.project, view.task, action, [story.item], reason, version=seen
-                )
-            )
+        changed = changes.change_rows(
+            view.project, view.task, action, [story.item], reason, version=seen
         )
+        _done(changed_rows_sentence(changed))
     if undo:
         changes.undo_decision(view.project, view.task, story.item, reason, seen)
         _done(f"Took back the decision on {story.item}.")

@@ -36,6 +36,8 @@ def vote_work(
     def work(watch: OnProgress) -> JobEnding:
         result = hold_vote(view.project, task, request, watch, cap)
         said = f"The vote {'is incomplete' if result.falls_short else 'has ended'}. {vote_sentence(result)}"
-        return JobEnding(said, vote_warnings(result), "failed" if result.falls_short else "ended")
+        return JobEnding(
+            said, list(vote_warnings(result)), "failed" if result.falls_short else "ended"
+        )
 
     return work

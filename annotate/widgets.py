@@ -6,7 +6,7 @@ images in it. Whatever a user or a model wrote goes through these functions or `
 
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from html import escape
 from pathlib import Path
@@ -146,6 +146,17 @@ def finish(text: str, tone: Tone = "good") -> None:
 def say_next(text: str, tone: Tone = "good") -> None:
     """Have this notice stand at the top of the next page that is drawn."""
     st.session_state[_AFTER_RERUN] = (text, tone)
+
+
+def prompt_language(now: str = "en", key: str | None = None) -> str:
+    names = {"en": "English", "zh": "简体中文"}
+    codes = list(names)
+    return st.selectbox("Language of the prompts", codes, codes.index(now), names.__getitem__, key)
+
+
+def download(label: str, data: bytes | Callable[[], bytes], name: str, **look: Any) -> None:
+    """A button whose click does not draw the page again."""
+    st.download_button(label, data, name, on_click="ignore", **look)
 
 
 def uploaded(label: str) -> AbstractContextManager[InputFile] | None:

@@ -1,6 +1,7 @@
 """The scores on a frozen version."""
 
 import json
+from functools import partial
 
 import streamlit as st
 
@@ -47,21 +48,15 @@ def show(view: View) -> None:
     _answer(view, board)
     attempts = list_attempts(view.project, dataset, split)
     offered = {
-        "Scores": board.models,
-        "By label": any(each.labels for each in board.models),
-        "Runs": attempts,
+        "Scores": (board.models, partial(_scores, board)),
+        "By label": (any(each.labels for each in board.models), partial(_by_label, board)),
+        "Runs": (attempts, partial(_attempts, view, dataset, split, attempts)),
     }
-    names = [name for name, applies in offered.items() if applies]
-    tabs = dict(zip(names, st.tabs(names, key=f"board tabs {names}") if names else (), strict=True))
-    if "Scores" in tabs:
-        with tabs["Scores"]:
-            _scores(board)
-    if "By label" in tabs:
-        with tabs["By label"]:
-            _by_label(board)
-    if "Runs" in tabs:
-        with tabs["Runs"]:
-            _attempts(view, dataset, split, attempts)
+    if drawings := {name: draw for name, (applies, draw) in offered.items() if applies}:
+        tabs = st.tabs(list(drawings), key=f"board tabs {list(drawings)}")
+        for tab, draw in zip(tabs, drawings.values(), strict=True):
+            with tab:
+                draw()
     if dataset.version > 1 and split == DEV:
         _offer_rescoring(view, dataset)
 
@@ -105,7 +100,7 @@ def _scores(board: Board) -> None:
     with st.container(horizontal=True):
         for suffix, write in FORMATS.items():
             name = f"{board.task}-v{board.version}-board{suffix}"
-            st.download_button(f"Download as {suffix}", write(board), name, on_click="ignore")
+            widgets.download(f"Download as {suffix}", write(board), name)
 
 
 def _by_label(board: Board) -> None:
@@ -115,12 +110,8 @@ def _by_label(board: Board) -> None:
     entry = entries[st.selectbox("Model", list(entries), width=320)]
     widgets.report(labels_table(board, entry), mistakes_table(board, entry))
     if len(entry.labels) <= _MOST_LABELS_CHARTED:
-        charts.matrix(
-            confusion_cells(board, entry),
-            ",d",
-            "Confusion. A cell opens its rows",
-            ("Key", "Answer"),
-        )
+        cells = confusion_cells(board, entry)
+        charts.matrix(cells, ",d", "Confusion. A cell opens its rows", ("Key", "Answer"))
     elif entry.confusion:
         with st.expander("The whole confusion matrix"):
             widgets.report(confusion_grid(board, entry))
@@ -130,15 +121,8 @@ def _attempts(view: View, dataset: FrozenVersion, split: str, attempts: list[Att
     widgets.report(attempts_table(attempts))
     by_number = {each.attempt: each for each in attempts}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        chosen = by_number[
-            st.selectbox(
-                "Attempt",
-                list(by_number),
-                0,
-                lambda each: f"{each}: {by_number[each].model}",
-                width=320,
-            )
-        ]
+        titles = {each.attempt: f"{each.attempt}: {each.model}" for each in attempts}
+        chosen = by_number[st.selectbox("Attempt", list(titles), 0, titles.__getitem__, width=320)]
         if chosen.standing and st.button("Hide this run"):
             hide_run(view.project, dataset, split, chosen.model)
             widgets.finish(f"{chosen.model} is hidden.")

@@ -85,12 +85,8 @@ def _findings(view: View, name: str) -> None:
         ):
             challenge_doubted(view.project, view.task)
             st.switch_page(view.pages["review"])
-        st.download_button(
-            "Download the checked file", copy.data, checked_name(name), on_click="ignore"
-        )
-        st.download_button(
-            "Download the report", html_report(found), report_beside(name), on_click="ignore"
-        )
+        widgets.download("Download the checked file", copy.data, checked_name(name))
+        widgets.download("Download the report", html_report(found), report_beside(name))
     widgets.report(suspects_table(found, _SHOWN))
 
 
@@ -111,9 +107,7 @@ def _new_check(view: View, items: ImportRequest) -> None:
     )
     reading = st.container()
     vote, cap = vote_fields(view)
-    with st.container(horizontal=True):
-        begin = st.button("Check the keys", type="primary")
-        estimate = st.button("Show a prompt and the cost")
+    begin, estimate = jobs.start_or_estimate("Check the keys")
     if begin:
         prepared = prepare_check(view.project, request, vote)
         jobs.start_on(view, prepared.task, "vote", vote_work(view, prepared.task, vote, cap))

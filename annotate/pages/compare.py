@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from annotate import charts, choosing, widgets
-from annotate.addresses import asked_number, remembered, write_back
+from annotate.addresses import asked_number, remembered
 from annotate.view import View
 from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
@@ -92,22 +92,13 @@ def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> N
     if says_which:
         widgets.notice(flips_sentence(flips))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        key = remembered("show", way, "page", "label")
+        kept = remembered("show", way, "page", "label")
         ways = {
             each: f"{_WAYS[each]}: {count:,}"
             for each, count in flips.counts.items()
             if count or each in (way, "worse", "better")
         }
-        st.radio(
-            "Rows",
-            list(ways),
-            0,
-            ways.__getitem__,
-            key,
-            on_change=write_back,
-            args=(key,),
-            horizontal=True,
-        )
+        st.radio("Rows", list(ways), 0, ways.__getitem__, horizontal=True, **kept)
         if flips.by_label or label:
             counts = {name: f"{name} ({count:,})" for name, count in flips.by_label.items()}
             choosing.choose("With the key", "label", counts, width=280)

@@ -22,8 +22,6 @@ from keyvalidation.reports.projects import (
 )
 from keyvalidation.wording import listed
 
-_LANGUAGES = {"en": "English", "zh": "简体中文"}
-
 
 def show(view: View) -> None:
     if not view.tasks:
@@ -61,9 +59,8 @@ def _new_task(view: View) -> None:
         STARTING_FORMS.__getitem__,
         placeholder="None",
     )
-    language = second.selectbox(
-        "Language of the prompts", list(_LANGUAGES), 0, _LANGUAGES.__getitem__
-    )
+    with second:
+        language = widgets.prompt_language()
     pilot = third.number_input("Rows in a pilot round, if you want one", 1, 10**6, None)
     field = st.text_input("The field that holds the answer, if replies are JSON") or None
     if st.form_submit_button("Add the task", type="primary"):

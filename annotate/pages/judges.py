@@ -62,9 +62,7 @@ def _ask(view: View, question: str | None) -> None:
                 waiver=waiver,
                 question=question,
             )
-        with st.container(horizontal=True):
-            start = st.form_submit_button("Start judging", type="primary")
-            estimate = st.form_submit_button("Show a prompt and the cost")
+        start, estimate = jobs.start_or_estimate("Start judging", st.form_submit_button)
     project, task = view.project, view.task
 
     def work(watch: OnProgress) -> JobEnding:

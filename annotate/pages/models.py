@@ -44,55 +44,39 @@ def show(view: View) -> None:
 def _form(view: View, known: str | None) -> None:
     """Only what is changed here is written, so settings that the form lacks stay as they are."""
     now = view.project.settings.models[known].model_dump(exclude_defaults=True) if known else {}
+    fields = dict(now)
     with st.form(f"model {known} {len(view.project.settings.models)}"):
         widgets.heading(f"Edit {known}" if known else "Add a model", level=3)
         first, second, third = st.columns(3)
         name = first.text_input("Short name", known or "", disabled=bool(known)).strip()
 
-        def text(
-            place: DeltaGenerator, label: str, field: str, hint: str | None = None
-        ) -> dict[str, object]:
-            return {
-                field: place.text_input(label, now.get(field, ""), placeholder=hint).strip() or None
-            }
+        def text(place: DeltaGenerator, label: str, field: str, hint: str | None = None) -> None:
+            fields[field] = (
+                place.text_input(label, now.get(field, ""), placeholder=hint).strip() or None
+            )
 
-        def numbers(field: str, *own: tuple[DeltaGenerator, str, str, float]) -> dict[str, object]:
-            before = now.get(field, {})
-            typed = {
-                part: place.number_input(
-                    label,
-                    least,
-                    None,
-                    None if before.get(part) is None else type(least)(before[part]),
-                    format="%g" if isinstance(least, float) else None,
-                )
-                for place, label, part, least in own
-            }
-            return {
-                field: {part: each for part, each in (before | typed).items() if each is not None}
-                or None
-            }
+        def number(place: DeltaGenerator, label: str, field: str, part: str, least: float) -> None:
+            """One part of a table of settings, whose other parts stay."""
+            table = fields.get(field) or {}
+            before = None if table.get(part) is None else type(least)(table[part])
+            style = "%g" if isinstance(least, float) else None
+            table = table | {part: place.number_input(label, least, None, before, format=style)}
+            fields[field] = {name: each for name, each in table.items() if each is not None} or None
 
-        fields = {
-            **text(second, "LiteLLM model name", "id", "provider/model"),
-            **text(third, "Family, if the name does not show it", "family"),
-            **text(first, "Server, if not the provider's own", "api_base"),
-            **text(second, "Variable that holds its API key", "api_key_env"),
-            "requests_per_minute": third.number_input(
-                "Requests a minute, at most", 0.0, None, now.get("requests_per_minute"), 1.0, "%g"
-            ),
-            **numbers(
-                "price",
-                (first, "US dollars for a million input tokens", "input", 0.0),
-                (second, "US dollars for a million output tokens", "output", 0.0),
-            ),
-            **numbers(
-                "parameters",
-                (first, "Temperature", "temperature", 0.0),
-                (second, "Tokens in a reply, at most", "max_tokens", 1),
-            ),
-            "system": st.text_area("A system prompt, if any", now.get("system", ""), 68) or None,
-        }
+        text(second, "LiteLLM model name", "id", "provider/model")
+        text(third, "Family, if the name does not show it", "family")
+        text(first, "Server, if not the provider's own", "api_base")
+        text(second, "Variable that holds its API key", "api_key_env")
+        fields["requests_per_minute"] = third.number_input(
+            "Requests a minute, at most", 0.0, None, now.get("requests_per_minute"), 1.0, "%g"
+        )
+        number(first, "US dollars for a million input tokens", "price", "input", 0.0)
+        number(second, "US dollars for a million output tokens", "price", "output", 0.0)
+        number(first, "Temperature", "parameters", "temperature", 0.0)
+        number(second, "Tokens in a reply, at most", "parameters", "max_tokens", 1)
+        fields["system"] = (
+            st.text_area("A system prompt, if any", now.get("system", ""), 68) or None
+        )
         st.caption(
             "Keys are never stored. They come from the environment in which the app was started."
         )
@@ -103,9 +87,6 @@ def _form(view: View, known: str | None) -> None:
             f"There is a model named {name} already. Choose it under “Model to edit”.", "error"
         )
         return
-    save_model(
-        view.project,
-        name,
-        {field: each for field, each in fields.items() if each != now.get(field)},
-    )
+    changed = {field: each for field, each in fields.items() if each != now.get(field)}
+    save_model(view.project, name, changed)
     widgets.finish(f"Saved {name}.")

@@ -122,11 +122,10 @@ def _files(
         return table_bytes(".csv", COLUMNS, lines)
 
     label = "Download the sample" if drawn else "Download the open answers"
-    st.download_button(
+    widgets.download(
         label,
         table,
         f"{view.task}-v{dataset.version}-{'decide' if split == DEV else 'decide-heldout'}.csv",
-        on_click="ignore",
     )
     if file := widgets.uploaded("Upload it, with yes or no in the column “correct”"):
         with file as given:

@@ -1,5 +1,6 @@
 """All of a task's items: searching and filtering them, and acting on many."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
@@ -8,16 +9,9 @@ from annotate import asking, choosing, undoing, widgets
 from annotate.addresses import address
 from annotate.view import View
 from keyvalidation.hashing import digest
-from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import html_cell
 from keyvalidation.reports.changes import changed_rows_sentence
-from keyvalidation.reports.rows import (
-    DOWNLOAD_COLUMNS,
-    download_lines,
-    found_sentence,
-    further_filters,
-    rows_table,
-)
+from keyvalidation.reports.rows import found_sentence, further_filters, rows_csv, rows_table
 from keyvalidation.rows.changes import RowAction, change_rows
 from keyvalidation.rows.filters import ROW_STATES, ROW_VERDICTS, VOTES, RowFilter
 from keyvalidation.rows.finding import ORDERS, RowList, every_row, filter_choices, find_rows
@@ -51,7 +45,8 @@ def show(view: View) -> None:
         if wanted.chosen:
             st.button("Clear the filters", on_click=st.query_params.clear, type="tertiary")
         _offer_held_out(view, found)
-        _download(view, wanted, order)
+        matching = partial(every_row, view.project, view.task, wanted, order)
+        widgets.download("Download", lambda: rows_csv(matching()), f"{view.task}-rows.csv")
         is_acting = st.toggle("Change rows", key=f"changing rows {view.task}")
     with actions:
         if is_acting or chosen:
@@ -140,17 +135,6 @@ def _offer_held_out(view: View, found: RowList) -> None:
                 st.rerun()
 
 
-def _download(view: View, wanted: RowFilter, order: str) -> None:
-    project, task = view.project, view.task
-
-    def table() -> bytes:
-        return table_bytes(
-            ".csv", DOWNLOAD_COLUMNS, download_lines(every_row(project, task, wanted, order))
-        )
-
-    st.download_button("Download", table, f"{task}-rows.csv", on_click="ignore")
-
-
 def _act(view: View, ticked: list[str], wanted: RowFilter) -> None:
     chosen = ticked or wanted
     st.text(
@@ -162,12 +146,7 @@ def _act(view: View, ticked: list[str], wanted: RowFilter) -> None:
         action = _ACTIONS[st.selectbox("Change", list(_ACTIONS), width=180)]
         reason = st.text_input("Reason, which stays in each row's story")
 
-    def plan() -> str:
-        return changed_rows_sentence(
-            change_rows(view.project, view.task, action, chosen, reason, dry_run=True), True
-        )
-
-    if asking.confirmed("Apply", plan, digest([view.task, action, ticked, wanted.chosen])):
-        widgets.finish(
-            changed_rows_sentence(change_rows(view.project, view.task, action, chosen, reason))
-        )
+    change = partial(change_rows, view.project, view.task, action, chosen, reason)
+    about = digest([view.task, action, ticked, wanted.chosen])
+    if asking.confirmed("Apply", lambda: changed_rows_sentence(change(dry_run=True), True), about):
+        widgets.finish(changed_rows_sentence(change()))

@@ -29,16 +29,12 @@ def show(view: View) -> None:
     with st.container(border=True):
         names = jobs.choose_models(view, "Models")
         first, second, third = st.columns([2, 2, 1])
-        shape = {
-            "system": first.text_area("A system prompt, if any", height=70) or None,
-        }
+        shape = {"system": first.text_area("A system prompt, if any", height=70) or None}
         if template := second.text_area("A template around {prompt} or {input}, if any", height=70):
             shape["template"] = template
         name = third.text_input("A name for the run").strip() or None
         request = _request(view, dataset)
-        with st.container(horizontal=True):
-            start = st.button("Start the run", type="primary")
-            estimate = st.button("Show a prompt and the cost")
+        start, estimate = jobs.start_or_estimate("Start the run")
     project = view.project
     candidates = (
         find_candidates(project, names, None, None, name, shape, {}) if start or estimate else []

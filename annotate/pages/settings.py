@@ -1,5 +1,7 @@
 """Renaming, reconfiguring, archiving and deleting a task."""
 
+from functools import partial
+
 import streamlit as st
 
 from annotate import asking, undoing, widgets
@@ -8,8 +10,6 @@ from keyvalidation.labeling.tasks import MAX_ANNOTATORS
 from keyvalidation.projects import task_changes
 from keyvalidation.projects.task_changes import TaskSettings
 from keyvalidation.reports.changes import deleted_sentence, reconfigured_sentence, renamed_sentence
-
-_LANGUAGES = {"en": "English", "zh": "简体中文"}
 
 
 def show(view: View) -> None:
@@ -31,42 +31,19 @@ def _lines(label: str, lines: object, task: str, hint: str) -> list[str]:
 def _configure(view: View) -> None:
     project, task = view.project, view.task
     now = task_changes.task_settings(project, task)
-    wanted = TaskSettings(
-        st.number_input(
-            "Labels for each row",
-            0,
-            MAX_ANNOTATORS,
-            now.annotators,
-            key=f"annotators {task} {now.annotators}",
-        ),
-        _lines(
-            "Markers before an answer, one on each line",
-            now.markers,
-            task,
-            "For a field of a JSON reply, write `$.name`.",
-        ),
-        _lines(
-            "Columns to show annotators, one on each line",
-            now.shown,
-            task,
-            "These can change only while it has no items.",
-        ),
-        st.selectbox(
-            "Language of the prompts",
-            list(_LANGUAGES),
-            list(_LANGUAGES).index(now.language or "en"),
-            _LANGUAGES.__getitem__,
-            key=f"language {task} {now.language}",
-        ),
-    )
-
-    def plan() -> str:
-        return reconfigured_sentence(
-            task_changes.configure_task(project, task, wanted, dry_run=True), True
-        )
-
-    if asking.confirmed("Save the settings", plan, task):
-        widgets.finish(reconfigured_sentence(task_changes.configure_task(project, task, wanted)))
+    key = f"annotators {task} {now.annotators}"
+    annotators = st.number_input("Labels for each row", 0, MAX_ANNOTATORS, now.annotators, key=key)
+    hint = "For a field of a JSON reply, write `$.name`."
+    markers = _lines("Markers before an answer, one on each line", now.markers, task, hint)
+    hint = "These can change only while it has no items."
+    shown = _lines("Columns to show annotators, one on each line", now.shown, task, hint)
+    language = widgets.prompt_language(now.language or "en", key=f"language {task} {now.language}")
+    wanted = TaskSettings(annotators, markers, shown, language)
+    configure = partial(task_changes.configure_task, project, task, wanted)
+    if asking.confirmed(
+        "Save the settings", lambda: reconfigured_sentence(configure(dry_run=True), True), task
+    ):
+        widgets.finish(reconfigured_sentence(configure()))
 
 
 def _rename(view: View) -> None:
@@ -89,12 +66,11 @@ def _archive(view: View) -> None:
 
 
 def _delete(view: View) -> None:
-    def plan() -> str:
-        return deleted_sentence(
-            task_changes.delete_task(view.project, view.task, dry_run=True), True
-        )
+    delete = partial(task_changes.delete_task, view.project, view.task)
 
     st.text("Deleting cannot be undone.")
-    if asking.confirmed("Delete the task", plan, view.task):
-        widgets.say_next(deleted_sentence(task_changes.delete_task(view.project, view.task)))
+    if asking.confirmed(
+        "Delete the task", lambda: deleted_sentence(delete(dry_run=True), True), view.task
+    ):
+        widgets.say_next(deleted_sentence(delete()))
         st.switch_page(view.pages["overview"])

@@ -1,6 +1,7 @@
 """Uploading a file, looking at it, mapping its columns and importing it."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
@@ -39,9 +40,8 @@ def show(view: View) -> None:
     )
     if upload is None:
         _earlier_imports(view)
-        if (
-            "check" in kind.optional_fields and not status.questions
-        ):  # generated rows bring their own
+        # Generated rows bring their own checks.
+        if "check" in kind.optional_fields and not status.questions:
             _generate(view)
         return
     options, question = columns.read_options(with_question=True)
@@ -62,23 +62,19 @@ def _earlier_imports(view: View) -> None:
         "Import to undo", list(standing), 0, lambda each: f"{each}: {standing[each]}", width=420
     )
 
-    def plan() -> str:
-        return undone_import_sentence(
-            undo_import(view.project, view.task, number, dry_run=True), True
-        )
-
+    undo = partial(undo_import, view.project, view.task, number)
     with widgets.explained():
-        if asking.confirmed("Undo it", plan, (view.task, number)):
-            widgets.finish(undone_import_sentence(undo_import(view.project, view.task, number)))
+        if asking.confirmed(
+            "Undo it", lambda: undone_import_sentence(undo(dry_run=True), True), (view.task, number)
+        ):
+            widgets.finish(undone_import_sentence(undo()))
 
 
 def _generate(view: View) -> None:
     with st.expander("Or generate fresh Numeric Grounding rows"), st.form("generate", border=False):
         with st.container(horizontal=True):
-            rows, seed = (
-                st.number_input("Rows", 1, 100_000, 150),
-                st.number_input("Seed", 0, 2**31 - 1, 1),
-            )
+            rows = st.number_input("Rows", 1, 100_000, 150)
+            seed = st.number_input("Seed", 0, 2**31 - 1, 1)
             recipe = Recipe(seed, st.selectbox("Language", list(LANGUAGES)))
         if st.form_submit_button("Generate and import"):
             file = MadeFile.of("numeric-grounding", list(generate(recipe, rows)))

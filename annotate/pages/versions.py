@@ -57,6 +57,4 @@ def _download(dataset: FrozenVersion) -> None:
         if st.button("Prepare the export"):
             with widgets.explained(), st.spinner("Exporting"):
                 name = f"{dataset.task}-v{dataset.version}-{chosen}.zip"
-                st.download_button(
-                    "Download", zipped(dataset, chosen), name, type="primary", on_click="ignore"
-                )
+                widgets.download("Download", zipped(dataset, chosen), name, type="primary")

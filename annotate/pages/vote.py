@@ -61,9 +61,7 @@ def _form(view: View) -> None:
     project, task = view.project, view.task
     with st.form(f"voters {task}"):
         request, cap = vote_fields(view, [voter.name for voter in task_voters(project, task)])
-        with st.container(horizontal=True):
-            start = st.form_submit_button("Start the vote", type="primary")
-            estimate = st.form_submit_button("Show a prompt and the cost")
+        start, estimate = jobs.start_or_estimate("Start the vote", st.form_submit_button)
     if start and _may_start(view, request):
         jobs.start(view, "vote", vote_work(view, task, request, cap))
     if estimate:

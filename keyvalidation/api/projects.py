@@ -36,8 +36,7 @@ from keyvalidation.reports.labels import labeling
 from keyvalidation.reports.labels.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.reports.scores import board, comparisons
-from keyvalidation.reports.scores.board_sentences import board_notes
-from keyvalidation.reports.scores.runs import run_warnings
+from keyvalidation.reports.scores.runs import run_json
 from keyvalidation.runs.candidates import find_candidates, function_candidate
 from keyvalidation.runs.plan import RunPlan, RunRequest, plan_run, plan_scoring
 from keyvalidation.runs.running import run_models
@@ -186,7 +185,10 @@ class EvalTask:
             as_list(models), None if replies is None else as_file(replies), judges=as_list(judge)
         )
         found = hold_vote(self._project, self.name, request, max_cost=max_cost)
-        voters, warnings = voter_agreement(self._project, self.name), voting.vote_warnings(found)
+        voters, warnings = (
+            voter_agreement(self._project, self.name),
+            list(voting.vote_warnings(found)),
+        )
         return results.Voted.of(voters, found, found.progress, warnings=warnings)._shown_as(
             voting.vote_sentence(found), *voting.voter_blocks(voters)
         )
@@ -244,9 +246,7 @@ class EvalTask:
     @with_advice()
     def board(self, *, split: Split = "dev") -> results.Standings:
         found = read_board(self._project, self._version, split)
-        return results.Standings.of(board.board_json(found))._shown_as(
-            *board.board_summary(found), *board_notes(found)
-        )
+        return results.Standings.of(board.board_json(found))._shown_as(*board.board_blocks(found))
 
     @with_advice()
     def compare(self, a: str, b: Names, *, split: Split = "dev") -> results.Compared:
@@ -262,10 +262,4 @@ class EvalTask:
     def _scored(self, plan: RunPlan) -> results.RunStandings:
         ran = run_models(self._project, plan, None)
         found = read_board(self._project, plan.dataset, plan.request.split, attempts=ran.attempts)
-        return results.RunStandings.of(
-            board.board_json(found),
-            ran.progress,
-            ran.plan,
-            warnings=list(run_warnings(ran, Surface.TERMINAL)),
-            complete=all(each.complete for each in found.models),
-        )._shown_as(*board.board_summary(found), *board_notes(found))
+        return results.RunStandings.of(run_json(ran, found))._shown_as(*board.board_blocks(found))

@@ -9,10 +9,15 @@ import typer
 from keyvalidation.analysis import audit as auditing
 from keyvalidation.analysis import replay as replaying
 from keyvalidation.analysis.board import read_board
+from keyvalidation.analysis.deciding.files import (
+    COLUMNS,
+    read_decisions,
+    replies_to_decide,
+    require_no_decisions,
+)
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError, asked
-from keyvalidation.cli.deciding import DecideFlags, ask_judges, take_decisions, write_open_replies
 from keyvalidation.cli.options import (
     DatasetName,
     comma_lists,
@@ -21,9 +26,12 @@ from keyvalidation.cli.options import (
     input_file,
     named_dataset,
 )
-from keyvalidation.cli.output import terminal
+from keyvalidation.cli.output import terminal, watching
+from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.inference.judging import find_judges
+from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import json_of, json_of_each
 from keyvalidation.reports.scores.audit import (
@@ -38,11 +46,20 @@ from keyvalidation.reports.scores.audit import (
     suspect_replies_table,
 )
 from keyvalidation.reports.scores.board import board_for_terminal, board_json
+from keyvalidation.reports.scores.deciding import (
+    decided_sentence,
+    decision_warnings,
+    judged_sentence,
+    to_decide_sentence,
+)
 from keyvalidation.reports.scores.runs import moves_table
+from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings
 from keyvalidation.runs import rescoring
 from keyvalidation.runs.check_file import check_file
+from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.splits import DEV
+from keyvalidation.store.project import Project
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
@@ -95,12 +112,26 @@ class _ReviewFlags:
     ] = None
 
 
+@dataclass(frozen=True)
+class _DecideFlags:
+    """Which open replies to write for people, and where."""
+
+    decide: Annotated[
+        str | None, Flag("Write a random N replies a model, or all open ones, for people.", "N|all")
+    ] = None
+    out: Annotated[Path | None, Flag("The file for --decide.", "FILE")] = None
+    blind: Annotated[bool, Flag("In that file, give each answer once, with no model's name.")] = (
+        False
+    )
+    seed: Annotated[int | None, Flag("Draw the sample afresh.", min=-(2**31), max=2**31 - 1)] = None
+
+
 @commands.command()
 def audit(
     dataset: DatasetName,
     *,
     doubts: _ReviewFlags,
-    to_decide: DecideFlags,
+    to_decide: _DecideFlags,
     decisions: Annotated[Path | None, Flag("Read decisions: id, model, correct.", "FILE")] = None,
     decided_by: Annotated[
         str | None, Flag("They are this judge's verdicts, not people's.", "MODEL")
@@ -133,14 +164,14 @@ def audit(
     if any(jobs.values()):
         project = current_or_scratch()
         if decide:
-            return write_open_replies(project, found, split, to_decide, reason)
+            return _write_open_replies(project, found, split, to_decide, reason)
         if decisions:
-            return take_decisions(project, found, split, reading.file(decisions), decided_by)
+            return _take_decisions(project, found, split, reading.file(decisions), decided_by)
         judges = find_judges(project, comma_lists(judge))
         request = RunRequest(
             split, reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
         )
-        return ask_judges(project, found, request)
+        return _ask_judges(project, found, request)
     project = current_project() if review or to_task or from_task else current_or_scratch()
     result = auditing.audit(project, found)
     errors = scorer_errors(project, from_task) if from_task else None
@@ -157,6 +188,53 @@ def audit(
         f"Sent {counted(sent, 'key')} to review." if review else None,
     )
     return None
+
+
+def _write_open_replies(
+    project: Project, dataset: FrozenVersion, split: str, flags: _DecideFlags, reason: str | None
+) -> None:
+    decide, out = flags.decide or "", flags.out
+    if not (decide == "all" or (decide.isascii() and decide.isdecimal() and len(decide) < 10)):
+        raise UsageError("--decide: give the number of replies for each model, or all.")
+    if out is None:
+        raise UsageError("--decide needs --out FILE, which people then fill in.")
+    require_table_name(out)
+    require_no_decisions(out)
+    size = None if decide == "all" else int(decide)
+    lines = replies_to_decide(project, dataset, split, size, flags.seed, flags.blind, reason)
+    write_table(out, COLUMNS, lines)
+    advice = "Then give it to --decisions." if lines else None
+    terminal.show({"path": out, "replies": len(lines)}, to_decide_sentence(len(lines), out), advice)
+
+
+def _take_decisions(
+    project: Project, dataset: FrozenVersion, split: str, file: InputFile, judge: str | None
+) -> None:
+    """Store a file's decisions on replies, and show the board that results."""
+    read = read_decisions(project, dataset, split, file, judge)
+    terminal.warn(warnings := decision_warnings(read))
+    board = read_board(project, dataset, split)
+    value = json_of(board_json(board)) | json_of(read, without="tied_count", warnings=warnings)
+    terminal.show(value, decided_sentence(read, bool(judge)), *board_for_terminal(board))
+
+
+def _ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -> None:
+    """Have judges decide the open replies, and show the board that results."""
+    with watching() as watch:
+        judged = judge_stored_runs(project, dataset, request, watch)
+    warnings = sweep_warnings(judged.progress) if judged.answers else [NOTHING_TO_JUDGE]
+    terminal.warn(warnings)
+    board = read_board(project, dataset, request.split)
+    work = {
+        "answers": judged.answers,
+        "calls": judged.progress.calls,
+        "spent": judged.progress.spent,
+    }
+    value = json_of(board_json(board), warnings=warnings) | work
+    terminal.show(
+        value, judged_sentence(judged) if judged.answers else None, *board_for_terminal(board)
+    )
+    raise typer.Exit(1 if judged.progress.failed else 0)
 
 
 @commands.command()

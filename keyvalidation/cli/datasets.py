@@ -140,7 +140,7 @@ def export(
 ) -> None:
     """Write a dataset for another tool, or as a dev-only copy."""
     found = named_dataset(dataset)
-    made = exports.export(lambda: current_or_scratch(), found, format_, out, split, reason)
+    made = exports.export(current_or_scratch, found, format_, out, split, reason)
     terminal.show(
         made,
         f"Wrote {counted(made.rows, 'row')} to {made.path}. See its README.md.",

@@ -25,15 +25,14 @@ from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.trial import try_models
 from keyvalidation.intake.writing import require_table_name
 from keyvalidation.labeling.tasks import markers_for
-from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.scores.board import board_for_terminal, board_json
+from keyvalidation.reports.scores.board import board_for_terminal
 from keyvalidation.reports.scores.run_files import (
     label_shortfalls,
     shortfall,
     write_junit,
     write_replies,
 )
-from keyvalidation.reports.scores.runs import RunJson, run_warnings
+from keyvalidation.reports.scores.runs import run_json
 from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, trials_table
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
@@ -198,15 +197,10 @@ def _finish(
         write_junit(project, result, board, flags.junit, fail_under, gates)
     shortfalls = [said for entry in board.models if (said := shortfall(entry, fail_under))]
     shortfalls += [said for entry in board.models for said in label_shortfalls(entry, gates)]
-    warnings = list(run_warnings(result, Surface.TERMINAL))
-    terminal.warn(warnings + shortfalls)
-    complete = all(entry.complete for entry in board.models)
-    terminal.show(
-        RunJson.of(board_json(board), result.progress, plan, warnings=warnings, complete=complete),
-        *board_for_terminal(board),
-        skipped_sentence(plan.skipped_replies),
-    )
-    raise typer.Exit(0 if complete and not shortfalls else 1)
+    printed = run_json(result, board)
+    terminal.warn(printed.warnings + shortfalls)
+    terminal.show(printed, *board_for_terminal(board), skipped_sentence(plan.skipped_replies))
+    raise typer.Exit(0 if printed.complete and not shortfalls else 1)
 
 
 @model_commands.command("check")

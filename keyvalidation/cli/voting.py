@@ -32,7 +32,7 @@ from keyvalidation.reports.keys.voting import (
     voter_blocks,
 )
 from keyvalidation.reports.sweeps import forecast_text, skipped_sentence
-from keyvalidation.reports.terminal_advice import held_out_advice, review_kept_advice
+from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.store.project import Project
 from keyvalidation.validation.challenges import challenge_doubted, spot_check
 from keyvalidation.validation.review import (
@@ -166,15 +166,16 @@ def vote(
             continue
         result = hold_watched_vote(project, name, request, max_cost)
         max_cost = max_cost and max(max_cost - result.progress.spent, 0)
-        terminal.warn(warnings := vote_warnings(result))
+        terminal.warn(warnings := list(vote_warnings(result)))
         agreement = voter_agreement(project, name)
         values[name] = VoteJson.of(agreement, result, result.progress, warnings=warnings)
         lines += [*voter_blocks(agreement), *_vote_lines(result)]
         if result.doubted:
             sent = flags.review_kept and challenge_doubted(project, name)
-            lines.append(
-                joined(doubted_sentence(len(result.doubted)), review_kept_advice(bool(sent)))
+            advice = (
+                "They now wait in review too." if sent else "To review them too, add --review-kept."
             )
+            lines.append(joined(doubted_sentence(len(result.doubted)), advice))
         incomplete |= result.falls_short
     terminal.show(values[task] if task else values, *lines or ["No task has a settled row."])
     raise typer.Exit(int(incomplete))

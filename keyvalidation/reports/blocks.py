@@ -1,11 +1,13 @@
 """A report as sentences and tables, which the terminal, the pages and the exports each draw."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from html import escape
 from typing import TypeVar
+
+from keyvalidation.stats.estimate import Estimate
 
 # An interval or a time, which should not break across lines.
 _SMALL = re.compile(r"\([-+\d.%]+ to [-+\d.%]+\)$|^[\d-]{10}T[\d:+]+$")
@@ -56,11 +58,14 @@ class TextTable:
 Block = str | TextTable | None
 
 
+def cells_of(items: Iterable[_T], columns: Columns[_T]) -> Iterator[list[object]]:
+    return ([cell(each) for cell in columns.values()] for each in items)
+
+
 def table_of(
     items: Iterable[_T], columns: Columns[_T], title: str = "", if_empty: str = ""
 ) -> TextTable:
-    rows = [[cell(each) for cell in columns.values()] for each in items]
-    return TextTable(list(columns), rows, title, if_empty)
+    return TextTable(list(columns), list(cells_of(items, columns)), title, if_empty)
 
 
 def drawn(blocks: Iterable[Block]) -> list[str | TextTable]:
@@ -76,6 +81,19 @@ def joined(*sentences: str | None) -> str:
 
 def cell_text(value: object) -> str:
     return "–" if value is None else f"{value:,}" if isinstance(value, int) else str(value)
+
+
+def percent_cell(figure: Estimate | None) -> str | None:
+    return None if figure is None or figure.value is None else figure.as_percent()
+
+
+def number_cell(figure: Estimate) -> str | None:
+    return None if figure.value is None else figure.as_number()
+
+
+def answers_cell(answers: Mapping[str, str]) -> str:
+    """A line for each question. That of a plain task has no name."""
+    return "\n".join(f"{name}: {value}" if name else value for name, value in answers.items())
 
 
 def html_table(table: TextTable, address: Callable[[Link], str] | None = None) -> str:

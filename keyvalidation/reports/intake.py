@@ -1,14 +1,30 @@
 """Imports and samples."""
 
+from keyvalidation.intake.formats.losses import Loss
 from keyvalidation.intake.importing import ImportResult
 from keyvalidation.intake.reading.text import CONFIDENT, FoundEncoding
 from keyvalidation.intake.sampling import SampleResult
 from keyvalidation.reports.blocks import Surface, TextTable, to_rows
-from keyvalidation.reports.losses import loss_sentences
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.reading import FirstRowJson, reading_notes
 from keyvalidation.stats.power import USUAL_DISCORDANCE, detectable_paired
 from keyvalidation.wording import counted, listed, points, quoted
+
+# What an import could not take from a log: the noun that it counts, and its sentence.
+_LOSSES = {
+    Loss.IMAGES: ("image", "Left out {}."),
+    Loss.FILES: ("attachment", "Left out {} (audio, video or documents)."),
+    Loss.UNKNOWN_PARTS: ("message part", "Left out {} that could not be read."),
+    Loss.PROVIDER_STEPS: ("step", "Left out {} that the provider ran itself, such as a search."),
+    Loss.OTHER_TOOLS: ("tool", "Left out {} with no definition of a function."),
+    Loss.UNREAD_CALLS: ("call", "Skipped {} whose input is missing or could not be read."),
+    Loss.JSON_INPUTS: ("input", "Kept {} as raw JSON."),
+    Loss.JSON_RESPONSES: ("response", "Kept {} as raw JSON."),
+    Loss.FAILED_CALLS: ("call", "{} failed or gave no response."),
+    Loss.CUT_BY_LOGGER: ("record", "The text of {} was cut by the logger."),
+    Loss.EARLIER_TURNS: ("reference", "Left out {} to earlier turns that only the provider holds."),
+    Loss.MISSING_LABELS: ("record", "{} had no label for the question."),
+}
 
 
 class ImportJson(Output):
@@ -54,7 +70,9 @@ def import_sentence(result: ImportResult, is_plan: bool = False) -> str:
         said += f" Kept out {counted(result.forgotten, 'record')} of forgotten items."
     if result.skipped:
         said += f" Skipped {counted(result.skipped, 'record')} with no chat in them."
-    said += "".join(f" {each}" for each in loss_sentences(result.losses))
+    for loss, (noun, sentence) in _LOSSES.items():
+        if loss in result.losses:
+            said += " " + sentence.format(counted(result.losses[loss], noun))
     if result.redacted:
         said += (
             f" Redacted: {listed((f'{n:,} {kind}' for kind, n in result.redacted.items()), 50)}."

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.labeling.agreement.rounds import GATE
-from keyvalidation.projects.drift import Drift
+from keyvalidation.projects.drift import Drift, StratumDrift
 from keyvalidation.projects.status import Status
-from keyvalidation.reports.blocks import TextTable, joined, to_rows
+from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, Output, json_of
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.history import HistoryEntry
@@ -115,25 +115,22 @@ def stages_of(status: Status, traits: "TaskTraits") -> tuple[list[str], int]:
     return names, names.index(now)
 
 
+def _to_state(value: object, status: Status, count: str) -> object:
+    return to_rows(value, task=status.task, state=None if count == "items" else count)
+
+
 def count_links(status: Status) -> list[object]:
     """Each count that is not zero."""
-    return [
-        to_rows(f"{count:,} {name}", task=status.task, state=name if name != "items" else None)
-        for name in COUNT_NAMES
-        if (count := getattr(status, name))
-    ]
+    counts = {name: getattr(status, name) for name in COUNT_NAMES}
+    return [_to_state(f"{n:,} {name}", status, name) for name, n in counts.items() if n]
 
 
 def status_summary(status: Status) -> str:
+    form = f"form of {counted(status.questions, 'question')}"
+    what = form if status.questions else f"{status.kind} task"
     frozen = f", frozen as v{status.version}" if status.version else ""
-    what = (
-        f"form of {counted(status.questions, 'question')}"
-        if status.questions
-        else f"{status.kind} task"
-    )
-    return f"{what}, round {status.round}, guideline {status.guideline}{frozen}" + (
-        ", archived" if status.archived else ""
-    )
+    archived = ", archived" if status.archived else ""
+    return f"{what}, round {status.round}, guideline {status.guideline}{frozen}{archived}"
 
 
 def next_step(status: Status) -> StepJson:
@@ -147,17 +144,8 @@ def next_step(status: Status) -> StepJson:
 
 def counts_table(status: Status) -> TextTable:
     names = [name for name in COUNT_NAMES if name != "undecided" or status.undecided]
-    return TextTable(
-        [name.capitalize() for name in names],
-        [
-            [
-                to_rows(
-                    getattr(status, name), task=status.task, state=name if name != "items" else None
-                )
-                for name in names
-            ]
-        ],
-    )
+    counts = [_to_state(getattr(status, name), status, name) for name in names]
+    return TextTable([name.capitalize() for name in names], [counts])
 
 
 def disputed_findings_sentence(status: Status) -> str | None:
@@ -166,25 +154,15 @@ def disputed_findings_sentence(status: Status) -> str | None:
 
 
 def drift_table(drift: Drift) -> TextTable:
-    header = [
-        "Stratum",
-        "Traffic when frozen",
-        "Traffic since",
-        "All traffic now",
-        "Frozen rows",
-        "",
-    ]
-    rows = [
-        [
-            each.stratum,
-            *shares,
-            to_rows(each.rows, stratum=each.stratum, state="frozen"),
-            each.finding or "",
-        ]
-        for each in drift.strata
-        for shares in [(f"{share:.1%}" for share in (each.frozen, each.since, each.now))]
-    ]
-    return TextTable(header, rows)
+    columns: Columns[StratumDrift] = {
+        "Stratum": lambda each: each.stratum,
+        "Traffic when frozen": lambda each: f"{each.frozen:.1%}",
+        "Traffic since": lambda each: f"{each.since:.1%}",
+        "All traffic now": lambda each: f"{each.now:.1%}",
+        "Frozen rows": lambda each: to_rows(each.rows, stratum=each.stratum, state="frozen"),
+        "": lambda each: each.finding or "",
+    }
+    return table_of(drift.strata, columns)
 
 
 def drift_sentence(drift: Drift) -> str:

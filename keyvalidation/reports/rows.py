@@ -4,10 +4,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from keyvalidation.content.types import chat_turns
+from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import (
     Block,
     Columns,
     TextTable,
+    answers_cell,
+    cells_of,
     joined,
     table_of,
     to_row,
@@ -17,24 +20,13 @@ from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.reports.scores.audit import replies_json
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import MatchedRow, RowList
-from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowStory
+from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowInVersion, RowStory
 from keyvalidation.splits import DEV
 from keyvalidation.store.search import plain_form, search_terms
 from keyvalidation.store.tables import Cause
 from keyvalidation.validation.ballots import Ballot
 from keyvalidation.wording import counted, listed, marked, moment, quoted, shorten
 
-DOWNLOAD_COLUMNS = (
-    "item",
-    "state",
-    "stratum",
-    "split",
-    "settled_key",
-    "labels",
-    "traffic",
-    "text",
-    "replies",
-)
 _EXCERPT = 130
 _CAUSES: dict[str, str] = {
     Cause.LABELS: "It waits for labels.",
@@ -155,20 +147,19 @@ def rows_table(found: RowList, wanted: RowFilter) -> TextTable:
     return table_of(found.rows, columns)
 
 
-def download_lines(rows: Iterable[MatchedRow]) -> Iterator[list[object]]:
-    for each in rows:
-        labels = " | ".join(f"{who}: {value}" for who, value in each.labels)
-        yield [
-            each.item,
-            each.state,
-            each.stratum,
-            each.split,
-            each.key,
-            labels,
-            each.traffic,
-            each.text,
-            _replies(each),
-        ]
+def rows_csv(rows: Iterable[MatchedRow]) -> bytes:
+    columns: Columns[MatchedRow] = {
+        "item": lambda each: each.item,
+        "state": lambda each: each.state,
+        "stratum": lambda each: each.stratum,
+        "split": lambda each: each.split,
+        "settled_key": lambda each: each.key,
+        "labels": lambda each: " | ".join(f"{who}: {value}" for who, value in each.labels),
+        "traffic": lambda each: each.traffic,
+        "text": lambda each: each.text,
+        "replies": _replies,
+    }
+    return table_bytes(".csv", list(columns), cells_of(rows, columns))
 
 
 def story_sentence(story: RowStory) -> str:
@@ -213,9 +204,7 @@ def source_table(story: RowStory) -> TextTable:
 def given_labels_table(story: RowStory) -> TextTable:
     columns: Columns[RecordedLabel] = {
         "Who": lambda each: each.who,
-        "Label": lambda each: "\n".join(
-            f"{name}: {value}" if name else value for name, value in each.answers.items()
-        ),
+        "Label": lambda each: answers_cell(each.answers),
         "Note": lambda each: each.note or None,
         "Round": lambda each: each.round or None,
         "Source": lambda each: each.source,
@@ -270,21 +259,13 @@ def ballots_table(story: RowStory) -> TextTable:
 
 
 def versions_table(story: RowStory) -> TextTable:
-    rows = [
-        [
-            f"v{each.version}",
-            each.split,
-            each.key,
-            listed(
-                (f"{marked(one.model, one.simulated)}: {one.verdict}" for one in each.replies), 30
-            )
-            or None,
-        ]
-        for each in story.versions
-    ]
-    return TextTable(
-        ["Version", "Split", "Key", "Verdicts"], rows, if_empty="It is in no frozen version."
-    )
+    def verdicts(each: RowInVersion) -> str | None:
+        said = (f"{marked(one.model, one.simulated)}: {one.verdict}" for one in each.replies)
+        return listed(said, 30) or None
+
+    rows = [[f"v{each.version}", each.split, each.key, verdicts(each)] for each in story.versions]
+    header = ["Version", "Split", "Key", "Verdicts"]
+    return TextTable(header, rows, if_empty="It is in no frozen version.")
 
 
 def story_blocks(story: RowStory) -> Iterator[Block]:
@@ -292,15 +273,8 @@ def story_blocks(story: RowStory) -> Iterator[Block]:
     yield from (f"{panel.title}: {panel.text}" for panel in story.panels)
     yield f"Key: {story.key}" if story.key else None
     yield from (f"{name}: {value}" for name, value in story.findings.items())
-    for table in (
-        source_table,
-        given_labels_table,
-        decisions_table,
-        edits_table,
-        ballots_table,
-        versions_table,
-    ):
-        yield table(story)
+    yield from (source_table(story), given_labels_table(story), decisions_table(story))
+    yield from (edits_table(story), ballots_table(story), versions_table(story))
 
 
 def prompt_text(prompt: Iterable[Any]) -> str:

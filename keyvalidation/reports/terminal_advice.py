@@ -36,7 +36,3 @@ def held_out_advice(task_name: str, rows: int) -> str | None:
         f"{counted(rows, 'held-out row waits', 'held-out rows wait')} for a decision. List them with "
         f"`answerkey rows {task_name} --heldout --reason TEXT`, and decide them with `resolve --from`."
     )
-
-
-def review_kept_advice(are_sent: bool) -> str:
-    return "They now wait in review too." if are_sent else "To review them too, add --review-kept."

@@ -6,7 +6,7 @@ from pathlib import Path
 from keyvalidation.content.types import input_panels
 from keyvalidation.intake.reading.records import as_text
 from keyvalidation.projects.key_findings import DECIDED, KeyFinding, KeyFindings, KeyStatus
-from keyvalidation.reports.blocks import Block, TextTable, joined, to_row
+from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of, to_row
 from keyvalidation.reports.keys.key_doubts import (
     doubted_sentence,
     further_doubts,
@@ -86,15 +86,9 @@ def _as_written(row: KeyFinding) -> str | None:
 
 def suggested_cell(row: KeyFinding) -> str | None:
     """In the file's notation, unless that is a whole solution."""
-    cell = as_text(row.cell)
-    is_solution = (
-        bool(row.suggested) and row.suggested != cell and not (row.content and row.content.options)
-    )
-    return (
-        row.suggested
-        if not cell or (is_solution and len(cell) > len(row.suggested or "") + 8)
-        else cell
-    )
+    cell, has_options = as_text(row.cell), row.content and row.content.options
+    is_solution = row.suggested and not has_options and len(cell or "") > len(row.suggested) + 8
+    return cell if cell and not is_solution else row.suggested
 
 
 def check_sentence(found: KeyFindings) -> str:
@@ -142,20 +136,17 @@ def check_warnings(found: KeyFindings, uncorrected: Sequence[str] = ()) -> list[
 
 
 def suspects_table(found: KeyFindings, limit: int) -> TextTable:
-    rows = [
-        [
-            each.rank,
-            to_row(each.id),
-            shorten(input_panels(each.content)[-1].text, 70) if each.content else "",
-            shorten(each.key or "", 30),
-            shorten(each.suggested or "", 30),
-            reason_for(each),
-        ]
-        for each in found.suspects[:limit]
-    ]
-    return TextTable(
-        ["Rank", "Id", "Question", "Key", "Suggested", "Reason"], rows, "The most suspect keys"
-    )
+    columns: Columns[KeyFinding] = {
+        "Rank": lambda each: each.rank,
+        "Id": lambda each: to_row(each.id),
+        "Question": lambda each: (
+            shorten(input_panels(each.content)[-1].text, 70) if each.content else ""
+        ),
+        "Key": lambda each: shorten(each.key or "", 30),
+        "Suggested": lambda each: shorten(each.suggested or "", 30),
+        "Reason": reason_for,
+    }
+    return table_of(found.suspects[:limit], columns, "The most suspect keys")
 
 
 def carried_sentence(decisions: int) -> str | None:

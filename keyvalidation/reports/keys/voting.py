@@ -1,12 +1,11 @@
 """The vote, and the decisions on rows."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from keyvalidation.decisions.in_bulk import Resolved
 from keyvalidation.decisions.queue import ReviewItem
 from keyvalidation.inference.budget import Forecast
-from keyvalidation.reports.blocks import Block, TextTable, joined
+from keyvalidation.reports.blocks import Block, Columns, joined, table_of
 from keyvalidation.reports.keys.key_doubts import further_doubts, outvoted_sentence
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
@@ -64,49 +63,39 @@ def further_models_sentence(result: VoteResult) -> str | None:
     return f"The replies of {models} inform the order of review." if result.further_models else None
 
 
-def vote_warnings(result: VoteResult) -> list[str]:
-    families = Counter(voter.family for voter in result.voters if voter.family)
-    shared = [
-        f"{listed(each.shown for each in result.voters if each.family == family)} are of one family "
-        f"({family}), so they may share mistakes and outvote the third. Prefer three families."
-        for family, count in families.items()
-        if count > 1
-    ]
-    undecided = (
-        f"On {counted(result.undecided, 'row')}, the rules cannot tell whether the voters give the "
-        "key. That is no vote against. Review them, or vote again with a judge."
-    )
-    unknown = (
-        f"The recorded replies name ids that no row has: {listed(result.unknown_ids, 5)}. Check that "
-        "the others belong to their rows. A checked file with no ids is numbered from 1."
-    )
-    notes = [
-        result.caution,
-        result.undecided and undecided,
-        result.judges_idle and NOTHING_TO_JUDGE,
-        result.unknown_ids and unknown,
-    ]
-    cut_off = [
-        f"{voter}: {counted(count, 'reply was', 'replies were')} cut off before the answer, which is no "
-        "vote. Raise max_tokens in its parameters, and vote again."
-        for voter, count in result.cut_off.items()
-    ]
-    old_votes = [
-        f"{voter}: {counted(count, 'new call')} failed or ended early, so the earlier votes stand for those."
-        for voter, count in result.old_votes.items()
-    ]
-    unseated = (
-        f"{listed(result.unseated)} gave no reply, so the earlier voters and their vote stand."
-    )
-    return [
-        *([unseated] if result.unseated else []),
-        *old_votes,
-        *shared,
-        *unknown_families(result.unknown_families),
-        *cut_off,
-        *(each for each in notes if isinstance(each, str)),
-        *sweep_warnings(result.progress),
-    ]
+def vote_warnings(result: VoteResult) -> Iterator[str]:
+    if result.unseated:
+        yield f"{listed(result.unseated)} gave no reply, so the earlier voters and their vote stand."
+    for voter, count in result.old_votes.items():
+        calls = counted(count, "new call")
+        yield f"{voter}: {calls} failed or ended early, so the earlier votes stand for those."
+    for family in dict.fromkeys(voter.family for voter in result.voters if voter.family):
+        if len(kin := [each.shown for each in result.voters if each.family == family]) > 1:
+            yield (
+                f"{listed(kin)} are of one family ({family}), so they may share mistakes and "
+                "outvote the third. Prefer three families."
+            )
+    yield from unknown_families(result.unknown_families)
+    for voter, count in result.cut_off.items():
+        yield (
+            f"{voter}: {counted(count, 'reply was', 'replies were')} cut off before the answer, which is no "
+            "vote. Raise max_tokens in its parameters, and vote again."
+        )
+    if result.caution:
+        yield result.caution
+    if result.undecided:
+        yield (
+            f"On {counted(result.undecided, 'row')}, the rules cannot tell whether the voters give the "
+            "key. That is no vote against. Review them, or vote again with a judge."
+        )
+    if result.judges_idle:
+        yield NOTHING_TO_JUDGE
+    if result.unknown_ids:
+        yield (
+            f"The recorded replies name ids that no row has: {listed(result.unknown_ids, 5)}. Check that "
+            "the others belong to their rows. A checked file with no ids is numbered from 1."
+        )
+    yield from sweep_warnings(result.progress)
 
 
 def asking_again(voters: Sequence[str], planned: Forecast) -> str:
@@ -118,23 +107,18 @@ def asking_again(voters: Sequence[str], planned: Forecast) -> str:
 
 
 def voter_blocks(found: VoterAgreement) -> list[Block]:
-    rows = [
-        [
-            each.voter,
-            each.rows,
-            each.agreement.as_percent(),
-            each.unreadable - each.undecided,
-            each.undecided,
-        ]
-        for each in found.voters
-    ]
-    header = ["Voter", "Rows", "Agrees with the keys", "Unreadable", "Undecided"]
-    width = 5 if any(each.undecided for each in found.voters) else 4
-    header[2] += ", where decided" if width == 5 else ""
-    return [
-        TextTable(header[:width], [row[:width] for row in rows]),
-        f"Fleiss' kappa among the voters' readable answers: {found.fleiss.as_number()}.",
-    ]
+    some_undecided = any(each.undecided for each in found.voters)
+    agrees = "Agrees with the keys" + (", where decided" if some_undecided else "")
+    columns: Columns[VoterScore] = {
+        "Voter": lambda each: each.voter,
+        "Rows": lambda each: each.rows,
+        agrees: lambda each: each.agreement.as_percent(),
+        "Unreadable": lambda each: each.unreadable - each.undecided,
+    }
+    if some_undecided:
+        columns["Undecided"] = lambda each: each.undecided
+    kappa = f"Fleiss' kappa among the voters' readable answers: {found.fleiss.as_number()}."
+    return [table_of(found.voters, columns), kappa]
 
 
 def spot_check_sentence(check: SpotCheck) -> str:

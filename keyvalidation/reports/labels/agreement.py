@@ -177,31 +177,23 @@ def breakdowns(detail: AgreementDetail) -> Iterator[Block]:
     yield TextTable(["Item", "Answers", "Matched as"], differing, "The first answers that differ")
     if figures.pairs_left_out:
         yield f"Left out: {counted(figures.pairs_left_out, 'pair')} with fewer shared items."
-    by_label = [
-        [
-            each.label,
-            to_measured(each.items, detail, given=each.label),
-            each.percent.as_percent(),
-            (each.percent_of_all or each.percent).as_percent(),
-            each.alpha.as_number(),
-        ]
-        for each in detail.parts
-    ]
-    header = ["Label", "Given to", "Agreement on those", "On all items", "Alpha, on all"]
-    yield TextTable(header, by_label, "By label")
-    for name, parts in {"stratum": detail.strata, "round": detail.rounds}.items():
-        rows = [
-            [
-                each.label,
-                to_measured(each.items, detail, stratum=each.label)
-                if name == "stratum"
-                else each.items,
-                each.percent.as_percent(),
-                each.alpha.as_number(),
-            ]
-            for each in parts
-        ]
-        yield TextTable([name.capitalize(), "Items", "Raw agreement", "Alpha"], rows, f"By {name}")
+    by_label: Columns[PartialAgreement] = {
+        "Label": lambda each: each.label,
+        "Given to": lambda each: to_measured(each.items, detail, given=each.label),
+        "Agreement on those": lambda each: each.percent.as_percent(),
+        "On all items": lambda each: (each.percent_of_all or each.percent).as_percent(),
+        "Alpha, on all": lambda each: each.alpha.as_number(),
+    }
+    yield table_of(detail.parts, by_label, "By label")
+    by_part: Columns[PartialAgreement] = {
+        "Items": lambda each: each.items,
+        "Raw agreement": lambda each: each.percent.as_percent(),
+        "Alpha": lambda each: each.alpha.as_number(),
+    }
+    by_stratum: Columns[PartialAgreement] = {"Stratum": lambda each: each.label, **by_part}
+    by_stratum["Items"] = lambda each: to_measured(each.items, detail, stratum=each.label)
+    yield table_of(detail.strata, by_stratum, "By stratum")
+    yield table_of(detail.rounds, {"Round": lambda each: each.label, **by_part}, "By round")
 
 
 def cell_blocks(cell: ConfusionCell) -> list[Block]:

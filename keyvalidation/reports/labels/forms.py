@@ -5,7 +5,16 @@ from collections.abc import Sequence
 from keyvalidation.datasets.gates import question_finding
 from keyvalidation.labeling.agreement.forms import QuestionAgreement
 from keyvalidation.labeling.known_answers import ExerciseResults, KnownAnswers
-from keyvalidation.reports.blocks import Block, TextTable, to_row
+from keyvalidation.reports.blocks import (
+    Block,
+    Columns,
+    TextTable,
+    answers_cell,
+    number_cell,
+    percent_cell,
+    table_of,
+    to_row,
+)
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import listed
@@ -35,52 +44,36 @@ def question_json(found: QuestionAgreement) -> QuestionAgreementJson:
 
 
 def questions_table(found: Sequence[QuestionAgreement]) -> TextTable:
-    def shown(figure: Estimate, text: str) -> str | None:
-        return None if figure.value is None else text
-
-    rows = [
-        [
-            each.question,
-            each.items,
-            shown(each.percent, each.percent.as_percent()),
-            shown(each.alpha, each.alpha.as_number()),
-            _VERDICTS[each.passes],
-        ]
-        for each in map(question_json, found)
-    ]
-    return TextTable(
-        ["Question", "Items", "Agreement", "Corrected for chance", "Gate"], rows, "By question"
-    )
+    columns: Columns[QuestionAgreementJson] = {
+        "Question": lambda each: each.question,
+        "Items": lambda each: each.items,
+        "Agreement": lambda each: percent_cell(each.percent),
+        "Corrected for chance": lambda each: number_cell(each.alpha),
+        "Gate": lambda each: _VERDICTS[each.passes],
+    }
+    return table_of(map(question_json, found), columns, "By question")
 
 
 def exercise_blocks(
     items: Sequence[KnownAnswers], people: Sequence[ExerciseResults]
 ) -> list[Block]:
-    results = [
-        [
-            each.name,
-            f"{each.practice_right} of {each.practised}" if each.practised else None,
-            f"{each.checks_right} of {each.checked}" if each.checked else None,
-            listed(each.missed) or None,
-        ]
-        for each in people
-    ]
-    known = [
-        [
-            to_row(each.item),
-            each.purpose
-            if each.is_current
-            else f"{each.purpose}, but its answers no longer fit the questions",
-            "\n".join(
-                f"{name}: {value}" if name else value for name, value in each.answers.items()
-            ),
-            each.why or None,
-        ]
-        for each in items
-    ]
+    def right(count: int, tried: int) -> str | None:
+        return f"{count} of {tried}" if tried else None
+
+    results: Columns[ExerciseResults] = {
+        "Annotator": lambda each: each.name,
+        "Right in practice": lambda each: right(each.practice_right, each.practised),
+        "Right on checks": lambda each: right(each.checks_right, each.checked),
+        "Checks missed": lambda each: listed(each.missed) or None,
+    }
+    unfit = ", but its answers no longer fit the questions"
+    known: Columns[KnownAnswers] = {
+        "Item": lambda each: to_row(each.item),
+        "For": lambda each: each.purpose + ("" if each.is_current else unfit),
+        "Known answers": lambda each: answers_cell(each.answers),
+        "Why": lambda each: each.why or None,
+    }
     return [
-        TextTable(["Annotator", "Right in practice", "Right on checks", "Checks missed"], results),
-        TextTable(
-            ["Item", "For", "Known answers", "Why"], known, if_empty="No item has known answers."
-        ),
+        table_of(people, results),
+        table_of(items, known, if_empty="No item has known answers."),
     ]

@@ -1,7 +1,9 @@
 """The board."""
 
+from collections.abc import Callable, Mapping
+
 from keyvalidation.analysis.board import Board, Confirmation, FindingCut
-from keyvalidation.analysis.entries import GATE_PASS
+from keyvalidation.analysis.entries import GATE_PASS, BoardEntry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
 from keyvalidation.reports.output import Output
@@ -57,22 +59,23 @@ def baseline_sentence(board: Board) -> str | None:
 
 def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
     gate = f"The gate asks for {GATE_PASS:.0%} in each of its strata. The other strata decide the rank."
-    confirmed = table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out")
-    about_gate = gate if board.has_gate else None
-    headline = [board_sentence(board) if with_sentence else None]
     return [
         board_title(board),
-        *headline,
+        board_sentence(board) if with_sentence else None,
         metrics_table(board, "standings"),
         baseline_sentence(board),
-        about_gate,
-        confirmed,
+        gate if board.has_gate else None,
+        table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out"),
     ]
+
+
+def board_blocks(board: Board) -> list[Block]:
+    return [*board_summary(board), *board_notes(board)]
 
 
 def board_for_terminal(board: Board) -> list[Block]:
     """The summary and its notes, with the command that gets open replies decided."""
-    return [*board_summary(board), *board_notes(board), deciding_advice(board)]
+    return [*board_blocks(board), deciding_advice(board)]
 
 
 def _finding(each: Confirmation) -> str:
@@ -96,16 +99,19 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         return []
     strata = list(entries[0].strata)
     names = [each.shown for each in entries]
-    by_stratum = [
-        [
-            name,
-            *(
-                rows_of(board, each.strata[name].as_percent(), each, stratum=name)
-                for each in entries
-            ),
-        ]
-        for name in strata
-    ]
+
+    def across(
+        name: str, kind: str, rates: Callable[[BoardEntry], Mapping[str, Estimate]]
+    ) -> list[object]:
+        """The row of one stratum or field, with a cell for each model."""
+        cells = (
+            rate and rows_of(board, rate.as_percent(), each, **{kind: name})
+            for each in entries
+            for rate in [rates(each).get(name)]
+        )
+        return [name, *cells]
+
+    by_stratum = [across(name, "stratum", lambda each: each.strata) for name in strata]
     by_finding = [
         [
             f"{cut.question}: {cut.answer}",
@@ -118,18 +124,8 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     ]
     traps = sorted({name for each in entries for name in each.traps})
     fallen = [[name, *(each.traps.get(name, 0) for each in entries)] for name in traps]
-    by_field = [
-        [
-            name,
-            *(
-                rows_of(board, each.fields[name].as_percent(), each, field=name)
-                if name in each.fields
-                else None
-                for each in entries
-            ),
-        ]
-        for name in sorted({name for each in entries for name in each.fields})[:_MOST_FIELDS]
-    ]
+    fields = sorted({name for each in entries for name in each.fields})[:_MOST_FIELDS]
+    by_field = [across(name, "field", lambda each: each.fields) for name in fields]
     sometimes = [
         [each.shown, each.sometimes_count, listed(each.sometimes) or None]
         for each in entries

@@ -13,9 +13,12 @@ from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import TextTable, cell_text, drawn
 from keyvalidation.reports.html_pages import html_blocks, html_page
-from keyvalidation.reports.scores.board import board_details, board_summary, score_title
+from keyvalidation.reports.scores.board import (
+    board_blocks,
+    board_details,
+    score_title,
+)
 from keyvalidation.reports.scores.board_metrics import METRICS, flat_figures, metric_value
-from keyvalidation.reports.scores.board_sentences import board_notes
 from keyvalidation.wording import dollars
 
 _STYLE = """
@@ -29,7 +32,7 @@ judge_agreement corrected declined rank_is_open baseline macro_f1""".split()
 
 
 def _blocks(board: Board) -> list[str | TextTable]:
-    return drawn([*board_summary(board), *board_notes(board), *board_details(board)])
+    return drawn([*board_blocks(board), *board_details(board)])
 
 
 def _markdown(board: Board) -> bytes:

@@ -1,6 +1,6 @@
 """Judges beside people, and the rates that rest on them."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from keyvalidation.content.types import Panel
@@ -9,7 +9,15 @@ from keyvalidation.judges.biases import FIRST_SLOT
 from keyvalidation.judges.judging import JudgingResult
 from keyvalidation.judges.rates import ModelRate
 from keyvalidation.judges.scorecards import VERDICT_STATES, Disagreement, Scorecard
-from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_row
+from keyvalidation.reports.blocks import (
+    Block,
+    Columns,
+    TextTable,
+    number_cell,
+    percent_cell,
+    table_of,
+    to_row,
+)
 from keyvalidation.reports.labels.origins import labels_not_by_people
 from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.reports.sweeps import sweep_warnings
@@ -79,25 +87,22 @@ def _sentence(card: Scorecard) -> str:
 
 
 def _scorecards(found: JudgeAssessment) -> Iterator[Block]:
+    def figures(agreement: Estimate, alpha: Estimate) -> list[str | None]:
+        return [percent_cell(agreement), number_cell(alpha)]
+
     rows: list[list[object]] = [
-        [
-            each.shown,
-            each.compared,
-            _percent(each.agreement),
-            _number(each.alpha),
-            dollars(each.cost),
-        ]
-        for each in found.judges
+        [card.shown, card.compared, *figures(card.agreement, card.alpha), dollars(card.cost)]
+        for card in found.judges
     ]
     if found.annotators.value is not None:
-        figures = (_percent(found.annotators), _number(found.annotators_alpha))
-        rows.append(["Annotators, with each other", None, *figures, None])
+        among = figures(found.annotators, found.annotators_alpha)
+        rows.append(["Annotators, with each other", None, *among, None])
     yield TextTable(["Judge", "Rows", "Agreement", "Alpha", "Cost"], rows, "Against people")
     columns: Columns[Scorecard] = {
         "Judge": lambda each: each.shown,
         **{state.capitalize(): attrgetter(state) for state in VERDICT_STATES},
-        "Same both ways": lambda each: _percent(each.consistency),
-        "First slot": lambda each: _percent(each.first_slot),
+        "Same both ways": lambda each: percent_cell(each.consistency),
+        "First slot": lambda each: percent_cell(each.first_slot),
     }
     telling = (each for each in found.judges if found.paired or each.unreadable or each.failed)
     yield table_of(telling, columns, "Verdicts")
@@ -105,14 +110,14 @@ def _scorecards(found: JudgeAssessment) -> Iterator[Block]:
         return
     header = ["Judge", "Length", "Formatting", "Own family"]
     rows = [
-        [each.shown, *(_shown(lean, Estimate.as_points) for lean in each.leans.values())]
-        for each in found.judges
+        [card.shown, *(None if by.value is None else by.as_points() for by in card.leans.values())]
+        for card in found.judges
     ]
     if found.paired:
         header.append("Prefers the longer")
         for row, card in zip(rows, found.judges, strict=True):
-            row.append(_percent(card.prefers_longer))
-        rows.append(["People", None, None, None, _percent(found.people_prefer_longer)])
+            row.append(percent_cell(card.prefers_longer))
+        rows.append(["People", None, None, None, percent_cell(found.people_prefer_longer)])
     yield TextTable(header, rows, "Biases")
     yield (
         "A leaning is what a feature adds to the judge's score among rows that people scored alike. "
@@ -124,28 +129,16 @@ def _rates(found: JudgeAssessment) -> TextTable:
     columns: Columns[ModelRate] = {
         "Model": lambda each: each.model,
         "Items": lambda each: each.items,
-        "Judged": lambda each: _percent(each.judged),
-        "At equal length": lambda each: _percent(each.length_controlled),
+        "Judged": lambda each: percent_cell(each.judged),
+        "At equal length": lambda each: percent_cell(each.length_controlled),
         "Labelled": lambda each: each.labelled,
-        "By people": lambda each: _percent(each.people),
-        "Corrected": lambda each: _percent(each.corrected),
+        "By people": lambda each: percent_cell(each.people),
+        "Corrected": lambda each: percent_cell(each.corrected),
         "Labels saved": lambda each: each.labels_saved,
     }
     if not found.paired:
         del columns["At equal length"]
     return table_of(found.rates, columns, "Win rates" if found.paired else "Pass rates")
-
-
-def _shown(figure: Estimate | None, style: Callable[[Estimate], str]) -> str | None:
-    return None if figure is None or figure.value is None else style(figure)
-
-
-def _percent(figure: Estimate | None) -> str | None:
-    return _shown(figure, Estimate.as_percent)
-
-
-def _number(figure: Estimate) -> str | None:
-    return _shown(figure, Estimate.as_number)
 
 
 def judging_warnings(result: JudgingResult) -> list[str]:

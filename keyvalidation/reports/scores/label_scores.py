@@ -2,7 +2,8 @@
 
 from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.entries import BoardEntry
-from keyvalidation.reports.blocks import TextTable, to_rows
+from keyvalidation.analysis.label_scores import LabelScore
+from keyvalidation.reports.blocks import TextTable, percent_cell, to_rows
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 
@@ -22,24 +23,19 @@ def labels_table(board: Board, entry: BoardEntry, title: str = "") -> TextTable:
     """The lowest F1 is first. A label that is neither a key nor an answer is last."""
 
     def figure(each: Estimate, **filters: object) -> object:
-        return None if each.value is None else rows_of(board, each.as_percent(), entry, **filters)
+        return rows_of(board, percent_cell(each), entry, **filters)
 
-    rows = [
-        [
-            name,
-            # The filter would also list the rows that an incomplete run left unanswered.
-            rows_of(board, each.support, entry, key=name) if entry.complete else each.support,
-            figure(each.precision, answer=name),
-            figure(
-                each.recall, key=name, verdict="not correct" if each.recall.value != 1 else None
-            ),
-            figure(each.f1, key=name),
-        ]
-        for name, each in sorted(
-            entry.labels.items(),
-            key=lambda each: 2 if each[1].f1.value is None else each[1].f1.value,
-        )
-    ]
+    def row(name: str, each: LabelScore) -> list[object]:
+        # The filter would also list the rows that an incomplete run left unanswered.
+        support = rows_of(board, each.support, entry, key=name) if entry.complete else each.support
+        missed = "not correct" if each.recall.value != 1 else None
+        precision, f1 = figure(each.precision, answer=name), figure(each.f1, key=name)
+        return [name, support, precision, figure(each.recall, key=name, verdict=missed), f1]
+
+    f1s = {
+        name: 2 if each.f1.value is None else each.f1.value for name, each in entry.labels.items()
+    }
+    rows = [row(name, entry.labels[name]) for name in sorted(f1s, key=f1s.__getitem__)]
     return TextTable(["Label", "Rows", "Precision", "Recall", "F1"], rows, title)
 
 

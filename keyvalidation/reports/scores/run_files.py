@@ -1,6 +1,7 @@
 """A run's results as files: replies that `score` reads back, and JUnit XML for CI."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_gates import LabelGate, missed_gates
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import legal_in_xml, write_table
+from keyvalidation.reports.blocks import Columns, cells_of
 from keyvalidation.reports.scores.board_metrics import flat_figures, metric_value
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
 from keyvalidation.runs.running import RunResult
@@ -21,18 +23,18 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
 from keyvalidation.wording import counted, quoted
 
-_COLUMNS = (
-    "id",
-    "model",
-    "reply",
-    "repeat",
-    "ending",
-    "cost",
-    "simulated",
-    "verdict",
-    "answer",
-    "seconds",
-)
+_REPLY_COLUMNS: Columns[ScoredReply] = {
+    "id": attrgetter("score.row"),
+    "model": attrgetter("run.name"),
+    "reply": attrgetter("reply.text"),
+    "repeat": lambda each: each.score.repeat + 1,
+    "ending": attrgetter("reply.ending"),
+    "cost": attrgetter("reply.cost"),
+    "simulated": attrgetter("run.simulated"),
+    "verdict": attrgetter("score.verdict"),
+    "answer": attrgetter("score.answer"),
+    "seconds": attrgetter("reply.seconds"),
+}
 _COUNTED = {
     "tests": "testcase",
     "failures": "*/failure",
@@ -47,22 +49,8 @@ def write_replies(project: Project, result: RunResult, path: Path) -> bool:
     if path.exists() and (result.kept_back or has_nothing):
         return False
     with project.read() as session:
-        rows = (
-            (
-                *(
-                    each.score.row,
-                    each.run.name,
-                    reply.text,
-                    each.score.repeat + 1,
-                    reply.ending,
-                    reply.cost,
-                ),
-                *(each.run.simulated, each.score.verdict, each.score.answer, reply.seconds),
-            )
-            for each in _replies(session, result)
-            if (reply := each.reply)
-        )
-        write_table(path, _COLUMNS, rows)
+        answered = (each for each in _replies(session, result) if each.reply)
+        write_table(path, list(_REPLY_COLUMNS), cells_of(answered, _REPLY_COLUMNS))
     return True
 
 
@@ -97,63 +85,55 @@ def write_junit(
     root = ElementTree.Element("testsuites", name=f"{board.task} v{board.version}")
     with project.read() as session:
         for entry in board.models:
-            suite = ElementTree.SubElement(root, "testsuite", name=legal_in_xml(entry.shown))
+            suite = _add(root, "testsuite", name=entry.shown)
             _add_score(suite, entry)
             if threshold is not None or entry.accuracy.is_range:
-                case = ElementTree.SubElement(
-                    suite, "testcase", classname=suite.attrib["name"], name="accuracy"
-                )
+                case = _add(suite, "testcase", classname=entry.shown, name="accuracy")
                 if message := shortfall(entry, threshold):
-                    ElementTree.SubElement(case, "failure", message=legal_in_xml(message))
+                    _add(case, "failure", message=message)
                 elif threshold is None:  # or a report of skipped cases would be green
                     message = f"It is {entry.accuracy.as_percent()}. {RANGE_NOTE}"
-                    ElementTree.SubElement(case, "error", type="undecided", message=message)
+                    _add(case, "error", type="undecided", message=message)
             for gate in gates:
-                name = legal_in_xml(f"{gate.metric} of {gate.label}")
-                case = ElementTree.SubElement(
-                    suite, "testcase", classname=suite.attrib["name"], name=name
-                )
+                name = f"{gate.metric} of {gate.label}"
+                case = _add(suite, "testcase", classname=entry.shown, name=name)
                 if missed := label_shortfalls(entry, [gate]):
-                    ElementTree.SubElement(case, "failure", message=legal_in_xml(" ".join(missed)))
+                    _add(case, "failure", message=" ".join(missed))
             for each in _replies(session, result, Run.name == entry.model):
                 _add_case(suite, each)
             suite.attrib |= {name: str(len(suite.findall(path))) for name, path in _COUNTED.items()}
     write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
+def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
+    legal = {name: legal_in_xml(text) for name, text in attributes.items()}
+    return ElementTree.SubElement(parent, tag, legal)
+
+
 def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
     """The cases cannot give the score, since some are undecided and a sample may correct it."""
-    properties = ElementTree.SubElement(suite, "properties")
+    properties = _add(suite, "properties")
     for metric in ("accuracy", "undecided", "declined"):
         for name, value in flat_figures(metric, metric_value(entry, metric)).items():
             text = "" if value is None else str(value)
-            ElementTree.SubElement(properties, "property", name=name, value=text)
+            _add(properties, "property", name=name, value=text)
 
 
 def _add_case(suite: ElementTree.Element, each: ScoredReply) -> None:
     score = each.score
     name = f"{score.row} #{score.repeat + 1}" if each.run.repeats > 1 else score.row
     seconds = f"{(each.reply.seconds or 0) if each.reply else 0:.3f}"
-    case = ElementTree.SubElement(
-        suite, "testcase", classname=suite.attrib["name"], name=legal_in_xml(name), time=seconds
-    )
+    case = _add(suite, "testcase", classname=suite.attrib["name"], name=name, time=seconds)
     if score.undecided:
-        ElementTree.SubElement(case, "skipped", message=legal_in_xml(f"undecided: {score.reason}"))
+        _add(case, "skipped", message=f"undecided: {score.reason}")
     elif score.verdict != "correct":
         tag = "error" if score.verdict == FAILED else "failure"
-        fault = ElementTree.SubElement(
-            case, tag, type=score.verdict, message=legal_in_xml(score.reason)
-        )
+        fault = _add(case, tag, type=score.verdict, message=score.reason)
         fault.text = legal_in_xml(each.reply.text[-2000:]) if each.reply else None
 
 
 def _replies(session: Session, result: RunResult, *of: Any) -> Iterator[ScoredReply]:
-    plan = result.plan
+    dataset, split = result.plan.dataset, result.plan.request.split
     return scored_replies(
-        session,
-        plan.dataset,
-        plan.request.split,
-        *of,
-        access=result.access,
-        attempts=result.attempts,
+        session, dataset, split, *of, access=result.access, attempts=result.attempts
     )

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from keyvalidation.analysis.board import Board
 from keyvalidation.inference.responders import of_unknown_family
-from keyvalidation.reports.blocks import Surface, TextTable, to_row
+from keyvalidation.reports.blocks import Columns, Surface, TextTable, table_of, to_row
 from keyvalidation.reports.errors import explain
-from keyvalidation.reports.scores.board import BoardJson
+from keyvalidation.reports.scores.board import BoardJson, board_json
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
 from keyvalidation.runs.attempts import Attempt
 from keyvalidation.runs.eligibility import voters_of_family
@@ -21,6 +22,13 @@ class RunJson(BoardJson):
     spent: float
     warnings: list[str]
     complete: bool
+
+
+def run_json(result: RunResult, board: Board) -> RunJson:
+    warnings = list(run_warnings(result, Surface.TERMINAL))
+    complete = all(entry.complete for entry in board.models)
+    facts = (board_json(board), result.progress, result.plan)
+    return RunJson.of(*facts, warnings=warnings, complete=complete)
 
 
 def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
@@ -54,19 +62,17 @@ def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
 
 
 def attempts_table(attempts: Iterable[Attempt]) -> TextTable:
-    rows = [
-        [
-            each.attempt,
-            marked(each.model, each.simulated),
-            each.started,
-            f"{each.answered:,} of {each.asked:,}",
-            each.correct,
-            "a quick try" if each.quick_try else "yes" if each.standing else "no",
-        ]
-        for each in attempts
-    ]
-    header = ["Attempt", "Model", "Started", "Answered", "Correct", "On the board"]
-    return TextTable(header, rows, if_empty="No model has been run on these rows.")
+    columns: Columns[Attempt] = {
+        "Attempt": lambda each: each.attempt,
+        "Model": lambda each: marked(each.model, each.simulated),
+        "Started": lambda each: each.started,
+        "Answered": lambda each: f"{each.answered:,} of {each.asked:,}",
+        "Correct": lambda each: each.correct,
+        "On the board": lambda each: (
+            "a quick try" if each.quick_try else "yes" if each.standing else "no"
+        ),
+    }
+    return table_of(attempts, columns, if_empty="No model has been run on these rows.")
 
 
 def moves_table(moves: Iterable[ChangedVerdict]) -> TextTable:
