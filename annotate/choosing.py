@@ -13,15 +13,15 @@ def choose(
     """Options that are a mapping are shown as its values. One from the address is offered, known or not."""
     shown = dict(options) if isinstance(options, Mapping) else {each: each for each in options}
     asked = st.query_params.get(name) or None
-    offered = list(dict.fromkeys([*shown, *filter(None, [asked])]))
-    kept = remembered(name, asked, "page") | {"placeholder": placeholder, "width": width}
-    chosen: str | None = st.selectbox(label, offered, None, lambda key: shown.get(key, key), **kept)
-    return chosen
+    offered: list[str] = list(dict.fromkeys([*shown, *filter(None, [asked])]))
+    settings = remembered(name, asked, "page")
+    settings.update(placeholder=placeholder, width=width)
+    return st.selectbox(label, offered, None, lambda each: shown.get(each, each), **settings)
 
 
 def search_field(label: str, placeholder: str = "") -> str:
     kept = remembered("search", st.query_params.get("search", ""), "page")
-    return st.text_input(label, placeholder=placeholder, **kept)
+    return st.text_input(label, placeholder=placeholder, **kept) or ""
 
 
 def page_asked() -> int:

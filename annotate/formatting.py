@@ -45,9 +45,8 @@ def _indented(json_text: str) -> str:
 
     def spaced(match: re.Match[str]) -> str:
         token = match[0]
-        if token.startswith(
-            '"'
-        ):  # a string's own lines, such as those of a program, stand as lines
+        # A string's own lines, such as those of a program, stand as lines.
+        if token.startswith('"'):
             return re.sub(r"\\.", lambda one: "\n" if one[0] == "\\n" else one[0], token)
         if token in ("{", "["):
             return token + new_line(1)

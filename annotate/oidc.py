@@ -29,9 +29,8 @@ def auth_secrets(settings: Settings, address: str) -> dict[str, Any] | None:
         )
     auth = {
         "redirect_uri": f"{settings.public_url or address}/oauth2callback",
-        "cookie_secret": sha256(
-            f"answerkey cookies {secret}".encode()
-        ),  # the same in every process
+        # It is the same in every process.
+        "cookie_secret": sha256(f"answerkey cookies {secret}".encode()),
         "client_id": oidc.client_id,
         "client_secret": secret,
         "server_metadata_url": f"{oidc.issuer}/.well-known/openid-configuration",

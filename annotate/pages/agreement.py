@@ -5,7 +5,12 @@ import streamlit as st
 from annotate import charts, widgets
 from annotate.view import View
 from keyvalidation.datasets.gates import question_finding
-from keyvalidation.labeling.agreement.detail import ConfusionMatrix, cell_rows, task_detail
+from keyvalidation.labeling.agreement.detail import (
+    AgreementDetail,
+    ConfusionMatrix,
+    cell_rows,
+    task_detail,
+)
 from keyvalidation.labeling.agreement.forms import task_form_agreement
 from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.labeling.agreement.rounds import GATE
@@ -23,21 +28,16 @@ from keyvalidation.reports.labels.forms import questions_table
 from keyvalidation.reports.labels.labeling import annotators_table
 from keyvalidation.reports.labels.origins import agreement_cautions
 from keyvalidation.reports.projects import next_step
-from keyvalidation.stats.estimate import Estimate
 
 
 def show(view: View) -> None:
     with st.spinner("Measuring agreement", show_time=True):
-        status, questions = (
-            task_status(view.project, view.task),
-            task_form_agreement(view.project, view.task),
-        )
+        status = task_status(view.project, view.task)
+        questions = task_form_agreement(view.project, view.task)
     if in_round := status.sampled - status.outside_round:
         done = status.sampled - status.waiting
-        st.progress(
-            done / in_round,
-            f"Round {status.round}: {done:,} of {in_round:,} rows have their labels.",
-        )
+        said = f"Round {status.round}: {done:,} of {in_round:,} rows have their labels."
+        st.progress(done / in_round, said)
     artificial = count_artificial_labels(view.project, view.task, this_round=True)
     if cautions := agreement_cautions(artificial):
         widgets.notice("\n".join(cautions), "warning")
@@ -75,20 +75,7 @@ def show(view: View) -> None:
     with confusion:
         if detail.confusion.labels:
             _matrix(view, detail.confusion, question)
-        rates: list[tuple[object, Estimate]] = [
-            (to_measured("All rows", detail), report.figures.percent)
-        ]
-        rates += [
-            (to_measured(each.label, detail, stratum=each.label), each.percent)
-            for each in detail.strata
-        ]
-        charts.intervals(
-            rates,
-            "Raw agreement, against the gate",
-            "Share of pairs of labels",
-            domain=(0, 1),
-            mark=GATE,
-        )
+        _rates(detail)
     with measures:
         widgets.report(measures_table(report))
         st.caption(
@@ -100,16 +87,22 @@ def show(view: View) -> None:
         widgets.report(annotators)
 
 
+def _rates(detail: AgreementDetail) -> None:
+    rates = [(to_measured("All rows", detail), detail.report.figures.percent)]
+    for each in detail.strata:
+        rates.append((to_measured(each.label, detail, stratum=each.label), each.percent))
+    title = "Raw agreement, against the gate"
+    charts.intervals(rates, title, "Share of pairs of labels", domain=(0, 1), mark=GATE)
+
+
 def _matrix(view: View, matrix: ConfusionMatrix, question: str | None) -> None:
     cells = [
         (first, second, count)
         for first, row in zip(matrix.labels, matrix.items, strict=True)
         for second, count in zip(matrix.labels, row, strict=True)
     ]
-    title, axes = (
-        "Items that got both labels. Click a cell for its rows",
-        ("One annotator", "Another"),
-    )
+    title = "Items that got both labels. Click a cell for its rows"
+    axes = ("One annotator", "Another")
     if matrix.left_out:
         st.caption(
             f"These are {len(matrix.labels)} of the {len(matrix.labels) + matrix.left_out:,} labels "

@@ -38,14 +38,11 @@ def show(view: View) -> None:
             _probe(view, dataset)
     if not report.findings:
         return
-    if (report.flagged or report.flagged_heldout) and asking.confirmed(
-        "Leave the flagged rows out of the next version",
-        lambda: _plan(view, dataset),
-        dataset.digest,
-    ):
-        widgets.finish(
-            f"Dropped {counted(leave_out(view.project, dataset), 'row')}. Freeze again to leave them out."
-        )
+    label = "Leave the flagged rows out of the next version"
+    is_flagged = report.flagged or report.flagged_heldout
+    if is_flagged and asking.confirmed(label, lambda: _plan(view, dataset), dataset.digest):
+        rows = counted(leave_out(view.project, dataset), "row")
+        widgets.finish(f"Dropped {rows}. Freeze again to leave them out.")
     undoing.bulk_drops(view)
     widgets.report(*contamination_blocks(report))
     effects = [
@@ -57,10 +54,8 @@ def show(view: View) -> None:
 
 
 def _plan(view: View, dataset: FrozenVersion) -> str:
-    rows, frozen = (
-        leave_out(view.project, dataset, dry_run=True),
-        sum(dataset.manifest["rows"].values()),
-    )
+    rows = leave_out(view.project, dataset, dry_run=True)
+    frozen = sum(dataset.manifest["rows"].values())
     return (
         f"This would drop {rows:,} of the version's {counted(frozen, 'row')}. "
         "Their labels stay, and the drop can be undone."

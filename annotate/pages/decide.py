@@ -16,10 +16,8 @@ _FIRST = "first in review"
 def adjudicate(view: View) -> None:
     stage = "dispute"
     if form := task_form(view.project, view.task):
-        counts, key = (
-            disputes_by_question(view.project, view.task),
-            f"disputed question {view.task}",
-        )
+        counts = disputes_by_question(view.project, view.task)
+        key = f"disputed question {view.task}"
         with st.container(horizontal=True, vertical_alignment="bottom"):
             choice = st.container(width=420)
             is_next = st.button("Next question with disputes")
@@ -47,8 +45,6 @@ def review(view: View) -> None:
 
 def open_for_correction(view: View, item: str) -> None:
     reopen_row(view.project, view.task, item)
-    st.session_state[f"{_FIRST} {view.task}"] = [
-        item,
-        time.time(),
-    ]  # the same row can be asked for twice
+    # With the time, since the same row can be asked for twice.
+    st.session_state[f"{_FIRST} {view.task}"] = [item, time.time()]
     st.switch_page(view.pages["review"])

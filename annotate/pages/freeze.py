@@ -60,12 +60,8 @@ def show(view: View) -> None:
     if missing := missing_labels_warning(labels_without_dev_rows(view.project, view.task, request)):
         widgets.notice(missing, "warning")
     left_out = {item for gate in gates for item in gate.left_out}
-    sizes = [
-        [to_rows(stratum, stratum=stratum, state="accepted"), *counts]
-        for stratum, *counts in preview_split(
-            view.project, view.task, request, left_out
-        ).itertuples()
-    ]
+    split = preview_split(view.project, view.task, request, left_out).itertuples()
+    sizes = [[to_rows(name, stratum=name, state="accepted"), *counts] for name, *counts in split]
     widgets.report(TextTable(["Stratum", "Dev", "Held-out"], sizes, "The split would be"))
 
 

@@ -21,10 +21,8 @@ def show(view: View) -> None:
         who = choosing.choose("Who", "who", [each.name for each in list_people(view.project)])
         action = choosing.choose("Action", "action", ACTIONS)
         if st.button("Back up the project"):
-            made = back_up(
-                view.project,
-                view.project.root / "backups" / f"{time.strftime('%Y%m%d-%H%M%S')}.zip",
-            )
+            path = view.project.root / "backups" / time.strftime("%Y%m%d-%H%M%S.zip")
+            made = back_up(view.project, path)
             widgets.finish(f"Wrote and verified {made.path} on the server: {contents_of(made)}.")
     skip = (choosing.page_asked() - 1) * _ON_A_PAGE
     found = read_history(view.project, task, action, who, _ON_A_PAGE + 1, skip, text)

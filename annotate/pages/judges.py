@@ -79,12 +79,8 @@ def _ask(view: View, question: str | None) -> None:
 
 def _charts(report: JudgeAssessment) -> None:
     agreement = [(each.shown, each.agreement) for each in report.judges]
-    charts.intervals(
-        [*agreement, ("Annotators, with each other", report.annotators)],
-        "Agreement with people",
-        "Share of rows",
-        domain=(0, 1),
-    )
+    agreement.append(("Annotators, with each other", report.annotators))
+    charts.intervals(agreement, "Agreement with people", "Share of rows", domain=(0, 1))
     leans = [
         (f"{each.shown}, {name}", lean)
         for each in report.judges

@@ -9,9 +9,12 @@ from annotate.view import View
 from keyvalidation.labeling import known_answers
 from keyvalidation.labeling import team as people
 from keyvalidation.people.directory import list_people
-from keyvalidation.people.links import Invitation
 from keyvalidation.reports.labels.forms import exercise_blocks
-from keyvalidation.reports.labels.labeling import invitation_text, people_table
+from keyvalidation.reports.labels.labeling import (
+    given_tasks_sentence,
+    invitation_text,
+    people_table,
+)
 from keyvalidation.store.tables import Role
 from keyvalidation.wording import counted, listed
 
@@ -32,7 +35,8 @@ def show(view: View) -> None:
         )
         if st.form_submit_button("Add", type="primary"):
             with widgets.explained():
-                _give(people.add_person(view.project, name, Role(role), email=email))
+                invitation = people.add_person(view.project, name, Role(role), email=email)
+                widgets.finish(invitation_text(invitation))
     if others := [each.name for each in reversed(everyone) if each.name != view.person.name]:
         with changing, st.container(border=True):
             _change(view, others)
@@ -56,11 +60,7 @@ def _tasks(view: View, names: list[str]) -> None:
     )
     if st.button("Give these tasks"):
         people.give_tasks(view.project, name, tasks)
-        widgets.finish(
-            f"{name} now labels {listed(tasks, 50)}."
-            if tasks
-            else f"{name} has no particular tasks now."
-        )
+        widgets.finish(given_tasks_sentence(name, tasks, 50))
 
 
 def _known_answers(view: View) -> None:
@@ -72,23 +72,15 @@ def _known_answers(view: View) -> None:
             "Practice comes first, and shows the right answer. Checks of attention are mixed in, unmarked."
         )
         purpose = st.radio("For", get_args(known_answers.ExercisePurpose), None, horizontal=True)
-        if (
-            file := widgets.uploaded("Known answers: item, label, why and, for a form, question")
-        ) and purpose:
+        file = widgets.uploaded("Known answers: item, label, why and, for a form, question")
+        if file and purpose:
             with file as given:
                 count = known_answers.add_exercises(view.project, view.task, given, purpose)
             widgets.finish_upload(f"Set {counted(count, 'item')} aside for {purpose}.")
-        if (
-            items
-            and (item := st.selectbox("Or return one", [each.item for each in items], None))
-            and st.button("Return it")
-        ):
+        item = st.selectbox("Or return one", [each.item for each in items], None) if items else None
+        if item and st.button("Return it"):
             known_answers.remove_exercise(view.project, view.task, item)
             widgets.finish(f"{item} is an ordinary item again.")
-
-
-def _give(invitation: Invitation) -> None:
-    widgets.finish(invitation_text(invitation))
 
 
 def _change(view: View, names: list[str]) -> None:
@@ -99,7 +91,7 @@ def _change(view: View, names: list[str]) -> None:
     st.caption("Either stops the old link at once. Their labels stay.")
     with widgets.explained():
         if reissue:
-            _give(people.reissue_link(view.project, name))
+            widgets.finish(invitation_text(people.reissue_link(view.project, name)))
         if revoke:
             people.revoke_link(view.project, name)
             widgets.finish(f"Revoked the link of {name}.")

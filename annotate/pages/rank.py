@@ -34,13 +34,8 @@ def show(view: View) -> None:
     said, *blocks = ranking_blocks(ranking)
     widgets.notice(str(said), "warning" if ranking.missing else "info")
     widgets.report(*blocks)
-    charts.intervals(
-        [(each.model, each.strength) for each in ranking.models],
-        "Strength of each model",
-        "Log-strength",
-        ".1f",
-        mark=0,
-    )
+    strengths = [(each.model, each.strength) for each in ranking.models]
+    charts.intervals(strengths, "Strength of each model", "Log-strength", ".1f", mark=0)
     shares = [(each.model, each.against, each.share) for each in ranking.matrix]
     order = [each.model for each in ranking.models]
     shares.sort(key=lambda each: order.index(each[0]))

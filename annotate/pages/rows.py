@@ -9,7 +9,7 @@ from annotate import asking, choosing, undoing, widgets
 from annotate.addresses import address
 from annotate.view import View
 from keyvalidation.hashing import digest
-from keyvalidation.reports.blocks import html_cell
+from keyvalidation.reports.blocks import html_table
 from keyvalidation.reports.changes import changed_rows_sentence
 from keyvalidation.reports.rows import found_sentence, further_filters, rows_csv, rows_table
 from keyvalidation.rows.changes import RowAction, change_rows
@@ -103,21 +103,17 @@ def _listing(found: RowList, wanted: RowFilter) -> list[str]:
             "No item matches. A search finds the beginnings of words, and needs them all."
         )
         return []
-    table = rows_table(found, wanted)
     tick = '<input class="ak-pick" type="checkbox" aria-label="{}">'
-    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in table.header)
-    lines = [f"<tr><th>{tick.format('Tick all on this page')}</th>{head}</tr>"]
-    for row, cells in zip(found.rows, table.rows, strict=True):
-        own = "".join(f'<td dir="auto">{html_cell(each, address)}</td>' for each in cells)
-        lines.append(f"<tr><td>{tick.format(escape(f'Tick {row.item}'))}</td>{own}</tr>")
+    names = ["Tick all on this page", *(f"Tick {row.item}" for row in found.rows)]
+    html = html_table(
+        rows_table(found, wanted), address, [tick.format(escape(name)) for name in names]
+    )
     # A table that is drawn afresh has no ticks, so ticks count only in the drawing that they were made in.
     drawn = st.session_state.get("drawing of rows", ("", 0))
-    if "picks" not in st.session_state or drawn[0] != digest(lines):
-        drawn = st.session_state["drawing of rows"] = (digest(lines), drawn[1] + 1)
+    if "picks" not in st.session_state or drawn[0] != digest(html):
+        drawn = st.session_state["drawing of rows"] = (digest(html), drawn[1] + 1)
     listing = f"{drawn[0][:16]}-{drawn[1]}"
-    st.html(
-        f'<div class="ak-table ak-listing" data-listing="{listing}"><table>{"".join(lines)}</table></div>'
-    )
+    st.html(f'<div class="ak-table ak-listing" data-listing="{listing}">{html}</div>')
     ticked = widgets.mount("picks") or {}
     places = ticked["places"] if ticked.get("listing") == listing else ()
     return [row.item for place, row in enumerate(found.rows) if place in places]

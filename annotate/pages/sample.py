@@ -37,9 +37,8 @@ def show(view: View) -> None:
         widgets.report(drift_table(drift))
     st.text(f"{status.sampled:,} of {counted(status.items, 'item')} are in the sample.")
     request = _request(view, status)
-    if not view.wants(
-        "Plan the sample", status.items // 4
-    ):  # an item is quicker to read than a row
+    # An item is quicker to read than a row.
+    if not view.wants("Plan the sample", status.items // 4):
         return
     if request.size and request.size < status.sampled:
         _shrink(view, request.size)
@@ -70,19 +69,13 @@ def _shrink(view: View, size: int) -> None:
 
 
 def _top_up(view: View, request: SampleRequest) -> None:
-    have = dict(
-        sorted(
-            preview_sample(view.project, view.task, request).strata.items(),
-            key=lambda each: each[1],
-        )
-    )
+    have = preview_sample(view.project, view.task, request).strata
+    titles = {
+        name: f"{name} ({counted(have[name], 'row')})"
+        for name in sorted(have, key=have.__getitem__)
+    }
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        name = st.selectbox(
-            "Or top up one stratum",
-            list(have),
-            0,
-            lambda each: f"{each} ({counted(have[each], 'row')})",
-        )
+        name = st.selectbox("Or top up one stratum", list(titles), 0, titles.__getitem__)
         more = st.number_input("Rows to add to it", 1, 10**7, 10, width=180)
         if st.button("Top it up"):
             wanted = replace(request, size=have[name] + more, stratum=name)

@@ -18,14 +18,7 @@ from keyvalidation.analysis.deciding.files import (
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError, asked
-from keyvalidation.cli.options import (
-    DatasetName,
-    comma_lists,
-    current_or_scratch,
-    current_project,
-    input_file,
-    named_dataset,
-)
+from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
@@ -75,7 +68,7 @@ def check(
     encoding: options.Encoding = None,
 ) -> None:
     """Apply checks to replies, from JSON Lines of id, check, reply and, optionally, expected."""
-    results = check_file(input_file(file, encoding))
+    results = check_file(options.input_file(file, encoding))
     rows = [
         [
             each.id,
@@ -128,7 +121,7 @@ class _DecideFlags:
 
 @commands.command()
 def audit(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     *,
     doubts: _ReviewFlags,
     to_decide: _DecideFlags,
@@ -167,7 +160,7 @@ def audit(
             return _write_open_replies(project, found, split, to_decide, reason)
         if decisions:
             return _take_decisions(project, found, split, reading.file(decisions), decided_by)
-        judges = find_judges(project, comma_lists(judge))
+        judges = find_judges(project, options.comma_lists(judge))
         request = RunRequest(
             split, reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
         )
@@ -239,7 +232,7 @@ def _ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -
 
 @commands.command()
 def replay(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     model: Annotated[str | None, Flag("Only this model's replies.")] = None,
     stratum: Annotated[str | None, Flag("Only this stratum's rows.")] = None,
     verdict: Annotated[str | None, Flag(f"One of {listed(replaying.VERDICTS)}.")] = None,
@@ -261,7 +254,7 @@ def _replayed(each: replaying.ReplayedReply) -> str:
 
 @commands.command()
 def rescore(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     earlier: Annotated[
         str | None, Flag("By default, the versions before.", "DATASET", name="--from")
     ] = None,

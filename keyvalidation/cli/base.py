@@ -70,9 +70,10 @@ class Commands(typer.Typer):
             context_settings={"help_option_names": ["-h", "--help"]},
         )
 
-    def group(self, name: str) -> "Commands":
+    def group(self, name: str, help_text: str | None = None) -> "Commands":
+        """By default, its help is its line in the index."""
         summary = next(own[name] for own in COMMANDS.values() if name in own)
-        self.add_typer(inner := Commands(summary), name=name)
+        self.add_typer(inner := Commands(help_text or summary), name=name)
         return inner
 
     def command(

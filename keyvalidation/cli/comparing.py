@@ -10,16 +10,9 @@ from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import find_cut, read_board
 from keyvalidation.analysis.power import PowerQuestion, estimate_power
 from keyvalidation.analysis.trend import read_trend
+from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError
-from keyvalidation.cli.options import (
-    DatasetName,
-    Split,
-    TaskName,
-    comma_list,
-    current_or_scratch,
-    current_project,
-    named_dataset,
-)
+from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
@@ -46,8 +39,8 @@ commands = Commands()
 
 @commands.command()
 def board(
-    dataset: DatasetName,
-    split: Split = "dev",
+    dataset: options.DatasetName,
+    split: options.Split = "dev",
     out: Annotated[Path | None, Flag("Also write it as .md, .csv or .html.", "FILE")] = None,
     finding: Annotated[str | None, Flag("Cut it by this finding alone.", "QUESTION=ANSWER")] = None,
 ) -> None:
@@ -71,8 +64,8 @@ def board(
 
 @commands.command()
 def runs(
-    dataset: DatasetName,
-    split: Split = "dev",
+    dataset: options.DatasetName,
+    split: options.Split = "dev",
     hide: Annotated[str | None, Flag("Take this run off the board.", "MODEL")] = None,
     show: Annotated[int | None, Flag("Let its name stand for this attempt.", "ATTEMPT")] = None,
 ) -> None:
@@ -90,14 +83,14 @@ def runs(
 
 @commands.command()
 def compare(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     model: Annotated[str, typer.Argument(metavar="A")],
     others: Annotated[list[str], typer.Argument(metavar="B...")],
     metric: Annotated[
         list[str] | None, Flag("accuracy, grade, stratum:NAME or label:NAME. Repeats.")
     ] = None,
     by_stratum: Annotated[bool, Flag("Also in each stratum.")] = False,
-    split: Split = "dev",
+    split: options.Split = "dev",
     fail_if_worse: Annotated[
         bool,
         Flag("Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete."),
@@ -112,7 +105,7 @@ def compare(
 
 @commands.command()
 def trend(
-    task: TaskName,
+    task: options.TaskName,
     since: Annotated[int, Flag("Start from this version.", "VERSION", min=1)] = 1,
 ) -> None:
     """Dated dev scores across runs and versions, on the rows that they share."""
@@ -137,7 +130,7 @@ def power(
 ) -> None:
     """The rows that a difference needs, or the difference that some rows can detect."""
     if pilot:
-        if len(names := comma_list(models or "")) != 2:
+        if len(names := options.comma_list(models or "")) != 2:
             raise UsageError("--pilot needs its two runs, as --models A,B.")
         found, project = named_dataset(pilot), current_or_scratch()
         discordance = min(
@@ -151,7 +144,7 @@ def power(
 
 @commands.command()
 def rank(
-    task: TaskName,
+    task: options.TaskName,
     judge: Annotated[
         list[str] | None, Flag("Rank by this judge's verdicts, not people's labels. Repeats.")
     ] = None,

@@ -8,14 +8,7 @@ import typer
 
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError
-from keyvalidation.cli.options import (
-    DatasetName,
-    comma_list,
-    comma_lists,
-    current_or_scratch,
-    current_project,
-    named_dataset,
-)
+from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import counting, terminal, watching
 from keyvalidation.contamination import findings
 from keyvalidation.contamination.corpus import Corpus
@@ -58,7 +51,7 @@ def numeric_grounding(
     position: Annotated[float, Flag("Where the facts stand, from 0 to 1.")] = 0.5,
 ) -> None:
     """Rows that ask whether a model answers only from the numbers in its context."""
-    strata = comma_lists(stratum) or list(STRATA)
+    strata = options.comma_lists(stratum) or list(STRATA)
     for name in strata:
         require_known("stratum", name, STRATA)
     if not 0 <= position <= 1:
@@ -74,7 +67,7 @@ def numeric_grounding(
 
 @commands.command()
 def contamination(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     *,
     corpus: Annotated[
         list[Path] | None,
@@ -107,7 +100,7 @@ def contamination(
     is_incomplete = False
     if model:
         probe = Probe(
-            model, writer, comma_list(voters or ""), translate, limit, seed, **vars(calls)
+            model, writer, options.comma_list(voters or ""), translate, limit, seed, **vars(calls)
         )
         with watching() as watch:
             probed = probe_model(project, found, probe, watch)

@@ -8,14 +8,7 @@ import typer
 
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError, asked
-from keyvalidation.cli.options import (
-    DatasetName,
-    Seed,
-    TaskName,
-    current_or_scratch,
-    current_project,
-    named_dataset,
-)
+from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets import diff as diffing
 from keyvalidation.datasets import exports
@@ -48,9 +41,9 @@ commands = Commands()
 
 @commands.command()
 def freeze(
-    task: TaskName,
+    task: options.TaskName,
     heldout: Annotated[float, Flag("The share of rows to hold out.")] = freezing.DEFAULT_HELDOUT,
-    seed: Seed = 0,
+    seed: options.Seed = 0,
     waive: Annotated[list[str] | None, Flag(f"One of {listed(GATES)}. Repeats.", "GATE")] = None,
     reason: Annotated[str | None, Flag("Why; it stays in the dataset and on the board.")] = None,
 ) -> None:
@@ -67,7 +60,7 @@ def freeze(
 
 
 @commands.command()
-def verify(dataset: DatasetName) -> None:
+def verify(dataset: options.DatasetName) -> None:
     """Check every file of a frozen dataset against its hashes."""
     found = named_dataset(dataset).whole()
     facts = {
@@ -82,7 +75,7 @@ def verify(dataset: DatasetName) -> None:
 
 @commands.command()
 def rows(
-    task: TaskName,
+    task: options.TaskName,
     state: Annotated[str | None, Flag(f"One of {listed(STATES)}.")] = None,
     out: Annotated[Path | None, Flag("Write them as .csv, .tsv or .jsonl.", "FILE")] = None,
     heldout: options.Heldout = False,
@@ -113,7 +106,7 @@ def rows(
 
 @commands.command()
 def diff(
-    first: DatasetName,
+    first: options.DatasetName,
     second: Annotated[str | None, typer.Argument(metavar="[NEWER]")] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
@@ -132,7 +125,7 @@ def diff(
 
 @commands.command()
 def export(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     format_: Annotated[str, Flag(f"One of {listed(exports.FORMATS)}.")],
     out: Annotated[Path, Flag("A new or empty folder.", "DIR")],
     split: options.Split = "dev",
@@ -149,7 +142,7 @@ def export(
 
 
 @commands.command()
-def ledger(dataset: DatasetName) -> None:
+def ledger(dataset: options.DatasetName) -> None:
     """Who has used or opened the held-out rows of any version, when and why."""
     entries = read_ledger(current_or_scratch(), named_dataset(dataset).task)
     terminal.show(list(map(use_json, entries)), ledger_table(entries))

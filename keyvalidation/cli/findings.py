@@ -16,7 +16,9 @@ from keyvalidation.reports.labels.labeling import revision_sentence
 from keyvalidation.wording import counted
 
 commands = Commands()
-known_commands = commands.group("known")
+known_commands = commands.group(
+    "known", "Items with known answers, for practice or to check attention."
+)
 
 
 @commands.command()

@@ -11,10 +11,15 @@ from keyvalidation.labeling import team as people
 from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
-from keyvalidation.reports.labels.labeling import annotators_table, invitation_text, people_table
+from keyvalidation.reports.labels.labeling import (
+    annotators_table,
+    given_tasks_sentence,
+    invitation_text,
+    people_table,
+)
 from keyvalidation.reports.output import json_of_each
 from keyvalidation.store.tables import Role
-from keyvalidation.wording import counted, listed
+from keyvalidation.wording import counted
 
 commands = Commands()
 people_commands = commands.group("people")
@@ -81,10 +86,7 @@ def tasks(
     if bool(given) == clear:
         raise UsageError("Name the tasks, or give --clear.")
     people.give_tasks(current_project(), name, given or [])
-    said = (
-        f"{name} now labels {listed(given)}." if given else f"{name} has no particular tasks now."
-    )
-    terminal.show({"name": name, "tasks": given or []}, said)
+    terminal.show({"name": name, "tasks": given or []}, given_tasks_sentence(name, given or []))
 
 
 @people_commands.command("list")

@@ -11,13 +11,7 @@ from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.label_gates import LabelGate, read_label_gates
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Flag, UsageError
-from keyvalidation.cli.options import (
-    DatasetName,
-    Split,
-    comma_lists,
-    current_or_scratch,
-    named_dataset,
-)
+from keyvalidation.cli.options import current_or_scratch, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.errors import require_known
 from keyvalidation.inference.judging import find_judges
@@ -66,7 +60,7 @@ class _CandidateFlags:
         parameters = dict(map(_parameter, self.param or ())) or None
         shape = {"system": self.system, "template": self.template, "parameters": parameters}
         access = {**calls.access, "concurrency": self.concurrency}
-        models = comma_lists(self.model)
+        models = options.comma_lists(self.model)
         return find_candidates(
             project, models, self.python, self.endpoint, self.name, shape, access
         )
@@ -76,7 +70,7 @@ class _CandidateFlags:
 class _ScoringFlags:
     """How replies are scored, and which scores fail the command."""
 
-    split: Split = "dev"
+    split: options.Split = "dev"
     primary: Annotated[
         str | None, Flag("Declare the one metric that `compare` is to test.", "METRIC")
     ] = None
@@ -117,7 +111,7 @@ class _ScoringFlags:
             waive_family="family" in waived,
             reason=self.reason,
             primary=self.primary,
-            judges=find_judges(project, comma_lists(self.judge)),
+            judges=find_judges(project, options.comma_lists(self.judge)),
             max_length=self.max_length,
             markers=markers_for(self.marking.marker, self.marking.answer_field),
         )
@@ -125,7 +119,7 @@ class _ScoringFlags:
 
 @commands.command()
 def run(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     *,
     candidates: _CandidateFlags,
     repeats: Annotated[int, Flag("How often to ask each row.")] = 1,
@@ -170,7 +164,7 @@ def _parameter(given: str) -> tuple[str, object]:
 
 @commands.command()
 def score(
-    dataset: DatasetName,
+    dataset: options.DatasetName,
     replies: Annotated[Path, Flag("Recorded replies: id, model, reply.", "FILE")],
     model: Annotated[list[str] | None, Flag("Score only this model. Repeats.")] = None,
     *,

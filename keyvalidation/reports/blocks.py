@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from html import escape
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from keyvalidation.stats.estimate import Estimate
 
@@ -75,8 +75,9 @@ def drawn(blocks: Iterable[Block]) -> list[str | TextTable]:
     return [each for each in shown if each]
 
 
-def joined(*sentences: str | None) -> str:
-    return " ".join(filter(None, sentences))
+def joined(*sentences: str | Literal[0, False] | None) -> str:
+    """Anything false is left out, so `count and f"…"` is a sentence only where there is a count."""
+    return " ".join(each for each in sentences if each)
 
 
 def cell_text(value: object) -> str:
@@ -96,13 +97,16 @@ def answers_cell(answers: Mapping[str, str]) -> str:
     return "\n".join(f"{name}: {value}" if name else value for name, value in answers.items())
 
 
-def html_table(table: TextTable, address: Callable[[Link], str] | None = None) -> str:
-    head = "".join(f'<th scope="col">{escape(name)}</th>' for name in table.header)
-    rows = (
-        "".join(f'<td dir="auto">{html_cell(each, address)}</td>' for each in row)
-        for row in table.rows
-    )
-    return f"<table><tr>{head}</tr>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+def html_table(
+    table: TextTable, address: Callable[[Link], str] | None = None, before: Sequence[str] = ()
+) -> str:
+    """`before` is the HTML of a further first column, starting with its heading."""
+    lines = ["".join(f'<th scope="col">{escape(name)}</th>' for name in table.header)]
+    for row in table.rows:
+        lines.append("".join(f'<td dir="auto">{html_cell(each, address)}</td>' for each in row))
+    for place, html in enumerate(before):
+        lines[place] = (f"<td>{html}</td>" if place else f"<th>{html}</th>") + lines[place]
+    return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
 def html_cell(value: object, address: Callable[[Link], str] | None = None) -> str:

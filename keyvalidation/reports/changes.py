@@ -19,11 +19,8 @@ from keyvalidation.wording import counted, listed, moment, quoted
 
 
 def label_change_sentence(change: LabelChange) -> str:
-    old, new, values = (
-        quoted(change.old),
-        quoted(change.new),
-        counted(change.values, "label or key", "labels or keys"),
-    )
+    old, new = quoted(change.old), quoted(change.new)
+    values = counted(change.values, "label or key", "labels or keys")
     stands = "Labels, decisions and votes stand."
     return {
         "renamed": f"Renamed {old} to {new}, in {values}. {stands}",
@@ -57,9 +54,7 @@ def undone_import_sentence(undone: UndoneImport, is_plan: bool = False) -> str:
     return joined(
         f"{verb.format(undone.number, undone.file)} {counted(undone.items, 'item')}, "
         f"{undone.rows:,} of them sampled.",
-        f"Their {labels}, and come back if the same text is imported again."
-        if undone.labels
-        else None,
+        undone.labels and f"Their {labels}, and come back if the same text is imported again.",
         f"Another import holds {undone.kept:,} more, which stay." if undone.kept else None,
     )
 
@@ -95,19 +90,15 @@ def reconfigured_sentence(result: Reconfigured, is_plan: bool = False) -> str:
 
 def deleted_sentence(task: DeletedTask, is_plan: bool = False) -> str:
     parts = [counted(getattr(task, f"{noun}s"), noun) for noun in ("item", "label", "version")]
+    folders = f"Its frozen versions are in {task.folder}."
+    if is_plan:
+        folders = "The folders of its frozen versions stay."
+    revoked = f"It is the only task of {listed(task.revoked)}, whose links stop working."
     return joined(
         f"{'This would delete' if is_plan else 'Deleted'} {task.task} for good, "
         f"with {listed(parts)} and {counted(task.runs, 'run')}.",
-        f"It is the only task of {listed(task.revoked)}, whose links stop working."
-        if task.revoked
-        else None,
-        (
-            "The folders of its frozen versions stay."
-            if is_plan
-            else f"Its frozen versions are in {task.folder}."
-        )
-        if task.folder
-        else None,
+        revoked if task.revoked else None,
+        task.folder and folders,
         "Models' replies and the history stay.",
     )
 
@@ -172,10 +163,6 @@ def edited_sentence(edited: EditedItem) -> str:
     return joined(
         "The last change was an undo, so this made the edit again." if edited.is_redo else None,
         f"Changed the {listed(edited.fields)} of {edited.item}.",
-        f"{aside} set aside, and undoing this brings them back."
-        if edited.labels_set_aside
-        else None,
-        f"{counted(edited.labels_returned, 'label')} came back."
-        if edited.labels_returned
-        else None,
+        edited.labels_set_aside and f"{aside} set aside, and undoing this brings them back.",
+        edited.labels_returned and f"{counted(edited.labels_returned, 'label')} came back.",
     )

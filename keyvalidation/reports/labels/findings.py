@@ -47,12 +47,9 @@ def findings_notes(found: TaskFindings) -> Iterator[str]:
 def question_sentence(found: QuestionFindings, sampled: int) -> str:
     return joined(
         f"{found.reviewed:,} of {counted(sampled, 'sampled row')} count towards {found.question}.",
-        f"On {found.disputed:,}, people still differ, and each opinion counts in part."
-        if found.disputed
-        else None,
-        f"Left out: {found.earlier:,} that were reviewed with other labels."
-        if found.earlier
-        else None,
+        found.disputed
+        and f"On {found.disputed:,}, people still differ, and each opinion counts in part.",
+        found.earlier and f"Left out: {found.earlier:,} that were reviewed with other labels.",
         f"These rows do not account for {found.unseen_traffic:.0%} of the traffic. "
         "The intervals allow for any result there."
         if found.reviewed and found.unseen_traffic >= _NOTABLE_SHARE

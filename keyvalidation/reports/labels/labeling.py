@@ -12,7 +12,7 @@ from keyvalidation.reports.blocks import Columns, Surface, TextTable, joined, ta
 from keyvalidation.reports.labels.label_tables import table_sentence, table_warnings
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted
+from keyvalidation.wording import counted, listed
 
 
 class LabelImportJson(Output):
@@ -32,6 +32,11 @@ def invitation_text(invitation: Invitation) -> str:
         f"This link signs {invitation.name} in as {invitation.role}. "
         f"It is shown only once.\n{invitation.link}"
     )
+
+
+def given_tasks_sentence(name: str, tasks: list[str], most: int = 8) -> str:
+    what = f"now labels {listed(tasks, most)}" if tasks else "has no particular tasks now"
+    return f"{name} {what}."
 
 
 def round_sentence(start: RoundStart) -> str:
@@ -76,12 +81,9 @@ def revision_sentence(revision: Revision) -> str:
 def revision_plan(revision: Revision) -> str | None:
     if not (started := revision.new_round):
         return None
-    again = (
-        f", and {started.returned:,} of the earlier rows must be labelled again"
-        if started.returned
-        else ""
-    )
-    return f"This would start round {started.round} on {counted(started.rows, 'row')}{again}."
+    again = f", and {started.returned:,} of the earlier rows must be labelled again"
+    said = f"This would start round {started.round} on {counted(started.rows, 'row')}"
+    return f"{said}{again if started.returned else ''}."
 
 
 def label_import_plan(result: LabelImport) -> str:

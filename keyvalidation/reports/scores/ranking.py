@@ -46,10 +46,9 @@ def _sentence(ranking: Ranking) -> str:
     first, second = (each.model for each in ranking.models[:2])
     pairs = ranking.comparisons + ranking.unnamed + ranking.missing
     return joined(
-        f"{ranking.missing:,} of {pairs:,} pairs are left out, because a call failed, was not made or gave "
-        "no verdict, so this order may change. Judge them again to finish."
-        if ranking.missing
-        else None,
+        ranking.missing
+        and f"{ranking.missing:,} of {pairs:,} pairs are left out, because a call failed, was not made or gave "
+        "no verdict, so this order may change. Judge them again to finish.",
         f"On {counted(ranking.comparisons, 'comparison')}, {first} leads. Against {second}, the next, "
         f"its expected win rate is {ranking.lead.as_percent()}.",
         None
