@@ -17,13 +17,7 @@ from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.labeling.sources import count_artificial_labels
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import to_rows
-from keyvalidation.reports.labels.agreement import (
-    agreement_sentence,
-    breakdowns,
-    cell_blocks,
-    measures_table,
-    to_measured,
-)
+from keyvalidation.reports.labels import agreement as reports
 from keyvalidation.reports.labels.forms import questions_table
 from keyvalidation.reports.labels.labeling import annotators_table
 from keyvalidation.reports.labels.origins import agreement_cautions
@@ -56,10 +50,12 @@ def show(view: View) -> None:
     with st.spinner("Measuring agreement", show_time=True):
         report = (detail := task_detail(view.project, view.task, question=question)).report
     if report.passes is None:
-        widgets.notice(f"{agreement_sentence(report)} {next_step(status).sentence}")
+        widgets.notice(f"{reports.agreement_sentence(report)} {next_step(status).sentence}")
     else:
-        widgets.figures(*((str(name), value) for name, value in measures_table(report).rows[:2]))
-        widgets.notice(agreement_sentence(report), "good" if report.passes else "warning")
+        widgets.figures(
+            *((str(name), value) for name, value in reports.measures_table(report).rows[:2])
+        )
+        widgets.notice(reports.agreement_sentence(report), "good" if report.passes else "warning")
         if report.could_pass:
             view.button_to("adjudicate", "Match the answers")
         elif not report.passes:
@@ -77,20 +73,20 @@ def show(view: View) -> None:
             _matrix(view, detail.confusion, question)
         _rates(detail)
     with measures:
-        widgets.report(measures_table(report))
+        widgets.report(reports.measures_table(report))
         st.caption(
             "Kappa, AC1 and alpha discount agreement by chance: 0 is chance, and 1 is perfect."
         )
     with parts:
-        widgets.report(*breakdowns(detail))
+        widgets.report(*reports.breakdowns(detail))
     with people:
         widgets.report(annotators)
 
 
 def _rates(detail: AgreementDetail) -> None:
-    rates = [(to_measured("All rows", detail), detail.report.figures.percent)]
+    rates = [(reports.to_measured("All rows", detail), detail.report.figures.percent)]
     for each in detail.strata:
-        rates.append((to_measured(each.label, detail, stratum=each.label), each.percent))
+        rates.append((reports.to_measured(each.label, detail, stratum=each.label), each.percent))
     title = "Raw agreement, against the gate"
     charts.intervals(rates, title, "Share of pairs of labels", domain=(0, 1), mark=GATE)
 
@@ -115,5 +111,5 @@ def _matrix(view: View, matrix: ConfusionMatrix, question: str | None) -> None:
         )
         with st.container(height=420):
             widgets.report(
-                *cell_blocks(cell_rows(view.project, view.task, *chosen, question=question))
+                *reports.cell_blocks(cell_rows(view.project, view.task, *chosen, question=question))
             )

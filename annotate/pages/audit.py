@@ -7,12 +7,7 @@ from annotate.view import View
 from keyvalidation.analysis import audit as auditing
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.reports.scores.audit import (
-    audit_sentence,
-    audit_tables,
-    scorer_errors_sentence,
-    suspect_keys_table,
-)
+from keyvalidation.reports.scores import audit as reports
 from keyvalidation.wording import counted
 
 _KEYS_AT_A_TIME = 20
@@ -25,8 +20,8 @@ def show(view: View) -> None:
     if not view.wants("Audit every reply", dataset.manifest["rows"]["dev"]):
         return
     found = auditing.audit(view.project, dataset)
-    widgets.notice(audit_sentence(found), "warning" if found.order_could_change else "info")
-    widgets.report(*audit_tables(found))
+    widgets.notice(reports.audit_sentence(found), "warning" if found.order_could_change else "info")
+    widgets.report(*reports.audit_tables(found))
     st.caption("“At most” counts every suspect, unreadable and cut-off reply as right.")
     widgets.heading(
         "The scorer", counted(len(found.suspect_replies), "suspect reply", "suspect replies"), 3
@@ -34,7 +29,7 @@ def show(view: View) -> None:
     view.button_to("replay", "Read the replies")
     _people_check(view, dataset)
     widgets.heading("The keys", counted(len(found.suspect_keys), "suspect key"), level=3)
-    widgets.report(suspect_keys_table(found, _KEYS_AT_A_TIME))
+    widgets.report(reports.suspect_keys_table(found, _KEYS_AT_A_TIME))
     if found.suspect_keys and st.button("Send these to review"):
         sent = auditing.send_to_review(view.project, dataset, found.key_evidence[:_KEYS_AT_A_TIME])
         widgets.finish(f"Sent {counted(sent, 'key')} to review.")
@@ -43,7 +38,7 @@ def show(view: View) -> None:
 def _people_check(view: View, dataset: FrozenVersion) -> None:
     name = f"{dataset.task[:45]}-v{dataset.version}-scorer"
     if name in view.tasks:
-        st.text(scorer_errors_sentence(scorer_errors(view.project, name)))
+        st.text(reports.scorer_errors_sentence(scorer_errors(view.project, name)))
     elif st.button("Have annotators check the scorer"):
         replies = open_scorer_review(view.project, dataset, name, _REPLIES_OF_EACH_SORT)
         widgets.finish(f"The task {name} has {counted(replies, 'reply', 'replies')} to label.")

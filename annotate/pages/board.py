@@ -13,6 +13,7 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.rows import prompt_text
+from keyvalidation.reports.scores import label_scores as reports
 from keyvalidation.reports.scores.board import (
     board_details,
     board_summary,
@@ -21,13 +22,6 @@ from keyvalidation.reports.scores.board import (
 )
 from keyvalidation.reports.scores.board_files import FORMATS
 from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
-from keyvalidation.reports.scores.label_scores import (
-    confusion_cells,
-    confusion_grid,
-    labels_table,
-    mistakes_table,
-    rows_of,
-)
 from keyvalidation.reports.scores.runs import attempts_table, moves_table
 from keyvalidation.runs.attempts import Attempt, first_prompt, hide_run, list_attempts, show_attempt
 from keyvalidation.runs.rescoring import rescore
@@ -82,7 +76,9 @@ def _scores(board: Board) -> None:
     cuts = {f"{each.question}: {each.answer}": each for each in board.findings}
     if cuts and (name := st.selectbox("Cut by a finding", list(cuts), None, width=420)):
         widgets.notice(cut_sentence(board, cuts[name]))
-    scores = [(rows_of(board, each.shown, each), each.ranked_score) for each in board.models]
+    scores = [
+        (reports.rows_of(board, each.shown, each), each.ranked_score) for each in board.models
+    ]
     baseline = None if board.has_gate else board.baseline.value
     charts.intervals(
         scores, score_title(board), "Share of rows right", domain=(0, 1), mark=baseline
@@ -108,13 +104,13 @@ def _by_label(board: Board) -> None:
         each.shown: each for each in sorted(board.models, key=lambda each: not each.lost_labels)
     }
     entry = entries[st.selectbox("Model", list(entries), width=320)]
-    widgets.report(labels_table(board, entry), mistakes_table(board, entry))
+    widgets.report(reports.labels_table(board, entry), reports.mistakes_table(board, entry))
     if len(entry.labels) <= _MOST_LABELS_CHARTED:
-        cells = confusion_cells(board, entry)
+        cells = reports.confusion_cells(board, entry)
         charts.matrix(cells, ",d", "Confusion. A cell opens its rows", ("Key", "Answer"))
     elif entry.confusion:
         with st.expander("The whole confusion matrix"):
-            widgets.report(confusion_grid(board, entry))
+            widgets.report(reports.confusion_grid(board, entry))
 
 
 def _attempts(view: View, dataset: FrozenVersion, split: str, attempts: list[Attempt]) -> None:

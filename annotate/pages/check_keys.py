@@ -24,13 +24,7 @@ from keyvalidation.projects.key_findings import KeyStatus, key_findings
 from keyvalidation.projects.status import task_status
 from keyvalidation.questions import KINDS
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.keys.key_check import (
-    carried_sentence,
-    check_notes,
-    check_sentence,
-    check_warnings,
-    suspects_table,
-)
+from keyvalidation.reports.keys import key_check as reports
 from keyvalidation.reports.keys.key_check_files import (
     checked_copy,
     checked_name,
@@ -73,9 +67,9 @@ def _findings(view: View, name: str) -> None:
     with kept_file(view.project, view.task) as items:
         found = key_findings(view.project, view.task, items)
         copy = checked_copy(found, name)
-    widgets.heading(check_sentence(found))
-    widgets.report(*check_notes(found))
-    for warning in check_warnings(found, copy.uncorrected):
+    widgets.heading(reports.check_sentence(found))
+    widgets.report(*reports.check_notes(found))
+    for warning in reports.check_warnings(found, copy.uncorrected):
         widgets.notice(warning, "warning")
     with st.container(horizontal=True):
         if found.counts[KeyStatus.INCOMPLETE]:
@@ -87,7 +81,7 @@ def _findings(view: View, name: str) -> None:
             st.switch_page(view.pages["review"])
         widgets.download("Download the checked file", copy.data, checked_name(name))
         widgets.download("Download the report", html_report(found), report_beside(name))
-    widgets.report(suspects_table(found, _SHOWN))
+    widgets.report(reports.suspects_table(found, _SHOWN))
 
 
 def _new_check(view: View, items: ImportRequest) -> None:
@@ -113,7 +107,7 @@ def _new_check(view: View, items: ImportRequest) -> None:
         jobs.start_on(view, prepared.task, "vote", vote_work(view, prepared.task, vote, cap))
         st.session_state["new task"] = prepared.task
         widgets.finish_upload(
-            joined("The check has started.", carried_sentence(prepared.carried_over))
+            joined("The check has started.", reports.carried_sentence(prepared.carried_over))
         )
     with reading:
         columns.show_reading(lambda: preview_check(view.project, request, columns.ROWS_TRIED))

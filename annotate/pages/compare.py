@@ -12,13 +12,8 @@ from keyvalidation.analysis.flips import WAYS, Flips, read_flips
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.blocks import to_row
+from keyvalidation.reports.scores import comparisons as reports
 from keyvalidation.reports.scores.audit import reply_verdict
-from keyvalidation.reports.scores.comparisons import (
-    comparison_headline,
-    comparison_notes,
-    comparisons_table,
-    flips_sentence,
-)
 from keyvalidation.runs.stored import current_runs, run_names
 from keyvalidation.splits import DEV
 
@@ -50,8 +45,8 @@ def show(view: View) -> None:
     )
     by_stratum = choices.checkbox("Also in each stratum")
     result = compare(view.project, dataset, model, others, by_stratum=by_stratum)
-    widgets.notice(comparison_headline(result))
-    widgets.report(comparisons_table(result), *comparison_notes(result))
+    widgets.notice(reports.comparison_headline(result))
+    widgets.report(reports.comparisons_table(result), *reports.comparison_notes(result))
     flipped, sizes = st.tabs(["Rows that flipped", "The size of the difference"], key="compare tab")
     with flipped:
         other = (
@@ -90,7 +85,7 @@ def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> N
     label = st.query_params.get("label") or None
     flips = read_flips(view.project, view.task, attempts, way, label, skip, _ON_A_PAGE, versions)
     if says_which:
-        widgets.notice(flips_sentence(flips))
+        widgets.notice(reports.flips_sentence(flips))
     with st.container(horizontal=True, vertical_alignment="bottom"):
         kept = remembered("show", way, "page", "label")
         ways = {

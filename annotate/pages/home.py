@@ -10,16 +10,9 @@ from keyvalidation.labeling.tasks import MAX_ANNOTATORS, add_task, markers_for, 
 from keyvalidation.projects.jobs import running_jobs
 from keyvalidation.projects.status import Status, task_status
 from keyvalidation.questions import KINDS
+from keyvalidation.reports import projects as reports
 from keyvalidation.reports.blocks import Link
 from keyvalidation.reports.demo import tell_story
-from keyvalidation.reports.projects import (
-    count_links,
-    disputed_findings_sentence,
-    drift_sentence,
-    next_step,
-    stages_of,
-    status_summary,
-)
 from keyvalidation.wording import listed
 
 
@@ -86,21 +79,21 @@ def _new_task(view: View) -> None:
 def _task(view: View, status: Status) -> None:
     title, stages = st.columns([3, 2], vertical_alignment="center")
     with title:
-        widgets.heading(status.task, status_summary(status), level=3)
+        widgets.heading(status.task, reports.status_summary(status), level=3)
     with stages:
-        widgets.stages(*stages_of(status, task_traits(view.project, status.task)))
+        widgets.stages(*reports.stages_of(status, task_traits(view.project, status.task)))
     facts, action = st.columns([4, 1], vertical_alignment="center")
     with facts, st.container(gap="xxsmall"):
-        widgets.links(*count_links(status))
-        st.text(f"Next: {next_step(status).sentence}")
+        widgets.links(*reports.count_links(status))
+        st.text(f"Next: {reports.next_step(status).sentence}")
     with action, st.container(horizontal_alignment="right"):
         view.button_to_step(status)
     for job in running_jobs(view.project, status.task):
         widgets.notice(f"Under way ({job.kind}): {job.done:,} of {job.total:,} are done.")
     if status.disputed_findings:
-        st.text(disputed_findings_sentence(status))
+        st.text(reports.disputed_findings_sentence(status))
     if status.late_labels:
         late = listed(status.late_labels)
         widgets.notice(f"Labelled differently after a decision, which stands: {late}.", "warning")
     if status.drift and (status.drift.new or status.drift.thin):
-        widgets.notice(drift_sentence(status.drift), "warning")
+        widgets.notice(reports.drift_sentence(status.drift), "warning")

@@ -9,19 +9,15 @@ from annotate.view import View
 from keyvalidation.labeling import known_answers
 from keyvalidation.labeling import team as people
 from keyvalidation.people.directory import list_people
+from keyvalidation.reports.labels import labeling as reports
 from keyvalidation.reports.labels.forms import exercise_blocks
-from keyvalidation.reports.labels.labeling import (
-    given_tasks_sentence,
-    invitation_text,
-    people_table,
-)
 from keyvalidation.store.tables import Role
 from keyvalidation.wording import counted, listed
 
 
 def show(view: View) -> None:
     everyone = list_people(view.project)
-    widgets.report(people_table(everyone))
+    widgets.report(reports.people_table(everyone))
     adding, changing = st.columns(2)
     with adding, st.form("add a person", clear_on_submit=True):
         widgets.heading("Add a person", level=3)
@@ -36,7 +32,7 @@ def show(view: View) -> None:
         if st.form_submit_button("Add", type="primary"):
             with widgets.explained():
                 invitation = people.add_person(view.project, name, Role(role), email=email)
-                widgets.finish(invitation_text(invitation))
+                widgets.finish(reports.invitation_text(invitation))
     if others := [each.name for each in reversed(everyone) if each.name != view.person.name]:
         with changing, st.container(border=True):
             _change(view, others)
@@ -60,7 +56,7 @@ def _tasks(view: View, names: list[str]) -> None:
     )
     if st.button("Give these tasks"):
         people.give_tasks(view.project, name, tasks)
-        widgets.finish(given_tasks_sentence(name, tasks, 50))
+        widgets.finish(reports.given_tasks_sentence(name, tasks, 50))
 
 
 def _known_answers(view: View) -> None:
@@ -91,7 +87,7 @@ def _change(view: View, names: list[str]) -> None:
     st.caption("Either stops the old link at once. Their labels stay.")
     with widgets.explained():
         if reissue:
-            widgets.finish(invitation_text(people.reissue_link(view.project, name)))
+            widgets.finish(reports.invitation_text(people.reissue_link(view.project, name)))
         if revoke:
             people.revoke_link(view.project, name)
             widgets.finish(f"Revoked the link of {name}.")

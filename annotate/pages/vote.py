@@ -8,12 +8,8 @@ from annotate.voting import vote_fields, vote_work
 from keyvalidation.labeling.tasks import task_kind
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import to_rows
+from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
-from keyvalidation.reports.keys.voting import (
-    asking_again,
-    spot_check_sentence,
-    voter_blocks,
-)
 from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.validation.challenges import challenge_doubted, count_doubted, spot_check
 from keyvalidation.validation.learning import task_outlook
@@ -73,7 +69,7 @@ def _may_start(view: View, request: VoteRequest) -> bool:
     """Asking a voter again is paid for again, so it takes a second press."""
     if not (changed := changed_voters(view.project, view.task, request)):
         return True
-    said = asking_again(changed, forecast_vote(view.project, view.task, request))
+    said = reports.asking_again(changed, forecast_vote(view.project, view.task, request))
     if st.session_state.pop(f"told {view.task}", None) == said:
         return True
     st.session_state[f"told {view.task}"] = said
@@ -86,8 +82,8 @@ def _reports(view: View) -> None:
     if not agreement.voters:
         return
     widgets.heading("Voters", level=3)
-    widgets.report(*voter_blocks(agreement))
+    widgets.report(*reports.voter_blocks(agreement))
     widgets.heading("Wrong keys that the vote kept", level=3)
-    st.text(spot_check_sentence(spot_check(view.project, view.task)))
+    st.text(reports.spot_check_sentence(spot_check(view.project, view.task)))
     if st.button(f"Send {_SPOT_ROWS} random kept rows to review"):
-        widgets.finish(spot_check_sentence(spot_check(view.project, view.task, _SPOT_ROWS)))
+        widgets.finish(reports.spot_check_sentence(spot_check(view.project, view.task, _SPOT_ROWS)))

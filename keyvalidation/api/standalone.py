@@ -20,13 +20,7 @@ from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.projects.key_checks import KeyCheckRequest, prepare_check
 from keyvalidation.projects.key_findings import KeyFindings, key_findings
 from keyvalidation.reports.blocks import Surface
-from keyvalidation.reports.keys.key_check import (
-    check_fields,
-    check_notes,
-    check_sentence,
-    check_warnings,
-    suspects_table,
-)
+from keyvalidation.reports.keys import key_check as reports
 from keyvalidation.reports.keys.key_check_files import COLUMNS, row_edits
 from keyvalidation.reports.keys.voting import vote_warnings
 from keyvalidation.reports.labels.agreement import agreement_blocks, agreement_json
@@ -138,15 +132,17 @@ def check_keys(
     warnings = [
         *reading_warnings(prepared.reading, Surface.TERMINAL),
         *vote_warnings(result),
-        *check_warnings(found),
+        *reports.check_warnings(found),
     ]
     paths = {"folder": project.root, "out": None, "report": None}
-    checked = CheckedKeys.of(result.progress, **check_fields(found), **paths, warnings=warnings)
+    checked = CheckedKeys.of(
+        result.progress, **reports.check_fields(found), **paths, warnings=warnings
+    )
     checked._rows = _with_findings(frame, found)
     return checked._shown_as(
-        check_sentence(found),
-        *check_notes(found),
-        suspects_table(found, _SHOWN),
+        reports.check_sentence(found),
+        *reports.check_notes(found),
+        reports.suspects_table(found, _SHOWN),
         *reading_blocks(prepared.reading),
     )
 

@@ -27,17 +27,7 @@ from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import json_of, json_of_each
-from keyvalidation.reports.scores.audit import (
-    audit_json,
-    audit_sentence,
-    audit_tables,
-    replies_json,
-    reply_finding,
-    reply_title,
-    scorer_errors_sentence,
-    suspect_keys_table,
-    suspect_replies_table,
-)
+from keyvalidation.reports.scores import audit as reports
 from keyvalidation.reports.scores.board import board_for_terminal, board_json
 from keyvalidation.reports.scores.deciding import (
     decided_sentence,
@@ -171,12 +161,13 @@ def audit(
     opened = open_scorer_review(project, found, to_task, doubts.sample) if to_task else 0
     sent = auditing.send_to_review(project, found, result.key_evidence[:review]) if review else 0
     terminal.show(
-        audit_json(result) | {"scorer_errors": errors, "sent_to_review": sent, "to_label": opened},
-        *audit_tables(result),
-        suspect_replies_table(result, _SHOWN),
-        suspect_keys_table(result, _SHOWN),
-        audit_sentence(result),
-        scorer_errors_sentence(errors) if errors else None,
+        reports.audit_json(result)
+        | {"scorer_errors": errors, "sent_to_review": sent, "to_label": opened},
+        *reports.audit_tables(result),
+        reports.suspect_replies_table(result, _SHOWN),
+        reports.suspect_keys_table(result, _SHOWN),
+        reports.audit_sentence(result),
+        reports.scorer_errors_sentence(errors) if errors else None,
         f"{to_task} has {counted(opened, 'reply', 'replies')} to label." if opened else None,
         f"Sent {counted(sent, 'key')} to review." if review else None,
     )
@@ -243,13 +234,13 @@ def replay(
     found = named_dataset(dataset)
     shown = replaying.replay(current_or_scratch(), found, model, stratum, verdict, row, limit)
     lines = [_replayed(each) for each in shown] or ["No reply matches."]
-    terminal.show(replies_json(shown), *lines)
+    terminal.show(reports.replies_json(shown), *lines)
 
 
 def _replayed(each: replaying.ReplayedReply) -> str:
     before, answer, after = each.pieces
     reply = f"{before}⟦{answer}⟧{after}" if answer else before + after
-    return f"── {reply_title(each)}\n{reply}\n{reply_finding(each)}\n"
+    return f"── {reports.reply_title(each)}\n{reply}\n{reports.reply_finding(each)}\n"
 
 
 @commands.command()

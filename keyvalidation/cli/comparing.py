@@ -18,12 +18,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.judges.pair_results import mean_ratings
 from keyvalidation.labeling.agreement.rounds import require_position
 from keyvalidation.reports.output import json_of
-from keyvalidation.reports.scores.board import (
-    board_details,
-    board_json,
-    board_summary,
-    cut_sentence,
-)
+from keyvalidation.reports.scores import board as reports
 from keyvalidation.reports.scores.board_files import write_board
 from keyvalidation.reports.scores.board_sentences import board_notes
 from keyvalidation.reports.scores.comparisons import compare_json, comparison_blocks, power_sentence
@@ -52,13 +47,13 @@ def board(
         write_board(result, out)
     empty = "No model has been scored here. Use `answerkey run` or `answerkey score`."
     terminal.show(
-        board_json(result),
-        *board_summary(result),
+        reports.board_json(result),
+        *reports.board_summary(result),
         None if result.models else empty,
         *board_notes(result),
         deciding_advice(result),
-        *board_details(result),
-        cut_sentence(result, result.findings[0]) if finding else None,
+        *reports.board_details(result),
+        reports.cut_sentence(result, result.findings[0]) if finding else None,
     )
 
 

@@ -19,11 +19,7 @@ from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
 from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
 from keyvalidation.reports.output import json_of, json_of_each
-from keyvalidation.reports.scores.contamination import (
-    LIMITS,
-    contamination_blocks,
-    findings_sentence,
-)
+from keyvalidation.reports.scores import contamination as reports
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.wording import counted, listed
 
@@ -108,12 +104,12 @@ def contamination(
         is_incomplete = probed.progress.failed > 0 or (fail_if_flagged and probed.is_untested)
     report = findings.read_results(project, found)
     untested = "Nothing has been tested. Name a corpus with --corpus, or a model with --model."
-    said = findings_sentence(report.findings)
+    said = reports.findings_sentence(report.findings)
     dropped = findings.leave_out(project, found) if leave_out else 0
     tests = json_of_each(report.findings, without="source")
     terminal.show(
-        json_of(report, findings=tests, left_out=dropped, limits=LIMITS, sentence=said),
-        *([said, *contamination_blocks(report)] if report.findings else [untested]),
+        json_of(report, findings=tests, left_out=dropped, limits=reports.LIMITS, sentence=said),
+        *([said, *reports.contamination_blocks(report)] if report.findings else [untested]),
         f"Dropped {counted(dropped, 'row')}. Freeze {found.task} again to leave them out."
         if leave_out
         else None,

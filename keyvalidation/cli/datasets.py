@@ -18,18 +18,8 @@ from keyvalidation.datasets.versions import find_parent
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.projects.listing import STATES, ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
+from keyvalidation.reports import datasets as reports
 from keyvalidation.reports.blocks import TextTable
-from keyvalidation.reports.datasets import (
-    FreezeJson,
-    carried_sentence,
-    diff_blocks,
-    freeze_sentence,
-    gates_json,
-    gates_table,
-    ledger_table,
-    use_json,
-    version_warnings,
-)
 from keyvalidation.reports.output import json_of
 from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.tasks.ledger import read_ledger
@@ -51,11 +41,14 @@ def freeze(
     request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
     version = make_version(current_project(), task, request)
     made = version.made
-    terminal.warn(warnings := version_warnings(version))
-    frozen = FreezeJson.of(made, gates=gates_json(made.gates))
+    terminal.warn(warnings := reports.version_warnings(version))
+    frozen = reports.FreezeJson.of(made, gates=reports.gates_json(made.gates))
     printed = json_of(frozen, carried=version.carried, warnings=warnings)
     terminal.show(
-        printed, gates_table(made.gates), freeze_sentence(made), carried_sentence(version)
+        printed,
+        reports.gates_table(made.gates),
+        reports.freeze_sentence(made),
+        reports.carried_sentence(version),
     )
 
 
@@ -120,7 +113,7 @@ def diff(
         result = diffing.diff_with_heldout(current_or_scratch(), old, new, reason)
     else:
         result = diffing.diff(old, new)
-    terminal.show(result, *diff_blocks(result))
+    terminal.show(result, *reports.diff_blocks(result))
 
 
 @commands.command()
@@ -145,4 +138,4 @@ def export(
 def ledger(dataset: options.DatasetName) -> None:
     """Who has used or opened the held-out rows of any version, when and why."""
     entries = read_ledger(current_or_scratch(), named_dataset(dataset).task)
-    terminal.show(list(map(use_json, entries)), ledger_table(entries))
+    terminal.show(list(map(reports.use_json, entries)), reports.ledger_table(entries))

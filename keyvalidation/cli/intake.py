@@ -15,16 +15,9 @@ from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, SampleRequest
 from keyvalidation.labeling.label_files import LabelSource
 from keyvalidation.projects.items import import_items, preview_sample, sample_task
 from keyvalidation.projects.shrinking import shrink_sample
+from keyvalidation.reports import intake as reports
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.changes import shrunk_sentence
-from keyvalidation.reports.intake import (
-    SampleJson,
-    import_json,
-    import_sentence,
-    sample_sentence,
-    sample_table,
-    skewed_traffic,
-)
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.wording import listed
 
@@ -67,9 +60,9 @@ def import_(
         result = import_items(current_project(), task, request, source, progress, dry_run, say_once)
     terminal.warn(warnings := reading_warnings(result.reading, Surface.TERMINAL))
     terminal.show(
-        import_json(result, warnings),
+        reports.import_json(result, warnings),
         *reading_blocks(result.reading),
-        import_sentence(result, dry_run),
+        reports.import_sentence(result, dry_run),
     )
 
 
@@ -108,8 +101,8 @@ def sample(
         current_project(), task, SampleRequest(size, by, seed, oversample, clusters, draw, stratum)
     )
     if result.is_skewed:
-        terminal.warn([skewed_traffic(result, dry_run, Surface.TERMINAL)])
+        terminal.warn([reports.skewed_traffic(result, dry_run, Surface.TERMINAL)])
     if result.near_duplicates is None and not dry_run:
         terminal.warn([f"Near-duplicates are not looked for among more than {MAX_ROWS:,} rows."])
-    said = "Nothing was drawn." if dry_run else sample_sentence(result)
-    terminal.show(SampleJson.of(result), sample_table(result), said)
+    said = "Nothing was drawn." if dry_run else reports.sample_sentence(result)
+    terminal.show(reports.SampleJson.of(result), reports.sample_table(result), said)

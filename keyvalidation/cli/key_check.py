@@ -18,15 +18,7 @@ from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.key_checks import KeyCheckRequest, forecast_check, prepare_check
 from keyvalidation.projects.key_findings import KeyFindings, KeyStatus, key_findings
 from keyvalidation.reports.blocks import Block, Surface
-from keyvalidation.reports.keys.key_check import (
-    KeyCheckJson,
-    carried_sentence,
-    check_fields,
-    check_notes,
-    check_sentence,
-    check_warnings,
-    suspects_table,
-)
+from keyvalidation.reports.keys import key_check as reports
 from keyvalidation.reports.keys.key_check_files import (
     checked_copy,
     html_report,
@@ -83,13 +75,15 @@ def check_keys(
     with project_or_new(asked.folder, beside) as project:
         prepared = prepare_check(project, request, vote)
     terminal.warn(doubts := reading_warnings(prepared.reading, Surface.TERMINAL))
-    terminal.tell(*reading_blocks(prepared.reading), carried_sentence(prepared.carried_over))
+    terminal.tell(
+        *reading_blocks(prepared.reading), reports.carried_sentence(prepared.carried_over)
+    )
     result = hold_watched_vote(project, prepared.task, vote, voting.calls.max_cost)
     if voting.review_kept:
         challenge_doubted(project, prepared.task)
     found = key_findings(project, prepared.task, prepared.items)
     copy = checked_copy(found, out.name)
-    warnings = [*vote_warnings(result), *check_warnings(found, copy.uncorrected)]
+    warnings = [*vote_warnings(result), *reports.check_warnings(found, copy.uncorrected)]
     for path, data in ((out, copy.data), (report, html_report(found))):
         if spared := write_sparing(path, data, project.root / _WRITTEN):
             warnings.append(
@@ -99,12 +93,12 @@ def check_keys(
     paths = {"folder": project.root, "out": out, "report": report}
     spent = f"{counted(result.progress.calls, 'call')} cost {dollars(result.progress.spent)}, where known."
     terminal.show(
-        KeyCheckJson.of(
-            result.progress, **check_fields(found), **paths, warnings=doubts + warnings
+        reports.KeyCheckJson.of(
+            result.progress, **reports.check_fields(found), **paths, warnings=doubts + warnings
         ),
-        suspects_table(found, _SHOWN),
-        check_sentence(found),
-        *check_notes(found),
+        reports.suspects_table(found, _SHOWN),
+        reports.check_sentence(found),
+        *reports.check_notes(found),
         further_models_sentence(result),
         spent if result.progress.calls else None,
         f"Wrote {out} and {report}.",

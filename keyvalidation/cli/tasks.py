@@ -24,12 +24,7 @@ from keyvalidation.labeling.guidelines import current_guideline, revise_guidelin
 from keyvalidation.labeling.rounds import RoundRows, open_round, start_round, task_rounds
 from keyvalidation.labeling.tasks import add_task, markers_for, task_form
 from keyvalidation.questions import KINDS
-from keyvalidation.reports.labels.labeling import (
-    revision_plan,
-    revision_sentence,
-    round_sentence,
-    rounds_table,
-)
+from keyvalidation.reports.labels import labeling as reports
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
@@ -136,12 +131,12 @@ def guideline_revise(
         form=given.form if given else None,
         confirmed=yes or dry_run,
     )
-    if not (made := do_or_preview(task, dry_run, revise, revision_plan)):
+    if not (made := do_or_preview(task, dry_run, revise, reports.revision_plan)):
         return
     if labels and made.new_round and made.new_round.returned and not rows:
         how = "use `labels add` or `labels rename` instead"
         terminal.warn([f"To change one label while the others stand, {how}."])
-    terminal.show(made, revision_sentence(made), undo_hint(task, made.act))
+    terminal.show(made, reports.revision_sentence(made), undo_hint(task, made.act))
 
 
 @round_commands.command("start")
@@ -154,7 +149,7 @@ def round_start(
 ) -> None:
     """End the current round and start the next."""
     started = start_round(current_project(), task, rows, size)
-    terminal.show(started, round_sentence(started))
+    terminal.show(started, reports.round_sentence(started))
 
 
 @round_commands.command("open")
@@ -168,4 +163,4 @@ def round_open(task: TaskName) -> None:
 def round_list(task: TaskName) -> None:
     """List the rounds, with the agreement that each ended on."""
     rounds = task_rounds(current_project(), task)
-    terminal.show(rounds, rounds_table(rounds))
+    terminal.show(rounds, reports.rounds_table(rounds))

@@ -11,12 +11,7 @@ from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.inference.worker import work
 from keyvalidation.projects import backups, forgetting
-from keyvalidation.reports.projects import (
-    contents_of,
-    forgotten_json,
-    forgotten_lines,
-    history_table,
-)
+from keyvalidation.reports import projects as reports
 from keyvalidation.store.history import ACTIONS, read_history
 from keyvalidation.wording import listed
 
@@ -28,7 +23,7 @@ AnyTask = Annotated[str | None, typer.Argument(metavar="[TASK]")]
 def backup(out: Annotated[Path, Flag("A zip file.", "FILE")]) -> None:
     """Write the whole project to one verified file, while it is in use."""
     made = backups.back_up(current_project(), out)
-    terminal.show(made, f"Wrote and verified {out}: {contents_of(made)}.")
+    terminal.show(made, f"Wrote and verified {out}: {reports.contents_of(made)}.")
 
 
 @commands.command()
@@ -39,7 +34,7 @@ def restore(
 ) -> None:
     """Make a project in a new folder from a backup, and verify it."""
     made = backups.restore(file, folder, database)
-    terminal.show(made, f"Restored and verified {contents_of(made)} in {made.path}.")
+    terminal.show(made, f"Restored and verified {reports.contents_of(made)} in {made.path}.")
 
 
 @commands.command()
@@ -48,7 +43,7 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")]) -> None:
     made = backups.move_to_postgres(current_project(), url)
     terminal.show(
         made,
-        f"Moved and verified {contents_of(made)}. Restart the app; answerkey.db can then be deleted.",
+        f"Moved and verified {reports.contents_of(made)}. Restart the app; answerkey.db can then be deleted.",
     )
 
 
@@ -69,7 +64,7 @@ def history(
 ) -> None:
     """Who labelled, resolved, waived, froze and opened what."""
     found = read_history(current_project(), task, action, who, limit)
-    terminal.show(found, history_table(found))
+    terminal.show(found, reports.history_table(found))
 
 
 @commands.command()
@@ -92,4 +87,4 @@ def forget(
     """
     chosen = [*(ids or ()), *(forgetting.ids_in(reading.file(file)) if file else ())]
     result = forgetting.forget(current_project(), task, chosen, containing, dry_run)
-    terminal.show(forgotten_json(result), *forgotten_lines(result, not dry_run))
+    terminal.show(reports.forgotten_json(result), *reports.forgotten_lines(result, not dry_run))

@@ -17,20 +17,8 @@ from keyvalidation.decisions.in_bulk import (
     resolve_from_file,
 )
 from keyvalidation.reports.blocks import Block, joined
+from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
-from keyvalidation.reports.keys.voting import (
-    ResolvedJson,
-    VoteJson,
-    asking_again,
-    further_models_sentence,
-    loosened_sentence,
-    resolved_sentence,
-    spot_check_sentence,
-    unreviewed_warning,
-    vote_sentence,
-    vote_warnings,
-    voter_blocks,
-)
 from keyvalidation.reports.sweeps import forecast_text, skipped_sentence
 from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.store.project import Project
@@ -79,7 +67,7 @@ def resolve(
     project = current_project()
     if loosen:
         count = loosen_text_checks(project, task)
-        terminal.show({"loosened": count}, loosened_sentence(count))
+        terminal.show({"loosened": count}, reports.loosened_sentence(count))
         return
     if file:
         result = resolve_from_file(project, task, reading.file(file))
@@ -87,11 +75,11 @@ def resolve(
         result = resolve_contested(project, task, contested, reason)
     else:
         result = resolve_by_majority(project, task)
-    warning = unreviewed_warning(result.unreviewed) if result.unreviewed else None
+    warning = reports.unreviewed_warning(result.unreviewed) if result.unreviewed else None
     terminal.warn([warning])
     terminal.show(
-        ResolvedJson.of(result, warning=warning),
-        resolved_sentence(result),
+        reports.ResolvedJson.of(result, warning=warning),
+        reports.resolved_sentence(result),
         held_out_advice(task, count_held_out_waiting(project, task)),
     )
 
@@ -138,7 +126,7 @@ def hold_watched_vote(
 ) -> VoteResult:
     """Hold the vote under a progress bar, after a warning if changed voters must be asked again."""
     if changed := changed_voters(project, task, request):
-        terminal.warn([asking_again(changed, forecast_vote(project, task, request))])
+        terminal.warn([reports.asking_again(changed, forecast_vote(project, task, request))])
     with watching() as watch:
         return hold_vote(project, task, request, watch, max_cost)
 
@@ -166,10 +154,10 @@ def vote(
             continue
         result = hold_watched_vote(project, name, request, max_cost)
         max_cost = max_cost and max(max_cost - result.progress.spent, 0)
-        terminal.warn(warnings := list(vote_warnings(result)))
+        terminal.warn(warnings := list(reports.vote_warnings(result)))
         agreement = voter_agreement(project, name)
-        values[name] = VoteJson.of(agreement, result, result.progress, warnings=warnings)
-        lines += [*voter_blocks(agreement), *_vote_lines(result)]
+        values[name] = reports.VoteJson.of(agreement, result, result.progress, warnings=warnings)
+        lines += [*reports.voter_blocks(agreement), *_vote_lines(result)]
         if result.doubted:
             sent = flags.review_kept and challenge_doubted(project, name)
             advice = (
@@ -182,8 +170,8 @@ def vote(
 
 
 def _vote_lines(result: VoteResult) -> Iterator[Block]:
-    yield from (vote_sentence(result), skipped_sentence(result.skipped_replies))
-    yield from (further_models_sentence(result), outlook_sentence(result.outlook))
+    yield from (reports.vote_sentence(result), skipped_sentence(result.skipped_replies))
+    yield from (reports.further_models_sentence(result), outlook_sentence(result.outlook))
     if result.review:
         yield f"Review in the app, most suspect first: {listed(result.review, 5)}."
     if result.incomplete and result.progress.failed:
@@ -198,4 +186,4 @@ def spot_check_(
 ) -> None:
     """Estimate the wrong keys that the vote kept, from a review of a random few."""
     result = spot_check(current_project(), task, size, seed)
-    terminal.show(result, spot_check_sentence(result))
+    terminal.show(result, reports.spot_check_sentence(result))

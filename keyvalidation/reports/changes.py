@@ -98,7 +98,7 @@ def deleted_sentence(task: DeletedTask, is_plan: bool = False) -> str:
         f"{'This would delete' if is_plan else 'Deleted'} {task.task} for good, "
         f"with {listed(parts)} and {counted(task.runs, 'run')}.",
         revoked if task.revoked else None,
-        task.folder and folders,
+        folders if task.folder else None,
         "Models' replies and the history stay.",
     )
 

@@ -45,15 +45,15 @@ def win_table(ranking: Ranking) -> TextTable:
 def _sentence(ranking: Ranking) -> str:
     first, second = (each.model for each in ranking.models[:2])
     pairs = ranking.comparisons + ranking.unnamed + ranking.missing
+    missing = (
+        f"{ranking.missing:,} of {pairs:,} pairs are left out, because a call failed, was not made or gave "
+        "no verdict, so this order may change. Judge them again to finish."
+    )
     return joined(
-        ranking.missing
-        and f"{ranking.missing:,} of {pairs:,} pairs are left out, because a call failed, was not made or gave "
-        "no verdict, so this order may change. Judge them again to finish.",
+        ranking.missing and missing,
         f"On {counted(ranking.comparisons, 'comparison')}, {first} leads. Against {second}, the next, "
         f"its expected win rate is {ranking.lead.as_percent()}.",
-        None
-        if ranking.lead.excludes(0.5)
-        else "No significant difference observed between the two.",
+        not ranking.lead.excludes(0.5) and "No significant difference observed between the two.",
     )
 
 
