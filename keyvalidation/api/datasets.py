@@ -80,16 +80,15 @@ class Dataset:
                 code="unknown_ids",
             )
         count = Counter(each.verdict for each in verdicts.values())
-        accuracy = Bounds.of_groups(
-            [
-                (
-                    sum(each.verdict == "correct" for each in own),
-                    sum(each.undecided for each in own),
-                    len(own),
-                )
-                for own in groups.values()
-            ]
-        ).estimate
+        tallies = [
+            (
+                sum(each.verdict == "correct" for each in own),
+                sum(each.undecided for each in own),
+                len(own),
+            )
+            for own in groups.values()
+        ]
+        accuracy = Bounds.of_groups(tallies).estimate
         return Scores(
             count["correct"],
             count["wrong"],

@@ -111,11 +111,8 @@ class LabelsImported(_Result, LabelImportJson):
 class Agreed(_Result, AgreementJson):
     def to_frame(self) -> pd.DataFrame:
         """A row for each measure."""
-        rows = [
-            (name, each.value, each.low, each.high)
-            for name in _MEASURES
-            for each in [getattr(self, name)]
-        ]
+        measures = {name: getattr(self, name) for name in _MEASURES}
+        rows = [(name, each.value, each.low, each.high) for name, each in measures.items()]
         return pd.DataFrame(rows, columns=["measure", "value", "low", "high"])
 
 

@@ -164,9 +164,6 @@ def _with_findings(given: Table, found: KeyFindings) -> pd.DataFrame:
             values = [cells.get(at, old) for at, old in enumerate(frame[column])]
             frame[column] = pd.Series(values).array
     for column in COLUMNS:
-        frame[column] = (
-            pd.Series([each.added.get(column) for each in edits], dtype=object)
-            .convert_dtypes()
-            .array
-        )
+        added = pd.Series([each.added.get(column) for each in edits], dtype=object)
+        frame[column] = added.convert_dtypes().array
     return frame

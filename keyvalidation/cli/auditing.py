@@ -25,7 +25,7 @@ from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.inference.judging import find_judges
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
-from keyvalidation.reports.blocks import TextTable
+from keyvalidation.reports.blocks import Columns, table_of
 from keyvalidation.reports.output import json_of, json_of_each
 from keyvalidation.reports.scores import audit as reports
 from keyvalidation.reports.scores.board import board_for_terminal, board_json
@@ -38,7 +38,7 @@ from keyvalidation.reports.scores.deciding import (
 from keyvalidation.reports.scores.runs import moves_table
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings
 from keyvalidation.runs import rescoring
-from keyvalidation.runs.check_file import check_file
+from keyvalidation.runs.check_file import Checked, check_file
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.splits import DEV
@@ -59,20 +59,17 @@ def check(
 ) -> None:
     """Apply checks to replies, from JSON Lines of id, check, reply and, optionally, expected."""
     results = check_file(options.input_file(file, encoding))
-    rows = [
-        [
-            each.id,
-            "undecided" if each.undecided else each.verdict,
-            each.answer and each.answer[:40],
-            each.reason,
-        ]
-        for each in results
-    ]
+    columns: Columns[Checked] = {
+        "Id": lambda each: each.id,
+        "Verdict": lambda each: "undecided" if each.undecided else each.verdict,
+        "Answer read": lambda each: each.answer and each.answer[:40],
+        "Why": lambda each: each.reason,
+    }
     compared = [each for each in results if each.expected]
     missed = [f"{each.id} ({each.expected})" for each in compared if not each.as_expected]
     terminal.show(
         json_of_each(results, without="near by_people"),
-        TextTable(["Id", "Verdict", "Answer read", "Why"], rows),
+        table_of(results, columns),
         f"{len(compared) - len(missed):,} of {len(compared):,} as expected." if compared else None,
         f"Expected otherwise: {listed(missed, 20)}." if missed else None,
     )
@@ -160,9 +157,9 @@ def audit(
     errors = scorer_errors(project, from_task) if from_task else None
     opened = open_scorer_review(project, found, to_task, doubts.sample) if to_task else 0
     sent = auditing.send_to_review(project, found, result.key_evidence[:review]) if review else 0
+    done = {"scorer_errors": errors, "sent_to_review": sent, "to_label": opened}
     terminal.show(
-        reports.audit_json(result)
-        | {"scorer_errors": errors, "sent_to_review": sent, "to_label": opened},
+        reports.audit_json(result) | done,
         *reports.audit_tables(result),
         reports.suspect_replies_table(result, _SHOWN),
         reports.suspect_keys_table(result, _SHOWN),
@@ -209,12 +206,8 @@ def _ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -
     warnings = sweep_warnings(judged.progress) if judged.answers else [NOTHING_TO_JUDGE]
     terminal.warn(warnings)
     board = read_board(project, dataset, request.split)
-    work = {
-        "answers": judged.answers,
-        "calls": judged.progress.calls,
-        "spent": judged.progress.spent,
-    }
-    value = json_of(board_json(board), warnings=warnings) | work
+    value = json_of(board_json(board), answers=judged.answers, warnings=warnings)
+    value |= {"calls": judged.progress.calls, "spent": judged.progress.spent}
     terminal.show(
         value, judged_sentence(judged) if judged.answers else None, *board_for_terminal(board)
     )

@@ -27,6 +27,8 @@ def _plain(value: object) -> object:
         return json_of(value)
     if isinstance(value, Path):
         return str(value)
+    if hasattr(value, "tolist"):  # a number from NumPy
+        return value.tolist()
     raise TypeError(f"{type(value).__name__} has no JSON form")
 
 

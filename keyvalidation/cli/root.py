@@ -77,13 +77,8 @@ def run(arguments: list[str]) -> int:
     except AnswerkeyError as error:
         return _fail(error)
     except MemoryError:
-        return _fail(
-            AnswerkeyError(
-                "There is not enough memory for this. Nothing was left half done. "
-                "Free some, or use a smaller file.",
-                code="too_large",
-            )
-        )
+        said = "There is not enough memory for this. Nothing was left half done."
+        return _fail(AnswerkeyError(f"{said} Free some, or use a smaller file.", code="too_large"))
     except SystemExit as stop:
         return stop.code if isinstance(stop.code, int) else 0
     return 0

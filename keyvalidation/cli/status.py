@@ -43,11 +43,8 @@ def status(task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None)
 
 
 def _status_blocks(found: Status) -> Iterator[Block]:
-    yield from (
-        f"{found.task}: {reports.status_summary(found)}",
-        reports.counts_table(found),
-        reports.disputed_findings_sentence(found),
-    )
+    yield f"{found.task}: {reports.status_summary(found)}"
+    yield from (reports.counts_table(found), reports.disputed_findings_sentence(found))
     if found.late_labels:
         yield f"Labelled differently after being resolved: {listed(found.late_labels)}."
     if found.drift:

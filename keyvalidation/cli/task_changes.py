@@ -53,9 +53,8 @@ def task_set(
 ) -> None:
     """Change a task's settings. Markers that are given replace the earlier ones."""
     markers = markers_for(marking.marker, marking.answer_field) or ([] if no_markers else None)
-    if (
-        wanted := task_changes.TaskSettings(annotators, markers, show, prompts)
-    ) == task_changes.TaskSettings():
+    wanted = task_changes.TaskSettings(annotators, markers, show, prompts)
+    if wanted == task_changes.TaskSettings():
         raise UsageError("Give a setting to change, such as --annotators 3.")
     result = task_changes.configure_task(current_project(), task, wanted, dry_run)
     terminal.show(result, reports.reconfigured_sentence(result, dry_run))
@@ -107,12 +106,9 @@ def undo_act(
     if number is None:
         found = undo.list_acts(current_project(), task)
         terminal.show(reports.dated_json(found), reports.acts_table(found))
-    elif what := do_or_preview(
-        task,
-        dry_run,
-        partial(undo.undo_act, task_name=task, number=number),
-        "This would undo {}.".format,
-    ):
+        return
+    act = partial(undo.undo_act, task_name=task, number=number)
+    if what := do_or_preview(task, dry_run, act, "This would undo {}.".format):
         terminal.show({"number": number, "what": what}, f"Undid {what}.")
 
 

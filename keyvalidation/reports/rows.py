@@ -216,11 +216,8 @@ def given_labels_table(story: RowStory) -> TextTable:
 
 def decisions_table(story: RowStory) -> TextTable:
     def what(each: MadeDecision) -> str:
-        said = (
-            f"{each.question}: {each.value or 'no answer'}"
-            if each.question
-            else each.value or "dropped"
-        )
+        answer = f"{each.question}: {each.value or 'no answer'}"
+        said = answer if each.question else each.value or "dropped"
         return f"{said} (undone)" if each.undone else said
 
     columns: Columns[MadeDecision] = {

@@ -13,15 +13,17 @@ from keyvalidation.wording import counted, dollars, listed
 NOTHING_TO_JUDGE = "The judge had nothing to judge: no reply is undecided, and no row has a rubric."
 
 
+def calls_and_cost(found: Forecast) -> str:
+    cost = "an unknown cost" if found.cost is None else f"an estimated {dollars(found.cost)}"
+    return f"{counted(found.calls, 'call')}, at {cost}"
+
+
 def forecast_text(found: Forecast) -> str:
     turns = [f"[{each['role']}]\n{each.get('content') or ''}\n" for each in found.prompt or ()]
-    cost = "an unknown cost" if found.cost is None else f"an estimated {dollars(found.cost)}"
     already = f"{counted(found.stored, 'reply is', 'replies are')} stored already"
     if found.judge_calls:
         already += f". Up to {found.judge_calls:,} of the calls are judges'"
-    return "\n".join(
-        [*turns, f"This would make {counted(found.calls, 'call')}, at {cost}; {already}."]
-    )
+    return "\n".join([*turns, f"This would make {calls_and_cost(found)}; {already}."])
 
 
 def progress_line(progress: Progress) -> str:

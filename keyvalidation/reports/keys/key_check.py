@@ -64,12 +64,8 @@ def reason_for(row: KeyFinding) -> str:
     if row.status == KeyStatus.UNREADABLE:
         return f"The row cannot be read: {row.note}"
     if row.status in DECIDED:
-        was = (
-            f"The key was {quoted(_as_written(row))}."
-            if row.status == KeyStatus.CORRECTED and row.key
-            else None
-        )
-        return joined(was, row.note)
+        was_replaced = row.status == KeyStatus.CORRECTED and bool(row.key)
+        return joined(was_replaced and f"The key was {quoted(_as_written(row))}.", row.note)
     outvoted = outvoted_sentence(row.doubt) if row.suggested else None
     is_explained = row.note or (outvoted and row.status == KeyStatus.CONTESTED)
     usual = None if is_explained else _BY_STATUS.get(row.status)

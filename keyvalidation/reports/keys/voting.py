@@ -8,13 +8,18 @@ from keyvalidation.inference.budget import Forecast
 from keyvalidation.reports.blocks import Block, Columns, joined, table_of
 from keyvalidation.reports.keys.key_doubts import further_doubts, outvoted_sentence
 from keyvalidation.reports.output import Output
-from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
+from keyvalidation.reports.sweeps import (
+    NOTHING_TO_JUDGE,
+    calls_and_cost,
+    sweep_warnings,
+    unknown_families,
+)
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.tables import Cause
 from keyvalidation.validation.challenges import SpotCheck
 from keyvalidation.validation.vote import VoteResult
 from keyvalidation.validation.voter_agreement import VoterAgreement, VoterScore
-from keyvalidation.wording import counted, dollars, listed
+from keyvalidation.wording import counted, listed
 
 _WHY_DISPUTED = {
     Cause.LABELS_DIFFER: "The annotators differ.",
@@ -26,6 +31,14 @@ _WHY_DISPUTED = {
     Cause.UNANSWERED: "No annotator answered this, but an earlier decision or the key needs it.",
     Cause.CONTRADICTS_KEY: "The chosen key contradicts the answer. Confirming it undoes that choice.",
 }
+
+
+class VoterJson(Output):
+    voter: str
+    rows: int
+    unreadable: int
+    undecided: int
+    agreement: Estimate
 
 
 class VoteJson(Output):
@@ -40,7 +53,7 @@ class VoteJson(Output):
     review: list[str]
     doubted: list[str]
     warnings: list[str]
-    voters: list[VoterScore]
+    voters: list[VoterJson]
     fleiss: Estimate
 
 
@@ -99,11 +112,8 @@ def vote_warnings(result: VoteResult) -> Iterator[str]:
 
 
 def asking_again(voters: Sequence[str], planned: Forecast) -> str:
-    cost = "an unknown cost" if planned.cost is None else f"an estimated {dollars(planned.cost)}"
-    return (
-        f"The settings of {listed(voters)} have changed, so the rows are put to the vote again: "
-        f"{counted(planned.calls, 'call')}, at {cost}."
-    )
+    changed = f"The settings of {listed(voters)} have changed"
+    return f"{changed}, so the rows are put to the vote again: {calls_and_cost(planned)}."
 
 
 def voter_blocks(found: VoterAgreement) -> list[Block]:

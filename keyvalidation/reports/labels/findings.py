@@ -84,12 +84,10 @@ def parts_table(found: QuestionFindings, by_period: bool) -> TextTable:
     rows = [
         [own[0].name, own[0].reviewed, *(each.rate.as_percent() for each in own)] for own in lines
     ]
-    header = [
-        "Period" if by_period else "Stratum",
-        "Rows",
-        *(each.answer for each in found.answers),
-    ]
-    return TextTable(header, rows if rows[1:] else [])
+    answers = [each.answer for each in found.answers]
+    return TextTable(
+        ["Period" if by_period else "Stratum", "Rows", *answers], rows if rows[1:] else []
+    )
 
 
 def findings_blocks(found: TaskFindings) -> Iterator[Block]:
@@ -115,19 +113,14 @@ def found_rows_blocks(found: FoundRows) -> list[Block]:
 
 
 def notes_table(notes: Sequence[WrittenNote], title: str = "") -> TextTable:
-    return TextTable(
-        ["Item", "Written as", "Text"],
-        [[to_row(each.item), each.question, each.text] for each in notes],
-        title,
-    )
+    rows = [[to_row(each.item), each.question, each.text] for each in notes]
+    return TextTable(["Item", "Written as", "Text"], rows, title)
 
 
 def notes_blocks(found: GroupedNotes) -> Iterator[Block]:
     if not (found.groups or found.alone):
         yield "No note or free text was found."
     for group in found.groups:
-        yield notes_table(
-            group.notes[:_EXAMPLES],
-            f"{', '.join(group.terms)} ({counted(len(group.notes), 'note')})",
-        )
+        title = f"{', '.join(group.terms)} ({counted(len(group.notes), 'note')})"
+        yield notes_table(group.notes[:_EXAMPLES], title)
     yield notes_table(found.alone, "Like no other")

@@ -38,16 +38,11 @@ def replies_json(replies: Iterable[ReplayedReply]) -> list[JsonObject]:
 
 def audit_sentence(found: Audit) -> str:
     worst = max(found.models, key=lambda each: each.suspects)
-    said = (
-        f"{counted(found.undecided, 'reply is', 'replies are')} undecided."
-        if found.undecided
-        else ""
+    model = marked(worst.model, worst.simulated)
+    said = joined(
+        found.undecided and f"{counted(found.undecided, 'reply is', 'replies are')} undecided.",
+        worst.suspects and f"The scorer may wrong {model} most: {_wronged(worst)}.",
     )
-    if worst.suspects:
-        said = joined(
-            said,
-            f"The scorer may wrong {marked(worst.model, worst.simulated)} most: {_wronged(worst)}.",
-        )
     said = said or "No reply that scored zero passes a more lenient reading."
     order = "could change" if found.order_could_change else "cannot change"
     keys = counted(len(found.suspect_keys), "row")
@@ -140,9 +135,7 @@ def reply_finding(each: ReplayedReply) -> str:
     doubt = f" But {_SUSPICIONS[each.suspicion]}." if each.suspicion else ""
     missed = [name for name, is_met in (each.fields or {}).items() if not is_met]
     fields = (
-        f" Missed {len(missed)} of {len(each.fields)}: {listed(missed)}."
-        if each.fields and missed
-        else ""
+        f" Missed {len(missed)} of {len(each.fields or ())}: {listed(missed)}." if missed else ""
     )
     expected = f"Expected: {each.expected.removesuffix('.')}."
     finding = f"{read} Why: {each.reason}.{fields}{doubt}"

@@ -78,8 +78,8 @@ def comparisons_table(result: Comparisons) -> TextTable:
         "Rows won": lambda each: f"{each.a_better:,} to {each.b_better:,}",
         "p": lambda each: f"{each.p:.3g}",
         "Holm's p": lambda each: None if each.adjusted_p is None else f"{each.adjusted_p:.3g}",
+        "Finding": _finding,
     }
-    columns["Finding"] = _finding
     return table_of(result.comparisons if result.comparisons[1:] else [], columns)
 
 

@@ -1,9 +1,9 @@
 """Scores over time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from keyvalidation.analysis.trend import Trend, TrendRun, TrendStep
-from keyvalidation.reports.blocks import Block, Columns, Link, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.blocks import Columns, Link, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
 from keyvalidation.wording import counted, dollars, listed, minute, p_value, quoted
@@ -37,11 +37,8 @@ def trend_sentence(trend: Trend) -> str:
     if not trend.rows:
         return "The scored versions share no dev row. Start from a later version."
     basis = f"{counted(len(trend.runs), 'run')} on {counted(trend.rows, 'dev row')}"
-    basis += (
-        f" that {listed(f'v{each}' for each in trend.versions)} share."
-        if trend.versions[1:]
-        else "."
-    )
+    versions = listed(f"v{each}" for each in trend.versions)
+    basis += f" that {versions} share." if trend.versions[1:] else "."
     if not (run := latest_regression(trend)) or not (step := run.step):
         steps = [each.step for each in trend.runs if each.step and not each.carried]
         said = "No model's latest run is significantly below its run before."
@@ -119,17 +116,15 @@ def trend_table(trend: Trend) -> TextTable:
     return table_of(reversed(trend.runs), columns)
 
 
-def trend_notes(trend: Trend) -> list[Block]:
-    return [
-        f"Left out, for lack of a reply to some shared row: {listed(trend.left_out)}."
-        if trend.left_out
-        else None,
-        RANGE_NOTE if any(each.accuracy.is_range for each in trend.runs) else None,
-        f"Every run is scored by the keys of v{trend.versions[-1]}, so a corrected key is no change."
-        if trend.runs and trend.versions[1:]
-        else None,
-        "Times are UTC, cost is of one pass, and latency is the median reply's. "
-        "No p-value is adjusted for the number of runs."
-        if trend.runs
-        else None,
-    ]
+def trend_notes(trend: Trend) -> Iterator[str]:
+    if trend.left_out:
+        yield f"Left out, for lack of a reply to some shared row: {listed(trend.left_out)}."
+    if any(each.accuracy.is_range for each in trend.runs):
+        yield RANGE_NOTE
+    if trend.runs and trend.versions[1:]:
+        yield f"Every run is scored by the keys of v{trend.versions[-1]}, so a corrected key is no change."
+    if trend.runs:
+        yield (
+            "Times are UTC, cost is of one pass, and latency is the median reply's. "
+            "No p-value is adjusted for the number of runs."
+        )
