@@ -57,6 +57,7 @@ LATER_REPORTS = {
         "agreement bot",
     ),
 }
+EVERY_REPORT = [*REPORTS, *chain(*LATER_REPORTS.values())]
 
 
 def api():
@@ -126,7 +127,7 @@ def stored_facts(found):
     ]
 
 
-def _build(ak):
+def build(ak):
     """Every label and reply here is simulated."""
     ak.task([{"id": f"q{n}", "input": f"{n} 加 {n} 等于几？"} for n in range(10)])
     ak.labels(
@@ -191,8 +192,8 @@ if __name__ == "__main__":
     os.environ["LOGNAME"] = "simulated"
     target = Path(__file__).parents[1] / "released" / version("answerkey")
     with tempfile.TemporaryDirectory() as scratch:
-        _build(ak := Workspace(Path(scratch)))
-        found = reports(ak.root, [*REPORTS, *chain(*LATER_REPORTS.values())])
+        build(ak := Workspace(Path(scratch)))
+        found = reports(ak.root, EVERY_REPORT)
         shutil.copytree(ak.root / "datasets/t/v1", target / "dataset")
         shutil.copytree(ak.root / "datasets/bot/v1", target / "dataset-of-a-form")
         ak("backup", "--out", target / "backup.zip")

@@ -1,0 +1,156 @@
+"""Results are printed as they are, so a new field of one would reach users' programs unseen.
+
+After a change that is meant, run this with ANSWERKEY_PIN_JSON=1 to write json_fields.json again.
+"""
+
+import json
+import os
+import shlex
+from collections import defaultdict
+from pathlib import Path
+
+from support import release
+from support.shell import sums
+
+PINNED = Path(__file__).with_name("json_fields.json")
+
+# They run in this order, on the project that a release stores.
+LINES = """
+row find t --model m
+row show t q1
+findings bot --rows correct=no
+agreement bot --question where
+agreement bot --cell yes,yes --question correct
+people add z
+people tasks z t
+spot-check t -n 2
+vote t --models v1,v2,v3 --replies replies.jsonl
+vote t --models v1,v2,v3 --replies replies.jsonl --dry-run
+check-keys sums.jsonl --models v1,v2,v3 --replies replies.jsonl --out checked.jsonl
+score t --replies misread.jsonl
+audit t
+audit t --decide all --out open.csv
+audit t --decisions decided.csv
+compare t@v1 m n --by-stratum
+trend t
+contamination t --corpus sums.jsonl
+export t --format dev --out exported
+check checks.jsonl
+row edit t q1 --set input=Other --reason why --keep-labels
+row correct t q1 --key 9 --reason why
+row show t q1 --heldout --reason why
+freeze t --waive vote --waive strata --waive settled --waive agreement --reason why
+diff t
+rescore t --from t@v1
+import t texts.jsonl
+status t
+models check toy
+row drop t q1 q2 --reason why
+drops list t
+undo t
+guideline revise t guideline.md --rows same --dry-run
+guideline revise t guideline.md --rows same --yes
+guideline show t
+round start t --rows same
+round list t
+task add u --kind label --labels yes,no
+import u texts.jsonl
+known list p
+score bot --replies bot.jsonl
+sample u --all
+sample u -n 5 --shrink
+labels import u given.csv
+labels add u maybe
+notes u
+resolve u --majority
+freeze u --waive vote --waive strata --waive settled --waive agreement --reason why --heldout 0
+score u --replies said.jsonl
+audit u --to-task scorer
+audit u --from-task scorer
+contamination u --corpus texts.jsonl
+row correct u m2 --key no --reason why
+freeze u --waive vote --waive strata --waive settled --waive agreement --reason why --heldout 0
+rescore u --from u@v1
+task set u --annotators 3
+task rename u w
+import w sums.jsonl --unmap key
+imports undo w 2 --yes
+task delete w --yes
+forget t q5
+backup --out backup.zip
+""".strip().splitlines()
+
+
+def write_inputs(ak):
+    replies = ("ANSWER: {} or 99", "ANSWER: {}\n\nQuestion: And 70 + 7?\nANSWER: 77", "ANSWER: 77")
+    misread = [
+        {
+            "id": f"q{n}",
+            "model": model,
+            "reply": replies[n % 3].format(2 * n),
+        }
+        for n in range(10)
+        for model in ("m", "n", "o")
+    ]
+    ak.file("misread.jsonl", misread)
+    ak.file(
+        "sums.jsonl", [each | {"input": f"{n} 加 {n} 等于几？"} for n, each in enumerate(sums(10))]
+    )
+    ak.file("decided.csv", [("id", "model", "correct"), ("q1", "m", "yes")])
+    ak.file("checks.jsonl", [{"id": "a", "check": {"type": "number", "value": 1}, "reply": "1"}])
+    ak.file("guideline.md", "Add the numbers.")
+    texts = [" ".join(f"word{n}x{at}" for at in range(30)) for n in range(6)]
+    ak.file("texts.jsonl", [{"id": f"m{n}", "input": text} for n, text in enumerate(texts)])
+    ak.file("known.csv", [("item", "label", "why"), ("m0", "yes", "It is.")])
+    given = [
+        (f"m{n}", who, "no" if (n, who) == (1, "y") else "yes", f"late parcel {who}")
+        for n in range(6)
+        for who in "xy"
+    ]
+    ak.file("given.csv", [("item", "annotator", "label", "note"), *given])
+    said = [
+        {"id": f"m{n}", "model": model, "reply": "ANSWER: no"} for n in range(6) for model in "mno"
+    ]
+    ak.file("said.jsonl", said)
+    ak.file("bot.jsonl", [{"id": f"r{n}", "model": "m", "reply": "No."} for n in range(6)])
+    with (ak.root / "answerkey.toml").open("a") as settings:
+        settings.write('\n[models.toy]\npython = "builtins:str"\n')
+
+
+def practise(ak):
+    ak("task", "add", "p", "--kind", "label", "--labels", "yes,no")
+    ak("import", "p", "texts.jsonl")
+    ak("known", "add", "p", "known.csv", "--for", "practice")
+    ak("sample", "p", "--all")
+    ak.annotator("learner", "p").label_all("yes")
+
+
+def objects(value, place="$"):
+    """Each object in a JSON value, with its place."""
+    if isinstance(value, list):
+        for member in value:
+            yield from objects(member, f"{place}[]")
+    elif isinstance(value, dict) and list(value) != ["value", "low", "high", "reason"]:
+        yield place, value
+        for name, member in value.items():
+            yield from objects(member, f"{place}.{name}")
+
+
+def test_commands_print_the_pinned_fields_and_no_others(ak, monkeypatch):
+    release.build(ak)
+    write_inputs(ak)
+    monkeypatch.chdir(ak.folder)
+    practise(ak)
+    names = defaultdict(lambda: defaultdict(set))
+    for line in [*release.EVERY_REPORT, *LINES]:
+        result = ak.run(*shlex.split(line), "--json")
+        assert result.code in (0, 1), f"{line}: {result.err}"
+        for place, each in objects(result.json):
+            names[line][place] |= set(each)
+    found = {
+        line: {place: " ".join(sorted(own)) for place, own in sorted(places.items())}
+        for line, places in names.items()
+    }
+    if os.environ.get("ANSWERKEY_PIN_JSON"):
+        PINNED.write_text(json.dumps(found, ensure_ascii=False, indent=1) + "\n", "utf-8")
+    assert found == json.loads(PINNED.read_bytes())
