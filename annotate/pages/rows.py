@@ -105,9 +105,8 @@ def _listing(found: RowList, wanted: RowFilter) -> list[str]:
         return []
     tick = '<input class="ak-pick" type="checkbox" aria-label="{}">'
     names = ["Tick all on this page", *(f"Tick {row.item}" for row in found.rows)]
-    html = html_table(
-        rows_table(found, wanted), address, [tick.format(escape(name)) for name in names]
-    )
+    ticks = [tick.format(escape(name)) for name in names]
+    html = html_table(rows_table(found, wanted), address, ticks)
     # A table that is drawn afresh has no ticks, so ticks count only in the drawing that they were made in.
     drawn = st.session_state.get("drawing of rows", ("", 0))
     if "picks" not in st.session_state or drawn[0] != digest(html):

@@ -17,7 +17,7 @@ from keyvalidation.analysis.deciding.files import (
 )
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError, asked
+from keyvalidation.cli.base import Commands, Option, UsageError, asked
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
@@ -53,7 +53,7 @@ _SHOWN = 10
 def check(
     file: options.File,
     fail_if_unexpected: Annotated[
-        bool, Flag("Exit 1 if a verdict differs from `expected`.")
+        bool, Option("Exit 1 if a verdict differs from `expected`.")
     ] = False,
     encoding: options.Encoding = None,
 ) -> None:
@@ -80,15 +80,15 @@ def check(
 class _ReviewFlags:
     """What people should look at again: keys, or the scorer."""
 
-    review: Annotated[int, Flag("Send the N most suspect keys to review.", "N", min=0)] = 0
+    review: Annotated[int, Option("Send the N most suspect keys to review.", "N", min=0)] = 0
     to_task: Annotated[
-        str | None, Flag("Make a task in which people check the scorer.", "TASK")
+        str | None, Option("Make a task in which people check the scorer.", "TASK")
     ] = None
     sample: Annotated[
-        int, Flag("Its replies of each sort: suspect, other zeros and credited.", min=1)
+        int, Option("Its replies of each sort: suspect, other zeros and credited.", min=1)
     ] = 30
     from_task: Annotated[
-        str | None, Flag("Give the scorer's error rates from such a task.", "TASK")
+        str | None, Option("Give the scorer's error rates from such a task.", "TASK")
     ] = None
 
 
@@ -97,13 +97,16 @@ class _DecideFlags:
     """Which open replies to write for people, and where."""
 
     decide: Annotated[
-        str | None, Flag("Write a random N replies a model, or all open ones, for people.", "N|all")
+        str | None,
+        Option("Write a random N replies a model, or all open ones, for people.", "N|all"),
     ] = None
-    out: Annotated[Path | None, Flag("The file for --decide.", "FILE")] = None
-    blind: Annotated[bool, Flag("In that file, give each answer once, with no model's name.")] = (
+    out: Annotated[Path | None, Option("The file for --decide.", "FILE")] = None
+    blind: Annotated[bool, Option("In that file, give each answer once, with no model's name.")] = (
         False
     )
-    seed: Annotated[int | None, Flag("Draw the sample afresh.", min=-(2**31), max=2**31 - 1)] = None
+    seed: Annotated[int | None, Option("Draw the sample afresh.", min=-(2**31), max=2**31 - 1)] = (
+        None
+    )
 
 
 @commands.command()
@@ -112,12 +115,12 @@ def audit(
     *,
     doubts: _ReviewFlags,
     to_decide: _DecideFlags,
-    decisions: Annotated[Path | None, Flag("Read decisions: id, model, correct.", "FILE")] = None,
+    decisions: Annotated[Path | None, Option("Read decisions: id, model, correct.", "FILE")] = None,
     decided_by: Annotated[
-        str | None, Flag("They are this judge's verdicts, not people's.", "MODEL")
+        str | None, Option("They are this judge's verdicts, not people's.", "MODEL")
     ] = None,
     judge: Annotated[
-        list[str] | None, Flag("Ask a judge about the undecided replies. Repeats.", "MODEL")
+        list[str] | None, Option("Ask a judge about the undecided replies. Repeats.", "MODEL")
     ] = None,
     max_cost: options.MaxCost = None,
     waive: options.WaiveFamily = None,
@@ -217,11 +220,11 @@ def _ask_judges(project: Project, dataset: FrozenVersion, request: RunRequest) -
 @commands.command()
 def replay(
     dataset: options.DatasetName,
-    model: Annotated[str | None, Flag("Only this model's replies.")] = None,
-    stratum: Annotated[str | None, Flag("Only this stratum's rows.")] = None,
-    verdict: Annotated[str | None, Flag(f"One of {listed(replaying.VERDICTS)}.")] = None,
-    row: Annotated[str | None, Flag("Only this row.", name="--id")] = None,
-    limit: Annotated[int, Flag("At most this many replies.", min=1, max=10**9)] = 20,
+    model: Annotated[str | None, Option("Only this model's replies.")] = None,
+    stratum: Annotated[str | None, Option("Only this stratum's rows.")] = None,
+    verdict: Annotated[str | None, Option(f"One of {listed(replaying.VERDICTS)}.")] = None,
+    row: Annotated[str | None, Option("Only this row.", name="--id")] = None,
+    limit: Annotated[int, Option("At most this many replies.", min=1, max=10**9)] = 20,
 ) -> None:
     """Show raw replies, with the answer that was read marked."""
     found = named_dataset(dataset)
@@ -240,7 +243,7 @@ def _replayed(each: replaying.ReplayedReply) -> str:
 def rescore(
     dataset: options.DatasetName,
     earlier: Annotated[
-        str | None, Flag("By default, the versions before.", "DATASET", name="--from")
+        str | None, Option("By default, the versions before.", "DATASET", name="--from")
     ] = None,
 ) -> None:
     """Score stored replies again without a call, and show what moved and why."""

@@ -40,7 +40,7 @@ Json = Annotated[
 _JSON = Parameter("_json", Parameter.KEYWORD_ONLY, default=False, annotation=Json)
 
 
-class Flag:
+class Option:
     """Marks a parameter as an option, named after it unless `name` says otherwise.
 
     One of type bool is a switch, with no --no- form. `limits` are Typer's `min` and `max`.
@@ -103,9 +103,9 @@ def _flat_parameters(target: Any) -> Iterator[Parameter]:
 
 def _for_typer(parameter: Parameter) -> Any:
     match get_args(parameter.annotation):
-        case (kind, Flag() as flag):
-            name = flag.name or f"--{parameter.name.strip('_').replace('_', '-')}"
-            return Annotated[kind, typer.Option(name, **flag.settings)]
+        case (kind, Option() as option):
+            name = option.name or f"--{parameter.name.strip('_').replace('_', '-')}"
+            return Annotated[kind, typer.Option(name, **option.settings)]
     return parameter.annotation
 
 

@@ -11,7 +11,7 @@ from keyvalidation.analysis.board import find_cut, read_board
 from keyvalidation.analysis.power import PowerQuestion, estimate_power
 from keyvalidation.analysis.trend import read_trend
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
@@ -36,8 +36,10 @@ commands = Commands()
 def board(
     dataset: options.DatasetName,
     split: options.Split = "dev",
-    out: Annotated[Path | None, Flag("Also write it as .md, .csv or .html.", "FILE")] = None,
-    finding: Annotated[str | None, Flag("Cut it by this finding alone.", "QUESTION=ANSWER")] = None,
+    out: Annotated[Path | None, Option("Also write it as .md, .csv or .html.", "FILE")] = None,
+    finding: Annotated[
+        str | None, Option("Cut it by this finding alone.", "QUESTION=ANSWER")
+    ] = None,
 ) -> None:
     """Show every model that has been scored on a dataset."""
     result = read_board(current_or_scratch(), named_dataset(dataset), split)
@@ -61,8 +63,8 @@ def board(
 def runs(
     dataset: options.DatasetName,
     split: options.Split = "dev",
-    hide: Annotated[str | None, Flag("Take this run off the board.", "MODEL")] = None,
-    show: Annotated[int | None, Flag("Let its name stand for this attempt.", "ATTEMPT")] = None,
+    hide: Annotated[str | None, Option("Take this run off the board.", "MODEL")] = None,
+    show: Annotated[int | None, Option("Let its name stand for this attempt.", "ATTEMPT")] = None,
 ) -> None:
     """List every attempt at a run, and choose which are on the board."""
     if hide is not None and show is not None:
@@ -82,13 +84,13 @@ def compare(
     model: Annotated[str, typer.Argument(metavar="A")],
     others: Annotated[list[str], typer.Argument(metavar="B...")],
     metric: Annotated[
-        list[str] | None, Flag("accuracy, grade, stratum:NAME or label:NAME. Repeats.")
+        list[str] | None, Option("accuracy, grade, stratum:NAME or label:NAME. Repeats.")
     ] = None,
-    by_stratum: Annotated[bool, Flag("Also in each stratum.")] = False,
+    by_stratum: Annotated[bool, Option("Also in each stratum.")] = False,
     split: options.Split = "dev",
     fail_if_worse: Annotated[
         bool,
-        Flag("Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete."),
+        Option("Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete."),
     ] = False,
 ) -> None:
     """Compare run A with each B on the same rows. The difference is A less B."""
@@ -101,7 +103,7 @@ def compare(
 @commands.command()
 def trend(
     task: options.TaskName,
-    since: Annotated[int, Flag("Start from this version.", "VERSION", min=1)] = 1,
+    since: Annotated[int, Option("Start from this version.", "VERSION", min=1)] = 1,
 ) -> None:
     """Dated dev scores across runs and versions, on the rows that they share."""
     found = read_trend(current_project(), task, since)
@@ -110,18 +112,22 @@ def trend(
 
 @commands.command()
 def power(
-    baseline: Annotated[float | None, Flag("The accuracy to start from, as 0.75.")] = None,
-    difference: Annotated[float | None, Flag("The gap to detect, as 0.05.")] = None,
-    rows: Annotated[int | None, Flag("Or give rows, to learn the gap.", min=1, max=10**12)] = None,
-    discordance: Annotated[
-        float | None, Flag("Paired: the share of rows on which the two differ.")
+    baseline: Annotated[float | None, Option("The accuracy to start from, as 0.75.")] = None,
+    difference: Annotated[float | None, Option("The gap to detect, as 0.05.")] = None,
+    rows: Annotated[
+        int | None, Option("Or give rows, to learn the gap.", min=1, max=10**12)
     ] = None,
-    pilot: Annotated[str | None, Flag("Paired: take that share from two runs.", "DATASET")] = None,
-    models: Annotated[str | None, Flag("The pilot's two runs.", "A,B")] = None,
-    win_rate: Annotated[bool, Flag("For a win rate against 50%.")] = False,
-    ties: Annotated[float, Flag("For a win rate: the share of ties.")] = 0,
-    alpha: Annotated[float, Flag("The chance of a false alarm.")] = ALPHA,
-    power_: Annotated[float, Flag("The chance of detecting the gap.")] = 0.8,
+    discordance: Annotated[
+        float | None, Option("Paired: the share of rows on which the two differ.")
+    ] = None,
+    pilot: Annotated[
+        str | None, Option("Paired: take that share from two runs.", "DATASET")
+    ] = None,
+    models: Annotated[str | None, Option("The pilot's two runs.", "A,B")] = None,
+    win_rate: Annotated[bool, Option("For a win rate against 50%.")] = False,
+    ties: Annotated[float, Option("For a win rate: the share of ties.")] = 0,
+    alpha: Annotated[float, Option("The chance of a false alarm.")] = ALPHA,
+    power_: Annotated[float, Option("The chance of detecting the gap.")] = 0.8,
 ) -> None:
     """The rows that a difference needs, or the difference that some rows can detect."""
     if pilot:
@@ -141,11 +147,11 @@ def power(
 def rank(
     task: options.TaskName,
     judge: Annotated[
-        list[str] | None, Flag("Rank by this judge's verdicts, not people's labels. Repeats.")
+        list[str] | None, Option("Rank by this judge's verdicts, not people's labels. Repeats.")
     ] = None,
-    control_length: Annotated[bool, Flag("Give strengths at equal length.")] = False,
-    anchor: Annotated[list[str] | None, Flag("A known rating. Repeats.", "MODEL=RATING")] = None,
-    ratings: Annotated[str | None, Flag("Take the anchors from a rating task.", "TASK")] = None,
+    control_length: Annotated[bool, Option("Give strengths at equal length.")] = False,
+    anchor: Annotated[list[str] | None, Option("A known rating. Repeats.", "MODEL=RATING")] = None,
+    ratings: Annotated[str | None, Option("Take the anchors from a rating task.", "TASK")] = None,
 ) -> None:
     """Order the models of a pairwise task by Bradley–Terry strength."""
     from keyvalidation.analysis.ranking import rank_task

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import counting, terminal, watching
 from keyvalidation.contamination import findings
@@ -30,21 +30,21 @@ _LONG = 8000
 
 @generate_commands.command("numeric-grounding")
 def numeric_grounding(
-    out: Annotated[Path, Flag("JSON Lines, for an answer task.", "FILE")],
-    rows: Annotated[int, Flag("In all. The strata take turns.", min=1, max=10**7)] = 150,
+    out: Annotated[Path, Option("JSON Lines, for an answer task.", "FILE")],
+    rows: Annotated[int, Option("In all. The strata take turns.", min=1, max=10**7)] = 150,
     seed: options.Seed = 0,
-    language: Annotated[Literal["en", "zh"], Flag("English or Chinese.")] = "en",
+    language: Annotated[Literal["en", "zh"], Option("English or Chinese.")] = "en",
     stratum: Annotated[
-        list[str] | None, Flag(f"Only this one of {listed(STRATA)}. Repeats.")
+        list[str] | None, Option(f"Only this one of {listed(STRATA)}. Repeats.")
     ] = None,
     form: Annotated[
-        Literal["paragraph", "document", "table"], Flag("How the facts are laid out.")
+        Literal["paragraph", "document", "table"], Option("How the facts are laid out.")
     ] = "paragraph",
     length: Annotated[
         int | None,
-        Flag(f"Pad to this many characters; a document has {_LONG:,}.", min=0, max=MAX_LENGTH),
+        Option(f"Pad to this many characters; a document has {_LONG:,}.", min=0, max=MAX_LENGTH),
     ] = None,
-    position: Annotated[float, Flag("Where the facts stand, from 0 to 1.")] = 0.5,
+    position: Annotated[float, Option("Where the facts stand, from 0 to 1.")] = 0.5,
 ) -> None:
     """Rows that ask whether a model answers only from the numbers in its context."""
     strata = options.comma_lists(stratum) or list(STRATA)
@@ -67,17 +67,17 @@ def contamination(
     *,
     corpus: Annotated[
         list[Path] | None,
-        Flag("A file or folder: training data, prompts, anything. Repeats.", "PATH"),
+        Option("A file or folder: training data, prompts, anything. Repeats.", "PATH"),
     ] = None,
-    model: Annotated[str | None, Flag("Test this model by continuation and variants.")] = None,
-    writer: Annotated[str | None, Flag("Also have this one paraphrase rows.", "MODEL")] = None,
-    translate: Annotated[str | None, Flag("And translate them.", "LANGUAGE")] = None,
-    voters: Annotated[str | None, Flag("They test the rewritten rows' keys.", "A,B,C")] = None,
-    limit: Annotated[int | None, Flag("Test the model on only this many rows.", min=1)] = None,
+    model: Annotated[str | None, Option("Test this model by continuation and variants.")] = None,
+    writer: Annotated[str | None, Option("Also have this one paraphrase rows.", "MODEL")] = None,
+    translate: Annotated[str | None, Option("And translate them.", "LANGUAGE")] = None,
+    voters: Annotated[str | None, Option("They test the rewritten rows' keys.", "A,B,C")] = None,
+    limit: Annotated[int | None, Option("Test the model on only this many rows.", min=1)] = None,
     seed: options.Seed = 0,
-    leave_out: Annotated[bool, Flag("Drop the flagged rows from the next version.")] = False,
+    leave_out: Annotated[bool, Option("Drop the flagged rows from the next version.")] = False,
     fail_if_flagged: Annotated[
-        bool, Flag("Exit 1 if any test is, or if the model could not be tested.")
+        bool, Option("Exit 1 if any test is, or if the model could not be tested.")
     ] = False,
     calls: options.CallFlags,
     encoding: options.Encoding = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError, asked
+from keyvalidation.cli.base import Commands, Option, UsageError, asked
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets import diff as diffing
@@ -32,10 +32,10 @@ commands = Commands()
 @commands.command()
 def freeze(
     task: options.TaskName,
-    heldout: Annotated[float, Flag("The share of rows to hold out.")] = freezing.DEFAULT_HELDOUT,
+    heldout: Annotated[float, Option("The share of rows to hold out.")] = freezing.DEFAULT_HELDOUT,
     seed: options.Seed = 0,
-    waive: Annotated[list[str] | None, Flag(f"One of {listed(GATES)}. Repeats.", "GATE")] = None,
-    reason: Annotated[str | None, Flag("Why; it stays in the dataset and on the board.")] = None,
+    waive: Annotated[list[str] | None, Option(f"One of {listed(GATES)}. Repeats.", "GATE")] = None,
+    reason: Annotated[str | None, Option("Why; it stays in the dataset and on the board.")] = None,
 ) -> None:
     """Freeze the accepted rows into the next version."""
     request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
@@ -69,8 +69,8 @@ def verify(dataset: options.DatasetName) -> None:
 @commands.command()
 def rows(
     task: options.TaskName,
-    state: Annotated[str | None, Flag(f"One of {listed(STATES)}.")] = None,
-    out: Annotated[Path | None, Flag("Write them as .csv, .tsv or .jsonl.", "FILE")] = None,
+    state: Annotated[str | None, Option(f"One of {listed(STATES)}.")] = None,
+    out: Annotated[Path | None, Option("Write them as .csv, .tsv or .jsonl.", "FILE")] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
 ) -> None:
@@ -119,8 +119,8 @@ def diff(
 @commands.command()
 def export(
     dataset: options.DatasetName,
-    format_: Annotated[str, Flag(f"One of {listed(exports.FORMATS)}.")],
-    out: Annotated[Path, Flag("A new or empty folder.", "DIR")],
+    format_: Annotated[str, Option(f"One of {listed(exports.FORMATS)}.")],
+    out: Annotated[Path, Option("A new or empty folder.", "DIR")],
     split: options.Split = "dev",
     reason: options.LedgerReason = None,
 ) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_labels
@@ -24,8 +24,10 @@ known_commands = commands.group(
 @commands.command()
 def findings(
     task: TaskName,
-    rows: Annotated[str | None, Flag("List the rows with this answer.", "QUESTION=ANSWER")] = None,
-    time: Annotated[str | None, Flag("When each item was logged.", "COLUMN")] = None,
+    rows: Annotated[
+        str | None, Option("List the rows with this answer.", "QUESTION=ANSWER")
+    ] = None,
+    time: Annotated[str | None, Option("When each item was logged.", "COLUMN")] = None,
 ) -> None:
     """How often each answer occurs in the traffic: overall, by stratum and over time."""
     from keyvalidation.analysis.reviews.findings import RowsWanted, finding_rows, task_findings
@@ -47,12 +49,12 @@ def findings(
 @commands.command()
 def notes(
     task: TaskName,
-    search: Annotated[str, Flag("Only those that hold these.", "WORDS")] = "",
+    search: Annotated[str, Option("Only those that hold these.", "WORDS")] = "",
     names: Annotated[
-        str | None, Flag("Add these labels to --question, and start a round.", "A,B")
+        str | None, Option("Add these labels to --question, and start a round.", "A,B")
     ] = None,
     question: options.Question = None,
-    rows: Annotated[RoundRows, Flag("The rows of that round.")] = "same",
+    rows: Annotated[RoundRows, Option("The rows of that round.")] = "same",
     yes: options.Relabel = False,
 ) -> None:
     """Group annotators' notes and free text by likeness, or make labels of the groups."""
@@ -73,7 +75,7 @@ def notes(
 def add(
     task: TaskName,
     file: options.File,
-    purpose: Annotated[known_answers.ExercisePurpose, Flag("What they are for.", name="--for")],
+    purpose: Annotated[known_answers.ExercisePurpose, Option("What they are for.", name="--for")],
     reading: options.DecimalReadFlags,
 ) -> None:
     """Set imported items aside. The file has item, label and why, and for a form, question."""

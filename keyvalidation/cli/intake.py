@@ -5,7 +5,7 @@ from functools import cache
 from typing import Annotated
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import TaskName, column, current_project
 from keyvalidation.cli.output import counting, terminal
@@ -37,19 +37,20 @@ def import_(
     file: options.File,
     columns: _ColumnsWithModels,
     items: ItemFlags,
-    dry_run: Annotated[bool, Flag("Show how the file is read, and import nothing.")] = False,
+    dry_run: Annotated[bool, Option("Show how the file is read, and import nothing.")] = False,
     format_: Annotated[
-        str | None, Flag(f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised.")
+        str | None, Option(f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised.")
     ] = None,
     question: Annotated[
-        str | None, Flag("Which question of a Label Studio or Argilla export to take.")
+        str | None, Option("Which question of a Label Studio or Argilla export to take.")
     ] = None,
-    source: Annotated[LabelSource, Flag("Who made the labels in such an export.")] = "imported",
+    source: Annotated[LabelSource, Option("Who made the labels in such an export.")] = "imported",
     pairs: Annotated[
-        int | None, Flag("Build up to N pairs from rows of input, model and response.", "N", min=1)
+        int | None,
+        Option("Build up to N pairs from rows of input, model and response.", "N", min=1),
     ] = None,
     seed: options.Seed = 0,
-    skip_bad: Annotated[bool, Flag("Write bad rows to a file and go on.")] = False,
+    skip_bad: Annotated[bool, Option("Write bad rows to a file and go on.")] = False,
 ) -> None:
     """Import items from a file: all of it, or nothing."""
     request = items.request(file, columns, skip_bad)
@@ -70,22 +71,24 @@ def import_(
 def sample(
     task: TaskName,
     size: Annotated[
-        int | None, Flag("The rows that the task should have in all.", name="-n", min=1)
+        int | None, Option("The rows that the task should have in all.", name="-n", min=1)
     ] = None,
-    everything: Annotated[bool, Flag("Take every item.", name="--all")] = False,
-    by: Annotated[str | None, Flag("A field, or length, script or cluster.", "FIELD")] = None,
+    everything: Annotated[bool, Option("Take every item.", name="--all")] = False,
+    by: Annotated[str | None, Option("A field, or length, script or cluster.", "FIELD")] = None,
     seed: options.Seed = 0,
-    oversample: Annotated[float, Flag("Treat the long tail as this many times its traffic.")] = 1.0,
-    clusters: Annotated[int, Flag("For --by cluster.", min=2, max=100)] = DEFAULT_CLUSTERS,
+    oversample: Annotated[
+        float, Option("Treat the long tail as this many times its traffic.")
+    ] = 1.0,
+    clusters: Annotated[int, Option("For --by cluster.", min=2, max=100)] = DEFAULT_CLUSTERS,
     draw: Annotated[
         str | None,
-        Flag("Give each distinct input the same chance, or one by its traffic.", "even|traffic"),
+        Option("Give each distinct input the same chance, or one by its traffic.", "even|traffic"),
     ] = None,
     stratum: Annotated[
-        str | None, Flag("Top up this stratum alone. -n is then its own total.", "NAME")
+        str | None, Option("Top up this stratum alone. -n is then its own total.", "NAME")
     ] = None,
-    shrink: Annotated[bool, Flag("Take unlabelled rows out, down to -n.")] = False,
-    dry_run: Annotated[bool, Flag("Show the strata, and draw nothing.")] = False,
+    shrink: Annotated[bool, Option("Take unlabelled rows out, down to -n.")] = False,
+    dry_run: Annotated[bool, Option("Show the strata, and draw nothing.")] = False,
 ) -> None:
     """Draw a stratified random sample, top one up, or shrink it."""
     if (size is None) != everything:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from keyvalidation.cli.base import Flag
+from keyvalidation.cli.base import Option
 from keyvalidation.cli.options import AllReadFlags, column, comma_lists
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
@@ -20,7 +20,7 @@ class ColumnFlags:
     input: Annotated[str | None, column("input")] = None
     context: Annotated[str | None, column("context")] = None
     options: Annotated[
-        str | None, Flag("The column or path of the options, or one for each: A,B,C.", "COLUMNS")
+        str | None, Option("The column or path of the options, or one for each: A,B,C.", "COLUMNS")
     ] = None
     key: Annotated[str | None, column("key")] = None
     check: Annotated[str | None, column("check")] = None
@@ -36,23 +36,23 @@ class ItemFlags:
 
     key_index: Annotated[
         int | None,
-        Flag("Keys are places among the options or labels, from this.", "0|1", min=0, max=1),
+        Option("Keys are places among the options or labels, from this.", "0|1", min=0, max=1),
     ] = None
     several: Annotated[
-        bool, Flag("More than one option may be right, and an answer names them all.")
+        bool, Option("More than one option may be right, and an answer names them all.")
     ] = False
     unmap: Annotated[
         list[str] | None,
-        Flag("Keep a column that has this field's name as metadata. Repeats.", "FIELD"),
+        Option("Keep a column that has this field's name as metadata. Repeats.", "FIELD"),
     ] = None
     redact: Annotated[
         list[str] | None,
-        Flag(f"Any of {listed(KINDS)}, or all. Later imports do the same.", "KINDS"),
+        Option(f"Any of {listed(KINDS)}, or all. Later imports do the same.", "KINDS"),
     ] = None
-    redact_pattern: Annotated[list[str] | None, Flag("More to redact. Repeats.", "NAME=REGEX")] = (
-        None
-    )
-    credit: Annotated[str | None, Flag("Who made this data, for the dataset's card.")] = None
+    redact_pattern: Annotated[
+        list[str] | None, Option("More to redact. Repeats.", "NAME=REGEX")
+    ] = None
+    credit: Annotated[str | None, Option("Who made this data, for the dataset's card.")] = None
     reading: AllReadFlags
 
     def request(self, path: Path, columns: ColumnFlags, skip_bad: bool) -> ImportRequest:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import comma_list, current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.inference.judging import find_judges
@@ -22,12 +22,12 @@ commands = Commands()
 def judge(
     task: Annotated[str, typer.Argument(metavar="TASK|DATASET")],
     *,
-    models: Annotated[str | None, Flag("The models that judge.", "A,B")] = None,
+    models: Annotated[str | None, Option("The models that judge.", "A,B")] = None,
     verdicts: Annotated[
-        Path | None, Flag("Recorded ones: item, judge, verdict, order.", "FILE")
+        Path | None, Option("Recorded ones: item, judge, verdict, order.", "FILE")
     ] = None,
-    runs: Annotated[str | None, Flag("Judge two runs of a DATASET.", "A,B")] = None,
-    every: Annotated[bool, Flag("Every item, not only the sampled ones.", name="--all")] = False,
+    runs: Annotated[str | None, Option("Judge two runs of a DATASET.", "A,B")] = None,
+    every: Annotated[bool, Option("Every item, not only the sampled ones.", name="--all")] = False,
     question: options.Question = None,
     max_length: options.MaxLength = None,
     waive: options.WaiveFamily = None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, asked
+from keyvalidation.cli.base import Commands, Option, asked
 from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import input_file
 from keyvalidation.cli.output import terminal
@@ -42,17 +42,17 @@ _WRITTEN = ".checked-files"  # the hashes of what checks have written, which may
 def check_keys(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Questions with their keys.")],
     *,
-    out: Annotated[Path, Flag("Where to write the checked copy.", "FILE")],
+    out: Annotated[Path, Option("Where to write the checked copy.", "FILE")],
     report: Annotated[
-        Path | None, Flag("The HTML report. By default it goes beside --out.", "FILE")
+        Path | None, Option("The HTML report. By default it goes beside --out.", "FILE")
     ] = None,
     voting: VoteFlags,
-    kind: Annotated[str | None, Flag("By default answer, or with --labels, label.")] = None,
+    kind: Annotated[str | None, Option("By default answer, or with --labels, label.")] = None,
     labels: options.Labels = None,
     guideline: options.Guideline = None,
     marker: options.Markers = None,
     columns: ColumnFlags,
-    skip_bad: Annotated[bool, Flag("Go on, however many rows cannot be read.")] = False,
+    skip_bad: Annotated[bool, Option("Go on, however many rows cannot be read.")] = False,
     item_flags: ItemFlags,
 ) -> None:
     """Have three models test the keys of a file, and write it back with what they found."""

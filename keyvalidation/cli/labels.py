@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, comma_list, current_project
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.cli.previews import do_or_preview, undo_hint
@@ -43,16 +43,16 @@ class _TableFlags:
     """How a table of labels is laid out."""
 
     layout: Annotated[
-        LayoutName | None, Flag("How the table is laid out, where that is in doubt.")
+        LayoutName | None, Option("How the table is laid out, where that is in doubt.")
     ] = None
     item: Annotated[str | None, options.column("item")] = None
     annotator: Annotated[str | None, options.column("annotator")] = None
     label: Annotated[str | None, options.column("label")] = None
     annotator_columns: Annotated[
-        str | None, Flag("In a wide table, the columns that are annotators.", "A,B")
+        str | None, Option("In a wide table, the columns that are annotators.", "A,B")
     ] = None
     gap: Annotated[
-        list[str] | None, Flag("Text that stands for a missing label in a file. Repeats.")
+        list[str] | None, Option("Text that stands for a missing label in a file. Repeats.")
     ] = None
     reading: options.AllReadFlags
 
@@ -67,7 +67,7 @@ class _TableFlags:
 def import_(
     task: TaskName,
     file: options.File,
-    source: Annotated[LabelSource, Flag("Who made the labels.")] = "imported",
+    source: Annotated[LabelSource, Option("Who made the labels.")] = "imported",
     question: options.Question = None,
     dry_run: options.OnlySay = False,
     *,
@@ -86,10 +86,10 @@ def import_(
 @label_commands.command()
 def export(
     task: TaskName,
-    out: Annotated[Path, Flag("Its name ends in .csv, .tsv or .jsonl.", "FILE")],
-    history: Annotated[bool, Flag("Every revision of every round.")] = False,
+    out: Annotated[Path, Option("Its name ends in .csv, .tsv or .jsonl.", "FILE")],
+    history: Annotated[bool, Option("Every revision of every round.")] = False,
     tool: Annotated[
-        Tool | None, Flag("Write the items too, as this tool's .json file.", name="--for")
+        Tool | None, Option("Write the items too, as this tool's .json file.", name="--for")
     ] = None,
     heldout: options.Heldout = False,
     reason: options.LedgerReason = None,
@@ -110,13 +110,13 @@ def agreement(
     ],
     level: Annotated[
         Literal["nominal", "ordinal", "interval", "ratio"] | None,
-        Flag("For alpha. By default the task's own, or nominal for a file."),
+        Option("For alpha. By default the task's own, or nominal for a file."),
     ] = None,
     question: options.Question = None,
     set_separator: Annotated[
-        str | None, Flag("Each cell is a set of labels, with this between them.", "TEXT")
+        str | None, Option("Each cell is a set of labels, with this between them.", "TEXT")
     ] = None,
-    cell: Annotated[str | None, Flag("List a task's rows that got both labels.", "A,B")] = None,
+    cell: Annotated[str | None, Option("List a task's rows that got both labels.", "A,B")] = None,
     *,
     flags: _TableFlags,
 ) -> None:

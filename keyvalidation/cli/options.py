@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from keyvalidation.cli.base import Flag, UsageError, asked
+from keyvalidation.cli.base import Option, UsageError, asked
 from keyvalidation.cli.output import terminal
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.reading import InputFile
@@ -28,49 +28,51 @@ DatasetName = Annotated[
 File = Annotated[
     Path, typer.Argument(metavar="FILE", help="A file, a folder of files, or - for standard input.")
 ]
-Seed = Annotated[int, Flag("The same seed gives the same draw.", min=-(2**31), max=2**31 - 1)]
+Seed = Annotated[int, Option("The same seed gives the same draw.", min=-(2**31), max=2**31 - 1)]
 
-Encoding = Annotated[str | None, Flag("The file's encoding, where it cannot be told.")]
+Encoding = Annotated[str | None, Option("The file's encoding, where it cannot be told.")]
 Labels = Annotated[
-    str | None, Flag("The labels, a rating's scale from worst to best, or the criteria.", "A,B")
+    str | None, Option("The labels, a rating's scale from worst to best, or the criteria.", "A,B")
 ]
-Guideline = Annotated[Path | None, Flag("Markdown or plain text.", "FILE")]
+Guideline = Annotated[Path | None, Option("Markdown or plain text.", "FILE")]
 
 Split = Annotated[
     Literal["dev", "heldout"],
-    Flag("Each run or export of the held-out rows is entered in a ledger."),
+    Option("Each run or export of the held-out rows is entered in a ledger."),
 ]
 Heldout = Annotated[
-    bool, Flag("Include the held-out rows, and enter that in the ledger.", name="--heldout")
+    bool, Option("Include the held-out rows, and enter that in the ledger.", name="--heldout")
 ]
-LedgerReason = Annotated[str | None, Flag("For using the held-out rows again.")]
+LedgerReason = Annotated[str | None, Option("For using the held-out rows again.")]
 Judges = Annotated[
-    list[str] | None, Flag("A judge for rubrics and undecided replies. Repeats.", "MODEL")
+    list[str] | None, Option("A judge for rubrics and undecided replies. Repeats.", "MODEL")
 ]
 Markers = Annotated[
-    list[str] | None, Flag('Further text that comes before an answer, such as "A:". Repeats.')
+    list[str] | None, Option('Further text that comes before an answer, such as "A:". Repeats.')
 ]
 WaiveFamily = Annotated[
-    Literal["family"] | None, Flag("Allow a judge of the family that it judges.")
+    Literal["family"] | None, Option("Allow a judge of the family that it judges.")
 ]
-WaiverReason = Annotated[str | None, Flag("For --waive.")]
+WaiverReason = Annotated[str | None, Option("For --waive.")]
 WaiverOrLedgerReason = Annotated[
-    str | None, Flag("For --waive, or for using the held-out rows again.")
+    str | None, Option("For --waive, or for using the held-out rows again.")
 ]
 MaxLength = Annotated[
-    int | None, Flag("Judges see only this many characters of each response.", min=1, max=10**9)
+    int | None, Option("Judges see only this many characters of each response.", min=1, max=10**9)
 ]
-DatabaseUrl = Annotated[str | None, Flag("A PostgreSQL database to use in place of SQLite.", "URL")]
+DatabaseUrl = Annotated[
+    str | None, Option("A PostgreSQL database to use in place of SQLite.", "URL")
+]
 DryRun = Annotated[
-    bool, Flag("Show a prompt, the number of calls and an estimate.", name="--dry-run")
+    bool, Option("Show a prompt, the number of calls and an estimate.", name="--dry-run")
 ]
-MaxCost = Annotated[float | None, Flag("Stop before this command spends more.", "USD")]
-Question = Annotated[str | None, Flag("One question of the task's form.", "NAME")]
+MaxCost = Annotated[float | None, Option("Stop before this command spends more.", "USD")]
+Question = Annotated[str | None, Option("One question of the task's form.", "NAME")]
 Relabel = Annotated[
-    bool, Flag("Change a form even if labelled rows must be reviewed again.", name="--yes")
+    bool, Option("Change a form even if labelled rows must be reviewed again.", name="--yes")
 ]
-OnlySay = Annotated[bool, Flag("Only say what would change.", name="--dry-run")]
-Yes = Annotated[bool, Flag("Go on. Without this, it only says what it would do.", name="--yes")]
+OnlySay = Annotated[bool, Option("Only say what would change.", name="--dry-run")]
+Yes = Annotated[bool, Option("Go on. Without this, it only says what it would do.", name="--yes")]
 
 
 @dataclass(frozen=True)
@@ -78,10 +80,10 @@ class ReadFlags:
     """How to read a file. Each subclass adds a flag that only some commands take."""
 
     encoding: Encoding = None
-    separator: Annotated[str | None, Flag('One character, or "tab", where it cannot be told.')] = (
-        None
-    )
-    sheet: Annotated[str | None, Flag("The sheet of a workbook to read.")] = None
+    separator: Annotated[
+        str | None, Option('One character, or "tab", where it cannot be told.')
+    ] = None
+    sheet: Annotated[str | None, Option("The sheet of a workbook to read.")] = None
 
     def file(self, path: Path) -> InputFile:
         return InputFile(path, ReadOptions(**vars(self)), _say_encoding)
@@ -89,14 +91,14 @@ class ReadFlags:
 
 @dataclass(frozen=True)
 class DecimalReadFlags(ReadFlags):
-    decimal: Annotated[Literal["comma", "point"] | None, Flag("How the file writes decimals.")] = (
-        None
-    )
+    decimal: Annotated[
+        Literal["comma", "point"] | None, Option("How the file writes decimals.")
+    ] = None
 
 
 @dataclass(frozen=True)
 class AllReadFlags(DecimalReadFlags):
-    no_header: Annotated[bool, Flag("The first row is data. The columns are named 1, 2, 3…")] = (
+    no_header: Annotated[bool, Option("The first row is data. The columns are named 1, 2, 3…")] = (
         False
     )
 
@@ -106,9 +108,9 @@ class CallFlags:
     """Where a command's model calls go, and what they may cost."""
 
     max_cost: MaxCost = None
-    api_base: Annotated[str | None, Flag("The server of the models named here.", "URL")] = None
+    api_base: Annotated[str | None, Option("The server of the models named here.", "URL")] = None
     api_key_env: Annotated[
-        str | None, Flag("The environment variable that holds their API key.", "NAME")
+        str | None, Option("The environment variable that holds their API key.", "NAME")
     ] = None
 
     @property
@@ -122,7 +124,8 @@ class MarkerFlags:
 
     marker: Markers = None
     answer_field: Annotated[
-        str | None, Flag("The field of a JSON reply that holds the answer, such as intent.", "PATH")
+        str | None,
+        Option("The field of a JSON reply that holds the answer, such as intent.", "PATH"),
     ] = None
 
 

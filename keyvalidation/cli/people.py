@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling import team as people
@@ -24,14 +24,14 @@ from keyvalidation.wording import counted
 commands = Commands()
 people_commands = commands.group("people")
 Name = Annotated[str, typer.Argument(metavar="NAME")]
-Email = Annotated[str | None, Flag("Their address, for signing in through OIDC.")]
+Email = Annotated[str | None, Option("Their address, for signing in through OIDC.")]
 
 
 @people_commands.command()
 def add(
     name: Name,
     role: Annotated[
-        Role, Flag("A maintainer labels only the tasks that `people tasks` gives.")
+        Role, Option("A maintainer labels only the tasks that `people tasks` gives.")
     ] = Role.ANNOTATOR,
     email: Email = None,
 ) -> None:
@@ -60,7 +60,7 @@ def revoke(name: Name) -> None:
 def exclude(
     name: Name,
     task: TaskName,
-    reason: Annotated[str, Flag("It appears on the dataset's card.")],
+    reason: Annotated[str, Option("It appears on the dataset's card.")],
 ) -> None:
     """Set aside a person's labels on a task. Their rows return to the queue."""
     rows = people.exclude_person(current_project(), task, name, reason)
@@ -79,7 +79,7 @@ def tasks(
     name: Name,
     given: Annotated[list[str] | None, typer.Argument(metavar="[TASK]...")] = None,
     clear: Annotated[
-        bool, Flag("An annotator then labels every task, and a maintainer none.")
+        bool, Option("An annotator then labels every task, and a maintainer none.")
     ] = False,
 ) -> None:
     """Give a person the tasks that they label, in place of those before."""

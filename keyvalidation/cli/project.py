@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import DatabaseUrl, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling.team import first_maintainer
@@ -22,7 +22,7 @@ from keyvalidation.store.project import Project, create_project
 from keyvalidation.store.settings import DEFAULT_PORT, TEMPLATE
 
 commands = Commands()
-Port = Annotated[int, Flag("The port to listen on.", min=1, max=65535)]
+Port = Annotated[int, Option("The port to listen on.", min=1, max=65535)]
 
 
 @commands.command()
@@ -41,7 +41,7 @@ def init(
 @commands.command()
 def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("answerkey-demo"),
-    serve: Annotated[bool, Flag("Start the app afterwards.", name="--serve/--no-serve")] = True,
+    serve: Annotated[bool, Option("Start the app afterwards.", name="--serve/--no-serve")] = True,
     port: Port = DEFAULT_PORT,
 ) -> None:
     """Build an example project, with simulated annotators and models, and serve it."""
@@ -71,7 +71,7 @@ def demo(
 @commands.command(takes_json=False)
 def serve(
     port: Port = DEFAULT_PORT,
-    host: Annotated[str, Flag("The address to listen on.")] = LOOPBACK,
+    host: Annotated[str, Option("The address to listen on.")] = LOOPBACK,
 ) -> None:
     """Start the app for annotators and maintainers."""
     project = current_project().reached_at(address_of(host, port))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
@@ -23,24 +23,24 @@ row_commands = commands.group("row")
 drop_commands = commands.group("drops")
 
 ItemId = Annotated[str, typer.Argument(metavar="ID")]
-Why = Annotated[str, Flag("Why. It stays in the row's story.", "TEXT")]
+Why = Annotated[str, Option("Why. It stays in the row's story.", "TEXT")]
 
 
 @row_commands.command()
 def find(
     task: TaskName,
     search: Annotated[str | None, typer.Argument(metavar="[WORDS]")] = None,
-    state: Annotated[str | None, Flag(f"One of {listed(ROW_STATES, 20)}.")] = None,
-    stratum: Annotated[str | None, Flag("Only this stratum.")] = None,
-    label: Annotated[str | None, Flag("Only rows with this in their key.")] = None,
-    annotator: Annotated[str | None, Flag("Only rows that they labelled.", "NAME")] = None,
-    vote: Annotated[str | None, Flag(f"One of {listed(VOTES)}.")] = None,
-    model: Annotated[str | None, Flag("Only its replies, on the latest version.")] = None,
-    verdict: Annotated[str | None, Flag(f"One of {listed(ROW_VERDICTS)}.")] = None,
-    sort: Annotated[str, Flag(f"One of {listed(ORDERS)}. A minus before it reverses it.")] = ORDERS[
-        0
-    ],
-    limit: Annotated[int, Flag("At most this many.", min=1, max=10_000)] = 50,
+    state: Annotated[str | None, Option(f"One of {listed(ROW_STATES, 20)}.")] = None,
+    stratum: Annotated[str | None, Option("Only this stratum.")] = None,
+    label: Annotated[str | None, Option("Only rows with this in their key.")] = None,
+    annotator: Annotated[str | None, Option("Only rows that they labelled.", "NAME")] = None,
+    vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
+    model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
+    verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
+    sort: Annotated[
+        str, Option(f"One of {listed(ORDERS)}. A minus before it reverses it.")
+    ] = ORDERS[0],
+    limit: Annotated[int, Option("At most this many.", min=1, max=10_000)] = 50,
 ) -> None:
     """Search and filter a task's items, sampled or not."""
     wanted = RowFilter(
@@ -58,7 +58,7 @@ def show(
     task: TaskName,
     item: ItemId,
     heldout: Annotated[
-        bool, Flag("If it is held out, open it for an hour, in the ledger.")
+        bool, Option("If it is held out, open it for an hour, in the ledger.")
     ] = False,
     reason: options.LedgerReason = None,
 ) -> None:
@@ -78,7 +78,7 @@ def show(
 def correct(
     task: TaskName,
     item: ItemId,
-    key: Annotated[str, Flag("The new key, or a check as JSON.")],
+    key: Annotated[str, Option("The new key, or a check as JSON.")],
     reason: Why,
 ) -> None:
     """Correct a row's key or check, for the next version."""
@@ -90,10 +90,10 @@ def correct(
 def edit(
     task: TaskName,
     item: ItemId,
-    set_: Annotated[list[str], Flag("Such as input=Hello. Repeats.", "FIELD=TEXT")],
+    set_: Annotated[list[str], Option("Such as input=Hello. Repeats.", "FIELD=TEXT")],
     reason: Why,
     keep_labels: Annotated[
-        bool | None, Flag("Whether its labels still hold.", name="--keep-labels/--label-again")
+        bool | None, Option("Whether its labels still hold.", name="--keep-labels/--label-again")
     ] = None,
 ) -> None:
     """Edit an item's text."""
@@ -127,7 +127,7 @@ def _add_change(action: changes.RowAction, help_text: str) -> None:
         reason: Why,
         items: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
         number: Annotated[
-            int | None, Flag("The rows of this import.", "N", name="--import", min=1)
+            int | None, Option("The rows of this import.", "N", name="--import", min=1)
         ] = None,
     ) -> None:
         if bool(items) == bool(number):

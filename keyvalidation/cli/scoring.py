@@ -10,7 +10,7 @@ import typer
 from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.label_gates import LabelGate, read_label_gates
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.errors import require_known
@@ -44,17 +44,19 @@ class _CandidateFlags:
     """Who is asked, and how."""
 
     model: Annotated[
-        list[str] | None, Flag("A name from answerkey.toml, or a LiteLLM model name. Repeats.")
+        list[str] | None, Option("A name from answerkey.toml, or a LiteLLM model name. Repeats.")
     ] = None
-    python: Annotated[str | None, Flag("Run your own function.", "MODULE:FUNCTION")] = None
-    endpoint: Annotated[str | None, Flag("Run your own HTTP service.", "URL")] = None
-    name: Annotated[str | None, Flag("The run's name on the board.")] = None
-    system: Annotated[str | None, Flag("A system prompt.", "TEXT")] = None
+    python: Annotated[str | None, Option("Run your own function.", "MODULE:FUNCTION")] = None
+    endpoint: Annotated[str | None, Option("Run your own HTTP service.", "URL")] = None
+    name: Annotated[str | None, Option("The run's name on the board.")] = None
+    system: Annotated[str | None, Option("A system prompt.", "TEXT")] = None
     template: Annotated[
-        str | None, Flag("Text with {prompt}, {input}, {context} or {options}.", "TEXT")
+        str | None, Option("Text with {prompt}, {input}, {context} or {options}.", "TEXT")
     ] = None
-    param: Annotated[list[str] | None, Flag("Such as temperature=0. Repeats.", "NAME=VALUE")] = None
-    concurrency: Annotated[int | None, Flag("Calls in flight for each model.")] = None
+    param: Annotated[list[str] | None, Option("Such as temperature=0. Repeats.", "NAME=VALUE")] = (
+        None
+    )
+    concurrency: Annotated[int | None, Option("Calls in flight for each model.")] = None
 
     def find(self, project: Project, calls: options.CallFlags) -> list[Responder]:
         parameters = dict(map(_parameter, self.param or ())) or None
@@ -72,14 +74,14 @@ class _ScoringFlags:
 
     split: options.Split = "dev"
     primary: Annotated[
-        str | None, Flag("Declare the one metric that `compare` is to test.", "METRIC")
+        str | None, Option("Declare the one metric that `compare` is to test.", "METRIC")
     ] = None
     judge: options.Judges = None
     max_length: options.MaxLength = None
     marking: options.MarkerFlags
     fail_under: Annotated[
         float | None,
-        Flag(
+        Option(
             "Exit 1 if an accuracy is below this, with undecided replies as wrong.",
             "SHARE",
             min=0,
@@ -88,16 +90,16 @@ class _ScoringFlags:
     ] = None
     fail_under_label: Annotated[
         list[str] | None,
-        Flag(
+        Option(
             "Exit 1 if a label's recall, or its precision or f1, is below this. "
             "* is every label. Repeats.",
             "[METRIC:]LABEL=SHARE",
         ),
     ] = None
-    junit: Annotated[Path | None, Flag("Write a JUnit report.", "FILE")] = None
+    junit: Annotated[Path | None, Option("Write a JUnit report.", "FILE")] = None
     waive: Annotated[
         list[str] | None,
-        Flag("Score a voter, or allow a judge of a candidate's family. Repeats.", "voter|family"),
+        Option("Score a voter, or allow a judge of a candidate's family. Repeats.", "voter|family"),
     ] = None
     reason: options.WaiverOrLedgerReason = None
 
@@ -122,12 +124,12 @@ def run(
     dataset: options.DatasetName,
     *,
     candidates: _CandidateFlags,
-    repeats: Annotated[int, Flag("How often to ask each row.")] = 1,
-    limit: Annotated[int | None, Flag("Only this many rows, for a quick try.", min=1)] = None,
-    fresh: Annotated[bool, Flag("Ask every row again, and use no stored reply.")] = False,
+    repeats: Annotated[int, Option("How often to ask each row.")] = 1,
+    limit: Annotated[int | None, Option("Only this many rows, for a quick try.", min=1)] = None,
+    fresh: Annotated[bool, Option("Ask every row again, and use no stored reply.")] = False,
     dry_run: options.DryRun = False,
     calls: options.CallFlags,
-    out: Annotated[Path | None, Flag("Write the replies, as `score` reads them.", "FILE")] = None,
+    out: Annotated[Path | None, Option("Write the replies, as `score` reads them.", "FILE")] = None,
     scoring: _ScoringFlags,
 ) -> None:
     """Ask candidates each row of a frozen dataset, and score their replies."""
@@ -165,8 +167,8 @@ def _parameter(given: str) -> tuple[str, object]:
 @commands.command()
 def score(
     dataset: options.DatasetName,
-    replies: Annotated[Path, Flag("Recorded replies: id, model, reply.", "FILE")],
-    model: Annotated[list[str] | None, Flag("Score only this model. Repeats.")] = None,
+    replies: Annotated[Path, Option("Recorded replies: id, model, reply.", "FILE")],
+    model: Annotated[list[str] | None, Option("Score only this model. Repeats.")] = None,
     *,
     scoring: _ScoringFlags,
     reading: options.DecimalReadFlags,

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.labels import label_commands
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import terminal
@@ -39,15 +39,15 @@ def task_rename(old: Old, new: New) -> None:
 @task_commands.command("set")
 def task_set(
     task: TaskName,
-    annotators: Annotated[int | None, Flag("Labels for each row.")] = None,
+    annotators: Annotated[int | None, Option("Labels for each row.")] = None,
     *,
     marking: options.MarkerFlags,
-    no_markers: Annotated[bool, Flag("Remove the markers and the answer's field.")] = False,
+    no_markers: Annotated[bool, Option("Remove the markers and the answer's field.")] = False,
     show: Annotated[
-        list[str] | None, Flag("The columns to show, while it has no items. Repeats.", "FIELD")
+        list[str] | None, Option("The columns to show, while it has no items. Repeats.", "FIELD")
     ] = None,
     prompts: Annotated[
-        Literal["en", "zh"] | None, Flag("Their language, while it has no items.")
+        Literal["en", "zh"] | None, Option("Their language, while it has no items.")
     ] = None,
     dry_run: options.OnlySay = False,
 ) -> None:
@@ -62,7 +62,7 @@ def task_set(
 
 @task_commands.command("archive")
 def task_archive(
-    task: TaskName, back: Annotated[bool, Flag("Bring it back.", name="--undo")] = False
+    task: TaskName, back: Annotated[bool, Option("Bring it back.", name="--undo")] = False
 ) -> None:
     """Take a task out of annotators' queues and off the home page. Nothing is deleted."""
     task_changes.archive_task(current_project(), task, not back)
@@ -132,7 +132,7 @@ def labels_unmerge(task: TaskName) -> None:
 def labels_add(
     task: TaskName,
     label: LabelName,
-    definition: Annotated[str, Flag("It is added to the guideline.", "TEXT")] = "",
+    definition: Annotated[str, Option("It is added to the guideline.", "TEXT")] = "",
     question: options.Question = None,
 ) -> None:
     """Add a label, without a new round. Labels and votes stand."""

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, current_project, input_file
 from keyvalidation.cli.output import terminal
 from keyvalidation.cli.previews import do_or_preview, undo_hint
@@ -32,10 +32,10 @@ task_commands = commands.group("task")
 guideline_commands = commands.group("guideline")
 round_commands = commands.group("round")
 
-Size = Annotated[int | None, Flag("At most this many rows: a pilot.", max=2**31 - 1)]
+Size = Annotated[int | None, Option("At most this many rows: a pilot.", max=2**31 - 1)]
 FormName = Annotated[
     str | None,
-    Flag(f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.", "FILE"),
+    Option(f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.", "FILE"),
 ]
 
 
@@ -48,16 +48,16 @@ def _form_in(name: str, encoding: str | None) -> FormFile:
 @task_commands.command("add")
 def task_add(
     task: TaskName,
-    kind: Annotated[str | None, Flag(f"One of {listed(KINDS)}.")] = None,
+    kind: Annotated[str | None, Option(f"One of {listed(KINDS)}.")] = None,
     labels: options.Labels = None,
     form: FormName = None,
-    prompts: Annotated[Literal["en", "zh"], Flag("The language of the prompts.")] = "en",
+    prompts: Annotated[Literal["en", "zh"], Option("The language of the prompts.")] = "en",
     guideline: options.Guideline = None,
-    annotators: Annotated[int, Flag("Labels for each row. With 0, imported keys are used.")] = 2,
+    annotators: Annotated[int, Option("Labels for each row. With 0, imported keys are used.")] = 2,
     *,
     marking: options.MarkerFlags,
     show: Annotated[
-        list[str] | None, Flag("A column that annotators and models see. Repeats.", "FIELD")
+        list[str] | None, Option("A column that annotators and models see. Repeats.", "FIELD")
     ] = None,
     pilot: Size = None,
     encoding: options.Encoding = None,
@@ -108,7 +108,7 @@ def guideline_revise(
     file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The new text.")] = None,
     labels: options.Labels = None,
     form: FormName = None,
-    rows: Annotated[RoundRows | None, Flag("Also start a round on these rows.")] = None,
+    rows: Annotated[RoundRows | None, Option("Also start a round on these rows.")] = None,
     size: Size = None,
     yes: options.Relabel = False,
     dry_run: options.OnlySay = False,
@@ -143,7 +143,7 @@ def guideline_revise(
 def round_start(
     task: TaskName,
     rows: Annotated[
-        RoundRows, Flag("Rows that nobody has seen, the last round's, or all open ones.")
+        RoundRows, Option("Rows that nobody has seen, the last round's, or all open ones.")
     ] = "fresh",
     size: Size = None,
 ) -> None:

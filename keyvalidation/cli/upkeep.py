@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag
+from keyvalidation.cli.base import Commands, Option
 from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.inference.worker import work
@@ -20,7 +20,7 @@ AnyTask = Annotated[str | None, typer.Argument(metavar="[TASK]")]
 
 
 @commands.command()
-def backup(out: Annotated[Path, Flag("A zip file.", "FILE")]) -> None:
+def backup(out: Annotated[Path, Option("A zip file.", "FILE")]) -> None:
     """Write the whole project to one verified file, while it is in use."""
     made = backups.back_up(current_project(), out)
     terminal.show(made, f"Wrote and verified {out}: {reports.contents_of(made)}.")
@@ -49,7 +49,7 @@ def move(url: Annotated[str, typer.Argument(metavar="URL")]) -> None:
 
 @commands.command(takes_json=False)
 def worker(
-    concurrency: Annotated[int, Flag("Calls in flight, over all models.", min=1, max=1000)] = 32,
+    concurrency: Annotated[int, Option("Calls in flight, over all models.", min=1, max=1000)] = 32,
 ) -> None:
     """Make the calls of votes, runs and judges, for a project on PostgreSQL."""
     work(current_project().database, concurrency, terminal.say)
@@ -58,9 +58,9 @@ def worker(
 @commands.command()
 def history(
     task: AnyTask = None,
-    action: Annotated[str | None, Flag(f"One of {listed(ACTIONS, 20)}.")] = None,
-    who: Annotated[str | None, Flag("Only this person's.", "NAME")] = None,
-    limit: Annotated[int, Flag("At most this many, newest first.", min=1, max=10**9)] = 50,
+    action: Annotated[str | None, Option(f"One of {listed(ACTIONS, 20)}.")] = None,
+    who: Annotated[str | None, Option("Only this person's.", "NAME")] = None,
+    limit: Annotated[int, Option("At most this many, newest first.", min=1, max=10**9)] = 50,
 ) -> None:
     """Who labelled, resolved, waived, froze and opened what."""
     found = read_history(current_project(), task, action, who, limit)
@@ -72,12 +72,12 @@ def forget(
     task: AnyTask = None,
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...")] = None,
     file: Annotated[
-        Path | None, Flag("Ids, in a column item or id.", "FILE", name="--from")
+        Path | None, Option("Ids, in a column item or id.", "FILE", name="--from")
     ] = None,
     containing: Annotated[
-        str | None, Flag("Every item that holds this, in any case.", "TEXT")
+        str | None, Option("Every item that holds this, in any case.", "TEXT")
     ] = None,
-    dry_run: Annotated[bool, Flag("Only say what would go.")] = False,
+    dry_run: Annotated[bool, Option("Only say what would go.")] = False,
     *,
     reading: options.ReadFlags,
 ) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Flag, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import TaskName, comma_list, comma_lists, current_project
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.decisions.in_bulk import (
@@ -45,17 +45,17 @@ commands = Commands()
 def resolve(
     task: TaskName,
     *,
-    majority: Annotated[bool, Flag("Settle disputes that have a majority. Ties stay.")] = False,
+    majority: Annotated[bool, Option("Settle disputes that have a majority. Ties stay.")] = False,
     file: Annotated[
         Path | None,
-        Flag("Decisions: item, then label, check or action, and reason.", "FILE", name="--from"),
+        Option("Decisions: item, then label, check or action, and reason.", "FILE", name="--from"),
     ] = None,
     contested: Annotated[
-        Literal["keep", "drop"] | None, Flag("Decide every contested row at once.")
+        Literal["keep", "drop"] | None, Option("Decide every contested row at once.")
     ] = None,
-    reason: Annotated[str | None, Flag("The reason for --contested.")] = None,
+    reason: Annotated[str | None, Option("The reason for --contested.")] = None,
     loosen: Annotated[
-        bool, Flag("Give rows that 0.1.0 froze with a text check today's checks.")
+        bool, Option("Give rows that 0.1.0 froze with a text check today's checks.")
     ] = False,
     reading: options.DecimalReadFlags,
 ) -> None:
@@ -88,20 +88,20 @@ def resolve(
 class VoteFlags:
     """Who votes, and who looks at the outcome again."""
 
-    models: Annotated[str, Flag("Three models that will not be scored.", "A,B,C")]
+    models: Annotated[str, Option("Three models that will not be scored.", "A,B,C")]
     replies: Annotated[
         Path | None,
-        Flag(
+        Option(
             "Recorded replies (id, model, reply), in place of calls. Those of further models "
             "inform the order of review.",
             "FILE",
         ),
     ] = None
     second_look: Annotated[
-        str | None, Flag("It sees each contested row's key, to order the review.", "MODEL")
+        str | None, Option("It sees each contested row's key, to order the review.", "MODEL")
     ] = None
-    look_at_kept: Annotated[bool, Flag("The second look covers the kept rows too.")] = False
-    review_kept: Annotated[bool, Flag("Send kept rows that are in doubt to review too.")] = False
+    look_at_kept: Annotated[bool, Option("The second look covers the kept rows too.")] = False
+    review_kept: Annotated[bool, Option("Send kept rows that are in doubt to review too.")] = False
     judge: options.Judges = None
     waive: options.WaiveFamily = None
     reason: options.WaiverReason = None
@@ -134,7 +134,9 @@ def hold_watched_vote(
 @commands.command()
 def vote(
     task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None,
-    every: Annotated[bool, Flag("Vote on every task that has settled rows.", name="--all")] = False,
+    every: Annotated[
+        bool, Option("Vote on every task that has settled rows.", name="--all")
+    ] = False,
     *,
     flags: VoteFlags,
     reading: options.ReadFlags,
@@ -181,7 +183,7 @@ def _vote_lines(result: VoteResult) -> Iterator[Block]:
 @commands.command("spot-check")
 def spot_check_(
     task: TaskName,
-    size: Annotated[int, Flag("Send this many more kept rows to review.", name="-n", min=0)] = 0,
+    size: Annotated[int, Option("Send this many more kept rows to review.", name="-n", min=0)] = 0,
     seed: options.Seed = 0,
 ) -> None:
     """Estimate the wrong keys that the vote kept, from a review of a random few."""

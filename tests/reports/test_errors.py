@@ -17,6 +17,7 @@ from keyvalidation.reports.errors import FIXES, explain
 from keyvalidation.reports.intake import encoding_notice
 from keyvalidation.reports.labels.label_tables import table_warnings
 from keyvalidation.reports.reading import _DOUBTS
+from keyvalidation.store.tables import Person
 from support.source import ROOT, nodes
 
 FOR_A_TERMINAL = re.compile(r"(?<![\w-])(--[a-z{]|-[nC] )|`answerkey ")
@@ -110,7 +111,7 @@ def test_an_error_is_made_and_pickled_as_any_other():
     assert (str(copy), copy.code, copy.facts) == ("No.", "not_intact", {"missing": ["a"]})
 
 
-def test_an_internal_type_has_no_json_form(monkeypatch):
+def test_a_record_of_the_database_has_no_json_form(monkeypatch):
     monkeypatch.setattr(asked, "json", True)
-    with pytest.raises(TypeError, match="Gate has no JSON form"):
-        terminal.show(Gate("vote", "passed", ""))
+    with pytest.raises(TypeError, match="Person has no JSON form"):
+        terminal.show({"who": Person(name="Ada")})

@@ -1,9 +1,9 @@
 """The board."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from keyvalidation.analysis.board import Board, Confirmation, FindingCut
-from keyvalidation.analysis.entries import GATE_PASS, BoardEntry
+from keyvalidation.analysis.entries import GATE_PASS
 from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
 from keyvalidation.reports.output import Output
@@ -100,18 +100,17 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     strata = list(entries[0].strata)
     names = [each.shown for each in entries]
 
-    def across(
-        name: str, kind: str, rates: Callable[[BoardEntry], Mapping[str, Estimate]]
-    ) -> list[object]:
+    def across(kind: str, name: str, by_model: list[Mapping[str, Estimate]]) -> list[object]:
         """The row of one stratum or field, with a cell for each model."""
         cells = (
-            rate and rows_of(board, rate.as_percent(), each, **{kind: name})
-            for each in entries
-            for rate in [rates(each).get(name)]
+            rows_of(board, rates[name].as_percent(), each, **{kind: name})
+            if name in rates
+            else None
+            for each, rates in zip(entries, by_model, strict=True)
         )
         return [name, *cells]
 
-    by_stratum = [across(name, "stratum", lambda each: each.strata) for name in strata]
+    by_stratum = [across("stratum", name, [each.strata for each in entries]) for name in strata]
     by_finding = [
         [
             f"{cut.question}: {cut.answer}",
@@ -125,7 +124,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     traps = sorted({name for each in entries for name in each.traps})
     fallen = [[name, *(each.traps.get(name, 0) for each in entries)] for name in traps]
     fields = sorted({name for each in entries for name in each.fields})[:_MOST_FIELDS]
-    by_field = [across(name, "field", lambda each: each.fields) for name in fields]
+    by_field = [across("field", name, [each.fields for each in entries]) for name in fields]
     sometimes = [
         [each.shown, each.sometimes_count, listed(each.sometimes) or None]
         for each in entries

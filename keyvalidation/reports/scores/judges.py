@@ -26,10 +26,8 @@ from keyvalidation.wording import counted, dollars, listed, shorten
 
 
 def judges_json(found: JudgeAssessment) -> JsonObject:
-    cards, notes = (
-        json_of_each(found.judges, without="caution max_length"),
-        list(judge_notes(found)),
-    )
+    cards = json_of_each(found.judges, without="caution max_length")
+    notes = list(judge_notes(found))
     return json_of(found, without="sources unlabelled_strata held_out", judges=cards, notes=notes)
 
 
