@@ -292,7 +292,8 @@ def test_no_mishap_loses_finished_work_or_parts_a_key_from_its_evidence(ak, serv
     assert walk.whole_names and walk.held_out_candidates
 
 
-@pytest.mark.parametrize("seed", [*(pytest.param(n, marks=pytest.mark.slow) for n in range(6))])
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_the_record_holds_through_renames_edits_decisions_and_undoing(ak, seed):
     walk = RecordWalk(ak, seed)
     walk.walk(sum(record_walk.SHARES.values()) * 2)

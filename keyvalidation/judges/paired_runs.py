@@ -11,7 +11,7 @@ from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import digest
 from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.reading import MadeFile
-from keyvalidation.labeling.tasks import create_task
+from keyvalidation.labeling.tasks import add_task
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
@@ -51,7 +51,7 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
             )
         task_name = f"{dataset.task[:40]}-v{dataset.version}-duel-{digest(records)[:6]}"
         if task_name not in task_names(session):
-            task = create_task(session, task_name, "pairwise")
+            task = add_task(project.within(session), task_name, "pairwise")
             file = MadeFile.of(f"replies to {dataset.task} v{dataset.version}", records)
             Importer(session, task, ImportRequest(file)).run(session)
     return task_name

@@ -78,7 +78,7 @@ def _return_after_withdrawal(session: Session, task: CurrentTask) -> None:
         is_undone = number != NO_ROUND and session.get_one(Round, (task.id, number)).voided_by
         if not is_undone and all(each.get("repeats") != number for each in later):
             ids = [each.item_id for each in found if (each.act_id, each.round) == (act_id, number)]
-            move_rows(session, task, ids, number)
+            move_rows(session, task, ids, number, session.get_one(Act, act_id).last_label)
     for each in found:
         session.delete(each)
 
@@ -120,10 +120,7 @@ def begin_round(
     if task.guideline is not before.guideline:  # rows go back too if their keys no longer follow
         placed = row_ids(session, task, Row.round != NO_ROUND, Row.state != State.DROPPED)
         for each in derive(session, task, placed):
-            if (each.columns["key"], each.columns["needed"]) != (
-                each.stored.key,
-                each.stored.needed,
-            ):
+            if any(each.columns[name] != getattr(each.stored, name) for name in ("key", "needed")):
                 returned.add(each.stored.item_id)
     note_departures(session, act, returned)
     move_rows(session, task, returned, NO_ROUND)
@@ -161,7 +158,7 @@ def take_back_round(session: Session, task: CurrentTask, act: Act, undo: Act) ->
     for item_id, earlier in session.exec(departed):
         by_round[earlier].append(item_id)
     for earlier, ids in by_round.items():
-        move_rows(session, task, ids, earlier)
+        move_rows(session, task, ids, earlier, act.last_label)
         for batch in batches(ids):  # some may have been withdrawn since
             later = (col(Departure.item_id).in_(batch), col(Departure.act_id) > act.id)
             session.exec(update(Departure).where(*later).values(round=earlier))

@@ -61,38 +61,8 @@ def add_task(
     pilot: int | None = None,
     form: TaskForm | None = None,
     language: str = "en",
-) -> None:
-    with project.write() as session:
-        create_task(
-            session,
-            name,
-            kind,
-            labels,
-            guideline,
-            annotators,
-            markers,
-            shown,
-            pilot,
-            form,
-            language,
-        )
-
-
-def create_task(
-    session: Session,
-    name: str,
-    kind: str,
-    labels: Sequence[str] = (),
-    guideline: str = "",
-    annotators: int = 2,
-    markers: Sequence[str] = (),
-    shown: Sequence[str] = (),
-    pilot: int | None = None,
-    form: TaskForm | None = None,
-    language: str = "en",
 ) -> CurrentTask:
-    """A `form` takes the place of `kind` and `labels`."""
-    require_free_name(session, name)
+    """Add a task. A `form` takes the place of `kind` and `labels`."""
     require_annotators(annotators)
     if pilot is not None and (pilot < 1 or not annotators):
         raise AnswerkeyError(
@@ -113,20 +83,14 @@ def create_task(
         shown=list(shown),
         language=language,
     )
-    session.add(task)
-    session.flush()
-    text = checked_guideline(guideline)
-    session.add(
-        Guideline(
-            task_id=task.id,
-            version=1,
-            text=text,
-            labels=list(label_set),
-            form=form.as_json() if form else None,
-        )
-    )
-    session.add(Round(task_id=task.id, number=1, guideline=1, size=pilot))
-    return load_task(session, name)
+    first = Guideline(version=1, text=checked_guideline(guideline), labels=list(label_set))
+    with project.write() as session:
+        require_free_name(session, name)
+        session.add(task)
+        session.flush()
+        first.task_id, first.form = task.id, form.as_json() if form else None
+        session.add_all([first, Round(task_id=task.id, number=1, guideline=1, size=pilot)])
+        return load_task(session, name)
 
 
 def require_free_name(session: Session, name: str, own: str | None = None) -> None:

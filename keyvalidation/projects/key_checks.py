@@ -27,7 +27,7 @@ from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import ReadOptions
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
-from keyvalidation.labeling.tasks import create_task
+from keyvalidation.labeling.tasks import add_task
 from keyvalidation.projects.carried_decisions import carry_over
 from keyvalidation.questions import KINDS, find_kind
 from keyvalidation.questions.base import Kind
@@ -76,8 +76,14 @@ def prepare_check(
         require_models(project, vote)
     with project.write_task(name) as session:
         if is_new := name not in task_names(session):
-            create_task(
-                session, name, kind.name, request.labels, request.guideline, 0, request.markers
+            add_task(
+                project.within(session),
+                name,
+                kind.name,
+                request.labels,
+                request.guideline,
+                0,
+                request.markers,
             )
         task = load_task(session, name)
         importer = Importer(session, task, items)
@@ -102,7 +108,7 @@ def preview_check(project: Project, request: KeyCheckRequest, rows: int) -> Read
     """How the file's first rows would be read."""
     items = replace(request.items, format=PLAIN, numbered=True, skip_bad=True, limit=rows)
     with project.write_task(name := f"trial-{secrets.token_hex(4)}") as session:
-        task = create_task(session, name, _kind(request).name, request.labels, "", 0)
+        task = add_task(project.within(session), name, _kind(request).name, request.labels, "", 0)
         reading = (importer := Importer(session, task, items)).run(session).reading
         _require_readable(request, importer)
         session.rollback()

@@ -1,7 +1,7 @@
 """Doing an act and rolling it back, to say first what it would do to a task's rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from sqlmodel import Session, col, select
@@ -27,7 +27,7 @@ def preview(project: Project, task_name: str, act: Callable[[Project], _T]) -> A
     """Do an act and roll it back. It must change nothing but the task's records in the database."""
     with project.write_task(task_name) as session:
         before, keys = _state(session, task_name)
-        result = act(replace(project, rehearsal=session))
+        result = act(project.within(session))
         after, new_keys = _state(session, task_name)
         session.rollback()
     return ActPreview(

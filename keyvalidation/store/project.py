@@ -51,7 +51,7 @@ class Project:
     token: str | None = field(default=None, repr=False)
     origin: str | None = None  # the address at which the actor's browser reached the app
     handle: str | None = None  # of the person for whom the actor's page was opened
-    rehearsal: Session | None = None  # the transaction of a preview, which every use case joins
+    joined: Session | None = None
 
     @property
     def settings(self) -> Settings:
@@ -69,9 +69,13 @@ class Project:
     def signed_in(self, token: str) -> "Project":
         return replace(self, token=token)
 
+    def within(self, session: Session) -> "Project":
+        """Return a project whose use cases join this open transaction, and commit nothing."""
+        return replace(self, joined=session)
+
     @contextmanager
     def read(self, role: Role | None = Role.MAINTAINER) -> Iterator[Session]:
-        with nullcontext(self.rehearsal) if self.rehearsal else self.database.read() as session:
+        with nullcontext(self.joined) if self.joined else self.database.read() as session:
             self._admit(session, role)
             yield session
 
@@ -80,8 +84,7 @@ class Project:
         self, locks: Locks = WHOLE_PROJECT, role: Role = Role.MAINTAINER
     ) -> Iterator[Session]:
         """An annotator's transactions go one at a time, so that their tabs keep apart."""
-        joined = self.rehearsal
-        with nullcontext(joined) if joined else self.database.write(locks) as session:
+        with nullcontext(self.joined) if self.joined else self.database.write(locks) as session:
             self._admit(session, role, _LOCKING if role == Role.ANNOTATOR else _FINDING)
             yield session
 

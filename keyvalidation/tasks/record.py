@@ -175,8 +175,10 @@ def count_labels(session: Session, *conditions: Any) -> int:
     return session.exec(select(func.count()).select_from(turns.subquery())).one()
 
 
-def move_rows(session: Session, task: CurrentTask, item_ids: Collection[int], number: int) -> None:
-    """Put rows into a round, or with `NO_ROUND` into none."""
+def move_rows(
+    session: Session, task: CurrentTask, item_ids: Collection[int], number: int, since: int = 0
+) -> None:
+    """Put rows into a round, or none. Rows that return to one adopt only labels newer than `since`."""
     for batch in batches(sorted(item_ids)):
         session.connection().execute(
             update(Row).where(col(Row.item_id).in_(batch)).values(round=number)
@@ -184,7 +186,7 @@ def move_rows(session: Session, task: CurrentTask, item_ids: Collection[int], nu
         if number != NO_ROUND and task.record.annotators:
             batch = _beside_the_untouched(session, task, batch)
         if number != NO_ROUND:
-            _adopt_imported_labels(session, task, batch, number)
+            _adopt_imported_labels(session, task, batch, number, since)
         settle(session, task, batch)
 
 
@@ -199,10 +201,10 @@ def _beside_the_untouched(session: Session, task: CurrentTask, item_ids: list[in
 
 
 def _adopt_imported_labels(
-    session: Session, task: CurrentTask, item_ids: list[int], number: int
+    session: Session, task: CurrentTask, item_ids: list[int], number: int, since: int
 ) -> None:
     """A label that came in a file while its row was in no round joins the first that it enters."""
-    own = (col(Label.item_id).in_(item_ids), Label.round == NO_ROUND, STANDS)
+    own = (col(Label.item_id).in_(item_ids), Label.round == NO_ROUND, Label.id > since, STANDS)
     if not (labels := list(labels_where(session, task, *own))):
         return
     found = items_where(session, task, col(Item.id).in_({each.item_id for each in labels}))

@@ -14,7 +14,7 @@ from keyvalidation.intake.importing import Importer, ImportRequest
 from keyvalidation.intake.reading import MadeFile
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
-from keyvalidation.labeling.tasks import create_task
+from keyvalidation.labeling.tasks import add_task
 from keyvalidation.runs.stored import current_runs, no_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate, weighted_mean, wilson
@@ -67,7 +67,9 @@ def open_scorer_review(
         if not records:
             raise no_runs(DEV)
         labels, shown = (RIGHT, NOT_RIGHT), ("Question", "Expected")
-        task = create_task(session, task_name, "label", labels, _GUIDELINE, shown=shown)
+        task = add_task(
+            project.within(session), task_name, "label", labels, _GUIDELINE, shown=shown
+        )
         file = MadeFile.of(f"replies to {dataset.task} v{dataset.version}", records)
         Importer(session, task, ImportRequest(file)).run(session)
         plan = plan_sample(session, task, SampleRequest(size=None))

@@ -89,9 +89,7 @@ class FoundRows:
 @dataclass(frozen=True)
 class _Reviewed:
     sampled: RowWithLabels
-    values: Sequence[
-        str | None
-    ]  # None for someone who was not asked, or passed over an optional question
+    values: Sequence[str | None]  # None for someone who was not asked, or gave no answer
     is_open: bool
 
     def share(self, task: CurrentTask, answer: str) -> float:
@@ -102,12 +100,12 @@ class _Reviewed:
 
 
 def _questions(task: CurrentTask) -> dict[str, CurrentTask]:
-    """Those that have labels to count."""
+    """Return the questions that have labels to count."""
     return {name or SOLE_QUESTION: own for name, own in task.questions.items() if own.scheme.labels}
 
 
 def _reviewed(session: Session, task: CurrentTask) -> tuple[list[_Reviewed], int]:
-    """Also counts the rows that are left out because their annotators had other labels to choose from."""
+    """Return the reviewed rows, and count those whose annotators chose from other labels."""
     rounds = select(Round.number, Guideline).where(Round.task_id == task.id)
     rounds = rounds.join(
         Guideline, (col(Guideline.task_id) == task.id) & (col(Guideline.version) == Round.guideline)
@@ -251,7 +249,7 @@ class RowsWanted:
 def finding_rows(
     project: Project, task_name: str, wanted: RowsWanted, limit: int = 200
 ) -> FoundRows:
-    """The rows behind one rate."""
+    """List the rows behind one rate."""
     with read_task(project, task_name) as (session, task):
         questions = _questions(task)
         require_known("question", wanted.question, questions)
