@@ -12,6 +12,8 @@ from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
 from keyvalidation.decisions.undo import undo_action
 from keyvalidation.labeling.agreement.forms import task_form_agreement
+from keyvalidation.labeling.guidelines import revise_guideline
+from keyvalidation.labeling.rounds import open_round, start_round
 from keyvalidation.reports.labels.findings import answers_table
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import find_rows
@@ -258,3 +260,15 @@ def test_deleting_a_task_leaves_nothing_that_referred_to_it(ak):
         if key["options"].get("ondelete") != "CASCADE"
     }
     assert {each for each in lasting if each[1] != "people"} == {("scores", "replies")}
+
+
+def test_undoing_a_round_adopts_no_label_that_stayed_outside_the_round_before(ak):
+    ak.task(messages(0, 4), "--labels", "yes,no,maybe", "--pilot", 1, kind="label")
+    ak.labels(*[(f"m{n}", who, "maybe") for n in range(4) for who in "xy"])
+    revise_guideline(ak.project, "t", labels=["yes", "no"])
+    open_round(ak.project, "t")
+    ak("labels", "add", "t", "maybe")
+    assert ak("status", "t")["waiting"] == 4
+    start_round(ak.project, "t", "same")
+    ak("undo", "t", ak("undo", "t")[0]["number"])
+    assert ak("status", "t")["waiting"] == 4
