@@ -146,10 +146,12 @@ def round_start(
         RoundRows, Option("Rows that nobody has seen, the last round's, or all open ones.")
     ] = "fresh",
     size: Size = None,
+    dry_run: options.OnlySay = False,
 ) -> None:
     """End the current round and start the next."""
-    started = start_round(current_project(), task, rows, size)
-    terminal.show(started, reports.round_sentence(started))
+    starting = partial(start_round, task_name=task, rows=rows, size=size)
+    if started := do_or_preview(task, dry_run, starting, lambda _: None):
+        terminal.show(started, reports.round_sentence(started), undo_hint(task, started.act))
 
 
 @round_commands.command("open")

@@ -3,12 +3,13 @@
 from typing import Any
 
 from sqlalchemy import exists, func
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Act, Cause, Decision, Label, Row, RowFinding, State
 from keyvalidation.tasks.current import CurrentTask, read_task
-from keyvalidation.tasks.rows import rows_where
+from keyvalidation.tasks.rows import load_rows
 
 
 def disputed(task: CurrentTask) -> list[Any]:
@@ -47,16 +48,25 @@ def disputes_by_question(project: Project, task_name: str) -> dict[str, int]:
 
 
 def late_labels(session: Session, task: CurrentTask) -> list[str]:
-    """Name the decided rows that got a different label afterwards. The decision stands."""
-    is_later = exists().where(
-        col(Decision.id) == Row.decision_id,
-        col(Act.id) == Decision.act_id,
-        col(Label.item_id) == Row.item_id,
-        col(Label.id) > Act.last_label,
+    """Name the decided rows that got a new, different label afterwards. The decision stands."""
+    earlier: Any = aliased(Label)
+    same = (
+        getattr(earlier, name) == getattr(Label, name)
+        for name in ("item_id", "person_id", "round", "value")
+    )
+    was_said = exists().where(*same, earlier.id <= Act.last_label)
+    query = select(Label.id, Label.item_id).join(Row, col(Row.item_id) == Label.item_id)
+    query = query.join(Decision, col(Decision.id) == Row.decision_id).join(
+        Act, col(Act.id) == Decision.act_id
+    )
+    late = dict(
+        session.exec(
+            query.where(Row.task_id == task.id, Label.id > Act.last_label, ~was_said)
+        ).all()
     )
     return [
         sampled.item.name
-        for sampled in rows_where(session, task, col(Row.decision_id).is_not(None), is_later)
+        for sampled in load_rows(session, task, sorted(set(late.values())))
         if (made := sampled.resolution)
-        and any(each.id > made.last_label and each.value != made.key for each in sampled.labels)
+        and any(each.id in late and each.value != made.key for each in sampled.labels)
     ]

@@ -40,6 +40,7 @@ class RoundStart:
     rows: int
     returned: int  # rows whose earlier labels no longer settle them
     previous_passed: bool | None
+    act: int  # by which it is undone
 
 
 @dataclass(frozen=True)
@@ -134,7 +135,7 @@ def begin_round(
     revise_task(task)
     said = f"the round: {number} starts, on {counted(len(chosen), 'row')}"
     add_history(session, task.name, "revised", said)
-    return RoundStart(number, len(chosen), len(returned), passed)
+    return RoundStart(number, len(chosen), len(returned), passed, act.id)
 
 
 def note_departures(session: Session, act: Act, item_ids: Iterable[int]) -> None:

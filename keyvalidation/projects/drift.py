@@ -45,7 +45,7 @@ def measure_drift(session: Session, task: CurrentTask) -> Drift | None:
     total_then = sum(then.values())
     total_now = sum(census.traffic.values())
     total_rows = sum(rows.values())
-    if total_now == total_then:
+    if total_now <= total_then:
         return None
     strata = []
     for name, traffic in census.traffic.items():

@@ -67,7 +67,10 @@ FIXES = {
         "",
     ),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
-    "labels_needed": ("Give them as --labels first,second.", "Write one on each line."),
+    "labels_needed": (
+        "For a new task, give them as --labels first,second.",
+        "Write one on each line.",
+    ),
     "labels_unwanted": ("Leave out --labels.", "Leave the labels empty."),
     "long_columns": (
         "Name its columns with --item, --annotator and --label, or the annotators with --annotator-columns.",

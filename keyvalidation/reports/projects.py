@@ -197,8 +197,8 @@ def forgotten_lines(result: "Forgotten", done: bool) -> Iterator[str]:
         yield f"The same text is also in {listed(result.other_tasks)}. Forget it there too."
     if result.versions:
         yield (
-            f"These frozen versions still hold them: {listed(result.versions, 100)}. The database "
-            "keeps no copy of those any more. Freeze again, then delete those folders and any copies."
+            f"These frozen versions still hold them: {listed(result.versions, 100)}. Erasing "
+            "takes the database's copy of those. Freeze again, then delete those folders and any copies."
         )
     if count:
         yield "No later import can bring this text back. For a mistaken import, undo that instead."

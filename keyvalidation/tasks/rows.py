@@ -34,6 +34,7 @@ from keyvalidation.store.tables import (
 from keyvalidation.tasks.access import UNSHOWN, Access
 from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.held_out import repeating_held_out, visible
+from keyvalidation.tasks.independent import independent
 from keyvalidation.wording import quoted
 
 STANDS = col(Label.voided_by).is_(None)
@@ -95,13 +96,12 @@ class RowWithLabels:
     @property
     def labels(self) -> list[StoredLabel]:
         """Each person's latest label."""
-        return _latest(self.revisions)
+        return list({label.person_id: label for label in self.revisions}.values())
 
     @property
     def independent_labels(self) -> list[StoredLabel]:
-        """The labels as they stood before adjudication, which is what agreement is measured on."""
-        cut = self.row.adjudicated_after
-        return _latest(label for label in self.revisions if cut is None or label.id <= cut)
+        """The labels that agreement is measured on."""
+        return independent(self.revisions, self.row.adjudicated_after, self.row.extra_labels)
 
     @property
     def resolution(self) -> StoredDecision | None:
@@ -131,10 +131,6 @@ class RowWithLabels:
             for each in self.history
             if each.question == question and kind in (None, each.kind) and not each.voided_by
         ]
-
-
-def _latest(revisions: Iterable[StoredLabel]) -> list[StoredLabel]:
-    return list({label.person_id: label for label in revisions}.values())
 
 
 def changed_copy(copy: _T, **changes: Any) -> _T:

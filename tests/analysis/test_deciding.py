@@ -2,8 +2,10 @@
 
 import csv
 import json
+import shutil
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -404,14 +406,26 @@ def test_a_pasted_context_is_not_credited(ak):
 
 
 @pytest.mark.slow
-def test_a_decision_on_code_that_release_0_2_0_stored_still_stands(ak):
+def test_a_decision_on_code_that_release_0_2_0_stored_still_stands(ak, tmp_path):
+    """After the upgrade it is stored as one that is made today, which holds for one case only."""
     query = "SELECT name FROM parcels WHERE town = 'Skell'"
     ak.frozen([{"id": "q0", "input": "Which?", "key": f"{query} LIMIT 9"}], "--heldout", 0)
     recorded(ak, bot=query, shouting=query.replace("Skell", "SKELL"))
     accept(ak, "bot")
-    with closing(sqlite3.connect(ak.root / "answerkey.db")) as database, database:
-        database.execute("UPDATE reply_decisions SET form = ?", [digest([fold(query), False])[:24]])
-        database.execute("UPDATE runs SET scorer = 2")
-        database.execute("UPDATE alembic_version SET version_num = '0011'")
-    board = entries(in_own_process("-C", ak.root, "board", "t", "--json").json)
+    board = entries(ak("board", "t"))
     assert (board["bot"]["by_people"], board["shouting"]["undecided"]) == (1, 1)
+    old = tmp_path / "old"
+    shutil.unpack_archive(Path(__file__).parents[1] / "released/0.2.0/project.zip", old)
+    with closing(sqlite3.connect(old / "answerkey.db")) as database, database:
+        database.execute(
+            "INSERT INTO reply_decisions (task, row, basis, form, answer, subject, correct, method, "
+            "created_at) VALUES ('t', 'q0', '', ?, ?, '', 1, 'simulated', 0)",
+            [digest([fold(query), False])[:24], query],
+        )
+    assert in_own_process("-C", old, "status").code == 0
+
+    def stored(root):
+        with closing(sqlite3.connect(root / "answerkey.db")) as database:
+            return database.execute("SELECT answer, answer_hash FROM reply_decisions").fetchall()
+
+    assert stored(old) == stored(ak.root) != []

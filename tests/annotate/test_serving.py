@@ -112,6 +112,8 @@ def test_behind_a_tls_proxy_under_a_sub_path(ak, browser):
         page.locator("input[type=file]").last.set_input_files(
             ak.file("d.csv", [("item", "label"), ("m1", "no")])
         )
+        page.get_by_role("button", name="Import these decisions").click()
+        page.get_by_role("button", name="Yes, go ahead").click()
         expect(page.get_by_text("Resolved 1 row")).to_be_visible()
         assert app.script_errors == [] and len(ak.exported()) == 1
 

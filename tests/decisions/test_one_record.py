@@ -12,6 +12,7 @@ from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
 from keyvalidation.decisions.undo import undo_action
 from keyvalidation.labeling.agreement.forms import task_form_agreement
+from keyvalidation.labeling.agreement.rounds import task_agreement
 from keyvalidation.labeling.guidelines import revise_guideline
 from keyvalidation.labeling.rounds import open_round, start_round
 from keyvalidation.reports.labels.findings import answers_table
@@ -272,3 +273,55 @@ def test_undoing_a_round_adopts_no_label_that_stayed_outside_the_round_before(ak
     start_round(ak.project, "t", "same")
     ak("undo", "t", ak("undo", "t")[0]["number"])
     assert ak("status", "t")["waiting"] == 4
+
+
+def test_a_file_that_is_undone_and_imported_again_leaves_agreement_as_it_was(ak):
+    ak.task(messages(0, 10), "--labels", "yes,no", kind="label")
+    ak.labels(*[(f"m{n}", "x", "yes") for n in range(10)])
+    second = [(f"m{n}", "y", "no" if n < 4 else "yes") for n in range(10)]
+    act = ak.labels(*second)["act"]
+    decided = [("item", "label"), *((f"m{n}", "yes") for n in range(4))]
+    ak("resolve", "t", "--from", ak.file("decided.csv", decided))
+    ak("undo", "t", act)
+    ak.labels(*second)
+    assert ak("status", "t")["late_labels"] == []
+    for _ in ("the same labels", "labels that follow the decisions"):
+        figures = task_agreement(ak.project, "t").figures
+        assert (figures.items, figures.percent.value) == (10, pytest.approx(0.6))
+        ak.labels(*[(f"m{n}", "y", "yes") for n in range(4)])
+
+
+def test_a_later_file_for_another_question_is_measured_on_decided_rows_too(ak):
+    form = "".join(
+        f'[[questions]]\nname = "{name}"\nkind = "label"\nlabels = ["yes", "no"]\nkey = {is_key}\n'
+        for name, is_key in (("right", "true"), ("polite", "false"))
+    )
+    forms.form_task(ak, form, forms.replies(4), "--annotators", 3)
+    for question in ("right", "polite"):
+        said = {"x": "yes", "y": "yes", "z": "no"}
+        forms.give(ak, *[(f"r{n}", who, {question: said[who]}) for n in range(4) for who in said])
+        ak("resolve", "t", "--majority")
+    assert [each.report.figures.items for each in task_form_agreement(ak.project, "t")] == [4, 4]
+    assert ak("status", "t")["late_labels"] == []
+
+
+def test_a_label_cannot_take_the_word_for_no_label(ak):
+    ak.task(messages(0, 2), "--labels", "red,green", kind="multilabel")
+    assert "no label applies" in ak.refuses("labels", "rename", "t", "red", "None")
+    assert "no label applies" in ak.refuses("labels", "add", "t", "NONE")
+
+
+def test_starting_a_round_is_previewed_and_names_its_undo(ak):
+    labelled(ak, 6)
+    starting = ("round", "start", "t", "--rows", "same")
+    assert ak(*starting, "--dry-run")["after"]["waiting"] == 6
+    assert ak("status", "t")["waiting"] == 0
+    ak("undo", "t", ak(*starting)["act"])
+    assert ak("status", "t")["waiting"] == 0
+
+
+def test_erasing_rows_after_a_freeze_is_no_drift(ak):
+    labelled(ak, 6)
+    frozen_rows(ak)
+    ak("forget", "t", "m0")
+    assert ak("status", "t")["drift"] is None

@@ -10,6 +10,8 @@ from keyvalidation.analysis.reviews.findings import task_findings
 from keyvalidation.datasets.counts import count_rows
 from keyvalidation.labeling.agreement.detail import task_detail
 from keyvalidation.labeling.agreement.insights import annotator_reports
+from keyvalidation.labeling.agreement.rounds import round_table
+from keyvalidation.people.directory import display_names
 from keyvalidation.projects.imports import list_imports
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import Link, TextTable
@@ -169,6 +171,16 @@ class Rules:
                 }
                 for each in rows_where(session, task, access=UNSHOWN)
             }
+            table, people = round_table(session, task), display_names(session)
+            measured = rows_where(session, task, Row.round == task.round.number, access=UNSHOWN)
+            assert task.form or sorted(
+                zip(table.item.tolist(), table.annotator.tolist(), strict=True)
+            ) == sorted(
+                (table.items.index(each.item.id), table.annotators.index(people[label.person_id]))
+                for each in measured
+                for label in each.independent_labels
+                if label.value is not None
+            )
             asked = task.guideline.model_dump(include={"text", "labels", "form"})
             return {"rows": rows, "asked": asked, "round": (task.round.number, task.round.size)}
 

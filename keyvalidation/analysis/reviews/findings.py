@@ -252,8 +252,8 @@ def finding_rows(
     """List the rows behind one rate."""
     with read_task(project, task_name) as (session, task):
         questions = _questions(task)
-        require_known("question", wanted.question, questions)
-        require_known("answer", wanted.answer, (own := questions[wanted.question]).scheme.labels)
+        require_known(None, wanted.question, questions)
+        require_known(None, wanted.answer, (own := questions[wanted.question]).scheme.labels)
         reviewed, hidden = _reviewed(session, own)[0], held_out_items(session, task.id)
         everything = (each for one in questions.values() for each in _reviewed(session, one)[0])
         metas = (

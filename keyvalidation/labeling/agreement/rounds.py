@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
-from operator import itemgetter
-from typing import TYPE_CHECKING
+from operator import attrgetter, itemgetter
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import func, or_
+from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import Content
@@ -27,6 +27,7 @@ from keyvalidation.store.tables import (
     Row,
 )
 from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.independent import independent
 from keyvalidation.tasks.rows import STANDS, counted_rows, excluded_people
 from keyvalidation.wording import quoted
 
@@ -154,7 +155,7 @@ def labels_on_offer(task: CurrentTask) -> int:
 
 
 def round_table(session: Session, task: CurrentTask, as_typed: bool = False) -> "LabelTable":
-    """The round's labels as they stood before adjudication. An item is its id in the database."""
+    """Return the round's independent labels. An item is its id in the database."""
     from keyvalidation.stats.table import LabelTable
 
     same = set() if as_typed or task.scheme.labels else matched_as_same(session, task)
@@ -182,12 +183,16 @@ def _independent_labels(session: Session, task: CurrentTask) -> "Iterator[LabelT
         return
     query = (
         select(Label.item_id, Label.person_id, Label.value, Label.answers)
+        .add_columns(col(Label.id), col(Label.passed))
         .join(Row, (col(Row.item_id) == Label.item_id) & (col(Row.round) == Label.round))
-        .where(Row.task_id == task.id, Row.round == task.round.number)
+        .where(col(Row.task_id) == task.id, col(Row.round) == task.round.number)
         .where(STANDS, col(Label.person_id).not_in(excluded_people(session, task)))
-        .where(or_(col(Row.adjudicated_after).is_(None), col(Label.id) <= Row.adjudicated_after))
         .order_by(col(Label.item_id), col(Label.person_id), col(Label.id))
     )
+    stepped_in = select(Row.item_id, Row.adjudicated_after, Row.extra_labels).where(
+        Row.task_id == task.id, col(Row.adjudicated_after).is_not(None)
+    )
+    cuts = {item: (cut, further) for item, cut, further in session.exec(stepped_in)}
     wordings: dict[str, str] = {}
 
     @cache
@@ -197,12 +202,15 @@ def _independent_labels(session: Session, task: CurrentTask) -> "Iterator[LabelT
         return wordings.setdefault(task.kind.values.normal(value, Content("")), value)
 
     found = session.connection().execute(query.execution_options(yield_per=10_000))
-    for _, revisions in groupby(found, itemgetter(0, 1)):
-        *_, (item, person, value, answers) = revisions
-        if asked and (answers is not None or not asked.key):
-            value = (answers or {}).get(asked.name)
-        if value is not None:
-            yield item, names[person], value if item in lettered() else normal(value)
+    for item, revisions in groupby(found, itemgetter(0)):
+        labels: Iterable[Any] = revisions
+        if item in cuts:
+            labels = sorted(independent(sorted(labels, key=attrgetter("id")), *cuts[item]))
+        for _, person, value, answers, *_ in {each[1]: each for each in labels}.values():
+            if asked and (answers is not None or not asked.key):
+                value = (answers or {}).get(asked.name)
+            if value is not None:
+                yield item, names[person], value if item in lettered() else normal(value)
 
 
 def rows_with_choices(session: Session, task: CurrentTask) -> set[int]:
