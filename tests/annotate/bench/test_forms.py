@@ -224,7 +224,7 @@ def test_known_answers_are_uploaded_and_notes_named_on_their_pages(studio):
     page.get_by_label("Name for group 1").press_sequentially("rude")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Start a round with these labels").click()
-    expect(page.get_by_role("alert")).to_contain_text("earlier rows must be labelled again")
+    expect(page.get_by_text("earlier rows must be labelled again")).to_be_visible()
     page.get_by_role("button", name="Yes, go ahead").click()
     expect(page.get_by_text("Round 2 has 3 rows.")).to_be_visible()
     assert ak("task", "form", task)["questions"][-1]["labels"] == ["rude", "something else"]
