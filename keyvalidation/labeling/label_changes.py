@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from keyvalidation.checks.types.label import NO_LABELS, label_form, labels_by_form
+from keyvalidation.checks.types.label import label_form, labels_by_form
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.guidelines import add_guideline
 from keyvalidation.labeling.tasks import checked_guideline
@@ -61,7 +61,7 @@ def rename_label(
         if new == old:
             raise AnswerkeyError(f"The label is already called {quoted(new)}.", code="bad_labels")
         if not (target := labels_by_form(tuple(others)).get(label_form(new))):
-            _require_no_other_meaning(task, new)
+            task.kind.values.require_free_word(new)
             labels = [new if each == old else each for each in task.scheme.labels]
             change = LabelChange("renamed", old, new, labels, task.guideline.version + 1)
             choices = task.choices.renamed(old, new)
@@ -84,20 +84,12 @@ def add_label(
         task, name = _with_own_labels(session, task_name, question), name.strip()
         if known := labels_by_form(task.scheme.labels).get(label_form(name)):
             raise AnswerkeyError(f"{quoted(known)} is a label already.", code="bad_labels")
-        _require_no_other_meaning(task, name)
+        task.kind.values.require_free_word(name)
         text, version = task.guideline.text, task.guideline.version + 1
         if definition.strip():
             text = checked_guideline(f"{text}\n\n## {name}\n{definition}")
         change = LabelChange("added", None, name, [*task.scheme.labels, name], version)
         return _store(session, task, change, text, task.choices.offering([name], version))
-
-
-def _require_no_other_meaning(task: CurrentTask, name: str) -> None:
-    if task.kind.name == "multilabel" and label_form(name) == label_form(NO_LABELS):
-        raise AnswerkeyError(
-            f"Files and replies write {NO_LABELS} where no label applies. Choose another name.",
-            code="bad_labels",
-        )
 
 
 def remove_label(

@@ -68,6 +68,10 @@ class Values(ABC):
             seen[label_form(label)] = label
         return labels
 
+    def require_free_word(self, name: str) -> None:
+        """Refuse a name for a later label if earlier files could mean something else by it."""
+        return
+
     @abstractmethod
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
         """The stored form of a value as a person or a file wrote it."""

@@ -43,6 +43,13 @@ class MultilabelValues(Values):
                 )
         return super().label_set(given)
 
+    def require_free_word(self, name: str) -> None:
+        if label_form(name) == label_form(NO_LABELS):
+            raise AnswerkeyError(
+                f"Files and replies write {NO_LABELS} where no label applies. Choose another name.",
+                code="bad_labels",
+            )
+
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
         return canonical(sorted({parse_label(name, scheme) for name in self._names(text, scheme)}))
 
