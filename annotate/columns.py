@@ -13,6 +13,7 @@ from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.preview import Preview
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading.records import ReadOptions, find_column
+from keyvalidation.intake.redaction.policy import NONE, PERSONAL
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
@@ -92,6 +93,18 @@ def _option_columns(columns: list[str], default: str | None) -> str:
     return column_list(chosen) if chosen[1:] else "".join(chosen)
 
 
+def with_redaction(request: ImportRequest, label: str) -> ImportRequest:
+    kinds, pattern = st.columns(2)
+    is_off = st.checkbox(
+        "Redact nothing in this file", help="Credentials and card numbers are otherwise redacted."
+    )
+    more = kinds.multiselect(label, [each.kind for each in PERSONAL], disabled=is_off)
+    own = pattern.text_input("Also redact this regular expression", disabled=is_off)
+    if is_off:
+        return replace(request, redact=[NONE])
+    return replace(request, redact=more, redact_patterns=[own] if own else [])
+
+
 def show_reading(read: Callable[[], Reading]) -> None:
     try:
         reading = read()
@@ -100,4 +113,4 @@ def show_reading(read: Callable[[], Reading]) -> None:
         return
     for warning in reading_warnings(reading, Surface.PAGE):
         widgets.notice(warning, "warning")
-    widgets.report(*reading_blocks(reading))
+    widgets.report(*reading_blocks(reading, Surface.PAGE))

@@ -95,6 +95,7 @@ def _new_check(view: View, items: ImportRequest) -> None:
     items = columns.with_columns(
         items, offered_fields(kind), ["input", *kind.fields], start.columns
     )
+    items = columns.with_redaction(items, "Redact")
     items = replace(items, skip_bad=st.checkbox("Leave out bad rows, however many"))
     request = KeyCheckRequest(
         items, kind.name, [each for each in labels.splitlines() if each.strip()]

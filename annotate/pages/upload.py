@@ -8,7 +8,6 @@ import streamlit as st
 from annotate import asking, columns, widgets
 from annotate.view import View
 from keyvalidation.grounding.rows import LANGUAGES, Recipe, generate
-from keyvalidation.intake import redaction
 from keyvalidation.intake.formats import FORMATS
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.items import offered_fields
@@ -93,15 +92,11 @@ def _import(view: View, request: ImportRequest, start: Preview, kind: Kind, has_
     request = columns.with_columns(
         request, fields, needed, start.columns, () if has_form or kind.fields else ["response"]
     )
-    kinds, pattern = st.columns(2)
-    redact = kinds.multiselect("Redact, in this and every later import", redaction.KINDS)
-    own = pattern.text_input("Also redact this regular expression")
+    request = columns.with_redaction(request, "Redact, in this and every later import")
     request = replace(
         request,
         format=start.format if start.format in FORMATS else None,  # the columns chosen are its own
         skip_bad=st.checkbox("Leave out bad rows, and write them to a file"),
-        redact=redact,
-        redact_patterns=[own] if own else [],
         pairs=budget,
     )
     reading = st.container()

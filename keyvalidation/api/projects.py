@@ -112,10 +112,14 @@ class EvalTask:
         several: bool = False,
         unmap: Names = (),
         skip_bad: bool = False,
+        redact: Names = (),
+        redact_pattern: Names = (),
         **columns: Names,
     ) -> results.Imported:
         """`columns` name the fields, as in input="question" or options=["A", "B"]."""
-        request = import_request(frame, columns, key_index, several, unmap, skip_bad)
+        request = import_request(
+            frame, columns, key_index, several, unmap, skip_bad, redact, redact_pattern
+        )
         found = import_items(self._project, self.name, request)
         printed = intake.import_json(found, reading_warnings(found.reading, Surface.TERMINAL))
         return results.Imported.of(printed)._shown_as(

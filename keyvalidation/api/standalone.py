@@ -45,6 +45,8 @@ def import_request(
     several: bool,
     unmap: Names,
     skip_bad: bool,
+    redact: Names,
+    redact_pattern: Names,
 ) -> ImportRequest:
     require_known("key-index", None if key_index is None else str(key_index), ("0", "1"))
     mapping = {
@@ -53,7 +55,13 @@ def import_request(
     }
     habits = Habits(key_index, several)
     return ImportRequest(
-        as_file(table), mapping, skip_bad=skip_bad, unmapped=as_list(unmap), habits=habits
+        as_file(table),
+        mapping,
+        skip_bad=skip_bad,
+        unmapped=as_list(unmap),
+        habits=habits,
+        redact=[kind.strip() for each in as_list(redact) for kind in each.split(",")],
+        redact_patterns=as_list(redact_pattern),
     )
 
 
@@ -113,10 +121,14 @@ def check_keys(
     several: bool = False,
     unmap: Names = (),
     skip_bad: bool = False,
+    redact: Names = (),
+    redact_pattern: Names = (),
     **columns: Names,
 ) -> CheckedKeys:
     """Have three models test the keys of a table. `columns` name its fields, as in input="question"."""
-    items = import_request(frame, columns, key_index, several, unmap, skip_bad)
+    items = import_request(
+        frame, columns, key_index, several, unmap, skip_bad, redact, redact_pattern
+    )
     recorded = None if replies is None else as_file(replies)
     vote = VoteRequest(
         as_list(models), recorded, api_base, judges=as_list(judge), second_look=second_look

@@ -8,7 +8,7 @@ from keyvalidation.cli.base import Option
 from keyvalidation.cli.options import AllReadFlags, column, comma_lists
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
-from keyvalidation.intake.redaction import KINDS
+from keyvalidation.intake.redaction.policy import KINDS
 from keyvalidation.wording import listed
 
 
@@ -47,7 +47,11 @@ class ItemFlags:
     ] = None
     redact: Annotated[
         list[str] | None,
-        Option(f"Any of {listed(KINDS)}, or all. Later imports do the same.", "KINDS"),
+        Option(
+            f"Any of {listed(KINDS)}, or all, in this and later imports. Credentials (key) and "
+            "card numbers are redacted unless you give none.",
+            "KINDS",
+        ),
     ] = None
     redact_pattern: Annotated[
         list[str] | None, Option("More to redact. Repeats.", "NAME=REGEX")

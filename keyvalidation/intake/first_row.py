@@ -11,6 +11,7 @@ from keyvalidation.content.types import ACCEPT
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.items import NewItem
 from keyvalidation.intake.published.keys import Notation
+from keyvalidation.intake.redaction.arriving import Redactions
 from keyvalidation.store.tables import Item
 from keyvalidation.tasks.current import CurrentTask
 
@@ -45,3 +46,4 @@ class Reading:
     option_columns: Sequence[str] = ()
     several: bool = False
     doubts: list[Doubt] = field(default_factory=list)
+    redactions: Redactions = field(default_factory=Redactions)

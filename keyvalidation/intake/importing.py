@@ -11,21 +11,22 @@ from typing import Any
 from sqlalchemy import bindparam, func, update
 from sqlmodel import Session, col, select
 
-from keyvalidation.content.types import subject_of
+from keyvalidation.content.types import Content, subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import write_whole
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.doubts import Doubt, telling_differences
 from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.formats import LogReader
-from keyvalidation.intake.formats.base import without
+from keyvalidation.intake.formats.base import as_objects, without
 from keyvalidation.intake.items import ItemMaker, NewItem
 from keyvalidation.intake.pairs import SOURCE_FIELDS, build_pairs, can_build
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.grid import no_such_columns
 from keyvalidation.intake.reading.records import Record, as_structure, as_text, find_column
-from keyvalidation.intake.redaction import Redactor, merged_rules
+from keyvalidation.intake.redaction.arriving import ImportRedaction
+from keyvalidation.intake.redaction.highlights import moved_marks
 from keyvalidation.intake.strata import Census, refresh_census
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.database import batches, expect_bulk, insert_many
@@ -102,14 +103,17 @@ class Importer:
 
     def __init__(self, session: Session, task: CurrentTask, request: ImportRequest) -> None:
         self.task, self.request = task, request
-        self.rules = merged_rules(task.record.redaction, request.redact, request.redact_patterns)
-        self.redactor = Redactor(self.rules) if self.rules else None
+        self.redaction = ImportRedaction(
+            session, task, request.redact, request.redact_patterns, request.mapping
+        )
         mapped = bool(request.mapping.keys() & {"input", "response"})
         form = list(task.form.kinds) if task.form else []
         self.reader = LogReader(request.file, request.format, request.question, mapped, form)
         self.records = self.imported = self.forgotten = 0
         self.erased = set(session.exec(select(Erasure.subject)))
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
+        self.other_fingerprints = Counter[int]()  # how far it is off for each of `other_forms`
+        self.may_know = bool(self.erased or task.record.items)  # a record, in one of those forms
         self.bad: list[Record] = []
         self.newest = _newest_item(session)  # of those that were there before
         self.repeats = Counter[int]()  # the traffic that each of those gains
@@ -156,7 +160,8 @@ class Importer:
             first_item=self.newest + 1,
             last_item=_newest_item(session),
         )
-        same = (Source.task_id == source.task_id, Source.fingerprint == source.fingerprint)
+        prints = [f"{self.fingerprint + off:x}" for off in (0, *self.other_fingerprints.values())]
+        same = (Source.task_id == source.task_id, col(Source.fingerprint).in_(prints))
         if session.exec(select(Source).where(*same)).first():
             session.rollback()  # the same records again are no new traffic
         else:
@@ -167,7 +172,7 @@ class Importer:
             insert_many(connection, Repeat.__tablename__, columns, repeats)
             _add_traffic(session, self.repeats, Item.id == bindparam("item"))
             revise_task(task)
-            task.record.redaction = self.rules
+            task.record.redaction = self.redaction.rules_to_store()
             task.record.items += self.imported
             task.record.arriving_after = task.record.arriving_by = None
             add_history(session, self.task.name, "imported", counted(self.imported, "item"))
@@ -181,7 +186,7 @@ class Importer:
             forgotten=self.forgotten,
             losses=dict(+self.reader.losses),
             reading=self._reading(),
-            redacted=dict(self.redactor.counts) if self.redactor else {},
+            redacted=self.redaction.result().replaced,
         )
 
     def _reading(self) -> Reading:
@@ -194,18 +199,29 @@ class Importer:
             Doubt("joined_lines", len(self.joined), self.joined[:3]),
         ]
         found = [each for each in doubts if each.rows]
+        several, redactions = maker.habits.several, self.redaction.result()
         return Reading(
-            self.first, maker.notations, maker.option_columns, maker.habits.several, found
+            self.first, maker.notations, maker.option_columns, several, found, redactions
         )
 
-    def labels(self) -> Iterator[Record]:
+    def labels(self, session: Session) -> Iterator[Record]:
         """The labels that the file brought, as rows of item, annotator, label and question."""
         form = self.task.form
         marking = [each.name for each in form.questions if each.marks] if form else []
         for record, given in self.reader.chosen_labels(marking):
             if not record.problem and id(record) in self.names:
-                label = as_text(self.redactor.value(given.value) if self.redactor else given.value)
-                row = {"item": self.names[id(record)], "annotator": given.annotator, "label": label}
+                name, value = self.names[id(record)], given.value
+                if form and (marks := as_objects(value)) and "start" in marks[0]:
+                    parts = form.question(given.question).marks
+                    stored = select(Item.content).where(Item.task_id == self.task.id)
+                    after = session.exec(stored.where(Item.name == name)).one()
+                    before = (
+                        json.loads(raw.content) if (raw := self.maker.remake(record)) else after
+                    )
+                    value = moved_marks(marks, parts, Content(**before), Content(**after))
+                else:
+                    value = self.redaction.beside(record, value)
+                row = {"item": name, "annotator": given.annotator, "label": as_text(value)}
                 yield Record(record.origin, record.number, {**row, "question": given.question})
 
     def write_rejected(self, root: Path) -> str | None:
@@ -213,7 +229,8 @@ class Importer:
             return None
         path = root / "rejected" / self.task.name / f"{self.request.file.name}.jsonl"
         lines = (
-            {"where": each.where, "problem": each.problem, "record": each.fields}
+            {"where": each.where}
+            | self.redaction.beside(each, {"problem": each.problem, "record": each.fields})
             for each in self.bad
         )
         text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
@@ -240,10 +257,12 @@ class Importer:
             records = build_pairs(self._read(needs), request.mapping, request.pairs, request.seed)
         for place, record in enumerate(maker.surveyed(iter(records)), 1):
             self.joined += [record.where] if record.may_be_several else []
+            redacted = self.redaction.redacted(record)
             try:
                 if record.problem is None:
-                    item = maker.make(record, str(place) if request.numbered else "")
-                    if self.erased and subject_of(json.loads(item.content)) in self.erased:
+                    item = self._item(record, redacted, str(place) if request.numbered else "")
+                    forms = (item, *item.other_forms) if self.erased else ()
+                    if any(subject_of(json.loads(each.content)) in self.erased for each in forms):
                         self.forgotten += 1
                         yield record, None
                     else:
@@ -256,13 +275,18 @@ class Importer:
             self.bad.append(record)
             yield record, None
 
+    def _item(self, record: Record, redacted: Record, otherwise: str) -> NewItem:
+        item = self.maker.make(redacted, otherwise)
+        forms = self.redaction.other_forms(record) if self.may_know else ()
+        if all(each.fields == redacted.fields for each in forms):
+            return item
+        others = [self.maker.remake(each, otherwise) or item for each in forms]
+        return item._replace(other_forms=others)
+
     def _read(self, needs: list[str]) -> Iterator[Record]:
         unseen = list(self.request.mapping.values())
         columns: list[str] = []
         for record in islice(self.reader.records(needs), self.request.limit):
-            if self.redactor:
-                redacted = self.redactor.value
-                record.fields = {name: redacted(value) for name, value in record.fields.items()}
             if unseen and not record.problem:
                 unseen = [each for name in unseen for each in self._lacking(record, name)]
                 columns = columns or list(record.fields)
@@ -280,13 +304,14 @@ class Importer:
     def sort(self, session: Session, batch: list[tuple[Record, NewItem]]) -> SortedBatch:
         """Tell new items from repeats and clashes. It only reads."""
         task_id = self.task.id
-        names = [item.name for _, item in batch]
+        names = [each.name for _, item in batch for each in (item, *item.other_forms)]
         stored = session.connection().execute(_NAMED, {"task": task_id, "names": names}).all()
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}
         older = {name: item_id for name, _, _, item_id in stored if item_id <= self.newest}
         fresh, repeats = [], Counter[str]()
-        for record, item in batch:
+        for record, made in batch:
+            item = made.as_stored(known) if made.other_forms else made
             if item.name not in known:
                 known[item.name], metadata[item.name] = item.digest, item.meta
                 fresh.append((*item[:6], task_id, 1))
@@ -305,9 +330,13 @@ class Importer:
             if item.name in older:
                 self.repeats[older[item.name]] += not item.named
             self.records += 1
-            self.fingerprint += item.fingerprint
+            self.fingerprint += made.fingerprint
+            for at, other in enumerate(made.other_forms):
+                self.other_fingerprints[at] += other.fingerprint - made.fingerprint
+            if made.other_forms and item.name in older:
+                self.redaction.note_stored(session, older[item.name])
         if self.reader.labels:
-            self.names |= {id(record): item.name for record, item in batch}
+            self.names |= {id(record): item.as_stored(known).name for record, item in batch}
         self.imported += len(fresh)
         return SortedBatch(fresh, +repeats)
 
@@ -326,7 +355,8 @@ class Importer:
 
     def refusal(self, may_skip: bool) -> AnswerkeyError:
         self.bad.sort(key=lambda record: (record.origin.name, record.number))
-        lines = [f"{record.where}: {record.problem}" for record in self.bad[:_PROBLEMS_SHOWN]]
+        shown = self.bad[:_PROBLEMS_SHOWN]
+        lines = [f"{each.where}: {self.redaction.beside(each, each.problem)}" for each in shown]
         lines.append(f"Nothing was imported, because of {counted(len(self.bad), 'bad row')}.")
         return AnswerkeyError(
             "\n".join(lines),

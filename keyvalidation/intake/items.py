@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from hashlib import sha256
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -68,6 +69,13 @@ class NewItem(NamedTuple):
     digest: str
     named: bool  # by the file; otherwise the name is made from the digest
     fingerprint: int  # of the whole record
+    # What its record makes under each other choice of what to redact, if any of them differs.
+    other_forms: Sequence["NewItem"] = ()
+
+    def as_stored(self, digests: Mapping[str, str]) -> "NewItem":
+        """Return the form of this item that is among these, by name, or else this one."""
+        forms = (self, *self.other_forms)
+        return next((each for each in forms if digests.get(each.name) == each.digest), self)
 
 
 class ItemMaker:
@@ -237,6 +245,14 @@ class ItemMaker:
         return NewItem(
             stored_name, body.decode(), key, check, stored_meta.decode(), digest, bool(name), whole
         )
+
+    def remake(self, record: Record, otherwise: str = "") -> NewItem | None:
+        """Make another form of a record that has been counted already, if it can be read."""
+        quiet = copy(self)
+        quiet._losses, quiet.notations, quiet.shapes = Losses(), Counter(), KeyShapes()
+        with suppress(AnswerkeyError):
+            return quiet.make(record, otherwise)
+        return None
 
     def _layout(self, record: Record) -> Columns:
         if not (layout := self._layouts.get(names := tuple(record.fields))):

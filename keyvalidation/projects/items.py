@@ -42,7 +42,7 @@ def import_items(
             task, result = staged.finish(session)
             result.returned = bring_back_work(session, task, importer.newest)
             result.labels = store_labels(
-                session, task, request.file.name, importer.labels(), source
+                session, task, request.file.name, importer.labels(session), source
             ).imported
             if dry_run:
                 session.rollback()

@@ -4,6 +4,7 @@ The task is named after the file's content. So the same file resumes, and an edi
 task of its own, which pays for no reply again and takes over the latest decisions on unchanged rows.
 """
 
+import json
 import re
 import secrets
 import tempfile
@@ -24,7 +25,7 @@ from keyvalidation.intake.formats import PLAIN
 from keyvalidation.intake.importing import Importer, ImportRequest, ImportResult
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.records import ReadOptions
+from keyvalidation.intake.reading.records import BAD_RECORD, ReadOptions
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import add_task
@@ -36,7 +37,7 @@ from keyvalidation.store.tables import CheckedFile, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names
 from keyvalidation.tasks.held_out import count_held_out
 from keyvalidation.validation.vote import VoteRequest, forecast_vote, require_models
-from keyvalidation.wording import counted, listed
+from keyvalidation.wording import counted, encodable, listed
 
 DEFAULT_KIND = "answer"
 MOST_KEPT_BYTES = 50_000_000
@@ -96,12 +97,27 @@ def prepare_check(
         admit_new_rows(session, task)
         _require_keys(session, task, importer, result)
         carried = carry_over(session, task)
-        may_keep = len(data) <= MOST_KEPT_BYTES and not (importer.rules or result.forgotten)
-        kept = zlib.compress(data) if may_keep else None
-        session.add(
-            CheckedFile(task_id=task.id, name=items.file.name, reading=reading, compressed=kept)
-        )
+        copy = CheckedFile(task_id=task.id, name=items.file.name, reading=reading)
+        if len(data) <= MOST_KEPT_BYTES and not result.forgotten:
+            copy.compressed = zlib.compress(data)
+            if any(result.redacted.values()):
+                _keep_redacted(copy, Importer(session, task, items))
+        session.add(copy)
     return PreparedCheck(name, items, result.reading, carried)
+
+
+def _keep_redacted(copy: CheckedFile, importer: Importer) -> None:
+    """The file's own bytes hold what was redacted, so its records are kept instead, as JSON Lines."""
+    lines, decimal = [], None
+    for record, _ in importer.every_record():
+        fields = importer.redaction.redacted(record).fields
+        spelled = {name: getattr(each, "text", each) for name, each in fields.items()}
+        is_lost = record.problem and record.code == BAD_RECORD  # it keeps its place all the same
+        lines.append("unreadable" if is_lost else json.dumps(spelled, ensure_ascii=False))
+        decimal = "point" if record.origin.decimal == "point" else "comma"
+    copy.name = f"{_stem(copy.name)}.jsonl"
+    copy.reading = copy.reading | {"options": {"decimal": decimal}}
+    copy.compressed = zlib.compress(encodable("\n".join([*lines, ""])).encode())
 
 
 def preview_check(project: Project, request: KeyCheckRequest, rows: int) -> Reading:
@@ -145,7 +161,7 @@ def kept_file(project: Project, task_name: str) -> Iterator[ImportRequest]:
     if found.compressed is None:
         raise AnswerkeyError(
             f"The project keeps no copy of {found.name}: it is over {MOST_KEPT_BYTES // 10**6} MB, or "
-            "some of its text was erased or redacted. Check the file again instead.",
+            "some of its text was erased, or redacted since. Check the file again instead.",
             code="file_not_kept",
         )
     with tempfile.TemporaryDirectory() as folder:

@@ -90,11 +90,15 @@ def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyF
         doubts = doubts_on(session, task, keyed)
         suspects = doubted_rows(session, task, with_waiting=True)
         ranks = {name: rank for rank, name in enumerate(suspects, 1)}
+        digests = {name: each.item.digest for name, each in rows.items()}
         importer, found = Importer(session, task, items), []
-        for record, new in importer.every_record():
+        for record, made in importer.every_record():
+            new = made.as_stored(digests) if made else None
             sampled = rows.get(new.name) if new else None
             if not (new and sampled and sampled.item.digest == new.digest):
-                problem = record.problem or (_ID_TAKEN if sampled else None)
+                problem = importer.redaction.beside(record, record.problem) or (
+                    _ID_TAKEN if sampled else None
+                )
                 status = KeyStatus.UNREADABLE if problem else KeyStatus.WITHHELD
                 found.append(KeyFinding(record, status, note=problem))
                 continue

@@ -13,6 +13,7 @@ from keyvalidation.projects.shrinking import ShrunkSample
 from keyvalidation.projects.task_changes import DeletedTask, Reconfigured
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
+from keyvalidation.reports.redaction import values_text
 from keyvalidation.rows.changes import BulkDrop, ChangedRows
 from keyvalidation.rows.editing import EditedItem
 from keyvalidation.wording import counted, listed, moment, quoted
@@ -163,6 +164,9 @@ def edited_sentence(edited: EditedItem) -> str:
     return joined(
         "The last change was an undo, so this made the edit again." if edited.is_redo else None,
         f"Changed the {listed(edited.fields)} of {edited.item}.",
+        f"Placeholders take the place of {values_text(edited.redacted)}."
+        if edited.redacted
+        else None,
         edited.labels_set_aside and f"{aside} set aside, and undoing this brings them back.",
         edited.labels_returned and f"{counted(edited.labels_returned, 'label')} came back.",
     )

@@ -37,6 +37,7 @@ class ImportJson(Output):
     returned: int
     format: str
     redacted: dict[str, int]
+    personal: dict[str, int]
     rejected_file: str | None
     losses: dict[str, int]
     first_row: FirstRowJson | None
@@ -55,7 +56,8 @@ class SampleJson(Output):
 
 def import_json(result: ImportResult, warnings: list[str]) -> ImportJson:
     notes = list(reading_notes(result.reading))
-    return ImportJson.of(result, first_row=result.reading.first, notes=notes, warnings=warnings)
+    first, redactions = result.reading.first, result.reading.redactions
+    return ImportJson.of(result, redactions, first_row=first, notes=notes, warnings=warnings)
 
 
 def import_sentence(result: ImportResult, is_plan: bool = False) -> str:

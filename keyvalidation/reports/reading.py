@@ -9,6 +9,7 @@ from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.published.keys import Notation
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined
 from keyvalidation.reports.output import Output
+from keyvalidation.reports.redaction import redaction_notes
 from keyvalidation.wording import counted, listed, shorten
 
 _CELL_CHARACTERS = 300
@@ -69,8 +70,8 @@ class FirstRowJson(Output):
     check: dict[str, Any] | None
 
 
-def reading_blocks(reading: Reading) -> list[Block]:
-    return [_first_row(reading.first) if reading.first else None, *reading_notes(reading)]
+def reading_blocks(reading: Reading, surface: Surface = Surface.TERMINAL) -> list[Block]:
+    return [_first_row(reading.first) if reading.first else None, *reading_notes(reading, surface)]
 
 
 def _first_row(row: FirstRow) -> TextTable:
@@ -85,13 +86,14 @@ def _first_row(row: FirstRow) -> TextTable:
     return TextTable(["Part", "As it was read"], rows, "The first row")
 
 
-def reading_notes(reading: Reading) -> Iterator[str]:
+def reading_notes(reading: Reading, surface: Surface = Surface.TERMINAL) -> Iterator[str]:
     if reading.option_columns:
         yield f"The options were taken from the columns {listed(reading.option_columns, 26)}."
     for notation, count in reading.notations.most_common():
         yield f"{counted(count, 'key was', 'keys were')} {_NOTATIONS[notation]}."
     if reading.several:
         yield "Several options may be right, so every row asks for all the right ones."
+    yield from redaction_notes(reading.redactions, surface)
 
 
 def reading_warnings(reading: Reading, surface: Surface) -> list[str]:

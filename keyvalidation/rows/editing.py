@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlmodel import Session, col, delete, select
@@ -13,7 +13,8 @@ from keyvalidation.intake import groups
 from keyvalidation.intake.formats.losses import Losses
 from keyvalidation.intake.formats.messages import MessageReader
 from keyvalidation.intake.reading.records import MAX_RECORD_CHARACTERS
-from keyvalidation.intake.redaction import Redactor
+from keyvalidation.intake.redaction.policy import Policy, has_answer
+from keyvalidation.intake.redaction.redactor import Redactor
 from keyvalidation.rows.changes import changing
 from keyvalidation.rows.indexing import reindex
 from keyvalidation.store.history import add_history
@@ -42,6 +43,7 @@ class EditedItem:
     labels_set_aside: int
     labels_returned: int = 0
     is_redo: bool = False  # what was undone was itself an undo
+    redacted: dict[str, int] = field(default_factory=dict)  # values in the new text, by kind
 
 
 def editable_texts(content: Mapping[str, Any]) -> dict[str, str]:
@@ -67,13 +69,19 @@ def edit_item(
     """Unless its labels are kept, the row returns to the queue. Either way it needs a new vote."""
     reason = checked_reason(reason)
     with changing(project, task_name, name, version) as (session, task, item, sampled):
-        content = _edited(task, item, texts)
+        policy = Policy.of(session, task.record)
+        redactor = Redactor(policy.salt, policy.now.rules())
+        content = _edited(task, item, texts, redactor)
+        if redactor.counts:
+            task.record.redaction = policy.stored()
         if session.get(Erasure, subject_of(content)):
             raise AnswerkeyError(
                 "That text was erased from this project, so it cannot come back.", code="erased"
             )
         _require_sound(task, item, content, sampled if keep_labels else None)
-        return _replace(session, task, item, sampled, content, reason, keep_labels)
+        reason = Redactor(policy.salt, redactor.rules).value([item.content, reason])[1]
+        edited = _replace(session, task, item, sampled, content, reason, keep_labels)
+        return replace(edited, redacted=dict(redactor.counts))
 
 
 def undo_edit(
@@ -90,9 +98,10 @@ def undo_edit(
         return _replace(session, task, item, sampled, last.before, reason, keeps, last)
 
 
-def _edited(task: CurrentTask, item: Item, texts: Mapping[str, str]) -> dict[str, Any]:
+def _edited(
+    task: CurrentTask, item: Item, texts: Mapping[str, str], redactor: Redactor
+) -> dict[str, Any]:
     content, now = dict(item.content), editable_texts(item.content)
-    redactor = Redactor(task.record.redaction) if task.record.redaction else None
     for name, text in texts.items():
         require_known(None, name, now)
         if text == now[name] or text == now[name].replace(
@@ -106,7 +115,7 @@ def _edited(task: CurrentTask, item: Item, texts: Mapping[str, str]) -> dict[str
             )
         is_text = isinstance(content.get(name, ""), str)
         value = text if is_text else _structure(name, text, content[name])
-        content[name] = redactor.value(value) if redactor else value
+        content[name] = redactor.value(value, lambda: has_answer(task, item.key, item.check))
     if not content.get("context"):
         content.pop("context", None)
     if content == item.content:

@@ -34,6 +34,7 @@ QUERYING_ITEMS = """
     labeling/queue/assigning labeling/queue/saving labeling/queue/exercises labeling/known_answers
     labeling/agreement/rounds labeling/label_files labeling/label_changes validation/casting
     judges/roster projects/forgetting projects/imports rows/editing rows/indexing
+    intake/redaction/arriving
 """
 OPENING_FILES = (
     "datasets/exports/copies datasets/freeze datasets/frozen datasets/versions datasets/erased"
