@@ -4,26 +4,19 @@ Usage: python benchmarks/interval_coverage.py [TRIALS]. Everything here is simul
 Width is measured against the spread of the estimate itself over the trials: 1 is just enough.
 """
 
-import heapq
 import sys
 from collections import defaultdict
-from functools import partial
 from itertools import combinations, product
 
 import numpy as np
 
-from keyvalidation.intake.sampling import turn_of
-from keyvalidation.intake.strata import Member
-from keyvalidation.intake.weights import Weights
 from keyvalidation.stats import agreement, cohen
 from keyvalidation.stats.bradley_terry import fit_strengths
 from keyvalidation.stats.classes import ClassOutcomes, macro_f1
-from keyvalidation.stats.estimate import clustered_rate, with_unseen
+from keyvalidation.stats.estimate import clustered_rate
 from keyvalidation.stats.paired import holm, paired_test
-from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.scales import NOMINAL, Scale
 from keyvalidation.stats.table import LabelTable
-from keyvalidation.store.tables import Sample
 
 TRIALS = int(sys.argv[1]) if len(sys.argv) > 1 else 1000
 SIZES = (20, 50, 500)
@@ -58,7 +51,6 @@ LABELS = {
 }
 
 # The traffic of the commonest of 20,000 inputs, and how many of them count as common.
-TRAFFIC = [(20_000, 200), (20_000, 2000), (1000, 200)]
 GROUPS = np.repeat(np.arange(84), [40, 10, 10, 10] + [1] * 80)
 
 
@@ -155,26 +147,6 @@ def false_alarm(rows, size):
     return min(holm(ps)) < 0.05
 
 
-def traffic_trials(top, common, by_traffic):
-    """300 of 20,000 inputs with Zipf counts. The model gets 99% of common ones, and 60% of others."""
-    ranks = np.arange(20_000)
-    traffic = np.maximum(top // (ranks + 1), 1)
-    pool = [Member(rank, str(rank), "", count) for rank, count in enumerate(traffic.tolist())]
-    sample = Sample(
-        strata={"by": None, "by_traffic": by_traffic},
-        census={"items": {"": len(pool)}, "traffic": {"": int(traffic.sum())}},
-    )
-    for seed in range(TRIALS):
-        right = 1.0 * (random.random(len(pool)) < np.where(ranks < common, 0.99, 0.6))
-        drawn = heapq.nsmallest(300, pool, key=partial(turn_of, seed, by_traffic))
-        weigh = Weights(sample, [("", each.traffic) for each in drawn])
-        weights = np.array([weigh.of("", each.traffic) for each in drawn], dtype=float)
-        most = weights.sum() ** 2 / (weights**2).sum()
-        rate = mean_rate(right[[each.id for each in drawn]], np.arange(300), weights, most)
-        unseen = max(1 - weights.sum() / traffic.sum(), 0)
-        yield with_unseen(rate, unseen), np.average(right, weights=traffic)
-
-
 def unequal_group_trials(rate, share):
     """Two models 5 points apart, on groups of 40, 10, 10 and 10 rows and 80 single rows."""
 
@@ -189,11 +161,6 @@ def unequal_group_trials(rate, share):
 def report_hard_settings():
     """Print the coverage in each, and return the lowest."""
     settings = {
-        f"Zipf counts from {top:,}, {common:,} common, {draw} draw": traffic_trials(
-            top, common, draw == "traffic"
-        )
-        for draw, (top, common) in product(("even", "traffic"), TRAFFIC)
-    } | {
         f"Unequal groups, {rate:.0%}, correlation {share}": unequal_group_trials(rate, share)
         for rate, share in product((0.7, 0.9), (0.2, 0.5, 0.9))
     }

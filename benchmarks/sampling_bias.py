@@ -12,8 +12,6 @@ from statistics import fmean, stdev
 import harness  # noqa: F401 (it makes `support` importable)
 
 from keyvalidation.intake.sampling import SampleRequest, plan_sample
-from keyvalidation.intake.weights import Weights
-from keyvalidation.store.tables import Sample
 from keyvalidation.tasks.current import load_task
 from support.items import stored
 from support.shell import Workspace
@@ -22,10 +20,8 @@ SEEDS, ROWS = 300, 1500
 
 
 def estimates(plan, hit):
-    chosen = [(stratum, each) for stratum, own in plan.chosen.items() for each in own]
-    sample = Sample(strata=vars(plan.strata), census=vars(plan.census))
-    weights = Weights(sample, [(stratum, each.traffic) for stratum, each in chosen])
-    rows = [(weights.of(stratum, each.traffic), hit[each.name]) for stratum, each in chosen]
+    chosen = [each for own in plan.chosen.values() for each in own]
+    rows = [(each.traffic / min(plan.chances[each.id], 1), hit[each.name]) for each in chosen]
     weighted = sum(weight * value for weight, value in rows) / sum(weight for weight, _ in rows)
     return weighted, fmean(value for _, value in rows)
 

@@ -45,7 +45,8 @@ def test_every_package_has_a_layer():
 
 @pytest.mark.parametrize("package", DEPTH)
 def test_imports_point_downwards(package):
-    own = [name for name in TREES if package_of(name) == package]
+    """Alembic loads a migration by its path, so no package imports one."""
+    own = [name for name in TREES if package_of(name) == package and "/versions/" not in name]
     used = {parts[1] for name in own for parts in imports(name) if parts[0] == "keyvalidation"}
     assert {each for each in used & DEPTH.keys() if DEPTH[each] <= DEPTH[package]} <= {package}
 

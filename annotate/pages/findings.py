@@ -54,7 +54,7 @@ def _answers(view: View) -> None:
     charts.intervals(
         [(reports.to_answer(each.answer, question, each), each.rate) for each in commonest],
         "The commonest answers",
-        "Share of all traffic",
+        reports.rate_title(question),
         domain=(0, 1),
     )
     _one_answer(view, question, column)

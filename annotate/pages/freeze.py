@@ -5,13 +5,13 @@ import streamlit as st
 from annotate import asking, widgets
 from annotate.view import View
 from keyvalidation.datasets.diff import diff
-from keyvalidation.datasets.freeze import (
-    DEFAULT_HELDOUT,
+from keyvalidation.datasets.gates import Gate, task_gates
+from keyvalidation.datasets.sides import (
     FreezeRequest,
     labels_without_dev_rows,
     preview_split,
+    usual_share,
 )
-from keyvalidation.datasets.gates import Gate, task_gates
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import Status, task_status
@@ -47,7 +47,12 @@ def show(view: View) -> None:
     reason = st.text_input("Reason for waiving, which stays in the dataset") if waived else None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         share = st.number_input(
-            "Share of rows to hold out", 0.0, 0.9, DEFAULT_HELDOUT, 0.05, width=220
+            "Share of rows to hold out",
+            0.0,
+            0.99,
+            usual_share(view.project, view.task),
+            0.05,
+            width=220,
         )
         seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=160)
         submitted = st.button("Freeze", type="primary")

@@ -9,17 +9,18 @@ import streamlit as st
 from annotate import widgets
 from annotate.addresses import address_of
 from annotate.view import View
-from keyvalidation.datasets.freeze import DEFAULT_HELDOUT
+from keyvalidation.datasets.sides import usual_share
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, DRAWS, SampleRequest, SampleResult
 from keyvalidation.intake.strata import CLUSTER
 from keyvalidation.projects.items import preview_sample, sample_task, strata_choices
 from keyvalidation.projects.shrinking import shrink_sample
 from keyvalidation.projects.status import Status, task_status
-from keyvalidation.reports.blocks import Surface, to_rows
+from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.changes import shrunk_sentence
-from keyvalidation.reports.intake import sample_reach, sample_sentence, sample_table, skewed_traffic
+from keyvalidation.reports.intake import sample_reach, sample_sentence, sample_table
 from keyvalidation.reports.projects import drift_sentence, drift_table
+from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
 from keyvalidation.wording import counted
 
 _QUICK_TO_PLAN = 20_000
@@ -44,11 +45,9 @@ def show(view: View) -> None:
         _shrink(view, request.size)
         return
     plan = preview_sample(view.project, view.task, request)
-    if status.sampled:
-        st.text(f"Draw: {_DRAWS[plan.draw]}.")
-    widgets.notice(sample_reach(plan.sampled, DEFAULT_HELDOUT))
-    if plan.is_skewed:
-        widgets.notice(skewed_traffic(plan, True, Surface.PAGE), "warning")
+    if status.sampled and plan.unseen_traffic >= NOTABLE_SHARE:
+        widgets.notice(traffic_reach(plan.unseen_traffic, f"{plan.sampled:,} rows"), "warning")
+    widgets.notice(sample_reach(plan.sampled, usual_share(view.project, view.task)))
     if st.button(f"Draw {counted(plan.added, 'row')}", type="primary", disabled=not plan.added):
         with st.spinner("Drawing"):
             drawn = sample_task(view.project, view.task, request)
@@ -105,10 +104,12 @@ def _request(view: View, status: Status) -> SampleRequest:
         suggested = status.sampled or _first_size(view, status, by)
         size = st.number_input("Rows in all", 1, status.items, suggested, 10)
         oversample = st.number_input("Oversample the long tail by", 0.1, 100.0, 1.0, 0.5)
-        seed = st.number_input("Seed", 0, 2**31 - 1, 0)
-        clusters, draw = DEFAULT_CLUSTERS, None
-        if not status.sampled:
-            draw = st.selectbox("Draw", DRAWS, format_func=_DRAWS.__getitem__)
+        seed = 0 if status.sampled else st.number_input("Seed", 0, 2**31 - 1, 0)
+        clusters = DEFAULT_CLUSTERS
+        usual = "As before" if status.sampled else None
+        draw = st.selectbox(
+            "Draw", DRAWS, None if usual else 0, _DRAWS.__getitem__, placeholder=usual
+        )
         if by == CLUSTER and not status.sampled:
             clusters = st.number_input("Clusters", 2, 100, DEFAULT_CLUSTERS)
     return SampleRequest(size, by, seed, oversample, clusters, draw)

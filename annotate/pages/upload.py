@@ -92,12 +92,24 @@ def _import(view: View, request: ImportRequest, start: Preview, kind: Kind, has_
     request = columns.with_columns(
         request, fields, needed, start.columns, () if has_form or kind.fields else ["response"]
     )
+    when, shared = st.columns(2)
+    time = when.selectbox(
+        "Time of each request", start.columns, None, placeholder="Found by its name"
+    )
+    group = shared.selectbox(
+        "Keep rows together by",
+        start.columns,
+        None,
+        placeholder="Their passage, conversation or trace",
+    )
     request = columns.with_redaction(request, "Redact, in this and every later import")
     request = replace(
         request,
         format=start.format if start.format in FORMATS else None,  # the columns chosen are its own
         skip_bad=st.checkbox("Leave out bad rows, and write them to a file"),
         pairs=budget,
+        time=time,
+        group=group,
     )
     reading = st.container()
     if not st.button("Import", type="primary"):

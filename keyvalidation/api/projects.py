@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, fields
+from dataclasses import astuple, fields, replace
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -14,8 +14,8 @@ from keyvalidation.api import results
 from keyvalidation.api.results import with_advice
 from keyvalidation.api.standalone import Names, as_list, import_request, table_request
 from keyvalidation.api.tables import Table, as_file
-from keyvalidation.datasets.freeze import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
 from keyvalidation.errors import require_known
@@ -114,13 +114,15 @@ class EvalTask:
         skip_bad: bool = False,
         redact: Names = (),
         redact_pattern: Names = (),
+        time: str | None = None,
+        group: str | None = None,
         **columns: Names,
     ) -> results.Imported:
         """`columns` name the fields, as in input="question" or options=["A", "B"]."""
         request = import_request(
             frame, columns, key_index, several, unmap, skip_bad, redact, redact_pattern
         )
-        found = import_items(self._project, self.name, request)
+        found = import_items(self._project, self.name, replace(request, time=time, group=group))
         printed = intake.import_json(found, reading_warnings(found.reading, Surface.TERMINAL))
         return results.Imported.of(printed)._shown_as(
             intake.import_sentence(found), *reading_blocks(found.reading)
@@ -132,7 +134,7 @@ class EvalTask:
     ) -> results.Sampled:
         """Draw a stratified sample of `n` rows. Without `n`, every item is taken."""
         found = sample_task(self._project, self.name, SampleRequest(n, by, seed))
-        return results.Sampled.of(found)._shown_as(
+        return results.Sampled.of(intake.sample_json(found))._shown_as(
             intake.sample_sentence(found), intake.sample_table(found)
         )
 
@@ -201,7 +203,7 @@ class EvalTask:
     def freeze(
         self,
         *,
-        heldout: float = DEFAULT_HELDOUT,
+        heldout: float | None = None,
         seed: int = 0,
         waive: Names = (),
         reason: str | None = None,

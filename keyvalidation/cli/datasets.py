@@ -12,8 +12,8 @@ from keyvalidation.cli.options import current_or_scratch, current_project, named
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets import diff as diffing
 from keyvalidation.datasets import exports
-from keyvalidation.datasets import freeze as freezing
 from keyvalidation.datasets.gates import GATES
+from keyvalidation.datasets.sides import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.versions import find_parent
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.projects.listing import STATES, ListedRow, list_rows
@@ -32,13 +32,18 @@ commands = Commands()
 @commands.command()
 def freeze(
     task: options.TaskName,
-    heldout: Annotated[float, Option("The share of rows to hold out.")] = freezing.DEFAULT_HELDOUT,
+    heldout: Annotated[
+        float | None,
+        Option(
+            f"The share of rows to hold out: at first {DEFAULT_HELDOUT}, and then as last time."
+        ),
+    ] = None,
     seed: options.Seed = 0,
     waive: Annotated[list[str] | None, Option(f"One of {listed(GATES)}. Repeats.", "GATE")] = None,
     reason: Annotated[str | None, Option("Why; it stays in the dataset and on the board.")] = None,
 ) -> None:
     """Freeze the accepted rows into the next version."""
-    request = freezing.FreezeRequest(heldout, seed, waive or (), reason)
+    request = FreezeRequest(heldout, seed, waive or (), reason)
     version = make_version(current_project(), task, request)
     made = version.made
     terminal.warn(warnings := reports.version_warnings(version))

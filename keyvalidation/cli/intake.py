@@ -10,7 +10,6 @@ from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import TaskName, column, current_project
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.intake.formats import FORMATS, PLAIN
-from keyvalidation.intake.groups import MAX_ROWS
 from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, SampleRequest
 from keyvalidation.labeling.label_files import LabelSource
 from keyvalidation.projects.items import import_items, preview_sample, sample_task
@@ -31,11 +30,27 @@ class _ColumnsWithModels(ColumnFlags):
     model: Annotated[str | None, column("model")] = None
 
 
+@dataclass(frozen=True)
+class _LogFlags:
+    time: Annotated[
+        str | None,
+        Option("When each row was logged. By default it is found by its name.", "COLUMN"),
+    ] = None
+    group: Annotated[
+        str | None,
+        Option(
+            "Rows that share its value stay on one side of the split. With none, only copies do.",
+            "COLUMN",
+        ),
+    ] = None
+
+
 @commands.command("import")
 def import_(
     task: TaskName,
     file: options.File,
     columns: _ColumnsWithModels,
+    log: _LogFlags,
     items: ItemFlags,
     dry_run: Annotated[bool, Option("Show how the file is read, and import nothing.")] = False,
     format_: Annotated[
@@ -54,7 +69,9 @@ def import_(
 ) -> None:
     """Import items from a file: all of it, or nothing."""
     request = items.request(file, columns, skip_bad)
-    request = replace(request, format=format_, question=question, pairs=pairs, seed=seed)
+    request = replace(
+        request, format=format_, question=question, pairs=pairs, seed=seed, **vars(log)
+    )
     waiting = f"Another import into {task} is under way. This one will follow it."
     say_once = cache(lambda: terminal.warn([waiting]))
     with counting("rows read") as progress:
@@ -82,7 +99,10 @@ def sample(
     clusters: Annotated[int, Option("For --by cluster.", min=2, max=100)] = DEFAULT_CLUSTERS,
     draw: Annotated[
         str | None,
-        Option("Give each distinct input the same chance, or one by its traffic.", "even|traffic"),
+        Option(
+            "Give each distinct input a chance by its traffic, which is the default, or the same chance.",
+            "traffic|even",
+        ),
     ] = None,
     stratum: Annotated[
         str | None, Option("Top up this stratum alone. -n is then its own total.", "NAME")
@@ -103,9 +123,5 @@ def sample(
     result = act(
         current_project(), task, SampleRequest(size, by, seed, oversample, clusters, draw, stratum)
     )
-    if result.is_skewed:
-        terminal.warn([reports.skewed_traffic(result, dry_run, Surface.TERMINAL)])
-    if result.near_duplicates is None and not dry_run:
-        terminal.warn([f"Near-duplicates are not looked for among more than {MAX_ROWS:,} rows."])
     said = "Nothing was drawn." if dry_run else reports.sample_sentence(result)
-    terminal.show(reports.SampleJson.of(result), reports.sample_table(result), said)
+    terminal.show(reports.sample_json(result, dry_run), reports.sample_table(result), said)

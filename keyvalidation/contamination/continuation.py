@@ -10,11 +10,11 @@ from keyvalidation.checks.reading.refusals import is_a_refusal
 from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.contamination.asking import CUT_OFF, Asker
 from keyvalidation.contamination.findings import Finding, Flag, untested
+from keyvalidation.content.likeness import UNSPACED
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import StoredReply
-from keyvalidation.intake.terms import UNSPACED
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.stats.paired import paired_test

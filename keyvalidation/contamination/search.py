@@ -1,50 +1,24 @@
 """Finding many texts in a stream, whatever their case, spacing and punctuation.
 
-Both sides are squeezed to their letters and digits, as UTF-8, so one method serves languages with
-and without spaces. Every 16-byte gram of the texts is indexed, and the stream is probed at every
-fourth byte: any shared run of 19 bytes is a seed. Places with enough seeds are then compared.
+Both sides are squeezed. Every 16-byte gram of the texts is indexed, and the stream is probed at
+every fourth byte: any shared run of 19 bytes is a seed. Places with enough seeds are then compared.
 """
 
-import re
-import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate
-from typing import Literal, get_args
+from typing import get_args
 
 import numpy as np
-from numpy.typing import NDArray
 
-_GRAM, _STRIDE, _SHORT_GRAM = 16, 4, 8
-SHORTEST, LONGEST = _GRAM + _STRIDE - 1, 5000  # bytes of a squeezed text
+from keyvalidation.content.squeezing import LONGEST, Closeness, compare_texts, gram_hashes, squeezed
+
+_STRIDE = 4
 COMMON = 8  # a gram in more texts than this is their template
-_SHORTEST_NEAR = 60
-_NEAR_SHARE, _PARTIAL_SHARE, _SEEDED_SHARE = 0.7, 0.4, 0.15
+_SEEDED_SHARE = 0.15
 _CHUNK = 1_000_000
 _PASSAGE = 600
-_NOT_ALPHANUMERIC = bytes(code for code in range(128) if not chr(code).isalnum())
-_LOWER = bytes(range(256)).lower()
-_ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
-
-Closeness = Literal["exact", "near", "partial"]
-
-
-def squeezed(text: str) -> bytes:
-    """JSON's escapes are undone, so that a file of JSON lines needs no parsing."""
-    if "\\" in text:
-        text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)) if match[1] else "", text)
-    if not text.isascii():
-        text = _BEYOND_ASCII.sub(lambda match: _folded(match[0]), text)
-    return text.encode().translate(_LOWER, _NOT_ALPHANUMERIC)
-
-
-@lru_cache(maxsize=4096)
-def _folded(run: str) -> str:
-    """Accents go too, since they may be written apart from their letters."""
-    return re.sub(r"\W", "", unicodedata.normalize("NFKD", run).casefold())
 
 
 @dataclass(frozen=True)
@@ -56,24 +30,12 @@ class Match:
     passage: str
 
 
-def _hashes(data: bytes, stride: int) -> NDArray[np.uint64]:
-    count = max((len(data) - _GRAM) // stride + 1, 0)
-    if not count:
-        return np.zeros(0, np.uint64)
-    first, second = (np.ndarray(count, np.uint64, data, offset, stride) for offset in (0, 8))
-    mixed: NDArray[np.uint64] = first * np.uint64(0x9E3779B97F4A7C15)
-    mixed ^= mixed >> np.uint64(32)
-    mixed += second
-    mixed *= np.uint64(0xC2B2AE3D27D4EB4F)
-    return mixed
-
-
 class Search:
     """`texts` are squeezed and distinct. `found` has the best match so far for each, by its place."""
 
     def __init__(self, texts: Sequence[bytes]) -> None:
         self.texts, self.found, self.read = texts, dict[int, Match](), 0
-        grams = [np.unique(_hashes(text, 1), return_index=True) for text in texts]
+        grams = [np.unique(gram_hashes(text, 1), return_index=True) for text in texts]
         hashes = np.concatenate([np.zeros(0, np.uint64), *(own for own, _ in grams)])
         offsets = np.concatenate([np.zeros(0, int), *(own for _, own in grams)])
         owners = np.repeat(np.arange(len(texts)), [len(own) for own, _ in grams])
@@ -113,14 +75,14 @@ class Search:
             best = self.found.get(place)
             if best and best.closeness == "exact":
                 continue
-            found = _compare(self.texts[place], data[start:end])
+            found = compare_texts(self.texts[place], data[start:end])
             if found and (not best or _worth(*found[:2]) > _worth(best.closeness, best.share)):
                 closeness, share, first, last = found
                 before, passage = _original(held, start + first, start + last)
                 self.found[place] = Match(closeness, share, source, line + before, passage)
 
     def _candidates(self, data: bytes) -> Iterator[tuple[int, int, int]]:
-        hashes = _hashes(data, _STRIDE)
+        hashes = gram_hashes(data, _STRIDE)
         probes = np.flatnonzero(self._known[(hashes >> self._shift).view(np.int64)])
         left = np.searchsorted(self._hashes, hashes[probes])
         real = np.flatnonzero(self._hashes[left.clip(max=len(self._hashes) - 1)] == hashes[probes])
@@ -146,27 +108,6 @@ class Search:
 
 def _worth(closeness: Closeness, share: float) -> tuple[int, float]:
     return -get_args(Closeness).index(closeness), share
-
-
-def _compare(text: bytes, window: bytes) -> tuple[Closeness, float, int, int] | None:
-    """How close, the share of the text that is there, and where in the window."""
-    if (at := window.find(text)) >= 0:
-        return "exact", 1.0, at, at + len(text)
-    if len(text) < _SHORTEST_NEAR:
-        return None
-    places = [window.find(text[at : at + _SHORT_GRAM]) for at in range(len(text) - _SHORT_GRAM + 1)]
-    there = np.array(places) >= 0
-    share = float((np.convolve(there, np.ones(_SHORT_GRAM)) > 0).mean())
-    span = min(each for each in places if each >= 0), max(places) + _SHORT_GRAM
-    # Two rows from one template differ in their numbers. A row that was reworded keeps them.
-    numbers, there_too = (re.findall(rb"\d+", each) for each in (text, window))
-    kept = sum(each in there_too for each in numbers)
-    if share >= _NEAR_SHARE and kept >= _NEAR_SHARE * len(numbers):
-        return "near", share, *span
-    run = max(_SHORTEST_NEAR, int(_PARTIAL_SHARE * len(text)))
-    if any(text[at : at + run] in window for at in range(len(text) - run + 1)):
-        return "partial", share, *span
-    return None
 
 
 def _original(held: list[tuple[str, bytes]], start: int, end: int) -> tuple[int, str]:

@@ -77,7 +77,7 @@ def frozen_rows(
     for (sampled, ballots), (_, check) in zip(voted, for_checks, strict=True):
         item, row = sampled.item, sampled.row
         assert row.key is not None
-        weight = weights.of(row.stratum, item.traffic)
+        weight = weights.of[item.id]
         check = rejecting_the_response(task, sampled, check)
         check = decided.added_to(check, item.name, item.content)
         rows.append(

@@ -9,10 +9,9 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from sqlalchemy import Update, text, update
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from keyvalidation.datasets.card import write_card
 from keyvalidation.datasets.check_gate import CheckedRow
@@ -34,11 +33,17 @@ from keyvalidation.datasets.gates import (
     Gate,
     accepted_rows,
     check_gates,
-    outcomes_to_freeze,
 )
 from keyvalidation.datasets.manifest import provenance
 from keyvalidation.datasets.schema import GateState, Manifest, Parent
-from keyvalidation.datasets.split import RowToSplit, split_groups
+from keyvalidation.datasets.sides import (
+    FreezeRequest,
+    assign_splits,
+    group_for_freezing,
+    labels_in,
+    share_to_hold_out,
+)
+from keyvalidation.datasets.split import RowToSplit
 from keyvalidation.datasets.versions import (
     open_version,
     packed,
@@ -50,16 +55,17 @@ from keyvalidation.datasets.versions import (
 from keyvalidation.errors import AnswerkeyError, Refused, require_known
 from keyvalidation.files import staged, write_files
 from keyvalidation.hashing import digest, sha256
+from keyvalidation.intake.groups import GroupCounts
 from keyvalidation.intake.strata import Census, latest_sample
-from keyvalidation.intake.weights import Weights
+from keyvalidation.intake.weights import task_weights
 from keyvalidation.labeling.agreement.rounds import round_agreement
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.database import batches, expect_bulk
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import BRIDGE, Item, Row, Version
-from keyvalidation.tasks.current import CurrentTask, load_task, read_task
+from keyvalidation.store.tables import Row, Version
+from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.revisions import (
     TaskRevision,
     again_if_changed,
@@ -67,20 +73,7 @@ from keyvalidation.tasks.revisions import (
     revise_task,
     task_revision,
 )
-from keyvalidation.validation.tally import bring_up_to_date, counted_snapshot
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-DEFAULT_HELDOUT = 0.2
-
-
-@dataclass(frozen=True)
-class FreezeRequest:
-    heldout: float = DEFAULT_HELDOUT
-    seed: int = 0
-    waive: Collection[str] = ()
-    reason: str | None = None
+from keyvalidation.validation.tally import counted_snapshot
 
 
 @dataclass(frozen=True)
@@ -92,8 +85,11 @@ class FreezeResult:
     digest: str
     changed: bool  # otherwise the rows are those of the latest version, and none was made
     gates: list[Gate]
-    unmet_share: float | None = None  # the share asked for, where earlier rows' sides prevent it
+    unmet_share: float | None = (
+        None  # the share asked for, where groups and earlier sides prevent it
+    )
     labels_without_rows: Sequence[str] = ()  # among the dev rows, so no score can show them
+    grouped: GroupCounts | None = None
 
 
 @dataclass(frozen=True)
@@ -108,10 +104,7 @@ class _Draft:
     gates: list[Gate]
     sides: dict[int, str]  # by item, of the rows that had none
     labels_without_rows: list[str]
-
-
-def _labels_in(task: CurrentTask, key: str) -> list[str]:
-    return task.kind.values.labels_in(key, task.scheme) if task.scheme.labels else []
+    share: float
 
 
 def freeze(
@@ -122,19 +115,20 @@ def freeze(
 ) -> FreezeResult:
     _validate(request)
     with project.read() as session:
-        task_id = load_task(session, task_name).id
-    with project.database.alone(f"freeze {task_id}", lambda: progress(0) if progress else None):
+        task = load_task(session, task_name)
+    share = share_to_hold_out(task, request.heldout)
+    with project.database.alone(f"freeze {task.id}", lambda: progress(0) if progress else None):
+        grouped = again_if_changed(lambda: group_for_freezing(project, task_name, request.waive))
         draft = again_if_changed(
             lambda: _store(project, _draft(project, task_name, request, progress))
         )
-    manifest, latest, changed = draft.manifest, draft.latest, draft.changed
+    manifest, changed = draft.manifest, draft.changed
     if not changed:
         manifest = open_version(project, task_name).manifest
     number, rows = manifest["version"], manifest["rows"]
     path = version_folder(project, task_name, number)
     rounding = max(0.05, 1 / (rows[DEV] + rows[HELDOUT]))
-    is_unmet = latest and abs(_share_held_out(manifest) - request.heldout) > rounding
-    unmet = request.heldout if is_unmet else None
+    unmet = share if abs(_share_held_out(manifest) - share) > rounding else None
     return FreezeResult(
         path,
         number,
@@ -145,6 +139,7 @@ def freeze(
         draft.gates,
         unmet,
         draft.labels_without_rows,
+        grouped,
     )
 
 
@@ -172,7 +167,7 @@ def _draft(
                 manifest["split"]["heldout"] = round(_share_held_out(manifest), 3)
             manifest = _complete(manifest, files, parent)
         in_dev = {
-            label for key in {row.key for row in splits[DEV]} for label in _labels_in(task, key)
+            label for key in {row.key for row in splits[DEV]} for label in labels_in(task, key)
         }
         absent = [
             each for each in task.scheme.labels if each not in in_dev and not task.kind.preferences
@@ -188,6 +183,7 @@ def _draft(
             gates,
             sides,
             absent,
+            share_to_hold_out(task, request.heldout),
         )
 
 
@@ -210,6 +206,7 @@ def _store(project: Project, draft: _Draft) -> _Draft:
                     connection.execute(statement)
                 store_version(session, task, manifest, files)
                 revise_task(task)
+                task.record.heldout = draft.share
                 for gate in (each for each in draft.gates if each.state == "waived"):
                     add_history(session, name, "waived", f"the {gate.name} gate of {folder.name}")
                 add_history(
@@ -237,7 +234,7 @@ def _share_held_out(manifest: Manifest) -> float:
 
 
 def _validate(request: FreezeRequest) -> None:
-    if not 0 <= request.heldout < 1:
+    if not 0 <= (request.heldout or 0) < 1:
         raise AnswerkeyError(
             "The share to hold out is from 0 up to, but not including, 1, such as 0.2.",
             code="out_of_range",
@@ -263,14 +260,14 @@ def _build(
     if any(gate.state == "failed" for gate in gates):
         raise Refused(f"{task.name} cannot be frozen yet.", code="gates_failed", gates=gates)
     left_out = {item_id for gate in gates for item_id in gate.left_out}
-    assigned = _assign_splits(session, task, request, left_out)
+    assigned = assign_splits(session, task, request, left_out)
     sample = latest_sample(session, task.id)
     if not assigned or not sample:
         raise Refused(f"{task.name} has no accepted row.", code="nothing_ready", task=task.name)
     census, canary = Census(**sample.census), canary or _canary(assigned)
     split_of = {each.name: own_split for each, own_split in assigned.items()}
     accepted = [each for each in accepted if each.sampled.item.name in split_of]
-    weights = Weights(sample, ((each.stratum, each.traffic) for each in assigned))
+    weights = task_weights(session, sample, {each.item_id for each in assigned})
     rows = frozen_rows(session, task, _counted_off(accepted, progress), weights, names, canary)
     splits = {split: [row for row in rows if split_of[row.id] == split] for split in SPLITS}
     manifest: Manifest = {
@@ -278,7 +275,7 @@ def _build(
         "format": FORMAT if task.form or task.record.language != "en" else PLAIN_FORMAT,
         "frozen_on": datetime.now(UTC).date().isoformat(),
         "canary": canary,
-        "split": {"heldout": request.heldout, "seed": request.seed},
+        "split": {"heldout": share_to_hold_out(task, request.heldout), "seed": request.seed},
         "gates": [
             GateState(
                 name=each.name, state=each.state, detail=each.detail, fix=None, reason=each.reason
@@ -308,53 +305,6 @@ def _canary(rows: Collection[RowToSplit]) -> str:
     """The canary is fixed by the first version's rows, so that freezing stays repeatable."""
     hashed = digest(sorted([each.name, each.group] for each in rows))
     return f"answerkey-canary-{uuid.UUID(hashed[:32])}"
-
-
-def _assign_splits(
-    session: Session, task: CurrentTask, request: FreezeRequest, left_out: Collection[int] = ()
-) -> dict[RowToSplit, str]:
-    """Rows frozen before, even if dropped since, fix their group's split."""
-    before = select(Row.group, Row.split).where(Row.task_id == task.id, col(Row.split).is_not(None))
-    fixed = {group: own_split for group, own_split in session.exec(before) if own_split}
-    query = (
-        select(Item.name, Row.stratum, Row.group, Row.item_id, Item.traffic)  # type: ignore[call-overload]
-        .join(Row)
-        .where(
-            Row.task_id == task.id,
-            col(Row.outcome).in_(outcomes_to_freeze(request.waive)),
-            Row.group != BRIDGE,
-        )
-    )
-    candidates = [RowToSplit(*each) for each in session.connection().execute(query).all()]
-    candidates = [each for each in candidates if each.item_id not in left_out]
-    by_group = split_groups(candidates, fixed, request.heldout, request.seed)
-    return {each: by_group[each.group] for each in candidates}
-
-
-def preview_split(
-    project: Project, task_name: str, request: FreezeRequest, left_out: Collection[int] = ()
-) -> "pd.DataFrame":
-    """The rows that each stratum would have in each split."""
-    import pandas as pd
-
-    bring_up_to_date(project, task_name)
-    with project.read() as session:
-        assigned = _assign_splits(session, load_task(session, task_name), request, left_out)
-    strata, splits = pd.Series([each.stratum for each in assigned]), pd.Series(assigned.values())
-    return pd.crosstab(strata, splits).reindex(columns=SPLITS, fill_value=0)
-
-
-def labels_without_dev_rows(project: Project, task_name: str, request: FreezeRequest) -> list[str]:
-    """Those that the next version would have no dev row for."""
-    with read_task(project, task_name) as (session, task):
-        if not task.scheme.labels or task.kind.preferences:
-            return []
-        assigned = _assign_splits(session, task, request)
-        dev = {each.item_id for each, split in assigned.items() if split == DEV}
-        rows = session.exec(select(Row.item_id, Row.key).where(Row.task_id == task.id))
-        keys = {key for item_id, key in rows if item_id in dev}
-    found = {label for key in keys for label in _labels_in(task, key or "")}
-    return [each for each in task.scheme.labels if each not in found] if dev else []
 
 
 def _as_parent(

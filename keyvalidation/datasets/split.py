@@ -13,7 +13,6 @@ class RowToSplit(NamedTuple):
     stratum: str
     group: str
     item_id: int = 0
-    traffic: int = 1
 
 
 def split_groups(

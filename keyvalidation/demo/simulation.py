@@ -3,7 +3,8 @@
 import secrets
 from collections.abc import Callable, Mapping, Sequence
 
-from keyvalidation.datasets.freeze import FreezeRequest, freeze
+from keyvalidation.datasets.freeze import freeze
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import read_review_queue

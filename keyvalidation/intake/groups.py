@@ -1,31 +1,56 @@
 """Joining sampled rows into groups, which never straddle the split."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
-from keyvalidation.content.types import Content, exact_group, input_panels
+from keyvalidation.content.copies import TOO_MANY, CopySearch
+from keyvalidation.content.likeness import likeness
+from keyvalidation.content.squeezing import Closeness
+from keyvalidation.content.types import Content, exact_group, input_panels, question_text
 from keyvalidation.hashing import digest
+from keyvalidation.intake.links import Links, Shared
 from keyvalidation.intake.near_duplicates import NearDuplicates
 from keyvalidation.store.database import batches
-from keyvalidation.store.tables import BRIDGE, Item, Row
+from keyvalidation.store.tables import BRIDGE, Item, Row, Task
+from keyvalidation.tasks.access import is_held_out
+from keyvalidation.tasks.held_out import splits_elsewhere
 
 MAX_ROWS = 200_000  # in a larger sample, only rows with equal inputs are grouped
+_SMALL_GROUP = 4  # rows, which even the smallest sample can join
+_TOO_MANY_BY_COLUMN = 0.5
+
+
+@dataclass(frozen=True)
+class GroupCounts:
+    groups: int
+    near_duplicates: int  # rows that joined a group without being equal to one in it
+    linked: dict[str, int] = field(default_factory=dict)  # rows that share something, by `Shared`
+    left_apart: dict[str, int] = field(default_factory=dict)  # which would leave too few groups
 
 
 @dataclass(frozen=True)
 class Grouping:
     changes: dict[int, str]  # by item, its new group
-    near_duplicates: int  # rows that joined a group without being equal to one in it
     straddling: set[int]  # items that are linked to both a dev row and a held-out one
+    counts: GroupCounts
 
 
-def regroup(session: Session, task_id: int) -> None:
-    store_groups(session, find_groups(session, task_id).changes)
+class _Member(NamedTuple):
+    item_id: int
+    exact: str
+    alike: str
+    group: str
+    split: str | None
+
+
+def regroup(session: Session, task_id: int) -> GroupCounts:
+    store_groups(session, (grouping := find_groups(session, task_id)).changes)
+    return grouping.counts
 
 
 def store_groups(session: Session, changes: Mapping[int, str]) -> None:
@@ -35,52 +60,142 @@ def store_groups(session: Session, changes: Mapping[int, str]) -> None:
         session.connection().execute(statement.values(group=bindparam("new")), values)
 
 
-def find_groups(session: Session, task_id: int, joining: Collection[int] = ()) -> Grouping:
-    """Work out every row's group, as it will be once the `joining` items are rows too."""
-    from scipy.cluster.hierarchy import DisjointSet
+def find_groups(
+    session: Session, task_id: int, joining: Collection[int] = (), accepted: Collection[int] = ()
+) -> Grouping:
+    """Work out every row's group, as it will be once the `joining` items are rows too.
 
-    links = DisjointSet()
-    near_duplicates = NearDuplicates(
-        " ".join(_texts(content)) for _, _, _, content in _rows(session, task_id, joining)
-    )
-    members: list[tuple[int, str, str, str | None]] = []
-    longer: list[tuple[str, str]] = []
-    for item_id, group, split, content in _rows(session, task_id, joining):
-        asked, beside = _texts(content)
-        exact, rest = exact_group(content), near_duplicates.form(beside)
-        for same in (exact, digest([near_duplicates.form(asked), rest]), group if split else exact):
-            links.add(same)
-            links.merge(exact, same)
-        longer += [(exact, digest([form, rest])) for form in near_duplicates.shorter_forms(asked)]
-        members.append((item_id, exact, group, split))
-    for exact, shorter in longer:
-        if shorter in links:
-            links.merge(exact, shorter)
-    components = defaultdict(list)
-    for member in members:
-        components[links[member[1]]].append(member)
-    changes, joined, straddling = dict[int, str](), 0, set[int]()
-    for component in components.values():
-        exacts = {exact for _, exact, _, _ in component}
-        frozen = [group for _, _, group, split in component if split]
-        is_bridge = len({split for *_, split in component if split}) > 1
-        joint = BRIDGE if is_bridge else min(frozen or exacts)
-        joined += len(exacts) - 1
-        for item_id, _, group, split in component:
-            if is_bridge:
-                straddling.add(item_id)
-            if group != joint and not (split and joint == BRIDGE):
-                changes[item_id] = joint
-    return Grouping(changes, joined, straddling)
+    Rows that are `accepted` for a freeze are also searched alone, as `contamination` will search
+    them: what is a template among all rows may be a copy among those.
+    """
+    near = NearDuplicates(" ".join(_texts(each[3])) for each in _rows(session, task_id, joining))
+    links, texts = Links(session.get_one(Task, task_id).group_by), list[str]()
+    members, same = list[_Member](), defaultdict[str, list[int]](list)
+    longer: list[tuple[int, str]] = []
+    for item_id, group, split, content, meta, alike in _rows(session, task_id, joining):
+        place, (asked, beside), exact = len(members), _texts(content), exact_group(content)
+        rest, alike = near.form(beside), alike or likeness(content)
+        for key in {exact, alike, digest([near.form(asked), rest]), group if split else exact}:
+            same[key].append(place)
+        longer += [(place, digest([form, rest])) for form in near.shorter_forms(asked)]
+        members.append(_Member(item_id, exact, alike, group, split))
+        links.add(place, content, meta)
+        texts.append(question_text(content))
+    joiner = _Joiner(members)
+    joiner.join([*same.values(), *([at, same[key][0]] for at, key in longer if key in same)])
+    copies = list(_copies(members, texts, range(len(members)), joiner))
+    some = [place for place, each in enumerate(members) if each.item_id in accepted]
+    if 1 < len(some) < len(members):
+        copies += _copies(members, texts, some, joiner)
+    for closeness in ("exact", "near"):  # so that a long chain of near ones parts no exact ones
+        joiner.join_if_small(Shared.COPY, (rows for own, rows in copies if own == closeness))
+    near_duplicates = len({each.exact for each in members}) - joiner.groups
+    for link in (each for each in Shared if each != Shared.COPY):
+        joiner.join_if_small(link, links.sharing(link))
+    changes, straddling = _named(joiner.components(), splits_elsewhere(session, task_id))
+    counts = GroupCounts(joiner.groups, near_duplicates, +joiner.linked, +joiner.left_apart)
+    return Grouping(changes, straddling | joiner.given_away, counts)
+
+
+class _Joiner:
+    """Rows are known by their places among the members."""
+
+    def __init__(self, members: Sequence[_Member]) -> None:
+        from scipy.cluster.hierarchy import DisjointSet
+
+        self._members, self._sets = members, DisjointSet(range(len(members)))
+        self.linked, self.left_apart = Counter[str](), Counter[str]()
+        self.given_away: set[int] = set()  # frozen items that share something across the split
+
+    @property
+    def groups(self) -> int:
+        return int(self._sets.n_subsets)
+
+    def are_apart(self, rows: Sequence[int]) -> bool:
+        return len({self._sets[each] for each in rows}) > 1
+
+    def join(self, sets: Iterable[Sequence[int]]) -> None:
+        for first, *others in sets:
+            for other in others:
+                self._sets.merge(first, other)
+
+    def join_if_small(self, link: Shared, sets: Iterable[Sequence[int]]) -> None:
+        """Join each set of rows, unless it, or a chain of such sets, would make too large a group."""
+        from scipy.cluster.hierarchy import DisjointSet
+
+        share = _TOO_MANY_BY_COLUMN if link == Shared.COLUMN else TOO_MANY
+        most = max(share * len(self._members), _SMALL_GROUP)
+        chains, small, apart = DisjointSet(), list[Sequence[int]](), set[int]()
+        for rows in map(self._on_one_side, sets):
+            roots = sorted({self._sets[each] for each in rows})
+            if roots[1:] and self._size(roots) > most:
+                apart.update(rows)
+                continue
+            small.append(rows)
+            for root in roots:
+                chains.add(root)
+                chains.merge(roots[0], root)
+        sizes = {chains[next(iter(each))]: self._size(each) for each in chains.subsets()}
+        joined = [rows for rows in small if sizes[chains[self._sets[rows[0]]]] <= most]
+        linked = {place for rows in joined for place in rows}
+        apart.update(place for rows in small if self.are_apart(rows) for place in rows)
+        self.join(joined)
+        self.linked[link] += len(linked)
+        self.left_apart[link] += len(apart - linked)
+
+    def _size(self, roots: Iterable[int]) -> int:
+        return sum(map(self._sets.subset_size, roots))
+
+    def _on_one_side(self, rows: Sequence[int]) -> Sequence[int]:
+        """What frozen rows already share across the split is given away, so new rows join dev."""
+        splits = [self._members[each].split for each in rows]
+        if len(set(splits) - {None}) < 2:
+            return rows
+        self.given_away.update(self._members[each].item_id for each in rows)
+        return [
+            row for row, own in zip(rows, splits, strict=True) if not (own and is_held_out(own))
+        ]
+
+    def components(self) -> Iterator[list[_Member]]:
+        return ([self._members[at] for at in each] for each in self._sets.subsets())
+
+
+def _copies(
+    members: Sequence[_Member], texts: Sequence[str], places: Sequence[int], joiner: _Joiner
+) -> Iterator[tuple[Closeness, list[int]]]:
+    search = CopySearch([texts[at] for at in places], [members[at].exact for at in places])
+    for copy in search.copies(lambda one, other: joiner.are_apart([places[one], places[other]])):
+        yield copy.closeness, [places[copy.row], places[copy.holder]]
+
+
+def _named(
+    components: Iterable[list[_Member]], elsewhere: Mapping[str, str]
+) -> tuple[dict[int, str], set[int]]:
+    """Return the rows' new groups, and the rows that are linked to both splits."""
+    changes, straddling = dict[int, str](), set[int]()
+    for component in components:
+        splits = {each.split for each in component if each.split}
+        frozen = [each.group for each in component if each.split]
+        joint = BRIDGE if len(splits) > 1 else min(frozen or (each.exact for each in component))
+        if joint == BRIDGE:
+            straddling.update(each.item_id for each in component)
+        # A row cannot follow its group if another task has its text in the other split.
+        known = splits or {elsewhere[each.alike] for each in component if each.alike in elsewhere}
+        goal = min(known, key=is_held_out, default=None)
+        for each in component:
+            own = joint if each.split or elsewhere.get(each.alike, goal) == goal else BRIDGE
+            if each.group != own and not (each.split and own == BRIDGE):
+                changes[each.item_id] = own
+    return changes, straddling
 
 
 def _rows(session: Session, task_id: int, joining: Collection[int]) -> Iterator[Any]:
-    query = select(Row.item_id, Row.group, Row.split, Item.content).join(Item)
-    yield from session.connection().execute(query.where(Row.task_id == task_id))
+    query = select(Row.item_id, Row.group, Row.split, Item.content, Item.meta, Row.likeness)  # type: ignore[call-overload]
+    yield from session.connection().execute(query.join(Item).where(Row.task_id == task_id))
     for batch in batches(joining):
-        contents = select(Item.id, Item.content).where(col(Item.id).in_(batch))
-        for item_id, content in session.exec(contents):
-            yield item_id, exact_group(content), None, content
+        contents = select(Item.id, Item.content, Item.meta).where(col(Item.id).in_(batch))
+        for item_id, content, meta in session.exec(contents):
+            yield item_id, exact_group(content), None, content, meta, None
 
 
 def _texts(content: Mapping[str, Any]) -> tuple[str, str]:

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, func, update
+from sqlalchemy import bindparam, func
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import Content, subject_of
@@ -19,19 +19,28 @@ from keyvalidation.intake.doubts import Doubt, telling_differences
 from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.formats import LogReader
 from keyvalidation.intake.formats.base import as_objects, without
+from keyvalidation.intake.groups import GroupCounts
 from keyvalidation.intake.items import ItemMaker, NewItem
+from keyvalidation.intake.links import CONTEXT, NO_GROUPS, group_value
+from keyvalidation.intake.occurrences import Moment, RequestLog, add_traffic
 from keyvalidation.intake.pairs import SOURCE_FIELDS, build_pairs, can_build
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.grid import no_such_columns
-from keyvalidation.intake.reading.records import Record, as_structure, as_text, find_column
+from keyvalidation.intake.reading.records import (
+    Record,
+    as_structure,
+    as_text,
+    column_form,
+    find_column,
+)
 from keyvalidation.intake.redaction.arriving import ImportRedaction
 from keyvalidation.intake.redaction.highlights import moved_marks
 from keyvalidation.intake.strata import Census, refresh_census
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.database import batches, expect_bulk, insert_many
 from keyvalidation.store.history import add_history
-from keyvalidation.store.tables import Erasure, Item, Repeat, Source
+from keyvalidation.store.tables import Erasure, Item, Source
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.wording import counted, encodable, quoted
@@ -41,6 +50,7 @@ _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traf
 _NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
     Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
 )
+_IDS = _NAMED.with_only_columns(col(Item.name), col(Item.id))
 
 
 @dataclass(frozen=True)
@@ -61,6 +71,8 @@ class ImportRequest:
     habits: Habits = Habits()  # noqa: RUF009 (it is frozen)
     numbered: bool = False  # rows with no id are named by their places, and none are merged
     limit: int | None = None  # on the records that are read
+    time: str | None = None  # the column that says when each was logged. By default it is found
+    group: str | None = None  # a column whose rows share a group, from now on
 
 
 @dataclass
@@ -77,6 +89,9 @@ class ImportResult:
     returned: int = 0  # labels from before an import was undone
     rejected_file: str | None = None
     losses: dict[str, int] = field(default_factory=dict)  # by `Loss`
+    nested: int = 0  # spans that repeat a call
+    counted_before: int = 0  # requests that an earlier import logged at the same time
+    grouped: GroupCounts | None = None  # of the sample, if this import changed how it is grouped
 
 
 @dataclass(frozen=True)
@@ -85,17 +100,11 @@ class SortedBatch:
 
     fresh: list[tuple[Any, ...]]
     repeats: Counter[str]  # of items that this import has added, by name
+    requests: Counter[tuple[str, Moment]]
 
 
 def _newest_item(session: Session) -> int:
     return session.exec(select(func.max(Item.id))).one() or 0
-
-
-def _add_traffic(session: Session, counts: Mapping[Any, int], *finding: Any) -> None:
-    """`finding` picks an item by the parameter "item", which is a key of `counts`."""
-    if more := [{"item": item, "more": count} for item, count in counts.items() if count]:
-        adding = update(Item).values(traffic=Item.traffic + bindparam("more"))
-        session.connection().execute(adding.where(*finding), more)
 
 
 class Importer:
@@ -116,7 +125,8 @@ class Importer:
         self.may_know = bool(self.erased or task.record.items)  # a record, in one of those forms
         self.bad: list[Record] = []
         self.newest = _newest_item(session)  # of those that were there before
-        self.repeats = Counter[int]()  # the traffic that each of those gains
+        self.log = RequestLog(session, task.id, request.time, self.newest)
+        self.has_groups = request.group in (None, NO_GROUPS)
         mapping = request.mapping
         own = mapping if request.pairs is None else without(mapping, "id", "model", "response")
         self.maker = ItemMaker(task, own, self.reader.losses, request.unmapped, request.habits)
@@ -132,6 +142,7 @@ class Importer:
         for batch in batches(self.items()):
             self.store(session, self.sort(session, batch))
         self.require_usable()
+        self.log.count(session)
         return self.finish(session, self.task)
 
     def require_usable(self) -> None:
@@ -143,6 +154,22 @@ class Importer:
                 f"{request.file.name}: no record has a chat in it ({self.reader.format} format).",
                 code="no_chats",
             )
+        for option, is_met, what in (
+            ("time", not request.time or self.log.is_timed, "no date and no Unix time"),
+            ("group", self.has_groups, "no value, or is one of an item's own fields"),
+        ):
+            if self.records and not is_met:
+                column = quoted(getattr(request, option))
+                raise AnswerkeyError(
+                    f"{request.file.name}: the column {column} has {what}. Name another.",
+                    code="bad_value",
+                    option=option,
+                )
+
+    @property
+    def group_column(self) -> str | None:
+        group, context = self.request.group, self.request.mapping.get(CONTEXT, CONTEXT)
+        return CONTEXT if group and column_form(group) == column_form(context) else group
 
     def finish(
         self, session: Session, task: CurrentTask, census: Census | None = None
@@ -157,20 +184,15 @@ class Importer:
             records=self.records,
             items=self.imported,
             merged=self.merged_rows if "check" in self.task.kind.optional_fields else 0,
-            first_item=self.newest + 1,
-            last_item=_newest_item(session),
+            time_column=self.log.column,
         )
         prints = [f"{self.fingerprint + off:x}" for off in (0, *self.other_fingerprints.values())]
         same = (Source.task_id == source.task_id, col(Source.fingerprint).in_(prints))
-        if session.exec(select(Source).where(*same)).first():
-            session.rollback()  # the same records again are no new traffic
+        if earlier := session.exec(select(Source).where(*same)).first():
+            self._import_again(session, task, earlier)
         else:
             session.add(source)
-            session.flush()
-            repeats = [(item_id, source.id, more) for item_id, more in self.repeats.items()]
-            connection, columns = session.connection(), ("item_id", "source_id", "traffic")
-            insert_many(connection, Repeat.__tablename__, columns, repeats)
-            _add_traffic(session, self.repeats, Item.id == bindparam("item"))
+            add_traffic(session, self.log.gains)
             revise_task(task)
             task.record.redaction = self.redaction.rules_to_store()
             task.record.items += self.imported
@@ -185,9 +207,23 @@ class Importer:
             skipped=self.reader.skipped,
             forgotten=self.forgotten,
             losses=dict(+self.reader.losses),
+            nested=self.reader.nested,
+            counted_before=0 if earlier else self.log.counted_before,
             reading=self._reading(),
             redacted=self.redaction.result().replaced,
         )
+
+    def _import_again(self, session: Session, task: CurrentTask, earlier: Source) -> None:
+        """The same records are no new traffic, but they may bring the times that were not read then."""
+        column = self.request.time or earlier.time_column or self.log.column
+        if self.imported or column == earlier.time_column:
+            session.rollback()
+            return
+        earlier.time_column = column
+        self.log.take_the_place_of(session, earlier)
+        task.record.arriving_after = task.record.arriving_by = None
+        revise_task(task)
+        refresh_census(session, task.id)
 
     def _reading(self) -> Reading:
         maker, unused = self.maker, self.maker.unused_options
@@ -284,7 +320,8 @@ class Importer:
         return item._replace(other_forms=others)
 
     def _read(self, needs: list[str]) -> Iterator[Record]:
-        unseen = list(self.request.mapping.values())
+        named = (*self.request.mapping.values(), self.request.time, self.request.group)
+        unseen = [each for each in named if each and each != NO_GROUPS]
         columns: list[str] = []
         for record in islice(self.reader.records(needs), self.request.limit):
             if unseen and not record.problem:
@@ -309,7 +346,7 @@ class Importer:
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}
         older = {name: item_id for name, _, _, item_id in stored if item_id <= self.newest}
-        fresh, repeats = [], Counter[str]()
+        fresh, repeats, requests = [], Counter[str](), Counter[tuple[str, Moment]]()
         for record, made in batch:
             item = made.as_stored(known) if made.other_forms else made
             if item.name not in known:
@@ -327,8 +364,12 @@ class Importer:
                 repeats[item.name] += item.name not in older
                 if item.key and item.meta != (first := metadata[item.name]):
                     self._note_merge(record, as_structure(first), json.loads(item.meta))
-            if item.name in older:
-                self.repeats[older[item.name]] += not item.named
+            requests[item.name, self.log.read(record, item, item.name in older)] += 1
+            self.has_groups = self.has_groups or bool(
+                group_value(
+                    self.group_column or "", json.loads(item.content), json.loads(item.meta)
+                )
+            )
             self.records += 1
             self.fingerprint += made.fingerprint
             for at, other in enumerate(made.other_forms):
@@ -338,12 +379,14 @@ class Importer:
         if self.reader.labels:
             self.names |= {id(record): item.as_stored(known).name for record, item in batch}
         self.imported += len(fresh)
-        return SortedBatch(fresh, +repeats)
+        return SortedBatch(fresh, +repeats, requests)
 
     def store(self, session: Session, batch: SortedBatch) -> None:
         insert_many(session.connection(), Item.__tablename__, _STORED, batch.fresh)
-        named = (Item.task_id == self.task.id, Item.name == bindparam("item"))
-        _add_traffic(session, batch.repeats, *named)
+        names = {"task": self.task.id, "names": list({name for name, _ in batch.requests})}
+        ids: dict[str, int] = dict(session.connection().execute(_IDS, names).all())
+        add_traffic(session, {ids[name]: count for name, count in batch.repeats.items()})
+        self.log.store(session, ids, batch.requests)
 
     def _note_merge(
         self, record: Record, first: Mapping[str, str], again: Mapping[str, str]

@@ -6,22 +6,11 @@ traffic is templated, and a measure of overlap would chain it all into one group
 """
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
-from keyvalidation.intake.terms import UNSPACED
+from keyvalidation.content.likeness import SENTENCE_END, tokens, words_in
 
-_TOKEN = re.compile(
-    rf"\[[A-Z0-9_]+_[0-9a-f]{{8}}\]|-?\d+(?:[.,:/]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+"
-    r"|[^\w\s.,;:!?'\"“”‘’()\[\]…。、「」《》`~_-]|(?<=\d\s)-(?=\s\d)"
-)
-_COURTESIES = re.compile(
-    r"\b(?:please|pls|plz|kindly|hi|hello|hey|thanks|thank you|thx)\b|请问|您好|你好|谢谢|[请啊呀呢吧哦]",
-    re.IGNORECASE,
-)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
-_ARTICLES = frozenset(("a", "an", "the"))
 # Their capital at the start of a sentence does not make a name.
 _OPENERS = frozenset(
     "a an the it its is are was do does did can could would should this that there we you my our "
@@ -34,16 +23,6 @@ _NUMBER_WORD = re.compile(
 _LONGEST_WORD = 30
 _EXTRA_SHARE = 0.15
 _MOST_SENTENCES = 200
-
-
-def tokens(text: str) -> list[str]:
-    return _words(text) or [text.strip()]
-
-
-def _words(text: str) -> list[str]:
-    plain = _COURTESIES.sub(" ", unicodedata.normalize("NFKC", text))
-    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])['’](?=\w)", "", plain))
-    return [token for token in found if token not in _ARTICLES]
 
 
 class NearDuplicates:
@@ -64,10 +43,10 @@ class NearDuplicates:
 
     def shorter_forms(self, text: str) -> Iterator[str]:
         """The text without one short sentence that holds no number or name."""
-        sentences = _SENTENCE_END.split(text)
+        sentences = SENTENCE_END.split(text)
         if not 1 < len(sentences) <= _MOST_SENTENCES:
             return
-        forms = [self._form_of(_words(each)) for each in sentences]
+        forms = [self._form_of(words_in(each)) for each in sentences]
         for place, sentence in enumerate(sentences):
             if 0 < len(sentence) <= _EXTRA_SHARE * len(text) and self._is_plain(sentence):
                 yield " ".join(filter(None, forms[:place] + forms[place + 1 :]))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from sqlalchemy import Text, bindparam, cast
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.likeness import likeness
 from keyvalidation.content.types import exact_group
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import stable_hash
-from keyvalidation.intake import groups
-from keyvalidation.intake.clusters import Weights, fit_clusters
+from keyvalidation.intake import clusters, groups
 from keyvalidation.intake.reading.records import column_form
 from keyvalidation.intake.strata import (
     CLUSTER,
@@ -30,6 +30,13 @@ from keyvalidation.intake.strata import (
     take_census,
 )
 from keyvalidation.intake.terms import asked_text
+from keyvalidation.intake.weights import (
+    DrawnRow,
+    Weights,
+    chances_after_draw,
+    drawn_rows,
+    store_chances,
+)
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches, expect_bulk, insert_many
 from keyvalidation.store.tables import NO_ROUND, Cause, Decision, Item, Label, Row, Sample, State
@@ -40,8 +47,7 @@ from keyvalidation.wording import counted, listed, quoted, suggestion
 ROWS_PER_STRATUM = 20
 DEFAULT_CLUSTERS = 8
 DEFAULT_FIELD = "stratum"
-DRAWS = ("even", "traffic")
-_MOST_LOSS = 2  # of a weighted score's precision, beyond which a draw by traffic is advised
+DRAWS = ("traffic", "even")
 _TEXTS_CLUSTERED = 20_000
 
 
@@ -51,10 +57,12 @@ class SampleRequest:
 
     size: int | None
     by: str | None = None
-    seed: int = 0
+    seed: int = 0  # of the first draw, whose order a top-up continues
     oversample: float = 1.0  # the long tail gets rows as if it had this many times its traffic
     clusters: int = DEFAULT_CLUSTERS
-    draw: str | None = None  # one of `DRAWS`. By default the task's own, which at first is even
+    draw: str | None = (
+        None  # one of `DRAWS`. By default the task's own, which at first is by traffic
+    )
     stratum: str | None = None  # to top up alone. `size` is then the rows that it should have
 
 
@@ -65,8 +73,8 @@ class SampleResult:
     strata: dict[str, int]
     traffic: dict[str, int]
     draw: str
-    is_skewed: bool  # an even draw is likely to miss inputs that hold much of the traffic
-    near_duplicates: int | None = None  # None where they were not looked for
+    unseen_traffic: float  # the share that no row stands for
+    grouped: groups.GroupCounts | None = None  # None in a plan, or where the sample is too large
 
     @property
     def shares(self) -> list[tuple[str, int, float, float]]:
@@ -84,6 +92,7 @@ class SamplePlan:
     strata: Strata
     census: Census
     chosen: dict[str, list[Member]]  # the new rows of each stratum
+    chances: dict[int, float]  # by item, of those and of the earlier rows whose chances change
     result: SampleResult
 
 
@@ -94,12 +103,22 @@ def plan_sample(session: Session, task: CurrentTask, request: SampleRequest) -> 
             code="out_of_range",
             option="oversample",
         )
+    require_known("draw", request.draw, DRAWS)
     strata, pool = _population(session, task, request)
-    strata = replace(strata, by_traffic=_by_traffic(session, task, request))
+    if request.draw:
+        strata = replace(strata, by_traffic=request.draw == "traffic")
+    if earlier := latest_sample(session, task.id):
+        request = replace(request, seed=earlier.seed)
+    return plan_draw(request, strata, pool, drawn_rows(session, task.id))
+
+
+def plan_draw(
+    request: SampleRequest, strata: Strata, pool: list[Member], rows: list[DrawnRow]
+) -> SamplePlan:
+    """Choose from all of a task's items, of which `rows` are in the sample already."""
     strata, census = take_census(pool, strata)
     free: dict[str, list[Member]] = defaultdict(list)
-    held = set(session.exec(select(Row.item_id).where(Row.task_id == task.id)))
-    stratum_of = cache(strata.stratum)
+    held, stratum_of = {each.item_id for each in rows}, cache(strata.stratum)
     for member in pool:
         if member.id not in held:
             free[stratum_of(member.value)].append(member)
@@ -110,47 +129,28 @@ def plan_sample(session: Session, task: CurrentTask, request: SampleRequest) -> 
         wanted = _one_stratum(request, census.items, have)
     # Each item has its own hash, so the file's order plays no part.
     turn = partial(turn_of, request.seed, strata.by_traffic)
-    chosen = {
-        name: free[name]
-        if rows == census.items[name]
-        else heapq.nsmallest(rows - have[name], free[name], key=turn)
-        for name, rows in wanted.items()
-    }
-    total = sum(wanted.values())
-    is_skewed = not strata.by_traffic and total < len(pool) and _unevenness(pool) > _MOST_LOSS
-    draw = _draw_of(strata)
-    result = SampleResult(total, total - len(held), wanted, census.traffic, draw, is_skewed)
-    return SamplePlan(request.seed, strata, census, chosen, result)
+    chosen, reach = dict[str, list[Member]](), dict[str, float]()
+    for name, size in wanted.items():
+        if size > have[name]:
+            is_whole = size == census.items[name]
+            chosen[name] = (
+                free[name] if is_whole else heapq.nsmallest(size - have[name], free[name], key=turn)
+            )
+            reach[name] = 1 if is_whole else turn(chosen[name][-1])
+    drawn = {name: [each.id for each in own] for name, own in chosen.items()}
+    strata, census = take_census(pool, strata.after_draw(drawn, max(each.id for each in pool)))
+    new = [DrawnRow(one.id, name, one.traffic, 0) for name, own in chosen.items() for one in own]
+    chances = chances_after_draw(strata, census, rows + new, reach)
+    rows = [DrawnRow(*each[:3], chances.get(each.item_id, each.chance)) for each in rows + new]
+    unseen = Weights(strata, census, rows).unseen()
+    draw = "traffic" if strata.by_traffic else "even"
+    result = SampleResult(len(rows), len(new), wanted, census.traffic, draw, unseen)
+    return SamplePlan(request.seed, strata, census, chosen, chances, result)
 
 
 def turn_of(seed: int, by_traffic: bool, member: Member) -> float:
     """With traffic, this is sequential Poisson sampling (Ohlsson, 1998)."""
-    hashed = stable_hash(seed, member.name)
-    return hashed / member.traffic if by_traffic else hashed
-
-
-def _by_traffic(session: Session, task: CurrentTask, request: SampleRequest) -> bool:
-    require_known("draw", request.draw, DRAWS)
-    if not (earlier := latest_sample(session, task.id)):
-        return request.draw == "traffic"
-    was = _draw_of(Strata(**earlier.strata))
-    if request.draw not in (None, was):
-        raise AnswerkeyError(
-            f"{task.name} was first sampled with the {was} draw, and its rows' weights rest on that. "
-            "Top it up in the same way, or start a new task.",
-            code="strata_fixed",
-        )
-    return was == "traffic"
-
-
-def _unevenness(pool: Sequence[Member]) -> float:
-    """How many times more rows a weighted score needs than a plain one (Kish, 1965)."""
-    traffics = [each.traffic for each in pool]
-    return len(pool) * sum(each**2 for each in traffics) / sum(traffics) ** 2
-
-
-def _draw_of(strata: Strata) -> str:
-    return "traffic" if strata.by_traffic else "even"
+    return (stable_hash(seed, member.name) + 1) / 2**60 / (member.traffic if by_traffic else 1)
 
 
 class NewRow(NamedTuple):
@@ -158,6 +158,8 @@ class NewRow(NamedTuple):
     stratum: str
     group: str
     position: int
+    likeness: str
+    chance: float
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,7 @@ def prepare_draw(session: Session, task: CurrentTask, plan: SamplePlan) -> Prepa
     strata = {member.id: stratum for stratum, chosen in plan.chosen.items() for member in chosen}
     is_small = plan.result.sampled <= groups.MAX_ROWS
     grouping = groups.find_groups(session, task.id, sorted(strata)) if is_small else None
-    return PreparedDraw(plan, list(_new_rows(session, task, strata)), grouping)
+    return PreparedDraw(plan, list(_new_rows(session, task, strata, plan.chances)), grouping)
 
 
 def store_draw(session: Session, task: CurrentTask, draw: PreparedDraw) -> SampleResult:
@@ -187,13 +189,15 @@ def store_draw(session: Session, task: CurrentTask, draw: PreparedDraw) -> Sampl
         _insert(session, task, waiting, task.round.number)
         outside = [each for each in outside if each.item_id in worked_on]
     _insert(session, task, outside)
+    new = {each.item_id for each in draw.rows}
+    store_chances(session, {row: each for row, each in plan.chances.items() if row not in new})
     size, strata, census = plan.result.sampled, vars(plan.strata), vars(plan.census)
     session.add(Sample(task_id=task.id, seed=plan.seed, size=size, strata=strata, census=census))
     revise_task(task)
     if draw.grouping is None:
         return plan.result
     groups.store_groups(session, draw.grouping.changes)
-    return replace(plan.result, near_duplicates=draw.grouping.near_duplicates)
+    return replace(plan.result, grouped=draw.grouping.counts)
 
 
 def allocate(
@@ -255,7 +259,7 @@ def _population(
     session: Session, task: CurrentTask, request: SampleRequest
 ) -> tuple[Strata, list[Member]]:
     earlier, by = latest_sample(session, task.id), request.by
-    strata = Strata(**earlier.strata) if earlier else Strata(by or DEFAULT_FIELD)
+    strata = Strata(**earlier.strata) if earlier else Strata(by or DEFAULT_FIELD, by_traffic=True)
     if earlier and by and column_form(by) != column_form(strata.by or ""):
         was = f"by {quoted(strata.by)}" if strata.by else "without strata"
         raise AnswerkeyError(
@@ -264,20 +268,21 @@ def _population(
     pool = list(members(session, task.id, strata))
     if not pool:
         raise AnswerkeyError(f"{task.name} has no items.", code="no_items", task=task.name)
-    if any(member.value != MISSING for member in pool):
+    if earlier or any(member.value != MISSING for member in pool):
         return strata, pool
     if by and by not in DERIVED:  # a field of the same name would have won
         raise _no_such_field(session, task, by)
-    strata = Strata(by, bool(by), _clusters(session, pool, request) if by == CLUSTER else {})
+    fitted = _clusters(session, pool, request) if by == CLUSTER else {}
+    strata = replace(strata, by=by, derived=bool(by), clusters=fitted)
     return strata, list(members(session, task.id, strata))
 
 
-def _clusters(session: Session, pool: list[Member], request: SampleRequest) -> Weights:
+def _clusters(session: Session, pool: list[Member], request: SampleRequest) -> clusters.Weights:
     some = heapq.nsmallest(_TEXTS_CLUSTERED, pool, key=lambda one: stable_hash("cluster", one.name))
     texts: list[str] = []
     for batch in batches(member.id for member in some):
         texts += map(asked_text, session.exec(select(Item.content).where(col(Item.id).in_(batch))))
-    return fit_clusters(sorted(texts), request.clusters, request.seed)
+    return clusters.fit_clusters(sorted(texts), request.clusters, request.seed)
 
 
 def known_fields(session: Session, task: CurrentTask) -> list[str]:
@@ -294,17 +299,32 @@ def _no_such_field(session: Session, task: CurrentTask, by: str) -> AnswerkeyErr
     )
 
 
-def add_rows(session: Session, task: CurrentTask, stratum: str, item_ids: Sequence[int]) -> None:
-    _insert(session, task, list(_new_rows(session, task, dict.fromkeys(item_ids, stratum))))
+def return_rows(session: Session, task: CurrentTask, sample: Sample, items: Sequence[Item]) -> None:
+    """Put items that were drawn under other ids back in the sample, as a draw of their own."""
+    read = (strata := Strata(**sample.strata)).reader()
+    pool, drawn = list(members(session, task.id, strata)), defaultdict(list)
+    stratum_of = {}
+    for item in items:
+        stratum_of[item.id] = strata.stratum(read(item.content if strata.derived else item.meta))
+        drawn[stratum_of[item.id]].append(item.id)
+    strata = strata.after_draw(drawn, max(each.id for each in pool))
+    census = take_census(pool, strata)[1]
+    new = [DrawnRow(each.id, stratum_of[each.id], each.traffic, 0) for each in items]
+    chances = chances_after_draw(strata, census, new, dict.fromkeys(drawn, 1))
+    _insert(session, task, list(_new_rows(session, task, stratum_of, chances)))
+    sample.strata = vars(strata)
 
 
-def _new_rows(session: Session, task: CurrentTask, strata: Mapping[int, str]) -> Iterator[NewRow]:
+def _new_rows(
+    session: Session, task: CurrentTask, strata: Mapping[int, str], chances: Mapping[int, float]
+) -> Iterator[NewRow]:
     wanted = col(Item.id).in_(bindparam("ids", expanding=True))
     query, task_name = select(Item.id, Item.name, cast(Item.content, Text)).where(wanted), task.name
     for batch in batches(sorted(strata)):
-        for item_id, name, content in session.connection().execute(query, {"ids": batch}).all():
-            position = stable_hash("queue", task_name, name)
-            yield NewRow(item_id, strata[item_id], exact_group(json.loads(content)), position)
+        for item_id, name, text in session.connection().execute(query, {"ids": batch}).all():
+            content, position = json.loads(text), stable_hash("queue", task_name, name)
+            group, alike = exact_group(content), likeness(content)
+            yield NewRow(item_id, strata[item_id], group, position, alike, chances[item_id])
 
 
 def _insert(

@@ -35,7 +35,7 @@ class StagedImport:
             with self._project.read() as session:
                 expect_bulk(session.connection())
                 batch = importer.sort(session, records)
-            if batch.fresh or batch.repeats:
+            if batch.requests:
                 with self._project.write(self._locks) as session:
                     self._unchanged_task(session)
                     importer.store(session, batch)
@@ -43,8 +43,9 @@ class StagedImport:
                 progress(importer.records)
         importer.require_usable()
         with self._project.read() as session:
+            importer.log.count(session)
             if sample := latest_sample(session, importer.task.id):
-                strata, more = Strata(**sample.strata), importer.repeats
+                strata, more = Strata(**sample.strata), importer.log.gains
                 pool = (
                     each._replace(traffic=each.traffic + more[each.id]) if each.id in more else each
                     for each in members(session, sample.task_id, strata, with_arrivals=True)

@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -27,6 +28,18 @@ TRAITS: dict[str, Callable[[str], str]] = {"length": length_band, "script": scri
 DERIVED = (*TRAITS, CLUSTER)
 
 
+class Wave(NamedTuple):
+    """The items of a stratum that waited for the same draw. The last wave is still waiting."""
+
+    stratum: str
+    number: int
+
+
+class WaveSize(NamedTuple):
+    items: int
+    traffic: int
+
+
 @dataclass(frozen=True)
 class Strata:
     """`by` is a field or, if `derived`, something worked out from the input's text.
@@ -40,6 +53,7 @@ class Strata:
     named: Mapping[str, str] = field(default_factory=dict)  # the usual spelling, by `_form`
     pooled: Sequence[str] = ()
     by_traffic: bool = False  # within a stratum, an item is drawn in proportion to its traffic
+    waves: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the last item of each
 
     def reader(self) -> Callable[[Mapping[str, Any]], str]:
         """A function that gives an item's value: from its content if `derived`, or else its metadata."""
@@ -52,6 +66,22 @@ class Strata:
 
     def stratum(self, value: str) -> str:
         return self.named.get(_form(value), LONG_TAIL)
+
+    def wave(self, stratum: str, item_id: int) -> Wave:
+        return Wave(stratum, bisect_left(self.waves.get(stratum, ()), item_id))
+
+    def after_draw(self, drawn: Mapping[str, Sequence[int]], last_item: int) -> "Strata":
+        """Close the waiting wave of each stratum in which items were drawn.
+
+        If none of its own was, it had much the same chances as the wave before, and joins that.
+        """
+        waves = dict(self.waves)
+        for name, item_ids in drawn.items():
+            if item_ids:
+                ends = waves.get(name, ())
+                is_joined = ends and max(item_ids) <= ends[-1]
+                waves[name] = [*(ends[:-1] if is_joined else ends), last_item]
+        return replace(self, waves=waves)
 
     def extended(self, traffic: Mapping[str, int]) -> "Strata":
         """Place the values that are new. Known ones keep their place, whatever their traffic now."""
@@ -84,6 +114,11 @@ class Census:
 
     items: dict[str, int]
     traffic: dict[str, int]
+    waves: Mapping[str, Sequence[Sequence[int]]]  # the same two figures, for each of its waves
+
+    def size_of(self, wave: Wave) -> WaveSize:
+        own = self.waves.get(wave.stratum)
+        return WaveSize(*own[wave.number]) if own else WaveSize(0, 0)
 
 
 def latest_sample(session: Session, task_id: int) -> Sample | None:
@@ -108,19 +143,24 @@ def members(
 
 def take_census(pool: Iterable[Member], strata: Strata) -> tuple[Strata, Census]:
     """The strata with any new values placed, and their sizes."""
-    items, traffic = Counter[str](), Counter[str]()
+    ends = sorted({end for own in strata.waves.values() for end in own})
+    items, traffic = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
     for member in pool:
-        items[member.value] += 1
-        traffic[member.value] += member.traffic
-    strata = strata.extended(traffic)
-
-    def by_stratum(counts: Counter[str]) -> dict[str, int]:
-        totals = Counter[str]()
-        for value, count in counts.items():
-            totals[strata.stratum(value)] += count
-        return dict(sorted(totals.items()))
-
-    return strata, Census(by_stratum(items), by_stratum(traffic))
+        part = member.value, bisect_left(ends, member.id)
+        items[part] += 1
+        traffic[part] += member.traffic
+    by_value = Counter[str]()
+    for (value, _), count in traffic.items():
+        by_value[value] += count
+    strata = strata.extended(by_value)
+    names = sorted(set(map(strata.stratum, by_value)))
+    waves = {name: [[0, 0] for _ in range(len(strata.waves.get(name, ())) + 1)] for name in names}
+    for (value, place), count in items.items():
+        name, number = strata.wave(strata.stratum(value), ends[place - 1] + 1 if place else 0)
+        waves[name][number][0] += count
+        waves[name][number][1] += traffic[value, place]
+    sizes = ({name: sum(each[at] for each in waves[name]) for name in names} for at in (0, 1))
+    return strata, Census(next(sizes), next(sizes), waves)
 
 
 def refresh_census(session: Session, task_id: int, taken: Census | None = None) -> None:

@@ -5,10 +5,9 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+from keyvalidation.content.likeness import UNSPACED
 from keyvalidation.content.types import chat_turns
 
-# Han, kana, Thai, Lao, Khmer and Myanmar.
-UNSPACED = r"\u3400-\u9fff\u3040-\u30ff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
 _TERM = re.compile(rf"([{UNSPACED}]+)|([^\W\d_{UNSPACED}]{{2,}})")
 _READ_CHARACTERS = 2000
 

@@ -8,11 +8,10 @@ from functools import partial
 from keyvalidation.content.types import Panel
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.catalog import Identity
-from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.judges import biases
 from keyvalidation.judges.judged_items import load_judged_task
 from keyvalidation.judges.pair_results import PairResult, preferences_of
-from keyvalidation.judges.rates import ModelRate, label_weights, model_rates
+from keyvalidation.judges.rates import ModelRate, judged_traffic, model_rates
 from keyvalidation.judges.roster import authors_in, task_judges
 from keyvalidation.judges.scorecards import Disagreement, Scorecard, scorecard
 from keyvalidation.labeling.agreement.rounds import round_agreement
@@ -34,7 +33,7 @@ class JudgeAssessment:
     people_prefer_longer: Estimate | None
     rates: list[ModelRate]
     sources: Counter[str]  # of the labels
-    unlabelled_strata: list[str]
+    unseen_traffic: float | None  # the share that the labelled rows do not stand for
     held_out: int  # judged items that are left out
 
 
@@ -54,11 +53,8 @@ def assess_judges(project: Project, task_name: str, question: str | None = None)
         task = load_task(session, task_name).about(question)
         judged_task = load_judged_task(session, task)
         annotators = round_agreement(session, task).figures
-        sample = latest_sample(session, task.id)
+        traffic = judged_traffic(session, judged_task)
     authors = authors_in(project, task, (each.item.meta for each in judged_task.items))
-    weights = label_weights(judged_task, sample)
-    sizes = Census(**sample.census).items if sample else {}
-    labelled = {each.stratum for each in judged_task.items if each.item.id in weights}
     settled = [(each, each.people) for each in judged_task.items if each.people]
     return JudgeAssessment(
         task.name,
@@ -67,9 +63,9 @@ def assess_judges(project: Project, task_name: str, question: str | None = None)
         annotators.percent,
         annotators.alpha,
         biases.prefers_longer(task.kind, settled),
-        model_rates(judged_task, weights) if judged_task.judging.has_worth else [],
+        model_rates(judged_task, traffic) if judged_task.judging.has_worth else [],
         judged_task.sources,
-        sorted(sizes.keys() - labelled) if weights else [],
+        traffic.unseen if traffic.labelled else None,
         judged_task.held_out,
     )
 

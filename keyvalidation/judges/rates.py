@@ -1,20 +1,21 @@
 """Each model's win rate or pass rate: by the judges, and corrected by a sample of people's labels."""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping
+from bisect import bisect_left
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from sqlmodel import Session
 
-from keyvalidation.intake.weights import Weights
+from keyvalidation.intake.strata import Strata, latest_sample
+from keyvalidation.intake.weights import task_weights
 from keyvalidation.judges.judged_items import JudgedItem, JudgedTask
 from keyvalidation.stats.bradley_terry import fit_strengths
-from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.estimate import Estimate, with_unseen
 from keyvalidation.stats.prediction import corrected_rate
-from keyvalidation.stats.rates import mean_rate
+from keyvalidation.stats.rates import weighted_rate
 from keyvalidation.stats.table import coded
-from keyvalidation.store.tables import Sample
 
 _Sides = list[tuple[JudgedItem, bool]]  # a model's items, with True where it is side b
 
@@ -33,7 +34,17 @@ class ModelRate:
     labels_saved: int | None
 
 
-def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[ModelRate]:
+@dataclass(frozen=True)
+class JudgedTraffic:
+    """By item, the traffic that each judged item stands for, and each labelled row."""
+
+    judged: dict[int, float]
+    labelled: dict[int, float]
+    unlabelled: set[int]  # items that came for a draw of which nobody has labelled a row
+    unseen: float  # the share of all traffic that the labelled rows do not stand for
+
+
+def model_rates(judged_task: JudgedTask, traffic: JudgedTraffic) -> list[ModelRate]:
     judging = judged_task.judging
     subjects = defaultdict[str, _Sides](list)
     for each in judged_task.items:
@@ -41,33 +52,36 @@ def model_rates(judged_task: JudgedTask, weights: Mapping[int, float]) -> list[M
         for side, name in enumerate(authors):
             if name and authors.count(name) == 1:
                 subjects[name].append((each, side == 1))
-    rates = [_rate(judged_task, name, own, weights) for name, own in sorted(subjects.items())]
+    rates = [_rate(judged_task, name, own, traffic) for name, own in sorted(subjects.items())]
     rates.sort(key=lambda each: -(each.judged.value or 0))
     everything = [(each, False) for each in judged_task.items]
     if everything and everything not in subjects.values():  # which would be that model's rate again
-        rates.append(_rate(judged_task, judging.everything, everything, weights))
+        rates.append(_rate(judged_task, judging.everything, everything, traffic))
     return rates
 
 
-def label_weights(judged_task: JudgedTask, sample: Sample | None) -> dict[int, float]:
-    """Return, by item, how many judged items each labelled row stands for."""
-    labelled = [each for each in judged_task.items if each.outcome is not None]
-    if not sample:
-        return {}
-    if all(each.stratum is not None for each in judged_task.items):  # only sampled rows were judged
-        sizes = Counter(each.stratum for each in judged_task.items)
-        taken = Counter(each.stratum for each in labelled)
-        return {each.item.id: sizes[each.stratum] / taken[each.stratum] for each in labelled}
-    weights = Weights(sample, [(each.stratum or "", each.item.traffic) for each in labelled])
-    return {
-        each.item.id: weights.of(each.stratum or "", each.item.traffic) / each.item.traffic
-        for each in labelled
+def judged_traffic(session: Session, judged_task: JudgedTask) -> JudgedTraffic:
+    """Among the items that came for one draw, the judges saw either all, or only the sampled rows."""
+    items = judged_task.items
+    if not (sample := latest_sample(session, judged_task.task.id)):
+        return JudgedTraffic({each.item.id: each.item.traffic for each in items}, {}, set(), 0)
+    ends = sorted({end for own in Strata(**sample.strata).waves.values() for end in own})
+    draw = {each.item.id: bisect_left(ends, each.item.id) for each in items}
+    whole = {draw[each.item.id] for each in items if each.stratum is None}
+    sampled = task_weights(session, sample, draw.keys()).of
+    judged = {
+        item.id: item.traffic if draw[item.id] in whole else sampled[item.id]
+        for item in (each.item for each in items)
     }
+    labelled = task_weights(
+        session, sample, {one.item.id for one in items if one.outcome is not None}
+    )
+    seen = {draw[item_id] for item_id in labelled.of}
+    unlabelled = {item_id for item_id, own in draw.items() if own not in seen}
+    return JudgedTraffic(judged, labelled.of, unlabelled, labelled.unseen())
 
 
-def _rate(
-    judged_task: JudgedTask, name: str, own: _Sides, weights: Mapping[int, float]
-) -> ModelRate:
+def _rate(judged_task: JudgedTask, name: str, own: _Sides, traffic: JudgedTraffic) -> ModelRate:
     items, is_second = [each for each, _ in own], [is_b for _, is_b in own]
 
     def scores(outcomes: list[float | None]) -> np.ndarray:
@@ -78,17 +92,23 @@ def _rate(
     people = scores([each.outcome for each in items])
     known, sample = ~np.isnan(judged), np.flatnonzero(~np.isnan(people))
     groups = coded(each.group for each in items)
-    controlled, rate = None, mean_rate(judged[known], groups[known])
+    mass = np.array([traffic.judged[each.item.id] for each in items], dtype=float)
+    controlled, rate = None, weighted_rate(judged[known], groups[known], mass[known])
     if (preferences := judged_task.task.kind.preferences) and known.any():
         gaps = np.array([preferences.length_gap(each.item.content) for each in items])
         sides = np.zeros(known.sum(), dtype=int)
         fit = partial(fit_strengths, sides, sides + 1, judged[known], groups[known])
         controlled = fit(np.where(is_second, -gaps, gaps)[known]).chance_of_beating(0, 1)
-        # The ranking's interval, which allows for ties. With no win or no loss it would need a prior.
-        if not any((plain := fit()).shrunk):
+        # The ranking's interval, which allows for ties. It takes no weights, and with no win or
+        # no loss it would need a prior.
+        if np.allclose(mass, mass[0]) and not any((plain := fit()).shrunk):
             rate = replace(plain.chance_of_beating(0, 1), value=rate.value)
     # Any guess keeps the correction valid, so an item without a verdict gets an even one.
     guesses = np.nan_to_num(judged, nan=0.5)
-    stands_for = np.array([weights[items[place].item.id] for place in sample])
-    found = corrected_rate(guesses, groups, sample, people[sample], stands_for)
-    return ModelRate(name, int(known.sum()), rate, controlled, len(sample), **vars(found))
+    stands_for = np.array([traffic.labelled[items[place].item.id] for place in sample])
+    covered = mass * [each.item.id not in traffic.unlabelled for each in items]
+    found = corrected_rate(guesses, groups, sample, people[sample], stands_for, covered)
+    unseen = max(traffic.unseen, round(1 - covered.sum() / mass.sum(), 4))
+    by_people, corrected = (with_unseen(each, unseen) for each in (found.people, found.corrected))
+    counts = int(known.sum()), rate, controlled, len(sample)
+    return ModelRate(name, *counts, by_people, corrected, found.labels_saved)

@@ -12,8 +12,9 @@ from sqlmodel import Session, col, delete, select
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
-from keyvalidation.intake.sampling import add_rows
-from keyvalidation.intake.strata import Strata, latest_sample, refresh_census
+from keyvalidation.intake.occurrences import add_traffic, held_by, remove_requests, traffic_changes
+from keyvalidation.intake.sampling import return_rows
+from keyvalidation.intake.strata import latest_sample, refresh_census
 from keyvalidation.labeling.rounds import admit_new_rows, note_departures
 from keyvalidation.store import tables
 from keyvalidation.store.arrivals import items_of, remove_arrivals
@@ -27,7 +28,7 @@ from keyvalidation.store.tables import (
     Item,
     ItemEdit,
     Label,
-    Repeat,
+    Occurrence,
     Row,
     Source,
 )
@@ -70,7 +71,9 @@ def list_imports(project: Project, task_name: str) -> list[ListedImport]:
                 each.items,
                 bool(each.undone_at),
                 session.exec(
-                    select(func.count(col(Item.id))).where(items_of(task.id), held_by(each))
+                    select(func.count(col(Item.id))).where(
+                        items_of(task.id), held_by(task.id, number)
+                    )
                 ).one(),
             )
             for number, each in enumerate(_sources(session, task), 1)
@@ -94,22 +97,9 @@ def find_import(session: Session, task: CurrentTask, number: int) -> Source:
 
 def source_of(session: Session, task: CurrentTask, item_id: int) -> tuple[int, Source] | None:
     """The first import that still stands and holds this item, with its number."""
-    repeated = set(session.exec(select(Repeat.source_id).where(Repeat.item_id == item_id)))
-    for number, each in enumerate(_sources(session, task), 1):
-        is_first = (each.first_item or 1) <= item_id <= (each.last_item or 0)
-        if not each.undone_at and (is_first or each.id in repeated):
-            return number, each
-    return None
-
-
-def held_by(source: Source) -> Any:
-    """The condition on the items that an import added or repeated."""
-    repeated = select(Repeat.item_id).where(Repeat.source_id == source.id)
-    return or_(_added_by(source), col(Item.id).in_(repeated))
-
-
-def _added_by(source: Source) -> Any:
-    return col(Item.id).between(source.first_item or 1, source.last_item or 0)
+    first = select(func.min(Occurrence.source)).where(Occurrence.item_id == item_id)
+    number, sources = session.exec(first).one(), _sources(session, task)
+    return (number, sources[number - 1]) if number and number <= len(sources) else None
 
 
 def undo_import(
@@ -120,11 +110,9 @@ def undo_import(
         source = find_import(session, task, number)
         _require_undoable(source, number)
         remove_arrivals(session, task.record)
-        others = [
-            each for each in _sources(session, task) if each is not source and not each.undone_at
-        ]
-        own = [Item.task_id == task.id, held_by(source)]
-        alone = [*own, *(~held_by(each) for each in others)]
+        elsewhere = col(Occurrence.item_id) == Item.id, col(Occurrence.source) != number
+        own = [Item.task_id == task.id, held_by(task.id, number)]
+        alone = [*own, ~exists().where(*elsewhere)]
         going = list(session.exec(select(Item.id).where(*alone)))
         rows = session.exec(select(Row.split).join(Item).where(*alone)).all()
         if frozen := sum(split is not None for split in rows):
@@ -138,7 +126,8 @@ def undo_import(
         kept = session.exec(select(func.count(col(Item.id))).where(*own)).one() - len(going)
         labels = _withdraw(session, task, alone)
         result = UndoneImport(number, source.name, len(going), len(rows), labels, kept)
-        _take_back_traffic(session, source)
+        add_traffic(session, traffic_changes(session, task.id, number, without=number))
+        remove_requests(session, task.id, number)
         source.undone_at, source.fingerprint = time.time(), f"undone {source.id}"
         task.record.items -= len(going)
         _mend_sample(session, task)
@@ -152,7 +141,7 @@ def undo_import(
 def _require_undoable(source: Source, number: int) -> None:
     if source.undone_at:
         raise AnswerkeyError(f"Import {number} has been undone already.", code="nothing_to_undo")
-    if source.first_item is None:
+    if not source.is_undoable:
         raise AnswerkeyError(
             f"Import {number} is from an earlier release, and items have been erased since, so its "
             "own cannot be told from the others. Drop the rows that you do not want instead.",
@@ -174,18 +163,6 @@ def _withdraw(session: Session, task: CurrentTask, alone: list[Any]) -> int:
         )
     session.exec(delete(Item).where(*alone).execution_options(synchronize_session=False))
     return count_labels(session, Label.task_id == task.id, Label.voided_by == act.id)
-
-
-def _take_back_traffic(session: Session, source: Source) -> None:
-    repeated = select(Item, Repeat.traffic).join(Repeat).where(Repeat.source_id == source.id)
-    for item, traffic in session.exec(repeated).all():
-        item.traffic = max(item.traffic - traffic, 1)
-    session.exec(delete(Repeat).where(col(Repeat.source_id) == source.id))
-    later = select(Item, func.sum(Repeat.traffic)).join(Repeat).group_by(col(Item.id))
-    for item, traffic in session.exec(
-        later.where(Item.task_id == source.task_id, _added_by(source))
-    ).all():
-        item.traffic = max(traffic, 1)
 
 
 def _mend_sample(session: Session, task: CurrentTask) -> None:
@@ -249,13 +226,12 @@ def _sample_again(session: Session, task: CurrentTask, item_ids: Collection[int]
     """If the whole sample went, the labels count again once their items are drawn."""
     if not item_ids or not (sample := latest_sample(session, task.id)):
         return
-    read = (strata := Strata(**sample.strata)).reader()
     withdrawn = select(Departure.item_id).join(Act).where(Act.kind == ActKind.WITHDRAWAL)
-    for batch in batches(item_ids):
-        for item in items_where(
-            session, task, col(Item.id).in_(batch), col(Item.id).in_(withdrawn)
-        ):
-            stratum = strata.stratum(read(item.content if strata.derived else item.meta))
-            add_rows(session, task, stratum, [item.id])
+    items = [
+        item
+        for batch in batches(item_ids)
+        for item in items_where(session, task, col(Item.id).in_(batch), col(Item.id).in_(withdrawn))
+    ]
+    return_rows(session, task, sample, items)
     admit_new_rows(session, task)
     _mend_sample(session, task)

@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 
+from sqlmodel import Session
+
+from keyvalidation.intake import groups
 from keyvalidation.intake.importing import ImportRequest, ImportResult
 from keyvalidation.intake.sampling import (
     DEFAULT_FIELD,
@@ -19,8 +22,13 @@ from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.projects.imports import bring_back_work
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.tasks.current import load_task, read_task
-from keyvalidation.tasks.revisions import again_if_changed, require_revision, task_revision
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task
+from keyvalidation.tasks.revisions import (
+    again_if_changed,
+    require_revision,
+    revise_task,
+    task_revision,
+)
 from keyvalidation.wording import counted
 
 
@@ -44,11 +52,21 @@ def import_items(
             result.labels = store_labels(
                 session, task, request.file.name, importer.labels(session), source
             ).imported
+            if importer.group_column not in (None, task.record.group_by):
+                result.grouped = _group_by(session, task, importer.group_column)
             if dry_run:
                 session.rollback()
             else:
                 result.rejected_file = importer.write_rejected(project.root)
     return result
+
+
+def _group_by(session: Session, task: CurrentTask, column: str | None) -> groups.GroupCounts | None:
+    task.record.group_by = column
+    revise_task(task)
+    add_history(session, task.name, "changed", f"the column to group by: {column}")
+    sample = latest_sample(session, task.id)
+    return groups.regroup(session, task.id) if sample and sample.size <= groups.MAX_ROWS else None
 
 
 def strata_choices(project: Project, task_name: str) -> list[str | None]:

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 
-from sqlmodel import select
-
 from keyvalidation.datasets.check_gate import unsound_checks
 from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.errors import require_known
 from keyvalidation.intake.strata import latest_sample
-from keyvalidation.intake.weights import Weights
+from keyvalidation.intake.weights import task_weights
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Item, Row, State
+from keyvalidation.store.tables import Row, State
 from keyvalidation.tasks.current import read_task
 from keyvalidation.tasks.held_out import count_held_out
 from keyvalidation.tasks.ledger import Purpose, Use, looking
@@ -47,8 +45,7 @@ def list_rows(
     with looking(lambda: project, use, wanted) as access, project.read() as session:
         if not (sample := latest_sample(session, task.id)):
             return []
-        taken = select(Row.stratum, Item.traffic).join(Item).where(Row.task_id == task.id)
-        weights = Weights(sample, session.exec(taken))
+        weights = task_weights(session, sample)
         rows = rows_where(session, task, access=access)
         if state == UNSOUND:
             rows, state = unsound_checks(task, rows), None
@@ -57,7 +54,7 @@ def list_rows(
                 item=sampled.item.name,
                 state=state_name(row),
                 stratum=row.stratum,
-                weight=weights.of(row.stratum, sampled.item.traffic),
+                weight=round(weights.of[row.item_id], 6),
                 group=row.group,
                 settled_key=row.key,
                 labels=" | ".join(

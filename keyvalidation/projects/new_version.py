@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
-from keyvalidation.datasets.freeze import FreezeRequest, FreezeResult, freeze
+from keyvalidation.datasets.freeze import FreezeResult, freeze
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.attempts import list_attempts

@@ -13,6 +13,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM, SampleRequest, allocate, turn_of
 from keyvalidation.intake.strata import Census, Member, Strata, latest_sample
+from keyvalidation.intake.weights import chances_after_shrinking, drawn_rows, store_chances
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
@@ -35,7 +36,7 @@ class ShrunkSample:
 def shrink_sample(
     project: Project, task_name: str, size: int, dry_run: bool = False
 ) -> ShrunkSample:
-    """The last drawn leave first, so that topping up with the same seed brings them back."""
+    """The last drawn leave first, so that topping up brings them back."""
     with write_task(project, task_name) as (session, task):
         if not (sample := latest_sample(session, task.id)):
             raise AnswerkeyError(f"{task.name} has no sample to shrink.", code="does_not_apply")
@@ -67,18 +68,20 @@ def shrink_sample(
                 code="sample_too_small",
                 least=error.facts["least"],
             ) from error
-        by_traffic = Strata(**sample.strata).by_traffic
-        going = []
+        strata = Strata(**sample.strata)
+        turn, going, reach = partial(turn_of, sample.seed, strata.by_traffic), [], {}
         for name, own in free.items():
-            last = heapq.nlargest(
-                have[name] - wanted[name], own, key=partial(turn_of, sample.seed, by_traffic)
-            )
-            going += [each.id for each in last]
+            if last := heapq.nlargest(have[name] - wanted[name], own, key=turn):
+                going += [each.id for each in last]
+                reach[name] = turn(last[-1])
         result = ShrunkSample(
             have.total() - len(going), len(going), staying.total(), dict(sorted(wanted.items()))
         )
         if dry_run or not going:
             return result
+        fixed = {name: staying[name] / have[name] for name in reach}
+        rows = drawn_rows(session, task.id)
+        store_chances(session, chances_after_shrinking(strata, rows, set(going), reach, fixed))
         for batch in batches(going):
             session.exec(delete(Row).where(col(Row.item_id).in_(batch)))
         revise_task(task)

@@ -10,6 +10,7 @@ from keyvalidation.projects.new_version import NewVersion
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
 from keyvalidation.reports.output import JsonObject, Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
+from keyvalidation.reports.traffic import left_apart
 from keyvalidation.store.tables import HeldoutUse
 from keyvalidation.tasks.ledger import described
 from keyvalidation.wording import counted, listed, marked, moment, quoted
@@ -89,7 +90,7 @@ def freeze_sentence(made: FreezeResult) -> str:
     said = f"{opening} version {made.version}: {rows} in {made.path}"
     if made.unmet_share is None:
         return said
-    why = "because rows that were frozen before keep their side"
+    why = "because a group stays together, and text that any task has frozen keeps its side"
     return f"{said}\nThe held-out share is not {made.unmet_share:.0%}, {why}."
 
 
@@ -104,7 +105,8 @@ def missing_labels_warning(labels: Sequence[str]) -> str | None:
 def version_warnings(version: NewVersion, surface: Surface = Surface.TERMINAL) -> list[str]:
     problem = version.problem and f"Stored replies were not carried over: {version.problem}"
     missing = missing_labels_warning(version.made.labels_without_rows)
-    return list(filter(None, [missing, *_weak_checks(version.made.gates, surface), problem]))
+    weak = _weak_checks(version.made.gates, surface)
+    return list(filter(None, [missing, *weak, *left_apart(version.made.grouped), problem]))
 
 
 def _weak_checks(gates: Iterable[Gate], surface: Surface) -> Iterator[str]:

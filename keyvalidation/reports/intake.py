@@ -1,12 +1,15 @@
 """Imports and samples."""
 
+from collections.abc import Iterator
+
 from keyvalidation.intake.formats.losses import Loss
 from keyvalidation.intake.importing import ImportResult
 from keyvalidation.intake.reading.text import CONFIDENT, FoundEncoding
 from keyvalidation.intake.sampling import SampleResult
-from keyvalidation.reports.blocks import Surface, TextTable, to_rows
+from keyvalidation.reports.blocks import Surface, TextTable, joined, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.reading import FirstRowJson, reading_notes
+from keyvalidation.reports.traffic import NOTABLE_SHARE, group_sentences, traffic_reach
 from keyvalidation.stats.power import USUAL_DISCORDANCE, detectable_paired
 from keyvalidation.wording import counted, listed, points, quoted
 
@@ -35,6 +38,8 @@ class ImportJson(Output):
     forgotten: int
     labels: int
     returned: int
+    nested: int
+    counted_before: int
     format: str
     redacted: dict[str, int]
     personal: dict[str, int]
@@ -51,7 +56,20 @@ class SampleJson(Output):
     strata: dict[str, int]
     traffic: dict[str, int]
     draw: str
+    unseen_traffic: float
     near_duplicates: int | None
+    groups: int | None
+    notes: list[str]
+
+
+def sample_json(result: SampleResult, is_plan: bool = False) -> SampleJson:
+    found = result.grouped
+    return SampleJson.of(
+        result,
+        near_duplicates=found and found.near_duplicates,
+        groups=found and found.groups,
+        notes=[] if is_plan else list(_sample_notes(result)),
+    )
 
 
 def import_json(result: ImportResult, warnings: list[str]) -> ImportJson:
@@ -68,6 +86,12 @@ def import_sentence(result: ImportResult, is_plan: bool = False) -> str:
     said += f"; {counted(result.duplicates, 'duplicate')}."
     if result.returned:
         said += f" {counted(result.returned, 'label')} from before an import was undone came back."
+    if result.counted_before:
+        said += f" Counted once: {counted(result.counted_before, 'request')} that an earlier import has too."
+    if result.nested:
+        said += f" Skipped {counted(result.nested, 'span')} that repeat a call."
+    if result.grouped:
+        said += "".join(f" {each}" for each in group_sentences(result.grouped))
     if result.forgotten:
         said += f" Kept out {counted(result.forgotten, 'record')} of forgotten items."
     if result.skipped:
@@ -95,19 +119,13 @@ def sample_table(result: SampleResult) -> TextTable:
 
 def sample_sentence(result: SampleResult) -> str:
     said = f"The sample has {counted(result.sampled, 'row')}, {result.added:,} of them new."
-    if result.near_duplicates:
-        said += f" {counted(result.near_duplicates, 'near-duplicate')} joined another row's group."
-    return said
+    return joined(said, *_sample_notes(result))
 
 
-def skewed_traffic(result: SampleResult, is_plan: bool, surface: Surface) -> str:
-    said = (
-        "A few inputs hold much of the traffic, and an even draw misses most of them, so a score "
-        "weighted to traffic will have a wide interval. For a narrow one,"
-    )
-    how = "with --draw traffic" if surface == Surface.TERMINAL else "with the draw by traffic"
-    is_first = is_plan and result.added == result.sampled
-    return f"{said} sample {how}." if is_first else f"{said} sample a new task {how}."
+def _sample_notes(result: SampleResult) -> Iterator[str]:
+    yield from group_sentences(result.grouped)
+    if result.unseen_traffic >= NOTABLE_SHARE:
+        yield traffic_reach(result.unseen_traffic)
 
 
 def sample_reach(rows: int, heldout: float) -> str:

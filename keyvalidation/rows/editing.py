@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, select, update
 
+from keyvalidation.content.likeness import likeness
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake import groups
@@ -19,7 +20,16 @@ from keyvalidation.rows.changes import changing
 from keyvalidation.rows.indexing import reindex
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project, actor_name
-from keyvalidation.store.tables import ActKind, Erasure, Item, ItemEdit, Judgement, KeyDoubt, Label
+from keyvalidation.store.tables import (
+    ActKind,
+    Erasure,
+    Item,
+    ItemEdit,
+    Judgement,
+    KeyDoubt,
+    Label,
+    Row,
+)
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.record import (
     ALL_WORK,
@@ -183,6 +193,7 @@ def _replace(
     is_frozen = sampled and is_grouped and sampled.row.split
     has_own_side = is_frozen and item.id not in groups.find_groups(session, task.id).straddling
     session.get_one(Item, item.id).content = content
+    session.exec(update(Row).where(col(Row.item_id) == item.id).values(likeness=likeness(content)))
     reindex(session, changed_copy(item, content=content), item.content)
     act, own = begin_act(session, task.id, ActKind.EDIT), Label.item_id == item.id
     set_aside(session, task, act, [item.id], (Judgement,) if keeps_labels else ALL_WORK)

@@ -10,9 +10,10 @@ from sqlmodel import Session, col, select
 from keyvalidation.analysis.label_scores import NO_ANSWER
 from keyvalidation.analysis.split_index import field_name
 from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.intake.occurrences import held_by
 from keyvalidation.labeling.agreement.rounds import leading_question
 from keyvalidation.people.directory import find_person
-from keyvalidation.projects.imports import find_import, held_by
+from keyvalidation.projects.imports import find_import
 from keyvalidation.questions.base import parse_label
 from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
 from keyvalidation.splits import DEV
@@ -124,7 +125,8 @@ def row_conditions(session: Session, task: CurrentTask, wanted: RowFilter) -> It
     if wanted.vote:
         yield Row.outcome == wanted.vote
     if wanted.imported:
-        yield held_by(find_import(session, task, whole_number(wanted.imported, "import")))
+        find_import(session, task, number := whole_number(wanted.imported, "import"))
+        yield held_by(task.id, number)
     if wanted.round:
         yield Row.round == whole_number(wanted.round, "round")
     if wanted.act:

@@ -20,10 +20,15 @@ class Corrected:
 
 
 def corrected_rate(
-    judged: Floats, clusters: Codes, sample: Codes, labels: Floats, weights: Floats
+    judged: Floats,
+    clusters: Codes,
+    sample: Codes,
+    labels: Floats,
+    weights: Floats,
+    mass: Floats | None = None,
 ) -> Corrected:
-    """`judged` has a score from 0 to 1 for every row. People scored the rows at `sample`, which
-    were drawn at random, each with a chance in inverse proportion to its weight."""
+    """`judged` has a score from 0 to 1 for every row, and `mass` says how much each counts. People
+    scored the rows at `sample`, which were drawn at random, and each stands for its weight."""
     if len(sample) < LEAST_LABELS:
         nothing = Estimate.undefined(f"it needs {LEAST_LABELS} labelled rows")
         return Corrected(nothing, nothing, None)
@@ -41,13 +46,15 @@ def corrected_rate(
         squares = float(max(pulls @ pulls, together @ together)) + 0.5 / rows**2
         return squares * rows / degrees * (student(degrees) / Z95) ** 2
 
-    pulls = np.bincount(renumbered(clusters), judged - judged.mean()) / len(judged)
+    shares = np.full(len(judged), 1 / len(judged)) if mass is None else mass / mass.sum()
+    overall = float(shares @ judged)
+    pulls = np.bincount(renumbered(clusters), shares * (judged - overall))
     alone = variance(own, 1)
     helped = variance(own - trust * theirs, 2) + trust**2 * float(pulls @ pulls)
     by_people = _estimate(people, alone, rows)
-    if not trust or len(sample) == len(judged):
+    if not trust or len(sample) == np.count_nonzero(shares):
         return Corrected(by_people, by_people, 0)
-    value = people + trust * float(judged.mean() - weights @ guesses)
+    value = people + trust * float(overall - weights @ guesses)
     saved = max(round(len(sample) * (alone / helped - 1)), 0)
     return Corrected(by_people, _estimate(value, helped, rows), saved)
 

@@ -18,6 +18,12 @@ def mean_rate(
     return clustered_rate(list(zip(*sums, strict=True)), most)
 
 
+def weighted_rate(scores: Floats, clusters: Codes, weights: Floats) -> Estimate:
+    """Rows with these weights are worth at most Kish's number (1965) of equal ones."""
+    worth = float(weights.sum() ** 2 / (weights**2).sum()) if len(weights) else None
+    return mean_rate(scores, clusters, weights, worth)
+
+
 def grouped_rate(outcomes: Sequence[tuple[str, bool]]) -> Estimate:
     """The share of outcomes that are true. Each comes with the name of its cluster."""
     scores = np.array([is_true for _, is_true in outcomes], dtype=float)

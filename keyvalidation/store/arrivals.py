@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, delete, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from keyvalidation.store.tables import Item, Task
+from keyvalidation.store.tables import Item, Occurrence, Source, Task
 
 _HIGHEST_ID = 2**31 - 1
 _task = aliased(Task)
@@ -20,6 +20,11 @@ def items_of(task_id: int) -> ColumnElement[bool]:
     """The condition on a task's items. The sum keeps SQLite from choosing an index by it."""
     mark: Any = select(_task.arriving_after).where(_task.id == task_id).scalar_subquery()
     return (col(Item.task_id) == task_id) & (col(Item.id) + 0 <= func.coalesce(mark, _HIGHEST_ID))
+
+
+def count_sources(session: Session, task_id: int) -> int:
+    """Count the imports that were recorded. One that is under way has the next number."""
+    return session.exec(select(func.count()).where(Source.task_id == task_id)).one()
 
 
 def remove_arrivals(session: Session, task: Task, most: int | None = None) -> int:
@@ -32,7 +37,12 @@ def remove_arrivals(session: Session, task: Task, most: int | None = None) -> in
         .where(col(Item.id).in_(hidden.limit(most)))
         .execution_options(synchronize_session=False)
     ).rowcount
+    unrecorded = Occurrence.task_id == task.id, Occurrence.source > count_sources(session, task.id)
+    requests = delete(Occurrence).where(
+        col(Occurrence.id).in_(select(Occurrence.id).where(*unrecorded).limit(most))
+    )
+    dropped = session.exec(requests.execution_options(synchronize_session=False)).rowcount
     task.arriving_by = None
-    if gone != most:
+    if most not in (gone, dropped):
         task.arriving_after = None
     return gone

@@ -1,34 +1,35 @@
 """Which of a task's rows are held out.
 
-It goes by group: a row that arrived after the freeze gives away the held-out row that it repeats.
+A row that arrived after the freeze gives away the held-out row that it repeats. So a row is held
+out with its group, and any item of any task with its likeness.
 """
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, literal_column, true
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from keyvalidation.content.types import exact_group, subject_of
+from keyvalidation.content.likeness import likeness
+from keyvalidation.content.types import subject_of
 from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.database import batches
 from keyvalidation.store.tables import BRIDGE, Item, Row
 from keyvalidation.tasks.access import Access
 
 _frozen = aliased(Row)
-# A literal, so that the database can see that its partial index applies.
-_IN_A_HELD_OUT_GROUP = (
-    exists()
-    .where(
-        col(_frozen.task_id) == Row.task_id,
-        col(_frozen.group) == Row.group,
-        col(_frozen.split) == literal_column(f"'{HELDOUT}'"),
-    )
-    .correlate(Row)
+# A literal, so that the database can see that its partial indexes apply.
+_FROZEN_HELD_OUT = col(_frozen.split) == literal_column(f"'{HELDOUT}'")
+_IN_A_HELD_OUT_GROUP = exists().where(
+    col(_frozen.task_id) == Row.task_id, col(_frozen.group) == Row.group, _FROZEN_HELD_OUT
 )
+_LIKE_A_HELD_OUT_ROW = exists().where(col(_frozen.likeness) == Row.likeness, _FROZEN_HELD_OUT)
 _HELD_OUT = col(Row.split).is_distinct_from(DEV) & (
-    _IN_A_HELD_OUT_GROUP | (col(Row.group) == BRIDGE)
+    _IN_A_HELD_OUT_GROUP.correlate(Row)
+    | _LIKE_A_HELD_OUT_ROW.correlate(Row)
+    | (col(Row.group) == BRIDGE)
 )
 
 
@@ -52,30 +53,36 @@ def held_out_items(
 ) -> set[int]:
     """The ids of the held-out rows.
 
-    Items outside the sample have no group. Those that meet `unsampled` count if they repeat a
-    held-out row's input exactly.
+    Items outside the sample that meet `unsampled` count too, if they repeat a held-out row.
     """
     ids = set(session.exec(select(Row.item_id).where(Row.task_id == task_id, _HELD_OUT)))
-    if not ids or unsampled is None:
+    if unsampled is None or not _is_any_held_out(session):
         return ids
-    items = select(Item.id, Item.content).outerjoin(Row).where(items_of(task_id))
-    items = items.execution_options(yield_per=5000)
-    inputs = {exact_group(content) for _, content in session.exec(items.where(_HELD_OUT))}
-    others = session.exec(items.where(col(Row.item_id).is_(None), unsampled))
-    return ids | {item_id for item_id, content in others if exact_group(content) in inputs}
+    outside = select(Item.id, Item.content).outerjoin(Row)
+    outside = outside.where(items_of(task_id), col(Row.item_id).is_(None), unsampled)
+    for batch in batches(session.exec(outside.execution_options(yield_per=5000))):
+        ids |= repeating_held_out(session, dict(batch))
+    return ids
 
 
-def repeating_held_out(session: Session, task_id: int, unsampled: Iterable[Item]) -> set[int]:
-    """The ids of those items that repeat a held-out row's input exactly.
-
-    A group is named after one of its inputs, so only the groups of several rows need to be read.
-    """
-    inputs = {item.id: exact_group(item.content) for item in unsampled}
-    if not inputs:
+def repeating_held_out(session: Session, contents: Mapping[int, Mapping[str, Any]]) -> set[int]:
+    """Return the ids of those items that repeat a held-out row of any task."""
+    if not contents or not _is_any_held_out(session):
         return set()
-    frozen = (Row.task_id == task_id, col(Row.split) == literal_column(f"'{HELDOUT}'"))
-    named = select(Row.group).where(*frozen, col(Row.group).in_(inputs.values()))
-    shared = select(Row.group).where(*frozen).group_by(col(Row.group)).having(func.count() > 1)
-    members = select(Item.content).join(Row).where(*frozen, col(Row.group).in_(shared))
-    held = {*session.exec(named), *map(exact_group, session.exec(members))}
-    return {item_id for item_id, group in inputs.items() if group in held}
+    alike = {item_id: likeness(content) for item_id, content in contents.items()}
+    query = select(_frozen.likeness).where(col(_frozen.likeness).in_(alike.values()))
+    held = set(session.exec(query.where(_FROZEN_HELD_OUT)))
+    return {item_id for item_id, each in alike.items() if each in held}
+
+
+def _is_any_held_out(session: Session) -> bool:
+    return bool(session.exec(select(exists().where(_FROZEN_HELD_OUT))).one())
+
+
+def splits_elsewhere(session: Session, task_id: int) -> dict[str, str]:
+    """Return the split of each likeness that another task has frozen. Held-out prevails."""
+    query = select(Row.likeness, Row.split).where(Row.task_id != task_id).distinct()
+    found = session.exec(query.where(col(Row.split).is_not(None))).all()
+    return {
+        alike: split for alike, split in sorted(found, key=lambda each: each[1] == HELDOUT) if split
+    }

@@ -203,8 +203,8 @@ def load_items(
         items = items_where(session, task, col(Item.id).in_(ids))
         rows = select(Row.item_id, visible()).where(col(Row.item_id).in_(ids))
         is_shown = {} if access else dict(session.exec(rows).all())
-        outside = () if access else (each for each in items if each.id not in is_shown)
-        is_shown |= dict.fromkeys(repeating_held_out(session, task.id, outside), False)
+        outside = {} if access else {one.id: one.content for one in items if one.id not in is_shown}
+        is_shown |= dict.fromkeys(repeating_held_out(session, outside), False)
         yield from sorted(
             (each for each in items if is_shown.get(each.id, True)), key=lambda each: each.id
         )

@@ -101,11 +101,12 @@ def test_rows_from_one_template_are_no_false_alarm_and_held_out_ones_stay_hidden
     assert hidden["id"] not in str(report) and hidden["item"]["context"][:60] not in str(report)
 
 
-def test_a_dev_row_that_is_a_reworded_held_out_one_is_found(ak):
+def test_a_dev_row_that_is_a_reworded_held_out_one_is_found(ak, monkeypatch):
+    monkeypatch.setattr("keyvalidation.intake.groups.MAX_ROWS", 1)  # or the two are one group
     both = [TEXTS["reworded"], TEXTS["reworded"].replace("carries", "takes")]
     ak.frozen([{"input": text, "key": "1"} for text in both], "--heldout", 0.5)
     (flag,) = overlap(ak("contamination", "t"), "dev against held-out")["flags"]
-    assert flag["why"].endswith("in a held-out row") and flag["passage"] is None
+    assert "a held-out row" in flag["why"] and flag["passage"] is None
 
 
 def solved(prompt):

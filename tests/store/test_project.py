@@ -5,7 +5,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from keyvalidation.datasets.freeze import FreezeRequest, freeze
+from keyvalidation.datasets.freeze import freeze
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.in_bulk import resolve_by_majority
 from keyvalidation.errors import AnswerkeyError, Denied

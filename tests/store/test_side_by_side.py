@@ -9,7 +9,8 @@ import pytest
 from sqlmodel import func, select
 
 from keyvalidation import AnswerkeyError, load_dataset
-from keyvalidation.datasets.freeze import FreezeRequest, freeze
+from keyvalidation.datasets.freeze import freeze
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.inference.completion import Completion
 from keyvalidation.inference.stored import store_replies
 from keyvalidation.intake.importing import ImportRequest

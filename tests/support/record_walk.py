@@ -11,8 +11,9 @@ from contextlib import suppress
 from functools import partial
 
 from keyvalidation.analysis.deciding.desk import decide_answer, read_answer_queue
-from keyvalidation.datasets.freeze import FreezeRequest, freeze
+from keyvalidation.datasets.freeze import freeze
 from keyvalidation.datasets.gates import GATES
+from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.decisions import desk, in_bulk, undo
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue

@@ -61,7 +61,7 @@ def test_frozen_rows_are_handed_only_to_the_scorer_and_the_search():
     assert handed == {
         ("runs/scoring.py", "scored_in_full"),
         ("contamination/overlap.py", "partial(self._add, split)"),
-        ("contamination/overlap.py", "rows.scan_held_out"),
+        ("contamination/overlap.py", "partial(_add_texts, texts, identities)"),
     }
 
 

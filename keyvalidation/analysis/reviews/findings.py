@@ -1,23 +1,23 @@
 """How often each answer to a form's questions occurs in the traffic: overall, by stratum and over time."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.reviews.periods import find_periods
+from keyvalidation.analysis.reviews.periods import Periods, find_periods
+from keyvalidation.analysis.reviews.weighing import TrafficPart, all_traffic, by_period, by_stratum
 from keyvalidation.errors import require_known
-from keyvalidation.intake.strata import Census, latest_sample
-from keyvalidation.intake.weights import Weights
+from keyvalidation.intake.strata import latest_sample
+from keyvalidation.intake.weights import Weights, task_weights
 from keyvalidation.labeling.agreement.insights import example_of
 from keyvalidation.questions.base import parse_label
-from keyvalidation.stats.estimate import Estimate, with_unseen
-from keyvalidation.stats.rates import mean_rate
-from keyvalidation.stats.table import Floats, coded
+from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.table import coded
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Cause, Guideline, Round, Row, Sample, State
+from keyvalidation.store.tables import NO_ROUND, Cause, Guideline, Round, Row, State
 from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.held_out import held_out_items
 from keyvalidation.tasks.rows import RowWithLabels, counted_rows
@@ -33,6 +33,7 @@ class PartialRate:
     reviewed: int
     rows: float
     rate: Estimate
+    unseen_traffic: float  # the share of its traffic that those rows do not stand for
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ class TaskFindings:
     task: str
     sampled: int
     time_column: str | None
-    undated: int
+    undated: int  # rows with no date
+    undated_repeats: int  # rows with a date for only some of their requests
     sources: dict[str, int]  # of the labels
     questions: list[QuestionFindings]
 
@@ -164,20 +166,27 @@ def task_findings(project: Project, task_name: str, time_column: str | None = No
     with read_task(project, task_name) as (session, task):
         sample = latest_sample(session, task.id)
         reviewed = {name: (own, *_reviewed(session, own)) for name, own in _questions(task).items()}
-    rows = {
-        each.sampled.item.id: each.sampled for _, found, _ in reviewed.values() for each in found
-    }
-    column, periods = find_periods(
-        {item_id: each.item.meta for item_id, each in rows.items()}, time_column
-    )
+        rows = {
+            each.sampled.item.id: each.sampled
+            for _, found, _ in reviewed.values()
+            for each in found
+        }
+        periods = find_periods(session, task.id, [each.item for each in rows.values()], time_column)
+        questions = []
+        for name, (own, found, earlier) in reviewed.items():
+            if sample:
+                weights = task_weights(session, sample, {each.sampled.item.id for each in found})
+                questions.append(_on_question(name, own, found, earlier, weights, periods))
+    dated = {item_id: each.total() for item_id, each in periods.requests.items()}
     sources = [label.source for each in rows.values() for label in each.labels]
     return TaskFindings(
         task.name,
         sample.size if sample else 0,
-        column,
-        len(rows) - len(periods) if column else 0,
+        periods.column,
+        len(rows) - len(dated) if periods.column else 0,
+        sum(count < rows[item_id].item.traffic for item_id, count in dated.items()),
         {name: sources.count(name) for name in set(sources)},
-        [_on_question(name, *own, sample, periods) for name, own in reviewed.items() if sample],
+        questions,
     )
 
 
@@ -186,38 +195,34 @@ def _on_question(
     task: CurrentTask,
     rows: list[_Reviewed],
     earlier: int,
-    sample: Sample,
-    periods: dict[int, str],
+    weights: Weights,
+    periods: Periods,
 ) -> QuestionFindings:
-    drawn = [(each.sampled.row.stratum, each.sampled.item.traffic) for each in rows]
-    weigh, traffic = Weights(sample, drawn).of, sum(Census(**sample.census).traffic.values())
-    weights = np.array([weigh(*each) for each in drawn], dtype=float)
-    unseen = round(max(1 - float(weights.sum()) / traffic, 0), 4) if traffic else 0
-    groups = coded(each.sampled.row.group for each in rows)
+    sampled = [each.sampled for each in rows]
+    whole, groups = all_traffic(sampled, weights), coded(each.row.group for each in sampled)
+    strata, times = list(by_stratum(sampled, weights)), list(by_period(sampled, weights, periods))
     asked = np.array([fmean(value is not None for value in each.values) for each in rows])
 
     def rate_of(answer: str) -> AnswerRate:
         shares = np.array([each.share(task, answer) for each in rows])
 
-        def split_by(part_of: Callable[[_Reviewed], str | None]) -> Iterator[PartialRate]:
-            parts = list(map(part_of, rows))
-            for part in sorted(filter(None, set(parts))):
-                own = np.array([each == part for each in parts])
-                rate = mean_rate(shares[own], groups[own], weights[own], _worth(weights[own]))
-                yield PartialRate(part, int(own.sum()), round(float(shares[own].sum()), 2), rate)
+        def in_part(part: TrafficPart) -> PartialRate:
+            own, rate = shares[part.weights > 0], part.rate(shares, groups)
+            return PartialRate(part.name, len(own), round(float(own.sum()), 2), rate, part.unseen)
 
-        some, mass = asked > 0, weights * asked
-        is_conditional = bool(task.asked and not task.asked.is_always_answered and some.any())
+        where_asked = None
+        if task.asked and not task.asked.is_always_answered and asked.any():
+            # The unseen traffic is taken to be asked as often as the rest.
+            part = replace(whole, weights=whole.weights * asked)
+            where_asked = part.rate(shares / np.where(asked > 0, asked, 1), groups)
         return AnswerRate(
             answer,
             round(float(shares.sum()), 2),
             int((shares > 0).sum()),
-            with_unseen(mean_rate(shares, groups, weights, _worth(weights)), unseen),
-            mean_rate(shares[some] / asked[some], groups[some], mass[some], _worth(mass[some]))
-            if is_conditional
-            else None,
-            list(split_by(lambda each: each.sampled.row.stratum)),
-            list(split_by(lambda each: periods.get(each.sampled.item.id))),
+            whole.rate(shares, groups),
+            where_asked,
+            list(map(in_part, strata)),
+            list(map(in_part, times)),
         )
 
     answers = list(map(rate_of, task.scheme.labels)) if rows else []
@@ -227,14 +232,9 @@ def _on_question(
         len(rows),
         sum(each.is_open for each in rows),
         earlier,
-        unseen,
+        whole.unseen,
         answers,
     )
-
-
-def _worth(weights: Floats) -> float:
-    """What rows with these weights are worth, as a number of equal ones (Kish, 1965)."""
-    return float(weights.sum() ** 2 / (weights**2).sum())
 
 
 @dataclass(frozen=True)
@@ -256,17 +256,17 @@ def finding_rows(
         require_known(None, wanted.answer, (own := questions[wanted.question]).scheme.labels)
         reviewed, hidden = _reviewed(session, own)[0], held_out_items(session, task.id)
         everything = (each for one in questions.values() for each in _reviewed(session, one)[0])
-        metas = (
-            {each.sampled.item.id: each.sampled.item.meta for each in everything}
+        items = (
+            {each.sampled.item.id: each.sampled.item for each in everything}
             if wanted.period
             else {}
         )
-    periods = find_periods(metas, wanted.time_column)[1] if metas else {}
+        periods = find_periods(session, task.id, list(items.values()), wanted.time_column)
     found = [
         each
         for each in reviewed
         if each.share(own, wanted.answer) and wanted.stratum in (None, each.sampled.row.stratum)
-        if wanted.period in (None, periods.get(each.sampled.item.id))
+        if wanted.period in (None, *periods.requests.get(each.sampled.item.id, ()))
     ]
     shown = [each for each in found if each.sampled.item.id not in hidden]
     return FoundRows(

@@ -1,60 +1,64 @@
-"""The day, week or month in which each item was logged."""
+"""How a task's traffic, and the requests for each reviewed item, fall into days, weeks or months."""
 
-import re
-from collections.abc import Mapping
-from datetime import UTC, date, datetime, timedelta
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.intake.reading.records import column_form, find_column
+from keyvalidation.intake import times
+from keyvalidation.intake.occurrences import requests_by_day, traffic_by_day
+from keyvalidation.intake.reading.records import find_column
+from keyvalidation.store.tables import Item, Source
 from keyvalidation.wording import quoted
 
-_USUAL = (
-    "timestamp",
-    "time",
-    "date",
-    "created_at",
-    "createdat",
-    "created",
-    "start_time",
-    "starttime",
-    "时间",
-    "日期",
-)
-_SINCE_1970 = re.compile(r"(1\d{9})(?:\d{3}){0,3}(?:\.\d+)?")  # in seconds, or up to nanoseconds
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})(?!\d)")
 _MOST_DAYS, _MOST_WEEKS = 14, 16
 
 
+@dataclass(frozen=True)
+class Periods:
+    column: str | None = None
+    requests: dict[int, Counter[str]] = field(default_factory=dict)  # by item, if it has a date
+    traffic: Counter[str] = field(default_factory=Counter)  # all that the imports dated
+
+
 def find_periods(
-    metas: Mapping[int, Mapping[str, str]], column: str | None
-) -> tuple[str | None, dict[int, str]]:
-    """Return the column of times, and the period of each item that has a date there."""
-    names = sorted({name for meta in metas.values() for name in meta})
-    if column and metas:
-        require_known("time", find_column(names, column) or column, names)
-    usual = [name for each in _USUAL for name in names if column_form(name) == each]
-    for name in [find_column(names, column) or column] if column else usual:
-        if days := {item: day for item, meta in metas.items() if (day := _day(meta.get(name, "")))}:
-            span = (max(days.values()) - min(days.values())).days
-            return name, {item: _period(day, span) for item, day in days.items()}
-    if column and metas:
+    session: Session, task_id: int, items: Sequence[Item], column: str | None
+) -> Periods:
+    """An item's metadata is its first request's, so a column that no import read dates only that."""
+    standing = select(Source.time_column).where(Source.task_id == task_id)
+    read = sorted(filter(None, set(session.exec(standing.where(col(Source.undone_at).is_(None))))))
+    if column and items:
+        names = sorted({*read, *(name for each in items for name in each.meta)})
+        require_known("time", column := find_column(names, column) or column, names)
+    is_recorded = bool(read) and column in (None, *read)
+    days = requests_by_day(session, task_id, (each.id for each in items)) if is_recorded else {}
+    used = column or next(iter(read), None)
+    for item in (each for each in items if each.id not in days):
+        name = column or times.time_column(item.meta)
+        if name and (day := times.day_of(item.meta.get(name, "").strip())):
+            days[item.id], used = Counter([day]), used or name
+    if column and items and not days:
         raise AnswerkeyError(
             f"The column {quoted(column)} has no date that starts with its year, as 2026-03-01 does, "
             "and no Unix time. Name another.",
             code="bad_value",
             option="time",
         )
-    return None, {}
+    if not (every_day := {day for each in days.values() for day in each}):
+        return Periods()
+    span = (max(every_day) - min(every_day)).days
+    traffic = _by_period(traffic_by_day(session, task_id) if is_recorded else {}, span)
+    return Periods(used, {item: _by_period(own, span) for item, own in days.items()}, traffic)
 
 
-def _day(text: str) -> date | None:
-    """01/02/2026 could be either of two days, so it is none."""
-    if moment := _SINCE_1970.fullmatch(text := text.strip()):
-        return datetime.fromtimestamp(int(moment[1]), UTC).date()
-    try:
-        return date(*map(int, parts.groups())) if (parts := _YEAR_FIRST.match(text)) else None
-    except ValueError:
-        return None
+def _by_period(days: Mapping[date, int], span: int) -> Counter[str]:
+    found = Counter[str]()
+    for day, count in days.items():
+        found[_period(day, span)] += count
+    return found
 
 
 def _period(day: date, span: int) -> str:

@@ -19,6 +19,7 @@ from keyvalidation.intake.formats.langfuse import LangfuseFormat
 from keyvalidation.intake.formats.langsmith import LangSmithFormat
 from keyvalidation.intake.formats.litellm_logs import LiteLLMFormat
 from keyvalidation.intake.formats.losses import Loss, Losses
+from keyvalidation.intake.formats.nesting import NestedCalls
 from keyvalidation.intake.formats.otel import OpenTelemetryFormat
 from keyvalidation.intake.formats.sharegpt import ShareGPTFormat
 from keyvalidation.intake.reading import InputFile
@@ -68,6 +69,7 @@ class LogReader:
         self.form = form
         self.format = PLAIN
         self.skipped = 0  # records that are not about a chat, such as other spans
+        self.nested = 0  # calls that a span around them or inside them repeats
         self.losses = Losses()
         self.labels: list[tuple[Record, GivenLabel]] = []
         self._unlabelled: set[str] = set()  # the columns of records that lack the question
@@ -102,6 +104,7 @@ class LogReader:
     def _converted(self, records: Iterable[Record]) -> Iterator[Record]:
         """The records of one file."""
         found, is_decided, has_entries = None, False, False
+        nesting = NestedCalls()
         fallbacks: list[tuple[Record, LogEntry]] = []
         for record in records:
             if not (record.problem or is_decided):
@@ -115,17 +118,20 @@ class LogReader:
                 yield record
                 continue
             self.skipped += not entries
+            nesting.note_parents(found.parents(record.fields))
             for entry in entries:
                 if entry.is_fallback:
                     fallbacks.append((record, entry))
                 else:
                     has_entries = True
-                    yield from self._taken(record, entry)
+                    for ready in nesting.add(record, entry):
+                        yield from self._taken(*ready)
             if has_entries:
                 self.skipped += len(fallbacks)
                 fallbacks.clear()
-        for record, entry in fallbacks:
+        for record, entry in (*nesting.rest(), *fallbacks):
             yield from self._taken(record, entry)
+        self.nested += nesting.repeats
 
     def _recognise(self, record: Record) -> LogFormat | None:
         for each in self.candidates:

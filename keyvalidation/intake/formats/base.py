@@ -28,6 +28,7 @@ class LogEntry:
     labels: list[GivenLabel] = field(default_factory=list)
     losses: Losses = field(default_factory=Losses)
     is_fallback: bool = False  # it is imported only if its file has no other kind of entry
+    span: str = ""  # the id of the call's span, in a format whose spans nest
 
     @classmethod
     def unread(cls) -> "LogEntry":
@@ -50,6 +51,10 @@ class LogFormat(ABC):
     @abstractmethod
     def entries(self, fields: Fields) -> Iterator[LogEntry]:
         """The items in a record: none if it is not about a chat, several if it is a batch."""
+
+    def parents(self, fields: Fields) -> Iterator[tuple[str, str]]:
+        """Yield the id of each span in a record, a call or not, with that of the span it is in."""
+        return iter(())
 
 
 def as_object(value: Any) -> Fields:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
 
@@ -14,6 +15,7 @@ from keyvalidation.intake.formats.base import (
     as_objects,
     first_of,
     is_blank,
+    only,
     without,
 )
 from keyvalidation.intake.formats.exchange import read_exchange, read_response, written_out
@@ -22,7 +24,13 @@ from keyvalidation.intake.formats.messages import MessageReader
 from keyvalidation.intake.formats.parts import without_data_urls
 from keyvalidation.intake.formats.requests import split_transcript
 from keyvalidation.intake.formats.responses import application_output
-from keyvalidation.intake.reading.records import as_structure, as_text, column_form, unstorable
+from keyvalidation.intake.reading.records import (
+    as_structure,
+    as_text,
+    column_form,
+    lookup,
+    unstorable,
+)
 
 _SIGNS = {
     "traceid",
@@ -53,12 +61,19 @@ class LangfuseFormat(LogFormat):
         if _is_download(fields):
             calls = _calls(fields)
             yield from calls
-            if not (calls and all(each.fields.get("response") for each in calls)):
+            outer = {parent for _, parent in self.parents(fields)}
+            own = [each for each in calls if each.span not in outer or each.fields.get("response")]
+            if not (own and all(each.fields.get("response") for each in own)):
                 yield from _trace(as_object(fields["trace"]))
         elif fields.get("type") == "GENERATION":
             yield from filter(None, [_generation(fields)])
         elif fields.get("type") in (None, ""):
             yield from _trace(fields) or _calls(fields)
+
+    def parents(self, fields: Fields) -> Iterator[tuple[str, str]]:
+        for each in map(_in_own_spelling, (fields, *as_objects(fields.get("observations")))):
+            parent = lookup(each, "parentObservationId") or lookup(each, "parent_observation_id")
+            yield as_text(each.get("id")), as_text(parent)
 
 
 def _in_own_spelling(fields: Fields) -> Fields:
@@ -91,29 +106,18 @@ def _generation(observation: Fields) -> LogEntry | None:
     entry = _read(observation)
     if entry is None and is_blank(observation.get("input")):
         return None
-    return (entry or LogEntry.unread()).beside(without(observation, "output"))
+    entry = (entry or LogEntry.unread()).beside(without(observation, "output"))
+    return replace(entry, span=as_text(observation.get("id")))
 
 
 def _calls(trace: Fields) -> list[LogEntry]:
-    """Where a framework and its client both logged a call, one generation holds the other."""
-    found = [
-        (each, _generation(each) or LogEntry.unread())
+    """An observation does not say which session its trace is in."""
+    session = only(as_object(trace.get("trace")) or trace, "sessionId")
+    return [
+        (_generation(each) or LogEntry.unread()).beside(session)
         for each in as_objects(trace.get("observations"))
         if each.get("type") == "GENERATION"
     ]
-    inside: dict[str, list[LogEntry]] = {}
-    for each, entry in found:
-        inside.setdefault(as_text(each.get("parentObservationId")), []).append(entry)
-    repeats: set[int] = set()
-    for each, entry in found:
-        if each.get("id") and (inner := inside.get(as_text(each["id"]))):
-            is_fuller = len(inner) == 1 and _fullness(entry) > _fullness(inner[0])
-            repeats.add(id(inner[0] if is_fuller else entry))
-    return [entry for _, entry in found if id(entry) not in repeats]
-
-
-def _fullness(entry: LogEntry) -> tuple[bool, bool]:
-    return bool(entry.fields), "tools" in entry.fields
 
 
 def _read(record: Fields) -> LogEntry | None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from keyvalidation.intake.formats.attributes import at, span_request, span_response, span_settings
@@ -14,12 +15,16 @@ from keyvalidation.intake.formats.base import (
     only,
 )
 from keyvalidation.intake.formats.exchange import read_exchange
+from keyvalidation.intake.reading.records import as_text
 
 _CONTENT = re.compile(
     r"gen_ai\.(?:input\.|output\.m|system_instr|prompt|completion|tool\.def)"
     r"|llm\.(?:(?:in|out)put_messages|tools|prompts|request\.functions)"
     r"|(?:in|out)put\.value|ai\.(?:prompt|response\.(?:text|toolCalls))|(?:llm|gen_ai|output)$"
 )
+_TRACE = ("traceId", "trace_id", "context.trace_id")
+_PARENT = ("parentSpanId", "parent_span_id", "parent_id", "parentId", "parentSpanContext.spanId")
+_START = ("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime")
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
@@ -32,19 +37,31 @@ class OpenTelemetryFormat(LogFormat):
         return "resourceSpans" in fields or (has_attributes and bool(_span_id(fields)))
 
     def entries(self, fields: Fields) -> Iterator[LogEntry]:
-        batch = [
-            span
-            for resource in as_objects(fields.get("resourceSpans"))
-            for scope in as_objects(resource.get("scopeSpans"))
-            for span in as_objects(scope.get("spans"))
-        ]
-        for span in batch or [fields]:
+        for span in _spans(fields):
             attributes = _attributes(at(span, "attributes"))
             if entry := _entry(span, attributes):
                 rest = {name: each for name, each in attributes.items() if not _CONTENT.match(name)}
                 model = at(attributes, "gen_ai.request.model") or at(attributes, "llm.model_name")
                 named = {"id": _span_id(span), "name": span.get("name"), "model": model}
-                yield entry.beside({**rest, **named})
+                named |= {"trace_id": _first(span, *_TRACE), "start_time": _first(span, *_START)}
+                yield replace(entry.beside({**rest, **named}), span=as_text(_span_id(span)))
+
+    def parents(self, fields: Fields) -> Iterator[tuple[str, str]]:
+        for span in _spans(fields):
+            yield as_text(_span_id(span)), as_text(_first(span, *_PARENT))
+
+
+def _spans(fields: Fields) -> list[Fields]:
+    return [
+        span
+        for resource in as_objects(fields.get("resourceSpans"))
+        for scope in as_objects(resource.get("scopeSpans"))
+        for span in as_objects(scope.get("spans"))
+    ] or [fields]
+
+
+def _first(span: Fields, *paths: str) -> Any:
+    return next(filter(None, (at(span, path) for path in paths)), None)
 
 
 def _entry(span: Fields, attributes: Fields) -> LogEntry | None:

@@ -21,9 +21,9 @@ from keyvalidation.reports.blocks import (
 )
 from keyvalidation.reports.labels.origins import labels_not_by_people
 from keyvalidation.reports.output import JsonObject, json_of, json_of_each
+from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
 from keyvalidation.wording import counted, quoted
 
-_NOTABLE_SHARE = 0.02
 _EXAMPLES = 5
 
 
@@ -33,7 +33,9 @@ def findings_json(found: TaskFindings) -> JsonObject:
         for each in found.questions
     ]
     notes = list(findings_notes(found))
-    return json_of(found, without="sampled undated sources", questions=questions, notes=notes)
+    return json_of(
+        found, without="sampled undated undated_repeats sources", questions=questions, notes=notes
+    )
 
 
 def findings_notes(found: TaskFindings) -> Iterator[str]:
@@ -42,6 +44,12 @@ def findings_notes(found: TaskFindings) -> Iterator[str]:
     yield from (f"The findings rest on {each}." for each in labels_not_by_people(found.sources))
     if found.undated:
         yield f"In no period: {counted(found.undated, 'row')} with no date in {quoted(found.time_column)}."
+    if found.undated_repeats:
+        yield (
+            f"Of {counted(found.undated_repeats, 'row')}, not every request has a date, and the "
+            "periods' intervals allow for that. To date them, import the same logs again, with "
+            f"{quoted(found.time_column)} as their column of times."
+        )
 
 
 def question_sentence(found: QuestionFindings, sampled: int) -> str:
@@ -50,11 +58,14 @@ def question_sentence(found: QuestionFindings, sampled: int) -> str:
         found.disputed
         and f"On {found.disputed:,}, people still differ, and each opinion counts in part.",
         found.earlier and f"Left out: {found.earlier:,} that were reviewed with other labels.",
-        f"These rows do not account for {found.unseen_traffic:.0%} of the traffic. "
-        "The intervals allow for any result there."
-        if found.reviewed and found.unseen_traffic >= _NOTABLE_SHARE
-        else None,
+        traffic_reach(found.unseen_traffic) if found.reviewed else None,
     )
+
+
+def rate_title(found: QuestionFindings) -> str:
+    if found.unseen_traffic < NOTABLE_SHARE:
+        return "Share of all traffic"
+    return f"Share, from {1 - found.unseen_traffic:.0%} of the traffic"
 
 
 def to_answer(value: object, found: QuestionFindings, answer: AnswerRate) -> object:
@@ -66,7 +77,7 @@ def answers_table(found: QuestionFindings, title: str = "") -> TextTable:
     columns: Columns[AnswerRate] = {
         "Answer": lambda each: each.answer,
         "Rows": lambda each: to_answer(each.giving, found, each),
-        "Share of all traffic (95% interval)": lambda each: each.rate.as_percent(),
+        f"{rate_title(found)} (95% interval)": lambda each: each.rate.as_percent(),
     }
     if found.disputed:  # such a row counts by the share of its annotators who gave the answer
         columns["Counted as"] = lambda each: f"{each.rows:,g}"

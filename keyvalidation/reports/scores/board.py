@@ -11,12 +11,12 @@ from keyvalidation.reports.scores.board_metrics import EntryJson, entry_json, me
 from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
 from keyvalidation.reports.scores.label_scores import labels_table, rows_of
 from keyvalidation.reports.terminal_advice import deciding_advice
+from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed, quoted
 
 _MOST_FIELDS = 50
-_NOTABLE_SHARE = 0.02
 
 
 class BoardJson(Output):
@@ -132,7 +132,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     ]
     return [
         metrics_table(board, "other measures", "Other measures"),
-        _unseen_traffic(board),
+        traffic_reach(board.unseen_traffic) if board.unseen_traffic >= NOTABLE_SHARE else None,
         TextTable(["Stratum", *names], by_stratum if len(strata) > 1 else [], "By stratum"),
         TextTable(
             ["People found", "Rows", *names], by_finding, "By what was found in the logged response"
@@ -156,15 +156,6 @@ def cut_sentence(board: Board, cut: FindingCut) -> str:
     scores = [f"{each.shown} gets {_on_cut(cut, each.model)}" for each in board.models]
     return (
         f"Of the {counted(cut.rows, 'row')} {found}, {'; '.join(scores) or 'none has been scored'}."
-    )
-
-
-def _unseen_traffic(board: Board) -> str | None:
-    if board.unseen_traffic < _NOTABLE_SHARE:
-        return None
-    return (
-        f"These rows do not account for {board.unseen_traffic:.0%} of the traffic, which is in "
-        "common inputs or strata that they lack. The weighted score's interval allows for any result there."
     )
 
 

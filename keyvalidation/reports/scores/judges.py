@@ -21,6 +21,7 @@ from keyvalidation.reports.blocks import (
 from keyvalidation.reports.labels.origins import labels_not_by_people
 from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.reports.sweeps import sweep_warnings
+from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, dollars, listed, shorten
 
@@ -28,7 +29,7 @@ from keyvalidation.wording import counted, dollars, listed, shorten
 def judges_json(found: JudgeAssessment) -> JsonObject:
     cards = json_of_each(found.judges, without="caution max_length")
     notes = list(judge_notes(found))
-    return json_of(found, without="sources unlabelled_strata held_out", judges=cards, notes=notes)
+    return json_of(found, without="sources held_out", judges=cards, notes=notes)
 
 
 def judge_blocks(found: JudgeAssessment) -> list[Block]:
@@ -49,8 +50,8 @@ def judge_notes(found: JudgeAssessment) -> Iterator[str]:
     if keys := found.sources["key"]:
         yield f"On {counted(keys, 'row')} nobody labelled here, so “people” is the key as it was given."
     yield from (f"“People” here includes {each}." for each in labels_not_by_people(found.sources))
-    if strata := listed(found.unlabelled_strata):
-        yield f"Nobody has labelled a judged row in {strata}, so the corrected rates may be off."
+    if found.rates and (found.unseen_traffic or 0) >= NOTABLE_SHARE:
+        yield traffic_reach(found.unseen_traffic or 0, "The labelled rows")
 
 
 def held_out_notes(items: int) -> Iterator[str]:

@@ -32,6 +32,8 @@ class Task(Table, table=True):
     shown: list[str] = json_field(list)  # metadata fields that annotators and models see
     voters: list[dict[str, Any]] = json_field(list)  # those of now, and earlier ones
     redaction: dict[str, Any] = json_field(dict)  # the rules that every import applies
+    group_by: str | None = None  # see `intake.links`
+    heldout: float | None = None  # the share that the last freeze was asked to hold out
     language: str = "en"  # of its prompts
     archived: bool = False
     former_names: dict[str, float] | None = json_field()  # each with the time of its change
@@ -81,9 +83,8 @@ class Source(Table, table=True):
     items: int
     # Questions with a key that were taken for repeats, but differ in another column.
     merged: int = 0
-    # The range of the ids of the items that it added. None where an upgrade could not tell.
-    first_item: int | None = None
-    last_item: int | None = None
+    is_undoable: bool = True  # unless an upgrade could not tell which items it added
+    time_column: str | None = None  # which dated its requests
     undone_at: float | None = None
     created_at: float = now_field()
 
@@ -112,14 +113,19 @@ class Item(Table, table=True):
     voided_by: int | None = part_of("acts.id", default=None)  # the undoing of its import
 
 
-class Repeat(Table, table=True):
-    """An import held an item that an earlier one had added, and gave it this much more traffic."""
+class Occurrence(Table, table=True):
+    """Requests for an item, as one import logged them. See `intake.occurrences`."""
 
-    __tablename__ = "repeats"
+    __tablename__ = "occurrences"
+    __table_args__ = (Index(None, "task_id", "source"),)
 
-    item_id: int = part_of("items.id", primary_key=True)
-    source_id: int = part_of("sources.id", primary_key=True)
-    traffic: int
+    id: int = id_field()
+    task_id: int = part_of("tasks.id")
+    item_id: int = part_of("items.id", index=True)
+    source: int  # the import's number in its task, which it has before it is recorded
+    day: int | None = None  # an ordinal
+    stamp: int = Field(sa_type=BigInteger)  # equal in two imports that logged the same request
+    requests: int
 
 
 class Sample(Table, table=True):
@@ -147,12 +153,15 @@ class Row(Table, table=True):
         Index(None, "task_id", "state", "outcome", "side"),
         Index(None, "task_id", "round", "why"),
         Index(None, "task_id", "group", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
+        Index(None, "likeness", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
     )
 
     item_id: int = part_of("items.id", primary_key=True)
     task_id: int = part_of("tasks.id")
     stratum: str
     group: str
+    likeness: str = ""  # of its text, by which a copy in any task is known
+    chance: float = 1  # of being drawn: see `intake.weights`
     position: int = Field(sa_type=BigInteger)  # a random place in the queue
     round: int = NO_ROUND
     # Dev or heldout, for good, once the row is frozen.

@@ -1,0 +1,54 @@
+"""The words of a text, without what makes no difference: case, punctuation and courtesies."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from keyvalidation.content.types import chat_turns
+from keyvalidation.hashing import sha256
+
+# Han, kana, Thai, Lao, Khmer and Myanmar.
+UNSPACED = r"\u3400-\u9fff\u3040-\u30ff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
+_TOKEN = re.compile(
+    rf"\[[A-Z0-9_]+_[0-9a-f]{{8}}\]|-?\d+(?:[.,:/]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+"
+    r"|[^\w\s.,;:!?'\"“”‘’()\[\]…。、「」《》`~_-]|(?<=\d\s)-(?=\s\d)"
+)
+_COURTESIES = re.compile(
+    r"\b(?:please|pls|plz|kindly|hi|hello|hey|thanks|thank you|thx)\b|请问|您好|你好|谢谢|[请啊呀呢吧哦]",
+    re.IGNORECASE,
+)
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_ARTICLES = frozenset(("a", "an", "the"))
+
+
+def tokens(text: str) -> list[str]:
+    return words_in(text) or [text.strip()]
+
+
+def words_in(text: str) -> list[str]:
+    plain = _COURTESIES.sub(" ", unicodedata.normalize("NFKC", text))
+    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])['’](?=\w)", "", plain))
+    return [token for token in found if token not in _ARTICLES]
+
+
+def input_texts(content: Mapping[str, Any]) -> list[str]:
+    """Return an item's input, or each turn of it, without the speakers."""
+    given = content["input"]
+    if isinstance(given, str):
+        return [given]
+    return [turn.text for message in given for turn in chat_turns(message)]
+
+
+def likeness(content: Mapping[str, Any]) -> str:
+    """Return a hash that an item shares with its copies, even if their sentences change places.
+
+    It depends on no other item, so it holds across tasks.
+    """
+    asked = "\n".join(input_texts(content)).casefold()
+    sentences = sorted(
+        filter(None, (" ".join(words_in(each)) for each in SENTENCE_END.split(asked)))
+    )
+    beside = "\n".join([content.get("context") or "", *content.get("options", ())]).casefold()
+    parts = [*(sentences or [asked.strip()]), " ".join(words_in(beside)) if beside else ""]
+    return sha256("\n".join(parts).encode())[:16]

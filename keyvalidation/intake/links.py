@@ -1,0 +1,126 @@
+"""What sampled rows may share, apart from their question: a conversation, a document or a passage."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any
+
+from keyvalidation.content.squeezing import squeezed
+from keyvalidation.content.types import chat_turns
+from keyvalidation.hashing import sha256
+from keyvalidation.intake.reading.records import as_structure, as_text, column_form, lookup
+
+NO_GROUPS = "none"  # in place of a column: only copies are grouped
+CONTEXT = "context"
+_ID_OF = re.compile(
+    r"(?:^|[._])(?:(?P<conversation>conversation|conv|thread|session|chat|dialog|dialogue)"
+    r"|(?P<trace>trace)|(?P<document>doc|document|passage|article|paragraph|context))_?\.?id$"
+)
+_NO_VALUE = frozenset(("", "none", "null", "nan", "n/a", "na", "unknown", "-"))
+_SHORTEST_CONTEXT, _SHORTEST_PARAGRAPH, _SHORTEST_OPENING = 40, 200, 20
+_MOST_IN_A_PROMPT = 25  # rows. A paragraph in the prompts of more is an instruction
+_SYSTEM_SHARE = 0.05  # and so is one in the system prompts of more than this share
+
+
+class Shared(StrEnum):
+    """In the order in which they are made."""
+
+    COPY = "copy"
+    COLUMN = "column"
+    CONVERSATION = "conversation"
+    TRACE = "trace"
+    DOCUMENT = "document"
+    PASSAGE = "passage"
+    PARAGRAPH = "paragraph"
+
+
+class Links:
+    """Collects the rows that share each thing. `column` is one that the task groups by."""
+
+    def __init__(self, column: str | None) -> None:
+        self._column, self._rows = column, 0
+        self._holders = defaultdict[tuple[Shared, str, str], list[int]](list)
+        self._whole_chats: set[str] = set()
+
+    def add(self, row: int, content: Mapping[str, Any], meta: Mapping[str, Any]) -> None:
+        self._rows += 1
+        if self._column == NO_GROUPS:
+            return
+        shared = {*_named_by(meta), *_passages(content)}
+        if self._column and (value := group_value(self._column, content, meta)):
+            shared.add((Shared.COLUMN, "", value))
+        if openings := list(_openings(content)):
+            self._whole_chats.add(openings[-1])
+            shared |= {(Shared.CONVERSATION, "opening", each) for each in openings}
+        for thing in shared:
+            self._holders[thing].append(row)
+
+    def sharing(self, wanted: Shared) -> Iterator[list[int]]:
+        """Yield each set of rows that share something of this kind."""
+        most = {
+            "prompt": _MOST_IN_A_PROMPT,
+            "system": min(max(_SYSTEM_SHARE * self._rows, 3), _MOST_IN_A_PROMPT),
+            "opening": _MOST_IN_A_PROMPT,
+        }
+        for (link, place, value), rows in self._holders.items():
+            is_shared = link == wanted and 1 < len(rows) <= most.get(place, len(rows))
+            if is_shared and (place != "opening" or value in self._whole_chats):
+                yield rows
+
+
+def group_value(column: str, content: Mapping[str, Any], meta: Mapping[str, Any]) -> str:
+    found = lookup(meta, column)
+    return _value(content.get(CONTEXT) if found is None and column == CONTEXT else found)
+
+
+def _value(given: Any) -> str:
+    text = as_text(given).strip()
+    return "" if text.casefold() in _NO_VALUE else sha256(text.encode())[:24]
+
+
+@lru_cache(maxsize=4096)
+def _link_named(column: str) -> Shared | None:
+    found = _ID_OF.search(column_form(column))
+    return Shared(found.lastgroup or "") if found else None
+
+
+def _named_by(meta: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
+    """Tracers keep an application's own ids under `metadata`."""
+    inner = as_structure(meta.get("metadata"))
+    if "run_type" in meta:  # LangSmith's session is a whole project
+        meta = {name: value for name, value in meta.items() if name != "session_id"}
+    for name, given in (*meta.items(), *(inner.items() if isinstance(inner, dict) else ())):
+        if (link := _link_named(name)) and (value := _value(given)):
+            yield link, "", value
+
+
+def _passages(content: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
+    given, context = content["input"], content.get(CONTEXT) or ""
+    if len(whole := squeezed(context)) >= _SHORTEST_CONTEXT:
+        yield Shared.PASSAGE, "", sha256(whole)[:24]
+    messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    texts = [
+        ("system" if message["role"] in ("system", "developer") else "prompt", turn.text)
+        for message in messages
+        for turn in chat_turns(message)
+        if message["role"] != "assistant"  # a bot's stock answer is no passage
+    ]
+    for place, text in [("", context), *texts]:
+        for line in text.splitlines() if len(text) >= _SHORTEST_PARAGRAPH else ():
+            if len(paragraph := squeezed(line)) >= _SHORTEST_PARAGRAPH:
+                yield Shared.PARAGRAPH, place, sha256(paragraph)[:24]
+
+
+def _openings(content: Mapping[str, Any]) -> Iterator[str]:
+    """Yield a hash of the chat up to each of its turns. A later call of a conversation starts so."""
+    if isinstance(content["input"], str):
+        return
+    hashed, asked = "", 0
+    for message in content["input"]:
+        if message["role"] not in ("system", "developer"):
+            text = squeezed("".join(turn.text for turn in chat_turns(message)))
+            hashed, asked = sha256(hashed.encode() + text)[:24], asked + len(text)
+            if asked >= _SHORTEST_OPENING:
+                yield hashed
