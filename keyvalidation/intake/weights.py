@@ -102,7 +102,8 @@ def chances_after_shrinking(
 class Weights:
     """The weights of the `counted` rows of a sample, or of all of them.
 
-    A row that is not counted passes its weight to the others of its wave. Traffic that no counted row stands for is `unseen`.
+    A row that is not counted passes its weight to the others of its wave. Traffic that no counted
+    row stands for is `unseen`.
     """
 
     def __init__(
@@ -142,7 +143,7 @@ def _drawn_evenly(rows: list[DrawnRow], present: list[DrawnRow]) -> dict[int, fl
 def _drawn_by_traffic(
     rows: list[DrawnRow], present: list[DrawnRow], traffic: int
 ) -> dict[int, float]:
-    """A common input, with more traffic than an average row's weight, neither passes nor takes any."""
+    """An input with more traffic than the average weight neither passes weight on nor takes any."""
     average = sum(each.weight for each in rows) / len(present)
     passed, taking = (
         sum(one.weight for one in each if one.traffic <= average) for each in (rows, present)

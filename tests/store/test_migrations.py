@@ -98,3 +98,29 @@ def test_a_reply_that_was_stored_after_its_item_was_erased_goes_in_the_upgrade(t
             True,
         ]
         assert new.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def test_an_earlier_top_up_gets_its_real_weights_and_its_imports_can_be_undone(tmp_path):
+    """The task's six rows become three of three items, and three of twelve that came later."""
+    shutil.unpack_archive(ROOT / "tests/released/0.2.0/project.zip", tmp_path)
+    with closing(sqlite3.connect(tmp_path / "answerkey.db")) as old, old:
+        old.executescript("""
+            UPDATE sources SET last_item = 17 WHERE id = 3;
+            INSERT INTO sources SELECT 4, 3, 'later', NULL, 'f', 16, 12, created_at + 9, 0, 18, 29,
+                NULL, 1 FROM sources WHERE id = 3;
+            INSERT INTO samples SELECT 4, 3, seed, size, strata, census, created_at + 10
+                FROM samples WHERE id = 3;
+            INSERT INTO items SELECT id + 20, 3, name, content, NULL, NULL,
+                (SELECT meta FROM items WHERE id = 15), digest, 1, NULL FROM items WHERE id < 10;
+            UPDATE items SET traffic = 7, name = SUBSTR(digest, 1, 16) WHERE id = 15;
+            INSERT INTO repeats VALUES (15, 4, 4);
+            UPDATE sampled_rows SET side = NULL WHERE task_id = 3;
+        """)
+
+    def weights():
+        rows = answerkey("-C", tmp_path, "rows", "bot", "--heldout", "--reason", "x", "--json").json
+        return sorted(each["weight"] for each in rows)
+
+    assert weights() == [1, 1, 4, 4, 4, 7]
+    assert answerkey("-C", tmp_path, "imports", "undo", "bot", 2, "--yes").code == 0
+    assert weights() == [1, 1, 3]
