@@ -8,7 +8,7 @@ from annotate import widgets
 from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.catalog import find_model
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.projects.jobs import JobEnding, ShowProgress, latest_job, start_job, stop_job
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain

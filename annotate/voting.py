@@ -6,7 +6,7 @@ import streamlit as st
 
 from annotate import jobs
 from annotate.view import View
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.keys.voting import vote_sentence, vote_warnings
 from keyvalidation.validation.vote import VoteRequest, hold_vote

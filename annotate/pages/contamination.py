@@ -7,9 +7,9 @@ from annotate.view import View
 from keyvalidation.contamination.corpus import Corpus
 from keyvalidation.contamination.findings import keep_finding, leave_out, read_results
 from keyvalidation.contamination.overlap import corpus_overlap, split_overlap
-from keyvalidation.contamination.probing import Probe, probe_model
+from keyvalidation.contamination.probing import Probe, forecast_probe, probe_model
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.projects.jobs import JobEnding, latest_job
 from keyvalidation.reports.scores.contamination import (
     contamination_blocks,
@@ -17,6 +17,7 @@ from keyvalidation.reports.scores.contamination import (
     is_clean,
     probe_ending,
 )
+from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.validation.voters import VOTER_COUNT
 from keyvalidation.wording import counted
 
@@ -91,13 +92,18 @@ def _probe(view: View, dataset: FrozenVersion) -> None:
             view, "Three more, to vote on the paraphrases", most=VOTER_COUNT
         )
         cap, project = jobs.cost_cap(), view.project
-        if not st.form_submit_button("Test the model", type="primary"):
-            return
+        start, estimate = jobs.start_or_estimate("Test the model", st.form_submit_button)
+    if not (start or estimate):
+        return
+    if not model:
+        widgets.notice("Choose a model to test.", "error")
+        return
+    probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
 
     def work(watch: OnProgress) -> JobEnding:
-        probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
         return probe_ending(probe_model(project, dataset, probe, watch))
 
-    if model:
+    if start:
         jobs.start(view, _JOB, work)
-    widgets.notice("Choose a model to test.", "error")
+    with widgets.explained(), st.spinner("Estimating"):
+        widgets.notice(forecast_text(forecast_probe(project, dataset, probe)))

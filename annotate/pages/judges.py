@@ -5,7 +5,7 @@ import streamlit as st
 from annotate import charts, jobs, widgets
 from annotate.view import View
 from keyvalidation.inference.judging import find_judges
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.judges.assessment import JudgeAssessment, assess_judges, differing_items
 from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.judges.recorded import import_verdicts

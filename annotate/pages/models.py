@@ -43,9 +43,10 @@ def show(view: View) -> None:
 
 def _form(view: View, known: str | None) -> None:
     """Only what is changed here is written, so settings that the form lacks stay as they are."""
-    now = view.project.settings.models[known].model_dump(exclude_defaults=True) if known else {}
+    models = view.project.settings.models
+    now = models[known].model_dump(exclude_defaults=True) if known else {}
     fields = dict(now)
-    with st.form(f"model {known} {len(view.project.settings.models)}"):
+    with st.form(f"model {known} {len(models)}"):
         widgets.heading(f"Edit {known}" if known else "Add a model", level=3)
         first, second, third = st.columns(3)
         name = first.text_input("Short name", known or "", disabled=bool(known)).strip()
@@ -66,7 +67,13 @@ def _form(view: View, known: str | None) -> None:
         text(second, "LiteLLM model name", "id", "provider/model")
         text(third, "Family, if the name does not show it", "family")
         text(first, "Server, if not the provider's own", "api_base")
-        text(second, "Variable that holds its API key", "api_key_env")
+        variables = sorted({each.api_key_env or "" for each in models.values()} - {""})
+        fields["api_key_env"] = second.selectbox(
+            "Variable that holds its API key",
+            [None, *variables],
+            [None, *variables].index(now.get("api_key_env")),
+            format_func=lambda variable: variable or "None, or the provider's own",
+        )
         fields["requests_per_minute"] = third.number_input(
             "Requests a minute, at most", 0.0, None, now.get("requests_per_minute"), 1.0, "%g"
         )
@@ -78,11 +85,13 @@ def _form(view: View, known: str | None) -> None:
             st.text_area("A system prompt, if any", now.get("system", ""), 68) or None
         )
         st.caption(
-            "Keys are never stored. They come from the environment in which the app was started."
+            "Keys are never stored. They come from the environment in which the app was started. "
+            "A provider's key goes only to that provider. To send a key to another server, "
+            "name both in answerkey.toml."
         )
         if not st.form_submit_button("Save", type="primary"):
             return
-    if not known and name in view.project.settings.models:
+    if not known and name in models:
         widgets.notice(
             f"There is a model named {name} already. Choose it under “Model to edit”.", "error"
         )

@@ -10,7 +10,7 @@ from keyvalidation.analysis.deciding.open_answers import draw_sample, sample_siz
 from keyvalidation.analysis.deciding.sample import LEAST_SAMPLE
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.judging import find_judges
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import joined

@@ -6,7 +6,7 @@ from annotate import jobs, widgets
 from annotate.view import View
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.judging import find_judges
-from keyvalidation.inference.sweep import OnProgress
+from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.replies import MAX_REPEATS
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.jobs import JobEnding

@@ -191,7 +191,7 @@ def lost_labels(index: SplitIndex, one: RunScores, other: RunScores, rows: Mask)
     """Return the labels that `one` gets right on none of the rows, although `other` does on some."""
     answered = rows & (one.asked > 0) & (other.asked > 0)
     own = {name: index.with_label(name) & answered for name in index.labels}
-    at_most = one.hits + one.undecided
+    at_most = one.hits + one.undecided + one.blocked
     return [name for name, its in own.items() if other.hits[its].any() and not at_most[its].any()]
 
 

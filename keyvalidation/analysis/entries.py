@@ -24,7 +24,7 @@ GATE_PASS = 0.9
 
 @dataclass(frozen=True)
 class BoardEntry:
-    """`accuracy` leaves out failed calls. `cost` is in US dollars, and None if any part is unknown."""
+    """`accuracy` allows for failed calls only in its interval. `cost` is in US dollars, if known."""
 
     model: str
     correct: int
@@ -46,7 +46,7 @@ class BoardEntry:
     macro_f1: Estimate | None  # None unless the keys are labels
     confusion: dict[str, dict[str, int]]  # replies, by key and then by answer
     cost: float | None
-    blocked: dict[str, int]  # of the unreadable: prompts that were filtered, or too long
+    blocked: dict[str, int]  # of the unreadable: prompts that the provider would not answer
     complete: bool
     repeats: int
     simulated: bool

@@ -108,6 +108,7 @@ def row_changes(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
 def _alike(one: RunScores, other: RunScores) -> Mask:
     """The rows on which the undecided replies are the same, and so will get the same verdicts."""
     alike: Mask = (one.wordings == other.wordings) & (one.asked == other.asked)
+    alike &= one.blocked == other.blocked
     return alike
 
 

@@ -1,7 +1,7 @@
 """A run's marks on a split's rows, and its score. Whatever shows or compares a score gets it here."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import hypot
 
 import numpy as np
@@ -36,27 +36,41 @@ class RunScores:
     answered_instead: int = 0
     declined: int = 0
     labels: LabelTally = field(default_factory=LabelTally)
+    blocked: Floats = field(init=False)  # zeros for prompts that the provider would not answer
+    missing: Floats = field(init=False)  # replies that the run lacks, which are not among `asked`
+
+    def __post_init__(self) -> None:
+        self.blocked, self.missing = np.zeros((2, len(self.asked)))
 
     def as_scored(self, graded: bool = False) -> RowMarks:
         """Return the marks by the verdicts alone, whatever a sample says."""
         asked, own = np.maximum(self.asked, 1), self.grades if graded else self.hits
-        return RowMarks(own / asked, np.minimum((own + self.undecided) / asked, 1))
+        return RowMarks(own / asked, np.minimum((own + self.undecided + self.blocked) / asked, 1))
 
     def marks(self, rows: Mask, mass: Floats, graded: bool = False) -> RowMarks:
         """Return the marks for a mean over `rows`, in which each row has its weight in `mass`."""
         if self.sample is None or graded or not rows.any():
             return self.as_scored(graded)
-        return self.sample.applied_to(rows, mass, np.maximum(self.asked, 1))
+        marks = self.sample.applied_to(rows, mass, asked := np.maximum(self.asked, 1))
+        return replace(marks, most=np.minimum(marks.most + self.blocked / asked, 1))
 
     def bounds(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Bounds:
         """Return the score on these rows. A reply counts once, or shares its row's weight."""
+        lacking = self._share_missing(rows, weights)
         rows = rows & (self.asked > 0)
         mass = self.asked if weights is None else weights
         marks = self.marks(rows, mass, graded)
         least = most = self._rate(marks, marks.least, rows, mass)
         if (marks.most != marks.least)[rows].any():
             most = self._rate(marks, marks.most, rows, mass)
-        return Bounds(least, most, (most.value or 0) - (least.value or 0))
+        undecided = (most.value or 0) - (least.value or 0)
+        return Bounds(_widened(least, lacking), _widened(most, lacking), undecided)
+
+    def _share_missing(self, rows: Mask, weights: Floats | None) -> float:
+        due = self.asked + self.missing
+        mass = (due if weights is None else weights)[rows & (due > 0)]
+        shares = (self.missing / np.maximum(due, 1))[rows & (due > 0)]
+        return float(np.average(shares, weights=mass)) if mass.sum() else 0.0
 
     def score(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Estimate:
         return self.bounds(rows, weights, graded).estimate
@@ -74,3 +88,10 @@ class RunScores:
         low = value - hypot(marks.below, value - of_rows.low)
         high = value + hypot(marks.above, of_rows.high - value)
         return Estimate(value, max(low, 0), min(high, 1))
+
+
+def _widened(rate: Estimate, missing: float) -> Estimate:
+    """Let the interval allow for a share of missing replies, which could all be wrong or all be right."""
+    if not missing or rate.low is None or rate.high is None:
+        return rate
+    return replace(rate, low=rate.low * (1 - missing), high=rate.high * (1 - missing) + missing)

@@ -13,6 +13,7 @@ from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
+from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import SPLITS
@@ -30,6 +31,7 @@ _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
 class SplitIndex:
     def __init__(self, dataset: FrozenVersion, split: str) -> None:
         self._outline, self._split = SplitOutline(dataset, split), split
+        self._digest = dataset.digest
         self._rows = rows = self._outline.rows
         self._places = {row.id: place for place, row in enumerate(rows)}
         self._takes_several = any(row.check_type == "labels" for row in rows)
@@ -77,12 +79,14 @@ class SplitIndex:
         """Read a run's marks on these rows. It may be of another version, whose other rows are left out."""
         found = RunScores(self.groups, *np.zeros((6, self.size)))
         found.labels = LabelTally(self.labels, self._takes_several)
-        marks = []
+        marks, blocked = [], _blocked_replies(session, run)
         for mark in _marks_of(session, run, rescored):
             if draw:
                 marks.append(mark)
             if (place := self._places.get(mark.row)) is not None:
-                self._count(found, place, mark)
+                self._count(found, place, mark, mark.reply_id in blocked)
+        if (run.dataset, run.rows) == (self._digest, self.size):  # so it was to ask every row
+            found.missing = np.maximum(run.repeats - found.asked, 0)
         for row, text in (
             _undecided_replies(session, run, rescored) if found.undecided.any() else ()
         ):
@@ -92,14 +96,17 @@ class SplitIndex:
             found.sample, found.sample_lacking = decided_sample(marks, draw, self._places)
         return found
 
-    def _count(self, found: RunScores, place: int, mark: Mark) -> None:
+    def _count(self, found: RunScores, place: int, mark: Mark, is_blocked: bool) -> None:
         row, is_right = self._rows[place], mark.verdict == "correct"
         found.verdicts[mark.verdict] += 1
         found.asked[place] += 1
         found.hits[place] += is_right
         found.grades[place] += is_right if mark.grade is None else mark.grade
+        is_blocked = is_blocked and not (is_right or mark.undecided)
+        found.blocked[place] += is_blocked
         if self.labels:
-            found.labels.add(place, row.labels, mark.answer, is_right, bool(mark.undecided))
+            is_open = is_blocked or bool(mark.undecided)
+            found.labels.add(place, row.labels, mark.answer, is_right, is_open)
         if mark.by_people:
             found.by_people += 1
         elif mark.undecided:
@@ -153,6 +160,11 @@ def _marks_of(session: Session, run: Run, rescored: Sequence[ScoredReply]) -> It
     replaced = {each.score.row for each in rescored}
     yield from (Mark._make(each) for each in stored if not replaced or each[0] not in replaced)
     yield from (Mark.of(each.score) for each in rescored)
+
+
+def _blocked_replies(session: Session, run: Run) -> set[int]:
+    query = select(Reply.id).join(Score).where(Score.run_id == run.id, Score.verdict != "correct")
+    return set(session.exec(query.where(col(Reply.ending).in_(BLOCKED))))
 
 
 def _undecided_replies(

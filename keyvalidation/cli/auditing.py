@@ -122,7 +122,7 @@ def audit(
     judge: Annotated[
         list[str] | None, Option("Ask a judge about the undecided replies. Repeats.", "MODEL")
     ] = None,
-    max_cost: options.MaxCost = None,
+    calls: options.CallFlags,
     waive: options.WaiveFamily = None,
     split: options.Split = "dev",
     reason: options.WaiverOrLedgerReason = None,
@@ -138,7 +138,12 @@ def audit(
     for flags, is_given, needs, job in (
         ("--out, --blind and --seed", shapes_file, "--decide", decide),
         ("--decided-by", decided_by, "--decisions", decisions),
-        ("--max-cost and --waive", waive or max_cost is not None, "--judge", judge),
+        (
+            "--max-cost, --api-base and --waive",
+            waive or calls != options.CallFlags(),
+            "--judge",
+            judge,
+        ),
         ("--split heldout", split != DEV, listed(jobs), any(jobs.values())),
     ):
         if is_given and not job:
@@ -150,9 +155,9 @@ def audit(
             return _write_open_replies(project, found, split, to_decide, reason)
         if decisions:
             return _take_decisions(project, found, split, reading.file(decisions), decided_by)
-        judges = find_judges(project, options.comma_lists(judge))
+        judges = find_judges(project, options.comma_lists(judge), **calls.access)
         request = RunRequest(
-            split, reason=reason, max_cost=max_cost, judges=judges, waive_family=bool(waive)
+            split, reason=reason, max_cost=calls.max_cost, judges=judges, waive_family=bool(waive)
         )
         return _ask_judges(project, found, request)
     project = current_project() if review or to_task or from_task else current_or_scratch()

@@ -13,14 +13,14 @@ from keyvalidation.cli.output import counting, terminal, watching
 from keyvalidation.contamination import findings
 from keyvalidation.contamination.corpus import Corpus
 from keyvalidation.contamination.overlap import corpus_overlap, split_overlap
-from keyvalidation.contamination.probing import Probe, probe_model
+from keyvalidation.contamination.probing import Probe, forecast_probe, probe_model
 from keyvalidation.errors import require_known
 from keyvalidation.files import staged
 from keyvalidation.grounding.puzzles import STRATA
 from keyvalidation.grounding.rows import MAX_LENGTH, Recipe, generate
 from keyvalidation.reports.output import json_of, json_of_each
 from keyvalidation.reports.scores import contamination as reports
-from keyvalidation.reports.sweeps import sweep_warnings
+from keyvalidation.reports.sweeps import forecast_text, sweep_warnings
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
@@ -79,14 +79,21 @@ def contamination(
     fail_if_flagged: Annotated[
         bool, Option("Exit 1 if any test is, or if the model could not be tested.")
     ] = False,
+    dry_run: options.DryRun = False,
     calls: options.CallFlags,
     encoding: options.Encoding = None,
 ) -> None:
     """Look for a dataset's rows in a corpus, across its split and in a model's memory."""
     found = named_dataset(dataset)
     project = current_project() if leave_out else current_or_scratch()
-    if (writer or voters or translate) and not model:
+    if (writer or voters or translate or dry_run) and not model:
         raise UsageError("Name the model to test, with --model.")
+    others = options.comma_list(voters or "")
+    probe = Probe(model, writer, others, translate, limit, seed, **vars(calls)) if model else None
+    if probe and dry_run:
+        planned = forecast_probe(project, found, probe)
+        terminal.show(planned, forecast_text(planned))
+        return
     with counting("characters read") as progress:
         searches = [
             corpus_overlap(found, Corpus(path, encoding), progress) for path in corpus or ()
@@ -94,10 +101,7 @@ def contamination(
     for finding in filter(None, [split_overlap(found), *searches]):
         findings.keep_finding(project, found, finding)
     is_incomplete = False
-    if model:
-        probe = Probe(
-            model, writer, options.comma_list(voters or ""), translate, limit, seed, **vars(calls)
-        )
+    if probe:
         with watching() as watch:
             probed = probe_model(project, found, probe, watch)
         terminal.warn(sweep_warnings(probed.progress))

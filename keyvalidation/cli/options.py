@@ -108,7 +108,9 @@ class CallFlags:
     """Where a command's model calls go, and what they may cost."""
 
     max_cost: MaxCost = None
-    api_base: Annotated[str | None, Option("The server of the models named here.", "URL")] = None
+    api_base: Annotated[
+        str | None, Option("The server of every model named here, judges too.", "URL")
+    ] = None
     api_key_env: Annotated[
         str | None, Option("The environment variable that holds their API key.", "NAME")
     ] = None

@@ -15,7 +15,7 @@ from keyvalidation.reports.output import Output, json_of
 from keyvalidation.wording import without_controls
 
 if TYPE_CHECKING:
-    from keyvalidation.inference.sweep import OnProgress, Progress
+    from keyvalidation.inference.progress import OnProgress, Progress
 
 _UNLIMITED_WIDTH = 1_000_000
 _LONGEST_WORD = 24

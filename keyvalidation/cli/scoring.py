@@ -14,7 +14,7 @@ from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.errors import require_known
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.inference.judging import judges_beside
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.trial import try_models
 from keyvalidation.intake.writing import require_table_name
@@ -103,7 +103,7 @@ class _ScoringFlags:
     ] = None
     reason: options.WaiverOrLedgerReason = None
 
-    def request(self, project: Project) -> RunRequest:
+    def request(self, project: Project, calls: options.CallFlags) -> RunRequest:
         waived = self.waive or []
         for rule in waived:
             require_known("waive", rule, ("voter", "family"))
@@ -112,8 +112,9 @@ class _ScoringFlags:
             waive_voter="voter" in waived,
             waive_family="family" in waived,
             reason=self.reason,
+            max_cost=calls.max_cost,
             primary=self.primary,
-            judges=find_judges(project, options.comma_lists(self.judge)),
+            judges=judges_beside(project, options.comma_lists(self.judge), calls.access),
             max_length=self.max_length,
             markers=markers_for(self.marking.marker, self.marking.answer_field),
         )
@@ -139,9 +140,7 @@ def run(
     if out:
         require_table_name(out)
     responders = candidates.find(project, calls)
-    request = replace(
-        scoring.request(project), repeats=repeats, limit=limit, fresh=fresh, max_cost=calls.max_cost
-    )
+    request = replace(scoring.request(project, calls), repeats=repeats, limit=limit, fresh=fresh)
     plan = plan_run(found, responders, request)
     if dry_run:
         planned = forecast_run(project, plan)
@@ -170,6 +169,8 @@ def score(
     replies: Annotated[Path, Option("Recorded replies: id, model, reply.", "FILE")],
     model: Annotated[list[str] | None, Option("Score only this model. Repeats.")] = None,
     *,
+    dry_run: options.DryRun = False,
+    calls: options.CallFlags,
     scoring: _ScoringFlags,
     reading: options.DecimalReadFlags,
 ) -> None:
@@ -177,9 +178,13 @@ def score(
     found = named_dataset(dataset)
     gates = read_label_gates(found, scoring.fail_under_label or ())
     project = current_or_scratch()
-    request = scoring.request(project)
+    request = scoring.request(project, calls)
+    plan = plan_scoring(project, found, reading.file(replies), request, model or ())
+    if dry_run:
+        planned = forecast_run(project, plan)
+        terminal.show(planned, forecast_text(planned))
+        return
     with watching() as watch:
-        plan = plan_scoring(project, found, reading.file(replies), request, model or ())
         result = run_models(project, plan, watch)
     _finish(project, result, scoring, gates)
 

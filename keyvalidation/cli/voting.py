@@ -155,7 +155,7 @@ def vote(
             lines.append(forecast_text(found))
             continue
         result = hold_watched_vote(project, name, request, max_cost)
-        max_cost = max_cost and max(max_cost - result.progress.spent, 0)
+        max_cost = max_cost and max(max_cost - result.progress.spent - result.progress.assumed, 0)
         terminal.warn(warnings := list(reports.vote_warnings(result)))
         agreement = voter_agreement(project, name)
         values[name] = reports.VoteJson.of(agreement, result, result.progress, warnings=warnings)

@@ -7,10 +7,12 @@ from sqlmodel import Session
 
 from keyvalidation.datasets.erased import refuse_erased_rows
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.budget import Forecast, forecast
+from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.inference.stored import StoredReply
-from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
+from keyvalidation.inference.stored import StoredReply, with_stored
+from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 
@@ -44,3 +46,17 @@ class Asker:
 
     def written(self, model: Responder, instructions: dict[str, str]) -> dict[str, StoredReply]:
         return self.replies(model, [ModelRequest.of_text(*each) for each in instructions.items()])
+
+
+@dataclass
+class Forecaster(Asker):
+    """Counts the calls that an `Asker` would make. A prompt stands in for a reply that is not stored."""
+
+    planned: Forecast = field(default_factory=lambda: Forecast(0, 0, 0.0, None))
+
+    def replies(self, model: Responder, requests: Sequence[ModelRequest]) -> dict[str, StoredReply]:
+        self.planned = self.planned.plus(forecast(self.project, [(model, requests)], hidden=()))
+        return {
+            request.row: stored or StoredReply(0, str(request.prompt[-1]["content"]), "complete")
+            for request, _, stored in with_stored(self.project, model, requests)
+        }

@@ -10,7 +10,7 @@ import numpy as np
 from keyvalidation.checks import check_reply
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.registry import types_in
-from keyvalidation.contamination.asking import CUT_OFF, Asker
+from keyvalidation.contamination.asking import CUT_OFF, Asker, Forecaster
 from keyvalidation.contamination.continuation import continuation
 from keyvalidation.contamination.findings import FEWEST_ROWS, Finding, Flag, keep_finding, untested
 from keyvalidation.contamination.variants import CERTAIN, Variant
@@ -19,10 +19,11 @@ from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
 from keyvalidation.inference.applications import responder_for
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.budget import Forecast
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.catalog import find_model
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import Responder
-from keyvalidation.inference.sweep import OnProgress, Progress
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.stats.paired import holm, paired_test
@@ -65,6 +66,29 @@ class ProbeResult:
 def probe_model(
     project: Project, dataset: FrozenVersion, probe: Probe, watch: OnProgress | None = None
 ) -> ProbeResult:
+    models = _models(project, probe)
+    for each in models:
+        each.prepare()
+    budget = None if probe.max_cost is None else Budget(probe.max_cost, models)
+    asker, rows = Asker(project, dataset, _subjects(dataset), watch, budget), _rows(dataset, probe)
+    # A test on some of the rows is kept beside one on all of them, or on others.
+    source = None if len(rows) == len(asker.subjects) else f"{len(rows)} rows, seed {probe.seed}"
+    findings = []
+    for finding in _tests(asker, probe, models, rows, TO_KEEP):
+        keep_finding(project, dataset, replace(finding, source=source))
+        findings.append(finding)
+    return ProbeResult(findings, asker.progress)
+
+
+def forecast_probe(project: Project, dataset: FrozenVersion, probe: Probe) -> Forecast:
+    """Count the most calls that there can be, as if the vote kept every rewritten row."""
+    forecaster = Forecaster(project, dataset, {})
+    list(_tests(forecaster, probe, _models(project, probe), _rows(dataset, probe), to_keep=0))
+    return forecaster.planned
+
+
+def _models(project: Project, probe: Probe) -> list[Responder]:
+    """Return the model under test, then any writer and its voters."""
     if (probe.writer or probe.voters or probe.translate) and not (
         probe.writer and len(set(probe.voters) - {probe.model}) == len(probe.voters) == VOTER_COUNT
     ):
@@ -75,19 +99,26 @@ def probe_model(
         )
     access = {"api_base": probe.api_base, "api_key_env": probe.api_key_env}
     names = [probe.model, *filter(None, [probe.writer]), *probe.voters]
-    models = (find_model(project, name, **access) for name in names)
-    model, *helpers = (responder_for(each, project.root) for each in models)
-    for each in (model, *helpers):
-        each.prepare()
-    rows = list(dataset.rows(DEV))
-    budget = None if probe.max_cost is None else Budget(probe.max_cost, [model, *helpers])
-    asker = Asker(project, dataset, {row.id: subject_of(row.item) for row in rows}, watch, budget)
-    limit = probe.limit or len(rows)
-    rows = heapq.nsmallest(limit, rows, key=lambda row: stable_hash(probe.seed, row.id))
-    # A test on some of the rows is kept beside one on all of them, or on others.
-    source = None if len(rows) == len(asker.subjects) else f"{len(rows)} rows, seed {probe.seed}"
-    findings = [continuation(asker, model, rows)]
-    keep_finding(project, dataset, replace(findings[0], source=source))
+    return [responder_for(find_model(project, name, **access), project.root) for name in names]
+
+
+def _subjects(dataset: FrozenVersion) -> dict[str, str]:
+    return {row.id: subject_of(row.item) for row in dataset.rows(DEV)}
+
+
+def _rows(dataset: FrozenVersion, probe: Probe) -> list[FrozenRow]:
+    limit = probe.limit or dataset.manifest["rows"][DEV]
+    return heapq.nsmallest(
+        limit, dataset.rows(DEV), key=lambda row: stable_hash(probe.seed, row.id)
+    )
+
+
+def _tests(
+    asker: Asker, probe: Probe, models: Sequence[Responder], rows: Sequence[FrozenRow], to_keep: int
+) -> Iterator[Finding]:
+    """`to_keep` is how many voters must give a rewritten row's key."""
+    (model, *helpers), dataset = models, asker.dataset
+    yield continuation(asker, model, rows)
     rows = [row for row in rows if _UNSCORABLE.isdisjoint(types_in(row.check))]
     variants, contested = {}, {}
     for name, make in CERTAIN.items():
@@ -96,13 +127,10 @@ def probe_model(
     for name, instruction in _rewrites(probe).items():
         written = _rewritten(asker, helpers[0], rows, instruction)
         votes = [_scores(asker, dataset, voter, written) for voter in helpers[1:]]
-        kept = (row for row in written if sum(own.get(row, 0) for own in votes) >= TO_KEEP)
+        kept = (row for row in written if sum(own.get(row, 0) for own in votes) >= to_keep)
         variants[name] = {row: written[row] for row in kept}
         contested[name] = len(written) - len(variants[name])
-    for finding in _drops(asker, dataset, model, rows, variants, contested):
-        keep_finding(project, dataset, replace(finding, source=source))
-        findings.append(finding)
-    return ProbeResult(findings, asker.progress)
+    yield from _drops(asker, dataset, model, rows, variants, contested)
 
 
 def _rewrites(probe: Probe) -> dict[str, str]:

@@ -64,7 +64,10 @@ class Variant:
         parts = {part: getattr(content, part) for part in ("input", "context", "options")}
         given = {part: value for part, value in parts.items() if value}
         prompt = _relaid(prompt) if self.relaid else prompt
-        return ModelRequest(name, prompt, content=given, tools=content.tools)
+        may_call = KINDS[manifest["kind"]].prompting.offers_tools(given)
+        return ModelRequest(
+            name, prompt, content=given, tools=content.tools, may_call_tools=may_call
+        )
 
 
 def _relaid(prompt: Prompt) -> Prompt:

@@ -8,7 +8,10 @@ from keyvalidation.checks import Verdict, check_reply
 from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE, VerdictName
 from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.registry import lacks_findings, needs_judge, with_findings
+from keyvalidation.inference.judging import NO_FINDINGS
 from keyvalidation.store.tables import ReplyDecision
+
+_NO_VERDICT = Verdict("unreadable", None, None, "the judge gave no verdict", undecided=True)
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ def grade(
     """Grade a reply by its check, any `findings` of a judge, and any `decision` by people."""
     by_people = _by_people(decision) if decision else None
     if lacks_findings(check, reply, findings):
-        return Grade(by_people=by_people)
+        return Grade(_NO_VERDICT if findings == NO_FINDINGS else None, by_people=by_people)
     is_rubric = findings is not None and needs_judge(check)
     by_rules = check_reply(with_findings(check, findings) if is_rubric else check, reply)
     if findings and by_rules.undecided:

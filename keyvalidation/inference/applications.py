@@ -21,8 +21,8 @@ from keyvalidation.inference.calls import Caller
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import CallFailed, Completion
 from keyvalidation.inference.failures import failure, quotation, without_secrets
-from keyvalidation.inference.gateway import require_key_variable
 from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder, shaped_prompt
+from keyvalidation.inference.servers import require_key_variable, server_of
 from keyvalidation.wording import encodable
 
 Function = Callable[[dict[str, Any]], object]
@@ -45,6 +45,9 @@ class Application(Responder):
         _ = self._send
         if self.volatile and (target := self.model.settings.python):
             self.revision = _revision(self._function or _imported(target, self.root))
+
+    def server(self) -> str | None:
+        return server_of(self.model)
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
@@ -77,7 +80,7 @@ class Application(Responder):
         settings = self.model.settings
         if settings.python:
             return partial(_call, self._function or _imported(settings.python, self.root))
-        client = httpx.Client(timeout=settings.timeout, limits=httpx.Limits(max_connections=None))
+        client = httpx.Client(timeout=settings.patience, limits=httpx.Limits(max_connections=None))
         return partial(self._post, client)
 
     def _post(self, client: httpx.Client, payload: dict[str, Any]) -> object:

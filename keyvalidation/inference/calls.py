@@ -10,16 +10,14 @@ from sqlalchemy import text
 from tenacity import (
     RetryCallState,
     Retrying,
-    retry_if_exception_type,
     sleep_using_event,
-    stop_after_attempt,
     wait_exponential,
     wait_random_exponential,
 )
 
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Model
-from keyvalidation.inference.completion import CallFailed, Completion, Fatal, Transient
+from keyvalidation.inference.completion import Blocked, Completion, Fatal, NotAsked, Transient
 from keyvalidation.store.engines import is_postgres
 from keyvalidation.store.locks import Lock
 from keyvalidation.store.tables.replies import RateLimit
@@ -27,7 +25,9 @@ from keyvalidation.store.tables.replies import RateLimit
 # Half fixed and half random: from 0.25 to 0.5 s at first, and from 15 to 30 s at most.
 _BACK_OFF = wait_exponential(0.25, 15) + wait_random_exponential(0.25, 15)
 _LONGEST_RETRY_AFTER = 300.0
-_GRACE_SECONDS = 1.0  # in which the client's own time-out, with its better message, can come first
+_GRACE_SECONDS = (
+    1.0  # in which the client's own time-out, which closes the connection, can come first
+)
 
 
 class Caller:
@@ -38,21 +38,32 @@ class Caller:
         self._lock = threading.Lock()
         self._not_before = 0.0  # one 429 holds back every thread of this model
 
-    def call(self, attempt: Callable[[], Completion], stop: threading.Event) -> Completion:
+    def call(
+        self, attempt: Callable[[], Completion], stop: threading.Event, is_capped: bool = False
+    ) -> Completion:
+        """Under a cap, an attempt that may have been charged ends the call, since its money is gone."""
+
+        def is_to_retry(state: RetryCallState) -> bool:
+            error = state.outcome and state.outcome.exception()
+            if not isinstance(error, Transient) or (is_capped and error.cost is None):
+                return False
+            return not error.is_final(state.attempt_number, self.model.settings.retries)
+
         retrying = Retrying(
-            retry=retry_if_exception_type(Transient),
-            stop=stop_after_attempt(self.model.settings.retries + 1),
+            retry=is_to_retry,
             wait=self._back_off,
             sleep=sleep_using_event(stop),
             before=lambda _: self._wait_for_turn(stop),
-            reraise=True,
         )
+        started = time.perf_counter()
         try:
             timed = partial(self._in_time, attempt)
             return retrying(attempt if self.model.settings.python else timed)
+        except Blocked as refusal:
+            return refusal.as_reply(time.perf_counter() - started)
         except Transient as error:
             if not error.unreachable:
-                raise CallFailed(str(error)) from None
+                raise
             address = "endpoint" if self.model.settings.endpoint else "api_base"
             raise Fatal(f"{error}. Start it, or check {self.model.setting(address)}.") from None
 
@@ -67,9 +78,10 @@ class Caller:
                 outcome.set_exception(error)
 
         threading.Thread(target=run, daemon=True).start()
-        seconds = self.model.settings.timeout
-        if not futures.wait([outcome], seconds + _GRACE_SECONDS).done:
-            raise Transient(f"the reply took more than {seconds:g} seconds")
+        if not futures.wait([outcome], self.model.settings.patience + _GRACE_SECONDS).done:
+            from keyvalidation.inference.failures import too_slow  # which loads an HTTP client
+
+            raise too_slow(self.model)
         return outcome.result()
 
     def _back_off(self, state: RetryCallState) -> float:
@@ -96,7 +108,7 @@ class Caller:
                     if not wait:
                         return
             stop.wait(wait)
-        raise CallFailed("the sweep was stopped")
+        raise NotAsked("the sweep was stopped")
 
     def _seconds_until_turn(self) -> float:
         """The wait under a rate limit that every process on the project's database shares.

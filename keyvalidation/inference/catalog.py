@@ -62,6 +62,8 @@ def find_model(project: Project, name: str, **overrides: Any) -> Model:
     fields: dict[str, Any] = known.model_dump() if known else {}
     if not (known or given.keys() & {"python", "endpoint"}):
         fields["id"] = name
+    if known and given.get("api_base", "").rstrip("/") not in ("", known.api_base):
+        del fields["api_key_env"]  # that key is for the server in the settings
     fields |= given | {"parameters": fields.get("parameters", {}) | given.get("parameters", {})}
     if script := fields.get("parameters", {}).get("script"):
         fields["parameters"]["script"] = str(project.root / str(script))

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-# With the last two, the provider would not take the prompt, and never will.
-Ending = Literal["complete", "cut off", "refused", "empty", "filtered", "too long"]
-BLOCKED = ("filtered", "too long")
+# With the last three, the provider will not answer the prompt. "rejected" is for any other reason.
+Ending = Literal["complete", "cut off", "refused", "empty", "filtered", "too long", "rejected"]
+BLOCKED = ("filtered", "too long", "rejected")
+UNANSWERED = ("empty", *BLOCKED)
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,25 @@ class Completion:
     seconds: float | None = None
     is_stored: bool = False  # by a worker, which sends back only the figures
 
+    @property
+    def is_answer(self) -> bool:
+        return self.ending not in UNANSWERED
+
+    @property
+    def refusal(self) -> str:
+        """What the provider said in place of an answer."""
+        return str((self.response or {}).get("error") or "the reply was empty")
+
 
 class CallFailed(Exception):
-    """This call gave no reply. Its message holds no API key."""
+    """This call gave no reply. Its message holds no API key.
+
+    `cost` is None where the provider may have charged for the call, but did not say how much.
+    """
+
+    def __init__(self, message: str, cost: float | None = 0.0) -> None:
+        super().__init__(message)
+        self.cost = cost
 
 
 class NotAsked(CallFailed):
@@ -35,19 +52,36 @@ class Transient(CallFailed):
     """Trying again may help."""
 
     def __init__(
-        self, message: str, retry_after: float | None = None, unreachable: bool = False
+        self,
+        message: str,
+        cost: float | None = 0.0,
+        retry_after: float | None = None,
+        unreachable: bool = False,
+        timed_out: bool = False,
     ) -> None:
-        super().__init__(message)
+        super().__init__(message, cost)
         self.retry_after = retry_after
         self.unreachable = unreachable
+        self.timed_out = timed_out
+
+    def is_final(self, attempts: int, retries: int) -> bool:
+        """A gateway that has given up on a slow model is likely to do so again, so it gets one retry."""
+        return attempts > (min(retries, 1) if self.timed_out else retries)
+
+
+class Outgrown(CallFailed):
+    """The reply was cut off by the limit that the cost cap put on it, and so is not the model's own."""
 
 
 class Blocked(CallFailed):
-    """The provider will not take this one prompt. That is the row's result."""
+    """The provider did not take this prompt."""
 
     def __init__(self, message: str, ending: Ending) -> None:
         super().__init__(message)
         self.ending = ending
+
+    def as_reply(self, seconds: float) -> Completion:
+        return Completion("", self.ending, {"error": str(self)}, cost=0.0, seconds=seconds)
 
 
 class SchemaRefused(CallFailed):

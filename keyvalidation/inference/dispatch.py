@@ -2,14 +2,14 @@
 
 The command that started the sweep still decides each call, so its cost cap holds however many
 workers there are. A call is a row in `calls`, and a Procrastinate job that names it. The worker
-stores the reply itself, so the reply is kept even if that command has died.
+stores an answer itself, so the reply is kept even if that command has died.
 """
 
 import threading
 import time
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.util import find_spec
 from queue import SimpleQueue
 from typing import Any
@@ -17,7 +17,14 @@ from typing import Any
 from sqlalchemy import delete, inspect, text
 from sqlmodel import Session, col, select
 
-from keyvalidation.inference.completion import CallFailed, Completion, Fatal
+from keyvalidation.inference.completion import (
+    CallFailed,
+    Completion,
+    Fatal,
+    NotAsked,
+    Outgrown,
+    Transient,
+)
 from keyvalidation.inference.responders import LiveModel, ModelRequest
 from keyvalidation.store.database import Database, Unavailable
 from keyvalidation.store.engines import is_postgres
@@ -27,6 +34,7 @@ from keyvalidation.store.tables import Call
 TASK = "answerkey.call"
 SILENT_SECONDS = 10  # a worker that has not been heard for this long is taken for dead
 _POLL_SECONDS = 0.05
+_FAILURES = {each.__name__: each for each in (CallFailed, Fatal, NotAsked, Outgrown, Transient)}
 
 
 def live_workers(database: Database) -> int:
@@ -82,7 +90,7 @@ class Dispatcher:
     def _fail(self, unsent: list[Future[Completion]], why: str) -> None:
         for future in {*self._sent.values(), *unsent}:
             if not future.done():
-                future.set_exception(Fatal(why))
+                future.set_exception(Fatal(why, cost=None))
 
     def _exchange(self, new: list[tuple[Call, Future[Completion]]]) -> None:
         with self.database.read() as session:
@@ -92,7 +100,7 @@ class Dispatcher:
                 self._heard_at = time.monotonic()
         if time.monotonic() - self._heard_at > 2 * SILENT_SECONDS:
             raise Fatal("no worker is alive. Start one, or start again to make the calls here")
-        gone: dict[str, Any] = {"error": "the call was withdrawn", "fatal": False}
+        gone = outcome_json(CallFailed("the call was withdrawn", cost=None))
         ended = {name: outcome for name in self._sent if (outcome := standing.get(name, gone))}
         if not (new or ended):
             return
@@ -113,9 +121,18 @@ class Dispatcher:
             if (future := self._sent.pop(name)).done():
                 continue
             if "error" in outcome:
-                future.set_exception((Fatal if outcome["fatal"] else CallFailed)(outcome["error"]))
-            else:  # the reply is stored already, so only its figures come this way
-                future.set_result(Completion("", "empty", **outcome, is_stored=True))
+                kind = _FAILURES[outcome["kind"]]
+                future.set_exception(kind(outcome["error"], **outcome["facts"]))
+            else:
+                future.set_result(Completion(**outcome))
+
+
+def outcome_json(outcome: Completion | Exception) -> dict[str, Any]:
+    """Return what a worker sends back. A reply that it has stored needs only its figures."""
+    if isinstance(outcome, Completion):
+        return asdict(replace(outcome, text="", response=None) if outcome.is_stored else outcome)
+    known = outcome if type(outcome) in _FAILURES.values() else Fatal(str(outcome))
+    return {"error": str(known), "kind": type(known).__name__, "facts": vars(known)}
 
 
 def dispatching(database: Database) -> AbstractContextManager[Dispatcher | None]:

@@ -11,6 +11,7 @@ import httpx
 
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Blocked, CallFailed, Fatal, SchemaRefused, Transient
+from keyvalidation.inference.servers import NO_KEY
 from keyvalidation.wording import encodable
 
 _SECRET_VARIABLE = re.compile("KEY|TOKEN|SECRET|PASSWORD")
@@ -24,6 +25,7 @@ _TOO_LONG = re.compile("context_length_exceeded|ContextWindowExceededError|promp
 _UNSUPPORTED = re.compile(
     "unsupported|not support|don't support|unrecognized|unknown param", re.IGNORECASE
 )
+_GATEWAY_TIME_OUTS = (408, 504, 524)  # the last is Cloudflare's
 _RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d+(?:\.\d+)?)s")
 
 
@@ -43,17 +45,23 @@ def failure(
             return Blocked(said, "filtered")
         if _TOO_LONG.search(details):
             return Blocked(said, "too long")
-    if status in (401, 403):
-        variable = model.settings.api_key_env
-        fix = f"Check the key in {variable}" if variable else f"Set {model.setting('api_key_env')}"
-        return Fatal(f"the API key was refused ({said}). {fix}.")
-    if status == 404 or (status == 400 and "not a valid model" in details):
-        setting = model.setting("endpoint" if response else "id and api_base")
-        return Fatal(f"the server does not know {model.id} ({said}). Check {setting}.")
-    if any(isinstance(cause, httpx.ConnectError) for cause in _causes(error)):
+    if status in (401, 403, 404) or (status == 400 and "not a valid model" in details):
+        advice = _advice_on_access(model, said, key, is_unknown=status not in (401, 403))
+        # A filter or a firewall answers 403 to one row, and a router 404 to a row with tools.
+        is_doubtful = status in (403, 404) and not response
+        return Blocked(advice, "rejected") if is_doubtful else Fatal(advice)
+    causes = list(_causes(error))
+    if any(isinstance(each, httpx.ConnectError | httpx.ConnectTimeout) for each in causes):
         return Transient(f"the server cannot be reached ({said})", unreachable=True)
+    if any(isinstance(each, httpx.TimeoutException) for each in causes):
+        return too_slow(model)
     if not isinstance(status, int) or status in (408, 409, 429) or status >= 500:
-        return Transient(said, _retry_after(headers or {}, details))
+        # LiteLLM makes up a status for a dropped connection, or for an answer that it cannot read.
+        errors = (each for each in causes if isinstance(each, httpx.HTTPStatusError))
+        sent = next((each.response.status_code for each in errors), None)
+        cost = None if sent in (None, 502, *_GATEWAY_TIME_OUTS) and status != 429 else 0.0
+        wait = _retry_after(headers or {}, details)
+        return Transient(said, cost, wait, timed_out=sent in _GATEWAY_TIME_OUTS)
     own = model.settings.parameters
     name = next((each for each in own if each in details), None)
     if name and _UNSUPPORTED.search(details):
@@ -63,7 +71,27 @@ def failure(
         )
     if "response_format" in parameters and "response_format" not in own:
         return SchemaRefused(said)
-    return CallFailed(said)
+    return Blocked(said, "rejected") if status >= 400 else CallFailed(said)
+
+
+def too_slow(model: Model) -> CallFailed:
+    """The provider may still be at work on the call, and charge for it, so it is not sent again."""
+    return CallFailed(
+        f"the reply took more than {model.settings.patience:g} seconds. "
+        f"Raise {model.setting('timeout')}",
+        cost=None,
+    )
+
+
+def _advice_on_access(model: Model, said: str, key: str | None, is_unknown: bool) -> str:
+    if is_unknown:
+        setting = model.setting("endpoint" if model.settings.endpoint else "id and api_base")
+        return f"the server does not know {model.id} ({said}). Check {setting}."
+    variable = model.settings.api_key_env
+    fix = f"Check the key in {variable}" if variable else f"Set {model.setting('api_key_env')}"
+    if key == NO_KEY:
+        fix = f"None was sent, since a provider's key goes only to that provider. {fix}"
+    return f"the API key was refused ({said}). {fix}."
 
 
 def quotation(message: str, key: str | None = None) -> str:
@@ -75,7 +103,7 @@ def without_secrets(message: str, key: str | None = None) -> str:
     """Providers quote the key that they refused."""
     known = [value for name, value in os.environ.items() if _SECRET_VARIABLE.search(name.upper())]
     secrets = {value.strip() for value in known if len(value.strip()) >= 8}
-    if key and key != "none":
+    if key and key != NO_KEY:
         secrets.add(key)
     for secret in sorted(secrets, key=len, reverse=True):
         message = message.replace(secret, "[hidden]")

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from keyvalidation.inference.budget import Forecast, Work, forecast
 from keyvalidation.inference.judging import judge_request, questions_on
@@ -25,8 +24,7 @@ def with_judges(
         return found
     requests = list(_questions(project, work, checks))
     more = forecast(project, [(judge, requests) for judge in judges], hidden=())
-    cost = None if found.cost is None or more.cost is None else found.cost + more.cost
-    return replace(found, calls=found.calls + more.calls, cost=cost, judge_calls=more.calls)
+    return found.plus(more, by_judges=True)
 
 
 def _questions(project: Project, work: Work, checks: Mapping[str, str]) -> Iterator[ModelRequest]:

@@ -1,5 +1,6 @@
 """Putting questions to judges, and keeping a judge from judging its own family."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -12,15 +13,30 @@ from keyvalidation.checks.questions import YES, Findings, JudgeQuestion
 from keyvalidation.checks.registry import judged_parts
 from keyvalidation.content.types import Content, Prompt, input_panels
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.catalog import Identity
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder, plain_models
-from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
+from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.store.project import Project
+
+NO_FINDINGS: Findings = {}  # the judges have given no verdict, and asking again would not help
+# A judge's reply with one of these endings and no verdict is a failed call.
+UNFINISHED = {
+    "cut off": "it was cut off before its verdict; raise max_tokens in its parameters",
+    "empty": "its reply was empty; start it again to ask for it",
+}
 
 
 def find_judges(project: Project, names: Iterable[str], **access: Any) -> list[Responder]:
     return plain_models(project, dict.fromkeys(names), "judge", **access)
+
+
+def judges_beside(
+    project: Project, names: Iterable[str], access: Mapping[str, str | None]
+) -> list[Responder]:
+    """Find the judges of a vote or a run. They go to its server too, and its key only goes there."""
+    return find_judges(project, names, **(access if access["api_base"] else {}))
 
 
 def require_judges(judges: Sequence[Responder]) -> None:
@@ -56,7 +72,7 @@ def family_mean(scores: Mapping[Identity, float]) -> float:
 
 def judge_request(name: str, question: JudgeQuestion, subject: str) -> ModelRequest:
     prompt = [{"role": "user", "content": question.text}]
-    return ModelRequest(name, prompt, schema=question.schema, subject=subject)
+    return ModelRequest(name, prompt, schema=question.schema, subject=subject, needs_text=True)
 
 
 def questions_on(
@@ -77,7 +93,7 @@ class ReplyToJudge:
 
 @dataclass(frozen=True)
 class JudgedReply:
-    """There are no `findings` if a call failed, or no judge gave a readable verdict on a criterion."""
+    """`findings` are None if a call failed, and `NO_FINDINGS` if a criterion got no readable verdict."""
 
     findings: Findings | None
     error: str | None = None
@@ -100,6 +116,7 @@ def judge_replies(
     ]
     said: list[dict[Identity, float]] = [{} for _ in questions]
     errors: dict[int, str] = {}
+    unfinished = Counter[tuple[str, str]]()
 
     def keep(_: Session, answered: list[Answered]) -> None:
         for each in answered:
@@ -108,6 +125,9 @@ def judge_replies(
                 errors[place] = f"the judge's call failed: {each.error}"
             elif verdict := question.read(each.reply.text):
                 said[int(each.request.row)][each.responder.identity] = verdict == YES
+            elif why := UNFINISHED.get(each.reply.ending):
+                errors[place] = f"the judge's call failed: {why}"
+                unfinished[each.responder.identity.shown, why] += 1
 
     def requests() -> Iterator[ModelRequest]:
         for n, (place, _, question) in enumerate(questions):
@@ -116,15 +136,19 @@ def judge_replies(
     work = [(judge, requests()) for judge in judges]
     total = len(questions) * len(judges)
     progress = sweep(project, work, total, keep, watch, budget, held_out=held_out)
+    progress.add(Progress(0, failed=unfinished.total(), errors=unfinished))
     findings: list[Findings] = [{} for _ in replies]
+    unread = set()
     for (place, criterion, _), votes in zip(questions, said, strict=True):
         if votes:
             findings[place][criterion] = family_mean(votes) > 0.5
         elif place not in errors:
-            errors[place] = "its verdict was unreadable"
-            progress.errors["The judge", errors[place]] += 1
+            unread.add(place)
+    if unread:
+        progress.errors["The judge", "its verdict was unreadable"] += len(unread)
     found = [
-        JudgedReply(None if n in errors else own, errors.get(n)) for n, own in enumerate(findings)
+        JudgedReply(None if n in errors else NO_FINDINGS if n in unread else own, errors.get(n))
+        for n, own in enumerate(findings)
     ]
     return found, progress
 

@@ -5,24 +5,36 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from keyvalidation.content.types import Prompt, Tool
+from keyvalidation.content.types import Content, Prompt, Tool, input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
 from keyvalidation.inference.calls import Caller
 from keyvalidation.inference.catalog import Identity, Model, find_model
-from keyvalidation.inference.completion import Completion, SchemaRefused
-from keyvalidation.inference.gateway import attempt, price_of, require_usable, takes_schema
+from keyvalidation.inference.completion import (
+    Blocked,
+    CallFailed,
+    Completion,
+    Outgrown,
+    SchemaRefused,
+)
+from keyvalidation.inference.gateway import Gateway, takes_schema
+from keyvalidation.inference.ollama import OllamaContext, is_ollama
+from keyvalidation.inference.prices import REPLY_LIMITS, WorstCase, own_reply_limit
+from keyvalidation.inference.servers import require_usable, server_of
 from keyvalidation.store.project import Project
-from keyvalidation.store.settings import ModelSettings, Price
+from keyvalidation.store.settings import ModelSettings
 
 _PLACEHOLDER = re.compile(r"\{(prompt|input|context|options)\}")
 _BYTES_PER_TOKEN = 4
 _USUAL_REPLY_TOKENS = 200
-_OLLAMA_CONTEXT = 4096  # tokens, on most machines
+# What a provider adds to a prompt: its chat template, and its instructions for tools or a schema.
+_TEMPLATE_TOKENS, _INSTRUCTION_TOKENS = 100, 1000
+_LEAST_LOWERED_LIMIT = 256
+_MAY_BE_THE_LIMIT = ("too long", "rejected")
 
 
 @dataclass(frozen=True)
@@ -36,11 +48,20 @@ class ModelRequest:
     content: Mapping[str, Any] = field(default_factory=dict)  # input, context and options
     schema: Mapping[str, Any] | None = None  # of the reply, for a model that takes one
     subject: str = ""  # see `subject_of`
-    tools: Sequence[Tool] = ()  # that the model may call
+    tools: Sequence[Tool] = ()  # of the row
+    may_call_tools: bool = True  # otherwise the model only reads about them
+    needs_text: bool = False  # so that a stored reply that is empty does not serve
+    is_trial: bool = False  # it only shows whether the model works, so its reply is not stored
+    # A cost cap sets these for each attempt. They are no part of the fingerprint.
+    is_capped: bool = False
+    reply_limit: int | None = None  # in tokens
 
     @classmethod
     def of_text(cls, row: str, text: str) -> "ModelRequest":
         return cls(row, [{"role": "user", "content": text}], content={"input": text})
+
+
+TRIAL = replace(ModelRequest.of_text("", "What is 1234 + 1234? Give only the sum."), is_trial=True)
 
 
 class Responder(ABC):
@@ -51,6 +72,7 @@ class Responder(ABC):
     resumed = 0  # replies that a volatile one keeps from an unfinished attempt
     revision = ""  # of a volatile one's code, as far as that can be seen
     salt = ""  # set by a run that is to ask afresh, and part of each request
+    has_answered = False  # set by a vote, which leaves out the rows that it has answered
 
     def prompt(self, request: ModelRequest) -> Prompt:
         return request.prompt
@@ -63,9 +85,13 @@ class Responder(ABC):
         """What a call will cost, roughly, or None if there is no known price."""
         return None
 
-    def may_be_cut(self, request: ModelRequest) -> bool:
-        """Whether the server may shorten the prompt, with no error."""
-        return False
+    def worst_case(self, request: ModelRequest) -> WorstCase | None:
+        """The most that a call can cost, or None if there is no known price."""
+        return None
+
+    def server(self) -> str | None:
+        """The server that its prompts go to, or None if they stay in this process."""
+        return None
 
     def prepare(self) -> None:  # noqa: B027 (most have nothing to do)
         """Refuse what can be seen to be wrong, before a sweep changes anything."""
@@ -85,9 +111,13 @@ class LiveModel(Responder):
         self.concurrency = model.settings.concurrency
         self._caller = Caller(model)
         self._refuses_schema = False
+        self._ollama = OllamaContext(model) if is_ollama(model) else None
 
     def prepare(self) -> None:
         require_usable(self.model)
+
+    def server(self) -> str | None:
+        return server_of(self.model)
 
     def terms(self) -> dict[str, Any] | None:
         return self.model.settings.model_dump(
@@ -95,37 +125,79 @@ class LiveModel(Responder):
         )
 
     def prompt(self, request: ModelRequest) -> Prompt:
-        return shaped_prompt(self.model.settings, request)
+        prompt = shaped_prompt(self.model.settings, request)
+        if request.tools and not request.may_call_tools:
+            tools = input_panels(Content("", tools=request.tools))[0]
+            text = f"# {tools.title}\n{tools.text}\n\n{prompt[-1]['content']}"
+            prompt[-1] = {**prompt[-1], "content": text}
+        return prompt
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
         asked = [settings.id, settings.api_base, self._parameters(request), self.prompt(request)]
+        if self._ollama and self._ollama.is_long(self._usual_tokens(request)):
+            asked.append("uncut")  # a reply that was stored without this may be to part of it
         return digest([*asked, self.salt] if self.salt else asked)
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
+        """A cap's limit on the reply may be more than the server allows. Then a lower one is tried."""
+        reply, limit = self._ask(request, stop), request.reply_limit
+        while limit and limit // 4 >= _LEAST_LOWERED_LIMIT and reply.ending in _MAY_BE_THE_LIMIT:
+            reply = self._ask(replace(request, reply_limit=(limit := limit // 4)), stop)
+        if not (limit and _has_reached(reply, limit)):
+            return reply
+        if limit == request.reply_limit:
+            raise Outgrown("its reply was longer than the cost cap left room for", reply.cost)
+        raise CallFailed(
+            f"its reply was longer than {limit:,} tokens, and the server refused a limit of "
+            f"{4 * limit:,}. To use a cost cap, set max_tokens in {self.model.setting('parameters')}",
+            reply.cost,
+        )
+
+    def _ask(self, request: ModelRequest, stop: threading.Event) -> Completion:
         """A provider that refuses the schema is asked without it, and is not sent it again."""
-        ask = partial(attempt, self.model, self.prompt(request))
+        try:
+            room = self._room(request)
+        except Blocked as refusal:
+            return refusal.as_reply(0)
+
+        def call(parameters: Mapping[str, Any]) -> Completion:
+            attempt = partial(self._gateway.attempt, self.prompt(request), {**parameters, **room})
+            return self._caller.call(attempt, stop, request.is_capped)
+
         if not self._refuses_schema:
             with suppress(SchemaRefused):
-                return self._caller.call(partial(ask, self._parameters(request)), stop)
-        reply = self._caller.call(partial(ask, self._without_schema(request)), stop)
-        self._refuses_schema = True
+                return call(self._parameters(request))
+        reply = call(self._without_schema(request))
+        self._refuses_schema |= reply.is_answer
         return reply
 
-    def may_be_cut(self, request: ModelRequest) -> bool:
-        if not self.model.id.startswith("ollama"):
-            return False
-        room = self.model.settings.parameters.get("num_ctx")
-        return self._tokens_in(request) > (room if isinstance(room, int) else _OLLAMA_CONTEXT)
+    def _room(self, request: ModelRequest) -> dict[str, Any]:
+        """Return the parameters that make room for the prompt, and that limit the reply."""
+        room, own = {}, self.model.settings.parameters
+        if self._ollama:
+            room = self._ollama.parameters(self._usual_tokens(request), self._most_tokens(request))
+        if request.reply_limit:
+            names = [name for name in REPLY_LIMITS if name in own] or ["max_tokens"]
+            room |= dict.fromkeys(names, request.reply_limit)
+        return room
 
-    def _tokens_in(self, request: ModelRequest) -> float:
-        sent = [*self.prompt(request), *request.tools]
+    def _usual_tokens(self, request: ModelRequest) -> float:
+        sent = [*self.prompt(request), *(request.tools if request.may_call_tools else ())]
         return len(canonical(sent).encode()) / _BYTES_PER_TOKEN
+
+    def _most_tokens(self, request: ModelRequest) -> int:
+        """No tokenizer makes more than one token of a byte."""
+        parameters = self._parameters(request)
+        extras = [parameters[name] for name in ("tools", "response_format") if name in parameters]
+        size = len(canonical([*self.prompt(request), *extras]).encode())
+        return size + (_INSTRUCTION_TOKENS if extras else _TEMPLATE_TOKENS)
 
     def _without_schema(self, request: ModelRequest) -> dict[str, Any]:
         """A row's tools take the place of any in the model's settings."""
         own = self.model.settings.parameters
-        return {**own, "tools": list(request.tools)} if request.tools else own
+        is_offered = request.tools and request.may_call_tools
+        return {**own, "tools": list(request.tools)} if is_offered else own
 
     def _parameters(self, request: ModelRequest) -> dict[str, Any]:
         own = self._without_schema(request)
@@ -139,15 +211,24 @@ class LiveModel(Responder):
         return takes_schema(self.model)
 
     @cached_property
-    def _price(self) -> Price | None:
-        return price_of(self.model)
+    def _gateway(self) -> Gateway:
+        return Gateway(self.model)
 
     def estimate(self, request: ModelRequest) -> float | None:
-        if self._price is None:
+        if (price := self._gateway.tariff.price) is None:
             return None
-        limit = self.model.settings.parameters.get("max_tokens")
-        output = min(limit, _USUAL_REPLY_TOKENS) if isinstance(limit, int) else _USUAL_REPLY_TOKENS
-        return self._price.of(self._tokens_in(request), output)
+        limit = own_reply_limit(self.model.settings.parameters) or _USUAL_REPLY_TOKENS
+        return price.of(self._usual_tokens(request), min(limit, _USUAL_REPLY_TOKENS))
+
+    def worst_case(self, request: ModelRequest) -> WorstCase | None:
+        return self._gateway.tariff.worst_case(self._most_tokens(request))
+
+
+def _has_reached(reply: Completion, limit: int) -> bool:
+    """Some providers report a little less than the limit, and `ollama/` never reports a cut."""
+    written = reply.output_tokens
+    is_near = written is None or 2 * written > limit
+    return written == limit or (reply.ending == "cut off" and is_near)
 
 
 def shaped_prompt(settings: ModelSettings, request: ModelRequest) -> Prompt:

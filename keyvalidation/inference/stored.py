@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, col, select
 
@@ -31,6 +31,9 @@ class StoredReply:
     text: str
     ending: str
 
+    def serves(self, request: ModelRequest) -> bool:
+        return not (request.needs_text and self.ending == "empty")
+
 
 def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, StoredReply]:
     found = session.connection().execute(_FINDING, {"requests": list({key for key, _ in keys})})
@@ -45,19 +48,37 @@ def with_stored(
         keys = [(responder.fingerprint(each), each.repeat) for each in batch]
         with project.read() as session:
             stored = find_stored(session, keys)
-        yield from zip(batch, keys, map(stored.get, keys), strict=True)
+        for request, key in zip(batch, keys, strict=True):
+            reply = stored.get(key)
+            serves = reply and (responder.immediate or reply.serves(request))
+            yield request, key, reply if serves else None
 
 
 def store_replies(
     session: Session, replies: Replies, erased: Container[str]
 ) -> dict[ReplyKey, StoredReply]:
-    fresh = [
-        {name: value for name, value in vars(completion).items() if name != "is_stored"}
-        | {"request": key[0], "repeat": key[1], "model": model, "subject": subject}
-        for key, (model, subject, completion) in sorted(replies.items())
-        if not completion.is_stored and subject not in erased
-    ]
+    """Store replies. One takes the place of an empty reply to its request, but of no other."""
+    called = [key for key, (*_, completion) in replies.items() if completion.response]
+    found, fresh = find_stored(session, called) if called else {}, []
+    for key, (model, subject, completion) in sorted(replies.items()):
+        if completion.is_stored or subject in erased:
+            continue
+        fields = {name: value for name, value in vars(completion).items() if name != "is_stored"}
+        if (earlier := found.get(key)) and earlier.ending == "empty":
+            _retire(session, earlier.id)
+            if (
+                completion.ending == "empty"
+            ):  # for the second time, so it is the provider's last word
+                fields["ending"] = "rejected"
+        where = {"request": key[0], "repeat": key[1], "model": model, "subject": subject}
+        fresh.append(fields | where)
     if fresh:
         connection = session.connection()
         connection.execute(_STORING[connection.dialect.name], fresh)
     return find_stored(session, list(replies))
+
+
+def _retire(session: Session, reply_id: int) -> None:
+    """No request finds the reply again. It stays, since a score or a vote may refer to it."""
+    named = update(Reply).where(col(Reply.id) == reply_id)
+    session.exec(named.values(request=f"retired {reply_id}"))

@@ -8,10 +8,8 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.applications import responder_for
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.completion import CallFailed
-from keyvalidation.inference.responders import ModelRequest
+from keyvalidation.inference.responders import TRIAL
 from keyvalidation.store.project import Project
-
-_QUESTION = "Reply with the word ready."
 
 
 @dataclass(frozen=True)
@@ -28,10 +26,11 @@ def try_models(project: Project, names: list[str]) -> list[Trial]:
         responder = responder_for(find_model(project, name, retries=0), project.root)
         try:
             responder.prepare()
-            reply = responder.respond(ModelRequest.of_text("", _QUESTION), threading.Event())
+            reply = responder.respond(TRIAL, threading.Event())
         except (AnswerkeyError, CallFailed) as error:
             return Trial(responder.identity.shown, False, str(error))
-        return Trial(responder.identity.shown, True, reply.text[:60], reply.seconds, reply.cost)
+        detail = reply.text[:60] if reply.is_answer else reply.refusal
+        return Trial(responder.identity.shown, reply.is_answer, detail, reply.seconds, reply.cost)
 
     if not (names := names or list(project.settings.models)):
         raise AnswerkeyError(

@@ -1,9 +1,10 @@
 """Keeping held-out rows out of the messages of failed calls, since a provider may quote its prompt."""
 
 import re
+from copy import copy
 from functools import cached_property
 
-from keyvalidation.inference.completion import CallFailed, Fatal, NotAsked
+from keyvalidation.inference.completion import CallFailed, NotAsked
 from keyvalidation.inference.responders import ModelRequest
 from keyvalidation.store.database import Database
 from keyvalidation.tasks.held_out import held_out_subjects
@@ -31,5 +32,6 @@ class Withholder:
             return failure
         if not isinstance(failure, CallFailed):
             return CallFailed(f"{type(failure).__name__}: {_WITHHELD}")
-        said = _QUOTATION.sub(_WITHHELD, str(failure))
-        return Fatal(said) if isinstance(failure, Fatal) else CallFailed(said)
+        withheld = copy(failure)
+        withheld.args = (_QUOTATION.sub(_WITHHELD, str(failure)),)
+        return withheld

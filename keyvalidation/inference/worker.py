@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import delete, inspect, update
@@ -18,11 +19,11 @@ from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_fi
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.inference.catalog import Model
-from keyvalidation.inference.completion import CallFailed, Fatal
-from keyvalidation.inference.dispatch import SILENT_SECONDS, TASK
-from keyvalidation.inference.gateway import load_library
+from keyvalidation.inference.completion import Completion, Fatal, NotAsked, Transient
+from keyvalidation.inference.dispatch import SILENT_SECONDS, TASK, outcome_json
+from keyvalidation.inference.library import load_library
 from keyvalidation.inference.responders import LiveModel, ModelRequest
-from keyvalidation.inference.stored import Replies, find_stored, store_replies
+from keyvalidation.inference.stored import Replies, ReplyKey, find_stored, store_replies
 from keyvalidation.store.database import Database, DatabaseFault, Unavailable
 from keyvalidation.store.engines import FOR_POOLERS, is_postgres, postgres_url
 from keyvalidation.store.erasures import erased_since, last_erasure
@@ -40,32 +41,50 @@ class _Calls:
         self.database = database
         self._models: dict[str, tuple[LiveModel, threading.Semaphore]] = {}
 
-    def make(self, call_id: int) -> None:
+    def make(self, call_id: int, is_taken_over: bool) -> None:
         with self.database.read() as session:
-            call = session.get(Call, call_id)
-            if call is None or call.outcome:
-                return
-            request = (call.request.partition(" ")[0], call.order["ask"]["repeat"])
-            is_stored = request in find_stored(session, [request])
-            erasure = last_erasure(session)
-        replies, outcome = {}, dict[str, Any](cost=0)
+            call, erasure = session.get(Call, call_id), last_erasure(session)
+        if call is None or call.outcome:
+            return
+        request, replies = ModelRequest(**call.order["ask"]), {}
+        key = (call.request.partition(" ")[0], request.repeat)
+        outcome: Completion | Exception
         try:
-            if not is_stored:
-                responder, room = self._model(call.order)
-                responder.prepare()
-                with room:
-                    reply = responder.respond(ModelRequest(**call.order["ask"]), threading.Event())
-                replies[request] = (responder.identity.id, call.subject, reply)
-                outcome = {"cost": reply.cost, "seconds": reply.seconds}
+            responder, room = self._model(call.order)
+            responder.prepare()
+            with room:
+                outcome = self._answer(call_id, key, responder, request, is_taken_over)
+            # The sweep decides whether a refusal is its row's result, and then stores it.
+            if outcome.is_answer and not (outcome.is_stored or request.is_trial):
+                replies[key] = (responder.identity.id, call.subject, outcome)
+                outcome = replace(outcome, is_stored=True)
         except Unavailable:
             raise  # the job is tried again
         except Exception as error:  # the sweep waits for an outcome, so there must always be one
-            is_fatal = isinstance(error, Fatal) or not isinstance(error, CallFailed)
-            outcome = {"error": str(error), "fatal": is_fatal}
+            outcome = error
         try:
-            self._keep(call_id, replies, outcome, erasure)
+            self._keep(call_id, replies, outcome_json(outcome), erasure)
         except DatabaseFault as error:
-            self._keep(call_id, {}, {"error": str(error), "fatal": True}, erasure)
+            self._keep(call_id, {}, outcome_json(Fatal(str(error), cost=None)), erasure)
+
+    def _answer(
+        self,
+        call_id: int,
+        key: ReplyKey,
+        responder: LiveModel,
+        request: ModelRequest,
+        is_taken_over: bool,
+    ) -> Completion:
+        """Make the call, unless it was withdrawn or answered while it waited for its turn."""
+        with self.database.read() as session:
+            if session.get(Call, call_id) is None:
+                raise NotAsked("the call was withdrawn")
+            stored = find_stored(session, [key]).get(key)
+        if stored and stored.serves(request):
+            return Completion("", "complete", cost=0, is_stored=True)
+        if is_taken_over and request.is_capped:  # the first worker may have spent its money
+            raise Transient("its worker was lost", cost=None)
+        return responder.respond(request, threading.Event())
 
     def _model(self, order: dict[str, Any]) -> tuple[LiveModel, threading.Semaphore]:
         name = canonical([order["name"], order["settings"]])
@@ -132,9 +151,13 @@ async def _until_stopped(
     connector = procrastinate.PsycopgConnector(conninfo=address, min_size=2, kwargs=FOR_POOLERS)
     app = procrastinate.App(connector=connector)
 
-    @app.task(name=TASK, retry=procrastinate.RetryStrategy(wait=2, retry_exceptions=[Unavailable]))
-    async def make_call(call: int) -> None:
-        await loop.run_in_executor(pool, calls.make, call)
+    names: set[int] = set()  # under which Procrastinate has known this worker
+    again = procrastinate.RetryStrategy(wait=2, retry_exceptions=[Unavailable])
+
+    @app.task(name=TASK, retry=again, pass_context=True)
+    async def make_call(context: Any, call: int) -> None:
+        names.add(context.job.worker_id)
+        await loop.run_in_executor(pool, calls.make, call, context.job.attempts > 0)
 
     while not stopped.is_set():
         with suppress(procrastinate.exceptions.ConnectorException, psycopg.Error):
@@ -142,13 +165,15 @@ async def _until_stopped(
                 say(
                     f"Making up to {concurrency} calls at a time for {database.place}. Ctrl-C stops it."
                 )
-                await _serve(app, concurrency, stopped)
+                await _serve(app, concurrency, stopped, names)
         if not stopped.is_set():
             say(f"{database.place} cannot be reached. Trying again.")
             await asyncio.sleep(_BEAT_SECONDS)
 
 
-async def _serve(app: Any, concurrency: int, stopped: asyncio.Event) -> None:
+async def _serve(app: Any, concurrency: int, stopped: asyncio.Event, names: set[int]) -> None:
+    from procrastinate.exceptions import ConnectorException
+
     worker = asyncio.create_task(
         app.run_worker_async(
             concurrency=concurrency,
@@ -165,6 +190,12 @@ async def _serve(app: Any, concurrency: int, stopped: asyncio.Event) -> None:
                 await app.job_manager.retry_job(job)
             await asyncio.wait([worker], timeout=1)
     finally:
-        worker.cancel()  # Procrastinate then lets the running jobs finish
+        # Procrastinate lets the running jobs finish, but first stops its heartbeat. Another
+        # worker would then take this one for dead, and make its calls again.
+        worker.cancel()
+        while not (await asyncio.wait([worker], timeout=_BEAT_SECONDS))[0]:
+            with suppress(ConnectorException):
+                for name in list(names):
+                    await app.job_manager.update_heartbeat(name)
         with suppress(asyncio.CancelledError):
             await worker

@@ -11,10 +11,12 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.budget import Budget, Forecast, forecast
-from keyvalidation.inference.judging import judge_request, reject_same_family
+from keyvalidation.inference.budget import Forecast, forecast
+from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.judging import UNFINISHED, judge_request, reject_same_family
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
+from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.judges.roster import candidates_of, judging_of, promote_judge, register_judge
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
@@ -25,8 +27,6 @@ from keyvalidation.store.tables import Cause, Item, Judgement, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.held_out import held_out_items
 from keyvalidation.tasks.rows import load_items, row_ids, rows_where
-
-_CUT_OFF = "it was cut off before its verdict; raise max_tokens in its parameters"
 
 
 @dataclass(frozen=True)
@@ -121,7 +121,7 @@ def judge_task(
             terms = [model, task.guideline.version, most]
             ids[judge] = register_judge(session, task, judge.identity, terms, caution, most)
 
-    cut_off = Counter[tuple[str, str]]()
+    unfinished = Counter[tuple[str, str]]()
 
     def keep(session: Session, answered: list[Answered]) -> None:
         rows = []
@@ -129,8 +129,10 @@ def judge_task(
             item, _, part = each.request.row.partition(" ")
             question = questions.open[each.responder, each.request.row]
             value, error = each.reply and question.read(each.reply.text), each.error
-            if each.reply and each.reply.ending == "cut off" and value is None:
-                cut_off[each.responder.identity.shown, error := _CUT_OFF] += 1
+            if each.reply and each.reply.ending in UNFINISHED and value is None:
+                unfinished[
+                    each.responder.identity.shown, error := UNFINISHED[each.reply.ending]
+                ] += 1
             slot = {"judge_id": ids[each.responder], "item_id": int(item), "part": part}
             reply_id = each.reply and each.reply.id
             rows.append(slot | {"error": error, "value": value, "reply_id": reply_id})
@@ -141,7 +143,7 @@ def judge_task(
     total = len(judges) * len(questions.items) * questions.each
     work = [(each, questions.requests(each)) for each in judges]
     progress = sweep(project, work, total, keep, watch, budget, shared_task_lock(task_name))
-    progress.add(Progress(0, failed=cut_off.total(), errors=cut_off))
+    progress.add(Progress(0, failed=unfinished.total(), errors=unfinished))
     with project.write_task(task_name) as session:
         kept_back = [each for each in judges if not promote_judge(session, ids[each])]
     return JudgingResult(progress, [each.identity.shown for each in kept_back])

@@ -1,5 +1,6 @@
 """Changing answerkey.toml, with its comments and layout kept."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -9,8 +10,11 @@ from pydantic import ValidationError
 
 from keyvalidation.errors import AnswerkeyError, first_problem, require_known
 from keyvalidation.files import write_whole
+from keyvalidation.hashing import canonical
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import FILE_NAME, ModelSettings, settings_text
+
+_CREDENTIAL = re.compile("token$|credential|_key")  # among a model's parameters
 
 
 def with_database(text: str, url: str | None) -> str:
@@ -22,10 +26,14 @@ def with_database(text: str, url: str | None) -> str:
 
 
 def save_model(project: Project, name: str, fields: Mapping[str, object]) -> None:
-    """Set these fields of a model, and remove the empty ones. Its other settings stay."""
+    """Set these fields of a model, and remove the empty ones. Its other settings stay.
+
+    This is for pages, so it sends a secret only where the file already sends it.
+    """
     if not name.strip() or "," in name:
         raise AnswerkeyError("Give the model a short name, without a comma.", code="bad_name")
     with _editing_models(project) as models:
+        routes = set(map(_route_of_secret, project.settings.models.values()))
         entry = models.setdefault(name.strip(), tomlkit.table())
         before = entry.unwrap()
         for field, value in fields.items():
@@ -39,16 +47,20 @@ def save_model(project: Project, name: str, fields: Mapping[str, object]) -> Non
             raise AnswerkeyError(
                 f"The model's {first_problem(error)}", code="bad_settings"
             ) from error
-        # The variable's value is sent to the model's server, so a page may not choose just any.
-        is_as_before = all(
-            before.get(each) == entry.get(each)
-            for each in ("id", "api_base", "api_key_env", "parameters")
-        )
-        if model.api_key_env and not (is_as_before or model.api_key_env.endswith("_KEY")):
+        if (route := _route_of_secret(model)) and route not in routes:
             raise AnswerkeyError(
-                f"Here the variable's name must end in _KEY. For another, edit {FILE_NAME}.",
+                f"Only {FILE_NAME} or the command line may send a key to another server or "
+                f"provider. Make this change under [models.{name.strip()}] in that file.",
                 code="bad_settings",
             )
+
+
+def _route_of_secret(model: ModelSettings) -> str | None:
+    """Say which of the model's secrets go where. A provider's own key goes nowhere else."""
+    own = {name: value for name, value in model.parameters.items() if _CREDENTIAL.search(name)}
+    provider = (model.id or "").partition("/")[0]
+    secrets = [model.api_key_env, own]
+    return canonical([*secrets, provider, model.address]) if any(secrets) else None
 
 
 def remove_model(project: Project, name: str) -> None:

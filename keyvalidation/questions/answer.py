@@ -6,8 +6,9 @@ A row may bring a check that has no single answer. The annotator then accepts or
 import json
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.expected import expected_by
@@ -168,6 +169,9 @@ class _Prompting(Prompting):
             return [{"role": "user", "content": text}]
         system = [{"role": "system", "content": opening}] if opening else []
         return [*system, *map(dict, content.input)]
+
+    def offers_tools(self, item: Mapping[str, Any]) -> bool:
+        return not item.get("options")
 
     def instruction(self, content: Content, scheme: Scheme) -> str:
         if content.options:

@@ -167,6 +167,10 @@ class Prompting(ABC):
         text = "\n\n".join(f"# {titles.get(title, title)}\n{body}" for title, body in sections)
         return [{"role": "user", "content": text}]
 
+    def offers_tools(self, item: Mapping[str, Any]) -> bool:
+        """Whether a model may call the item's tools. If a call could be no answer, it only reads of them."""
+        return False
+
     @abstractmethod
     def check(self, key: str, content: Content, scheme: Scheme) -> Check: ...
 

@@ -1,10 +1,10 @@
 """Calls to models: their forecast, their progress and their failures."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from keyvalidation.inference.budget import Forecast
-from keyvalidation.inference.sweep import Progress
+from keyvalidation.inference.progress import Progress
 from keyvalidation.inference.trial import Trial
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import TextTable
@@ -23,7 +23,14 @@ def forecast_text(found: Forecast) -> str:
     already = f"{counted(found.stored, 'reply is', 'replies are')} stored already"
     if found.judge_calls:
         already += f". Up to {found.judge_calls:,} of the calls are judges'"
-    return "\n".join([*turns, f"This would make {calls_and_cost(found)}; {already}."])
+    said = f"This would make {calls_and_cost(found)}; {already}."
+    return "\n".join([*turns, said, *_server_sentences(found)])
+
+
+def _server_sentences(found: Forecast) -> Iterator[str]:
+    for server in dict.fromkeys(each.server for each in found.servers):
+        models = [each.model for each in found.servers if each.server == server]
+        yield f"Rows would go to {server}, for {listed(models, len(models))}."
 
 
 def progress_line(progress: Progress) -> str:
@@ -50,17 +57,21 @@ def sweep_ending(
 
 
 def sweep_warnings(progress: Progress) -> list[str]:
-    cut = [
-        f"{name}: {counted(count, 'prompt')} may be longer than Ollama's context, which it cuts "
-        "with no error. Set num_ctx in the model's parameters."
-        for name, count in progress.long_prompts.items()
-    ]
-    cut += [
-        f"{name}: {counted(count, 'reply', 'replies')} came with no usage figures, "
-        "so the cap rests on an estimate."
+    said = [
+        f"{name}: {counted(count, 'attempt')} gave no usage figures, so the cap counted the most "
+        "that each could have cost."
         for name, count in progress.unmetered.items()
     ]
-    return cut + [
+    said += [
+        f"{name}: {counted(count, 'reply', 'replies')} cost more than its prompt and its limit on "
+        "tokens allow, so the cap may have been passed. Check its server and its price."
+        for name, count in progress.overruns.items()
+    ]
+    said += [
+        f"{name}: the provider rejected {counted(count, 'prompt')}: {message.rstrip('.')}."
+        for (name, message), count in progress.rejections.most_common(3)
+    ]
+    return said + [
         f"{name}: {counted(count, 'reply is', 'replies are')} missing: {message.rstrip('.')}."
         for (name, message), count in progress.errors.most_common(6)
     ]

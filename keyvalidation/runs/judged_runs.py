@@ -12,10 +12,10 @@ from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import DecidedAnswers, stated_answer
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import ReplyToJudge, judge_replies
-from keyvalidation.inference.sweep import OnProgress, Progress
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.runs.plan import RunRequest
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import count_scores, current_runs, require_runs, scored_replies

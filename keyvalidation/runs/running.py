@@ -6,8 +6,9 @@ from functools import partial
 from sqlmodel import Session
 
 from keyvalidation.datasets.erased import refuse_erased_rows
-from keyvalidation.inference.budget import Budget
-from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
+from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.progress import OnProgress, Progress
+from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.runs.asking import fingerprint_of
 from keyvalidation.runs.attempts import end_attempts, reused_since
 from keyvalidation.runs.judged_runs import judge_runs

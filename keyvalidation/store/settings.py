@@ -47,7 +47,8 @@ def _variable_name(name: str) -> str:
     return name
 
 
-_SET_ELSEWHERE = "model messages api_base timeout max_retries num_retries stream".split()
+_SET_ELSEWHERE = """model messages api_base timeout max_retries num_retries stream
+    fallbacks context_window_fallback_dict model_list""".split()
 
 
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -108,6 +109,18 @@ class ModelSettings(_Section):
                 "a model needs exactly one of id (its name at the provider), python and endpoint"
             )
         return self
+
+    @property
+    def address(self) -> str | None:
+        """The model's own server, if it has one. LiteLLM also takes that as `base_url`."""
+        if not self.id:
+            return self.endpoint
+        return str(self.parameters.get("base_url") or "") or self.api_base
+
+    @property
+    def patience(self) -> float:
+        """The seconds that a slow reply is waited for. It gets its retries' time too."""
+        return self.timeout * (1 + self.retries)
 
 
 class Oidc(_Section):

@@ -34,7 +34,7 @@ class Ballot:
     judges: Sequence[str] = ()
     undecided: bool = False
     unjudged: str | None = None  # the reply, where a judge has yet to see it
-    cut_off: bool = False  # which is why it has failed
+    silenced: str | None = None  # the ending of its reply, if that is why it has failed
     inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
 
     @property
@@ -77,14 +77,21 @@ def ballots_on(
 
 
 def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
-    """A voter that was cut off before its answer, or never got the prompt, has not voted against."""
-    if ballot.verdict != "unreadable" and not ballot.inferred:
+    """A voter that gave no text, was refused or was cut off before its answer has not voted against."""
+    if ballot.verdict == NOT_ASKED:
         return ballot
-    endings = {cast[ballot.voter.name, each][2] for each in ballot.voter.orders}
-    if "cut off" in endings:
-        return Ballot(ballot.voter, FAILED, reply=ballot.reply, cut_off=True)
+    voter = ballot.voter
+    endings = {found[2] for each in voter.orders if (found := cast.get((voter.name, each)))}
+    if "empty" in endings:
+        return Ballot(voter, FAILED, reply="the reply was empty", silenced="empty")
     if blocked := endings.intersection(BLOCKED):
-        return replace(ballot, reply=f"(The prompt was {min(map(str, blocked))}.)", undecided=True)
+        said = f"(The prompt was {min(map(str, blocked))}.)"
+        return Ballot(voter, "unreadable", reply=said, undecided=True)
+    if "cut off" in endings and (ballot.verdict == "unreadable" or ballot.inferred):
+        return Ballot(voter, FAILED, reply=ballot.reply, silenced="cut off")
+    is_against = ballot.verdict in ("wrong", "unreadable") and not ballot.undecided
+    if "refused" in endings and is_against:
+        return Ballot(voter, "unreadable", reply=ballot.reply or "(It refused.)", undecided=True)
     return ballot
 
 

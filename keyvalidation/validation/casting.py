@@ -10,6 +10,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.registry import needs_judge, takes_judge
 from keyvalidation.content.types import subject_of
 from keyvalidation.hashing import canonical
+from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.judging import ReplyToJudge
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.inference.responders import (
@@ -28,6 +29,8 @@ from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
 from keyvalidation.validation.voters import (
     Voter,
 )
+
+_UNFINISHED = ("cut off", *UNANSWERED)
 
 
 def _settled(session: Session, task: CurrentTask) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:
@@ -136,6 +139,8 @@ def _model_request(task: CurrentTask, item: Item, swapped: bool = False) -> Mode
         swapped=swapped,
         subject=subject_of(item.content),
         tools=item.content.get("tools", ()),
+        may_call_tools=task.kind.prompting.offers_tools(item.content),
+        needs_text=True,
     )
 
 
@@ -151,15 +156,16 @@ def vote_requests(
 
 
 def _without_losses(
-    session: Session, votes: list[dict[str, Any]], cut_off: set[int]
+    session: Session, votes: list[dict[str, Any]], unfinished: set[int]
 ) -> list[dict[str, Any]]:
-    """A call that failed or was cut off does not replace the voter's whole reply to the same prompt."""
-    lost = [vote for vote in votes if vote["reply_id"] is None or vote["reply_id"] in cut_off]
+    """A failed or unfinished call does not replace the voter's whole reply to the same prompt."""
+    lost = [vote for vote in votes if vote["reply_id"] is None or vote["reply_id"] in unfinished]
     if not lost:
         return votes
     query = select(Vote.item_id, Vote.voter, Vote.swapped, Vote.asked).join(Reply)
     query = query.where(
-        col(Vote.item_id).in_({vote["item_id"] for vote in lost}), Reply.ending != "cut off"
+        col(Vote.item_id).in_({vote["item_id"] for vote in lost}),
+        col(Reply.ending).not_in(_UNFINISHED),
     )
     replied, names = set(session.exec(query)), ("item_id", "voter", "swapped", "asked")
     return [
@@ -186,9 +192,11 @@ def store_votes(
             }
             for each in batch
         ]
-        cut_off = {each.reply.id for each in batch if each.reply and each.reply.ending == "cut off"}
+        unfinished = {
+            each.reply.id for each in batch if each.reply and each.reply.ending in _UNFINISHED
+        }
         standing.update(voters[vote["voter"]].shown for vote in votes)
-        votes = _without_losses(session, votes, cut_off)
+        votes = _without_losses(session, votes, unfinished)
         standing.subtract(voters[vote["voter"]].shown for vote in votes)
         if not votes:
             continue

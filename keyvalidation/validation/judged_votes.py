@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.judging import judge_replies
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import Responder
-from keyvalidation.inference.sweep import OnProgress, Progress
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, Vote
 from keyvalidation.tasks.current import CurrentTask

@@ -14,10 +14,11 @@ from sqlmodel import Session, col
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.content.types import subject_of
-from keyvalidation.inference.budget import Budget
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.judging import judge_request, prompt_text
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.inference.sweep import Answered, OnProgress, Progress, sweep
+from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import KeyDoubt, Outcome, Row, State

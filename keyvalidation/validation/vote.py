@@ -2,23 +2,30 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.budget import Budget, Forecast, Work, forecast
+from keyvalidation.inference.budget import Forecast, Work, forecast
+from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.judge_forecast import with_judges
-from keyvalidation.inference.judging import find_judges, reject_same_family, require_judges
+from keyvalidation.inference.judging import (
+    find_judges,
+    judges_beside,
+    reject_same_family,
+    require_judges,
+)
+from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.recorded import RecordedModel
 from keyvalidation.inference.responders import (
     Responder,
     of_unknown_family,
     plain_models,
 )
-from keyvalidation.inference.sweep import OnProgress, Progress, sweep
+from keyvalidation.inference.sweep import sweep
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import read_replies, replies_of
 from keyvalidation.store.arrivals import items_of
@@ -48,6 +55,7 @@ from keyvalidation.validation.voters import (
     Voter,
     all_voters,
     current_voters,
+    have_answered,
     require_three,
     set_voters,
     unseat_silent,
@@ -71,7 +79,7 @@ class VoteResult:
     voters: list[Voter]
     caution: str | None  # about its judges
     judges_idle: bool  # judges were named, and no reply needed them
-    cut_off: Mapping[str, int]  # replies that ended before their answer, by voter
+    silenced: Mapping[tuple[str, str], int]  # replies with no answer, by voter and ending
     unknown_families: list[str]
     further_models: int  # whose recorded replies inform the order of review
     doubted: list[str]  # kept rows that are suspect all the same
@@ -95,6 +103,10 @@ class VoteRequest:
     second_look: str | None = None  # the model that takes it
     look_at_kept: bool = False
 
+    @property
+    def access(self) -> dict[str, str | None]:
+        return {"api_base": self.api_base, "api_key_env": self.api_key_env}
+
 
 def tasks_to_vote_on(project: Project) -> list[str]:
     with project.read() as session:
@@ -115,13 +127,11 @@ def forecast_vote(
         checks = judged_checks(session, task) if request.judges else {}
     hidden = {name for name, item_id in ids.items() if item_id in held_out}
     work = partial(_work, project, task, responders, chosen, lacking)
-    judges = find_judges(project, request.judges)
+    judges = judges_beside(project, request.judges, request.access)
     found = with_judges(paid, forecast(paid, work(), hidden), work(), checks, judges)
     for model in _second_lookers(project, request):
         looks = forecast(paid, [(model, possible_looks(project, task, request.look_at_kept))], ())
-        cost = None if found.cost is None or looks.cost is None else found.cost + looks.cost
-        calls, judge_calls = found.calls + looks.calls, found.judge_calls + looks.calls
-        found = replace(found, calls=calls, judge_calls=judge_calls, cost=cost)
+        found = found.plus(looks, by_judges=True)
     return found
 
 
@@ -132,8 +142,8 @@ def _second_lookers(project: Project, request: VoteRequest) -> list[Responder]:
             code="bad_value",
             option="second-look",
         )
-    server = {"api_base": request.api_base, "api_key_env": request.api_key_env}
-    return find_judges(project, [request.second_look] if request.second_look else [], **server)
+    names = [request.second_look] if request.second_look else []
+    return find_judges(project, names, **request.access)
 
 
 def _responders(
@@ -148,7 +158,10 @@ def _responders(
 def require_models(project: Project, request: VoteRequest) -> None:
     """Refuse a request whose models cannot vote on any task."""
     require_three(voters := _models(project, request)[0])
-    others = [*_second_lookers(project, request), *find_judges(project, request.judges)]
+    others = [
+        *_second_lookers(project, request),
+        *judges_beside(project, request.judges, request.access),
+    ]
     for each in (*voters, *others):
         each.prepare()
 
@@ -159,8 +172,7 @@ def _models(project: Project, request: VoteRequest) -> tuple[list[Responder], li
         return [replies_of(recorded, name, file) for name in request.models], list(
             recorded.values()
         )
-    server = {"api_base": request.api_base, "api_key_env": request.api_key_env}
-    return plain_models(project, request.models, "vote", **server), []
+    return plain_models(project, request.models, "vote", **request.access), []
 
 
 def _work(
@@ -196,6 +208,9 @@ def hold_vote(
             add_history(session, task_name, "waived", "the family rule, for the vote's judges")
     with project.read() as session:
         ids, lacking = rows_lacking(session, task, responders)
+        answering = have_answered(session, task)
+    for responder in responders:
+        responder.has_answered = responder.identity.name in answering
     voters, old_votes = {voter.name: voter for voter in chosen}, Counter[str]()
     progress = sweep(
         project,
@@ -227,7 +242,7 @@ def hold_vote(
         unknown = sorted(named - set(items))
         open_rows = row_ids(session, task, Row.outcome == Outcome.INCOMPLETE)
         ballots = (each for *_, own in ballots_on(session, task, open_rows) for each in own)
-        cut_off = Counter(each.voter.shown for each in ballots if each.cut_off)
+        silenced = Counter((each.voter.shown, each.silenced) for each in ballots if each.silenced)
     used = sum(each.count_for(ids) for each in responders if isinstance(each, RecordedModel))
     return VoteResult(
         kept=count.get(Outcome.KEPT, 0),
@@ -246,7 +261,7 @@ def hold_vote(
         outlook=outlook,
         voters=chosen,
         caution=caution,
-        cut_off=cut_off,
+        silenced=silenced,
         unknown_families=of_unknown_family([*responders, *judges]),
         judges_idle=bool(request.judges) and not to_judge,
     )
@@ -266,7 +281,7 @@ def _judges(
         may_need = request.judges and "check" in task.kind.optional_fields
         if not (may_need or has_rubrics(session, task)):
             return [], None
-    require_judges(judges := find_judges(project, request.judges))
+    require_judges(judges := judges_beside(project, request.judges, request.access))
     return judges, reject_same_family(
         [each.identity for each in judges], [each.identity for each in voters], request.waiver
     )

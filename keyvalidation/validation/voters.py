@@ -9,10 +9,11 @@ from keyvalidation.content.types import Prompt
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity
+from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.recorded import RecordedModel
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row, Task, Vote
+from keyvalidation.store.tables import Reply, Row, Task, Vote
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.wording import listed
@@ -81,7 +82,7 @@ def with_voters(
         )
         for each in responders
     ]
-    have_replied, staying = _have_replied(session, task), {(each.name, each.id) for each in chosen}
+    have_replied, staying = have_answered(session, task), {(each.name, each.id) for each in chosen}
     former = [
         replace(voter, seated=False)
         for voter in all_voters(task)
@@ -93,7 +94,7 @@ def with_voters(
 
 def unseat_silent(session: Session, task: CurrentTask, earlier: Sequence[Voter]) -> list[str]:
     """If a new voter has given no reply, the earlier voters come back. Returns the silent ones."""
-    replied, seated = _have_replied(session, task), [each for each in earlier if each.seated]
+    replied, seated = have_answered(session, task), [each for each in earlier if each.seated]
     now = current_voters(task)
     silent = [each.shown for each in now if each.name not in replied]
     if not (silent and seated and replied.issuperset(each.name for each in seated)):
@@ -109,7 +110,8 @@ def unseat_silent(session: Session, task: CurrentTask, earlier: Sequence[Voter])
     return silent
 
 
-def _have_replied(session: Session, task: CurrentTask) -> set[str]:
-    query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id)
-    query = query.where(Row.task_id == task.id, col(Vote.reply_id).is_not(None))
+def have_answered(session: Session, task: CurrentTask) -> set[str]:
+    """Name the voters that have given text in reply to some row."""
+    query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id).join(Reply)
+    query = query.where(Row.task_id == task.id, col(Reply.ending).not_in(UNANSWERED))
     return set(session.exec(query.distinct()))

@@ -57,7 +57,7 @@ def test_a_bad_key_or_model_stops_at_once_and_the_key_goes_nowhere(
     configure('api_key_env = "MY_KEY"\nconcurrency = 1')
     server.answer = lambda call: error(status, "Incorrect key: sk-very-secret")
     result = ak.run(*RUN)
-    assert (result.code, len(server.calls)) == (1, 1)
+    assert (result.code, len(server.calls)) == (1, 1 if status == 401 else 2)  # with a trial
     assert "sk-very-secret" in str(server.calls[0].headers) and setting in result.err
     kept = b"".join(path.read_bytes() for path in ak.root.rglob("*") if path.is_file())
     assert "very-secret" not in result.out + result.err + kept.decode(errors="replace")

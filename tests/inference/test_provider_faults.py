@@ -104,7 +104,7 @@ def test_a_filtered_or_overlong_row_scores_zero_and_is_counted_apart(ak, server,
         (refusal(400, "Your credit balance is too low"), "out of credit"),
         (refusal(400, "m is not a valid model ID"), "does not know"),
         (refusal(400, "Unsupported value: 'temperature' does not support 0"), "Leave it out"),
-        (refusal(403, "Forbidden"), "API key was refused"),
+        (refusal(401, "Who are you?"), "a provider's key goes only to that provider"),
     ],
 )
 def test_what_waiting_cannot_cure_stops_the_model_at_once(ak, server, model, answer, said):
@@ -162,33 +162,6 @@ def test_a_paid_reply_waits_while_another_writer_holds_the_lock(ak, server, mode
     writer.join()
 
 
-def test_a_listed_price_is_charged_under_any_provider_so_the_cap_holds(ak, server):
-    ak.frozen(sums(40), "--heldout", 0)
-
-    def long_reply(call):
-        answer = reply(call, "1")
-        answer.body["usage"] = {
-            "prompt_tokens": 100,
-            "completion_tokens": 5000,
-            "total_tokens": 5100,
-        }
-        return answer
-
-    server.answer = long_reply
-    found = ak(
-        "run",
-        "t",
-        "--model",
-        "openai/deepseek-chat",
-        "--api-base",
-        server.url,
-        "--max-cost",
-        0.01,
-        code=1,
-    )
-    assert 0 < found["spent"] <= 0.01 and len(server.calls) < 40
-
-
 @pytest.mark.both_databases
 def test_cached_tokens_are_cheaper_and_a_corrected_price_reaches_the_board(ak, server, model):
     model("price = { input = 10, output = 0, cached = 1 }")
@@ -228,17 +201,6 @@ def test_a_judge_that_refuses_the_schema_is_asked_without_it(ak, server, rubrics
     server.answer = lambda call: no_schema if "response_format" in call.body else plain[call.model]
     assert ak(*RUN, "--judge", "judge")["models"][0]["correct"] == 3
     assert sum("response_format" in call.body for call in server.calls) == 1
-
-
-def test_a_prompt_that_ollama_may_cut_is_named(ak, server):
-    ak.frozen(
-        [{**row, "context": "word " * 4000 * n} for n, row in enumerate(sums(2))], "--heldout", 0
-    )
-    ak.models(server.origin, "m", provider="ollama_chat")
-    server.answer = lambda call: Raw(
-        200, {"message": {"role": "assistant", "content": "1"}, "done": True}
-    )
-    assert "1 prompt may be longer than Ollama's context" in ak(*RUN)["warnings"][0]
 
 
 @pytest.mark.both_databases

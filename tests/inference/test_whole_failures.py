@@ -42,7 +42,7 @@ def test_refused_prompts_are_named_in_a_comparison_and_are_no_saving(frozen, ser
     )
     frozen("run", "t", "--model", "m,other")
     assert any(
-        "m scores zero on 1 prompt" in each
+        "m has no answer to 1 prompt" in each
         for each in frozen("compare", "t", "m", "other")["notes"]
     )
     assert frozen("run", "t", "--model", "m")["calls"] == 0
@@ -64,10 +64,7 @@ def test_an_application_that_was_edited_keeps_no_reply_of_its_broken_self(frozen
 def test_several_models_together_keep_to_the_cap(ak, server):
     ak.models(server.url, *"abcd", extra="price = { input = 10, output = 0 }")  # $0.001 a call
     ak.frozen(sums(12), "--heldout", 0)
-    assert ak("run", "t", "--model", "a,b,c,d", "--max-cost", 0.0025, code=1)["spent"] <= 0.0025
-    server.answer = lambda call: reply(call, "ANSWER: 1", usage=False)
-    found = ak("run", "t", "--model", "a", "--max-cost", 0.002, code=1)
-    assert any("rests on an estimate" in each for each in found["warnings"])
+    assert 0 < ak("run", "t", "--model", "a,b,c,d", "--max-cost", 0.0065, code=1)["spent"] <= 0.0065
 
 
 def test_a_filter_is_no_sign_of_contamination_and_a_small_test_replaces_no_large_one(

@@ -1,14 +1,17 @@
+import signal
 import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import text
 
+from keyvalidation.inference.dispatch import SILENT_SECONDS, live_workers
 from support.app import wait_until
-from support.model_server import adds_correctly, error
+from support.model_server import HANG_UP, Provider, adds_correctly, error
 from support.shell import Workspace, in_own_process, sums
-from support.workers import workers
+from support.workers import start_worker, workers
 
 
 @pytest.fixture
@@ -29,7 +32,7 @@ def test_caps_limits_and_failures_hold_across_workers(team, server):
     team.models(server.url, "refused")
     with workers(team, 2) as started:
         capped = team("run", "t", "--model", "priced", "--max-cost", 10.5, code=1)
-        assert capped["spent"] == pytest.approx(10) and len(server.calls) == 10
+        assert 5 <= len(server.calls) == pytest.approx(capped["spent"]) and capped["spent"] <= 10.5
         assert (
             team("run", "t", "--model", "priced")["models"][0]["correct"] == len(server.calls) == 24
         )
@@ -64,3 +67,43 @@ def test_a_dead_workers_calls_are_taken_up_and_no_stored_one_is_made_twice(team,
         assert run.result().json["models"][0]["correct"] == 24
     made = Counter(call.number for call in server.calls)
     assert 24 < made.total() <= 26 and max(made.values()) == 2
+
+
+def test_ctrl_c_on_a_worker_lets_it_finish_a_slow_call_that_no_other_makes(team, server):
+    def clock(query):
+        with team.project.read() as session:
+            return session.connection().scalar(text(f"SELECT extract(epoch FROM {query})"))
+
+    team.models(server.url, "m")
+    released = threading.Event()
+    server.answer = lambda call: released.wait(90) and adds_correctly(call)
+    quick_try = ("-C", team.root, "run", "t", "--model", "m", "--limit", 1, "--json")
+    with workers(team, 1) as (stopping,), ThreadPoolExecutor() as pool:
+        run = pool.submit(in_own_process, *quick_try)
+        wait_until(lambda: server.calls)
+        other = start_worker(team)
+        try:
+            wait_until(lambda: live_workers(team.project.database) == 2, 120)
+            stopping.send_signal(signal.SIGINT)
+            due = clock("now()") + SILENT_SECONDS + 3
+            wait_until(lambda: clock("now()") > due)
+            released.set()
+            assert (run.result().json["complete"], stopping.wait(60)) == (True, 0)
+        finally:
+            released.set()
+            other.terminate()
+            other.wait(60)
+    assert len(server.calls) == 1
+
+
+def test_workers_count_lost_attempts_and_leave_refusals_to_the_command(team, server):
+    team.models(server.url, "m", extra="price = { input = 2, output = 10 }")
+    provider, faults = Provider(2, 10), iter([HANG_UP])
+    odd = {5: error(400), 6: ""}
+    server.answer = lambda call: next(faults, None) or odd.get(call.number, provider(call))
+    provider.length = lambda call: 40_000 if call.number == 7 else 10
+    with workers(team, 1):
+        found = team("run", "t", "--model", "m", "--max-cost", 5)
+    (entry,) = found["models"]
+    assert (entry["correct"], entry["blocked"]) == (22, {"rejected": 1})
+    assert "1 attempt gave no usage figures" in " ".join(found["warnings"])

@@ -87,7 +87,7 @@ def test_an_endpoint_resumes_an_unfinished_run_but_is_asked_afresh_after_a_finis
     frozen, server
 ):
     def answer(call):
-        return error(400) if len(server.calls) == 1 else Raw(200, {"reply": adds_correctly(call)})
+        return Raw(200, {"reply": adds_correctly(call) if server.calls[1:] else None})
 
     server.answer = answer
     run = ("run", "t", "--endpoint", f"{server.origin}/ask", "--name", "app", "--concurrency", 1)

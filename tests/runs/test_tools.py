@@ -149,3 +149,27 @@ def test_an_export_carries_the_tools_or_says_that_it_does_not(ak):
     assert "their tools are in `item`" in (ak.folder / "huggingface/README.md").read_text("utf-8")
     for path in ("csv/dev.csv", "dev/dev.jsonl"):
         assert (ak.folder / path).read_text("utf-8").count("Gives the forecast.") == 2
+
+
+@pytest.mark.parametrize("kind", ["label", "answer"])
+def test_a_model_that_is_asked_to_choose_reads_of_the_tools_but_is_not_offered_them(
+    ak, server, kind
+):
+    choices = ["weather", "other"]
+    more = {"key": "weather"} if kind == "label" else {"key": "A", "options": choices}
+    rows = [
+        {"id": city, "input": f"Weather in {city}?", "tools": [TOOL], **more} for city in CITIES
+    ]
+    ak.task(
+        rows, "--annotators", 0, *["--labels", ",".join(choices)] * (kind == "label"), kind=kind
+    )
+    ak.models(server.url, "v1", "v2", "v3", "m")
+    server.answer = lambda call: (
+        calls_the_tool(call) if "tools" in call.body else f"ANSWER: {more['key']}"
+    )
+    assert ak("vote", "t", "--models", "v1,v2,v3")["kept"] == 2
+    ak.freeze("--heldout", 0, waive=["strata"])
+    assert ak("run", "t", "--model", "m")["models"][0]["correct"] == 2
+    assert all("Gives the forecast." in call.prompt for call in server.calls)
+    ak("contamination", "t", "--model", "m")
+    assert not any("tools" in call.body for call in server.calls)

@@ -45,7 +45,9 @@ def error(status, message="trouble", **headers):
     return Raw(status, {"type": "error", "error": {"type": "error", "message": message}}, headers)
 
 
-def reply(call, text, finish="stop", usage=True):
+def reply(call, text, finish="stop", usage=(100, 10)):
+    """`usage` is the tokens of the prompt and of the reply, or false."""
+    given, written = usage or (0, 0)
     if call.anthropic:
         body = {
             "id": "reply",
@@ -58,7 +60,7 @@ def reply(call, text, finish="stop", usage=True):
                 "length": "max_tokens",
                 "content_filter": "refusal",
             }[finish],
-            "usage": {"input_tokens": 100 * usage, "output_tokens": 10 * usage},
+            "usage": {"input_tokens": given, "output_tokens": written},
         }
         return Raw(200, body)
     choice = {
@@ -74,12 +76,39 @@ def reply(call, text, finish="stop", usage=True):
         "choices": [choice],
     }
     if usage:
-        body["usage"] = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+        body["usage"] = {
+            "prompt_tokens": given,
+            "completion_tokens": written,
+            "total_tokens": given + written,
+        }
     return Raw(200, body)
 
 
 def adds_correctly(call):
     return f"ANSWER: {2 * call.number}"
+
+
+class Provider:
+    """An `answer` that keeps to a limit on tokens, and keeps an account. Prices are for a million."""
+
+    def __init__(self, input_price, output_price):
+        self.prices, self.charges = (input_price, output_price), []
+        self.say, self.length = adds_correctly, lambda call: 10
+
+    def __call__(self, call):
+        return self.charge(call, self.length(call))
+
+    def charge(self, call, tokens):
+        limit = call.body.get("max_completion_tokens") or call.body.get("max_tokens") or tokens
+        usage = (len(call.prompt) // 3, min(tokens, limit))
+        self.charges.append((usage[0] * self.prices[0] + usage[1] * self.prices[1]) / 1e6)
+        if tokens > limit:
+            return reply(call, "Let me think", "length", usage)
+        return reply(call, self.say(call), usage=usage)
+
+    @property
+    def billed(self):
+        return sum(self.charges)
 
 
 class ModelServer(ThreadingHTTPServer):

@@ -32,6 +32,12 @@ _WHY_DISPUTED = {
     Cause.CONTRADICTS_KEY: "The chosen key contradicts the answer. Confirming it undoes that choice.",
 }
 
+_NO_VOTE = {
+    "cut off": "cut off before the answer, which is no vote. Raise max_tokens in its parameters, "
+    "and vote again.",
+    "empty": "empty, which is no vote. Vote again to ask for those.",
+}
+
 
 class VoterJson(Output):
     voter: str
@@ -89,11 +95,8 @@ def vote_warnings(result: VoteResult) -> Iterator[str]:
                 "outvote the third. Prefer three families."
             )
     yield from unknown_families(result.unknown_families)
-    for voter, count in result.cut_off.items():
-        yield (
-            f"{voter}: {counted(count, 'reply was', 'replies were')} cut off before the answer, which is no "
-            "vote. Raise max_tokens in its parameters, and vote again."
-        )
+    for (voter, ending), count in result.silenced.items():
+        yield f"{voter}: {counted(count, 'reply was', 'replies were')} {_NO_VOTE[ending]}"
     if result.caution:
         yield result.caution
     if result.undecided:

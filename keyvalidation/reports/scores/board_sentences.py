@@ -16,9 +16,14 @@ from keyvalidation.reports.sweeps import missing_replies
 from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted, listed, quoted
 
-BLOCKED_AS = {"filtered": "its provider filtered", "too long": "went past its context"}
+BLOCKED_AS = {
+    "filtered": "its provider filtered",
+    "too long": "went past its context",
+    "rejected": "its provider rejected",
+}
 RANGE_NOTE = (
-    f"A score is only a range while over {MOST_UNDECIDED:.0%} of its replies are undecided."
+    f"A score is only a range while over {MOST_UNDECIDED:.0%} of its replies are undecided "
+    "or blocked."
 )
 
 
@@ -95,7 +100,10 @@ def judge_sentence(verdicts: int, judges: str | None, agreement: JudgeAgreement)
 
 def blocked_notes(model: str, by_ending: Mapping[str, int]) -> Iterator[str]:
     for ending, count in by_ending.items():
-        yield f"{model} scores zero on {counted(count, 'prompt')} that {BLOCKED_AS[ending]}."
+        yield (
+            f"{model} has no answer to {counted(count, 'prompt')} that {BLOCKED_AS[ending]}. "
+            "Those count as wrong at the low end of its interval, and as right at the high end."
+        )
 
 
 def board_notes(board: Board) -> Iterator[str]:

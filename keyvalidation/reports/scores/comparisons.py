@@ -106,7 +106,8 @@ def comparison_sentence(each: Comparison) -> str:
     if each.unsettled:
         return (
             f"{each.a} against {each.b}{on}: not known yet, {each.difference.as_points()} on "
-            f"{counted(each.rows, 'row')}. It depends on replies that are undecided or may be misread."
+            f"{counted(each.rows, 'row')}. It depends on replies that are undecided or may be "
+            "misread, or on prompts that were blocked."
         )
     if each.significant:
         return f"{each.a} is {_finding(each)} than {each.b}{on}: {figures}."

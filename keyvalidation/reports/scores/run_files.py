@@ -61,8 +61,14 @@ def shortfall(entry: BoardEntry, threshold: float | None) -> str | None:
     said = f"{entry.shown} scores {entry.accuracy.as_percent()}"
     if entry.bounds.ceiling < threshold - 1e-12:
         return f"{said}, under {threshold:.1%}."
-    undecided = counted(entry.undecided, "undecided reply", "undecided replies")
-    return f"{said}. Whether it reaches {threshold:.1%} depends on {undecided}."
+    blocked = sum(entry.blocked.values())
+    causes = {
+        counted(entry.undecided, "undecided reply", "undecided replies"): entry.undecided
+        or not blocked,
+        counted(blocked, "blocked prompt"): blocked,
+    }
+    unknown = " and ".join(filter(causes.get, causes))
+    return f"{said}. Whether it reaches {threshold:.1%} depends on {unknown}."
 
 
 def label_shortfalls(entry: BoardEntry, gates: Sequence[LabelGate]) -> list[str]:

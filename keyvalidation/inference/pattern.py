@@ -1,0 +1,91 @@
+"""Telling from the pattern of a model's failures whether they are about their rows or about all.
+
+A provider's words cannot be relied on for that. So a refusal counts as its row's result only once
+the model has answered a call that began after it. If no row shows that, a trial question does.
+"""
+
+from dataclasses import dataclass, field
+
+from keyvalidation.inference.completion import CallFailed, Completion, Fatal
+from keyvalidation.inference.stored import ReplyKey
+
+_STREAK = 10  # failures with no answer between them
+_ADVICE = {
+    "too long": "See that max_tokens leaves room in the context",
+    "filtered": "See to the system prompt, or the provider's filter",
+}
+Outcome = Completion | Exception
+
+
+@dataclass
+class FailurePattern:
+    """One model's calls in one sweep, numbered in the order in which they began."""
+
+    takes_trial: bool  # an application does not, since it may answer only its own sort of question
+    has_answered: bool  # some row, now or before
+    _streak: list[Outcome] = field(default_factory=list)
+    _latest_answered: int = 0
+    # The refusals and empty replies that wait, each with the last call begun by the time it came.
+    _held: dict[ReplyKey, tuple[Completion, int]] = field(default_factory=dict)
+
+    def note_answer(self, number: int, is_trial: bool) -> None:
+        self._streak.clear()
+        self._latest_answered = max(self._latest_answered, number)
+        self.has_answered |= not is_trial
+
+    def note_failure(self, outcome: Outcome) -> None:
+        self._streak.append(outcome)
+
+    def hold(self, key: ReplyKey, refusal: Completion, latest: int) -> None:
+        self._held[key] = (refusal, latest)
+
+    def wants_trial(self, is_idle: bool) -> bool:
+        """Whether to ask the trial question before any further row."""
+        if not self.takes_trial:
+            return False
+        endings = {each.ending for each in self._streak if isinstance(each, Completion)}
+        if len(self._streak) >= _STREAK or ("rejected" in endings and not self._latest_answered):
+            return True
+        return is_idle and not all(self._is_shown(*each) for each in self._held.values())
+
+    def lost_in_a_row(self) -> Fatal | None:
+        """Calls that may be charged for nothing stop the model, even if it could answer a trial."""
+        last = self._streak[-_STREAK:]
+        lost = [each for each in last if isinstance(each, CallFailed) and each.cost is None]
+        if not self.takes_trial or len(lost) < _STREAK:
+            return None
+        return Fatal(f"{_STREAK} calls in a row were lost, so no more were made: {lost[-1]}")
+
+    def release(self, is_idle: bool, stopped_by: CallFailed | None) -> dict[ReplyKey, Outcome]:
+        """Return the held refusals that have proved to be results, or to be failed calls."""
+        is_over = is_idle and (stopped_by is not None or not self.wants_trial(is_idle))
+        if not (self.has_answered or is_over):
+            return {}
+        is_every_row = not self.has_answered and len(self._held) >= _STREAK
+        found: dict[ReplyKey, Outcome] = {}
+        for key, (reply, latest) in self._held.items():
+            if is_every_row:
+                found[key] = CallFailed(_explained("no row was answered", reply))
+            elif self._is_shown(reply, latest):
+                found[key] = reply
+            elif is_over:
+                is_own = self.has_answered and not stopped_by
+                found[key] = reply if is_own else stopped_by or CallFailed(reply.refusal)
+        for key in found:
+            del self._held[key]
+        return found
+
+    def _is_shown(self, reply: Completion, latest: int) -> bool:
+        """Where the provider blames the prompt in words that are known, any answer is enough."""
+        return self._latest_answered > latest or (self.has_answered and reply.ending in _ADVICE)
+
+
+def failed_trial(outcome: Outcome) -> Fatal:
+    return Fatal(_explained("a trial question failed too, so the rows are not at fault", outcome))
+
+
+def _explained(finding: str, outcome: Outcome) -> str:
+    if isinstance(outcome, Exception):
+        return f"{finding}: {outcome}"
+    advice = _ADVICE.get(outcome.ending)
+    return f"{finding}: {outcome.refusal}" + (f". {advice}" if advice else "")
