@@ -8,6 +8,7 @@ import numpy as np
 
 from keyvalidation.analysis.deciding.sample import DecidedSample, RowMarks
 from keyvalidation.analysis.label_scores import LabelTally
+from keyvalidation.analysis.missing import allowing_for_missing
 from keyvalidation.stats.bounds import Bounds
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.stats.rates import mean_rate
@@ -64,7 +65,8 @@ class RunScores:
         if (marks.most != marks.least)[rows].any():
             most = self._rate(marks, marks.most, rows, mass)
         undecided = (most.value or 0) - (least.value or 0)
-        return Bounds(_widened(least, lacking), _widened(most, lacking), undecided)
+        least, most = (allowing_for_missing(each, lacking) for each in (least, most))
+        return Bounds(least, most, undecided)
 
     def _share_missing(self, rows: Mask, weights: Floats | None) -> float:
         due = self.asked + self.missing
@@ -88,10 +90,3 @@ class RunScores:
         low = value - hypot(marks.below, value - of_rows.low)
         high = value + hypot(marks.above, of_rows.high - value)
         return Estimate(value, max(low, 0), min(high, 1))
-
-
-def _widened(rate: Estimate, missing: float) -> Estimate:
-    """Let the interval allow for a share of missing replies, which could all be wrong or all be right."""
-    if not missing or rate.low is None or rate.high is None:
-        return rate
-    return replace(rate, low=rate.low * (1 - missing), high=rate.high * (1 - missing) + missing)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
+from keyvalidation.analysis.missing import allowing_for_missing
 from keyvalidation.checks.base import Verdict
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, read_version
 from keyvalidation.datasets.schema import Manifest
@@ -88,7 +89,8 @@ class Dataset:
             )
             for own in groups.values()
         ]
-        accuracy = Bounds.of_groups(tallies).estimate
+        missing = len(unanswered) / max(len(unanswered) + len(verdicts), 1)
+        accuracy = allowing_for_missing(Bounds.of_groups(tallies).estimate, missing)
         return Scores(
             count["correct"],
             count["wrong"],

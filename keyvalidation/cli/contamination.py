@@ -1,6 +1,7 @@
 """Fresh rows that no model has seen, and tests of whether one has seen yours."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -61,6 +62,27 @@ def numeric_grounding(
     terminal.show({"rows": rows, "path": out.absolute()}, f"Wrote {counted(rows, 'row')} to {out}.")
 
 
+@dataclass(frozen=True)
+class _ProbeFlags:
+    """Which model is tested, and on which rows."""
+
+    model: Annotated[str | None, Option("Test this model by continuation and variants.")] = None
+    writer: Annotated[str | None, Option("Also have this one paraphrase rows.", "MODEL")] = None
+    translate: Annotated[str | None, Option("And translate them.", "LANGUAGE")] = None
+    voters: Annotated[str | None, Option("They test the rewritten rows' keys.", "A,B,C")] = None
+    limit: Annotated[int | None, Option("Test the model on only this many rows.", min=1)] = None
+    seed: options.Seed = 0
+    dry_run: options.DryRun = False
+
+    def probe(self, calls: options.CallFlags) -> Probe | None:
+        if not self.model:
+            if self.writer or self.voters or self.translate or self.dry_run:
+                raise UsageError("Name the model to test, with --model.")
+            return None
+        voters, rows = options.comma_list(self.voters or ""), (self.limit, self.seed)
+        return Probe(self.model, self.writer, voters, self.translate, *rows, **vars(calls))
+
+
 @commands.command()
 def contamination(
     dataset: options.DatasetName,
@@ -69,28 +91,19 @@ def contamination(
         list[Path] | None,
         Option("A file or folder: training data, prompts, anything. Repeats.", "PATH"),
     ] = None,
-    model: Annotated[str | None, Option("Test this model by continuation and variants.")] = None,
-    writer: Annotated[str | None, Option("Also have this one paraphrase rows.", "MODEL")] = None,
-    translate: Annotated[str | None, Option("And translate them.", "LANGUAGE")] = None,
-    voters: Annotated[str | None, Option("They test the rewritten rows' keys.", "A,B,C")] = None,
-    limit: Annotated[int | None, Option("Test the model on only this many rows.", min=1)] = None,
-    seed: options.Seed = 0,
+    probing: _ProbeFlags,
     leave_out: Annotated[bool, Option("Drop the flagged rows from the next version.")] = False,
     fail_if_flagged: Annotated[
         bool, Option("Exit 1 if any test is, or if the model could not be tested.")
     ] = False,
-    dry_run: options.DryRun = False,
     calls: options.CallFlags,
     encoding: options.Encoding = None,
 ) -> None:
     """Look for a dataset's rows in a corpus, across its split and in a model's memory."""
     found = named_dataset(dataset)
     project = current_project() if leave_out else current_or_scratch()
-    if (writer or voters or translate or dry_run) and not model:
-        raise UsageError("Name the model to test, with --model.")
-    others = options.comma_list(voters or "")
-    probe = Probe(model, writer, others, translate, limit, seed, **vars(calls)) if model else None
-    if probe and dry_run:
+    probe = probing.probe(calls)
+    if probe and probing.dry_run:
         planned = forecast_probe(project, found, probe)
         terminal.show(planned, forecast_text(planned))
         return

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder
 
 # These are numbers of tokens in a reply.
 _FIRST_LIMIT = 32_768  # for a model that has no known limit of its own
@@ -45,11 +45,14 @@ class Budget:
                 code="out_of_range",
                 option="max-cost",
             )
-        for responder in responders:
-            if not responder.immediate and responder.worst_case(ModelRequest("", [])) is None:
+        called = [each for each in responders if not each.immediate]
+        # What an application spends cannot be seen, so the cap is for the models beside it.
+        for responder in [each for each in called if is_metered(each)] or called:
+            if responder.worst_case(ModelRequest("", [])) is None:
+                fix = "Give it one, or leave" if is_metered(responder) else "Leave"
                 raise AnswerkeyError(
-                    f"The cost cap cannot be kept, because {responder.identity.name} has no known price. "
-                    "Give it one, or leave out the cap.",
+                    f"The cost cap cannot be kept, because {responder.identity.name} has no known "
+                    f"price. {fix} out the cap.",
                     code="unknown_price",
                     option="max-cost",
                 )
@@ -76,10 +79,11 @@ class Budget:
             if self._open or seen.overrun or not worst.per_token:
                 return None
             affordable = int((free - worst.prompt) / worst.per_token)
-            if affordable < max(_FEWEST, 2 * outgrew, seen.tokens / max(seen.count, 1)):
+            usual = seen.tokens / max(seen.count, 1)
+            if affordable < max(worst.thinking_tokens + _FEWEST, 2 * outgrew, usual):
                 return None
             # Half is kept back where that leaves room, since a lost reply uses up its reservation.
-            roomy = max(_ROOMY, 4 * outgrew, 4 * seen.longest)
+            roomy = max(worst.thinking_tokens + _ROOMY, 4 * outgrew, 4 * seen.longest)
             limit = max(affordable // 2, min(affordable, roomy))
             amount = worst.of(limit)
         self._open.add(reservation := Reservation(responder, amount, limit))
@@ -95,6 +99,10 @@ class Budget:
             seen.longest = max(seen.longest, written)
         if is_overrun(reservation, cost):
             seen.overrun = max(seen.overrun, cost or 0)
+
+
+def is_metered(responder: Responder) -> bool:
+    return isinstance(responder, LiveModel)
 
 
 def is_overrun(reservation: Reservation, cost: float | None) -> bool:

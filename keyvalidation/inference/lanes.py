@@ -148,7 +148,7 @@ class Lane:
             return {key: outcome}
         if outcome.ending == "rejected" and key not in self._rejected:
             self._rejected.add(key)
-            self.ready.append(key)
+            self.ready.insert(self.concurrency, key)
         else:
             self.pattern.hold(key, outcome, self.started)
         return {}

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from keyvalidation.inference.cap import Budget, is_overrun
+from keyvalidation.inference.cap import Budget, is_metered, is_overrun
 from keyvalidation.inference.completion import BLOCKED, CallFailed, Completion, NotAsked
 from keyvalidation.inference.lanes import Flight, Lane
 from keyvalidation.inference.pattern import Outcome
@@ -77,7 +77,7 @@ class Launcher:
     ) -> bool:
         """Return False if the call must wait for money that calls in flight may give back."""
         reservation = None
-        if self.budget and not (refusal or lane.responder.immediate):
+        if self.budget and is_metered(lane.responder) and not refusal:
             reservation = self.budget.reserve(lane.responder, request, lane.outgrown.get(key, 0))
             if reservation:
                 request = replace(request, is_capped=True, reply_limit=reservation.reply_limit)

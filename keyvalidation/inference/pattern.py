@@ -43,8 +43,7 @@ class FailurePattern:
         """Whether to ask the trial question before any further row."""
         if not self.takes_trial:
             return False
-        endings = {each.ending for each in self._streak if isinstance(each, Completion)}
-        if len(self._streak) >= _STREAK or ("rejected" in endings and not self._latest_answered):
+        if len(self._streak) >= _STREAK:
             return True
         return is_idle and not all(self._is_shown(*each) for each in self._held.values())
 

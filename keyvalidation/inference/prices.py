@@ -23,6 +23,7 @@ class WorstCase:
     prompt: float
     per_token: float  # of the reply
     reply_tokens: int | None  # the most that the model can write, if that is known
+    thinking_tokens: int  # that it is told to allow for, which a lower limit would change
 
     def of(self, reply_tokens: int) -> float:
         return self.prompt + self.per_token * reply_tokens
@@ -57,7 +58,10 @@ class Tariff:
         parameters = self._settings.parameters
         choices = parameters["n"] if isinstance(parameters.get("n"), int) else 1
         most = own_reply_limit(parameters) or self._listing.get("max_output_tokens")
-        return WorstCase(given * prompt_tokens, written * choices, most)
+        thinking = parameters.get("thinking")
+        budget = thinking.get("budget_tokens") if isinstance(thinking, Mapping) else None
+        thought = budget if isinstance(budget, int) else 0
+        return WorstCase(given * prompt_tokens, written * choices, most, thought)
 
     def _dearest(self, rate: str, prompt_tokens: int) -> float:
         """Return the highest listed rate that could apply. Long prompts and priority cost more."""

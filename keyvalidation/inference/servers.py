@@ -22,7 +22,7 @@ KEYED_PROVIDERS = (
     vercel_ai_gateway xai zai""".split(),
 )
 # With no address, LiteLLM would send their calls to OpenAI.
-_HOMELESS = ("custom_openai", "hosted_vllm", "litellm_proxy", "lm_studio")
+_WITHOUT_ADDRESS = ("custom_openai", "hosted_vllm", "litellm_proxy", "lm_studio")
 # LiteLLM starts a login when it is so much as asked about these.
 _LOGGING_IN = ("chatgpt", "github_copilot")
 # The addresses that LiteLLM uses, but does not report.
@@ -49,7 +49,7 @@ _HOSTS = {
 class Provider:
     name: str
     address: str | None = None  # that its calls go to, unless a model has its own
-    lacks_key: bool = False  # so that LiteLLM would send OpenAI's key in its place
+    lacks_key: bool = False  # where LiteLLM would then send OpenAI's, or not start
 
     def owns(self, url: str) -> bool:
         server = origin(url)
@@ -75,12 +75,11 @@ def provider_of(model_id: str) -> Provider:
             f"knows. Put its provider in front, as in openai/{model_id}.",
             code="unknown_model",
         ) from None
-    like_openai = name == "custom_openai" or (
-        address and name in litellm.openai_compatible_providers
-    )
     stem = {"ollama_chat": "ollama", "custom_openai": "openai"}.get(name, name).upper()
     chosen = os.environ.get(f"{stem}_BASE_URL") or os.environ.get(f"{stem}_API_BASE")
-    lacks_key = bool(like_openai and not key and name != "azure_ai")
+    is_hosted_alike = address and name in litellm.openai_compatible_providers and name != "azure_ai"
+    key = os.environ.get("OPENAI_API_KEY") if name == "openai" else key
+    lacks_key = not key and bool(is_hosted_alike or name in ("openai", "custom_openai"))
     return Provider(name, chosen or address or _ADDRESSES.get(name), lacks_key)
 
 
@@ -135,7 +134,7 @@ def require_usable(model: Model) -> None:
         return
     settings, provider = model.settings, provider_of(model.id)
     if "://" in model.id or (
-        provider.name in _HOMELESS and not (settings.address or provider.address)
+        provider.name in _WITHOUT_ADDRESS and not (settings.address or provider.address)
     ):
         raise AnswerkeyError(
             f"{model.name}: the address of its server belongs in {model.setting('api_base')}.",

@@ -26,7 +26,7 @@ class Withholder:
 
     def showable(self, failure: Exception, request: ModelRequest) -> Exception:
         """Return the failure, with only answerkey's own words if the request's row is held out."""
-        if isinstance(failure, NotAsked):
+        if isinstance(failure, NotAsked) or request.is_trial:
             return failure
         if not (self._all_held_out or request.subject in self._subjects):
             return failure

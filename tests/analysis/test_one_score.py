@@ -34,11 +34,12 @@ def by_model(entries):
     return {each["model"]: each for each in entries}
 
 
-def expected_score(counts):
+def expected_score(counts, rows):
     """By SciPy's Wilson interval, apart from the product's own code."""
     right, undecided, asked = counts["correct"], counts["undecided"], counts["asked"]
     low = binomtest(right, asked).proportion_ci(method="wilson").low
     high = binomtest(right + undecided, asked).proportion_ci(method="wilson").high
+    low, high = low * asked / rows, (high * asked + rows - asked) / rows  # for any that are missing
     return [None if undecided > 0.05 * asked else right / asked, low, high]
 
 
@@ -60,7 +61,7 @@ def test_every_command_gives_the_same_score(ak, seed):
             assert entry["accuracy"] == entry["corrected"]
             assert entry["accuracy"]["low"] <= truth <= entry["accuracy"]["high"]
         else:
-            assert expected_score(counts) == score
+            assert expected_score(counts, counts["asked"] + entry["failed"]) == score
         assert figures(table[model][f"accuracy{end}"] for end in ("", "_low", "_high")) == score
         assert figures([table[model]["rank"]]) == [entry["rank"]]
         assert audit[model]["accuracy"] == entry["accuracy"]["value"]

@@ -50,14 +50,15 @@ def test_retry_after_is_honoured(ak, server, configure):
 @pytest.mark.parametrize(
     ("status", "setting"), [(401, "Check the key in MY_KEY"), (404, "id and api_base under")]
 )
-def test_a_bad_key_or_model_stops_at_once_and_the_key_goes_nowhere(
+def test_a_bad_key_or_model_stops_the_model_and_the_key_goes_nowhere(
     ak, server, configure, monkeypatch, status, setting
 ):
     monkeypatch.setenv("MY_KEY", "sk-very-secret")
     configure('api_key_env = "MY_KEY"\nconcurrency = 1')
     server.answer = lambda call: error(status, "Incorrect key: sk-very-secret")
     result = ak.run(*RUN)
-    assert (result.code, len(server.calls)) == (1, 1 if status == 401 else 2)  # with a trial
+    # A 404 may be about one row, so it takes ten of them and a trial question.
+    assert (result.code, len(server.calls)) == (1, 1 if status == 401 else 11)
     assert "sk-very-secret" in str(server.calls[0].headers) and setting in result.err
     kept = b"".join(path.read_bytes() for path in ak.root.rglob("*") if path.is_file())
     assert "very-secret" not in result.out + result.err + kept.decode(errors="replace")

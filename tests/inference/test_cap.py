@@ -6,11 +6,12 @@ from random import Random
 
 import pytest
 
-from support.model_server import HANG_UP, Provider, adds_correctly, error, reply
-from support.shell import sums
+from support.model_server import HANG_UP, Provider, Raw, adds_correctly, error, reply
+from support.shell import rubrics, sums
 
 RUN = ("run", "t", "--model", "m")
 PRICE = "price = { input = 2, output = 10 }\n"
+RUBRICS = rubrics(12)
 
 
 @pytest.fixture
@@ -22,9 +23,7 @@ def provider(server):
 @pytest.mark.parametrize("seed", range(12))
 def test_random_costs_delays_and_time_outs_never_spend_past_the_cap(ak, server, provider, seed):
     draw = Random(seed)
-    rubric = {"type": "rubric", "criteria": ["It is polite."]}
-    rows = [{"id": each["id"], "input": each["input"], "check": rubric} for each in sums(12)]
-    ak.frozen(rows, "--heldout", 0)
+    ak.frozen(RUBRICS, "--heldout", 0)
     limit = draw.choice(["", "parameters = { max_tokens = 20000 }"])
     patience = "timeout = 0.1\nretries = 2\n"
     ak.models(server.url, "m", "other", "judge", extra=PRICE + patience + limit)
@@ -115,6 +114,18 @@ def test_a_vote_on_all_tasks_has_one_cap_even_where_no_cost_is_reported(ak, serv
     server.answer = unmetered
     ak("vote", "--all", "--models", "a,b,c", "--max-cost", 0.05, code=1)
     assert 0 < provider.billed <= 0.05
+
+
+def test_a_cap_on_an_applications_run_is_for_its_judge(ak, server, provider):
+    ak.frozen(RUBRICS, "--heldout", 0)
+    ak.models(server.url, "judge", extra=PRICE)
+    provider.say, provider.length = lambda call: '{"verdict": "yes"}', lambda call: 1000
+    server.answer = lambda call: (
+        provider(call) if "model" in call.body else Raw(200, {"reply": "Hi"})
+    )
+    run = ("run", "t", "--endpoint", server.origin, "--max-cost", 0.05)
+    (entry,) = ak(*run, "--judge", "judge", code=1)["models"]
+    assert 0 < entry["correct"] < len(RUBRICS) and provider.billed <= 0.05
 
 
 def test_a_slow_reply_is_waited_for_and_its_call_is_made_once(ak, server):

@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from support.model_server import HANG_UP, Raw, adds_correctly, error, reply
-from support.shell import answerkey, sums, texts
+from support.shell import answerkey, rubrics, sums, texts
 from support.source import ROOT
 
 RUN = ("run", "t", "--model", "m")
@@ -184,9 +184,7 @@ def test_a_judges_empty_reply_is_asked_for_again(ak, server):
 
 @pytest.mark.parametrize("verdict", [error(400), "Perhaps."], ids=["refused", "unreadable"])
 def test_a_row_on_which_the_judge_gives_no_verdict_is_undecided(ak, server, verdict):
-    rubric = {"type": "rubric", "criteria": ["It is polite."]}
-    rows = [{"id": row["id"], "input": row["input"], "check": rubric} for row in sums(3)]
-    ak.frozen(rows, "--heldout", 0)
+    ak.frozen(rubrics(3), "--heldout", 0)
     ak.models(server.url, "m", "judge")
     server.answer = lambda call: (
         "Hello." if call.model == "m" else verdict if call.number == 1 else '{"verdict": "yes"}'

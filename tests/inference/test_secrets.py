@@ -12,10 +12,9 @@ from keyvalidation.inference.library import load_library
 from keyvalidation.inference.servers import KEYED_PROVIDERS, NO_KEY, api_key
 from keyvalidation.projects.settings_file import save_model
 from support.model_server import ModelServer, adds_correctly
-from support.shell import in_own_process, sums, texts
+from support.shell import in_own_process, rubrics, sums, texts
 
-RUBRIC = {"type": "rubric", "criteria": ["It is polite."]}
-RUBRICS = [{"id": row["id"], "input": row["input"], "check": RUBRIC} for row in sums(2)]
+RUBRICS = rubrics(2)
 CREDENTIAL = r'"([A-Z][A-Z0-9_]+(?:KEY|TOKEN|SECRET|KEY_ID|JWT|ORGANIZATION|ORG_ID|PROJECT_ID))"'
 WATCHED_COMMAND = """
 import socket, sys
@@ -70,7 +69,11 @@ def test_a_providers_key_goes_to_it_and_to_no_other_server(ak, server, public):
 @pytest.mark.slow
 def test_no_provider_that_may_have_its_own_server_sends_it_a_credential(ak, server, monkeypatch):
     source = Path(load_library().__file__).parent
-    for path in (source / "main.py", *source.glob("llms/**/*.py"), *source.glob("*/get_llm_*.py")):
+    for path in (
+        *source.glob("*.py"),
+        *source.glob("llms/**/*.py"),
+        *source.glob("*/get_llm_*.py"),
+    ):
         for variable in re.findall(CREDENTIAL, path.read_text("utf-8")):
             monkeypatch.setenv(variable, "a-credential")
     monkeypatch.setenv("OPENAI_PROJECT_ID", "a-credential")
@@ -91,10 +94,11 @@ def test_no_provider_that_may_have_its_own_server_sends_it_a_credential(ak, serv
         ("azure/m", "https://team.openai.azure.com", True),
         ("azure/m", "https://team.example.org", False),
         ("groq/m", "https://api.groq.com/openai/v1", True),
+        ("together_ai/m", None, True),
     ],
 )
 def test_a_providers_own_address_is_known(ak, monkeypatch, model, address, is_its_own):
-    monkeypatch.setenv("GROQ_API_KEY", "for-groq")
+    monkeypatch.setenv(f"{model.partition('/')[0].upper()}_API_KEY", "its-own")
     assert api_key(find_model(ak.project, model, api_base=address)) == (
         None if is_its_own else NO_KEY
     )

@@ -255,10 +255,10 @@ def test_a_rubric_is_judged_in_votes_and_runs(ak, server):
     assert "--judge" in ak.refuses("vote", "t", "--models", "v1,v2,v3")
     assert ak("vote", "t", "--models", "v1,v2,v3", "--judge", "j")["kept"] == 1
     (row,) = read_lines(ak.freeze("--heldout", 0) / "dev.jsonl")
-    assert [(each["verdict"], each["judges"]) for each in row["evidence"]["votes"]] == [
+    assert [(each["verdict"], each.get("judges")) for each in row["evidence"]["votes"]] == [
         ("correct", ["j"]),
         ("correct", ["j"]),
-        ("unreadable", ["j"]),
+        ("failed", None),
     ]
     assert "one family" in ak.refuses("run", "t", "--model", "gpt-a", "--judge", "gpt-4")
     board = ak("run", "t", "--model", "gpt-a,b", "--judge", "j")["models"]
@@ -271,7 +271,7 @@ def test_a_rubric_is_judged_in_votes_and_runs(ak, server):
     ak("run", "t", "--model", "b", "--judge", "gpt-4")
     assert "Left out, because other judges scored them: gpt-a." in ak("board", "t")["notes"]
     server.answer = lambda call: "no idea"
-    assert ak("run", "t", "--model", "b", "--judge", "gpt-j2", code=1)["models"][0]["failed"] == 1
+    assert ak("run", "t", "--model", "b", "--judge", "gpt-j2")["models"][0]["undecided"] == 1
 
 
 def test_a_judge_keeps_its_verdicts_until_it_has_answered_under_new_settings(ak, judged, server):
@@ -316,8 +316,14 @@ def test_judges_and_rank_give_one_interval_for_one_result(ak):
 
 def test_a_ranking_says_how_many_pairs_failed_calls_left_out(ak, judged, server):
     judged(12)
-    answer, failing = server.answer, {each["input"] for each in pairs(12)[:7]}
-    server.answer = lambda call: error(400) if shown(call, "input") in failing else answer(call)
+    failing = {each["input"] for each in pairs(12)[:7]}
+
+    def answer(call):
+        if "question" not in call.prompt:
+            return "This answers the trial."
+        return error(400) if shown(call, "input") in failing else simulated_judge(call)
+
+    server.answer = answer
     ak.run("judge", "t", "--models", "fair")
     found = ak("rank", "t", "--judge", "fair")
     assert found["missing"] == 7 and found["sentence"].startswith("7 of 12 pairs are left out")

@@ -58,7 +58,7 @@ def test_one_command_needs_no_project_and_resumes(tmp_path, server, monkeypatch)
     command += ("--api-base", server.url, "--json")
     assert answerkey(*command, "--dry-run").json["calls"] == 12
     assert [each.name for each in tmp_path.iterdir()] == ["q.jsonl"] and not server.calls
-    server.answer = lambda call: error(404) if call.number == 3 else adds_correctly(call)
+    server.answer = lambda call: error(401) if call.number == 3 else adds_correctly(call)
     half = answerkey(*command)
     assert (
         half.code == 1 and read_lines(tmp_path / "o.jsonl")[3]["answerkey_status"] == "incomplete"

@@ -35,7 +35,7 @@ def test_an_unknown_cost_is_null(ak, server):
     ak.models(server.url, "unpriced")
     ak.models(server.url, "uncounted", extra=PRICE)
     server.answer = lambda call: reply(
-        call, "1", usage=(call.model, call.number) != ("uncounted", 0)
+        call, "1", usage=(call.model, call.number) != ("uncounted", 0) and (100, 10)
     )
     assert [each["cost"] for each in ak("run", "t", "--model", "unpriced,uncounted")["models"]] == [
         None,

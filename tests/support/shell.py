@@ -62,6 +62,12 @@ def sums(count, start=0):
     ]
 
 
+def rubrics(count):
+    """Sums that only a judge can score."""
+    check = {"type": "rubric", "criteria": ["It is polite."]}
+    return [{"id": row["id"], "input": row["input"], "check": check} for row in sums(count)]
+
+
 def texts(count, **fields):
     return [{"id": f"m{n}", "input": f"message {n}.", **fields} for n in range(count)]
 

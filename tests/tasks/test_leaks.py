@@ -27,7 +27,12 @@ def everything_said(ak, result):
 
 
 def quoting(status):
-    return lambda call: error(status, f"cannot take “{call.prompt[:200]}” (sorry)")
+    """It refuses every row, but answers a trial question."""
+    return lambda call: (
+        error(status, f"cannot take “{call.prompt[:200]}” (sorry)")
+        if "Which" in call.prompt
+        else "2"
+    )
 
 
 @pytest.mark.parametrize("status", [400, 401, 404, 500])
