@@ -26,6 +26,7 @@ from keyvalidation.hashing import canonical, digest, stable_hash
 from keyvalidation.inference.budget import Forecast, Work, forecast
 from keyvalidation.inference.judge_forecast import with_judges
 from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.questions import KINDS
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out, require_access
 
@@ -177,10 +178,18 @@ class RowsToAsk:
 
     def _requests(self, repeats: int, access: Access | None) -> Iterator[ModelRequest]:
         rows = self._dataset.rows(self._split, access)
+        prompting = KINDS[self._dataset.manifest["kind"]].prompting
         for row in (each for each in rows if each.id in self.ids):
             content = {name: value for name, value in row.item.items() if name in _SENT}
             subject = subject_of(row.item)
+            may_call = not row.tools or prompting.offers_tools(row.item)
             for repeat in range(repeats):
                 yield ModelRequest(
-                    row.id, row.prompt, repeat, content=content, subject=subject, tools=row.tools
+                    row.id,
+                    row.prompt,
+                    repeat,
+                    content=content,
+                    subject=subject,
+                    tools=row.tools,
+                    may_call_tools=may_call,
                 )

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 # With the last three, the provider will not answer the prompt. "rejected" is for any other reason.
 Ending = Literal["complete", "cut off", "refused", "empty", "filtered", "too long", "rejected"]
-BLOCKED = ("filtered", "too long", "rejected")
+BLOCKED: tuple[Ending, ...] = ("filtered", "too long", "rejected")
 UNANSWERED = ("empty", *BLOCKED)
 
 

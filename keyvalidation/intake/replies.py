@@ -71,8 +71,8 @@ def _ending(record: Record, text: str) -> Ending:
     stated = (record.text("ending") or record.text("finish_reason")).strip().lower()
     if stated in ("cut off", "length", "max_tokens"):
         return "cut off"
-    if stated in BLOCKED:
-        return "filtered" if stated == "filtered" else "too long"
+    if blocked := next((each for each in BLOCKED if each == stated), None):
+        return blocked
     if stated in ("refused", "content_filter", "refusal"):
         return "refused"
     return "complete" if text.strip() else "empty"

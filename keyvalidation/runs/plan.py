@@ -1,24 +1,22 @@
 """The first step of a run: settling who is asked what, and refusing what cannot work."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.inference.budget import Work
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import reject_same_family, require_judges
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.responders import Responder
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
 from keyvalidation.labeling.tasks import require_markers
-from keyvalidation.questions import KINDS
 from keyvalidation.runs.eligibility import voted
 from keyvalidation.runs.metrics import metrics_of
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
-from keyvalidation.tasks.access import Access, is_held_out
+from keyvalidation.tasks.access import is_held_out
 from keyvalidation.wording import counted, listed, quoted
 
 
@@ -49,18 +47,6 @@ class RunRequest:
         """Refuse a judge of the candidate's family or, if that rule is waived, return a warning."""
         waiver = self.reason if self.waive_family else None
         return reject_same_family([each.identity for each in self.judges], [candidate], waiver)
-
-
-class _RowsOfAKind(RowsToAsk):
-    """The task's kind says whether a candidate may call a row's tools."""
-
-    def work(self, repeats: Mapping[Responder, int], access: Access | None) -> Work:
-        return [(each, map(self._worded, own)) for each, own in super().work(repeats, access)]
-
-    def _worded(self, request: ModelRequest) -> ModelRequest:
-        prompting = KINDS[self._dataset.manifest["kind"]].prompting
-        is_as_it_is = not request.tools or prompting.offers_tools(request.content)
-        return request if is_as_it_is else replace(request, may_call_tools=False)
 
 
 @dataclass(frozen=True)
@@ -156,4 +142,4 @@ def _rows(dataset: FrozenVersion, request: RunRequest) -> RowsToAsk:
         )
     require_markers(request.markers)
     require_known("primary", request.primary, metrics_of(dataset))
-    return _RowsOfAKind(dataset, request.split, request.limit, request.markers)
+    return RowsToAsk(dataset, request.split, request.limit, request.markers)

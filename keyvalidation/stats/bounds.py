@@ -15,7 +15,9 @@ def is_only_a_range(undecided_share: float) -> bool:
 def spanning(value: float | None, low: float | None, high: float | None, share: float) -> Estimate:
     """The figure, without its value if the `share` of undecided replies is too large for one."""
     if is_only_a_range(share):
-        return Estimate(None, low, high, f"over {MOST_UNDECIDED:.0%} of the replies are undecided")
+        return Estimate(
+            None, low, high, f"over {MOST_UNDECIDED:.0%} of the replies are undecided or blocked"
+        )
     return Estimate(value, low, high)
 
 
