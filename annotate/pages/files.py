@@ -7,23 +7,26 @@ from typing import get_args
 
 import streamlit as st
 
-from annotate import undoing, widgets
+from annotate import asking, undoing, widgets
 from annotate.view import View
 from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
 from keyvalidation.decisions.undo import IN_BULK
 from keyvalidation.intake.columns import listed_columns
+from keyvalidation.intake.redaction.policy import BY_DEFAULT, KINDS
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.labeling.label_exports import export_labels
 from keyvalidation.labeling.label_files import LabelSource, import_labels
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.labeling.tool_exports import Tool
-from keyvalidation.projects.forgetting import forget
+from keyvalidation.projects.erasure.forgetting import forget
+from keyvalidation.projects.erasure.redacting import redact
 from keyvalidation.projects.listing import AT_A_DESK, list_rows
 from keyvalidation.reports.blocks import Surface, joined
+from keyvalidation.reports.erasure import forgotten_lines, redacted_lines
 from keyvalidation.reports.keys.voting import resolved_plan, resolved_sentence
 from keyvalidation.reports.labels.label_tables import table_warnings
 from keyvalidation.reports.labels.labeling import label_import_plan, label_import_sentence
-from keyvalidation.reports.projects import forgotten_lines
+from keyvalidation.reports.redaction import NOUNS
 from keyvalidation.validation.review import count_held_out_waiting
 from keyvalidation.wording import counted
 
@@ -35,6 +38,8 @@ def show(view: View) -> None:
     with decisions, widgets.explained():
         _decisions(view)
     undoing.acts(view, *IN_BULK)
+    with st.expander("Redact stored items"), widgets.explained():
+        _redact(view)
     with st.expander("Erase items for good"), widgets.explained():
         _erase(view)
 
@@ -115,6 +120,23 @@ def _held_out(view: View, waiting: int) -> None:
         st.download_button(
             "Download them", table, f"{view.task}-waiting.csv", type="primary", on_click="ignore"
         )
+
+
+def _redact(view: View) -> None:
+    left, right = st.columns(2)
+    kinds = left.multiselect(
+        "What to redact", KINDS, BY_DEFAULT, format_func=lambda kind: NOUNS[kind][1]
+    )
+    pattern = right.text_input("Also redact this regular expression")
+
+    def lines(done: bool) -> str:
+        found = redact(view.project, view.task, kinds, [pattern] if pattern else [], not done)
+        return "\n".join(redacted_lines(found, done))
+
+    if asking.confirmed(
+        "Show what would change", partial(lines, False), (view.task, kinds, pattern)
+    ):
+        widgets.finish(lines(done=True))
 
 
 def _erase(view: View) -> None:

@@ -82,6 +82,7 @@ COMMANDS = {
         "worker": "Make model calls for a project on PostgreSQL.",
         "history": "Show who did what.",
         "forget": "Erase items for good.",
+        "redact": "Replace secrets or personal data in stored items.",
     },
 }
 # Modules that add commands to these groups of other modules.

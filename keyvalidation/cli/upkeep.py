@@ -10,7 +10,10 @@ from keyvalidation.cli.base import Commands, Option
 from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.inference.worker import work
-from keyvalidation.projects import backups, forgetting
+from keyvalidation.intake.redaction.policy import KINDS
+from keyvalidation.projects import backups
+from keyvalidation.projects.erasure import forgetting, redacting
+from keyvalidation.reports import erasure
 from keyvalidation.reports import projects as reports
 from keyvalidation.store.history import ACTIONS, read_history
 from keyvalidation.wording import listed
@@ -58,7 +61,7 @@ def worker(
 @commands.command()
 def history(
     task: AnyTask = None,
-    action: Annotated[str | None, Option(f"One of {listed(ACTIONS, 20)}.")] = None,
+    action: Annotated[str | None, Option(f"One of {listed(ACTIONS, 30)}.")] = None,
     who: Annotated[str | None, Option("Only this person's.", "NAME")] = None,
     limit: Annotated[int, Option("At most this many, newest first.", min=1, max=10**9)] = 50,
 ) -> None:
@@ -87,4 +90,25 @@ def forget(
     """
     chosen = [*(ids or ()), *(forgetting.ids_in(reading.file(file)) if file else ())]
     result = forgetting.forget(current_project(), task, chosen, containing, dry_run)
-    terminal.show(reports.forgotten_json(result), *reports.forgotten_lines(result, not dry_run))
+    terminal.show(erasure.forgotten_json(result), *erasure.forgotten_lines(result, not dry_run))
+
+
+@commands.command()
+def redact(
+    task: options.TaskName,
+    kinds: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KINDS]", help=f"Any of {listed(KINDS)}, or all."),
+    ] = None,
+    redact_pattern: Annotated[
+        list[str] | None, Option("More to redact. Repeats.", "NAME=REGEX")
+    ] = None,
+    dry_run: Annotated[bool, Option("Only say what would change.")] = False,
+) -> None:
+    """Replace secrets or personal data for good, in a task's items and all that quotes them.
+
+    Labels, decisions, votes and scores stay. Later imports redact the same.
+    """
+    chosen = options.comma_lists(kinds)
+    result = redacting.redact(current_project(), task, chosen, redact_pattern or (), dry_run)
+    terminal.show(result, *erasure.redacted_lines(result, not dry_run))

@@ -1,7 +1,7 @@
-"""Erased rows in frozen versions: taking them out of the database, and never sending them again."""
+"""Erased and redacted text in frozen versions: taking it out of the database, and never sending it again."""
 
 import json
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import replace
 
 from sqlalchemy import delete, update
@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.content.types import subject_of
-from keyvalidation.datasets.folder import DATA_FILES, json_lines
+from keyvalidation.datasets.folder import DATA_FILES, MANIFEST, json_lines
 from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
 from keyvalidation.datasets.schema import Evidence, RowItem
 from keyvalidation.datasets.unshown import subjects
@@ -21,6 +21,7 @@ from keyvalidation.datasets.versions import (
 )
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.store.database import batches
+from keyvalidation.store.erasures import last_erasure
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Contamination, Erasure, Item, Run, Score, Task
 from keyvalidation.tasks.current import CurrentTask
@@ -42,42 +43,54 @@ class _Erasures:
 def refuse_erased_rows(
     project: Project, dataset: FrozenVersion, split: str, used: Container[str] | None = None
 ) -> None:
-    """Raise if any of the `used` rows, by default all, has been erased from the project."""
+    """Raise if any of the `used` rows, by default all, has been erased or redacted since."""
     with project.read() as session:
-        erasures = _Erasures(session, dataset.task)
-    rows = subjects(dataset, split) if erasures.subjects else ()
+        erasures, has_any = _Erasures(session, dataset.task), last_erasure(session) > 0
+    rows = subjects(dataset, split) if has_any or erasures.subjects else ()
     if gone := sum(erasures.cover(*row) for row in rows if used is None or row[0] in used):
         raise AnswerkeyError(
             f"{dataset.task} v{dataset.version} holds {counted(gone, 'row')} whose text was erased "
-            "from this project. Freeze the task again, use the new version, and delete this one's folder.",
+            "or redacted. Freeze the task again, use the new version, and delete this one's folder.",
             code="erased_rows",
         )
 
 
-def release_versions(
-    project: Project, session: Session, task: CurrentTask, erased: Container[str]
-) -> Iterator[str]:
-    """Erase these subjects from the database's copy of each version. Yield the folders that hold them."""
+def stand_ins(
+    session: Session, task: CurrentTask, erased: Container[str]
+) -> Callable[[FrozenRow], FrozenRow]:
+    """Return a function that gives a stand-in for a row with one of these subjects, or an earlier one."""
     earlier = _Erasures(session, task.name)
 
-    def is_gone(row: FrozenRow) -> bool:
-        return (subject := subject_of(row.item)) in erased or earlier.cover(row.id, subject)
+    def replacement(row: FrozenRow) -> FrozenRow:
+        is_gone = (subject := subject_of(row.item)) in erased or earlier.cover(row.id, subject)
+        return _stand_in(row) if is_gone else row
 
+    return replacement
+
+
+def release_versions(
+    project: Project,
+    session: Session,
+    task: CurrentTask,
+    replacement: Callable[[FrozenRow], FrozenRow],
+) -> Iterator[str]:
+    """Replace rows in the database's copy of each version. Yield the folders that hold what it lacks."""
     for manifest in stored_manifests(session, task):
         number, gone = manifest["version"], []
         files, redacted = stored_files(project, session, task, number), {}
         for name in DATA_FILES.values():
             lines = files.get(name, b"").splitlines(keepends=True)
             for place, line in enumerate(lines):
-                if is_gone(row := FrozenRow(**json.loads(line))):
-                    lines[place] = json_lines([vars(_stand_in(row))])
+                if (new := replacement(row := FrozenRow(**json.loads(line)))) != row:
+                    lines[place] = json_lines([vars(new)])
                     gone.append(row.id)
             redacted[name] = b"".join(lines)
         if gone:
             store_redacted(session, task, number, redacted)
             _erase_quotations(session, manifest["digest"], gone)
-            if (folder := version_folder(project, task.name, number)).exists():
-                yield str(folder)
+        folder = version_folder(project, task.name, number)
+        if (gone or MANIFEST not in files) and folder.exists():
+            yield str(folder)
 
 
 def _stand_in(row: FrozenRow) -> FrozenRow:

@@ -34,7 +34,9 @@ class Erased(AnswerkeyError):
 
 
 def folder_gone(folder: Path, task: str) -> Erased:
-    message = f"{folder} is gone, and held items that were forgotten. Freeze {task} again."
+    message = (
+        f"{folder} is gone, and held text that was forgotten or redacted. Freeze {task} again."
+    )
     return Erased(message, code="erased")
 
 
@@ -80,8 +82,8 @@ class FrozenRow:
 
     @property
     def rules_hash(self) -> str:
-        """A hash of what it asks and accepts, which an erased row keeps."""
-        kept = self.item.get("erased")
+        """A hash of what it asks and accepts, which an erased or redacted row keeps."""
+        kept = self.item.get("erased") or self.item.get("redacted")
         return kept or digest([self.id, self.prompt, without_decisions(self.check)])
 
     @property
@@ -126,6 +128,9 @@ class FrozenVersion:
         """Return the version as its folder has it, with any rows that were erased since."""
         return self
 
+    def require_unerased(self) -> None:
+        """Raise if its folder holds text that has been erased or redacted since."""
+
     def _open(self, split: str, access: Access | None) -> IO[bytes]:
         require_access(split, access)
         if split != DEV and self.dev_only:
@@ -155,6 +160,14 @@ class ProjectVersion(FrozenVersion):
         if not self.path.exists():
             raise folder_gone(self.path, self.name)
         return ProjectVersion(self.path, self.manifest, self.name, {})
+
+    def require_unerased(self) -> None:
+        if self.redacted:
+            raise Erased(
+                f"{self.name} v{self.version} holds text that was forgotten or redacted. "
+                f"Freeze {self.name} again, and use the new version.",
+                code="erased",
+            )
 
     def _file(self, name: str) -> IO[bytes]:
         return io.BytesIO(self.redacted[name]) if self.redacted else super()._file(name)

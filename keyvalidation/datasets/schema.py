@@ -21,6 +21,7 @@ class RowItem(TypedDict, total=False):
     traps: dict[str, str]
     entities: list[str]
     erased: str  # in no frozen file: only in the stand-in for a row that was forgotten
+    redacted: str  # likewise, in a row that was redacted after it was frozen
 
 
 class LabelGiven(TypedDict):

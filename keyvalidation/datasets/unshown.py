@@ -110,9 +110,9 @@ def field_hashes(dataset: FrozenVersion, split: str) -> dict[str, list[int]]:
 
 
 def subjects(dataset: FrozenVersion, split: str) -> Iterator[tuple[str, str | None]]:
-    """Yield each row's id and the hash of its text, which an erased row no longer has."""
+    """Yield each row's id and the hash of its text, which an erased or redacted row no longer has."""
     for row in dataset.rows(split, UNSHOWN):
-        yield row.id, None if row.is_erased else subject_of(row.item)
+        yield row.id, None if row.is_erased or "redacted" in row.item else subject_of(row.item)
 
 
 def scorer(

@@ -19,6 +19,7 @@ from keyvalidation.intake.staging import staged_import
 from keyvalidation.intake.strata import DERIVED, latest_sample
 from keyvalidation.labeling.label_files import LabelSource, store_labels
 from keyvalidation.labeling.rounds import admit_new_rows
+from keyvalidation.projects.erasure.redacting import redact_returning
 from keyvalidation.projects.imports import bring_back_work
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
@@ -48,6 +49,7 @@ def import_items(
         importer = staged.importer
         with project.write_task(task_name) as session:
             task, result = staged.finish(session)
+            redact_returning(session, task, importer.newest)
             result.returned = bring_back_work(session, task, importer.newest)
             result.labels = store_labels(
                 session, task, request.file.name, importer.labels(session), source

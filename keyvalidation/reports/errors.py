@@ -5,7 +5,8 @@ from typing import Any
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.datasets import failed_gates, gates_json
-from keyvalidation.reports.projects import forgotten_json, forgotten_lines
+from keyvalidation.reports.erasure import forgotten_json, forgotten_lines, redacted_lines
+from keyvalidation.reports.output import json_of
 
 _READING = "under “If the file cannot be read as it is” on the Import or Check keys page"
 _LAYOUT = "under “If the table is laid out otherwise”"
@@ -180,8 +181,10 @@ def explain(error: AnswerkeyError, surface: Surface) -> str:
     """The error's message, and then its fix. A refused file's bad rows add their own fixes."""
     if error.code == "gates_failed":
         return "\n".join([str(error), *failed_gates(error.facts["gates"], surface)])
-    if error.code == "not_scrubbed":
+    if "forgotten" in error.facts:
         return "\n".join([*forgotten_lines(error.facts["forgotten"], done=True), str(error)])
+    if "redacted" in error.facts:
+        return "\n".join([*redacted_lines(error.facts["redacted"], done=True), str(error)])
     codes = [*error.facts.get("causes", ()), error.code]
     fixes = [FIXES[code][surface].format(**error.facts) for code in codes if code in FIXES]
     option = error.facts.get("option") if surface == Surface.TERMINAL else None
@@ -194,4 +197,6 @@ def error_json(error: AnswerkeyError) -> dict[str, Any]:
         facts["gates"] = gates_json(facts["gates"])
     if "forgotten" in facts:
         facts["forgotten"] = forgotten_json(facts["forgotten"])
+    if "redacted" in facts:
+        facts["redacted"] = json_of(facts["redacted"])
     return {"error": explain(error, Surface.TERMINAL), "code": error.code, **facts}

@@ -1,6 +1,6 @@
 """A task's status, the history, backups and erasure."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from keyvalidation.datasets.counts import COUNT_NAMES
@@ -8,7 +8,7 @@ from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.projects.drift import Drift, StratumDrift
 from keyvalidation.projects.status import Status
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
-from keyvalidation.reports.output import JsonObject, Output, json_of
+from keyvalidation.reports.output import Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.history import HistoryEntry
 from keyvalidation.wording import counted, listed
@@ -16,7 +16,6 @@ from keyvalidation.wording import counted, listed
 if TYPE_CHECKING:
     from keyvalidation.labeling.tasks import TaskTraits
     from keyvalidation.projects.backups import ProjectCopy
-    from keyvalidation.projects.forgetting import Forgotten
 
 # By stage: its sentence, the noun that it counts, and its command.
 _STEPS = {
@@ -85,10 +84,6 @@ class StatusJson(Output):
     archived: bool
     changed_since_freeze: bool
     next: StepJson
-
-
-def forgotten_json(result: "Forgotten") -> JsonObject:
-    return json_of(result, without="set_aside")
 
 
 _STAGES = {
@@ -184,22 +179,3 @@ def contents_of(copy: "ProjectCopy") -> str:
         counted(copy.tables[name], name[:-1]) for name in ("tasks", "items", "labels", "versions")
     ]
     return f"{', '.join(counts)} and {counted(copy.tables['replies'], 'reply', 'replies')}"
-
-
-def forgotten_lines(result: "Forgotten", done: bool) -> Iterator[str]:
-    count = sum(map(len, result.items.values())) + result.set_aside
-    yield (
-        f"{'Forgot' if done else 'This would forget'} {counted(count, 'item')}, "
-        f"{counted(result.labels, 'label')} and {counted(result.replies, 'reply', 'replies')}."
-    )
-    yield from (f"{task}: {listed(names, 20)}" for task, names in result.items.items())
-    if result.other_tasks:
-        yield f"The same text is also in {listed(result.other_tasks)}. Forget it there too."
-    if result.versions:
-        yield (
-            f"These frozen versions still hold them: {listed(result.versions, 100)}. Erasing "
-            "takes the database's copy of those. Freeze again, then delete those folders and any copies."
-        )
-    if count:
-        yield "No later import can bring this text back. For a mistaken import, undo that instead."
-        yield "Backups, exports and files of rejected rows are yours to delete."

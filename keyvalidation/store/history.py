@@ -13,7 +13,7 @@ from keyvalidation.wording import moment
 ACTIONS = (
     *("imported", "sampled", "labelled", "resolved", "asked", "undid", "revised"),
     *("waived", "froze", "opened", "invited", "revoked", "excluded", "forgot"),
-    *("drew", "decided", "judged", "changed", "edited", "deleted"),
+    *("drew", "decided", "judged", "changed", "edited", "deleted", "redacted"),
 )
 _NEW_ENTRY = insert(Event).inline()
 

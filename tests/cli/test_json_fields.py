@@ -77,6 +77,7 @@ import w sums.jsonl --unmap key
 imports undo w 2 --yes
 task delete w --yes
 forget t q5
+redact t all
 backup --out backup.zip
 """.strip().splitlines()
 

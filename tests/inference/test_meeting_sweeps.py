@@ -9,7 +9,7 @@ import pytest
 from sqlmodel import select
 
 from keyvalidation.inference import claims
-from keyvalidation.projects.forgetting import forget
+from keyvalidation.projects.erasure.forgetting import forget
 from keyvalidation.store.tables import Claim, Reply
 from support.model_server import adds_correctly
 from support.shell import in_own_process, sums

@@ -146,7 +146,7 @@ def test_a_freeze_starts_again_if_an_item_is_erased_meanwhile(ak):
     def erase():
         # The rewriting that follows an erasure waits for readers, and the freeze is one.
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr("keyvalidation.projects.forgetting.scrub", lambda _: None)
+            patch.setattr("keyvalidation.projects.erasure.reach.scrub", lambda _: None)
             ak("forget", "t", "q1")
 
     made = freeze(ak.project, "t", WAIVED, once(erase))

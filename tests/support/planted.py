@@ -21,14 +21,19 @@ def private_key(name="RSA ", is_cut=False):
     return "\n".join([begin, KEY_BODY, KEY_BODY, *([] if is_cut else ["Ab==", end])])
 
 
-def everything_in(ak):
-    """Return all that the project holds, as text: its files, and its tables with nothing packed."""
-    parts = [path.read_bytes() for path in ak.root.rglob("*") if path.is_file()]
+def tables_of(ak):
+    """Return the project's tables as text, with nothing packed. The rules of redaction are left out."""
     with ak.project.read() as session:
-        for table in Table.metadata.sorted_tables:
-            for row in session.connection().execute(select(table)):
-                parts += [
-                    zlib.decompress(each) if isinstance(each, bytes) else repr(each).encode()
-                    for each in row
-                ]
-    return b"\n".join(parts).decode(errors="replace")
+        return "\n".join(
+            zlib.decompress(each).decode() if isinstance(each, bytes) else repr(each)
+            for table in Table.metadata.sorted_tables
+            for row in session.connection().execute(select(table))
+            for name, each in row._mapping.items()
+            if name != "redaction"
+        )
+
+
+def everything_in(ak):
+    """Return the project's tables and the bytes of its files, as text."""
+    files = [path.read_bytes() for path in ak.root.rglob("*") if path.is_file()]
+    return tables_of(ak) + b"\n".join(files).decode(errors="replace")

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import re
 
 from sqlalchemy import update
 from sqlmodel import col, select
@@ -29,6 +30,7 @@ from keyvalidation.tasks.current import load_task, read_task
 from keyvalidation.tasks.rows import decisions_on, labels_where, row_ids, rows_where
 from keyvalidation.tasks.settle import derive
 from keyvalidation.validation.tally import recount
+from support.planted import tables_of
 from support.shell import read_lines
 
 
@@ -131,11 +133,17 @@ class Rules:
         self._check_stored_state()
         self._check_links()
 
-    def require_as_before(self):
+    def require_as_before(self, but_for_text=False):
         now = self._take_snapshot()
+        if but_for_text:
+            for name, row in self.snapshot["rows"].items():
+                row["content"] = now["rows"][name]["content"]
         for name, row in now["rows"].items():
             require_equal(name, self.snapshot["rows"].get(name, {}), row)
         require_equal("the task", self.snapshot, now)
+
+    def require_nowhere(self, pattern):
+        assert not re.search(pattern, tables_of(self.ak))
 
     def require_work_is_back(self, rows):
         """An imported key may have lost its label meanwhile, and an unlabelled row may be drawn anew."""

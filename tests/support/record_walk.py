@@ -29,7 +29,8 @@ from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.labeling.rounds import open_round, start_round
 from keyvalidation.labeling.tasks import add_task
 from keyvalidation.projects import backups, imports
-from keyvalidation.projects.forgetting import forget
+from keyvalidation.projects.erasure.forgetting import forget
+from keyvalidation.projects.erasure.redacting import redact
 from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.projects.previews import preview
 from keyvalidation.questions.forms import checked_form
@@ -76,6 +77,7 @@ SHARES = {
     "decide_replies": 2,
     "back_up_and_restore": 1,
     "forget": 1,
+    "redact": 2,
 }
 
 
@@ -195,6 +197,7 @@ class RecordWalk:
             return False
         rows = [
             {"id": f"r{n}", "input": f"How long for {GOODS[n]}?", "response": f"{n + 10} days"}
+            | ({"context": f"From {GOODS[n]}@example.org, order {n}"} if n % 3 else {})
             | ({"key": self.value(self.labels(), n)} if n % 4 == 0 and not self.question else {})
             for n in range(start, start + 4)
         ]
@@ -487,3 +490,15 @@ class RecordWalk:
         with suppress(StopIteration):
             file = next(file for file in self.files if any(row["id"] == item for row in file))
             file[:] = [row for row in file if row["id"] != item]
+
+    def redact(self):
+        """Each time it takes something else, so that it comes at every stage of a row's life."""
+        patterns = [[rf"order (?:{self.random.randrange(20)})\b"], [self.random.choice(GOODS[:20])]]
+        kinds, patterns = self.random.choice([(["email"], []), *(([], each) for each in patterns)])
+        act = partial(redact, self.project, "t", kinds, patterns)
+        foreseen, board = act(dry_run=True), self.rules.board()
+        self.rules.require_as_before()
+        assert act(dry_run=False) == foreseen
+        self.rules.require_as_before(but_for_text=True)
+        self.rules.require_nowhere(patterns[0] if patterns else "@example")
+        assert self.rules.board() == board and not act(dry_run=True).items

@@ -33,8 +33,9 @@ QUERYING_ITEMS = """
     tasks/held_out tasks/rows tasks/record intake/groups intake/importing intake/sampling intake/strata
     labeling/queue/assigning labeling/queue/saving labeling/queue/exercises labeling/known_answers
     labeling/agreement/rounds labeling/label_files labeling/label_changes validation/casting
-    judges/roster projects/forgetting projects/imports rows/editing rows/indexing
-    intake/redaction/arriving
+    judges/roster projects/imports rows/editing rows/indexing
+    intake/redaction/arriving projects/erasure/forgetting projects/erasure/reach
+    projects/erasure/redacting projects/erasure/stored_text projects/erasure/strata
 """
 OPENING_FILES = (
     "datasets/exports/copies datasets/freeze datasets/frozen datasets/versions datasets/erased"

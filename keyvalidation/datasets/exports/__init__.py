@@ -56,7 +56,8 @@ def _format_named(given: str) -> str:
 def _bundle(
     dataset: FrozenVersion, name: str, split: str = DEV, access: Access | None = None
 ) -> Bundle:
-    bundle = Bundle(dataset, name, split, list(dataset.whole().rows(split, access)))
+    dataset.require_unerased()
+    bundle = Bundle(dataset, name, split, list(dataset.rows(split, access)))
     if not bundle.rows:
         raise no_rows_in(split)
     FORMATS[name](bundle)

@@ -47,7 +47,7 @@ class ImportRedaction:
                 code="bad_value",
                 option="redact",
             )
-        self._asked = Selection.of([each for each in kinds if each != NONE], patterns)
+        self._asked = Selection.of([each for each in kinds if each != NONE], patterns, "redact")
         self._task, self._stored = task, task.record.redaction
         self._answer_columns = [mapping.get(name, name) for name in ("key", "check")]
         self._policy = policy = Policy.of(session, task.record).adding(self._asked)

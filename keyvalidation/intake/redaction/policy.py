@@ -48,9 +48,9 @@ class Selection:
     edition: int = _EDITION  # of the rules
 
     @classmethod
-    def of(cls, kinds: Sequence[str], patterns: Sequence[str]) -> "Selection":
+    def of(cls, kinds: Sequence[str], patterns: Sequence[str], option: str | None) -> "Selection":
         for kind in kinds:
-            require_known("redact", kind, [*KINDS, ALL])
+            require_known(option, kind, [*KINDS, ALL])
         return cls(tuple(sorted(set(KINDS if ALL in kinds else kinds))), tuple(patterns))
 
     @classmethod

@@ -1,9 +1,7 @@
 """Erasing items: their text, and all that was said about them."""
 
 import json
-import time
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,19 +9,16 @@ from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import subject_of
-from keyvalidation.datasets.erased import release_versions
+from keyvalidation.datasets.erased import release_versions, stand_ins
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf
-from keyvalidation.intake.strata import refresh_census
 from keyvalidation.intake.writing import restored
+from keyvalidation.projects.erasure import reach
 from keyvalidation.store import tables
-from keyvalidation.store.arrivals import remove_arrivals
-from keyvalidation.store.database import DatabaseFault, Unavailable, batches
-from keyvalidation.store.engines import scrub
+from keyvalidation.store.database import batches
 from keyvalidation.store.erasures import record_erasures
 from keyvalidation.store.history import add_history
-from keyvalidation.store.locks import ERASING
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
 from keyvalidation.store.tables import Item, Reply, Score, Task, Vote
@@ -43,6 +38,7 @@ class Forgotten:
     labels: int = 0
     replies: int = 0
     set_aside: int = 0  # items of undone imports
+    rejected: int = 0  # rows in `rejected/`
     versions: list[str] = field(default_factory=list)  # folders that still hold them
     other_tasks: list[str] = field(
         default_factory=list
@@ -76,62 +72,34 @@ def forget(
             code="bad_value",
             option="containing",
         )
-    with project.write(ERASING) as session:
+    with reach.erasing(project, dry_run) as (session, unfinished):
         task = load_task(session, task_name) if task_name else None
-        unfinished = sum(
-            remove_arrivals(session, each) for each in session.exec(select(Task)).all()
-        )
         if task and ids:
             subjects = {subject_of(find_item(session, task, name).content) for name in ids}
         else:
             subjects = set(_holding(session, task, containing or ""))
         result = _erase(project, session, task, subjects)
-        if dry_run:
-            session.rollback()
+        record = Task.model_validate(task.record) if task else None
+    if containing:
+        result.rejected = reach.change_rejected(
+            project, record, lambda row: None if _holds(containing, [row]) else row, dry_run
+        )
     if (result.items or result.replies or result.set_aside or unfinished) and not dry_run:
-        try:
-            with project.database.explained():
-                scrub(project.database.engine)
-        except (Unavailable, DatabaseFault) as error:
-            raise AnswerkeyError(
-                f"The items are erased, but old copies of the text may linger in the "
-                f"database's files, so run VACUUM on it. {error}",
-                code="not_scrubbed",
-                forgotten=result,
-            ) from error
+        reach.scrub_database(project, "The items are erased", forgotten=result)
     return result
 
 
-def _every_item(session: Session) -> Iterator[Any]:
-    """The items of undone imports are among them."""
-    owner = func.coalesce(Item.task_id, tables.Act.task_id).label("task_id")
-    query = select(Item.id, owner, Item.name, Item.content, Item.meta, Item.key, Item.voided_by)  # type: ignore[call-overload]
-    query = query.outerjoin(tables.Act, col(tables.Act.id) == Item.voided_by)
-    yield from session.exec(query.execution_options(yield_per=5000))
+def _holds(text: str, values: list[Any]) -> bool:
+    wanted = json.dumps(text, ensure_ascii=False)[1:-1].casefold()
+    return wanted in json.dumps(values, ensure_ascii=False).casefold()
 
 
 def _holding(session: Session, task: CurrentTask | None, text: str) -> Iterator[str]:
-    wanted = json.dumps(text, ensure_ascii=False)[1:-1].casefold()
-    earlier = _earlier_contents(session)
-
-    def holds(*parts: Mapping[str, Any]) -> bool:
-        values = [value for part in parts for value in part.values()]
-        return wanted in json.dumps(values, ensure_ascii=False).casefold()
-
-    for item in _every_item(session):
-        is_own = not task or item.task_id == task.id
-        if is_own and holds(
-            item.content, item.meta, {"key": item.key or ""}, *earlier.get(item.id, ())
-        ):
+    earlier = reach.earlier_contents(session)
+    for item in (each for each in reach.every_item(session) if not task or each.task_id == task.id):
+        parts = (item.content, item.meta, {"key": item.key or ""}, *earlier.get(item.id, ()))
+        if _holds(text, [value for part in parts for value in part.values()]):
             yield subject_of(item.content)
-
-
-def _earlier_contents(session: Session) -> dict[int, list[Mapping[str, Any]]]:
-    """Return what each item held before each of its edits."""
-    found = defaultdict(list)
-    for item_id, content in session.exec(select(tables.ItemEdit.item_id, tables.ItemEdit.before)):
-        found[item_id].append(content)
-    return found
 
 
 def _erase(
@@ -139,14 +107,14 @@ def _erase(
 ) -> Forgotten:
     result, names = Forgotten(), dict(session.exec(select(Task.id, Task.name)).all())
     chosen, made = dict[int, str](), set()
-    earlier = _earlier_contents(session)
+    earlier = reach.earlier_contents(session)
     subjects = subjects | {  # what was made from an item quotes it as it then was
         subject_of(content)
         for item_id, contents in earlier.items()
         if subject_of(session.get_one(Item, item_id).content) in subjects
         for content in contents
     }
-    for item in _every_item(session):
+    for item in reach.every_item(session):
         subject, name = subject_of(item.content), names[item.task_id]
         if subject in subjects and task and item.task_id != task.id:
             result.other_tasks = sorted({*result.other_tasks, *([] if item.voided_by else [name])})
@@ -164,17 +132,14 @@ def _erase(
         session.exec(delete(Item).where(col(Item.id).in_(batch)))
     if chosen:
         clear_index(session)
+    reach.drop_calls(session, made)
     result.replies = _erase_replies(session, made)
     record_erasures(session, made)
     for name, items in result.items.items():
         own = load_task(session, name)
         own.record.items -= len(items)
-        refresh_census(session, own.id)
-        rows = update(tables.Row).where(col(tables.Row.task_id) == own.id)
-        session.exec(rows.values(changed_at=time.time()))  # their weights have changed
-        if checked := session.get(tables.CheckedFile, own.id):
-            checked.compressed = None
-        result.versions += release_versions(project, session, own, made)
+        reach.drop_copies(session, own, {})
+        result.versions += release_versions(project, session, own, stand_ins(session, own, made))
         add_history(session, name, "forgot", counted(len(items), "item"))
     return result
 
@@ -191,7 +156,7 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
         session.exec(update(Score).where(col(Score.reply_id).in_(replies)).values(blank))
         voted = select(Vote.item_id).where(col(Vote.reply_id).in_(replies))
         count_votes_again(session, col(tables.Row.item_id).in_(voted))
-        for kept in (tables.Call, tables.ReplyDecision):
-            session.exec(delete(kept).where(col(kept.subject).in_(batch)))
+        kept = tables.ReplyDecision
+        session.exec(delete(kept).where(col(kept.subject).in_(batch)))
         count += session.exec(delete(Reply).where(col(Reply.subject).in_(batch))).rowcount
     return count
