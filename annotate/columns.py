@@ -98,7 +98,12 @@ def with_redaction(request: ImportRequest, label: str) -> ImportRequest:
     is_off = st.checkbox(
         "Redact nothing in this file", help="Credentials and card numbers are otherwise redacted."
     )
-    more = kinds.multiselect(label, [each.kind for each in PERSONAL], disabled=is_off)
+    more = kinds.multiselect(
+        label,
+        [each.kind for each in PERSONAL],
+        placeholder="Only credentials and card numbers",
+        disabled=is_off,
+    )
     own = pattern.text_input("Also redact this regular expression", disabled=is_off)
     if is_off:
         return replace(request, redact=[NONE])
@@ -114,3 +119,4 @@ def show_reading(read: Callable[[], Reading]) -> None:
     for warning in reading_warnings(reading, Surface.PAGE):
         widgets.notice(warning, "warning")
     widgets.report(*reading_blocks(reading, Surface.PAGE))
+    st.caption(f"This preview reads up to {ROWS_TRIED:,} rows.")

@@ -20,6 +20,8 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Person, Role
 from keyvalidation.wording import quoted
 
+_WAS_SIGNED_IN = "this tab was signed in"
+
 
 def show_app(served: Project) -> None:
     st.set_page_config(page_title="answerkey", layout="wide", initial_sidebar_state=230)
@@ -37,8 +39,9 @@ def show_app(served: Project) -> None:
                 "请打开你的个人链接来登录。如果没有链接，或者链接已失效，请向维护者索取。"
             )
         if isinstance(error, Denied) and served.settings.oidc:
-            offer_sign_in(served)
+            offer_sign_in(served, st.session_state.get(_WAS_SIGNED_IN, False))
         return
+    st.session_state[_WAS_SIGNED_IN] = True
     if person.role == Role.MAINTAINER:
         with widgets.explained():
             _maintain(project, person)

@@ -38,7 +38,11 @@ def auth_secrets(settings: Settings, address: str) -> dict[str, Any] | None:
     return {"auth": auth}
 
 
-def offer_sign_in(project: Project) -> None:
+def offer_sign_in(project: Project, was_signed_in: bool) -> None:
+    """A tab keeps the provider's claims that it opened with, even after Sign out in another."""
+    if was_signed_in:
+        widgets.mount("join", token=None)
+        return
     if not st.user.is_logged_in:
         st.button("Sign in with your organisation", type="primary", on_click=st.login)
         return

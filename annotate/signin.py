@@ -1,4 +1,4 @@
-"""A personal link becomes a cookie, so that sign-in survives a refresh."""
+"""A personal link is exchanged for a cookie, which survives a refresh and which Sign out ends."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -9,13 +9,10 @@ from starlette.routing import Route
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
-from keyvalidation.people.directory import whoami
-from keyvalidation.people.signing_in import end_sign_in
+from keyvalidation.people.signing_in import LINK_SECONDS, end_sign_in, sign_in
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
 from keyvalidation.store.project import Project
-
-_COOKIE_SECONDS = 180 * 24 * 3600
 
 
 @cache
@@ -27,16 +24,15 @@ def cookie_name(project: Project) -> str:
 
 def as_visitor(project: Project, cookies: Mapping[str, str]) -> Project:
     """The project as the holder of these cookies may use it, which may be not at all."""
-    return project.signed_in(cookies.get(cookie_name(project), ""))
+    return project.in_browser(cookies.get(cookie_name(project), ""))
 
 
 def join_route(project: Project, base: str) -> Route:
     behind_tls = (project.settings.public_url or "").startswith("https:")
 
     def join(request: Request) -> Response:
-        token = request.path_params["token"]
         try:
-            whoami(project.signed_in(token))
+            token = sign_in(as_visitor(project, request.cookies), request.path_params["token"])
         except AnswerkeyError as error:
             return PlainTextResponse(explain(error, Surface.PAGE), 403)
         response = RedirectResponse("../", 303, {"Cache-Control": "no-store"})
@@ -49,7 +45,7 @@ def join_route(project: Project, base: str) -> Route:
         response.set_cookie(
             cookie_name(project),
             token,
-            _COOKIE_SECONDS,
+            LINK_SECONDS,
             path=f"{base}/",
             httponly=True,
             secure=secure,

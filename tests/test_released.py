@@ -19,7 +19,8 @@ def promised(folder):
 def test_its_api_and_flags_are_still_there(folder):
     now = release.api()
     for name, parameters in promised(folder)["api"].items():
-        assert now[name][: len(parameters)] == parameters, name
+        in_order = [each for each in parameters if each != "columns"]  # **columns always comes last
+        assert now[name][: len(in_order)] == in_order and set(parameters) <= set(now[name]), name
     assert set(promised(folder)["flags"]) <= set(release.flags())
 
 

@@ -52,11 +52,12 @@ def _tasks(view: View, names: list[str]) -> None:
     tasks = what.multiselect("Tasks to label", view.tasks, given.get(name), key=f"tasks of {name}")
     st.caption(
         "With none, an annotator labels every task. A maintainer who labels a task sees nothing else of it "
-        "until they have finished their rows, so import, sample and write the guideline first."
+        "until they have finished their rows, so import, sample and write the guideline first. They get "
+        "no row that a colleague has already labelled."
     )
     if st.button("Give these tasks"):
-        people.give_tasks(view.project, name, tasks)
-        widgets.finish(reports.given_tasks_sentence(name, tasks, 50))
+        barred = people.give_tasks(view.project, name, tasks)
+        widgets.finish(reports.given_tasks_sentence(name, tasks, barred, 50))
 
 
 def _known_answers(view: View) -> None:

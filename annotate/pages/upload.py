@@ -24,6 +24,7 @@ from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.changes import imports_table, undone_import_sentence
 from keyvalidation.reports.intake import import_sentence
 from keyvalidation.reports.reading import reading_warnings
+from keyvalidation.reports.redaction import left_unredacted
 from keyvalidation.wording import counted
 
 
@@ -124,6 +125,7 @@ def _import(view: View, request: ImportRequest, start: Preview, kind: Kind, has_
     ) as progress:
         result = import_items(view.project, view.task, request, progress=progress)
     warnings = reading_warnings(result.reading, Surface.PAGE)
+    left = left_unredacted(result.reading.redactions, Surface.PAGE)
     widgets.finish_upload(
-        joined(import_sentence(result), *warnings), "warning" if warnings else "good"
+        joined(import_sentence(result), *left, *warnings), "warning" if warnings else "good"
     )

@@ -225,8 +225,7 @@ export const CHINESE = {
   "The server cannot be reached.": "无法连接服务器。",
   "The database cannot be written just now.": "暂时无法写入数据库。",
   "The request is too large.": "请求太大。",
-  "This link is not valid, or was revoked.": "这个链接无效，或者已被撤销。",
-  "Ask a maintainer for a new one.": "请向维护者要一个新链接。",
+  "You have signed out, or your link was revoked.": "你已退出登录，或者你的链接已被撤销。",
   "This browser is now signed in as someone else.": "这个浏览器现在登录的是另一个人。",
   "Open your own link again.": "请重新打开你自己的链接。",
   "Only annotators may do this.": "只有标注员可以这样做。",
@@ -246,6 +245,6 @@ export const CHINESE = {
   'Did you mean "{=}"?': "你是指“{1}”吗？",
   "This check is unsound: {=}.": "这条规则不可靠：{1}。",
   "Choose another check.": "请换一种规则。",
-  "You have finished your rows and can see everyone's labels, so yours can no longer change.":
-    "你已完成标注，并且能看到所有人的标签，所以不能再修改了。",
+  "Everyone's labels on this item have been open to you, so yours can no longer change.":
+    "这个条目上所有人的标签都曾对你开放，所以你的标签不能再修改。",
 };

@@ -85,8 +85,10 @@ def tasks(
     """Give a person the tasks that they label, in place of those before."""
     if bool(given) == clear:
         raise UsageError("Name the tasks, or give --clear.")
-    people.give_tasks(current_project(), name, given or [])
-    terminal.show({"name": name, "tasks": given or []}, given_tasks_sentence(name, given or []))
+    barred = people.give_tasks(current_project(), name, given or [])
+    terminal.show(
+        {"name": name, "tasks": given or []}, given_tasks_sentence(name, given or [], barred)
+    )
 
 
 @people_commands.command("list")

@@ -12,7 +12,7 @@ from keyvalidation.people.directory import find_person, new_person, person_named
 from keyvalidation.people.links import Invitation, issue_link, withdraw_link
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project, actor
-from keyvalidation.store.seats import unfinished_tasks
+from keyvalidation.store.seats import last_label, open_to, unfinished_tasks, was_seen_by
 from keyvalidation.store.tables import (
     Assignment,
     Exclusion,
@@ -129,16 +129,21 @@ def _labelled_by(session: Session, task: CurrentTask, person: Person) -> list[in
     return row_ids(session, task, col(Row.item_id).in_(select(Label.item_id).where(*own)))
 
 
-def give_tasks(project: Project, name: str, tasks: Sequence[str]) -> None:
-    """From now on the person labels these tasks. With none, an annotator labels all and a maintainer none."""
+def give_tasks(project: Project, name: str, tasks: Sequence[str]) -> int:
+    """From now on the person labels these tasks. With none, an annotator labels all and a maintainer none.
+
+    Returns the number of waiting rows that a maintainer will not get, for the labels on them.
+    """
     with project.write() as session:
         person = find_person(session, name)
         chosen = [load_task(session, each, shows_nothing=True) for each in tasks]
-        for task in chosen if person.role == Role.MAINTAINER else ():
-            _require_blind(session, task, person)
         given = {task.id for task in chosen}
-        session.exec(delete(Seat).where(col(Seat.person_id) == person.id))
-        session.add_all(Seat(task_id=task_id, person_id=person.id) for task_id in given)
+        had = set(session.exec(select(Seat.task_id).where(Seat.person_id == person.id)))
+        person.has_looked |= bool(had - given)
+        own = col(Seat.person_id) == person.id
+        session.exec(delete(Seat).where(own, col(Seat.task_id).not_in(given)))
+        new = {task.id: task for task in chosen if task.id not in had}
+        barred = sum(_seat(session, task, person) for task in new.values())
         if given or person.role == Role.MAINTAINER:
             elsewhere = select(Item.id).where(
                 Item.id == Assignment.item_id, col(Item.task_id).not_in(given)
@@ -149,19 +154,30 @@ def give_tasks(project: Project, name: str, tasks: Sequence[str]) -> None:
             session, None, "changed", f"what {person.name} labels: {listed(tasks, 50) or usual}"
         )
         _reconsider_passed_rows(session)
+        return barred
 
 
-def _require_blind(session: Session, task: CurrentTask, person: Person) -> None:
+def _seat(session: Session, task: CurrentTask, person: Person) -> int:
+    """Until now the task was open to a maintainer. Count the waiting rows that this bars them from."""
+    session.add(seat := Seat(task_id=task.id, person_id=person.id))
+    if person.role != Role.MAINTAINER:
+        return 0
     own = (Label.task_id == task.id, Label.person_id == person.id, Label.round == task.round.number)
-    if (
-        not session.get(Seat, (task.id, person.id))
-        and session.exec(select(Label.id).where(*own)).first()
-    ):
+    if session.exec(select(Label.id).where(*own)).first():
         raise AnswerkeyError(
             f"{person.name} stepped down from {task.name} in this round, and may have seen the others' "
             "labels since. They can label it again in the next round.",
             code="labels_seen",
         )
+    seat.seen_up_to = last_label(session) if person.has_looked else 0
+    barred = len(row_ids(session, task, Row.needed > 0, was_seen_by(person.id)))
+    if barred and not row_ids(session, task, Row.needed > 0, open_to(person)):
+        raise AnswerkeyError(
+            f"{person.name} may have seen a colleague's label on each row of {task.name} that waits, "
+            "and so cannot label blind. Give the task to someone else, or wait for the next round.",
+            code="labels_seen",
+        )
+    return barred
 
 
 def given_tasks(project: Project) -> dict[str, list[str]]:

@@ -76,6 +76,7 @@ def start_job(
             return
         new = Job(task=task_name, kind=kind, state="running", said="Starting", done=0, total=0)
         session.merge(new)
+    project.outlast_sign_in()
     fields: dict[str, object] = {}
     stopping = threading.Event()
 

@@ -42,7 +42,9 @@ def redacted_lines(result: "Redacted", done: bool) -> Iterator[str]:
         yield f"{ids} such a value. Ids never change, since files and the history name them."
     yield from _beyond_reach(result, "Redact")
     if count:
-        yield "Earlier backups and exports are yours to delete. Revoke any credential that they hold."
+        yield "Earlier backups and exports are yours to delete."
+    if result.redacted.get("key"):
+        yield "People and providers may have seen the credentials, so revoke them."
 
 
 def _counts(result: "Forgotten | Redacted", items: int) -> str:

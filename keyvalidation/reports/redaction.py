@@ -33,6 +33,11 @@ def redaction_notes(found: Redactions, surface: Surface) -> Iterator[str]:
     if secrets := values_text({kind: found.replaced.get(kind, 0) for kind in BY_DEFAULT}):
         how = "give --redact none" if in_terminal else "tick “Redact nothing in this file”"
         yield f"Placeholders take the place of {secrets}. To keep a file as it is, {how}."
+    yield from left_unredacted(found, surface)
+
+
+def left_unredacted(found: Redactions, surface: Surface) -> Iterator[str]:
+    in_terminal = surface == Surface.TERMINAL
     if found.personal:
         kinds = sorted(found.personal)
         held = listed(
@@ -41,7 +46,7 @@ def redaction_notes(found: Redactions, surface: Surface) -> Iterator[str]:
         how = (
             f"give --redact {','.join(kinds)}, or run `answerkey redact` once they are imported"
             if in_terminal
-            else f"choose {listed(kinds)} under Redact"
+            else f"choose {listed(kinds)} under Redact, or use the Files page once they are imported"
         )
         yield f"Personal data is not redacted: {held}. To redact it, {how}."
     if found.stored_before:

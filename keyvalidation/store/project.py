@@ -4,8 +4,8 @@ import getpass
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from keyvalidation.store.address import last_address
 from keyvalidation.store.database import Database
 from keyvalidation.store.locks import WHOLE_PROJECT, Locks, whole_task
 from keyvalidation.store.schema import stored_revision
+from keyvalidation.store.seats import note_open_seats
 from keyvalidation.store.settings import Settings, read_settings
 from keyvalidation.store.tables import Person, Role, Seat, SignIn, Task
 from keyvalidation.store.upgrades import upgraded
@@ -33,8 +34,15 @@ _BY_SIGN_IN = (
     .join(SignIn)
     .where(SignIn.token_hash == bindparam("hashed"), SignIn.expires_at > bindparam("now"))
 )
-_FINDING = (_BY_LINK, _BY_SIGN_IN)
-_LOCKING = tuple(each.with_for_update(key_share=True, of=Person) for each in _FINDING)
+_FINDING = {False: _BY_LINK, True: _BY_SIGN_IN}  # by whether the actor is a browser
+_LOCKING = {by: each.with_for_update(key_share=True, of=Person) for by, each in _FINDING.items()}
+
+
+@dataclass(eq=False)
+class Visit:
+    """One request by a browser, or one drawing of its page."""
+
+    as_of: float | None = None  # the moment at which its sign-in must have been good. None is now
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,7 @@ class Project:
     token: str | None = field(default=None, repr=False)
     origin: str | None = None  # the address at which the actor's browser reached the app
     handle: str | None = None  # of the person for whom the actor's page was opened
+    visit: Visit | None = None  # if so, the token is a sign-in's, and otherwise a personal link's
     joined: Session | None = None
 
     @property
@@ -67,7 +76,16 @@ class Project:
         return replace(self, origin=origin)
 
     def signed_in(self, token: str) -> "Project":
-        return replace(self, token=token)
+        """Return the project as the owner of this personal link may use it."""
+        return replace(self, token=token, visit=None)
+
+    def in_browser(self, cookie: str) -> "Project":
+        return replace(self, token=cookie, visit=Visit())
+
+    def outlast_sign_in(self) -> None:
+        """Let work that has begun go on after its person signs out. Revoking their link still ends it."""
+        if self.visit:
+            self.visit.as_of = time.time()
 
     def within(self, session: Session) -> "Project":
         """Return a project whose use cases join this open transaction, and commit nothing."""
@@ -86,11 +104,16 @@ class Project:
         """An annotator's transactions go one at a time, so that their tabs keep apart."""
         with nullcontext(self.joined) if self.joined else self.database.write(locks) as session:
             self._admit(session, role, _LOCKING if role == Role.ANNOTATOR else _FINDING)
+            if locks == WHOLE_PROJECT:
+                note_open_seats(session)
             yield session
 
-    def write_task(self, name: str) -> AbstractContextManager[Session]:
+    @contextmanager
+    def write_task(self, name: str) -> Iterator[Session]:
         """A transaction that changes one task, and nothing that tasks share."""
-        return self.write(whole_task(name))
+        with self.write(whole_task(name)) as session:
+            note_open_seats(session, name)
+            yield session
 
     @contextmanager
     def write_batch(self, locks: Locks) -> Iterator[Session]:
@@ -99,21 +122,25 @@ class Project:
             yield session
         time.sleep(_PAUSE_SECONDS)
 
-    def join(self, session: Session, role: Role) -> Person:
+    def join(self, session: Session, role: Role | None) -> Person:
         """Admit this actor to a writing transaction that another has opened."""
         self._admit(session, role, _LOCKING)
         person: Person = session.info["person"]
         return person
 
     def _admit(
-        self, session: Session, role: Role | None, queries: Iterable[Any] = _FINDING
+        self, session: Session, role: Role | None, queries: Mapping[bool, Any] = _FINDING
     ) -> None:
         if self.token is None and role == Role.MAINTAINER:
             return
-        asked = {"hashed": hash_token(self.token or ""), "now": time.time()}
-        person = next(
-            filter(None, (session.exec(each, params=asked).first() for each in queries)), None
-        )
+        now = (self.visit and self.visit.as_of) or time.time()
+        asked = {"hashed": hash_token(self.token or ""), "now": now}
+        person = session.exec(queries[bool(self.visit)], params=asked).first()
+        if person is None and self.visit:
+            raise Denied(
+                "You have signed out, or your link was revoked. Open your own link again.",
+                code="bad_link",
+            )
         if person is None:
             raise Denied(
                 "This link is not valid, or was revoked. Ask a maintainer for a new one.",

@@ -2,12 +2,20 @@
 
 from typing import Any
 
-from sqlalchemy import exists, or_
+from sqlalchemy import exists, func, or_
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import Denied
-from keyvalidation.store.project import actor
 from keyvalidation.store.tables import Exclusion, Label, Person, Role, Row, Seat, Task
+
+_MAINTAINERS_SEATS = (
+    select(Seat, Person, Task.name)
+    .select_from(Seat)
+    .join(Person)
+    .join(Task)
+    .where(Person.role == Role.MAINTAINER, col(Person.has_looked))
+)
 
 
 def works_on(task_id: int) -> Any:
@@ -35,7 +43,8 @@ def open_to(person: Person) -> Any:
 def open_for(person_id: Any, role: str) -> Any:
     """The condition on the rows that a person may still label.
 
-    A row that was sent to a further annotator has been on a maintainer's desk.
+    A maintainer gets no row on which they could have seen a label, nor one that was sent to a
+    further annotator, since that has been on a maintainer's desk.
     """
     is_unseen = ~exists().where(
         col(Label.item_id) == Row.item_id,
@@ -43,7 +52,29 @@ def open_for(person_id: Any, role: str) -> Any:
         col(Label.person_id) == person_id,
         col(Label.voided_by).is_(None),
     )
-    return is_unseen & (Row.extra_labels == 0) if role == Role.MAINTAINER else is_unseen
+    if role != Role.MAINTAINER:
+        return is_unseen
+    return is_unseen & (Row.extra_labels == 0) & ~was_seen_by(person_id)
+
+
+def was_seen_by(person_id: Any) -> Any:
+    """The condition on the rows with a colleague's label that this maintainer could have seen."""
+    label: Any = aliased(Label)
+    seat: Any = aliased(Seat)
+    own = (seat.task_id == Row.task_id, seat.person_id == person_id)
+    theirs = (label.item_id == Row.item_id, label.round == Row.round, label.person_id != person_id)
+    return exists().where(*own, *theirs, label.id <= seat.seen_up_to).correlate(Row)
+
+
+def last_label(session: Session) -> int:
+    return session.exec(select(func.max(Label.id))).one() or 0
+
+
+def note_open_seats(session: Session, task_name: str | None = None) -> None:
+    """Note what maintainers who have finished their rows can see, before a change gives them more."""
+    for seat, person, name in session.exec(_MAINTAINERS_SEATS).all():
+        if task_name in (None, name) and name not in unfinished_tasks(session, person):
+            seat.seen_up_to = last_label(session)
 
 
 def unfinished_tasks(session: Session, person: Person) -> list[str]:
@@ -58,7 +89,7 @@ def unfinished_tasks(session: Session, person: Person) -> list[str]:
 
 def require_open(session: Session, task_name: str | None = None) -> None:
     """A maintainer who labels stays blind. With no task named, every task must be open."""
-    if session.info.get("role") != Role.MAINTAINER or not (person := actor(session)):
+    if session.info.get("role") != Role.MAINTAINER or not (person := session.info.get("person")):
         return
     for name in unfinished_tasks(session, person):
         if task_name in (None, name):

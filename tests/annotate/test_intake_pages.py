@@ -1,7 +1,8 @@
 from playwright.sync_api import expect
 
-from support.app import choose, go_to
+from support.app import choose, go_to, settled
 from support.items import sampled, stored
+from support.planted import API_KEY, CARD, everything_in
 
 
 def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
@@ -35,3 +36,28 @@ def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
     page.get_by_role("button", name="Draw 200 rows").click()
     expect(page.get_by_text("The sample has 200 rows")).to_be_visible()
     assert sum(row.stratum == "rare" for row in sampled(ak).values()) == 50
+
+
+def test_an_upload_is_redacted_by_default_and_stored_items_can_be_redacted_later(ak, app):
+    ak("task", "add", "t", "--kind", "answer")
+    file = ak.file("logs.jsonl", [{"id": "x", "input": f"ann@x.org: {API_KEY}, card {CARD}"}])
+    page = app.join(ak.token("lead", "maintainer"))
+    page.get_by_role("button", name="Import items").click()
+    page.locator("input[type=file]").set_input_files(file)
+    expect(page.get_by_text("take the place of 1 card number, 1 credential")).to_be_visible()
+    expect(page.get_by_text("email addresses in 1 row")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Redacted: 1 card, 1 key.")).to_be_visible()
+    assert API_KEY not in everything_in(ak) and "ann@x.org" in everything_in(ak)
+
+    go_to(page, "Files")
+    page.get_by_text("Redact stored items").click()
+    choose(page, "What to redact", "email addresses")
+    page.keyboard.press("Escape")
+    settled(page)
+    page.get_by_role("button", name="Show what would change").click()
+    expect(page.get_by_text("This would change 1 item")).to_be_visible()
+    assert "ann@x.org" in everything_in(ak)
+    page.get_by_role("button", name="Yes, go ahead").click()
+    expect(page.get_by_text("Changed 1 item")).to_be_visible()
+    assert "ann@x.org" not in everything_in(ak)

@@ -1,3 +1,4 @@
+import re
 from dataclasses import asdict
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from keyvalidation.errors import Denied
 from keyvalidation.labeling.queue.assigning import assign_items, open_tasks
 from keyvalidation.labeling.queue.saving import Save, save_labels
+from keyvalidation.people.signing_in import sign_in
 from keyvalidation.projects.backups import back_up
 from keyvalidation.projects.status import task_status
 from support.shell import Annotator, texts
@@ -118,3 +120,56 @@ def test_a_maintainer_who_stepped_down_cannot_return_in_that_round(ak):
     label(lead, lead.deal()[0], "a")
     ak("people", "tasks", "lead", "--clear")
     assert "may have seen" in ak.refuses("people", "tasks", "lead", "t")
+
+
+def signed_in_lead(ak):
+    browser = ak.project.in_browser("")
+    return Annotator(browser.in_browser(sign_in(browser, ak.token("lead", "maintainer"))), "t")
+
+
+def texts_of(cards):
+    return sorted(re.search(r"message \d", str(asdict(card)))[0] for card in cards)
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize("steps_down", [True, False])
+def test_a_maintainer_gets_no_row_whose_labels_were_open_to_them(ak, steps_down):
+    label_task(ak, 3)
+    lead = signed_in_lead(ak)
+    if steps_down:
+        ak("people", "tasks", "lead", "t")
+        early = lead.deal()
+    ak.labels(("m0", "x", "a"))
+    ak("people", "tasks", "lead", "--clear")
+    assert "1 row goes to others" in ak.run("people", "tasks", "lead", "t").out
+    ak.labels(("m1", "x", "a"))  # while the task is closed to them
+    ak("people", "tasks", "lead", "t")
+    assert texts_of(lead.deal()) == ["message 1", "message 2"]
+    if steps_down:  # nor can they save the card that their browser kept
+        refused = [card for card in early if label(lead, card, "a").refused]
+        assert texts_of(refused) == ["message 0"]
+
+
+def test_a_maintainer_cannot_return_to_a_task_of_which_they_may_have_seen_every_row(ak):
+    for name in "tu":
+        label_task(ak, 2, name)
+    lead = Annotator(ak.project.signed_in(ak.token("lead", "maintainer")), "t")
+    ak("people", "tasks", "lead", "t")
+    cards = lead.deal()
+    ak.labels(("m0", "x", "a"), ("m1", "x", "a"))
+    ak("people", "tasks", "lead", "u")
+    assert "cannot label blind" in ak.refuses("people", "tasks", "lead", "t")
+    assert label(lead, cards[0], "a").refused
+
+
+def test_what_a_maintainer_saw_after_finishing_stays_seen_when_they_get_more_rows(ak):
+    label_task(ak, 2)
+    lead = signed_in_lead(ak)
+    ak("people", "tasks", "lead", "t")
+    ak.labels(("m0", "x", "a"), ("m0", "y", "a"), ("m1", "x", "b"))
+    label(lead, card := lead.deal()[0], "a")
+    assert task_status(lead.project, "t").disputed == 1
+    ak("people", "exclude", "y", "t", "--reason", "careless")
+    ak.add(texts(3))
+    assert texts_of(lead.deal()) == ["message 2"]
+    assert label(lead, card, "b", "second-thought").refused

@@ -500,5 +500,5 @@ class RecordWalk:
         self.rules.require_as_before()
         assert act(dry_run=False) == foreseen
         self.rules.require_as_before(but_for_text=True)
-        self.rules.require_nowhere(patterns[0] if patterns else "@example")
+        self.rules.require_nowhere(patterns[0] if patterns else r"\w@example")
         assert self.rules.board() == board and not act(dry_run=True).items

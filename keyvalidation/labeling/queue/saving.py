@@ -30,10 +30,11 @@ from keyvalidation.store.tables import (
     Role,
     Round,
     Row,
+    Seat,
 )
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.record import add_labels, stored_values
-from keyvalidation.tasks.rows import STANDS, labels_where
+from keyvalidation.tasks.rows import labels_where
 
 MAX_NOTE_CHARACTERS = 5000
 _BY_QUESTION = TypeAdapter(dict[str, str | None])
@@ -134,6 +135,21 @@ def save_together(
     return results
 
 
+def _require_blind(
+    session: Session, task: CurrentTask, person: Person, assignment: Assignment
+) -> None:
+    """A card may have waited in a maintainer's browser while the task was open to them."""
+    on_it = [Label.item_id == assignment.item_id, Label.round == assignment.round]
+    if task.name in unfinished_tasks(session, person):
+        seen_up_to = session.get_one(Seat, (task.id, person.id)).seen_up_to
+        on_it += [Label.person_id != person.id, Label.id <= seen_up_to]
+    if any(labels_where(session, task, *on_it)):
+        raise AnswerkeyError(
+            "Everyone's labels on this item have been open to you, so yours can no longer change.",
+            code="labels_seen",
+        )
+
+
 def _store(
     session: Session,
     task: CurrentTask,
@@ -167,16 +183,8 @@ def _store(
             )
         )
         return []
-    turn = (Label.item_id == item.id, Label.round == assignment.round, Label.person_id == person.id)
-    if (
-        person.role == Role.MAINTAINER
-        and any(labels_where(session, task, *turn, STANDS))
-        and task.name not in unfinished_tasks(session, person)
-    ):
-        raise AnswerkeyError(
-            "You have finished your rows and can see everyone's labels, so yours can no longer change.",
-            code="labels_seen",
-        )
+    if person.role == Role.MAINTAINER:
+        _require_blind(session, task, person, assignment)
     value = given["value"]
     label = given | {
         "item_id": item.id,

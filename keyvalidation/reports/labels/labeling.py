@@ -34,9 +34,12 @@ def invitation_text(invitation: Invitation) -> str:
     )
 
 
-def given_tasks_sentence(name: str, tasks: list[str], most: int = 8) -> str:
+def given_tasks_sentence(name: str, tasks: list[str], barred: int, most: int = 8) -> str:
     what = f"now labels {listed(tasks, most)}" if tasks else "has no particular tasks now"
-    return f"{name} {what}."
+    if not barred:
+        return f"{name} {what}."
+    rows = counted(barred, "row goes", "rows go")
+    return f"{name} {what}. {rows} to others, for the labels there that {name} may have seen."
 
 
 def round_sentence(start: RoundStart) -> str:

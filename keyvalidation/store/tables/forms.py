@@ -28,6 +28,7 @@ class Seat(Table, table=True):
 
     task_id: int = part_of("tasks.id", primary_key=True)
     person_id: int = Field(foreign_key="people.id", primary_key=True)
+    seen_up_to: int = 0  # the last label at a time when the task was open to this maintainer
 
 
 class Exercise(Table, table=True):

@@ -23,6 +23,7 @@ class Person(Table, table=True):
     token_hash: str | None = Field(default=None, unique=True)
     email: str | None = Field(default=None, unique=True)  # for OIDC
     simulated: bool = False
+    has_looked: bool = False  # they may have seen whatever was open to them
     revoked_at: float | None = None
     created_at: float = now_field()
 
@@ -32,6 +33,8 @@ class Person(Table, table=True):
 
 
 class SignIn(Table, table=True):
+    """What a browser's cookie holds. Signing out makes it expire."""
+
     __tablename__ = "sign_ins"
 
     token_hash: str = Field(primary_key=True)
