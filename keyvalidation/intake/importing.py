@@ -244,11 +244,12 @@ class Importer:
         """The labels that the file brought, as rows of item, annotator, label and question."""
         form = self.task.form
         marking = [each.name for each in form.questions if each.marks] if form else []
+        markable = {each.name.casefold(): each.marks for each in form.questions} if form else {}
         for record, given in self.reader.chosen_labels(marking):
             if not record.problem and id(record) in self.names:
                 name, value = self.names[id(record)], given.value
                 if form and (marks := as_objects(value)) and "start" in marks[0]:
-                    parts = form.question(given.question).marks
+                    parts = markable.get(given.question.casefold(), ())
                     stored = select(Item.content).where(Item.task_id == self.task.id)
                     after = session.exec(stored.where(Item.name == name)).one()
                     before = (

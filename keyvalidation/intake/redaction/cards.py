@@ -30,7 +30,7 @@ _AFTER_A_CARD = re.compile(
 _OTHER_NUMBER = re.compile(
     r"""(?: (?i:(?<![a-z])(?:id|ids|order|invoice|ticket|tracking|trace|span|serial|imei|seed|nonce
         |time|timestamp|ts|at_ns|date|ref|reference|transaction)) | [a-z](?:Id|ID|At|Time) | _at
-    )(?i:\W{0,3}(?:number|no|is))?\W{0,5}$""",
+    )(?i:[ _]?(?:number|no|is))?[ :=\#."']{0,5}$""",
     re.VERBOSE,
 )
 _SUMS = _words(
@@ -68,12 +68,13 @@ def _is_card(match: re.Match[str], around: Setting) -> bool:
 
 def _is_in_a_longer_run(before: str, after: str) -> bool:
     """Any list of four-digit numbers has four in a row that pass."""
-    return bool(re.search(r"(?<!\d)\d{4} $", before) or re.match(r"(?: \d{4}){2}(?!\d)", after))
+    more = (re.search(r"(?<!\d)(?:\d{4} )+$", before), re.match(r"(?: \d{4})+(?!\d)", after))
+    return sum(len(each[0].split()) for each in more if each) > 1
 
 
 CARD = Rule(
     "card",
-    alone(r"[2-6]\d{13,18} | [2-6]\d{3}(?:[ -]\d{4}){3} | 3\d{3}[ -]\d{6}[ -]\d{4,5}", ".-"),
+    alone(r"[2-6]\d{13,18} | (?!20)[2-6]\d{3}(?:[ -]\d{4}){3} | 3\d{3}[ -]\d{6}[ -]\d{4,5}", ".-"),
     r"(^|[^\d.]|\D\.)[2-6]\d{13}|\d{4}[ -]\d{4,6}[ -]\d{4}",
     _is_card,
     digits_in,

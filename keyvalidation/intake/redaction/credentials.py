@@ -30,7 +30,7 @@ _STANDS_FOR_ONE = re.compile(
     | (?i:null|none|nil|true|false|undefined|str|string|text)""",
     re.VERBOSE | re.DOTALL,
 )
-_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:[._][A-Za-z_]+)+|[=~/\\].*")
+_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[=~/\\].*")
 PREFIXED = r"""[sprw]k[-_][\w-]{20,} | (?:gh[pousr]|hf|gsk|github_pat)_\w{20,}
     | (?:AKIA|ASIA)[A-Z0-9]{16} | AIza[\w-]{35} | xox[abprs]-[\w-]{10,}
     | eyJ[\w-]{8,2000}+\.[\w-]{8,}+\.[\w-]{8,}"""
@@ -69,7 +69,7 @@ def _is_secret(name: str, value: str, may_be_a_word: bool) -> bool:
         return False
     if _PASSWORD.search(name):
         return may_be_a_word or (len(value) >= 4 and bool(re.search(r"[\d!@#$%^&*]", value)))
-    is_random = len(value) >= 8 and re.search(r"\d|[a-z][A-Z].*[a-z][A-Z]", value)
+    is_random = len(value) >= 8 and re.search(r"\d|[a-z][A-Z].*[a-z][A-Z]|[a-z]{20}", value)
     return bool(is_random) and is_distinctive(value) and " " not in value
 
 
@@ -79,8 +79,9 @@ def _is_assigned(match: re.Match[str], _: Setting) -> bool:
         return _is_secret(name, value, may_be_a_word=True)
     if _CODE.fullmatch(value) or value.lower() == name.lower():
         return False
-    ends_line = match.string[match.end() : match.end() + 1] in "\r\n"
-    return _is_secret(name, value, sign == "=" or (sign.strip() == ":" and ends_line))
+    after = match.string[match.end() : match.end() + 1]
+    is_a_setting = sign in ("=", " ") and after not in (",", ")")  # and not a call's argument
+    return _is_secret(name, value, is_a_setting or (sign.strip() == ":" and after in "\r\n"))
 
 
 def _named_rules() -> Iterator[Rule]:
@@ -88,9 +89,10 @@ def _named_rules() -> Iterator[Rule]:
     from detect_secrets.plugins.keyword import DENYLIST
 
     names = "|".join(each.replace("_?", "[_ -]?") for each in (*DENYLIST, *_MORE_NAMES))
-    hint = rf"(?i)({names})([\\\"'\]* ]*[:=：是为]| (is|was) )"
+    hint = rf"(?i)({names})([\\\"'\]* ]*[:=：是为]| (is|was) )|--password "
     assigned = re.compile(
-        rf"""(?P<name>{names})(?:\\?["'])?\]?\**(?P<sign>\ {{0,8}}(?::=|=>|[:=：])(?:\*\*(?=\ ))?\ {{0,8}})
+        rf"""(?P<name>{names})(?:\\?["'])?\]?\**(?P<sign>\ {{0,8}}(?::=|=>|[:=：])(?:\*\*(?=\ ))?\ {{0,8}}
+          | (?<=--password)\ (?!-))
         (?: \\?"(?P<double>[^"\n]{{1,500}}?)\\?" | '(?P<single>[^'\n]{{1,500}})' | `(?P<code>[^`\n]{{1,500}})`
           | (?P<bare>(?:(?!&\w+=|[;,]\w+[=:])[!#-&(-\[\]-_a-~]){{1,500}}(?<![.,;:)\]}}])) )""",
         re.IGNORECASE | re.VERBOSE,
@@ -182,9 +184,11 @@ def credential_rules() -> tuple[Rule, ...]:
         ),
         Rule(
             KEY,
-            rule(r"(?i)authorization\W{1,8}(?:bearer|basic|token|api-?key)\ +([\w.~+/=-]{6,})"),
+            rule(
+                r"(?i)authorization\W{0,2}[:=,]\W{0,4}(?:bearer|basic|token|api-?key)\ +([\w.~+/=-]{8,})"
+            ),
             "(?i)authorization",
-            lambda match, around: _is_not_words(match, around) and _is_real(match, around),
+            _is_real,
             spreads=True,
         ),
         Rule(

@@ -27,7 +27,8 @@ def moved_marks(
     for mark in marks:
         source = mark.get("in") or (next(iter(old)) if len(old) == 1 else "")
         start, end = mark.get("start"), mark.get("end")
-        if not (source in old and source in new and type(start) is type(end) is int):
+        is_changed = source in old and new.get(source, old[source]) != old[source]
+        if not (is_changed and type(start) is type(end) is int):
             moved.append(dict(mark))
         elif is_turn(source):
             moved.append({**mark, "start": 0, "end": len(new[source]), "text": new[source]})

@@ -15,7 +15,7 @@ from keyvalidation.intake.redaction.rule import Rule, Setting
 from keyvalidation.wording import encodable
 
 PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")
-_ESCAPE = re.compile(r"\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
+_ESCAPE = re.compile(r"(?<!\\)\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
 Found = dict[str, Rule]  # values that are to be replaced wherever they stand, with what found each
 
 
