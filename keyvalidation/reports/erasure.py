@@ -60,6 +60,8 @@ def _counts(result: "Forgotten | Redacted", items: int) -> str:
 def _beyond_reach(result: "Forgotten | Redacted", verb: str) -> Iterator[str]:
     if result.other_tasks:
         yield f"The same text is also in {listed(result.other_tasks)}. {verb} it there too."
+    if result.backups:
+        yield f"These backups, from before an upgrade, may still hold the text: {listed(result.backups)}."
     if result.versions:
         yield (
             f"These frozen folders never change, and still hold the text: {listed(result.versions, 100)}. "

@@ -1,13 +1,14 @@
 """The record of erasures, by which work that is under way learns what it must not store."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from sqlalchemy import bindparam, func
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from keyvalidation.store.tables import Erasure
 
-# Marks a text that has given way to its redacted form. Unlike an erased one, it may be imported.
+# A text that gave way to its redacted form is entered as "redacted OLD NEW", by their subjects.
+# Unlike one that was erased, it may be imported again.
 _REDACTED = "redacted "
 _SINCE = select(Erasure.subject).where(Erasure.serial > bindparam("serial"))
 
@@ -18,7 +19,7 @@ def last_erasure(session: Session) -> int:
 
 def erased_since(session: Session, serial: int) -> set[str]:
     found = session.connection().scalars(_SINCE, {"serial": serial})
-    return {each.removeprefix(_REDACTED) for each in found}
+    return {each.removeprefix(_REDACTED).partition(" ")[0] for each in found}
 
 
 def record_erasures(session: Session, subjects: Iterable[str]) -> None:
@@ -27,5 +28,15 @@ def record_erasures(session: Session, subjects: Iterable[str]) -> None:
         session.merge(Erasure(subject=subject, serial=serial))
 
 
-def record_redactions(session: Session, subjects: Iterable[str]) -> None:
-    record_erasures(session, (_REDACTED + each for each in subjects))
+def record_redactions(session: Session, new_subjects: Mapping[str, str]) -> None:
+    record_erasures(session, (f"{_REDACTED}{old} {new}" for old, new in new_subjects.items()))
+
+
+def with_unredacted(session: Session, subjects: set[str]) -> set[str]:
+    """Return these subjects, and those that their texts had before each redaction."""
+    found = set(subjects)
+    entries = select(Erasure.subject).where(col(Erasure.subject).startswith(_REDACTED))
+    for entry in session.exec(entries.order_by(col(Erasure.serial).desc())):
+        _, old, new = entry.split()
+        found |= {old} if new in found else set()
+    return found

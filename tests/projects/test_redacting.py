@@ -223,4 +223,17 @@ def test_a_failure_changes_nothing_or_says_what_is_left(ak, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(reach, "scrub", fail)
         assert "The values are redacted, but" in ak.run("redact", "t", "key").err
-    assert ak("redact", "t", "all")["ids"] == 1 and API_KEY not in everything_in(ak)
+    ak("backup", "--out", backup := ak.root / "backups" / "before-upgrade.zip")
+    imported(ak, [{"id": "later", "input": "bob@x.org"}])
+    found = ak("redact", "t", "all")
+    assert (found["ids"], found["backups"]) == (1, [str(backup)])
+    assert API_KEY not in everything_in(ak)
+
+
+def test_an_item_that_was_redacted_and_then_forgotten_stays_out(ak):
+    rows = [{"id": "x", "input": f"{API_KEY} a@x.org +44 20 7946 0958"}, {"id": "y", "input": "Hi"}]
+    unredacted(ak, rows)
+    for kind in ("email", "phone"):
+        ak("redact", "t", kind)
+    ak("forget", "t", "x")
+    assert imported(ak, rows)["forgotten"] == 1

@@ -24,11 +24,12 @@ FOR_A_TERMINAL = re.compile(r"(?<![\w-])(--[a-z{]|-[nC] )|`answerkey ")
 # These word a thing for each place, and are tried below.
 FOR_EACH_PLACE = tuple(
     f"reports/{name}.py"
-    for name in "errors datasets intake labels/label_tables reading scores/runs".split()
+    for name in "errors datasets intake labels/label_tables reading redaction scores/runs".split()
 )
 NOT_FOR_PAGES = (
     "reports/terminal_advice.py",
     "cli/",
+    "intake/redaction/credentials.py",  # which looks for other programs' flags
     "datasets/card.py",
     "datasets/exports/",
     "reports/projects.py",

@@ -17,7 +17,7 @@ from keyvalidation.intake.writing import restored
 from keyvalidation.projects.erasure import reach
 from keyvalidation.store import tables
 from keyvalidation.store.database import batches
-from keyvalidation.store.erasures import record_erasures
+from keyvalidation.store.erasures import record_erasures, with_unredacted
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
@@ -40,6 +40,7 @@ class Forgotten:
     set_aside: int = 0  # items of undone imports
     rejected: int = 0  # rows in `rejected/`
     versions: list[str] = field(default_factory=list)  # folders that still hold them
+    backups: list[str] = field(default_factory=list)  # in the project's folder, which may too
     other_tasks: list[str] = field(
         default_factory=list
     )  # that have the same text, and were not named
@@ -80,6 +81,7 @@ def forget(
             subjects = set(_holding(session, task, containing or ""))
         result = _erase(project, session, task, subjects)
         record = Task.model_validate(task.record) if task else None
+    result.backups = reach.own_backups(project) if result.items or result.set_aside else []
     if containing:
         result.rejected = reach.change_rejected(
             project, record, lambda row: None if _holds(containing, [row]) else row, dry_run
@@ -134,7 +136,7 @@ def _erase(
         clear_index(session)
     reach.drop_calls(session, made)
     result.replies = _erase_replies(session, made)
-    record_erasures(session, made)
+    record_erasures(session, with_unredacted(session, made))
     for name, items in result.items.items():
         own = load_task(session, name)
         own.record.items -= len(items)

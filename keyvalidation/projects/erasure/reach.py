@@ -88,6 +88,11 @@ def drop_copies(session: Session, task: CurrentTask, new_values: Mapping[str, st
     revise_task(task)
 
 
+def own_backups(project: Project) -> list[str]:
+    """Return the backups that upgrades have made, which their owner may not know of."""
+    return sorted(map(str, (project.root / "backups").glob("*.zip")))
+
+
 def change_rejected(
     project: Project, task: Task | None, change: Callable[[Any], Any], dry_run: bool
 ) -> int:

@@ -33,6 +33,7 @@ class Redacted:
     rejected: int = 0  # rows in `rejected/`
     ids: int = 0  # that hold such a value, and stay as they are
     versions: list[str] = field(default_factory=list)  # folders that still hold the values
+    backups: list[str] = field(default_factory=list)  # in the project's folder, which may too
     other_tasks: list[str] = field(default_factory=list)  # that have the same text
 
 
@@ -54,6 +55,7 @@ def redact(
         task.record.redaction = policy.stored()
         revise_task(task)
         record = Task.model_validate(task.record)
+    result.backups = reach.own_backups(project) if result.items else []
     result.rejected = reach.change_rejected(project, record, own.plain.own, dry_run)
     if not dry_run:  # even if nothing changed, so that doing it again finishes what was cut short
         reach.scrub_database(project, "The values are redacted", redacted=result)

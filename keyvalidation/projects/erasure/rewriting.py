@@ -38,7 +38,7 @@ class Rewriter:
     def text(self, value: Any) -> Any:
         """Where answers are written, a long number in a label, a note or a reply may be one."""
         is_written = "check" in self.task.kind.optional_fields
-        return self.redactor.value(value, lambda: is_written, dict(self.found))
+        return value and self.redactor.value(value, lambda: is_written, dict(self.found))
 
     def check(self, check: Mapping[str, Any] | None) -> Any:
         """A check that cannot take a placeholder, such as that of a number, becomes one of text."""

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from sqlalchemy import update
+from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import parse_check
@@ -30,11 +30,11 @@ from keyvalidation.validation.voters import all_voters
 _TEXTS = ("content", "meta", "key", "check", "exact_key")
 
 
-@dataclass(frozen=True)
-class ChangedItem:
-    before: Item
-    after: Item
-    rewriter: Rewriter
+class ChangedItem(NamedTuple):
+    """An item's columns in `_TEXTS`."""
+
+    before: dict[str, Any]
+    after: dict[str, Any]
 
 
 class TaskRedaction:
@@ -64,16 +64,17 @@ class TaskRedaction:
             contents = [item.content, *self._earlier.get(item.id, ())]
             rewriter = self._rewriter(item, contents, found)
             self.by_item[item.id] = self.by_name[item.name] = rewriter
-            for content in contents:
-                self.by_subject[subject := subject_of(content)] = rewriter
-                if rewriter is not self.plain and subject != (
-                    new := subject_of(rewriter.own(content))
-                ):
-                    self.new_subjects[subject] = new
             self.ids += self.plain.text(item.name) != item.name
             is_moved = source is not None and made_from in source.new_subjects
             if rewriter is not self.plain or is_moved:
                 self._note_change(item, rewriter, source.new_subjects if source else {})
+            now = (
+                self.changed[item.id].after["content"] if item.id in self.changed else item.content
+            )
+            for content, new in zip(contents, [now, *map(rewriter.own, contents[1:])], strict=True):
+                self.by_subject[subject := subject_of(content)] = rewriter
+                if new is not content and (new_subject := subject_of(new)) != subject:
+                    self.new_subjects[subject] = new_subject
 
     def _rewriter(self, item: Any, contents: list[Any], found: Found) -> Rewriter:
         whole = [*contents, item.meta, item.key, item.check]
@@ -93,8 +94,7 @@ class TaskRedaction:
         if source := item.meta.get(MADE_FROM):
             new["meta"] = new["meta"] | {MADE_FROM: new_sources.get(source, source)}
         if new != old:
-            own = {"id": item.id, "name": item.name, "voided_by": item.voided_by, "digest": ""}
-            self.changed[item.id] = ChangedItem(Item(**own, **old), Item(**own, **new), rewriter)
+            self.changed[item.id] = ChangedItem(old, new)
 
     def frozen_row(self, row: FrozenRow) -> FrozenRow:
         """Redact a row of one of the task's versions. Decisions on its answers then follow it."""
@@ -107,9 +107,9 @@ class TaskRedaction:
         """Say whether anything changed. An item keeps its digest, by which its file is known again."""
         session = self.session
         self._move_decisions_on_answers()
-        for item_id, change in self.changed.items():
-            texts = {name: getattr(change.after, name) for name in _TEXTS}
-            session.exec(update(Item).where(col(Item.id) == item_id).values(texts))
+        storing = update(Item).where(col(Item.id) == bindparam("item"))
+        for batch in batches(each.after | {"item": at} for at, each in self.changed.items()):
+            session.connection().execute(storing, batch)
         if self.changed:
             clear_index(session)
         self._keep_votes()
@@ -119,7 +119,7 @@ class TaskRedaction:
         reach.drop_calls(session, set(self.new_subjects))
         record_redactions(session, self.new_subjects)
         touched = {*self.changed, *(item_id for each in work.values() for item_id in each)}
-        settle(session, self.task, sorted(touched))
+        settle(session, self.task, sorted(touched.intersection(row_ids(session, self.task))))
         self._regroup()
         return bool(touched or self.replies)
 
@@ -129,7 +129,9 @@ class TaskRedaction:
         if not sample or (strata := Strata(**sample.strata)).derived:
             return {}
         read = strata.reader()
-        pairs = ((read(each.before.meta), read(each.after.meta)) for each in self.changed.values())
+        pairs = (
+            (read(each.before["meta"]), read(each.after["meta"])) for each in self.changed.values()
+        )
         return {old: new for old, new in pairs if old != new}
 
     def _keep_votes(self) -> None:
@@ -137,16 +139,16 @@ class TaskRedaction:
         voters = all_voters(self.task)
         for batch in batches(self.changed if voters else ()):
             for vote in self.session.exec(select(Vote).where(col(Vote.item_id).in_(batch))).all():
-                change = self.changed[vote.item_id]
+                before, after = (Item(**each) for each in self.changed[vote.item_id])
                 asked = {
-                    voter.asked(then.prompt(change.before, vote.swapped)): (voter, then)
+                    voter.asked(then.prompt(before, vote.swapped)): (voter, then)
                     for voter in voters
                     if voter.name == vote.voter
                     for then in self.task.under_each_label_set
                 }
                 if vote.asked in asked:
                     voter, then = asked[vote.asked]
-                    vote.asked = voter.asked(then.prompt(change.after, vote.swapped))
+                    vote.asked = voter.asked(then.prompt(after, vote.swapped))
         self.session.flush()
 
     def _move_decisions_on_answers(self) -> None:
@@ -155,7 +157,7 @@ class TaskRedaction:
             query = select(Item, Row.key).join(Row).where(Row.task_id == self.task.id)
             for item, key in self.session.exec(query.where(col(Item.name).in_(names))).all():
                 if key and item.id in self.by_item:
-                    after = self.changed[item.id].after if item.id in self.changed else item
+                    after = Item(**self.changed[item.id].after) if item.id in self.changed else item
                     old = self.task.check(item, key).to_json()
                     new = self.task.check(after, self.by_item[item.id].answer(key) or key).to_json()
                     self._bases[basis_of(item.content, old)] = basis_of(after.content, new), new
@@ -171,7 +173,7 @@ class TaskRedaction:
         """A group is named after one of its inputs, and that is how a held-out row's copies are found."""
         session, own = self.session, col(Row.task_id) == self.task.id
         names = {
-            exact_group(each.before.content): exact_group(each.after.content)
+            exact_group(each.before["content"]): exact_group(each.after["content"])
             for each in self.changed.values()
         }
         if not (names := {old: new for old, new in names.items() if old != new}):
