@@ -13,6 +13,7 @@ NOUNS = {
     "id": ("identity or account number", "identity or account numbers"),
     "key": ("credential", "credentials"),
     "phone": ("phone number", "phone numbers"),
+    "redacted": ("match of your pattern", "matches of your patterns"),  # which have no name
 }
 
 

@@ -190,6 +190,7 @@ def test_forget_reaches_the_strata_and_the_rejected_rows_too(ak):
     rows = [{"input": f"parcel {n}", "who": "ann" if n else "zebediah"} for n in range(200)]
     bad = [{"who": "Zebediah"}, {"who": "ann"}]
     unredacted(ak, rows + bad, "--skip-bad", by=("--by", "who"))
+    assert ak("forget", "--containing", "input")["rejected"] == 0
     assert ak("forget", "--containing", "zebediah")["rejected"] == 1
     assert "zebediah" not in everything_in(ak).lower()
     assert len(read_lines(ak.root / "rejected/t/items.jsonl.jsonl")) == 1

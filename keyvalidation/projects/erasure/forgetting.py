@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlalchemy import delete, func, update
@@ -21,7 +22,7 @@ from keyvalidation.store.erasures import record_erasures, with_unredacted
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
-from keyvalidation.store.tables import Item, Reply, Score, Task, Vote
+from keyvalidation.store.tables import Item, Reply, ReplyDecision, Score, Task, Vote
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.rows import find_item
 from keyvalidation.tasks.settle import count_votes_again
@@ -83,9 +84,8 @@ def forget(
         record = Task.model_validate(task.record) if task else None
     result.backups = reach.own_backups(project) if result.items or result.set_aside else []
     if containing:
-        result.rejected = reach.change_rejected(
-            project, record, lambda row: None if _holds(containing, [row]) else row, dry_run
-        )
+        unless_held = partial(_unless_it_holds, containing)
+        result.rejected = reach.change_rejected(project, record, unless_held, dry_run)
     if (result.items or result.replies or result.set_aside or unfinished) and not dry_run:
         reach.scrub_database(project, "The items are erased", forgotten=result)
     return result
@@ -94,6 +94,13 @@ def forget(
 def _holds(text: str, values: list[Any]) -> bool:
     wanted = json.dumps(text, ensure_ascii=False)[1:-1].casefold()
     return wanted in json.dumps(values, ensure_ascii=False).casefold()
+
+
+def _unless_it_holds(text: str, rejected: Any) -> Any:
+    """Only the record's own values count, and not its problem or the names of its fields."""
+    record = rejected.get("record", rejected) if isinstance(rejected, dict) else rejected
+    values = list(record.values()) if isinstance(record, dict) else [record]
+    return None if _holds(text, values) else rejected
 
 
 def _holding(session: Session, task: CurrentTask | None, text: str) -> Iterator[str]:
@@ -158,7 +165,6 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
         session.exec(update(Score).where(col(Score.reply_id).in_(replies)).values(blank))
         voted = select(Vote.item_id).where(col(Vote.reply_id).in_(replies))
         count_votes_again(session, col(tables.Row.item_id).in_(voted))
-        kept = tables.ReplyDecision
-        session.exec(delete(kept).where(col(kept.subject).in_(batch)))
+        session.exec(delete(ReplyDecision).where(col(ReplyDecision.subject).in_(batch)))
         count += session.exec(delete(Reply).where(col(Reply.subject).in_(batch))).rowcount
     return count
