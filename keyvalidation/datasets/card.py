@@ -85,7 +85,7 @@ def _inputs(manifest: Manifest) -> Iterator[str]:
         how += ", common inputs in proportion to their traffic"
     yield f"Sampled at random {how}, with seed {sampling['seed']}: {counted(sampling['sampled'], 'row')}."
     if manifest["redacted"]:
-        yield "Personal data was replaced on import by placeholders such as `[EMAIL_0a1b2c3d]`."
+        yield "Secrets or personal data were replaced by placeholders such as `[EMAIL_0a1b2c3d]`."
     rows = sum(manifest["rows"].values())
     traffic = sum(each["traffic"] for each in strata.values())
     lines = []

@@ -50,7 +50,7 @@ class Strata:
     by: str | None
     derived: bool = False
     clusters: Weights = field(default_factory=dict)
-    named: Mapping[str, str] = field(default_factory=dict)  # the usual spelling, by `_form`
+    named: Mapping[str, str] = field(default_factory=dict)  # the usual spelling, by `value_form`
     pooled: Sequence[str] = ()
     by_traffic: bool = False  # within a stratum, an item is drawn in proportion to its traffic
     waves: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the last item of each
@@ -65,7 +65,7 @@ class Strata:
         return lambda content: trait(asked_text(content))
 
     def stratum(self, value: str) -> str:
-        return self.named.get(_form(value), LONG_TAIL)
+        return self.named.get(value_form(value), LONG_TAIL)
 
     def wave(self, stratum: str, item_id: int) -> Wave:
         return Wave(stratum, bisect_left(self.waves.get(stratum, ()), item_id))
@@ -87,8 +87,8 @@ class Strata:
         """Place the values that are new. Known ones keep their place, whatever their traffic now."""
         totals, usual = Counter[str](), {}
         for value in sorted(traffic, key=lambda each: (traffic[each], each)):
-            totals[_form(value)] += traffic[value]
-            usual[_form(value)] = value
+            totals[value_form(value)] += traffic[value]
+            usual[value_form(value)] = value
         new = sorted(totals.keys() - self.named.keys() - set(self.pooled))
         least = POOLED_BELOW * totals.total()
         named = {form: usual[form] for form in new if totals[form] >= least}
@@ -97,7 +97,7 @@ class Strata:
 
 
 @lru_cache(maxsize=4096)
-def _form(value: str) -> str:
+def value_form(value: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", value).casefold().split())
 
 

@@ -171,3 +171,16 @@ def test_new_rows_of_a_document_that_is_on_both_sides_already_are_dev_rows(ak):
     ak("import", "t", ak.file("more.jsonl", rows[60:]), "--group", "file")
     ak("sample", "t", "--all")
     assert sides(ak.freeze()) == first | {row["id"]: "dev" for row in rows[60:]}
+
+
+def test_redacting_a_held_out_row_keeps_its_copies_held_out(ak):
+    rows = rows_with(lambda n: {"input": f"Write to user{n}@example.org about {n} + {n}"}, 20)
+    first = sides(ak.frozen(rows))
+    ak.task(rows, "--annotators", 0, name="u")
+    ak("import", "t", ak.file("copies.jsonl", [{**row, "id": f"{row['id']}+"} for row in rows]))
+    ak("redact", "t", "email")
+    dev = {name for name, side in first.items() if side == "dev"}
+    for task in "tu":
+        assert {
+            each.item.rstrip("+") for each in find_rows(ak.project, task, RowFilter()).rows
+        } == dev

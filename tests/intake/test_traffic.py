@@ -152,3 +152,19 @@ def test_rows_that_are_reviewed_so_far_stand_for_a_whole_sample_of_every_item(ak
     ak.task(week(1, 100), "--labels", "1,2", "--annotators", 1, kind="rating")
     ak.labels(*[(each["id"], "simulated", 2) for each in week(1, 20)])
     assert ak("findings", "t")["questions"][0]["unseen_traffic"] == 0
+
+
+def test_a_stratum_that_redaction_renames_keeps_its_waves(ak):
+    ak("task", "add", "t", "--kind", "rating", "--labels", "1,2", "--annotators", 1)
+    for number, size in ((1, 150), (2, 200)):
+        rows = [{**each, "stratum": "desk@example.org"} for each in week(number)]
+        ak("import", "t", ak.file("week.jsonl", rows))
+        ak("sample", "t", "-n", size)
+    ak("redact", "t", "email")
+    ak(
+        "import",
+        "t",
+        ak.file("week.jsonl", [{**each, "stratum": "desk@example.org"} for each in week(3)]),
+    )
+    assert ak("sample", "t", "-n", 200, "--dry-run")["unseen_traffic"] == 0.3333
+    assert Counter(row["weight"] for row in ak("rows", "t")) == {4: 150, 12: 50}

@@ -3,12 +3,16 @@
 import copy
 import json
 import re
+from collections import Counter
 
 from sqlalchemy import update
 from sqlmodel import col, select
 
 from keyvalidation.analysis.reviews.findings import task_findings
 from keyvalidation.datasets.counts import count_rows
+from keyvalidation.intake.occurrences import traffic_by_day
+from keyvalidation.intake.strata import latest_sample
+from keyvalidation.intake.weights import task_weights
 from keyvalidation.labeling.agreement.detail import task_detail
 from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.labeling.agreement.rounds import round_table
@@ -131,6 +135,7 @@ class Rules:
         self.note_meanings()
         self.snapshot = self._take_snapshot()
         self._check_stored_state()
+        self._check_weights_and_groups()
         self._check_links()
 
     def require_as_before(self, but_for_text=False):
@@ -238,6 +243,18 @@ class Rules:
             outcomes = dict(session.exec(select(Row.item_id, Row.outcome)).all())
             assert outcomes == {item_id: each.row.outcome for item_id, each in stored.items()}
             session.rollback()
+
+    def _check_weights_and_groups(self):
+        """Every item is sampled and is one request, and no group is on both sides of the split."""
+        with read_task(self.ak.project, "t") as (session, task):
+            if sample := latest_sample(session, task.id):
+                weights = task_weights(session, sample)
+                assert set(weights.of.values()) <= {1} and not weights.unseen()
+            assert sum(traffic_by_day(session, task.id).values()) == task.record.items
+            sides = session.exec(
+                select(Row.group, Row.split).where(Row.split.is_not(None)).distinct()
+            )
+            assert max(Counter(group for group, _ in sides).values(), default=1) == 1
 
     def _check_links(self):
         """Every count equals the rows behind its link, once the held-out ones have been opened."""

@@ -49,6 +49,7 @@ SHARES = {
     "import_more": 2,
     "undo_import": 2,
     "import_again": 2,
+    "group_by": 1,
     "label_file": 8,
     "take_cards": 3,
     "save_cards": 4,
@@ -198,20 +199,27 @@ class RecordWalk:
         rows = [
             {"id": f"r{n}", "input": f"How long for {GOODS[n]}?", "response": f"{n + 10} days"}
             | ({"context": f"From {GOODS[n]}@example.org, order {n}"} if n % 3 else {})
+            | {"pair": n % 10, "date": f"2026-03-{n + 1:02}"}
             | ({"key": self.value(self.labels(), n)} if n % 4 == 0 and not self.question else {})
             for n in range(start, start + 4)
         ]
         self.files.append(rows)
         return self.import_file(rows)
 
-    def import_file(self, rows):
+    def import_file(self, rows, group=None):
         """The file's keys are in the names of today, if their labels are still on offer."""
         rows = [self.meanings.in_todays_names(row, self.labels()) for row in rows]
-        import_items(self.project, "t", ImportRequest(InputFile(self.ak.file("items.jsonl", rows))))
+        file = InputFile(self.ak.file("items.jsonl", rows))
+        import_items(self.project, "t", ImportRequest(file, group=group))
         sample_task(self.project, "t", SampleRequest(None))
 
     def import_again(self):
         return self.import_file(self.random.choice(self.files))
+
+    def group_by(self):
+        return self.import_file(
+            self.random.choice(self.files), self.random.choice(["pair", "none"])
+        )
 
     def undo_import(self):
         found = [each for each in imports.list_imports(self.project, "t") if not each.undone]

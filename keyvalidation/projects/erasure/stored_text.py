@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import parse_check
-from keyvalidation.content.types import exact_group, subject_of
+from keyvalidation.content.likeness import likeness
+from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.grading.reply_decisions import basis_of, stated_answer
 from keyvalidation.intake import groups
@@ -170,18 +171,17 @@ class TaskRedaction:
             each.subject = self.new_subjects.get(each.subject, each.subject)
 
     def _regroup(self) -> None:
-        """A group is named after one of its inputs, and that is how a held-out row's copies are found."""
-        session, own = self.session, col(Row.task_id) == self.task.id
-        names = {
-            exact_group(each.before["content"]): exact_group(each.after["content"])
+        """Rows of other tasks that were copies of an item stay so, and stay held out with it."""
+        session = self.session
+        pairs = (
+            (likeness(each.before["content"]), likeness(each.after["content"]))
             for each in self.changed.values()
-        }
-        if not (names := {old: new for old, new in names.items() if old != new}):
+        )
+        if not (new_for := {old: new for old, new in pairs if old != new}):
             return
-        taken = set(session.exec(select(Row.group).where(own).distinct()))
-        for old, new in names.items():
-            if old in taken and new not in taken:  # a frozen row must not join the other side
-                session.exec(update(Row).where(own, col(Row.group) == old).values(group=new))
-                taken.add(new)
+        rows = session.exec(select(Row.item_id, Row.likeness)).all()
+        if values := [{"row": row, "new": new_for[old]} for row, old in rows if old in new_for]:
+            statement = update(Row).where(col(Row.item_id) == bindparam("row"))
+            session.connection().execute(statement.values(likeness=bindparam("new")), values)
         if 0 < len(row_ids(session, self.task)) <= groups.MAX_ROWS:
             groups.regroup(session, self.task.id)

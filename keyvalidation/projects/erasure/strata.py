@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.intake.strata import Strata, _form, members
+from keyvalidation.intake.strata import LONG_TAIL, Strata, members, value_form
 from keyvalidation.intake.terms import asked_text, terms
 from keyvalidation.store.tables import Item, Row, Sample
 
@@ -21,16 +21,19 @@ def mend_strata(session: Session, task_id: int, new_values: Mapping[str, str]) -
     if strata.clusters:
         strata, new_values = _without_lost_terms(session, task_id, strata)
     values = {each.id: each.value for each in members(session, task_id, strata)}
-    held = set(map(_form, set(values.values())))
-    forms = {_form(old): _form(new) for old, new in new_values.items()}
-    names = {_form(old): new for old, new in new_values.items()}
+    held = set(map(value_form, set(values.values())))
+    forms = {value_form(old): value_form(new) for old, new in new_values.items()}
+    names = {value_form(old): new for old, new in new_values.items()}
     named = {
         now: names.get(form, name)
         for form, name in strata.named.items()
         if (now := forms.get(form, form)) in held
     }
     pooled = [now for form in strata.pooled if (now := forms.get(form, form)) in held]
-    if (strata := replace(strata, named=named, pooled=pooled)) == before:
+    kept = {*named.values(), LONG_TAIL}
+    renamed = ((names.get(value_form(name), name), ends) for name, ends in strata.waves.items())
+    waves = {name: ends for name, ends in renamed if name in kept}
+    if (strata := replace(strata, named=named, pooled=pooled, waves=waves)) == before:
         return
     for sample in samples:  # only the latest is read
         sample.strata, sample.census = vars(strata), {}

@@ -14,7 +14,7 @@ from keyvalidation.intake.weights import DrawnRow, chances_after_draw
 from keyvalidation.store.migrations.one_record.schema import read, reflected
 
 revision = "0016"
-down_revision = "0014"
+down_revision = "0015"
 
 _HELD_OUT = sa.text("side = 'heldout'")
 _NUMBERS = (
