@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import bindparam, func
@@ -13,7 +12,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import Content, subject_of
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.files import write_whole
+from keyvalidation.intake.bad_rows import refusal
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.doubts import Doubt, telling_differences
 from keyvalidation.intake.first_row import FirstRow, Reading
@@ -43,9 +42,8 @@ from keyvalidation.store.history import add_history
 from keyvalidation.store.tables import Erasure, Item, Source
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.revisions import revise_task
-from keyvalidation.wording import counted, encodable, quoted
+from keyvalidation.wording import counted, quoted
 
-_PROBLEMS_SHOWN = 5
 _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traffic")
 _NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
     Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
@@ -148,7 +146,7 @@ class Importer:
     def require_usable(self) -> None:
         request = self.request
         if self.bad and not (request.skip_bad and self.records):
-            raise self.refusal(may_skip=not request.skip_bad)
+            raise refusal(self.bad, self.redaction, may_skip=not request.skip_bad)
         if not (self.records or self.forgotten):
             raise AnswerkeyError(
                 f"{request.file.name}: no record has a chat in it ({self.reader.format} format).",
@@ -260,19 +258,6 @@ class Importer:
                     value = self.redaction.beside(record, value)
                 row = {"item": name, "annotator": given.annotator, "label": as_text(value)}
                 yield Record(record.origin, record.number, {**row, "question": given.question})
-
-    def write_rejected(self, root: Path) -> str | None:
-        if not self.bad:
-            return None
-        path = root / "rejected" / self.task.name / f"{self.request.file.name}.jsonl"
-        lines = (
-            {"where": each.where}
-            | self.redaction.beside(each, {"problem": each.problem, "record": each.fields})
-            for each in self.bad
-        )
-        text = "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines)
-        write_whole(path, encodable(text).encode())
-        return str(path)
 
     def items(self) -> Iterator[tuple[Record, NewItem]]:
         """The records that can be read, with their items."""
@@ -396,14 +381,3 @@ class Importer:
         differing.pop(self.maker.key_column(record) or "", None)
         self.merged += differing
         self.merged_rows += bool(differing)
-
-    def refusal(self, may_skip: bool) -> AnswerkeyError:
-        self.bad.sort(key=lambda record: (record.origin.name, record.number))
-        shown = self.bad[:_PROBLEMS_SHOWN]
-        lines = [f"{each.where}: {self.redaction.beside(each, each.problem)}" for each in shown]
-        lines.append(f"Nothing was imported, because of {counted(len(self.bad), 'bad row')}.")
-        return AnswerkeyError(
-            "\n".join(lines),
-            code="bad_rows" if may_skip else "no_usable_row",
-            causes=sorted({record.code for record in self.bad}),
-        )

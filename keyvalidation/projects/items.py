@@ -5,6 +5,7 @@ from collections.abc import Callable
 from sqlmodel import Session
 
 from keyvalidation.intake import groups
+from keyvalidation.intake.bad_rows import write_rejected
 from keyvalidation.intake.importing import ImportRequest, ImportResult
 from keyvalidation.intake.sampling import (
     DEFAULT_FIELD,
@@ -58,8 +59,10 @@ def import_items(
                 result.grouped = _group_by(session, task, importer.group_column)
             if dry_run:
                 session.rollback()
-            else:
-                result.rejected_file = importer.write_rejected(project.root)
+            elif importer.bad:
+                path = project.root / "rejected" / task.name / f"{request.file.name}.jsonl"
+                write_rejected(importer.bad, importer.redaction, path)
+                result.rejected_file = str(path)
     return result
 
 

@@ -20,6 +20,7 @@ from sqlmodel import Session, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.inference.budget import Forecast
+from keyvalidation.intake.bad_rows import refusal
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.formats import PLAIN
 from keyvalidation.intake.importing import Importer, ImportRequest, ImportResult
@@ -190,7 +191,7 @@ def _kind(request: KeyCheckRequest) -> Kind:
 def _require_readable(request: KeyCheckRequest, importer: Importer) -> None:
     """A few bad rows are findings like any other."""
     if not request.items.skip_bad and len(importer.bad) > max(_MOST_BAD * importer.records, 1):
-        raise importer.refusal(may_skip=True)
+        raise refusal(importer.bad, importer.redaction, may_skip=True)
 
 
 def _content(file: InputFile) -> bytes:

@@ -22,9 +22,9 @@ def traffic_reach(unseen: float, rows: str = "These rows") -> str:
     if unseen < NOTABLE_SHARE:
         return f"{rows} stand for all of the imported traffic."
     return (
-        f"{rows} stand for {1 - unseen:.0%} of the traffic, and do not account for the rest, which "
-        "came after their draw or is in common inputs or strata that they lack. Intervals that are "
-        "weighted to traffic allow for any result there."
+        f"{rows} stand for {1 - unseen:.0%} of the traffic. The rest came after their draw, or is in "
+        "common inputs or strata that they lack. Weighted intervals allow for any result there, "
+        "until a larger sample covers it."
     )
 
 

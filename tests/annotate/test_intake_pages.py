@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from support.app import choose, go_to, settled
 from support.items import sampled, stored
 from support.planted import API_KEY, CARD, everything_in
+from support.shell import sums
 
 
 def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
@@ -61,3 +62,24 @@ def test_an_upload_is_redacted_by_default_and_stored_items_can_be_redacted_later
     page.get_by_role("button", name="Yes, go ahead").click()
     expect(page.get_by_text("Changed 1 item")).to_be_visible()
     assert "ann@x.org" not in everything_in(ak)
+
+
+def test_the_pages_group_by_a_column_and_hold_out_the_share_of_last_time(ak, app):
+    ak.frozen(sums(50), "--heldout", 0.3)
+    rows = [{**row, "customer": n // 5} for n, row in enumerate(sums(50, 50))]
+    page = app.join(ak.token("lead", "maintainer"))
+    go_to(page, "Import")
+    page.locator("input[type=file]").set_input_files(ak.file("more.jsonl", rows))
+    choose(page, "Keep rows together by", "customer")
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("Imported 50 items")).to_be_visible()
+    go_to(page, "Sample")
+    expect(page.get_by_text("50 rows stand for 50% of the traffic")).to_be_visible()
+    assert ak("sample", "t", "--all")["groups"] == 60
+    go_to(page, "Freeze")
+    page.get_by_test_id("stCheckbox").get_by_text("Waive").last.click()
+    page.get_by_label("Reason for waiving").fill("a test")
+    page.keyboard.press("Enter")
+    settled(page)
+    page.get_by_role("button", name="Freeze", exact=True).click()
+    expect(page.get_by_text("Froze version 2: 70 dev and 30 held-out rows")).to_be_visible()

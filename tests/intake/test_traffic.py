@@ -53,7 +53,7 @@ def test_an_even_draw_that_misses_the_common_inputs_says_so(logs):
     found = board(logs)
     rate = found["models"][0]["weighted_to_traffic"]
     assert found["unseen_traffic"] > 0.2 and rate["value"] < TRUTH < rate["high"]
-    assert "do not account for" in logs.run("board", "t").out
+    assert "These rows stand for" in logs.run("board", "t").out
 
 
 def test_an_even_sample_can_be_topped_up_by_traffic(logs):
