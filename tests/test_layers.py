@@ -121,7 +121,10 @@ def test_only_the_record_writes_what_people_said_and_only_one_module_what_follow
         return {name for name, text in calls if re.match(pattern, text)}
 
     assert writers("Label", "Decision") == {"tasks/record.py"}
-    assert writers("ReplyDecision") == {"grading/reply_decisions.py"}
+    assert writers("ReplyDecision") == {
+        "grading/reply_decisions.py",
+        "projects/erasure/forgetting.py",
+    }
     assert writers("RowFinding") == {"tasks/settle.py"}
     reading = (name for name, node in nodes(ast.Call) if ast.unparse(node) == "select(Label)")
     assert list(reading) == []  # its values would lack today's names

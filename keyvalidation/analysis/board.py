@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import permutations
 
-from sqlmodel import select
+from sqlmodel import Session, select
 
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
@@ -14,11 +14,12 @@ from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import require_known
+from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Run
+from keyvalidation.store.tables import Run, Task, Version
 from keyvalidation.tasks.ledger import heldout_uses
 
 
@@ -52,6 +53,8 @@ class Board:
     split: str
     rows: int
     unseen_traffic: float  # the share that its rows do not account for
+    traffic: int  # the requests that had been imported when it was frozen
+    traffic_since: int
     scorer: int
     heldout_uses: int
     models: list[BoardEntry]
@@ -69,6 +72,15 @@ class Board:
     findings: list[FindingCut]
 
 
+def _traffic_now(session: Session, dataset: FrozenVersion) -> int:
+    """A folder can be scored in a project that does not have its task."""
+    task_id = session.exec(select(Task.id).where(Task.name == dataset.task)).first()
+    version = task_id and session.get(Version, (task_id, dataset.version))
+    is_own = version and version.manifest["digest"] == dataset.manifest["digest"]
+    sample = latest_sample(session, task_id) if task_id and is_own else None
+    return sum(Census(**sample.census).traffic.values()) if sample else 0
+
+
 def read_board(
     project: Project,
     dataset: FrozenVersion,
@@ -80,7 +92,9 @@ def read_board(
     standing = current_runs(project, dataset, split, attempts)
     runs = [run for name, run in standing.items() if not only or name in only]
     index = SplitIndex(dataset, split)
+    traffic = sum(each["traffic"] for each in dataset.manifest["strata"].values())
     with project.read() as session:
+        traffic_now = _traffic_now(session, dataset)
         draw = find_draw(session, dataset, split)
         run_scores = {run.name: index.scores_of(session, run, draw) for run in runs}
         models = project.settings.models
@@ -100,6 +114,8 @@ def read_board(
         split=split,
         rows=index.size,
         unseen_traffic=index.unseen_traffic,
+        traffic=traffic,
+        traffic_since=max(traffic_now - traffic, 0),
         scorer=SCORER_VERSION,
         heldout_uses=uses,
         models=entries,

@@ -9,11 +9,11 @@ from sqlmodel import Session, col, select
 from keyvalidation.datasets.gates import outcomes_to_freeze
 from keyvalidation.datasets.split import RowToSplit, split_groups
 from keyvalidation.intake import groups
-from keyvalidation.splits import DEV, SPLITS
+from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import BRIDGE, Item, Row
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
-from keyvalidation.tasks.held_out import splits_elsewhere
+from keyvalidation.tasks.held_out import held_out_groups, splits_elsewhere
 from keyvalidation.tasks.revisions import require_revision, revise_task, task_revision
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.validation.tally import bring_up_to_date, counted_snapshot
@@ -69,10 +69,10 @@ def assign_splits(
 ) -> dict[RowToSplit, str]:
     """Rows frozen before, even if dropped since, fix their group's split. So do other tasks' copies."""
     before = select(Row.group, Row.split).where(Row.task_id == task.id, col(Row.split).is_not(None))
-    fixed = {}
+    fixed = dict.fromkeys(held_out_groups(session), HELDOUT)
     if elsewhere := splits_elsewhere(session, task.id):
         rows = session.exec(select(Row.group, Row.likeness).where(Row.task_id == task.id))
-        fixed = {group: elsewhere[alike] for group, alike in rows if alike in elsewhere}
+        fixed |= {group: elsewhere[alike] for group, alike in rows if alike in elsewhere}
     fixed |= {group: own_split for group, own_split in session.exec(before) if own_split}
     query = (
         select(Item.name, Row.stratum, Row.group, Row.item_id)

@@ -15,14 +15,16 @@ from keyvalidation.content.types import Content, exact_group, input_panels, ques
 from keyvalidation.hashing import digest
 from keyvalidation.intake.links import Links, Shared
 from keyvalidation.intake.near_duplicates import NearDuplicates
+from keyvalidation.splits import HELDOUT
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import BRIDGE, Item, Row, Task
 from keyvalidation.tasks.access import is_held_out
-from keyvalidation.tasks.held_out import splits_elsewhere
+from keyvalidation.tasks.held_out import held_out_elsewhere, splits_elsewhere
 
 MAX_ROWS = 200_000  # in a larger sample, only rows with equal inputs are grouped
 _SMALL_GROUP = 4  # rows, which even the smallest sample can join
 _TOO_MANY_BY_COLUMN = 0.5
+_FOREIGN = 0  # in place of an item's id, for a held-out row of another task
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class GroupCounts:
     near_duplicates: int  # rows that joined a group without being equal to one in it
     linked: dict[str, int] = field(default_factory=dict)  # rows that share something, by `Shared`
     left_apart: dict[str, int] = field(default_factory=dict)  # which would leave too few groups
+    with_instructions: int = 0  # rows that are left apart, since what they share may be one
 
 
 @dataclass(frozen=True)
@@ -68,19 +71,26 @@ def find_groups(
     Rows that are `accepted` for a freeze are also searched alone, as `contamination` will search
     them: what is a template among all rows may be a copy among those.
     """
-    near = NearDuplicates(" ".join(_texts(each[3])) for each in _rows(session, task_id, joining))
+    theirs = list(held_out_elsewhere(session, task_id))
+
+    def rows() -> Iterator[Any]:
+        yield from _rows(session, task_id, joining)
+        yield from ((_FOREIGN, group, None, content, {}, alike) for group, alike, content in theirs)
+
+    near = NearDuplicates(" ".join(_texts(each[3])) for each in rows())
     links, texts = Links(session.get_one(Task, task_id).group_by), list[str]()
     members, same = list[_Member](), defaultdict[str, list[int]](list)
     longer: list[tuple[int, str]] = []
-    for item_id, group, split, content, meta, alike in _rows(session, task_id, joining):
+    for item_id, group, split, content, meta, alike in rows():
         place, (asked, beside), exact = len(members), _texts(content), exact_group(content)
         rest, alike = near.form(beside), alike or likeness(content)
         for key in {exact, alike, digest([near.form(asked), rest]), group if split else exact}:
             same[key].append(place)
         longer += [(place, digest([form, rest])) for form in near.shorter_forms(asked)]
         members.append(_Member(item_id, exact, alike, group, split))
-        links.add(place, content, meta)
         texts.append(question_text(content))
+        if item_id != _FOREIGN:
+            links.add(place, content, meta)
     joiner = _Joiner(members)
     joiner.join([*same.values(), *([at, same[key][0]] for at, key in longer if key in same)])
     copies = list(_copies(members, texts, range(len(members)), joiner))
@@ -89,11 +99,21 @@ def find_groups(
         copies += _copies(members, texts, some, joiner)
     for closeness in ("exact", "near"):  # so that a long chain of near ones parts no exact ones
         joiner.join_if_small(Shared.COPY, (rows for own, rows in copies if own == closeness))
-    near_duplicates = len({each.exact for each in members}) - joiner.groups
-    for link in (each for each in Shared if each != Shared.COPY):
-        joiner.join_if_small(link, links.sharing(link))
-    changes, straddling = _named(joiner.components(), splits_elsewhere(session, task_id))
-    counts = GroupCounts(joiner.groups, near_duplicates, +joiner.linked, +joiner.left_apart)
+    alike_sets = list(joiner.components())
+    inputs = {each.exact for own, _ in alike_sets for each in own}
+    held_with = {each.item_id: group for own, group in alike_sets if group for each in own}
+    for shared in (each for each in Shared if each != Shared.COPY):
+        joiner.join_if_small(shared, links.sharing(shared))
+    components = [own for own, _ in joiner.components()]
+    changes, straddling = _named(components, splits_elsewhere(session, task_id), held_with)
+    apart = {place for each in links.instructions() if joiner.are_apart(each) for place in each}
+    counts = GroupCounts(
+        len(components),
+        len(inputs) - len(alike_sets),
+        +joiner.linked,
+        +joiner.left_apart,
+        len(apart),
+    )
     return Grouping(changes, straddling | joiner.given_away, counts)
 
 
@@ -106,10 +126,6 @@ class _Joiner:
         self._members, self._sets = members, DisjointSet(range(len(members)))
         self.linked, self.left_apart = Counter[str](), Counter[str]()
         self.given_away: set[int] = set()  # frozen items that share something across the split
-
-    @property
-    def groups(self) -> int:
-        return int(self._sets.n_subsets)
 
     def are_apart(self, rows: Sequence[int]) -> bool:
         return len({self._sets[each] for each in rows}) > 1
@@ -156,8 +172,13 @@ class _Joiner:
             row for row, own in zip(rows, splits, strict=True) if not (own and is_held_out(own))
         ]
 
-    def components(self) -> Iterator[list[_Member]]:
-        return ([self._members[at] for at in each] for each in self._sets.subsets())
+    def components(self) -> Iterator[tuple[list[_Member], str | None]]:
+        """Yield the task's own rows of each, and the group of another task's held-out row in it."""
+        for places in self._sets.subsets():
+            members = [self._members[at] for at in places]
+            foreign = (each.group for each in members if each.item_id == _FOREIGN)
+            if own := [each for each in members if each.item_id != _FOREIGN]:
+                yield own, min(foreign, default=None)
 
 
 def _copies(
@@ -169,21 +190,34 @@ def _copies(
 
 
 def _named(
-    components: Iterable[list[_Member]], elsewhere: Mapping[str, str]
+    components: Iterable[list[_Member]], elsewhere: Mapping[str, str], held_with: Mapping[int, str]
 ) -> tuple[dict[int, str], set[int]]:
-    """Return the rows' new groups, and the rows that are linked to both splits."""
+    """Return the rows' new groups, and the rows that are linked to both splits.
+
+    A row cannot follow its group if another task has its text in the other split. A group that
+    another task holds out takes the name that it has there, which holds it out here too.
+    """
+
+    def split_elsewhere(member: _Member) -> str | None:
+        return elsewhere.get(member.alike) or (HELDOUT if member.item_id in held_with else None)
+
     changes, straddling = dict[int, str](), set[int]()
     for component in components:
         splits = {each.split for each in component if each.split}
-        frozen = [each.group for each in component if each.split]
-        joint = BRIDGE if len(splits) > 1 else min(frozen or (each.exact for each in component))
+        known = splits or set(filter(None, map(split_elsewhere, component)))
+        goal = min(known, key=is_held_out, default=None)
+        following = [
+            each for each in component if each.split or split_elsewhere(each) in (None, goal)
+        ]
+        names = [each.group for each in following if each.split]
+        if not names and goal and is_held_out(goal):
+            names = [held_with[each.item_id] for each in following if each.item_id in held_with]
+        joint = BRIDGE if len(splits) > 1 else min(names or (each.exact for each in following))
         if joint == BRIDGE:
             straddling.update(each.item_id for each in component)
-        # A row cannot follow its group if another task has its text in the other split.
-        known = splits or {elsewhere[each.alike] for each in component if each.alike in elsewhere}
-        goal = min(known, key=is_held_out, default=None)
+        joined = {each.item_id for each in following}
         for each in component:
-            own = joint if each.split or elsewhere.get(each.alike, goal) == goal else BRIDGE
+            own = joint if each.item_id in joined else BRIDGE
             if each.group != own and not (each.split and own == BRIDGE):
                 changes[each.item_id] = own
     return changes, straddling

@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from enum import StrEnum
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any
 
+from keyvalidation.content.copies import TOO_MANY
+from keyvalidation.content.passages import read_passages
 from keyvalidation.content.squeezing import squeezed
-from keyvalidation.content.types import chat_turns
+from keyvalidation.content.types import Turn, chat_turns
 from keyvalidation.hashing import sha256
 from keyvalidation.intake.reading.records import as_structure, as_text, column_form, lookup
 
@@ -21,7 +24,7 @@ _ID_OF = re.compile(
 _NO_VALUE = frozenset(("", "none", "null", "nan", "n/a", "na", "unknown", "-"))
 _SHORTEST_CONTEXT, _SHORTEST_PARAGRAPH, _SHORTEST_OPENING = 40, 200, 20
 _MOST_IN_A_PROMPT = 25  # rows. A paragraph in the prompts of more is an instruction
-_SYSTEM_SHARE = 0.05  # and so is one in the system prompts of more than this share
+_SYSTEM_SHARE = 0.1  # and so is one in the system prompts of more than this share
 
 
 class Shared(StrEnum):
@@ -48,7 +51,7 @@ class Links:
         self._rows += 1
         if self._column == NO_GROUPS:
             return
-        shared = {*_named_by(meta), *_passages(content)}
+        shared = {*_named_by(meta), *_passages(content), *_exchanges(content)}
         if self._column and (value := group_value(self._column, content, meta)):
             shared.add((Shared.COLUMN, "", value))
         if openings := list(_openings(content)):
@@ -59,15 +62,24 @@ class Links:
 
     def sharing(self, wanted: Shared) -> Iterator[list[int]]:
         """Yield each set of rows that share something of this kind."""
-        most = {
-            "prompt": _MOST_IN_A_PROMPT,
-            "system": min(max(_SYSTEM_SHARE * self._rows, 3), _MOST_IN_A_PROMPT),
-            "opening": _MOST_IN_A_PROMPT,
-        }
-        for (link, place, value), rows in self._holders.items():
-            is_shared = link == wanted and 1 < len(rows) <= most.get(place, len(rows))
+        for (shared, place, value), rows in self._holders.items():
+            is_shared = shared == wanted and 1 < len(rows) <= self._most_sharing(place)
             if is_shared and (place != "opening" or value in self._whole_chats):
                 yield rows
+
+    def instructions(self) -> Iterator[list[int]]:
+        """Yield the rows of each paragraph that is taken for an instruction, but could be a passage."""
+        for (shared, place, _), rows in self._holders.items():
+            if (
+                shared == Shared.PARAGRAPH
+                and self._most_sharing(place) < len(rows) <= TOO_MANY * self._rows
+            ):
+                yield rows
+
+    def _most_sharing(self, place: str) -> float:
+        if place == "system":
+            return min(max(_SYSTEM_SHARE * self._rows, 3), _MOST_IN_A_PROMPT)
+        return _MOST_IN_A_PROMPT if place else self._rows
 
 
 def group_value(column: str, content: Mapping[str, Any], meta: Mapping[str, Any]) -> str:
@@ -107,10 +119,26 @@ def _passages(content: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
         for turn in chat_turns(message)
         if message["role"] != "assistant"  # a bot's stock answer is no passage
     ]
-    for place, text in [("", context), *texts]:
+    retrieved = read_passages(context)
+    for each in (one.text for one in retrieved.passages) if retrieved else ():
+        if len(passage := squeezed(each)) >= _SHORTEST_CONTEXT:
+            yield Shared.PARAGRAPH, "", sha256(passage)[:24]
+        texts.append(("", each))
+    for place, text in texts if retrieved else [("", context), *texts]:
         for line in text.splitlines() if len(text) >= _SHORTEST_PARAGRAPH else ():
             if len(paragraph := squeezed(line)) >= _SHORTEST_PARAGRAPH:
                 yield Shared.PARAGRAPH, place, sha256(paragraph)[:24]
+
+
+def _exchanges(content: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
+    """A chat that was cut to its last turns still has a question and its answer from the call before."""
+    if isinstance(content["input"], str):
+        return
+    turns = [turn for message in content["input"] for turn in chat_turns(message)]
+    for asked, answer in pairwise([*turns, Turn("assistant", content.get("response") or "")]):
+        is_exchange = (asked.speaker, answer.speaker) == ("user", "assistant") and answer.text
+        if is_exchange and len(question := squeezed(asked.text)) >= _SHORTEST_OPENING:
+            yield Shared.CONVERSATION, "exchange", sha256(question + squeezed(answer.text))[:24]
 
 
 def _openings(content: Mapping[str, Any]) -> Iterator[str]:

@@ -54,3 +54,9 @@ def left_apart(found: GroupCounts | None) -> Iterator[str]:
                 f"{counted(rows, 'row')} share {_SHARED[Shared(link)]}, but are not grouped by that, "
                 "since it would leave too few groups."
             )
+    if found and found.with_instructions:
+        yield (
+            f"{counted(found.with_instructions, 'row')} share a long paragraph in their prompts with so "
+            "many others that it is taken for an instruction. If it is a passage, import it as their "
+            "context, or name a column to group by."
+        )

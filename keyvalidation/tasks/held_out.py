@@ -1,10 +1,10 @@
 """Which of a task's rows are held out.
 
 A row that arrived after the freeze gives away the held-out row that it repeats. So a row is held
-out with its group, and any item of any task with its likeness.
+out with its group, and so is any item with its likeness. Both are named after texts, and hold across tasks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, func, literal_column, true
@@ -22,9 +22,7 @@ from keyvalidation.tasks.access import Access
 _frozen = aliased(Row)
 # A literal, so that the database can see that its partial indexes apply.
 _FROZEN_HELD_OUT = col(_frozen.split) == literal_column(f"'{HELDOUT}'")
-_IN_A_HELD_OUT_GROUP = exists().where(
-    col(_frozen.task_id) == Row.task_id, col(_frozen.group) == Row.group, _FROZEN_HELD_OUT
-)
+_IN_A_HELD_OUT_GROUP = exists().where(col(_frozen.group) == Row.group, _FROZEN_HELD_OUT)
 _LIKE_A_HELD_OUT_ROW = exists().where(col(_frozen.likeness) == Row.likeness, _FROZEN_HELD_OUT)
 _HELD_OUT = col(Row.split).is_distinct_from(DEV) & (
     _IN_A_HELD_OUT_GROUP.correlate(Row)
@@ -77,6 +75,18 @@ def repeating_held_out(session: Session, contents: Mapping[int, Mapping[str, Any
 
 def _is_any_held_out(session: Session) -> bool:
     return bool(session.exec(select(exists().where(_FROZEN_HELD_OUT))).one())
+
+
+def held_out_elsewhere(session: Session, task_id: int) -> Iterable[tuple[str, str, Any]]:
+    """Return the group, the likeness and the content of each row that another task holds out."""
+    query = select(_frozen.group, _frozen.likeness, Item.content).join(
+        Item, col(Item.id) == _frozen.item_id
+    )
+    return session.exec(query.where(_frozen.task_id != task_id, _FROZEN_HELD_OUT))
+
+
+def held_out_groups(session: Session) -> set[str]:
+    return set(session.exec(select(_frozen.group).where(_FROZEN_HELD_OUT)))
 
 
 def splits_elsewhere(session: Session, task_id: int) -> dict[str, str]:

@@ -37,7 +37,7 @@ def test_replies_that_show_nothing_test_nothing(ak, server, rows, sort):
     assert "could not show enough: m (continuation)" in found["sentence"]
     printed = ak.run("contamination", "t").out
     assert not [line for line in printed.splitlines() if " m " in line and "no sign" in line]
-    assert "No held-out row was tested" in printed and not found["heldout_tested"]
+    assert "Only a search of a corpus can flag" in printed and not found["heldout_tested"]
 
 
 def test_a_flag_a_failure_and_a_stop_end_differently(ak, server, rows):

@@ -38,6 +38,18 @@ def turns_up_to(number):
 SHARING = {
     "a context": lambda n: {"context": prose(n // 10)},
     "a paragraph of the context": lambda n: {"context": f"{prose(n // 10)}\n{prose(100 + n, 200)}"},
+    "a retrieved passage": lambda n: {"context": [prose(100 + n, 200), prose(n // 10, 15)]},
+    "a passage with a score": lambda n: {
+        "context": [
+            {"text": prose(seed, size), "score": n}
+            for seed, size in ((n // 10, 15), (100 + n, 200))
+        ]
+    },
+    "a window of a chat": lambda n: {
+        "input": chat(
+            *[prose(1000 * (n // 10) + at, 8) for at in range(2 * (n % 10), 2 * (n % 10) + 5)]
+        )
+    },
     "a passage in the input": lambda n: {"input": f"{prose(n // 10)}\n\n{question(n)}"},
     "a conversation's id": lambda n: {"Conversation ID": f"c{n // 10}"},
     "a thread in the metadata": lambda n: {"metadata": {"thread_id": n // 10}},
@@ -108,6 +120,8 @@ def test_a_few_system_prompts_and_a_missing_id_make_no_groups(ak):
     more = {"session_id": "unknown"}
     ak.task(rows_with(lambda n: {"input": chat(question(n), system=prose(n % 6, 40)), **more}, 120))
     assert len({row.group for row in sampled(ak).values()}) == 120
+    (said,) = ak("sample", "t", "--all")["notes"]
+    assert said.startswith("120 rows share a long paragraph")
 
 
 def test_what_the_search_finds_in_either_direction_is_one_group(ak):
@@ -155,6 +169,23 @@ def test_text_keeps_its_side_in_a_second_task(ak):
     second = freeze_second(ak, "--seed", 5)
     assert {name: second[f"copy-{name}"] for name in first} == first
     assert list(second.values()).count("heldout") == 8
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda text: text.replace("cedar", "cedra", 1),
+        lambda text: f"{text} It is urgent, since I leave on Monday.",
+        lambda text: chat(text, system="You are the assistant of a bank."),
+    ],
+)
+def test_a_changed_copy_of_a_held_out_row_is_held_out_in_a_second_task(ak, changed):
+    rows = rows_with(lambda n: {"input": f"cedar {prose(n, 15)}"}, 20)
+    first = sides(ak.frozen(rows))
+    ak.task([{**row, "input": changed(row["input"])} for row in rows], "--annotators", 0, name="u")
+    shown = {each["item"] for each in ak("rows", "u")}
+    assert shown == {name for name, side in first.items() if side == "dev"}
+    assert freeze_second(ak, "--seed", 5) == first
 
 
 def test_a_group_that_another_task_split_leaves_out_what_is_held_out_there(ak):

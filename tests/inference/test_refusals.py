@@ -158,7 +158,6 @@ def test_a_row_that_voters_never_answer_goes_to_review_as_undecided(voting, serv
 
 def test_rows_that_were_contested_by_stored_empty_replies_come_right(tmp_path):
     shutil.unpack_archive(ROOT / "tests/released/0.2.0/project.zip", tmp_path)
-    answerkey("-C", tmp_path, "status")
     with closing(sqlite3.connect(tmp_path / "answerkey.db")) as old, old:
         (item,) = old.execute("SELECT item_id FROM votes LIMIT 1").fetchone()
         (name,) = old.execute("SELECT name FROM items WHERE id = ?", [item]).fetchone()
@@ -167,7 +166,6 @@ def test_rows_that_were_contested_by_stored_empty_replies_come_right(tmp_path):
         old.execute(
             "UPDATE sampled_rows SET outcome = 'contested', side = NULL WHERE item_id = ?", [item]
         )
-        old.execute("UPDATE alembic_version SET version_num = '0013'")
     listed = answerkey("-C", tmp_path, "rows", "t", "--state", "incomplete", "--json")
     assert name in listed.out, listed.err
 

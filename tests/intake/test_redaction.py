@@ -64,6 +64,10 @@ SECRETS = [
     (f"{HEX}-us" + "12", HEX),
     ("mysql --password " + "sword_fish -h db", "sword_fish"),
     ("Authorization: bearer " + "letmeinplease", "letmein"),
+    (f"<user>ann</user><password>{PASSWORD}</password>", PASSWORD),
+    (f"GET /\nCookie: theme=dark; sessionid={HEX}", HEX),
+    (f"it is {CARD.replace(' ', chr(0xA0))}", f"1111{chr(0xA0)}1111"),
+    (f"it is {CARD.replace(' ', '.')}", "1111.1111"),
     (f"it is {CARD}", CARD),
     (f"since 2024 {CARD}", CARD),
     (f"order,{BARE_CARD},12.50", BARE_CARD),
@@ -123,6 +127,23 @@ def test_a_field_s_name_can_mark_a_secret_which_then_goes_from_the_whole_row(ak)
     call = {"name": "log_in", "arguments": json.dumps({"user": "ann", "password": PASSWORD})}
     imported(ak, [{"input": f"Try {PASSWORD} for me", "call": call, "db_password": "swordfish"}])
     assert not re.search("hunter|swordfish", everything_in(ak))
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Authorization": f"Token {HEX}"},
+        {"Cookie": f"theme=dark; sessionid={HEX}"},
+        [{"name": "x-api-key", "value": HEX}],
+        [["Accept", "text/plain"], ["x-api-key", HEX]],
+        [["authorization", HEX]],
+    ],
+)
+def test_a_header_marks_a_secret_however_it_was_logged(ak, headers):
+    imported(
+        ak, [{"input": "Hello", "headers": headers}, {"input": "Hi", "log": json.dumps(headers)}]
+    )
+    assert HEX not in everything_in(ak)
 
 
 def test_a_benchmark_s_long_numbers_survive_but_not_a_card_in_one(ak):

@@ -168,3 +168,11 @@ def test_a_stratum_that_redaction_renames_keeps_its_waves(ak):
     )
     assert ak("sample", "t", "-n", 200, "--dry-run")["unseen_traffic"] == 0.3333
     assert Counter(row["weight"] for row in ak("rows", "t")) == {4: 150, 12: 50}
+
+
+def test_the_board_says_what_part_of_todays_traffic_its_version_stands_for(logs):
+    logs("sample", "t", "-n", 80)
+    before = board(logs)
+    logs("import", "t", logs.file("later.jsonl", sums(sum(COUNTS), 1000)))
+    assert logs("board", "t")["traffic_since"] == before["traffic"] == sum(COUNTS)
+    assert "which are 50% of today's" in " ".join(logs.run("board", "t").out.split())

@@ -5,6 +5,9 @@ import re
 from keyvalidation.intake.redaction.rule import Rule, Setting, alone, digits_in
 
 _NEAR = 80  # characters
+_GAP = (
+    "[ .\u00a0\u2009\u202f\u2011\u2013-]"  # between groups of digits, as web pages write them too
+)
 _ISSUED = re.compile(
     r"""4\d{15}(?:\d{3})?                                           # Visa
     | (?:5[1-5]\d\d|222[1-9]|22[3-9]\d|2[3-6]\d\d|27[01]\d|2720)\d{12}  # Mastercard
@@ -74,8 +77,12 @@ def _is_in_a_longer_run(before: str, after: str) -> bool:
 
 CARD = Rule(
     "card",
-    alone(r"[2-6]\d{13,18} | (?!20)[2-6]\d{3}(?:[ -]\d{4}){3} | 3\d{3}[ -]\d{6}[ -]\d{4,5}", ".-"),
-    r"(^|[^\d.]|\D\.)[2-6]\d{13}|\d{4}[ -]\d{4,6}[ -]\d{4}",
+    alone(
+        rf"[2-6]\d{{13,18}} | (?!20)[2-6]\d{{3}}(?:{_GAP}\d{{4}}){{3}}"
+        rf"| 3\d{{3}}{_GAP}\d{{6}}{_GAP}\d{{4,5}}",
+        ".-",
+    ),
+    rf"(^|[^\d.]|\D\.)[2-6]\d{{13}}|\d{{4}}{_GAP}\d{{4,6}}{_GAP}\d{{4}}",
     _is_card,
     digits_in,
     spreads=True,

@@ -59,6 +59,17 @@ def _is_real(match: re.Match[str], _: Setting) -> bool:
     return not _STANDS_FOR_ONE.fullmatch(_value(match))
 
 
+def _is_authorization(match: re.Match[str], around: Setting) -> bool:
+    is_header = around.field.lower().endswith("authorization")
+    return is_header and is_distinctive(match[1]) and _is_real(match, around)
+
+
+def _is_cookie(match: re.Match[str], around: Setting) -> bool:
+    line = match.string[max(match.start() - 4000, 0) : match.start()].rpartition("\n")[2]
+    is_header = re.search(r"(?i)cookies?$", around.field) or re.search(r"(?i)cookie\W{0,2}:", line)
+    return bool(is_header) and _is_not_words(match, around) and _is_real(match, around)
+
+
 def is_distinctive(value: str) -> bool:
     """Whether the value could not also be an ordinary word or number of its text."""
     return len(value) >= (12 if value.isdigit() else 20 if value.isalpha() else 6)
@@ -89,7 +100,7 @@ def _named_rules() -> Iterator[Rule]:
     from detect_secrets.plugins.keyword import DENYLIST
 
     names = "|".join(each.replace("_?", "[_ -]?") for each in (*DENYLIST, *_MORE_NAMES))
-    hint = rf"(?i)({names})([\\\"'\]* ]*[:=：是为]| (is|was) )|--password "
+    hint = rf"(?i)({names})([\\\"'\]* ]*[:=：是为,>]| (is|was) )|--password "
     assigned = re.compile(
         rf"""(?P<name>{names})(?:\\?["'])?\]?\**(?P<sign>\ {{0,8}}(?::=|=>|[:=：])(?:\*\*(?=\ ))?\ {{0,8}}
           | (?<=--password)\ (?!-))
@@ -108,6 +119,10 @@ def _named_rules() -> Iterator[Rule]:
         return not is_word and _is_secret(match[1], match[2], may_be_a_word=False)
 
     yield Rule(KEY, told, hint, is_told, spreads=True)
+    tagged = re.compile(rf"({names})>([^<>\n]{{1,500}})(?=</)", re.IGNORECASE)
+    yield Rule(
+        KEY, tagged, hint, lambda match, _: _is_secret(match[1], match[2], True), spreads=True
+    )
     field = re.compile(rf"(?:{names})$", re.IGNORECASE)
 
     def is_in_field(match: re.Match[str], around: Setting) -> bool:
@@ -204,6 +219,19 @@ def credential_rules() -> tuple[Rule, ...]:
             "(?i)basic ",
             _is_basic,
             spreads=True,
+        ),
+        Rule(
+            KEY,
+            rule(r"\A(?:[A-Za-z][\w-]*\ +)?([\w.~+/=-]{8,4000})\Z"),
+            "(?i)authorization",
+            _is_authorization,
+            spreads=True,
+        ),
+        Rule(
+            KEY,
+            rule(r"(?<![^\s;:\"'])[\w.-]{1,80}=([\w.~+/=%:-]{12,4000})"),
+            "(?i)cookie",
+            _is_cookie,
         ),
         *_named_rules(),
     )

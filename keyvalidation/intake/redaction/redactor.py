@@ -1,6 +1,7 @@
 """Applying rules to a record."""
 
 import hmac
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +17,7 @@ from keyvalidation.wording import encodable
 
 PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")
 _ESCAPE = re.compile(r"(?<!\\)\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
+_HEADER = re.compile(r"(?i)authorization|cookie|(?:x|api|proxy|set)(?:-[a-z]+)+")
 Found = dict[str, Rule]  # values that are to be replaced wherever they stand, with what found each
 
 
@@ -111,7 +113,7 @@ def _spelled(value: Any) -> bytes:
     try:
         spelled = to_json(value)
     except PydanticSerializationError:  # it holds half of a surrogate pair
-        spelled = repr(value).encode()
+        spelled = json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
     if b"\\\\" not in spelled:
         return spelled
     return encodable(_ESCAPE.sub(_unescaped, spelled.decode())).encode()
@@ -134,12 +136,16 @@ def _walk(
     """
     if isinstance(value, dict):
         unnamed = Setting("", around.has_answer)
+        called = value.get("name") or value.get("key")  # as in a list of headers
+        fields: dict[str, str] = {"value": called} if isinstance(called, str) else {}
         after: Any = {
             name if is_record else change(name, unnamed): _walk(
-                child, change, Setting(name, around.has_answer)
+                child, change, Setting(fields.get(name, str(name)), around.has_answer)
             )
             for name, child in value.items()
         }
+    elif isinstance(value, list) and len(value) == 2 and _HEADER.fullmatch(as_text(value[0])[:80]):
+        after = [value[0], _walk(value[1], change, Setting(value[0], around.has_answer))]
     elif isinstance(value, list):
         after = [_walk(child, change, around) for child in value]
     elif not isinstance(value, str | int):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from keyvalidation.analysis.board import Board, Confirmation, FindingCut
 from keyvalidation.analysis.entries import GATE_PASS
 from keyvalidation.analysis.judge_agreement import JudgeAgreement
-from keyvalidation.reports.blocks import Block, Columns, TextTable, table_of, to_rows
+from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board_metrics import EntryJson, entry_json, metrics_table
 from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
@@ -26,6 +26,8 @@ class BoardJson(Output):
     version: int
     rows: int
     unseen_traffic: float
+    traffic: int
+    traffic_since: int
     scorer: int
     heldout_uses: int
     models: list[EntryJson]
@@ -132,7 +134,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     ]
     return [
         metrics_table(board, "other measures", "Other measures"),
-        traffic_reach(board.unseen_traffic) if board.unseen_traffic >= NOTABLE_SHARE else None,
+        _traffic_sentence(board),
         TextTable(["Stratum", *names], by_stratum if len(strata) > 1 else [], "By stratum"),
         TextTable(
             ["People found", "Rows", *names], by_finding, "By what was found in the logged response"
@@ -142,6 +144,18 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         TextTable(["Trap", *names], fallen, "Wrong answers that a trap explains"),
         TextTable(["Model", "Rows", "Which"], sometimes, "Right in some repeats only"),
     ]
+
+
+def _traffic_sentence(board: Board) -> str | None:
+    share = board.traffic / (board.traffic + board.traffic_since)
+    said = joined(
+        board.unseen_traffic >= NOTABLE_SHARE and traffic_reach(board.unseen_traffic),
+        1 - share >= NOTABLE_SHARE
+        and f"These scores are of the {counted(board.traffic, 'request')} that had been imported when "
+        f"this version was frozen, which are {share:.0%} of today's. To cover the rest, top up the "
+        "sample and freeze again.",
+    )
+    return said or None
 
 
 def _on_cut(cut: FindingCut, model: str) -> str:

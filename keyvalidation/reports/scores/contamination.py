@@ -62,7 +62,7 @@ def _flagged_rows(results: ContaminationResults) -> str | None:
     said = f"Flagged: {counted(len(results.flagged), 'dev row')}"
     if results.heldout_tested:
         return f"{said} and {counted(results.flagged_heldout, 'held-out row')}."
-    return f"{said}. No held-out row was tested: only a search of a corpus looks for those."
+    return f"{said}. Only a search of a corpus can flag held-out rows."
 
 
 def contamination_blocks(results: ContaminationResults) -> list[Block]:

@@ -152,7 +152,7 @@ class Row(Table, table=True):
         Index(None, "task_id", "needed", "position"),
         Index(None, "task_id", "state", "outcome", "side"),
         Index(None, "task_id", "round", "why"),
-        Index(None, "task_id", "group", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
+        Index(None, "group", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
         Index(None, "likeness", sqlite_where=_HELD_OUT, postgresql_where=_HELD_OUT),
     )
 

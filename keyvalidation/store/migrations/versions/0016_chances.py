@@ -33,7 +33,9 @@ def upgrade() -> None:
     )
     op.add_column("sampled_rows", sa.Column("chance", sa.Float, nullable=False, server_default="1"))
     where: dict[str, Any] = {"sqlite_where": _HELD_OUT, "postgresql_where": _HELD_OUT}
-    op.create_index("ix_sampled_rows_likeness", "sampled_rows", ["likeness"], **where)
+    op.drop_index("ix_sampled_rows_task_id_group")
+    for column in ("group", "likeness"):
+        op.create_index(f"ix_sampled_rows_{column}", "sampled_rows", [column], **where)
     _list_occurrences()
     tables = reflected()
     for version in read(tables["versions"], tables["versions"].c.number == 1):
