@@ -125,8 +125,8 @@ def _passages(content: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
             yield Shared.PARAGRAPH, "", sha256(passage)[:24]
         texts.append(("", each))
     for place, text in texts if retrieved else [("", context), *texts]:
-        for line in text.splitlines() if len(text) >= _SHORTEST_PARAGRAPH else ():
-            if len(paragraph := squeezed(line)) >= _SHORTEST_PARAGRAPH:
+        for part in {text, *text.split("\n\n"), *text.splitlines()}:  # lines may be wrapped
+            if len(paragraph := squeezed(part)) >= _SHORTEST_PARAGRAPH:
                 yield Shared.PARAGRAPH, place, sha256(paragraph)[:24]
 
 

@@ -59,8 +59,8 @@ def milliseconds(text: str) -> int | None:
     if moment := _SINCE_1970.fullmatch(text):
         return int(moment[1] + f"{moment[2] or moment[3] or ''}000"[:3])
     with suppress(ValueError):
-        if _CLOCK.search(text):
-            found = datetime.fromisoformat(text)
+        if _CLOCK.search(text) and (day := day_of(text)):
+            found = datetime.fromisoformat(_YEAR_FIRST.sub(day.isoformat(), text, 1))
             seconds = found.replace(microsecond=0, tzinfo=found.tzinfo or UTC).timestamp()
             return int(seconds) * 1000 + found.microsecond // 1000
     return None

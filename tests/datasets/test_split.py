@@ -1,6 +1,7 @@
 """What rows share never stands on both sides of the split, in one task or in two."""
 
 import random
+import textwrap
 from collections import defaultdict
 
 import pytest
@@ -114,6 +115,12 @@ def test_what_would_leave_too_few_groups_is_not_grouped_and_that_is_said(ak, sha
 def test_one_policy_for_many_rows_leaves_the_other_passages_grouped(ak):
     ak.task(rows_with(lambda n: {"context": prose(min(n // 5, 4))}))
     assert len({row.group for row in sampled(ak).values()}) == 4 + 40
+
+
+def test_a_wrapped_passage_in_a_system_prompt_makes_a_group(ak):
+    passages = [textwrap.fill(prose(n, 45)) for n in range(12)]
+    ak.task(rows_with(lambda n: {"input": chat(question(n), system=passages[n % 12])}, 204))
+    assert len({row.group for row in sampled(ak).values()}) == 12
 
 
 def test_a_few_system_prompts_and_a_missing_id_make_no_groups(ak):

@@ -60,6 +60,12 @@ def test_repeats_with_no_date_widen_the_periods_until_the_file_is_imported_with_
     assert faults_by_month(rated)["2026-06"]["value"] == pytest.approx(2 / 3)
 
 
+def test_a_date_that_could_be_either_of_two_days_gives_no_period_and_that_is_said(rated):
+    rated("import", "t", rated.file("logs.csv", "input,response,date\nfine,Done.,01/02/2026"))
+    assert faults_by_month(rated) == {}
+    assert "must start with its year" in rated("findings", "t")["notes"][-1]
+
+
 def test_a_column_of_times_must_hold_times(rated):
     file = rated.file("logs.jsonl", rising_fault("when"))
     assert "wehn" in rated.refuses("import", "t", file, "--time", "wehn")
@@ -89,6 +95,7 @@ def test_overlapping_exports_count_a_request_once_and_either_can_be_undone(rated
         ({"date": "2026-03-01", "region": "eu"}, {"date": "2026-03-01", "region": "us"}, 2),
         ({"time": "01/03/2026 10:00:05"}, {"time": "01/03/2026 10:00:05"}, 1),
         ({"ts": 1772359205}, {"ts": "2026-03-01T10:00:05Z"}, 1),
+        ({"time": "2026/3/1 10:00:05"}, {"time": "2026-03-01 10:00:05"}, 1),
         ({"ts": 1772359205001}, {"ts": 1772359205002}, 2),
         ({"time": "0.53"}, {"time": "0.53"}, 2),
         ({"due_date": "2026-03-01"}, {"due_date": "2026-03-01"}, 2),

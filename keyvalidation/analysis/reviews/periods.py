@@ -48,7 +48,7 @@ def find_periods(
             option="time",
         )
     if not (every_day := {day for each in days.values() for day in each}):
-        return Periods()
+        return Periods(used)
     span = (max(every_day) - min(every_day)).days
     traffic = _by_period(traffic_by_day(session, task_id) if is_recorded else {}, span)
     return Periods(used, {item: _by_period(own, span) for item, own in days.items()}, traffic)

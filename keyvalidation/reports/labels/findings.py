@@ -43,7 +43,10 @@ def findings_notes(found: TaskFindings) -> Iterator[str]:
         yield "There are no findings yet. They come from reviewed rows, on questions that have labels."
     yield from (f"The findings rest on {each}." for each in labels_not_by_people(found.sources))
     if found.undated:
-        yield f"In no period: {counted(found.undated, 'row')} with no date in {quoted(found.time_column)}."
+        yield (
+            f"In no period: {counted(found.undated, 'row')} with no date in {quoted(found.time_column)}. "
+            "A date must start with its year, or be a Unix time."
+        )
     if found.undated_repeats:
         yield (
             f"Of {counted(found.undated_repeats, 'row')}, not every request has a date, and the "
