@@ -140,27 +140,27 @@ class _Joiner:
         from scipy.cluster.hierarchy import DisjointSet
 
         share = _TOO_MANY_BY_COLUMN if link == Shared.COLUMN else TOO_MANY
-        most = max(share * len(self._members), _SMALL_GROUP)
+        own = Counter(
+            self._sets[at] for at, each in enumerate(self._members) if each.item_id != _FOREIGN
+        )
+        most = max(share * own.total(), _SMALL_GROUP)
         chains, small, apart = DisjointSet(), list[Sequence[int]](), set[int]()
         for rows in map(self._on_one_side, sets):
             roots = sorted({self._sets[each] for each in rows})
-            if roots[1:] and self._size(roots) > most:
+            if roots[1:] and sum(own[each] for each in roots) > most:
                 apart.update(rows)
                 continue
             small.append(rows)
             for root in roots:
                 chains.add(root)
                 chains.merge(roots[0], root)
-        sizes = {chains[next(iter(each))]: self._size(each) for each in chains.subsets()}
+        sizes = {chains[min(chain)]: sum(own[each] for each in chain) for chain in chains.subsets()}
         joined = [rows for rows in small if sizes[chains[self._sets[rows[0]]]] <= most]
         linked = {place for rows in joined for place in rows}
         apart.update(place for rows in small if self.are_apart(rows) for place in rows)
         self.join(joined)
         self.linked[link] += len(linked)
         self.left_apart[link] += len(apart - linked)
-
-    def _size(self, roots: Iterable[int]) -> int:
-        return sum(map(self._sets.subset_size, roots))
 
     def _on_one_side(self, rows: Sequence[int]) -> Sequence[int]:
         """What frozen rows already share across the split is given away, so new rows join dev."""
@@ -185,7 +185,12 @@ def _copies(
     members: Sequence[_Member], texts: Sequence[str], places: Sequence[int], joiner: _Joiner
 ) -> Iterator[tuple[Closeness, list[int]]]:
     search = CopySearch([texts[at] for at in places], [members[at].exact for at in places])
-    for copy in search.copies(lambda one, other: joiner.are_apart([places[one], places[other]])):
+
+    def matters(one: int, other: int) -> bool:
+        pair = places[one], places[other]
+        return any(members[at].item_id != _FOREIGN for at in pair) and joiner.are_apart(pair)
+
+    for copy in search.copies(matters):
         yield copy.closeness, [places[copy.row], places[copy.holder]]
 
 

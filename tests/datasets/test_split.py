@@ -117,6 +117,12 @@ def test_one_policy_for_many_rows_leaves_the_other_passages_grouped(ak):
     assert len({row.group for row in sampled(ak).values()}) == 4 + 40
 
 
+def test_a_large_task_beside_it_does_not_let_one_policy_join_a_small_one(ak):
+    ak.frozen(sums(400, 1000), "--heldout", 0.9)
+    ak.task(rows_with(lambda n: {"context": prose(0)}), "--annotators", 0, name="u")
+    assert ak("sample", "u", "--all")["groups"] == 60
+
+
 def test_a_wrapped_passage_in_a_system_prompt_makes_a_group(ak):
     passages = [textwrap.fill(prose(n, 45)) for n in range(12)]
     ak.task(rows_with(lambda n: {"input": chat(question(n), system=passages[n % 12])}, 204))
