@@ -210,34 +210,35 @@ def banking77(check, folder):
     strata = check.run("sample", "banking", "-n", "1500", "--by", "category")["strata"]
     check.same("banking77 categories under 1%", 77 - len(strata.keys() - {"long-tail"}), 11)
     banking77_labels(check, folder)
+    banking77_split(check, folder)
+
+
+def add_router(check, folder):
+    """Sample every query for a task of its 77 labels, and return those."""
+    with (folder / "queries.csv").open(encoding="utf-8", newline="") as file:
+        labels = sorted({each["category"] for each in csv.DictReader(file)})
+    kind = ("--kind", "label", "--labels", ",".join(labels))
+    check.run("task", "add", "router", *kind, "--annotators", "0")
+    columns = ("--input", "text", "--key", "category")
+    check.run("import", "router", folder / "queries.csv", *columns, "--skip-bad")
+    check.run("sample", "router", "--all")
+    return labels
+
+
+def banking77_split(check, folder):
+    """It needs a project of its own, since a text keeps the side that any task has given it."""
+    with tempfile.TemporaryDirectory() as root:
+        (own := Check(root)).run("init", root)
+        add_router(own, folder)
+        frozen = own.run("freeze", "router", *UNVOTED, "--heldout", "0.2")
+        check.same("banking77 share held out", round(frozen["heldout"] / 10_003, 2), 0.2)
+        found = own.run("contamination", "router")["flagged"]
+        check.same("banking77 dev rows found among the held-out ones", len(found), 0)
 
 
 def banking77_labels(check, folder):
     """A simulated router errs on a fifth of the queries, and never gives the first label."""
-    with (folder / "queries.csv").open(encoding="utf-8", newline="") as file:
-        labels = sorted({each["category"] for each in csv.DictReader(file)})
-    check.run(
-        "task",
-        "add",
-        "router",
-        "--kind",
-        "label",
-        "--labels",
-        ",".join(labels),
-        "--annotators",
-        "0",
-    )
-    check.run(
-        "import",
-        "router",
-        folder / "queries.csv",
-        "--input",
-        "text",
-        "--key",
-        "category",
-        "--skip-bad",
-    )
-    check.run("sample", "router", "--all")
+    labels = add_router(check, folder)
     frozen, chance = rows(check.run("freeze", "router", *UNVOTED)), random.Random(0)
     keys = [row["key"] for row in frozen]
     answers = [
