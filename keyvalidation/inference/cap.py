@@ -5,12 +5,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.inference.prices import WorstCase
 from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder
 
 # These are numbers of tokens in a reply.
 _FIRST_LIMIT = 32_768  # for a model that has no known limit of its own
 _ROOMY = 4096
+_MODEST = 256
 _FEWEST = 16  # OpenAI's Responses API takes no lower limit
+# A lost attempt uses up its reservation, so one takes only these shares of the money if it can.
+_SHARE_OF_LEFT, _SHARE_OF_FREE = 1 / 8, 1 / 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +39,7 @@ class _Replies:
 class Budget:
     """Calls wait for one another's money, since most cost far less than their worst case.
 
-    If the money would not cover a call even alone, its reply is limited to what the money buys.
+    If a call's share of the money would not cover it, its reply is limited to what that buys.
     """
 
     def __init__(self, cap: float, responders: Iterable[Responder]) -> None:
@@ -72,22 +76,32 @@ class Budget:
         worst, seen = responder.worst_case(request), self._replies[responder]
         assert worst is not None
         free = self._left - sum(each.amount for each in self._open)
+        seen.longest = max(seen.longest, outgrew)
         tokens = worst.reply_tokens or max(_FIRST_LIMIT, 4 * outgrew, 2 * seen.longest)
-        limit = tokens if worst.per_token and not worst.reply_tokens else None
-        amount = max(worst.of(tokens), seen.overrun)
-        if amount > max(free, 0):
-            if self._open or seen.overrun or not worst.per_token:
+        if worst.per_token and not seen.overrun:
+            if not (tokens := self._tokens_to_allow(worst, seen, free, tokens, outgrew)):
                 return None
-            affordable = int((free - worst.prompt) / worst.per_token)
-            usual = seen.tokens / max(seen.count, 1)
-            if affordable < max(worst.thinking_tokens + _FEWEST, 2 * outgrew, usual):
-                return None
-            # Half is kept back where that leaves room, since a lost reply uses up its reservation.
-            roomy = max(worst.thinking_tokens + _ROOMY, 4 * outgrew, 4 * seen.longest)
-            limit = max(affordable // 2, min(affordable, roomy))
-            amount = worst.of(limit)
-        self._open.add(reservation := Reservation(responder, amount, limit))
+        elif max(worst.of(tokens), seen.overrun) > max(free, 0):
+            return None
+        limit = tokens if worst.per_token and tokens != worst.reply_tokens else None
+        reservation = Reservation(responder, max(worst.of(tokens), seen.overrun), limit)
+        self._open.add(reservation)
         return reservation
+
+    def _tokens_to_allow(
+        self, worst: WorstCase, seen: _Replies, free: float, most: int, outgrew: int
+    ) -> int:
+        """Return the length of reply to pay for, up to `most`, or 0 if the call cannot start now."""
+        share = min(self._left * _SHARE_OF_LEFT, free * _SHARE_OF_FREE)
+        by_share, affordable = worst.tokens_for(share), worst.tokens_for(free)
+        if by_share >= min(most, max(worst.thinking_tokens + _ROOMY, 4 * seen.longest)):
+            return min(most, by_share)
+        usual = seen.tokens / max(seen.count, 1)
+        least = max(worst.thinking_tokens + _FEWEST, 2 * outgrew, usual)
+        if self._open or affordable < min(most, least):
+            return 0
+        wanted = max(by_share, worst.thinking_tokens + _MODEST, 4 * seen.longest)
+        return min(most, affordable, wanted)
 
     def settle(self, reservation: Reservation, cost: float | None, written: int | None) -> None:
         """Charge an attempt. One whose cost is not known is charged all that was set aside."""

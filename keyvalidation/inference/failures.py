@@ -26,6 +26,7 @@ _UNSUPPORTED = re.compile(
     "unsupported|not support|don't support|unrecognized|unknown param", re.IGNORECASE
 )
 _GATEWAY_TIME_OUTS = (408, 504, 524)  # the last is Cloudflare's
+_TURNED_AWAY = (409, 429, 503, 529)  # before any work was done. The last is Anthropic's
 _RETRY_DELAY = re.compile(r"retryDelay\W{1,8}(\d+(?:\.\d+)?)s")
 
 
@@ -59,7 +60,7 @@ def failure(
         # LiteLLM makes up a status for a dropped connection, or for an answer that it cannot read.
         errors = (each for each in causes if isinstance(each, httpx.HTTPStatusError))
         sent = next((each.response.status_code for each in errors), None)
-        cost = None if sent in (None, 502, *_GATEWAY_TIME_OUTS) and status != 429 else 0.0
+        cost = 0.0 if sent in _TURNED_AWAY or status == 429 else None
         wait = _retry_after(headers or {}, details)
         return Transient(said, cost, wait, timed_out=sent in _GATEWAY_TIME_OUTS)
     own = model.settings.parameters

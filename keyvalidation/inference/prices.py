@@ -28,6 +28,10 @@ class WorstCase:
     def of(self, reply_tokens: int) -> float:
         return self.prompt + self.per_token * reply_tokens
 
+    def tokens_for(self, money: float) -> int:
+        """Return the longest reply that this money pays for."""
+        return int((money - self.prompt) / self.per_token)
+
 
 class Tariff:
     """A model's `price` is None where it is not known, as on a server of the user's own."""

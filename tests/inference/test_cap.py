@@ -34,7 +34,7 @@ def test_random_costs_delays_and_time_outs_never_spend_past_the_cap(ak, server, 
         is_long = len(server.calls) > 3 and own.random() < 0.3
         given = provider.charge(call, own.randint(5000, 60000) if is_long else own.randint(5, 300))
         time.sleep(own.choices([0, 0.03, 0.5], [6, 3, 1])[0])
-        return own.choices([given, HANG_UP, error(504)], [10, 1, 1])[0]
+        return own.choices([given, HANG_UP, error(504), error(500)], [10, 1, 1, 1])[0]
 
     server.answer, cap = answer, draw.choice([0.02, 0.3, 1, 3])
     found = ak.run(*RUN, "--model", "other", "--judge", "judge", "--max-cost", cap, "--json").json
@@ -74,7 +74,7 @@ def test_a_reply_that_the_cap_cut_short_is_not_scored_as_the_models(ak, server, 
     ak.models(server.url, "m", extra=PRICE)
     provider.length = lambda call: 50_000
     (entry,) = ak(*RUN, "--max-cost", 0.1, code=1)["models"]
-    assert (entry["unasked"], entry["unreadable"], len(server.calls)) == (1, 0, 1)
+    assert (entry["failed"], entry["unreadable"]) == (1, 0) and provider.billed <= 0.1
     assert ak(*RUN, "--max-cost", 5)["models"][0]["correct"] == 1
 
 
@@ -100,6 +100,24 @@ def test_a_lost_attempt_is_counted_and_tried_again_but_a_refused_one_is_free(ak,
     server.answer = lambda call: next(faults, None) or provider(call)
     found = ak(*RUN, "--max-cost", 0.2)
     assert "m: 1 attempt gave no usage figures" in " ".join(found["warnings"])
+
+
+@pytest.mark.parametrize("status", [500, 520])
+def test_server_errors_that_are_billed_stay_within_the_cap(ak, server, provider, status):
+    ak.frozen(sums(20), "--heldout", 0)
+    ak.models(server.url, "m", extra=PRICE + "retries = 1")
+    server.answer = lambda call: provider.charge(call, 8000) and error(status)
+    ak(*RUN, "--max-cost", 0.5, code=1)
+    assert 0 < provider.billed <= 0.5
+
+
+@pytest.mark.parametrize("cap", [0.02, 0.5])
+def test_a_small_cap_outlasts_a_few_server_errors(ak, server, provider, cap):
+    ak.frozen(sums(30), "--heldout", 0)
+    ak.models(server.url, "m", extra=PRICE)
+    faults = {number: error(500) for number in (0, 1, 2, 11, 25)}
+    server.answer = lambda call: faults.pop(call.number, None) or provider(call)
+    assert ak(*RUN, "--max-cost", cap)["models"][0]["correct"] == 30
 
 
 def test_a_vote_on_all_tasks_has_one_cap_even_where_no_cost_is_reported(ak, server, provider):
