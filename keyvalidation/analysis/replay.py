@@ -11,7 +11,7 @@ from keyvalidation.checks.registry import needs_judge, with_markers
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
-from keyvalidation.inference.completion import BLOCKED
+from keyvalidation.inference.completion import BLOCKED, why_blocked
 from keyvalidation.runs.scoring import FURTHER_VERDICTS
 from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV
@@ -90,7 +90,7 @@ def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
         expected=expected_by(parse_check(row.check)),
         verdict=score.verdict,
         answer=score.answer,
-        reason=f"the prompt was {ending}" if ending in BLOCKED else score.reason,
+        reason=why_blocked(ending) if ending and ending in BLOCKED else score.reason,
         suspicion=score.suspicion,
         reply=text,
         span=None if needs_judge(check) else check_reply(check, text).span,

@@ -3,10 +3,16 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-# With the last three, the provider will not answer the prompt. "rejected" is for any other reason.
-Ending = Literal["complete", "cut off", "refused", "empty", "filtered", "too long", "rejected"]
-BLOCKED: tuple[Ending, ...] = ("filtered", "too long", "rejected")
+# With the last four, the provider will not answer the prompt. "rejected" is for any other reason.
+Ending = Literal[
+    "complete", "cut off", "refused", "empty", "twice empty", "filtered", "too long", "rejected"
+]
+BLOCKED: tuple[Ending, ...] = ("twice empty", "filtered", "too long", "rejected")
 UNANSWERED = ("empty", *BLOCKED)
+
+
+def why_blocked(ending: str) -> str:
+    return f"the {'reply' if ending == 'twice empty' else 'prompt'} was {ending}"
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,14 @@ class Blocked(CallFailed):
 
     def as_reply(self, seconds: float) -> Completion:
         return Completion("", self.ending, {"error": str(self)}, cost=0.0, seconds=seconds)
+
+
+class Doubted(CallFailed):
+    """A rejection that fails its call this time. It is stored, so that the next one is believed."""
+
+    def __init__(self, message: str, reply: Completion) -> None:
+        super().__init__(message)
+        self.reply = reply
 
 
 class SchemaRefused(CallFailed):

@@ -72,7 +72,7 @@ def family_mean(scores: Mapping[Identity, float]) -> float:
 
 def judge_request(name: str, question: JudgeQuestion, subject: str) -> ModelRequest:
     prompt = [{"role": "user", "content": question.text}]
-    return ModelRequest(name, prompt, schema=question.schema, subject=subject, needs_text=True)
+    return ModelRequest(name, prompt, schema=question.schema, subject=subject)
 
 
 def questions_on(

@@ -63,7 +63,7 @@ class Lane:
         self.pattern = FailurePattern(isinstance(responder, LiveModel), responder.has_answered)
         self.outgrown: dict[ReplyKey | None, int] = {}  # the limits that replies have reached
         self._lost: Counter[ReplyKey | None] = Counter()  # attempts under a cap
-        self._rejected: set[ReplyKey] = set()  # once, which may have been by chance
+        self.rejected_before: set[ReplyKey] = set()  # in an earlier sweep
         self._is_on_trial = False
         self._fastest = math.inf  # seconds, of any call so far
         self._next_start = 0.0
@@ -118,7 +118,7 @@ class Lane:
         elif not key:
             self.halt(failed_trial(outcome))
         else:
-            return self._fail(key, outcome)
+            return self._fail(key, flight.number, outcome)
         return {key: outcome} if key else {}
 
     def released(self) -> dict[ReplyKey, Outcome]:
@@ -126,7 +126,7 @@ class Lane:
 
     def _is_a_result(self, reply: Completion) -> bool:
         """An application that gives no text has given its answer."""
-        return reply.is_answer or (reply.ending == "empty" and not self.pattern.takes_trial)
+        return reply.is_answer or (reply.ending == "empty" and not self.responder.owes_text)
 
     def _needs_more_money(self, flight: Flight, outcome: Outcome) -> bool:
         """Whether a capped call is to be made again, with a new reservation."""
@@ -140,14 +140,17 @@ class Lane:
         self._lost[flight.key] += 1
         return not outcome.is_final(self._lost[flight.key], self.responder.model.settings.retries)
 
-    def _fail(self, key: ReplyKey, outcome: Outcome) -> dict[ReplyKey, Outcome]:
+    def _fail(self, key: ReplyKey, number: int, outcome: Outcome) -> dict[ReplyKey, Outcome]:
+        is_rejection = isinstance(outcome, Completion) and outcome.ending == "rejected"
+        if is_rejection and key in self.rejected_before:
+            return {key: outcome}
         self.pattern.note_failure(outcome)
         if isinstance(outcome, Exception):
             if why := self.pattern.lost_in_a_row():
                 self.halt(why)
             return {key: outcome}
-        if outcome.ending == "rejected" and key not in self._rejected:
-            self._rejected.add(key)
+        if is_rejection and key not in self.pattern.first_rejected:  # which may be by chance
+            self.pattern.first_rejected[key] = number
             self.ready.insert(self.concurrency, key)
         else:
             self.pattern.hold(key, outcome, self.started)

@@ -2,11 +2,14 @@
 
 A provider's words cannot be relied on for that. So a refusal counts as its row's result only once
 the model has answered a call that began after it. If no row shows that, a trial question does.
+That is too small a call to vouch for a long streak of rejections, as when credit is nearly gone.
 """
 
+from bisect import bisect, insort
+from collections import defaultdict
 from dataclasses import dataclass, field
 
-from keyvalidation.inference.completion import CallFailed, Completion, Fatal
+from keyvalidation.inference.completion import CallFailed, Completion, Doubted, Fatal
 from keyvalidation.inference.stored import ReplyKey
 
 _STREAK = 10  # failures with no answer between them
@@ -14,6 +17,7 @@ _ADVICE = {
     "too long": "See that max_tokens leaves room in the context",
     "filtered": "See to the system prompt, or the provider's filter",
 }
+_ON_A_STREAK = "Check the account's credit and limits, and start again"
 Outcome = Completion | Exception
 
 
@@ -23,6 +27,8 @@ class FailurePattern:
 
     takes_trial: bool  # an application does not, since it may answer only its own sort of question
     has_answered: bool  # some row, now or before
+    first_rejected: dict[ReplyKey, int] = field(default_factory=dict)  # by which call
+    _rows_answered: list[int] = field(default_factory=list)  # by which calls, in order
     _streak: list[Outcome] = field(default_factory=list)
     _latest_answered: int = 0
     # The refusals and empty replies that wait, each with the last call begun by the time it came.
@@ -31,7 +37,9 @@ class FailurePattern:
     def note_answer(self, number: int, is_trial: bool) -> None:
         self._streak.clear()
         self._latest_answered = max(self._latest_answered, number)
-        self.has_answered |= not is_trial
+        if not is_trial:
+            self.has_answered = True
+            insort(self._rows_answered, number)
 
     def note_failure(self, outcome: Outcome) -> None:
         self._streak.append(outcome)
@@ -61,10 +69,12 @@ class FailurePattern:
         if not (self.has_answered or is_over):
             return {}
         is_every_row = not self.has_answered and len(self._held) >= _STREAK
-        found: dict[ReplyKey, Outcome] = {}
+        found = self._rejected_in_streaks() if is_over else {}
         for key, (reply, latest) in self._held.items():
             if is_every_row:
                 found[key] = CallFailed(_explained("no row was answered", reply))
+            elif key in found or (reply.ending == "rejected" and not is_over):
+                continue  # a streak shows only once every call has ended
             elif self._is_shown(reply, latest):
                 found[key] = reply
             elif is_over:
@@ -72,6 +82,23 @@ class FailurePattern:
                 found[key] = reply if is_own else stopped_by or CallFailed(reply.refusal)
         for key in found:
             del self._held[key]
+        return found
+
+    def _rejected_in_streaks(self) -> dict[ReplyKey, Outcome]:
+        """Fail the long streaks. One that answers have followed is believed if it comes again."""
+        streaks: dict[int, list[ReplyKey]] = defaultdict(list)  # by the answers before them
+        for key, (reply, _) in self._held.items():
+            if reply.ending == "rejected":
+                streaks[bisect(self._rows_answered, self.first_rejected[key])].append(key)
+        found: dict[ReplyKey, Outcome] = {}
+        for keys in (each for each in streaks.values() if len(each) >= _STREAK):
+            finding = f"{len(keys):,} rows in a row were rejected, so the rows may not be at fault"
+            soonest = min(self._held[key][1] for key in keys)
+            is_followed = max(self._rows_answered, default=0) > soonest
+            for key in keys:
+                reply = self._held[key][0]
+                said = f"{_explained(finding, reply).rstrip('.')}. {_ON_A_STREAK}"
+                found[key] = Doubted(said, reply) if is_followed else CallFailed(said)
         return found
 
     def _is_shown(self, reply: Completion, latest: int) -> bool:

@@ -50,7 +50,6 @@ class ModelRequest:
     subject: str = ""  # see `subject_of`
     tools: Sequence[Tool] = ()  # of the row
     may_call_tools: bool = True  # otherwise the model only reads about them
-    needs_text: bool = False  # so that a stored reply that is empty does not serve
     is_trial: bool = False  # it only shows whether the model works, so its reply is not stored
     # A cost cap sets these for each attempt. They are no part of the fingerprint.
     is_capped: bool = False
@@ -68,6 +67,7 @@ class Responder(ABC):
     identity: Identity
     concurrency: int
     immediate = False  # its replies are at hand, so it needs no threads
+    owes_text = False  # so that an empty reply is a fault, and not its answer
     volatile = False  # it may have changed since its replies were stored
     resumed = 0  # replies that a volatile one keeps from an unfinished attempt
     revision = ""  # of a volatile one's code, as far as that can be seen
@@ -106,6 +106,8 @@ class Responder(ABC):
 
 
 class LiveModel(Responder):
+    owes_text = True
+
     def __init__(self, model: Model) -> None:
         self.model, self.identity = model, model.identity
         self.concurrency = model.settings.concurrency

@@ -31,8 +31,10 @@ class StoredReply:
     text: str
     ending: str
 
-    def serves(self, request: ModelRequest) -> bool:
-        return not (request.needs_text and self.ending == "empty")
+    def serves(self, responder: Responder) -> bool:
+        """A rejection costs nothing and may not last, so it never stands in for a call."""
+        is_open = self.ending == "rejected" or (self.ending == "empty" and responder.owes_text)
+        return responder.immediate or not is_open
 
 
 def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, StoredReply]:
@@ -50,26 +52,27 @@ def with_stored(
             stored = find_stored(session, keys)
         for request, key in zip(batch, keys, strict=True):
             reply = stored.get(key)
-            serves = reply and (responder.immediate or reply.serves(request))
-            yield request, key, reply if serves else None
+            yield request, key, reply if reply and reply.serves(responder) else None
 
 
 def store_replies(
     session: Session, replies: Replies, erased: Container[str]
 ) -> dict[ReplyKey, StoredReply]:
-    """Store replies. One takes the place of an empty reply to its request, but of no other."""
-    called = [key for key, (*_, completion) in replies.items() if completion.response]
+    """Store replies. One takes the place of an empty reply or a rejection, but of no other."""
+    called = [key for key, (*_, each) in replies.items() if each.seconds is not None]
     found, fresh = find_stored(session, called) if called else {}, []
     for key, (model, subject, completion) in sorted(replies.items()):
         if completion.is_stored or subject in erased:
             continue
         fields = {name: value for name, value in vars(completion).items() if name != "is_stored"}
-        if (earlier := found.get(key)) and earlier.ending == "empty":
-            _retire(session, earlier.id)
-            if (
-                completion.ending == "empty"
-            ):  # for the second time, so it is the provider's last word
-                fields["ending"] = "rejected"
+        if earlier := found.get(key):
+            endings = (earlier.ending, completion.ending)
+            if endings == ("empty", "empty"):
+                if not completion.response:  # an application's, for which that is an answer
+                    continue
+                fields["ending"] = "twice empty"
+            if earlier.ending in ("empty", "rejected") and endings != ("rejected", "rejected"):
+                _retire(session, earlier.id)
         where = {"request": key[0], "repeat": key[1], "model": model, "subject": subject}
         fresh.append(fields | where)
     if fresh:

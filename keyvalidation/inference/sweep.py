@@ -19,7 +19,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Work
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.claims import release_abandoned
-from keyvalidation.inference.completion import UNANSWERED, Completion, NotAsked
+from keyvalidation.inference.completion import UNANSWERED, Completion, Doubted, NotAsked
 from keyvalidation.inference.dispatch import dispatching
 from keyvalidation.inference.lanes import Lane
 from keyvalidation.inference.launching import ERASED, Launcher, Result
@@ -197,9 +197,12 @@ class _Sweep:
                 stored = {
                     key: known[key]
                     for key in lane.unclaimed
-                    if key in known and known[key].serves(lane.open[key][0])
+                    if key in known and known[key].serves(lane.responder)
                 }
                 wanted = [key for key in lane.unclaimed if key not in stored]
+                lane.rejected_before.update(
+                    key for key in wanted if key in known and known[key].ending == "rejected"
+                )
                 taken = wanted if lane.stopped_by else lane.claims.take(session, wanted)
                 found.append((lane, stored, taken))
         return found
@@ -211,8 +214,8 @@ class _Sweep:
             if not lane.responder.immediate:
                 lane.finished.append(key)
             reply, failure = stored.get(key), None
-            if reply is None and isinstance(outcome, Exception):
-                failure = lane.stopped_by or outcome
+            if isinstance(outcome, Exception):
+                reply, failure = None, lane.stopped_by or outcome
             elif reply is None:
                 failure = NotAsked(ERASED)
             answered += (
@@ -223,9 +226,11 @@ class _Sweep:
     @_until_unlocked
     def _commit(self, results: list[Result]) -> dict[ReplyKey, StoredReply]:
         replies = {
-            key: (lane.responder.identity.id, lane.open[key][0].subject, outcome)
+            key: (lane.responder.identity.id, lane.open[key][0].subject, reply)
             for lane, key, outcome in results
-            if isinstance(outcome, Completion)
+            if isinstance(
+                reply := outcome.reply if isinstance(outcome, Doubted) else outcome, Completion
+            )
         }
         if not replies:
             return {}

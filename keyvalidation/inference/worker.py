@@ -80,7 +80,7 @@ class _Calls:
             if session.get(Call, call_id) is None:
                 raise NotAsked("the call was withdrawn")
             stored = find_stored(session, [key]).get(key)
-        if stored and stored.serves(request):
+        if stored and stored.serves(responder):
             return Completion("", "complete", cost=0, is_stored=True)
         if is_taken_over and request.is_capped:  # the first worker may have spent its money
             raise Transient("its worker was lost", cost=None)

@@ -68,7 +68,8 @@ def sweep_warnings(progress: Progress) -> list[str]:
         for name, count in progress.overruns.items()
     ]
     said += [
-        f"{name}: the provider rejected {counted(count, 'prompt')}: {message.rstrip('.')}."
+        f"{name}: the provider rejected {counted(count, 'prompt')}: {message.rstrip('.')}. "
+        "The same command asks for those again."
         for (name, message), count in progress.rejections.most_common(3)
     ]
     return said + [

@@ -79,6 +79,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
             for each, run_id in runs.items()
             if not (each.immediate or each.volatile) and (run := session.get(Run, run_id))
             if (given := reused_since(session, run)) and not progress.failed
+            if all(name != each.identity.shown for name, _ in progress.rejections)
         }
         kept_back = end_attempts(session, attempts)
     if not progress.failed:

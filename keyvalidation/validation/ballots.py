@@ -10,7 +10,7 @@ from keyvalidation.checks import Check
 from keyvalidation.checks.registry import takes_judge
 from keyvalidation.grading.grade import grade
 from keyvalidation.grading.reply_decisions import DecidedAnswers
-from keyvalidation.inference.completion import BLOCKED
+from keyvalidation.inference.completion import BLOCKED, why_blocked
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, ReplyDecision, Row, Vote
 from keyvalidation.tasks.access import UNSHOWN
@@ -34,7 +34,7 @@ class Ballot:
     judges: Sequence[str] = ()
     undecided: bool = False
     unjudged: str | None = None  # the reply, where a judge has yet to see it
-    silenced: str | None = None  # the ending of its reply, if that is why it has failed
+    silenced: str | None = None  # the ending of its reply, if that is why it is no vote
     inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
 
     @property
@@ -85,13 +85,15 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
     if "empty" in endings:
         return Ballot(voter, FAILED, reply="the reply was empty", silenced="empty")
     if blocked := endings.intersection(BLOCKED):
-        said = f"(The prompt was {min(map(str, blocked))}.)"
-        return Ballot(voter, "unreadable", reply=said, undecided=True)
+        ending = "rejected" if "rejected" in blocked else min(map(str, blocked))
+        said = f"({why_blocked(ending).capitalize()}.)"
+        return Ballot(voter, "unreadable", reply=said, undecided=True, silenced=ending)
     if "cut off" in endings and (ballot.verdict == "unreadable" or ballot.inferred):
         return Ballot(voter, FAILED, reply=ballot.reply, silenced="cut off")
     is_against = ballot.verdict in ("wrong", "unreadable") and not ballot.undecided
     if "refused" in endings and is_against:
-        return Ballot(voter, "unreadable", reply=ballot.reply or "(It refused.)", undecided=True)
+        said = ballot.reply or "(It refused.)"
+        return Ballot(voter, "unreadable", reply=said, undecided=True, silenced="refused")
     return ballot
 
 

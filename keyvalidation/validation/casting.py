@@ -55,7 +55,8 @@ def rows_lacking(
                 isinstance(responder, RecordedModel)
                 and ReplySlot(sampled.item.name) in responder.replies
             )
-            is_lacking = ballot.missing or in_file
+            is_worth_asking = ballot.silenced == "rejected" and not responder.immediate
+            is_lacking = ballot.missing or in_file or is_worth_asking
             if is_lacking or _was_asked_otherwise(task, sampled.item, responder, asked):
                 lacking[ballot.voter.name].append(sampled.item.id)
     return ids, lacking
@@ -140,7 +141,6 @@ def _model_request(task: CurrentTask, item: Item, swapped: bool = False) -> Mode
         subject=subject_of(item.content),
         tools=item.content.get("tools", ()),
         may_call_tools=task.kind.prompting.offers_tools(item.content),
-        needs_text=True,
     )
 
 

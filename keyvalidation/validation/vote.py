@@ -241,7 +241,9 @@ def hold_vote(
         items = session.exec(select(Item.name).where(items_of(task.id))) if named else ()
         unknown = sorted(named - set(items))
         open_rows = row_ids(session, task, Row.outcome == Outcome.INCOMPLETE)
-        ballots = (each for *_, own in ballots_on(session, task, open_rows) for each in own)
+        ballots = (
+            each for *_, own in ballots_on(session, task, open_rows) for each in own if each.missing
+        )
         silenced = Counter((each.voter.shown, each.silenced) for each in ballots if each.silenced)
     used = sum(each.count_for(ids) for each in responders if isinstance(each, RecordedModel))
     return VoteResult(

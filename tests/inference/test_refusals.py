@@ -28,7 +28,13 @@ def frozen(ak, server):
 
 @pytest.mark.parametrize(
     ("status", "refused"),
-    [(400, [3]), (403, [ROWS - 1]), (404, [0, 50]), (422, range(30)), (400, range(70, ROWS))],
+    [
+        (400, [3]),
+        (403, [ROWS - 1]),
+        (404, [0, 50]),
+        (422, range(0, ROWS, 3)),
+        (400, range(91, ROWS)),
+    ],
 )
 def test_rows_that_are_refused_in_any_words_end_the_run_and_widen_its_interval(
     frozen, server, status, refused
@@ -44,7 +50,32 @@ def test_rows_that_are_refused_in_any_words_end_the_run_and_widen_its_interval(
     assert score["low"] < floor and score["high"] == 1
     assert score["value"] == (pytest.approx(floor) if len(refused) <= 5 else None)
     server.calls.clear()
-    assert frozen(*RUN)["models"] == [entry] and server.calls == []
+    assert frozen(*RUN)["models"] == [entry]
+    assert sorted(call.number for call in server.calls) == list(refused)
+    server.answer = adds_correctly
+    again = frozen(*RUN)
+    assert (again["calls"], again["models"][0]["correct"]) == (len(refused), ROWS)
+
+
+def nearly_out_of_credit(rows):
+    """It still answers the trial question."""
+    return lambda call: error(400, UNHEARD_OF) if call.number in rows else adds_correctly(call)
+
+
+def test_a_streak_of_rejections_with_no_row_answered_after_it_is_never_complete(frozen, server):
+    server.answer = nearly_out_of_credit(range(70, ROWS))
+    for _ in range(2):
+        found = frozen(*RUN, code=1)
+        assert found["models"][0]["failed"] == 30
+        assert "30 rows in a row were rejected" in " ".join(found["warnings"])
+    server.answer = adds_correctly
+    assert frozen(*RUN)["calls"] == 30
+
+
+def test_a_streak_of_rejections_among_answers_is_believed_the_second_time(frozen, server):
+    server.answer = nearly_out_of_credit(range(10, 40))
+    assert frozen(*RUN, code=1)["models"][0]["failed"] == 30
+    assert frozen(*RUN)["models"][0]["blocked"] == {"rejected": 30}
 
 
 def test_a_refusal_that_does_not_come_again_is_no_result(frozen, server):
@@ -153,7 +184,11 @@ def test_a_row_that_voters_never_answer_goes_to_review_as_undecided(voting, serv
     assert outcomes(first) == {"kept": 27, "undecided": 2, "incomplete": 1}
     assert "a: 1 reply was empty, which is no vote" in " ".join(first["warnings"])
     assert outcomes(voting(*VOTE)) == {"kept": 27, "undecided": 3}
-    assert voting(*VOTE)["calls"] == 0
+    server.calls.clear()
+    voting(*VOTE)
+    assert {call.number for call in server.calls} == {2}
+    server.answer = adds_correctly
+    assert outcomes(voting(*VOTE)) == {"kept": 28, "undecided": 2}
 
 
 def test_rows_that_were_contested_by_stored_empty_replies_come_right(tmp_path):

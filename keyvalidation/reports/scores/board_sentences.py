@@ -17,6 +17,7 @@ from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted, listed, quoted
 
 BLOCKED_AS = {
+    "twice empty": "twice got an empty reply",
     "filtered": "its provider filtered",
     "too long": "went past its context",
     "rejected": "its provider rejected",
