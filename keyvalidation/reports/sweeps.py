@@ -56,6 +56,10 @@ def sweep_ending(
     return JobEnding(f"The {what} is incomplete. It lacks {lacking}.", warnings, "failed")
 
 
+def unjudged_sentence(what: str, verdicts: int) -> str:
+    return f"The {what} is incomplete: it lacks {counted(verdicts, 'verdict')} from its judges."
+
+
 def sweep_warnings(progress: Progress) -> list[str]:
     said = [
         f"{name}: {counted(count, 'attempt')} gave no usage figures, so the cap counted the most "

@@ -29,6 +29,7 @@ class RunResult:
     progress: Progress
     access: Access | None  # to its replies, which are part of the same use of held-out rows
     judges_idle: bool  # judges were named, and no reply needed them
+    unjudged: int  # calls to judges that failed or were never made
     attempts: list[int]
     kept_back: list[str]  # names that still stand for an earlier, fuller attempt
     reused: dict[str, float]  # the candidates that were not called at all, with their replies' time
@@ -67,10 +68,11 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     total = len(plan.rows.ids) * sum(plan.repeats.values())
     work = plan.rows.work(plan.repeats, access)
     progress = sweep(project, work, total, store, watch, budget, locks, score, held_out)
+    unjudged = 0
     if request.judges:
         judged = judge_runs(project, dataset, request, access, runs.values(), watch, budget)
         progress.add(judged.progress)
-        judges_idle = not judged.answers
+        judges_idle, unjudged = not judged.answers, judged.progress.failed
     attempts = list(runs.values())
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
     with project.write(locks) as session:
@@ -84,4 +86,4 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         kept_back = end_attempts(session, attempts)
     if not progress.failed:
         finish_use(project, use, request.split)
-    return RunResult(plan, progress, access, judges_idle, attempts, kept_back, reused)
+    return RunResult(plan, progress, access, judges_idle, unjudged, attempts, kept_back, reused)

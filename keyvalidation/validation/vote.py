@@ -79,6 +79,7 @@ class VoteResult:
     voters: list[Voter]
     caution: str | None  # about its judges
     judges_idle: bool  # judges were named, and no reply needed them
+    unjudged: int  # calls to judges that failed or were never made
     silenced: Mapping[tuple[str, str], int]  # replies with no answer, by voter and ending
     unknown_families: list[str]
     further_models: int  # whose recorded replies inform the order of review
@@ -89,7 +90,7 @@ class VoteResult:
 
     @property
     def falls_short(self) -> bool:
-        return bool(self.incomplete or self.old_votes or self.unseated)
+        return bool(self.incomplete or self.unjudged or self.old_votes or self.unseated)
 
 
 @dataclass(frozen=True)
@@ -223,7 +224,7 @@ def hold_vote(
     )
     with project.write_task(task_name) as session:
         unseated = unseat_silent(session, load_task(session, task_name), earlier)
-    to_judge = 0
+    to_judge, judging = 0, Progress(0)
     if judges:
         to_judge, judging = judge_votes(project, task, judges, watch, budget)
         progress.add(judging)
@@ -263,6 +264,7 @@ def hold_vote(
         outlook=outlook,
         voters=chosen,
         caution=caution,
+        unjudged=judging.failed,
         silenced=silenced,
         unknown_families=of_unknown_family([*responders, *judges]),
         judges_idle=bool(request.judges) and not to_judge,

@@ -227,3 +227,23 @@ def test_a_row_on_which_the_judge_gives_no_verdict_is_undecided(ak, server, verd
     decisions = ak.file("d.csv", [("id", "model", "correct"), ("q1", "m", "yes")])
     ak("audit", "t", "--decisions", decisions)
     assert ak("board", "t")["models"][0]["correct"] == 3
+
+
+@pytest.mark.parametrize(("verdict", "flags"), [("", ()), ("VERDICT: yes", ("--max-cost", 0))])
+def test_a_judge_that_leaves_undecided_replies_unjudged_fails_the_command(
+    ak, server, verdict, flags
+):
+    rows = [{**row, "key": "Sales rose because of new stores"} for row in sums(3)]
+    ak.task(rows, "--annotators", 0)
+    ak.models(server.url, "m", *"abc", extra="price = { input = 0, output = 0 }")
+    ak.models(server.url, "judge", extra="price = { input = 1, output = 1 }")
+    vague = "It seems that the business did reasonably, on the whole, over that period."
+    server.answer = lambda call: verdict if call.model == "judge" else vague
+    judged = ("--judge", "judge", *flags)
+    assert "verdicts from its judges" in ak.refuses(*VOTE, *judged, code=1)
+    ak.freeze("--heldout", 0)
+    replies = ak.file("r.jsonl", [{"id": row["id"], "model": "x", "reply": vague} for row in rows])
+    for command in (RUN, ("score", "t", "--replies", replies)):
+        found = ak(*command, *judged, code=1)
+        assert (found["complete"], found["models"][0]["undecided"]) == (False, 3)
+        assert "it lacks 3 verdicts from its judges" in " ".join(found["warnings"])

@@ -12,6 +12,7 @@ from keyvalidation.reports.sweeps import (
     NOTHING_TO_JUDGE,
     calls_and_cost,
     sweep_warnings,
+    unjudged_sentence,
     unknown_families,
 )
 from keyvalidation.stats.estimate import Estimate
@@ -111,6 +112,8 @@ def vote_warnings(result: VoteResult) -> Iterator[str]:
             f"The recorded replies name ids that no row has: {listed(result.unknown_ids, 5)}. Check that "
             "the others belong to their rows. A checked file with no ids is numbered from 1."
         )
+    if result.unjudged:
+        yield unjudged_sentence("vote", result.unjudged)
     yield from sweep_warnings(result.progress)
 
 

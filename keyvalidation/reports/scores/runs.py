@@ -7,7 +7,12 @@ from keyvalidation.inference.responders import of_unknown_family
 from keyvalidation.reports.blocks import Columns, Surface, TextTable, table_of, to_row
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.scores.board import BoardJson, board_json
-from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings, unknown_families
+from keyvalidation.reports.sweeps import (
+    NOTHING_TO_JUDGE,
+    sweep_warnings,
+    unjudged_sentence,
+    unknown_families,
+)
 from keyvalidation.runs.attempts import Attempt
 from keyvalidation.runs.eligibility import voters_of_family
 from keyvalidation.runs.plan import voters_refusal
@@ -26,7 +31,7 @@ class RunJson(BoardJson):
 
 def run_json(result: RunResult, board: Board) -> RunJson:
     warnings = list(run_warnings(result, Surface.TERMINAL))
-    complete = all(entry.complete for entry in board.models)
+    complete = not result.unjudged and all(entry.complete for entry in board.models)
     facts = (board_json(board), result.progress, result.plan)
     return RunJson.of(*facts, warnings=warnings, complete=complete)
 
@@ -58,6 +63,8 @@ def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
         yield f"This attempt is incomplete, so the board keeps the earlier run of {name}."
     if result.judges_idle:
         yield NOTHING_TO_JUDGE
+    if result.unjudged:
+        yield unjudged_sentence("run", result.unjudged)
     yield from sweep_warnings(result.progress)
 
 
