@@ -9,6 +9,7 @@ Ending = Literal[
 ]
 BLOCKED: tuple[Ending, ...] = ("twice empty", "filtered", "too long", "rejected")
 UNANSWERED = ("empty", *BLOCKED)
+EMPTY = "its reply was empty; start it again to ask for it"
 
 
 def why_blocked(ending: str) -> str:

@@ -15,6 +15,7 @@ from keyvalidation.content.types import Content, Prompt, input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.catalog import Identity
+from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder, plain_models
 from keyvalidation.inference.sweep import Answered, sweep
@@ -24,7 +25,7 @@ NO_FINDINGS: Findings = {}  # the judges have given no verdict, and asking again
 # A judge's reply with one of these endings and no verdict is a failed call.
 UNFINISHED = {
     "cut off": "it was cut off before its verdict; raise max_tokens in its parameters",
-    "empty": "its reply was empty; start it again to ask for it",
+    "empty": EMPTY,
 }
 
 

@@ -61,6 +61,11 @@ class Answered:
         return (str(self.failure) or type(self.failure).__name__) if self.failure else None
 
     @property
+    def is_empty(self) -> bool:
+        """Whether a model gave no text for the first time, so that it is to be asked again."""
+        return bool(self.reply and self.reply.ending == "empty" and self.responder.owes_text)
+
+    @property
     def is_unasked(self) -> bool:
         return isinstance(self.failure, NotAsked)
 

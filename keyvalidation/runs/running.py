@@ -1,5 +1,6 @@
 """Carrying out a run. It is planned, then its candidates are asked, scored and stored."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -7,6 +8,7 @@ from sqlmodel import Session
 
 from keyvalidation.datasets.erased import refuse_erased_rows
 from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.runs.asking import fingerprint_of
@@ -58,16 +60,19 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         runs = {each: begin_run(session, plan, each) for each in plan.repeats}
 
     score = partial(score_answer, plan.rows.checks(access))
+    empty = Counter[tuple[str, str]]()
 
     def store(session: Session, answered: list[Answered]) -> None:
         scores = [
             {"run_id": runs[each.responder], **(each.reading or score(each))} for each in answered
         ]
         store_scores(session, runs.values(), scores)
+        empty.update((each.responder.identity.shown, EMPTY) for each in answered if each.is_empty)
 
     total = len(plan.rows.ids) * sum(plan.repeats.values())
     work = plan.rows.work(plan.repeats, access)
     progress = sweep(project, work, total, store, watch, budget, locks, score, held_out)
+    progress.add(Progress(0, failed=empty.total(), errors=empty))
     unjudged = 0
     if request.judges:
         judged = judge_runs(project, dataset, request, access, runs.values(), watch, budget)

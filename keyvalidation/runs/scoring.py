@@ -17,6 +17,7 @@ from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import scorer
 from keyvalidation.grading.grade import Grade, grade
 from keyvalidation.grading.reply_decisions import DecidedAnswers, decided_since
+from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.sweep import Answered
 from keyvalidation.store.tables import Pool, Reply, ReplyDecision, Run, Score
 
@@ -37,9 +38,11 @@ _BLANK = dict.fromkeys(
 
 def score_answer(checks: Mapping[str, str], answered: Answered) -> dict[str, Any]:
     """Return the columns of a `Score`, apart from its run."""
-    request, reply = answered.request, answered.reply
+    request, reply, error = answered.request, answered.reply, answered.error
+    if answered.is_empty:
+        reply, error = None, EMPTY
     check = json.loads(checks[request.row])
-    fields = score_fields(check, reply.text if reply else None, answered.error)
+    fields = score_fields(check, reply.text if reply else None, error)
     fields["unasked"] = answered.is_unasked or None
     return {"row": request.row, "repeat": request.repeat, "reply_id": reply and reply.id, **fields}
 

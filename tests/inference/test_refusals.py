@@ -78,6 +78,18 @@ def test_a_streak_of_rejections_among_answers_is_believed_the_second_time(frozen
     assert frozen(*RUN)["models"][0]["blocked"] == {"rejected": 30}
 
 
+def test_an_empty_reply_in_a_run_is_no_zero_and_is_asked_for_once_more(frozen, server):
+    server.answer = lambda call: "" if call.number % 4 == 0 else adds_correctly(call)
+    found = frozen(*RUN, code=1)
+    assert (found["models"][0]["failed"], found["models"][0]["unreadable"]) == (25, 0)
+    assert "25 replies are missing: its reply was empty" in " ".join(found["warnings"])
+    server.answer = lambda call: "" if call.number % 10 == 0 else adds_correctly(call)
+    (entry,) = frozen(*RUN)["models"]
+    assert (entry["correct"], entry["blocked"]) == (95, {"twice empty": 5})
+    server.calls.clear()
+    assert "5 prompts that twice got an empty reply" in frozen.run(*RUN).out and not server.calls
+
+
 def test_a_refusal_that_does_not_come_again_is_no_result(frozen, server):
     faults = iter([error(400, UNHEARD_OF)])
     server.answer = lambda call: (call.number == 40 and next(faults, None)) or adds_correctly(call)
