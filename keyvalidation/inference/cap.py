@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.prices import WorstCase
+from keyvalidation.inference.prices import WorstCase, unforeseen_parameters
 from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder
 
 # These are numbers of tokens in a reply.
@@ -60,6 +60,8 @@ class Budget:
                     code="unknown_price",
                     option="max-cost",
                 )
+            if isinstance(responder, LiveModel):
+                _require_foreseen(responder)
         self._left = cap
         self._open: set[Reservation] = set()
         self._replies: dict[Responder, _Replies] = defaultdict(_Replies)
@@ -113,6 +115,17 @@ class Budget:
             seen.longest = max(seen.longest, written)
         if is_overrun(reservation, cost):
             seen.overrun = max(seen.overrun, cost or 0)
+
+
+def _require_foreseen(live: LiveModel) -> None:
+    if path := next(unforeseen_parameters(live.model.settings.parameters), None):
+        raise AnswerkeyError(
+            f"The cost cap cannot be kept, because the parameter {path} of {live.model.name} could "
+            "make a call cost more than is set aside. Leave it out, or leave out the cap. "
+            "A limit on the reply can be given as a whole number in max_tokens itself.",
+            code="does_not_apply",
+            option="max-cost",
+        )
 
 
 def is_metered(responder: Responder) -> bool:

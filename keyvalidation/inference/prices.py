@@ -14,6 +14,12 @@ _ANY_SERVER = ("openai", "custom_openai")  # these name a format as well as a pr
 _NEVER_SELF_HOSTED = ("openai", "anthropic")  # so another server can only pass their calls on
 _ROUTE = re.compile(r"(?<=/)(?:converse|invoke|responses|chat)/|:(?:nitro|floor)$")
 REPLY_LIMITS = ("max_completion_tokens", "max_tokens")
+# What decides how much is written or at what price, in lower case and with no underscores.
+_SETS_COST = re.compile(
+    "max(completion|output|new)?tokens(tosample)?|maxgenlen|numpredict|npredict"
+    "|n|bestof|candidatecount|numgenerations|servicetier|models"
+)
+_SCHEMAS = re.compile("tools|functions|response_format|guided_json|.*schema", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,21 @@ class Tariff:
 
 def own_reply_limit(parameters: Mapping[str, Any]) -> int | None:
     limits = map(parameters.get, REPLY_LIMITS)
-    return next((each for each in limits if isinstance(each, int) and each > 0), None)
+    return max((each for each in limits if isinstance(each, int) and each > 0), default=None)
+
+
+def unforeseen_parameters(parameters: Mapping[str, Any], within: str = "") -> Iterator[str]:
+    """Yield the paths of the parameters that could take a call past its `WorstCase`."""
+    for name, value in parameters.items():
+        path = f"{within}{name}"
+        is_count = path in (*REPLY_LIMITS, "n") and isinstance(value, int) and value > 0
+        if is_count or value is None or path == "service_tier" or _SCHEMAS.fullmatch(name):
+            continue
+        if isinstance(value, Mapping):
+            yield from unforeseen_parameters(value, f"{path}.")
+        elif _SETS_COST.fullmatch(name.lower().replace("_", "")):
+            if not within.endswith("reasoning."):  # that is a part of the reply's own limit
+                yield path
 
 
 def _listed_price(model: Model, listing: Mapping[str, Any]) -> Price | None:

@@ -157,4 +157,5 @@ def _record(session: Session, dataset: FrozenVersion, what: str) -> None:
 def first_prompt(dataset: FrozenVersion, terms: Mapping[str, Any]) -> Prompt:
     """Return what a run with these terms, an attempt's `prompt`, sent for the first dev row."""
     row = next(dataset.rows(DEV))
-    return shaped_prompt(ModelSettings(**terms), ModelRequest(row.id, row.prompt, content=row.item))
+    settings = ModelSettings.model_construct(**terms)  # which may no longer be allowed
+    return shaped_prompt(settings, ModelRequest(row.id, row.prompt, content=row.item))

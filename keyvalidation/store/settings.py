@@ -51,8 +51,16 @@ _SET_ELSEWHERE = """model messages api_base timeout max_retries num_retries stre
     fallbacks context_window_fallback_dict model_list""".split()
 
 
+# LiteLLM's own options that choose a server or a provider, send calls on, repeat them or price them.
+_PAST_THE_SETTINGS = re.compile(
+    r"(\w+_)?(base_url|api_base|endpoint(_url)?|host|callbacks?|retry_policy)|(use_)?litellm_\w+"
+    r"|custom_llm_provider|azure|deployment_id|client|\w*cost_per_\w+|base_model"
+)
+
+
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
-    for name in parameters:
+    body = parameters.get("extra_body")  # whose fields take the place of the request's own
+    for name in (*parameters, *(body if isinstance(body, dict) else ())):
         if name in _SET_ELSEWHERE:
             raise ValueError(f"{name} is answerkey's to set; leave it out")
         if any(word in name.lower() for word in ("api_key", "secret", "password", "headers")):
@@ -108,14 +116,17 @@ class ModelSettings(_Section):
             raise ValueError(
                 "a model needs exactly one of id (its name at the provider), python and endpoint"
             )
+        if self.id and (name := next(filter(_PAST_THE_SETTINGS.fullmatch, self.parameters), None)):
+            raise ValueError(
+                f"parameter {name} would overrule where its calls go or what they cost; "
+                "leave it out, and use id, api_base or price"
+            )
         return self
 
     @property
     def address(self) -> str | None:
-        """The model's own server, if it has one. LiteLLM also takes that as `base_url`."""
-        if not self.id:
-            return self.endpoint
-        return str(self.parameters.get("base_url") or "") or self.api_base
+        """The model's own server, if it has one."""
+        return self.api_base if self.id else self.endpoint
 
     @property
     def patience(self) -> float:

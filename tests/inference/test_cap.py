@@ -120,6 +120,25 @@ def test_a_small_cap_outlasts_a_few_server_errors(ak, server, provider, cap):
     assert ak(*RUN, "--max-cost", cap)["models"][0]["correct"] == 30
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        'extra_body={"max_tokens":16000}',
+        'extra_body={"n":8}',
+        'extra_body={"generationConfig":{"maxOutputTokens":16000}}',
+        "num_predict=16000",
+        'n="8"',
+    ],
+)
+def test_a_parameter_that_could_pass_the_cap_is_refused_only_under_one(ak, server, given):
+    ak.frozen(sums(1), "--heldout", 0)
+    ak.models(server.url, "m", extra=PRICE)
+    assert "could make a call cost more" in ak.refuses(*RUN, "--param", given, "--max-cost", 1)
+    assert server.calls == []
+    assert ak(*RUN, "--param", given)["complete"]
+    assert ak(*RUN, "--param", 'extra_body={"top_k":5}', "--max-cost", 1)["complete"]
+
+
 def test_a_vote_on_all_tasks_has_one_cap_even_where_no_cost_is_reported(ak, server, provider):
     for number in range(3):
         ak.task(sums(4, 10 * number), "--annotators", 0, name=f"t{number}")

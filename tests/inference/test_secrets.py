@@ -62,8 +62,20 @@ def test_a_providers_key_goes_to_it_and_to_no_other_server(ak, server, public):
     ak.models(public.url, "spelt-out")
     assert ak("run", "t", "--model", "own,spelt-out,openai/hosted")["complete"]
     assert (keys_sent(server), keys_sent(public)) == ({NO_KEY}, {"sk-for-openai"})
-    ak("run", "t", "--model", "openai/aliased", "--param", f"base_url={server.url}")
-    assert (len(server.calls), keys_sent(server)) == (4, {NO_KEY})
+
+
+@pytest.mark.parametrize(
+    "name",
+    """base_url api_base api_key extra_headers custom_llm_provider aws_bedrock_runtime_endpoint
+    output_cost_per_token""".split(),
+)
+def test_a_parameter_cannot_overrule_the_server_the_key_or_the_price(ak, server, public, name):
+    ak.frozen(sums(2), "--heldout", 0)
+    run = ("run", "t", "--model", "openai/m", "--api-base", public.url)
+    assert name in ak.refuses(*run, "--param", f"{name}={server.url}")
+    with pytest.raises(AnswerkeyError, match=name):
+        save_model(ak.project, "m", {"id": "openai/m", "parameters": {name: server.url}})
+    assert server.calls == public.calls == []
 
 
 @pytest.mark.slow
