@@ -13,7 +13,7 @@ from keyvalidation.inference.judging import find_judges
 from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.judges.recorded import import_verdicts
-from keyvalidation.reports.sweeps import forecast_text
+from keyvalidation.reports.sweeps import forecast_text, spending_sentence
 
 commands = Commands()
 
@@ -45,7 +45,7 @@ def judge(
     project = current_project() if runs is None else current_or_scratch()
     if runs is not None:
         task = pair_runs(project, named_dataset(task), comma_list(runs))
-    failed = 0
+    failed, spent = 0, None
     if verdicts:
         import_verdicts(project, task, reading.file(verdicts), question)
     elif models is not None:
@@ -60,8 +60,8 @@ def judge(
         with watching() as watch:
             result = judge_task(project, task, judges, request, watch)
         terminal.warn(judging_warnings(result))
-        failed = result.progress.failed
+        failed, spent = result.progress.failed, spending_sentence(result.progress)
     report = assess_judges(project, task, question)
     made = f"These pairs are the task {task}." if runs else None
-    terminal.show(judges_json(report), *judge_blocks(report), made)
+    terminal.show(judges_json(report), *judge_blocks(report), made, spent)
     raise typer.Exit(1 if failed else 0)

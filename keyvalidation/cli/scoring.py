@@ -27,7 +27,12 @@ from keyvalidation.reports.scores.run_files import (
     write_replies,
 )
 from keyvalidation.reports.scores.runs import run_json
-from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, trials_table
+from keyvalidation.reports.sweeps import (
+    forecast_text,
+    skipped_sentence,
+    spending_sentence,
+    trials_table,
+)
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
 from keyvalidation.runs.plan import RunRequest, plan_run, plan_scoring
@@ -200,7 +205,8 @@ def _finish(
     shortfalls += [said for entry in board.models for said in label_shortfalls(entry, gates)]
     printed = run_json(result, board)
     terminal.warn(printed.warnings + shortfalls)
-    terminal.show(printed, *board_for_terminal(board), skipped_sentence(plan.skipped_replies))
+    notes = (skipped_sentence(plan.skipped_replies), spending_sentence(result.progress))
+    terminal.show(printed, *board_for_terminal(board), *notes)
     raise typer.Exit(0 if printed.complete and not shortfalls else 1)
 
 

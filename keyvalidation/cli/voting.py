@@ -19,7 +19,7 @@ from keyvalidation.decisions.in_bulk import (
 from keyvalidation.reports.blocks import Block, joined
 from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
-from keyvalidation.reports.sweeps import forecast_text, skipped_sentence
+from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, spending_sentence
 from keyvalidation.reports.terminal_advice import held_out_advice
 from keyvalidation.store.project import Project
 from keyvalidation.validation.challenges import challenge_doubted, spot_check
@@ -176,7 +176,10 @@ def _vote_lines(result: VoteResult) -> Iterator[Block]:
     yield from (reports.further_models_sentence(result), outlook_sentence(result.outlook))
     if result.review:
         yield f"Review in the app, most suspect first: {listed(result.review, 5)}."
-    if result.incomplete and result.progress.failed:
+    yield spending_sentence(result.progress)
+    if result.falls_short and result.progress.is_capped:
+        yield "Run it again with a higher --max-cost to finish."
+    elif result.incomplete and result.progress.failed:
         yield "Run the same command again to finish."
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from keyvalidation.inference.cap import Budget, is_metered, is_overrun
-from keyvalidation.inference.completion import BLOCKED, CallFailed, Completion, NotAsked
+from keyvalidation.inference.completion import BLOCKED, CallFailed, Completion, NotAsked, Outgrown
 from keyvalidation.inference.lanes import Flight, Lane
 from keyvalidation.inference.pattern import Outcome
 from keyvalidation.inference.progress import Progress
@@ -18,7 +18,8 @@ from keyvalidation.inference.stored import ReplyKey
 from keyvalidation.inference.withholding import Withholder
 
 ERASED = "its item was erased"
-_CAPPED = "the cost cap was reached; start it again to go on"
+_CAPPED = "the cost cap was reached; raise it to go on"
+_CUT_OFF = "the cost cap cut off its reply, which was paid for; raise the cap, or that will recur"
 
 
 class Result(NamedTuple):
@@ -85,6 +86,9 @@ class Launcher:
                 return False
             else:
                 refusal = lane.stopped_by = NotAsked(_CAPPED)
+                self.progress.is_capped = True
+        if refusal and str(refusal) == _CAPPED and key and key in lane.outgrown:
+            refusal = Outgrown(_CUT_OFF)
         flight = lane.begin(key, request, reservation)
         if refusal:
             self._ended.put((lane, flight, refusal))

@@ -17,6 +17,7 @@ class Progress:
     calls: int = 0
     spent: float = 0.0
     assumed: float = 0.0  # what a cap has counted beside that, for the unmetered attempts
+    is_capped: bool = False  # the cap has stopped some model
     errors: Counter[tuple[str, str]] = field(default_factory=Counter)  # by model and message
     rejections: Counter[tuple[str, str]] = field(default_factory=Counter)  # likewise
     # Under a cap, by model: attempts whose cost is unknown, and those dearer than their worst case.
@@ -31,6 +32,7 @@ class Progress:
         self.calls += later.calls
         self.spent += later.spent
         self.assumed += later.assumed
+        self.is_capped |= later.is_capped
         self.errors += later.errors
         self.rejections += later.rejections
         self.unmetered += later.unmetered

@@ -19,7 +19,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Work
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.claims import release_abandoned
-from keyvalidation.inference.completion import UNANSWERED, Completion, Doubted, NotAsked
+from keyvalidation.inference.completion import UNANSWERED, Completion, Doubted, NotAsked, Outgrown
 from keyvalidation.inference.dispatch import dispatching
 from keyvalidation.inference.lanes import Lane
 from keyvalidation.inference.launching import ERASED, Launcher, Result
@@ -220,7 +220,8 @@ class _Sweep:
                 lane.finished.append(key)
             reply, failure = stored.get(key), None
             if isinstance(outcome, Exception):
-                reply, failure = None, lane.stopped_by or outcome
+                has_own_cause = isinstance(outcome, Outgrown) or not lane.stopped_by
+                reply, failure = None, outcome if has_own_cause else lane.stopped_by
             elif reply is None:
                 failure = NotAsked(ERASED)
             answered += (

@@ -56,6 +56,16 @@ def sweep_ending(
     return JobEnding(f"The {what} is incomplete. It lacks {lacking}.", warnings, "failed")
 
 
+def spending_sentence(progress: Progress) -> str | None:
+    """Say all that was paid for, since a run's own cost is only that of its scored replies."""
+    if not (progress.spent or progress.assumed):
+        return None
+    said = f"Spent {dollars(progress.spent)} where the cost is known, with any judges and cut-off replies."
+    if progress.assumed:
+        said += f" Attempts of unknown cost may have added up to {dollars(progress.assumed)}."
+    return said
+
+
 def unjudged_sentence(what: str, verdicts: int) -> str:
     return f"The {what} is incomplete: it lacks {counted(verdicts, 'verdict')} from its judges."
 

@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+from keyvalidation.wording import dollars
 from support.model_server import HANG_UP, Provider, Raw, adds_correctly, error, reply
 from support.shell import rubrics, sums
 
@@ -76,6 +77,24 @@ def test_a_reply_that_the_cap_cut_short_is_not_scored_as_the_models(ak, server, 
     (entry,) = ak(*RUN, "--max-cost", 0.1, code=1)["models"]
     assert (entry["failed"], entry["unreadable"]) == (1, 0) and provider.billed <= 0.1
     assert ak(*RUN, "--max-cost", 5)["models"][0]["correct"] == 1
+
+
+def test_a_capped_run_says_what_its_cut_off_replies_cost_and_to_raise_the_cap(ak, server, provider):
+    ak.frozen(sums(5), "--heldout", 0)
+    ak.models(server.url, "m", extra=PRICE)
+    provider.length = lambda call: 3000
+    said = ak.run(*RUN, "--max-cost", 0.02)
+    assert f"Spent {dollars(provider.billed)} " in said.out
+    assert "1 call that failed and 4 rows that were never asked" in said.out
+    assert "raise the cap" in said.err and "start it again" not in said.err
+
+
+def test_what_a_run_says_it_spent_includes_its_judge(ak, server, provider):
+    ak.frozen(RUBRICS, "--heldout", 0)
+    ak.models(server.url, "m", "judge", extra=PRICE)
+    provider.say = lambda call: '{"verdict": "yes"}'
+    said = ak.run(*RUN, "--judge", "judge", "--max-cost", 1)
+    assert f"Spent {dollars(provider.billed)} " in said.out
 
 
 def test_a_server_that_refuses_the_caps_limit_is_given_a_lower_one(ak, server, provider):
