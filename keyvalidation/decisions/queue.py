@@ -25,7 +25,7 @@ from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.held_out import count_held_out, visible
 from keyvalidation.tasks.record import Stage
 from keyvalidation.tasks.rows import RowWithLabels, load_rows
-from keyvalidation.validation.ballots import Ballot, with_ballots
+from keyvalidation.validation.ballots import Ballot, why_undecided, with_ballots
 from keyvalidation.validation.ranking import RowDoubt, doubts_on
 from keyvalidation.validation.review import desk_order, waiting_rows
 from keyvalidation.validation.tally import bring_up_to_date, other_answer_bloc
@@ -59,7 +59,7 @@ class ReviewItem:
     votes: list[Opinion]
     can_ask_another: bool
     matches: list[Choice]  # what can be said of written answers that differ
-    undecided: bool
+    undecided_by: set[str | None]  # see `why_undecided`; empty unless the row is undecided
     check: dict[str, Any] | None  # for the check editor to start from
     doubt: RowDoubt | None
 
@@ -199,7 +199,7 @@ def _review_item(
         votes=list(map(vote, ballots)),
         matches=matches,
         doubt=doubt,
-        undecided=sampled.row.outcome == Outcome.UNDECIDED,
+        undecided_by=why_undecided(ballots if sampled.row.outcome == Outcome.UNDECIDED else ()),
         check=check.to_json() if check and form.takes_check else None,
         can_ask_another=not (in_review or task.question)
         and can_get_another_label(session, task, sampled),

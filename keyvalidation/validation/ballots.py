@@ -42,6 +42,11 @@ class Ballot:
         return self.verdict in (FAILED, NOT_ASKED)
 
 
+def why_undecided(ballots: Iterable[Ballot]) -> set[str | None]:
+    """Return the endings that left a row undecided, and None if the rules left a reply so."""
+    return {each.silenced for each in ballots if each.undecided}
+
+
 def with_ballots(
     session: Session, task: CurrentTask, sampled_rows: Iterable[RowWithLabels]
 ) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:

@@ -36,7 +36,7 @@ from keyvalidation.store.tables import Item, Outcome, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names, write_task
 from keyvalidation.tasks.held_out import held_out_items
 from keyvalidation.tasks.rows import row_ids
-from keyvalidation.validation.ballots import ballots_on
+from keyvalidation.validation.ballots import ballots_on, why_undecided
 from keyvalidation.validation.casting import (
     has_rubrics,
     judged_checks,
@@ -81,6 +81,7 @@ class VoteResult:
     judges_idle: bool  # judges were named, and no reply needed them
     unjudged: int  # calls to judges that failed or were never made
     silenced: Mapping[tuple[str, str], int]  # replies with no answer, by voter and ending
+    undecided_by: Mapping[str | None, int]  # rows, by each cause that `why_undecided` gives
     unknown_families: list[str]
     further_models: int  # whose recorded replies inform the order of review
     doubted: list[str]  # kept rows that are suspect all the same
@@ -246,6 +247,10 @@ def hold_vote(
             each for *_, own in ballots_on(session, task, open_rows) for each in own if each.missing
         )
         silenced = Counter((each.voter.shown, each.silenced) for each in ballots if each.silenced)
+        undecided = ballots_on(
+            session, task, row_ids(session, task, Row.outcome == Outcome.UNDECIDED)
+        )
+        undecided_by = Counter(cause for *_, own in undecided for cause in why_undecided(own))
     used = sum(each.count_for(ids) for each in responders if isinstance(each, RecordedModel))
     return VoteResult(
         kept=count.get(Outcome.KEPT, 0),
@@ -266,6 +271,7 @@ def hold_vote(
         caution=caution,
         unjudged=judging.failed,
         silenced=silenced,
+        undecided_by=undecided_by,
         unknown_families=of_unknown_family([*responders, *judges]),
         judges_idle=bool(request.judges) and not to_judge,
     )

@@ -195,7 +195,11 @@ def test_a_row_that_voters_never_answer_goes_to_review_as_undecided(voting, serv
     first = voting(*VOTE, code=1)
     assert outcomes(first) == {"kept": 27, "undecided": 2, "incomplete": 1}
     assert "a: 1 reply was empty, which is no vote" in " ".join(first["warnings"])
-    assert outcomes(voting(*VOTE)) == {"kept": 27, "undecided": 3}
+    second = voting(*VOTE)
+    assert outcomes(second) == {"kept": 27, "undecided": 3}
+    said = " ".join(second["warnings"])
+    assert all(each in said for each in ("empty twice", "rejected the prompt", "refused to answer"))
+    assert "judge" not in said
     server.calls.clear()
     voting(*VOTE)
     assert {call.number for call in server.calls} == {2}

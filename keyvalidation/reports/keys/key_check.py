@@ -19,7 +19,7 @@ from keyvalidation.wording import counted, listed, quoted, shorten
 
 _BY_STATUS = {
     KeyStatus.CONTESTED: "The voters' answers scatter, so the row may be hard or vague.",
-    KeyStatus.UNDECIDED: "The rules cannot tell whether the voters' answers say what the key says.",
+    KeyStatus.UNDECIDED: "Voters gave no answer, or one that the rules cannot compare with the key.",
     KeyStatus.INCOMPLETE: "Too few voters have answered.",
     KeyStatus.NO_KEY: "The row has no key to check.",
     KeyStatus.WITHHELD: "The row is held out, or was erased.",

@@ -38,6 +38,15 @@ _NO_VOTE = {
     "and vote again.",
     "empty": "empty, which is no vote. Vote again to ask for those.",
 }
+# Why a row is undecided, and what may settle it.
+_UNDECIDED = {
+    None: ("the rules cannot tell whether the voters give the key", "vote again with a judge"),
+    "rejected": ("a voter's provider rejected the prompt", "vote again to ask for those"),
+    "filtered": ("a voter's provider filtered the prompt", "choose another voter"),
+    "too long": ("the prompt was too long for a voter", "choose a voter with a longer context"),
+    "twice empty": ("a voter's reply was empty twice", "choose another voter"),
+    "refused": ("a voter refused to answer", "choose another voter"),
+}
 
 
 class VoterJson(Output):
@@ -100,11 +109,9 @@ def vote_warnings(result: VoteResult) -> Iterator[str]:
         yield f"{voter}: {counted(count, 'reply was', 'replies were')} {_NO_VOTE[ending]}"
     if result.caution:
         yield result.caution
-    if result.undecided:
-        yield (
-            f"On {counted(result.undecided, 'row')}, the rules cannot tell whether the voters give the "
-            "key. That is no vote against. Review them, or vote again with a judge."
-        )
+    for cause, (why, fix) in _UNDECIDED.items():
+        if rows := result.undecided_by.get(cause):
+            yield f"On {counted(rows, 'row')}, {why}. That is no vote against. Review them, or {fix}."
     if result.judges_idle:
         yield NOTHING_TO_JUDGE
     if result.unknown_ids:
@@ -184,8 +191,10 @@ def _first_reason(item: ReviewItem) -> str:
         return _WHY_DISPUTED[Cause(item.cause)]
     if item.challenge:
         return item.challenge
-    if item.undecided:
+    if item.undecided_by == {None}:
         return "The rules cannot tell whether the voters' answers say what the key says."
+    if causes := [why for cause, (why, _) in _UNDECIDED.items() if cause in item.undecided_by]:
+        return f"The vote is undecided: {listed(causes)}."
     if item.other_answer_bloc == len(item.votes):
         return (
             "Every voter gives the same other answer. That suggests a wrong key or an unfair trap."
