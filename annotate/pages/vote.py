@@ -62,7 +62,7 @@ def _form(view: View) -> None:
         jobs.start(view, "vote", vote_work(view, task, request, cap))
     if estimate:
         with widgets.explained(), st.spinner("Estimating"):
-            widgets.notice(forecast_text(forecast_vote(project, task, request)))
+            widgets.notice(forecast_text(forecast_vote(project, task, request, max_cost=cap)))
 
 
 def _may_start(view: View, request: VoteRequest) -> bool:

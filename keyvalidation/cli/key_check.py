@@ -67,7 +67,11 @@ def check_keys(
     require_outputs(items.file, out, report, [each for each in (voting.replies, guideline) if each])
     if voting.dry_run:
         reading, plan = forecast_check(
-            existing_project(asked.folder, beside), asked.folder, request, vote
+            existing_project(asked.folder, beside),
+            asked.folder,
+            request,
+            vote,
+            voting.calls.max_cost,
         )
         terminal.warn(reading_warnings(reading, Surface.TERMINAL))
         terminal.show(plan, *reading_blocks(reading), forecast_text(plan))

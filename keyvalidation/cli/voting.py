@@ -151,7 +151,7 @@ def vote(
     for name in [task] if task else tasks_to_vote_on(project):
         lines.append(f"{name}:" if every else None)
         if flags.dry_run:
-            values[name] = found = forecast_vote(project, name, request)
+            values[name] = found = forecast_vote(project, name, request, max_cost=max_cost)
             lines.append(forecast_text(found))
             continue
         result = hold_watched_vote(project, name, request, max_cost)

@@ -20,7 +20,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
 from keyvalidation.inference.applications import responder_for
 from keyvalidation.inference.budget import Forecast
-from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import Responder
@@ -69,7 +69,7 @@ def probe_model(
     models = _models(project, probe)
     for each in models:
         each.prepare()
-    budget = None if probe.max_cost is None else Budget(probe.max_cost, models)
+    budget = budget_for(probe.max_cost, models)
     asker, rows = Asker(project, dataset, _subjects(dataset), watch, budget), _rows(dataset, probe)
     # A test on some of the rows is kept beside one on all of them, or on others.
     source = None if len(rows) == len(asker.subjects) else f"{len(rows)} rows, seed {probe.seed}"
@@ -82,8 +82,9 @@ def probe_model(
 
 def forecast_probe(project: Project, dataset: FrozenVersion, probe: Probe) -> Forecast:
     """Count the most calls that there can be, as if the vote kept every rewritten row."""
+    budget_for(probe.max_cost, models := _models(project, probe))
     forecaster = Forecaster(project, dataset, {})
-    list(_tests(forecaster, probe, _models(project, probe), _rows(dataset, probe), to_keep=0))
+    list(_tests(forecaster, probe, models, _rows(dataset, probe), to_keep=0))
     return forecaster.planned
 
 

@@ -27,6 +27,7 @@ class Forecast:
     prompt: Prompt | None
     judge_calls: int = 0  # of the calls. It is the most that there can be
     servers: tuple[Destination, ...] = ()  # that would be sent rows
+    unpriced: tuple[str, ...] = ()  # the models that make the cost unknown
 
     def plus(self, more: "Forecast", by_judges: bool = False) -> "Forecast":
         """Add the calls of a sweep that would follow this one."""
@@ -38,6 +39,7 @@ class Forecast:
             prompt=self.prompt or (None if by_judges else more.prompt),
             judge_calls=self.judge_calls + (more.calls if by_judges else 0),
             servers=tuple(dict.fromkeys(self.servers + more.servers)),
+            unpriced=tuple(dict.fromkeys(self.unpriced + more.unpriced)),
         )
 
 
@@ -46,6 +48,7 @@ def forecast(project: Project, work: Work, hidden: Container[str]) -> Forecast:
     calls, stored, prompt = 0, 0, None
     cost: float | None = 0.0
     asked: dict[Responder, None] = {}
+    unpriced: dict[str, None] = {}
     for responder, requests in work:
         seen: set[ReplyKey] = set()
         for request, key, reply in with_stored(project, responder, requests):
@@ -60,5 +63,7 @@ def forecast(project: Project, work: Work, hidden: Container[str]) -> Forecast:
                 calls, each = calls + 1, responder.estimate(request)
                 cost = None if cost is None or each is None else cost + each
                 asked[responder] = None
+                if each is None:
+                    unpriced[responder.identity.shown] = None
     servers = (Destination(each.identity.shown, at) for each in asked if (at := each.server()))
-    return Forecast(calls, stored, cost, prompt, servers=tuple(servers))
+    return Forecast(calls, stored, cost, prompt, servers=tuple(servers), unpriced=tuple(unpriced))

@@ -117,6 +117,11 @@ class Budget:
             seen.overrun = max(seen.overrun, cost or 0)
 
 
+def budget_for(cap: float | None, responders: Iterable[Responder]) -> Budget | None:
+    """Refuse a cap that cannot be kept. A forecast calls this too, so that it refuses alike."""
+    return None if cap is None else Budget(cap, responders)
+
+
 def _require_foreseen(live: LiveModel) -> None:
     if path := next(unforeseen_parameters(live.model.settings.parameters), None):
         raise AnswerkeyError(

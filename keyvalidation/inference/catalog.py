@@ -9,7 +9,7 @@ from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.inference.families import guess_family, is_same_model
 from keyvalidation.store.database import Database
 from keyvalidation.store.project import Project
-from keyvalidation.store.settings import FILE_NAME, ModelSettings
+from keyvalidation.store.settings import FILE_NAME, ModelSettings, section_of
 from keyvalidation.wording import marked
 
 SIMULATED = "simulated"
@@ -51,7 +51,7 @@ class Model:
 
     def setting(self, name: str) -> str:
         """Where the user would change a setting, for messages."""
-        return f"{name} under [models.{self.name}] in {FILE_NAME}"
+        return f"{name} under {section_of(self.name)} in {FILE_NAME}"
 
 
 def find_model(project: Project, name: str, **overrides: Any) -> Model:

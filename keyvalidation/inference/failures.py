@@ -47,10 +47,11 @@ def failure(
         if _TOO_LONG.search(details):
             return Blocked(said, "too long")
     if status in (401, 403, 404) or (status == 400 and "not a valid model" in details):
-        advice = _advice_on_access(model, said, key, is_unknown=status not in (401, 403))
         # A filter or a firewall answers 403 to one row, and a router 404 to a row with tools.
-        is_doubtful = status in (403, 404) and not response
-        return Blocked(advice, "rejected") if is_doubtful else Fatal(advice)
+        finding, fix = _access_problem(model, key, is_unknown=status not in (401, 403))
+        if status in (403, 404) and not response:
+            return Blocked(f"{said}. If every row gets this, {finding}. {fix}.", "rejected")
+        return Fatal(f"{finding} ({said}). {fix}.")
     causes = list(_causes(error))
     if any(isinstance(each, httpx.ConnectError | httpx.ConnectTimeout) for each in causes):
         return Transient(f"the server cannot be reached ({said})", unreachable=True)
@@ -84,15 +85,16 @@ def too_slow(model: Model) -> CallFailed:
     )
 
 
-def _advice_on_access(model: Model, said: str, key: str | None, is_unknown: bool) -> str:
+def _access_problem(model: Model, key: str | None, is_unknown: bool) -> tuple[str, str]:
+    """Return what is wrong, and its fix."""
     if is_unknown:
         setting = model.setting("endpoint" if model.settings.endpoint else "id and api_base")
-        return f"the server does not know {model.id} ({said}). Check {setting}."
+        return f"the server does not know {model.id}", f"Check {setting}"
     variable = model.settings.api_key_env
     fix = f"Check the key in {variable}" if variable else f"Set {model.setting('api_key_env')}"
     if key == NO_KEY:
         fix = f"None was sent, since a provider's key goes only to that provider. {fix}"
-    return f"the API key was refused ({said}). {fix}."
+    return "the API key was refused", fix
 
 
 def quotation(message: str, key: str | None = None) -> str:

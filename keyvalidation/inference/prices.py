@@ -10,7 +10,6 @@ from keyvalidation.inference.library import load_library
 from keyvalidation.inference.servers import SELF_HOSTED, is_elsewhere, provider_of
 from keyvalidation.store.settings import Price
 
-_ANY_SERVER = ("openai", "custom_openai")  # these name a format as well as a provider
 _NEVER_SELF_HOSTED = ("openai", "anthropic")  # so another server can only pass their calls on
 _ROUTE = re.compile(r"(?<=/)(?:converse|invoke|responses|chat)/|:(?:nitro|floor)$")
 REPLY_LIMITS = ("max_completion_tokens", "max_tokens")
@@ -112,8 +111,7 @@ def _listed_price(model: Model, listing: Mapping[str, Any]) -> Price | None:
 
 
 def _may_be_self_hosted(model: Model) -> bool:
-    provider = provider_of(model.id).name
-    return provider in SELF_HOSTED or (provider in _ANY_SERVER and is_elsewhere(model))
+    return provider_of(model.id).name in SELF_HOSTED or is_elsewhere(model)
 
 
 def _listing(model: Model) -> Mapping[str, Any]:

@@ -12,7 +12,7 @@ from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Forecast, forecast
-from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.judging import UNFINISHED, judge_request, reject_same_family
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder
@@ -91,6 +91,7 @@ def forecast_judging(
 ) -> Forecast:
     questions = _Questions(project, task_name, request)
     reject_same_family([each.identity for each in judges], questions.candidates, request.waiver)
+    budget_for(request.max_cost, judges)
     return forecast(project, [(each, questions.requests(each)) for each in judges], hidden=())
 
 
@@ -110,7 +111,7 @@ def judge_task(
     ]
     for judge in judges:
         judge.prepare()
-    budget = None if request.max_cost is None else Budget(request.max_cost, judges)
+    budget = budget_for(request.max_cost, judges)
     with project.write_task(task_name) as session:
         ids, task = {}, questions.task
         for judge, caution in zip(judges, cautions, strict=True):

@@ -133,12 +133,16 @@ def preview_check(project: Project, request: KeyCheckRequest, rows: int) -> Read
 
 
 def forecast_check(
-    project: Project | None, settings_from: Path | None, request: KeyCheckRequest, vote: VoteRequest
+    project: Project | None,
+    settings_from: Path | None,
+    request: KeyCheckRequest,
+    vote: VoteRequest,
+    max_cost: float | None = None,
 ) -> tuple[Reading, Forecast]:
     """It leaves no task behind. Replies that `project` has stored cost nothing."""
     with temporary_project(settings_from if project is None else project.root) as trial:
         prepared = prepare_check(trial, request, None)
-        return prepared.reading, forecast_vote(trial, prepared.task, vote, project)
+        return prepared.reading, forecast_vote(trial, prepared.task, vote, project, max_cost)
 
 
 def checked_file_name(project: Project, task_name: str) -> str | None:

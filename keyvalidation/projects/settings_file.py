@@ -12,7 +12,7 @@ from keyvalidation.errors import AnswerkeyError, first_problem, require_known
 from keyvalidation.files import write_whole
 from keyvalidation.hashing import canonical
 from keyvalidation.store.project import Project
-from keyvalidation.store.settings import FILE_NAME, ModelSettings, settings_text
+from keyvalidation.store.settings import FILE_NAME, ModelSettings, section_of, settings_text
 
 _CREDENTIAL = re.compile("token$|credential|_key")  # among a model's parameters
 
@@ -50,7 +50,7 @@ def save_model(project: Project, name: str, fields: Mapping[str, object]) -> Non
         if (route := _route_of_secret(model)) and route not in routes:
             raise AnswerkeyError(
                 f"Only {FILE_NAME} or the command line may send a key to another server or "
-                f"provider. Make this change under [models.{name.strip()}] in that file.",
+                f"provider. Make this change under {section_of(name.strip())} in that file.",
                 code="bad_settings",
             )
 

@@ -24,6 +24,8 @@ def forecast_text(found: Forecast) -> str:
     if found.judge_calls:
         already += f". Up to {found.judge_calls:,} of the calls are judges'"
     said = f"This would make {calls_and_cost(found)}; {already}."
+    if found.unpriced:
+        said += f" No price is known for {listed(found.unpriced, len(found.unpriced))}."
     return "\n".join([*turns, said, *_server_sentences(found)])
 
 

@@ -4,12 +4,15 @@ import secrets
 
 from keyvalidation.hashing import digest
 from keyvalidation.inference.budget import Forecast
+from keyvalidation.inference.cap import budget_for
 from keyvalidation.runs.plan import RunPlan
 from keyvalidation.runs.storing import salt_for
 from keyvalidation.store.project import Project
 
 
 def forecast_run(project: Project, plan: RunPlan) -> Forecast:
+    judges = plan.request.judges if plan.rows.take_judge else ()
+    budget_for(plan.request.max_cost, [*plan.repeats, *judges])
     with project.read() as session:
         for each in plan.repeats:
             each.salt = salt_for(session, plan, each)

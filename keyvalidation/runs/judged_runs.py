@@ -12,7 +12,7 @@ from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import DecidedAnswers, stated_answer
-from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.cap import Budget, budget_for
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.judging import ReplyToJudge, judge_replies
 from keyvalidation.inference.progress import OnProgress, Progress
@@ -98,7 +98,7 @@ def judge_stored_runs(
     }
     for judge in request.judges:
         judge.prepare()
-    budget = None if request.max_cost is None else Budget(request.max_cost, request.judges)
+    budget = budget_for(request.max_cost, request.judges)
     use = Use(dataset.task, Purpose.DECIDE, "", request.reason, dataset.version, request.judged_by)
     access = opened or begin_use(project, use, request.split)
     with project.write(shared_task_lock(dataset.task)) as session:

@@ -7,7 +7,7 @@ from functools import partial
 from sqlmodel import Session
 
 from keyvalidation.datasets.erased import refuse_erased_rows
-from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.sweep import Answered, sweep
@@ -50,7 +50,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     request = replace(plan.request, judges=judges_for(plan))
     plan, dataset = replace(plan, request=request), plan.dataset
     responders = [*plan.repeats, *request.judges]
-    budget = None if request.max_cost is None else Budget(request.max_cost, responders)
+    budget = budget_for(request.max_cost, responders)
     held_out, locks = is_held_out(request.split), shared_task_lock(dataset.task)
     names = ", ".join(sorted(map(plan.name_of, plan.repeats)))
     scored = fingerprint_of(plan) if held_out else None

@@ -155,6 +155,12 @@ class Settings(_Section):
         return urlsplit(self.public_url or "").path
 
 
+def section_of(model: str) -> str:
+    """Return the heading of a model's settings, as TOML needs it written."""
+    is_bare = re.fullmatch(r"[A-Za-z0-9_-]+", model)
+    return f"[models.{model if is_bare else json.dumps(model, ensure_ascii=False)}]"
+
+
 def settings_text(data: bytes) -> str:
     # Pasting from a web page brings no-break spaces, and TOML knows no lone CR.
     return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data))).replace("\u00a0", " ")

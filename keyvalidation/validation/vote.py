@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Forecast, Work, forecast
-from keyvalidation.inference.cap import Budget
+from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.judge_forecast import with_judges
 from keyvalidation.inference.judging import (
     find_judges,
@@ -117,7 +117,11 @@ def tasks_to_vote_on(project: Project) -> list[str]:
 
 
 def forecast_vote(
-    project: Project, task_name: str, request: VoteRequest, paid: Project | None = None
+    project: Project,
+    task_name: str,
+    request: VoteRequest,
+    paid: Project | None = None,
+    max_cost: float | None = None,
 ) -> Forecast:
     """`paid` holds the stored replies, where the task is in a project that was made for the forecast."""
     paid = paid or project
@@ -131,7 +135,9 @@ def forecast_vote(
     work = partial(_work, project, task, responders, chosen, lacking)
     judges = judges_beside(project, request.judges, request.access)
     found = with_judges(paid, forecast(paid, work(), hidden), work(), checks, judges)
-    for model in _second_lookers(project, request):
+    lookers = _second_lookers(project, request)
+    budget_for(max_cost, [*responders, *(judges if _takes_judges(task) else ()), *lookers])
+    for model in lookers:
         looks = forecast(paid, [(model, possible_looks(project, task, request.look_at_kept))], ())
         found = found.plus(looks, by_judges=True)
     return found
@@ -202,7 +208,7 @@ def hold_vote(
     lookers = _second_lookers(project, request)
     for responder in (*responders, *judges, *lookers):
         responder.prepare()  # a mistyped name must not replace the voters
-    budget = None if max_cost is None else Budget(max_cost, [*responders, *judges, *lookers])
+    budget = budget_for(max_cost, [*responders, *judges, *lookers])
     with write_task(project, task_name) as (session, task):
         earlier = all_voters(task)
         chosen = set_voters(session, task, responders)
@@ -288,13 +294,17 @@ def _judges(
     project: Project, task_name: str, request: VoteRequest, voters: list[Responder]
 ) -> tuple[list[Responder], str | None]:
     with read_task(project, task_name) as (session, task):
-        may_need = request.judges and "check" in task.kind.optional_fields
+        may_need = request.judges and _takes_judges(task)
         if not (may_need or has_rubrics(session, task)):
             return [], None
     require_judges(judges := judges_beside(project, request.judges, request.access))
     return judges, reject_same_family(
         [each.identity for each in judges], [each.identity for each in voters], request.waiver
     )
+
+
+def _takes_judges(task: CurrentTask) -> bool:
+    return "check" in task.kind.optional_fields
 
 
 def _has_settled_rows(session: Session, task: CurrentTask) -> bool:

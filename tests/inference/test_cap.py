@@ -8,7 +8,7 @@ import pytest
 
 from keyvalidation.wording import dollars
 from support.model_server import HANG_UP, Provider, Raw, adds_correctly, error, reply
-from support.shell import rubrics, sums
+from support.shell import rubrics, sums, texts
 
 RUN = ("run", "t", "--model", "m")
 PRICE = "price = { input = 2, output = 10 }\n"
@@ -218,13 +218,38 @@ def test_a_routed_name_has_its_models_price(ak, routed, plain):
     assert len(costs) == 1 and costs.pop() > 0
 
 
-@pytest.mark.parametrize("name", ["hosted_vllm/deepseek/deepseek-v3", "openai/deepseek-chat"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "hosted_vllm/deepseek/deepseek-v3",
+        "openai/deepseek-chat",
+        "deepseek/deepseek-chat",
+        "mistral/mistral-small-latest",
+    ],
+)
 def test_a_model_on_your_own_server_does_not_have_its_makers_price(ak, server, name):
     ak.frozen(sums(2), "--heldout", 0)
     run = ("run", "t", "--model", name, "--api-base", server.url)
     assert ak(*run, "--dry-run")["cost"] is None
     assert (ak(*run)["spent"], ak("board", "t")["models"][0]["cost"]) == (0, None)
     assert "no known price" in ak.refuses(*run, "--max-cost", 1)
+
+
+def test_a_dry_run_names_the_model_with_no_price_and_refuses_a_cap_as_the_real_one_does(ak, server):
+    ak.frozen(sums(2), "--heldout", 0)
+    ak.models(server.url, "a", "b", extra=PRICE)
+    ak.models(server.url, "m")
+    ak.task(texts(2, a="x", b="y"), name="pairs", kind="pairwise")
+    file, out = ak.file("q.jsonl", sums(2)), ak.folder / "out.jsonl"
+    for command in (
+        RUN,
+        ("vote", "t", "--models", "a,b,m"),
+        ("check-keys", file, "--out", out, "--models", "a,b,m"),
+        ("judge", "pairs", "--models", "m"),
+        ("contamination", "t", "--model", "m"),
+    ):
+        assert "No price is known for m." in ak.run(*command, "--dry-run").out
+        assert "m has no known price" in ak.refuses(*command, "--dry-run", "--max-cost", 1)
 
 
 def test_a_providers_own_server_has_its_price_in_openais_format_too(ak):

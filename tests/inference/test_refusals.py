@@ -1,8 +1,10 @@
 """Calls that give no answer: whether the row or the model is at fault, and what the score then says."""
 
 import json
+import re
 import shutil
 import sqlite3
+import tomllib
 from collections import Counter
 from contextlib import closing
 
@@ -88,6 +90,14 @@ def test_an_empty_reply_in_a_run_is_no_zero_and_is_asked_for_once_more(frozen, s
     assert (entry["correct"], entry["blocked"]) == (95, {"twice empty": 5})
     server.calls.clear()
     assert "5 prompts that twice got an empty reply" in frozen.run(*RUN).out and not server.calls
+
+
+def test_one_rows_403_does_not_blame_the_key_and_its_advice_is_valid_toml(frozen, server):
+    server.answer = lambda call: error(403) if call.number == 3 else adds_correctly(call)
+    said = frozen.run("run", "t", "--model", "openai/gpt-4.1", "--api-base", server.url).err
+    assert "If every row gets this, the API key was refused" in said
+    heading = re.search(r"\[models.*?\]", said)[0]
+    assert tomllib.loads(heading) == {"models": {"openai/gpt-4.1": {}}}
 
 
 def test_a_refusal_that_does_not_come_again_is_no_result(frozen, server):
