@@ -113,4 +113,4 @@ def _new_check(view: View, items: ImportRequest) -> None:
     with reading:
         columns.show_reading(lambda: preview_check(view.project, request, columns.ROWS_TRIED))
     if estimate:
-        widgets.notice(forecast_text(forecast_check(view.project, None, request, vote)[1]))
+        widgets.notice(forecast_text(forecast_check(view.project, None, request, vote, cap)[1]))

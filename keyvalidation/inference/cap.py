@@ -102,8 +102,8 @@ class Budget:
         least = max(worst.thinking_tokens + _FEWEST, 2 * outgrew, usual)
         if self._open or affordable < min(most, least):
             return 0
-        wanted = max(by_share, worst.thinking_tokens + _MODEST, 4 * seen.longest)
-        return min(most, affordable, wanted)
+        wanted = max(by_share, least, worst.thinking_tokens + (4 * seen.longest or _MODEST))
+        return min(most, affordable, int(wanted))
 
     def settle(self, reservation: Reservation, cost: float | None, written: int | None) -> None:
         """Charge an attempt. One whose cost is not known is charged all that was set aside."""

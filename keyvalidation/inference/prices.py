@@ -91,6 +91,7 @@ def own_reply_limit(parameters: Mapping[str, Any]) -> int | None:
 
 def unforeseen_parameters(parameters: Mapping[str, Any], within: str = "") -> Iterator[str]:
     """Yield the paths of the parameters that could take a call past its `WorstCase`."""
+    is_thinking = within.endswith("reasoning.")  # whose tokens are within the reply's own limit
     for name, value in parameters.items():
         path = f"{within}{name}"
         is_count = path in (*REPLY_LIMITS, "n") and isinstance(value, int) and value > 0
@@ -98,9 +99,8 @@ def unforeseen_parameters(parameters: Mapping[str, Any], within: str = "") -> It
             continue
         if isinstance(value, Mapping):
             yield from unforeseen_parameters(value, f"{path}.")
-        elif _SETS_COST.fullmatch(name.lower().replace("_", "")):
-            if not within.endswith("reasoning."):  # that is a part of the reply's own limit
-                yield path
+        elif _SETS_COST.fullmatch(name.lower().replace("_", "")) and not is_thinking:
+            yield path
 
 
 def _listed_price(model: Model, listing: Mapping[str, Any]) -> Price | None:

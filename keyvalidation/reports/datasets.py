@@ -16,6 +16,7 @@ from keyvalidation.tasks.ledger import described
 from keyvalidation.wording import counted, listed, marked, moment, quoted
 
 MATCH_THE_ANSWERS = "Match them on the Adjudicate page."
+_ON_UNDECIDED = "Review them, or vote with a judge if the rules could not tell. A vote says why."
 _GATE_FIXES = {
     "agreement": REVISE_THE_GUIDELINE,
     "strata": "Finish their open rows, or sample more.",
@@ -52,7 +53,7 @@ def gate_fix(gate: Gate, surface: Surface) -> str | None:
         return "Draw a sample." if gate.name == "strata" else "Have the rows labelled."
     name = gate.name.partition(":")[0]
     if gate.needs_people:
-        return MATCH_THE_ANSWERS if name == "agreement" else "Review them, or vote with a judge."
+        return MATCH_THE_ANSWERS if name == "agreement" else _ON_UNDECIDED
     if name in _GATE_FIXES:
         return _GATE_FIXES[name]
     faults = [f"{name}: {fault}" for name, fault in gate.faults.items()][:3]

@@ -99,6 +99,8 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
     if "refused" in endings and is_against:
         said = ballot.reply or "(It refused.)"
         return Ballot(voter, "unreadable", reply=said, undecided=True, silenced="refused")
+    if "refused" in endings and ballot.undecided:
+        return replace(ballot, silenced="refused")
     return ballot
 
 

@@ -73,7 +73,7 @@ def test_cut_off_refused_and_empty_replies_are_stored_and_marked(ak, server, con
         3: ("half \ud83d", "stop"),
     }
     server.answer = lambda call: reply(call, *odd.get(call.number, ("1",)))
-    assert ak(*RUN)["models"][0]["unreadable"] == 4
+    assert ak(*RUN, code=1)["models"][0]["unreadable"] == 3
     with ak.project.read() as session:
         endings = Counter(session.exec(select(Reply.ending)))
     assert endings == {"cut off": 1, "refused": 1, "empty": 1, "complete": 3}

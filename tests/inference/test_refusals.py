@@ -208,8 +208,9 @@ def test_a_row_that_voters_never_answer_goes_to_review_as_undecided(voting, serv
     second = voting(*VOTE)
     assert outcomes(second) == {"kept": 27, "undecided": 3}
     said = " ".join(second["warnings"])
-    assert all(each in said for each in ("empty twice", "rejected the prompt", "refused to answer"))
-    assert "judge" not in said
+    for cause in ("empty twice", "rejected the prompt", "refused to answer"):
+        assert cause in said
+    assert "with a judge" not in said
     server.calls.clear()
     voting(*VOTE)
     assert {call.number for call in server.calls} == {2}

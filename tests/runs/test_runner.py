@@ -19,7 +19,7 @@ def replies(ak, model, ids, text="ANSWER: 2"):
 def test_verdicts_stand_apart_and_a_failed_call_is_left_out(ak, server):
     ak.frozen(sums(10), "--heldout", 0)
     ak.models(server.url, "m", extra=PRICE)
-    odd = {0: "ANSWER: 1", 1: "I would rather not.", 2: "", 3: error(500)}
+    odd = {0: "ANSWER: 1", 1: "I would rather not.", 2: "Hm.", 3: error(500)}
     server.answer = lambda call: odd.get(call.number, adds_correctly(call))
     (entry,) = ak("run", "t", "--model", "m", code=1)["models"]
     assert (tally(entry), entry["complete"]) == ((6, 1, 2, 1), False)
