@@ -20,6 +20,7 @@ from keyvalidation.validation.voters import Voter, current_voters
 
 NOT_ASKED = "not asked"
 FAILED = "failed"
+ABSENT = "recorded empty"  # in place of an ending: no call can ask for that reply again
 _Cast = dict[tuple[str, bool], tuple[Vote, str | None, str | None]]  # with the reply and its ending
 
 
@@ -56,11 +57,12 @@ def with_ballots(
         return
     for batch in batches(sampled_rows, 500):
         cast: dict[int, _Cast] = defaultdict(dict)
-        query = select(Vote, Reply.text, Reply.ending).outerjoin(Reply)
-        for vote, text, ending in session.exec(
+        query = select(Vote, Reply.text, Reply.ending, Reply.seconds).outerjoin(Reply)
+        for vote, text, ending, seconds in session.exec(
             query.where(col(Vote.item_id).in_([sampled.item.id for sampled in batch]))
         ):
-            cast[vote.item_id][vote.voter, vote.swapped] = (vote, text, ending)
+            own_ending = ABSENT if ending == "empty" and seconds is None else ending
+            cast[vote.item_id][vote.voter, vote.swapped] = (vote, text, own_ending)
         decided = DecidedAnswers(
             session, task.name, [each.item.name for each in batch] if cast else []
         )
@@ -87,6 +89,8 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
         return ballot
     voter = ballot.voter
     endings = {found[2] for each in voter.orders if (found := cast.get((voter.name, each)))}
+    if ABSENT in endings:
+        return Ballot(voter, "unreadable", reply="(It was empty.)", undecided=True, silenced=ABSENT)
     if "empty" in endings:
         return Ballot(voter, FAILED, reply="the reply was empty", silenced="empty")
     if blocked := endings.intersection(BLOCKED):

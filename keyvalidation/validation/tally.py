@@ -15,7 +15,7 @@ from keyvalidation.store.tables import Outcome, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.tasks.settle import STORE_ROW, settle
-from keyvalidation.validation.ballots import NOT_ASKED, Ballot, ballots_on
+from keyvalidation.validation.ballots import ABSENT, NOT_ASKED, Ballot, ballots_on
 from keyvalidation.validation.voters import VOTER_COUNT, current_voters
 
 TO_KEEP = 2
@@ -37,7 +37,10 @@ def outcome(ballots: Sequence[Ballot], reviewed: bool = False) -> Outcome:
         return Outcome.INCOMPLETE
     if reviewed:
         return Outcome.REVIEWED
-    is_open = correct + sum(ballot.undecided or ballot.missing for ballot in ballots) >= TO_KEEP
+    could_keep = [ballot for ballot in ballots if ballot.undecided or ballot.missing]
+    if [ballot.silenced for ballot in could_keep] == [ABSENT]:
+        return Outcome.CONTESTED  # by one of the two others, since the third will never answer
+    is_open = correct + len(could_keep) >= TO_KEEP
     return Outcome.UNDECIDED if is_open else Outcome.CONTESTED
 
 

@@ -218,13 +218,27 @@ def test_a_row_that_voters_never_answer_goes_to_review_as_undecided(voting, serv
     assert outcomes(voting(*VOTE)) == {"kept": 28, "undecided": 2}
 
 
+def test_an_empty_recorded_reply_is_no_vote_and_does_not_leave_the_vote_incomplete(ak):
+    ak.task(sums(4), "--annotators", 0)
+    said = [("0", "0", ""), ("2", "", ""), ("4", "5", ""), ("", "", "")]
+    replies = [
+        {"id": f"q{n}", "model": model, "reply": reply, "simulated": True}
+        for n, own in enumerate(said)
+        for model, reply in zip("abc", own, strict=True)
+    ]
+    found = ak("vote", "t", "--models", "a,b,c", "--replies", ak.file("replies.jsonl", replies))
+    assert [found[each] for each in ("kept", "contested", "undecided")] == [1, 1, 2]
+
+
 def test_rows_that_were_contested_by_stored_empty_replies_come_right(tmp_path):
     shutil.unpack_archive(ROOT / "tests/released/0.2.0/project.zip", tmp_path)
     with closing(sqlite3.connect(tmp_path / "answerkey.db")) as old, old:
         (item,) = old.execute("SELECT item_id FROM votes LIMIT 1").fetchone()
         (name,) = old.execute("SELECT name FROM items WHERE id = ?", [item]).fetchone()
         own = "id IN (SELECT reply_id FROM votes WHERE item_id = ?)"
-        old.execute(f"UPDATE replies SET text = '', ending = 'empty' WHERE {own}", [item])
+        old.execute(
+            f"UPDATE replies SET text = '', ending = 'empty', seconds = 1 WHERE {own}", [item]
+        )
         old.execute(
             "UPDATE sampled_rows SET outcome = 'contested', side = NULL WHERE item_id = ?", [item]
         )

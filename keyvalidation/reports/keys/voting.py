@@ -17,6 +17,7 @@ from keyvalidation.reports.sweeps import (
 )
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.tables import Cause
+from keyvalidation.validation.ballots import ABSENT
 from keyvalidation.validation.challenges import SpotCheck
 from keyvalidation.validation.vote import VoteResult
 from keyvalidation.validation.voter_agreement import VoterAgreement, VoterScore
@@ -45,6 +46,7 @@ _UNDECIDED = {
     "filtered": ("a voter's provider filtered the prompt", "choose another voter"),
     "too long": ("the prompt was too long for a voter", "choose a voter with a longer context"),
     "twice empty": ("a voter's reply was empty twice", "choose another voter"),
+    ABSENT: ("a voter's recorded reply is empty", "vote again with other replies"),
     "refused": ("a voter refused to answer", "choose another voter"),
 }
 
