@@ -103,7 +103,7 @@ def test_workers_count_lost_attempts_and_leave_refusals_to_the_command(team, ser
     server.answer = lambda call: next(faults, None) or odd.get(call.number, provider(call))
     provider.length = lambda call: 40_000 if call.number == 7 else 10
     with workers(team, 1):
-        found = team("run", "t", "--model", "m", "--max-cost", 5)
+        found = team("run", "t", "--model", "m", "--max-cost", 5, code=1)
     (entry,) = found["models"]
     assert (entry["correct"], entry["blocked"]) == (22, {"rejected": 1})
     assert "1 attempt gave no usage figures" in " ".join(found["warnings"])
