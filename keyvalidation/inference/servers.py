@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from itertools import chain
 from urllib.parse import urlsplit
 
 from keyvalidation.errors import AnswerkeyError
@@ -43,6 +44,13 @@ _HOSTS = {
     "openai": r"(\w+\.)?api\.openai\.com",
     "vertex_ai": r"([\w-]+-)?aiplatform\.googleapis\.com",
 }
+# LiteLLM's own options that choose a server or a provider, send calls on, repeat them or price them.
+_PAST_THE_SETTINGS = re.compile(
+    r"(\w+_)?(base_url|api_base|endpoint(_url)?|host|callbacks?|retry_policy)|(use_)?litellm_\w+"
+    r"|custom_llm_provider|azure|deployment_id|client|\w*cost_per_\w+|base_model"
+    r"|fallbacks|context_window_fallback_dict|model_list"
+)
+_IN_THE_BODY = ("model", "messages", "stream")  # which `extra_body` would replace
 
 
 @dataclass(frozen=True)
@@ -132,6 +140,7 @@ def require_usable(model: Model) -> None:
     require_key_variable(model)
     if model.identity.simulated:
         return
+    _require_plain_parameters(model)
     settings, provider = model.settings, provider_of(model.id)
     if "://" in model.id or (
         provider.name in _WITHOUT_ADDRESS and not (settings.address or provider.address)
@@ -154,6 +163,19 @@ def require_usable(model: Model) -> None:
             f"{model.name}: there is no API key. Set {keys[0]} in the environment, "
             f"or name another variable with {model.setting('api_key_env')}.",
             code="no_api_key",
+        )
+
+
+def _require_plain_parameters(model: Model) -> None:
+    """They are refused here, and not when the settings are read, so that the project still opens."""
+    parameters = model.settings.parameters
+    body = parameters.get("extra_body")
+    replaced = (each for each in _IN_THE_BODY if isinstance(body, dict) and each in body)
+    if name := next(chain(filter(_PAST_THE_SETTINGS.fullmatch, parameters), replaced), None):
+        raise AnswerkeyError(
+            f"{model.name}: the parameter {name} would overrule where its calls go or what they "
+            "cost. Leave it out, and use id, api_base or price.",
+            code="bad_settings",
         )
 
 

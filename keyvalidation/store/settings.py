@@ -47,20 +47,11 @@ def _variable_name(name: str) -> str:
     return name
 
 
-_SET_ELSEWHERE = """model messages api_base timeout max_retries num_retries stream
-    fallbacks context_window_fallback_dict model_list""".split()
-
-
-# LiteLLM's own options that choose a server or a provider, send calls on, repeat them or price them.
-_PAST_THE_SETTINGS = re.compile(
-    r"(\w+_)?(base_url|api_base|endpoint(_url)?|host|callbacks?|retry_policy)|(use_)?litellm_\w+"
-    r"|custom_llm_provider|azure|deployment_id|client|\w*cost_per_\w+|base_model"
-)
+_SET_ELSEWHERE = "model messages api_base timeout max_retries num_retries stream".split()
 
 
 def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
-    body = parameters.get("extra_body")  # whose fields take the place of the request's own
-    for name in (*parameters, *(body if isinstance(body, dict) else ())):
+    for name in parameters:
         if name in _SET_ELSEWHERE:
             raise ValueError(f"{name} is answerkey's to set; leave it out")
         if any(word in name.lower() for word in ("api_key", "secret", "password", "headers")):
@@ -115,11 +106,6 @@ class ModelSettings(_Section):
         if sum(map(bool, (self.id, self.python, self.endpoint))) != 1:
             raise ValueError(
                 "a model needs exactly one of id (its name at the provider), python and endpoint"
-            )
-        if self.id and (name := next(filter(_PAST_THE_SETTINGS.fullmatch, self.parameters), None)):
-            raise ValueError(
-                f"parameter {name} would overrule where its calls go or what they cost; "
-                "leave it out, and use id, api_base or price"
             )
         return self
 

@@ -73,8 +73,6 @@ def test_a_parameter_cannot_overrule_the_server_the_key_or_the_price(ak, server,
     ak.frozen(sums(2), "--heldout", 0)
     run = ("run", "t", "--model", "openai/m", "--api-base", public.url)
     assert name in ak.refuses(*run, "--param", f"{name}={server.url}")
-    with pytest.raises(AnswerkeyError, match=name):
-        save_model(ak.project, "m", {"id": "openai/m", "parameters": {name: server.url}})
     assert server.calls == public.calls == []
 
 
@@ -243,3 +241,10 @@ def test_a_call_to_anthropic_contacts_nothing_else(ak, server):
     paths = {"PYTHONPATH": f"{watch}:{Path(__file__).parents[2]}"}  # and no proxy
     result = in_own_process("-C", ak.root, "run", "t", "--model", "m", env=paths)
     assert (result.code, len(server.calls)) == (0, 1) and "looked up" not in result.err
+
+
+def test_a_parameter_that_is_refused_for_calls_does_not_close_the_project(ak, server):
+    ak.frozen(sums(3), "--heldout", 0)
+    ak.models(server.url, "m", extra='parameters = { fallbacks = ["other"] }')
+    assert ak("status", "t")["items"] == 3
+    assert "fallbacks would overrule" in ak.refuses("run", "t", "--model", "m") and not server.calls
