@@ -20,7 +20,10 @@ def honest(call):
     text = (
         f"<{call.model} {call.number}>\n{adds_correctly(call) if call.number % 7 else 'ANSWER: -1'}"
     )
-    return reply(call, None if call.number % 10 == 3 else text, usage=call.number % 4 and (100, 10))
+    unreadable = f"<{call.model} {call.number}>\nANSWER: 1 or 2"
+    return reply(
+        call, unreadable if call.number % 10 == 3 else text, usage=call.number % 4 and (100, 10)
+    )
 
 
 def heed_ctrl_c():
