@@ -58,7 +58,7 @@ def review(page, differs):
 def simulated_model(call):
     number = number_in(call.prompt)
     if call.model == "new-bot" and number in (0, 3):
-        return ""
+        return "ANSWER: CANNOT BE DETERMINED"
     return reference(number) if is_wrong(number) else replies()[number]["response"]
 
 
