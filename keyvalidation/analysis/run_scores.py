@@ -8,9 +8,8 @@ import numpy as np
 
 from keyvalidation.analysis.deciding.sample import DecidedSample, RowMarks
 from keyvalidation.analysis.label_scores import LabelTally
-from keyvalidation.analysis.missing import allowing_for_missing
 from keyvalidation.stats.bounds import Bounds
-from keyvalidation.stats.estimate import Estimate, wilson
+from keyvalidation.stats.estimate import Estimate, wilson, with_unseen
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Codes, Floats, Mask
 
@@ -65,7 +64,7 @@ class RunScores:
         if (marks.most != marks.least)[rows].any():
             most = self._rate(marks, marks.most, rows, mass)
         undecided = (most.value or 0) - (least.value or 0)
-        least, most = (allowing_for_missing(each, lacking) for each in (least, most))
+        least, most = (with_unseen(each, lacking) for each in (least, most))
         return Bounds(least, most, undecided)
 
     def _share_missing(self, rows: Mask, weights: Floats | None) -> float:

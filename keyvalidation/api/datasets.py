@@ -6,14 +6,13 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from keyvalidation.analysis.missing import allowing_for_missing
 from keyvalidation.checks.base import Verdict
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.splits import DEV
 from keyvalidation.stats.bounds import Bounds
-from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.estimate import Estimate, with_unseen
 from keyvalidation.tasks.access import UNRECORDED
 from keyvalidation.wording import listed
 
@@ -90,7 +89,7 @@ class Dataset:
             for own in groups.values()
         ]
         missing = len(unanswered) / max(len(unanswered) + len(verdicts), 1)
-        accuracy = allowing_for_missing(Bounds.of_groups(tallies).estimate, missing)
+        accuracy = with_unseen(Bounds.of_groups(tallies).estimate, missing)
         return Scores(
             count["correct"],
             count["wrong"],

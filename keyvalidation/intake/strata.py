@@ -67,6 +67,11 @@ class Strata:
     def stratum(self, value: str) -> str:
         return self.named.get(value_form(value), LONG_TAIL)
 
+    @property
+    def wave_ends(self) -> list[int]:
+        """The last items of the waves of all strata, in order."""
+        return sorted({end for own in self.waves.values() for end in own})
+
     def wave(self, stratum: str, item_id: int) -> Wave:
         return Wave(stratum, bisect_left(self.waves.get(stratum, ()), item_id))
 
@@ -143,7 +148,7 @@ def members(
 
 def take_census(pool: Iterable[Member], strata: Strata) -> tuple[Strata, Census]:
     """The strata with any new values placed, and their sizes."""
-    ends = sorted({end for own in strata.waves.values() for end in own})
+    ends = strata.wave_ends
     items, traffic = Counter[tuple[str, int]](), Counter[tuple[str, int]]()
     for member in pool:
         part = member.value, bisect_left(ends, member.id)

@@ -65,7 +65,7 @@ def judged_traffic(session: Session, judged_task: JudgedTask) -> JudgedTraffic:
     items = judged_task.items
     if not (sample := latest_sample(session, judged_task.task.id)):
         return JudgedTraffic({each.item.id: each.item.traffic for each in items}, {}, set(), 0)
-    ends = sorted({end for own in Strata(**sample.strata).waves.values() for end in own})
+    ends = Strata(**sample.strata).wave_ends
     draw = {each.item.id: bisect_left(ends, each.item.id) for each in items}
     whole = {draw[each.item.id] for each in items if each.stratum is None}
     sampled = task_weights(session, sample, draw.keys()).of

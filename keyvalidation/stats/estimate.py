@@ -149,7 +149,7 @@ def weighted_mean(parts: Sequence[tuple[float, Estimate]]) -> Estimate:
 
 
 def with_unseen(rate: Estimate, share: float) -> Estimate:
-    """Widen a rate for a `share` of the whole that was not sampled, and could be anything."""
+    """Widen a rate for a `share` of the whole that was not sampled or answered, and could be anything."""
     if rate.low is None or rate.high is None:
         return rate
     return replace(rate, low=rate.low * (1 - share), high=rate.high + (1 - rate.high) * share)
