@@ -75,7 +75,7 @@ class _QueueWanted(_OfTask):
     stage: (
         Stage
         | Literal["replies", "replies:heldout"]
-        | Annotated[str, Field(pattern=f"^{desk.QUESTION}")]
+        | Annotated[str, Field(pattern=f"^({desk.QUESTION}|{desk.CRITERION})")]
     )
     frozen: int | None = Field(
         default=None, ge=1, lt=2**31

@@ -6,9 +6,11 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
+from keyvalidation.decisions.desk import CRITERION, QUESTION
 from keyvalidation.labeling.disputes import disputes_by_question
 from keyvalidation.labeling.tasks import task_form
 from keyvalidation.validation.challenges import reopen_row
+from keyvalidation.validation.review import reviews_by_criterion
 
 _FIRST = "first in review"
 
@@ -16,21 +18,25 @@ _FIRST = "first in review"
 def adjudicate(view: View) -> None:
     stage = "dispute"
     if form := task_form(view.project, view.task):
-        counts = disputes_by_question(view.project, view.task)
-        key = f"disputed question {view.task}"
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            choice = st.container(width=420)
-            is_next = st.button("Next question with disputes")
-        if is_next or st.session_state.get(key) not in counts:
-            st.session_state[key] = next(filter(counts.get, counts), next(iter(counts)))
-        name = choice.selectbox(
-            "Question",
-            list(counts),
-            key=key,
-            format_func=lambda name: name or "Skipped or flagged rows",
-        )
-        stage = f"question:{name}" if name and not form.question(name).key else stage
+        name = _question(view, disputes_by_question(view.project, view.task), "disputes")
+        stage = f"{QUESTION}{name}" if name and not form.question(name).key else stage
     widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, ofForm=bool(form))
+
+
+def _question(view: View, counts: dict[str, int], waiting: str) -> str:
+    """Let a maintainer choose among a form's desks. It starts at the first that has work."""
+    key = f"question with {waiting} {view.task}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        choice = st.container(width=420)
+        is_next = st.button(f"Next question with {waiting}")
+    if is_next or st.session_state.get(key) not in counts:
+        st.session_state[key] = next(filter(counts.get, counts), next(iter(counts)))
+    return choice.selectbox(
+        "Question",
+        list(counts),
+        key=key,
+        format_func=lambda name: name or "Skipped or flagged rows",
+    )
 
 
 def review(view: View) -> None:
@@ -39,8 +45,11 @@ def review(view: View) -> None:
         if st.form_submit_button("Open it here") and item:
             with widgets.explained():
                 open_for_correction(view, item)
-    first = st.session_state.get(f"{_FIRST} {view.task}")
-    widgets.mount("desk", person=view.person.handle, task=view.task, stage="review", first=first)
+    first, stage = st.session_state.get(f"{_FIRST} {view.task}"), "review"
+    if counts := reviews_by_criterion(view.project, view.task):
+        name = _question(view, counts, "rows to review") if len(counts) > 1 else next(iter(counts))
+        stage = f"{CRITERION}{name}"
+    widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, first=first)
 
 
 def open_for_correction(view: View, item: str) -> None:

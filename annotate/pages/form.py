@@ -150,7 +150,16 @@ def _question(key: str, was: Fields, earlier: Sequence[Fields]) -> Fields:
             "It is the key, which models are scored on", key=kept("key", was.get("key", False))
         )
     settings = settings_for(fields["kind"], bool(fields.get("key")), bool(fields["when"]))
-    if "optional" in settings:
+    if "pass" in settings:
+        offered = [*labels_of(fields["kind"], fields.get("labels", ())), *was.get("pass", ())]
+        fields["pass"] = st.multiselect(
+            "Answers that pass",
+            list(dict.fromkeys(offered)),
+            key=kept("pass", was.get("pass", [])),
+            placeholder="None: it is not a criterion",
+            help="A new bot is scored on whether its replies get one of these answers.",
+        )
+    if "optional" in settings and not fields.get("pass"):
         fields["optional"] = st.checkbox(
             "It is optional", key=kept("optional", was.get("optional", False))
         )

@@ -4,11 +4,11 @@ import streamlit as st
 
 from annotate import charts, jobs, widgets
 from annotate.view import View
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.items import JudgeRequest, forecast_judging, judge_task
+from keyvalidation.grading.judging.models import find_judges
+from keyvalidation.grading.judging.recorded import import_verdicts
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.judges.assessment import JudgeAssessment, assess_judges, differing_items
-from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
-from keyvalidation.judges.recorded import import_verdicts
 from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.scores.judges import differences_table, judge_blocks, judging_warnings

@@ -9,7 +9,7 @@ from keyvalidation.analysis.deciding.files import COLUMNS, read_decisions, repli
 from keyvalidation.analysis.deciding.open_answers import draw_sample, sample_size
 from keyvalidation.analysis.deciding.sample import LEAST_SAMPLE
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.projects.jobs import JobEnding
@@ -21,7 +21,7 @@ from keyvalidation.reports.scores.deciding import (
 )
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.runs.judged_runs import judge_stored_runs
-from keyvalidation.runs.plan import RunRequest
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV, SPLITS
 from keyvalidation.tasks.access import Access, is_held_out

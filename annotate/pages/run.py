@@ -5,7 +5,7 @@ import streamlit as st
 from annotate import jobs, widgets
 from annotate.view import View
 from keyvalidation.datasets.frozen import FrozenVersion
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.replies import MAX_REPEATS
 from keyvalidation.labeling.tasks import markers_for
@@ -16,7 +16,8 @@ from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
 from keyvalidation.runs.metrics import metrics_of
-from keyvalidation.runs.plan import RunRequest, plan_run, plan_scoring
+from keyvalidation.runs.plan import plan_run, plan_scoring
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.splits import SPLITS
 from keyvalidation.wording import counted, dollars

@@ -19,7 +19,7 @@ from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
 from keyvalidation.errors import require_known
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.labeling.agreement.detail import task_detail
 from keyvalidation.labeling.label_files import LabelSource, import_labels
@@ -38,7 +38,8 @@ from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.reports.scores import board, comparisons
 from keyvalidation.reports.scores.runs import run_json
 from keyvalidation.runs.candidates import find_candidates, function_candidate
-from keyvalidation.runs.plan import RunPlan, RunRequest, plan_run, plan_scoring
+from keyvalidation.runs.plan import RunPlan, plan_run, plan_scoring
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.store import project as store
 from keyvalidation.store.settings import FILE_NAME

@@ -158,8 +158,8 @@ def lacks_findings(check: Mapping[str, Any], reply: str, findings: Findings | No
     if not needs_judge(check):
         return False
     rubrics = (each for each in judged_parts(check) if isinstance(each, RubricCheck))
-    asked = {name for each in rubrics for name in each.questions("", reply, None)}
-    return findings is None or not asked <= findings.keys()
+    asked = {name for each in rubrics for name in each.open_criteria(reply)}
+    return not asked <= (findings or {}).keys()
 
 
 def with_markers(check: Mapping[str, Any], markers: Sequence[str] | None) -> Mapping[str, Any]:

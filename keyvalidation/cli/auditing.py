@@ -22,7 +22,7 @@ from keyvalidation.cli.options import current_or_scratch, current_project, named
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.writing import require_table_name, write_table
 from keyvalidation.reports.blocks import Columns, table_of
@@ -40,7 +40,7 @@ from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings
 from keyvalidation.runs import rescoring
 from keyvalidation.runs.check_file import Checked, check_file
 from keyvalidation.runs.judged_runs import judge_stored_runs
-from keyvalidation.runs.plan import RunRequest
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.wording import counted, listed

@@ -9,10 +9,10 @@ from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import comma_list, current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal, watching
-from keyvalidation.inference.judging import find_judges
-from keyvalidation.judges.judging import JudgeRequest, forecast_judging, judge_task
+from keyvalidation.grading.judging.items import JudgeRequest, forecast_judging, judge_task
+from keyvalidation.grading.judging.models import find_judges
+from keyvalidation.grading.judging.recorded import import_verdicts
 from keyvalidation.judges.paired_runs import pair_runs
-from keyvalidation.judges.recorded import import_verdicts
 from keyvalidation.reports.sweeps import forecast_text, spending_sentence
 
 commands = Commands()

@@ -45,7 +45,8 @@ Heldout = Annotated[
 ]
 LedgerReason = Annotated[str | None, Option("For using the held-out rows again.")]
 Judges = Annotated[
-    list[str] | None, Option("A judge for rubrics and undecided replies. Repeats.", "MODEL")
+    list[str] | None,
+    Option("A judge, in place of the version's own or the project's default. Repeats.", "MODEL"),
 ]
 Markers = Annotated[
     list[str] | None, Option('Further text that comes before an answer, such as "A:". Repeats.')

@@ -14,7 +14,7 @@ from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, named_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.errors import require_known
-from keyvalidation.inference.judging import judges_beside
+from keyvalidation.grading.judging.models import judges_beside
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.trial import try_models
 from keyvalidation.intake.writing import require_table_name
@@ -35,7 +35,8 @@ from keyvalidation.reports.sweeps import (
 )
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
-from keyvalidation.runs.plan import RunRequest, plan_run, plan_scoring
+from keyvalidation.runs.plan import plan_run, plan_scoring
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import RunResult, run_models
 from keyvalidation.store.project import Project
 from keyvalidation.wording import quoted
@@ -121,6 +122,7 @@ class _ScoringFlags:
             primary=self.primary,
             judges=judges_beside(project, options.comma_lists(self.judge), calls.access),
             max_length=self.max_length,
+            server=calls.access,
             markers=markers_for(self.marking.marker, self.marking.answer_field),
         )
 
@@ -174,6 +176,10 @@ def score(
     replies: Annotated[Path, Option("Recorded replies: id, model, reply.", "FILE")],
     model: Annotated[list[str] | None, Option("Score only this model. Repeats.")] = None,
     *,
+    verdicts: Annotated[
+        Path | None,
+        Option("A judge's recorded verdicts: id, model, judge, question, verdict.", "FILE"),
+    ] = None,
     dry_run: options.DryRun = False,
     calls: options.CallFlags,
     scoring: _ScoringFlags,
@@ -184,6 +190,7 @@ def score(
     gates = read_label_gates(found, scoring.fail_under_label or ())
     project = current_or_scratch()
     request = scoring.request(project, calls)
+    request = replace(request, verdicts=reading.file(verdicts) if verdicts else None)
     plan = plan_scoring(project, found, reading.file(replies), request, model or ())
     if dry_run:
         planned = forecast_run(project, plan)

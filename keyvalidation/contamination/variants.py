@@ -11,13 +11,13 @@ from typing import Any
 
 from keyvalidation.checks.types.number import written_number
 from keyvalidation.content.types import Content, Prompt
+from keyvalidation.datasets.criteria import form_of, kind_of
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.grounding.formulas import NUMBER, value_of
 from keyvalidation.grounding.rows import LANGUAGES
 from keyvalidation.grounding.world import World
 from keyvalidation.inference.responders import ModelRequest
-from keyvalidation.questions import KINDS
-from keyvalidation.questions.forms import TaskForm, prompt_for
+from keyvalidation.questions.forms import prompt_for
 from keyvalidation.questions.guideline import scheme_from
 
 _ABOUT_OPTIONS = re.compile(
@@ -54,17 +54,17 @@ class Variant:
 
     def ask(self, dataset: FrozenVersion, name: str) -> ModelRequest:
         manifest, content = dataset.manifest, self.content
-        form = TaskForm.model_validate(manifest["form"]) if "form" in manifest else None
+        form = form_of(manifest)
         scheme = replace(
             scheme_from(manifest["guideline"]["text"], manifest["guideline"]["labels"]),
             ask=form.key.ask if form and form.key else "",
             language=manifest.get("prompts", "en"),
         )
-        prompt = prompt_for(KINDS[manifest["kind"]], form, content, scheme)
+        prompt = prompt_for(kind_of(manifest), form, content, scheme)
         parts = {part: getattr(content, part) for part in ("input", "context", "options")}
         given = {part: value for part, value in parts.items() if value}
         prompt = _relaid(prompt) if self.relaid else prompt
-        may_call = KINDS[manifest["kind"]].prompting.offers_tools(given)
+        may_call = kind_of(manifest).prompting.offers_tools(given)
         return ModelRequest(
             name, prompt, content=given, tools=content.tools, may_call_tools=may_call
         )

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from string import ascii_uppercase
 from typing import Any, Literal
@@ -31,6 +31,11 @@ class Content:
     shown: Mapping[str, str] = field(default_factory=dict)
     several: bool = False  # more than one option may be right, and an answer names them all
     tools: Sequence[Tool] = ()
+
+    @classmethod
+    def of(cls, item: Mapping[str, Any]) -> "Content":
+        """Read a frozen row's item, which has further fields."""
+        return cls(**{each.name: item[each.name] for each in fields(cls) if each.name in item})
 
     @property
     def lettered_options(self) -> dict[str, str]:
@@ -124,6 +129,17 @@ def _tool_turn(tool: Tool) -> Turn:
 def prompted(panels: Sequence[Panel]) -> list[Panel]:
     """The panels that a prompt writes out. Tools go beside it, in the provider's own parameter."""
     return [panel for panel in panels if panel.holds != "tools"]
+
+
+def as_it_came(content: Content) -> Prompt:
+    """Return an item's input as a prompt, turn by turn, with no format asked for."""
+    *beside, _ = prompted(input_panels(content))
+    opening = "\n\n".join(f"# {panel.title}\n{panel.text}" for panel in beside)
+    if isinstance(content.input, str):
+        text = f"{opening}\n\n{content.input}" if opening else content.input
+        return [{"role": "user", "content": text}]
+    system = [{"role": "system", "content": opening}] if opening else []
+    return [*system, *map(dict, content.input)]
 
 
 def chat_turns(message: Message) -> Iterator[Turn]:

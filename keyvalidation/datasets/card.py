@@ -6,6 +6,7 @@ from keyvalidation.datasets.diff import describe_changes
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.markdown import fenced, literal, table
 from keyvalidation.questions.forms import TaskForm
+from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.power import USUAL_BASELINE, USUAL_DISCORDANCE
 from keyvalidation.wording import counted, listed, marked, points
@@ -34,7 +35,18 @@ _REASONS_SHOWN = 20
 
 
 def write_card(manifest: Manifest) -> bytes:
-    sections = (_opening, _reach, _gates, _inputs, _form, _keys, _vote, _left_out, _guideline)
+    sections = (
+        _opening,
+        _reach,
+        _gates,
+        _inputs,
+        _form,
+        _judges,
+        _keys,
+        _vote,
+        _left_out,
+        _guideline,
+    )
     blocks = [block for section in sections for block in section(manifest)]
     return ("\n\n".join(blocks).replace("\r", "") + "\n").encode()
 
@@ -104,21 +116,49 @@ def _form(manifest: Manifest) -> Iterator[str]:
     for each in questions:
         when = " and ".join(f"{name} is {' or '.join(own)}" for name, own in each.when.items())
         name = f"{each.name} (the key)" if each.key else each.name
+        name += f" (passes: {', '.join(each.passing)})" if each.passing else ""
         rows.append([name, each.ask, each.kind, when or "always"])
     yield table(["Question", "Asks", "Kind", "Asked when"], rows)
     if any(each.otherwise for each in questions):
         yield "Where the key question did not apply, the key is the logged response that people accepted."
 
 
+def _judges(manifest: Manifest) -> Iterator[str]:
+    if "judges" not in manifest:
+        return
+    yield "## The judge"
+    yield (
+        "A new bot gets each input as it came. A judge answers the form's criteria about its reply, "
+        "which passes if it meets them all. The errors here are on the logged replies, against "
+        "people's labels, and leave out the rows that a judge was tuned on."
+    )
+    rows = []
+    for judge in manifest["judges"]:
+        name = marked(judge["name"], judge["simulated"])
+        name += " (the judge of this version)" if judge["name"] == manifest["judge"] else ""
+        for criterion, own in judge["criteria"].items():
+            errors = ErrorRates.from_json(own["errors"])
+            caught = (
+                f"{errors.caught:,} of {errors.faults:,}",
+                f"{errors.alarms:,} of {errors.sound:,}",
+            )
+            rows.append(
+                [name, criterion, own["version"], *caught, "yes" if errors.beats_guessing else "no"]
+            )
+    header = ["Judge", "Criterion", "Version", "Faults caught", "False alarms", "Beats guessing"]
+    yield table(header, rows) if rows else "No judge was measured, so a run must name one."
+
+
 def _keys(manifest: Manifest) -> Iterator[str]:
     labels = manifest["labels"]
-    yield "## Who made the keys"
+    yield "## Who made the labels" if "judges" in manifest else "## Who made the keys"
     lines = [
         f"- {counted(count, 'label')} {_MAKERS[source]}."
         for source, count in sorted(labels["by_source"].items())
     ] or ["- Nobody labelled these rows."]
     if decided := labels.get("findings_decided"):
-        lines.append(f"- {counted(decided, 'dispute')} decided on questions other than the key.")
+        on = "by a maintainer" if "judges" in manifest else "on questions other than the key"
+        lines.append(f"- {counted(decided, 'dispute')} decided {on}.")
     if maintainers := labels.get("maintainers"):
         who = counted(maintainers, "annotator was", "annotators were")
         lines.append(f"- {who} also a maintainer of the set.")

@@ -8,6 +8,8 @@ from typing import cast
 
 from sqlmodel import Session, select
 
+from keyvalidation.checks import Check
+from keyvalidation.checks.types.rubric import ReviewedReply
 from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.schema import Evidence, FindingMade, LabelGiven, RowItem, VoteCast
@@ -18,7 +20,8 @@ from keyvalidation.store.tables import BRIDGE, Cause, Item, Label, Outcome, Pers
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.form_states import rejecting_the_response
 from keyvalidation.tasks.rows import STANDS, RowWithLabels, load_rows, narrowed
-from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
+from keyvalidation.validation.ballots import with_ballots
+from keyvalidation.validation.voters import NOT_ASKED, Ballot
 
 _FOLDERS = re.compile(r"(?<![\w:.])(?<!:/)(?:~|[A-Za-z]:)?[/\\](?:[\w.-]+[/\\])+(?=[\w.-])")
 
@@ -79,6 +82,7 @@ def frozen_rows(
         assert row.key is not None
         weight = weights.of[item.id]
         check = rejecting_the_response(task, sampled, check)
+        check = _with_review(task, sampled, check)
         check = decided.added_to(check, item.name, item.content)
         rows.append(
             FrozenRow(
@@ -95,6 +99,18 @@ def frozen_rows(
             )
         )
     return sorted(rows, key=lambda row: row.id)
+
+
+def _with_review(task: CurrentTask, sampled: RowWithLabels, check: Check) -> Check:
+    """A rubric of a form's criteria holds the logged reply, and what people found of it."""
+    if not (task.form and task.criteria):
+        return check
+    met = {
+        own.finding: bool(own.passes(sampled.findings[own.finding].value or ""))
+        for own in task.criteria
+    }
+    reply = sampled.item.content.get(task.form.reply_field) or ""
+    return check.model_copy(update={"reviewed": ReviewedReply(reply=reply, met=met)})
 
 
 def _item(task: CurrentTask, item: Item) -> RowItem:
@@ -189,4 +205,6 @@ def why_left_out(sampled: RowWithLabels, names: Pseudonyms) -> str:
         return names.within(made.reason)
     if sampled.row.why == Cause.NOT_ASKED:
         return "The key question did not apply to it."
+    if sampled.row.why == Cause.UNANSWERED:
+        return "A maintainer left one of its criteria without an answer."
     return "The annotators rejected its check."

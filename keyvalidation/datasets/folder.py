@@ -16,7 +16,8 @@ from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.hashing import canonical, sha256
 from keyvalidation.splits import HELDOUT, SPLITS
 
-FORMAT = 2
+FORMAT = 3
+FORM_FORMAT = 2  # for a set with no criteria
 PLAIN_FORMAT = 1  # for a set with no form and English prompts
 MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
 DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}

@@ -15,11 +15,13 @@ from sqlmodel import Session
 
 from keyvalidation.datasets.card import write_card
 from keyvalidation.datasets.check_gate import CheckedRow
+from keyvalidation.datasets.criteria import judge_terms
 from keyvalidation.datasets.diff import changes, count_changes
 from keyvalidation.datasets.evidence import Pseudonyms, frozen_rows
 from keyvalidation.datasets.folder import (
     CARD,
     DATA_FILES,
+    FORM_FORMAT,
     FORMAT,
     MANIFEST,
     PLAIN_FORMAT,
@@ -34,6 +36,7 @@ from keyvalidation.datasets.gates import (
     accepted_rows,
     check_gates,
 )
+from keyvalidation.datasets.judges import add_examples, chosen_judge, frozen_judge, measured_judges
 from keyvalidation.datasets.manifest import provenance
 from keyvalidation.datasets.schema import GateState, Manifest, Parent
 from keyvalidation.datasets.sides import (
@@ -155,11 +158,11 @@ def _draft(
         for name in request.waive:
             require_known("waive", name, [*GATES, *of_questions])
         latest = next(reversed(stored_manifests(session, task)), None)
-        manifest, splits, gates, sides = _build(
-            session, task, request, latest["canary"] if latest else None, progress
-        )
+        canary, judge = latest["canary"] if latest else None, project.settings.judge
+        manifest, splits, gates, sides = _build(session, task, request, canary, judge, progress)
         files = {DATA_FILES[split]: json_lines(map(vars, rows)) for split, rows in splits.items()}
         changed = not latest or any(latest["files"][name] != sha256(files[name]) for name in files)
+        changed = changed or _judging(latest or manifest) != _judging(manifest)
         if changed:
             earlier = stored_files(project, session, task, latest["version"]) if latest else {}
             parent = _as_parent(latest, earlier, splits) if latest else None
@@ -185,6 +188,11 @@ def _draft(
             absent,
             share_to_hold_out(task, request.heldout),
         )
+
+
+def _judging(manifest: Manifest) -> list[object]:
+    """A changed judge is a changed scorer, even on the same rows."""
+    return [judge_terms(manifest), manifest.get("judge"), manifest.get("judges")]
 
 
 def _store(project: Project, draft: _Draft) -> _Draft:
@@ -251,12 +259,13 @@ def _build(
     task: CurrentTask,
     request: FreezeRequest,
     canary: str | None,
+    default_judge: str | None,
     progress: Callable[[int], None] | None,
 ) -> tuple[Manifest, dict[str, list[FrozenRow]], list[Gate], dict[int, str]]:
     agreement, names = round_agreement(session, task), Pseudonyms(session, task)
     reason = request.reason and names.within(request.reason.strip())
     accepted = list(_counted_off(accepted_rows(session, task, request.waive), progress))
-    gates = check_gates(session, task, agreement, request.waive, reason, accepted)
+    gates = check_gates(session, task, agreement, request.waive, reason, accepted, default_judge)
     if any(gate.state == "failed" for gate in gates):
         raise Refused(f"{task.name} cannot be frozen yet.", code="gates_failed", gates=gates)
     left_out = {item_id for gate in gates for item_id in gate.left_out}
@@ -268,11 +277,13 @@ def _build(
     split_of = {each.name: own_split for each, own_split in assigned.items()}
     accepted = [each for each in accepted if each.sampled.item.name in split_of]
     weights = task_weights(session, sample, {each.item_id for each in assigned})
+    judges = measured_judges(session, task, [each.sampled for each in accepted])
     rows = frozen_rows(session, task, _counted_off(accepted, progress), weights, names, canary)
+    add_examples(rows, judges, names)
     splits = {split: [row for row in rows if split_of[row.id] == split] for split in SPLITS}
     manifest: Manifest = {
         **provenance(session, task, splits, census, agreement, names),
-        "format": FORMAT if task.form or task.record.language != "en" else PLAIN_FORMAT,
+        "format": _format_for(task),
         "frozen_on": datetime.now(UTC).date().isoformat(),
         "canary": canary,
         "split": {"heldout": share_to_hold_out(task, request.heldout), "seed": request.seed},
@@ -288,8 +299,19 @@ def _build(
         "files": {},
         "digest": "",
     }
+    if task.criteria:
+        chosen = chosen_judge(task, judges, default_judge)
+        manifest["judges"] = list(map(frozen_judge, judges))
+        manifest["judge"] = frozen_judge(chosen)["name"] if chosen else None
     sides = {each.item.id: split_of[each.item.name] for each, _ in accepted if not each.row.split}
     return manifest, splits, gates, sides
+
+
+def _format_for(task: CurrentTask) -> int:
+    """A version takes the earliest format that can hold it."""
+    if task.criteria:
+        return FORMAT
+    return FORM_FORMAT if task.form or task.record.language != "en" else PLAIN_FORMAT
 
 
 def _counted_off(

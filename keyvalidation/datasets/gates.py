@@ -10,9 +10,10 @@ from sqlmodel import Session, col, select
 from keyvalidation.checks.trivial import Trivial
 from keyvalidation.datasets.check_gate import CheckedRow, CheckFindings, examine_checks
 from keyvalidation.datasets.counts import Counts, count_rows
+from keyvalidation.datasets.judges import ALL_CRITERIA, chosen_judge, measured_judges
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM
-from keyvalidation.labeling.agreement.forms import OVERLAP_GATE, QuestionAgreement, form_agreement
+from keyvalidation.labeling.agreement.forms import OVERLAP_GATE, QuestionAgreement, gated_agreement
 from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
 from keyvalidation.labeling.disputes import disputed_findings
 from keyvalidation.questions.form_kinds import no_key_question
@@ -25,7 +26,7 @@ from keyvalidation.tasks.rows import load_rows, row_ids
 from keyvalidation.validation.tally import ACCEPTED, bring_up_to_date
 from keyvalidation.wording import counted, listed
 
-GATES = ("agreement", "strata", "settled", "vote", "checks")
+GATES = ("agreement", "strata", "settled", "vote", "checks", "judge")
 _MISREAD = {
     "letters_without_options": "On {} the key is a letter, but there are no options.",
     "whole_solutions": "On {} the key looks like a whole solution.",
@@ -66,7 +67,8 @@ def accepted_rows(
 def task_gates(project: Project, task_name: str, waived: Collection[str] = ()) -> list[Gate]:
     bring_up_to_date(project, task_name)
     with read_task(project, task_name) as (session, task):
-        return check_gates(session, task, round_agreement(session, task), waived)
+        agreement, judge = round_agreement(session, task), project.settings.judge
+        return check_gates(session, task, agreement, waived, default_judge=judge)
 
 
 def check_gates(
@@ -76,18 +78,22 @@ def check_gates(
     waived: Collection[str] = (),
     reason: str | None = None,
     accepted: Sequence[CheckedRow] | None = None,
+    default_judge: str | None = None,
 ) -> list[Gate]:
     """`accepted` spares reading those rows again."""
-    if task.form and not task.form.key:
+    if task.form and not task.form.makes_a_test:
         raise no_key_question()
     counts = count_rows(session, task)
-    on_questions = [_on_question(task, each) for each in form_agreement(session, task)]
+    on_questions = [_on_question(task, each) for each in gated_agreement(session, task)]
+    rows = accepted or accepted_rows(session, task, waived)
     gates = [
         *(on_questions or [_agreement(task, agreement)]),
         _strata(session, task, outcomes_to_freeze(waived)),
-        _settled(counts, disputed_findings(session, task)),
+        _settled(counts, {} if task.criteria else disputed_findings(session, task)),
         _vote(task, counts),
-        _checks(session, task, accepted or accepted_rows(session, task, waived)),
+        _judge(session, task, rows, default_judge)
+        if task.criteria
+        else _checks(session, task, rows),
     ]
     for place, gate in enumerate(gates):
         if gate.state == "failed" and {gate.name, gate.name.partition(":")[0]} & set(waived):
@@ -189,6 +195,30 @@ def _vote(task: CurrentTask, counts: Counts) -> Gate:
         detail = f"Voters' replies are undecided on {counted(counts.undecided, 'row')}."
         return Gate("vote", "failed", detail, needs_people=True)
     return Gate("vote", "passed", "Every settled row has been voted on.")
+
+
+def _judge(
+    session: Session, task: CurrentTask, accepted: Iterable[CheckedRow], default: str | None
+) -> Gate:
+    """A weak judge stops no freeze, since people can check the replies. A lapsed choice does."""
+    judges = measured_judges(session, task, [each.sampled for each in accepted])
+    if not (judge := chosen_judge(task, judges, default)):
+        if task.record.judge:
+            detail = f"{task.record.judge} was chosen, but has not judged every criterion as it now stands."
+            return Gate("judge", "failed", detail)
+        return Gate(
+            "judge", "not applicable", "No judge has been measured, so a run must name one."
+        )
+    errors = judge.errors[ALL_CRITERIA]
+    detail = (
+        f"{judge.shown} catches {errors.caught:,} of {counted(errors.faults, 'fault')}, with "
+        f"{counted(errors.alarms, 'false alarm')} in {counted(errors.sound, 'sound reply', 'sound replies')}."
+    )
+    if errors.beats_guessing:
+        return Gate("judge", "passed", f"{detail} That beats guessing.")
+    return Gate(
+        "judge", "not applicable", f"{detail} That does not beat guessing, so it decides no score."
+    )
 
 
 def _checks(session: Session, task: CurrentTask, accepted: Iterable[CheckedRow]) -> Gate:

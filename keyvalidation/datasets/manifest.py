@@ -76,7 +76,7 @@ def provenance(
         "labels": _labels(session, task, rows, names),
         "agreement": [
             cast(RoundAgreement, {"round": each.round, **(each.result or round_result(agreement))})
-            for each in list_rounds(session, task)
+            for each in (() if task.criteria else list_rounds(session, task))  # see their gates
         ],
         "voters": [cast(VoterUsed, asdict(voter)) for voter in all_voters(task)],
         "outcomes": dict(Counter(row.evidence["outcome"] for row in rows)),

@@ -52,6 +52,12 @@ class FindingMade(TypedDict):
     reason: NotRequired[str]  # that they gave
 
 
+class ExampleShown(TypedDict):
+    judge: str
+    question: str
+    why: str
+
+
 class Evidence(TypedDict):
     labels: list[LabelGiven]
     imported_key: str | None
@@ -59,6 +65,7 @@ class Evidence(TypedDict):
     votes: list[VoteCast]
     outcome: str
     findings: NotRequired[dict[str, FindingMade]]  # by question
+    examples: NotRequired[list[ExampleShown]]  # the judges that are shown this row
 
 
 class Parent(TypedDict):
@@ -125,6 +132,31 @@ class VoterUsed(TypedDict):
     seated: bool
 
 
+class FrozenCriterion(TypedDict):
+    """What a judge is told about one criterion. Its examples stand in their rows."""
+
+    version: int
+    brief: str  # a hash of all of that
+    instructions: str
+    examples: int
+    errors: dict[str, Any]  # the fields of `ErrorRates`
+
+
+class FrozenJudge(TypedDict):
+    name: str
+    model: str  # the name that its project's settings have for it
+    id: str
+    family: str | None
+    simulated: bool
+    recorded: bool  # its verdicts came in a file, so it cannot be asked
+    own_server: bool
+    system: str | None
+    parameters: dict[str, Any]
+    max_length: int | None
+    errors: dict[str, Any]  # on whether a reply meets every criterion
+    criteria: dict[str, FrozenCriterion]
+
+
 class LeftOut(TypedDict):
     open: int
     bridging: int
@@ -161,6 +193,8 @@ class Provenance(TypedDict):
     left_out: LeftOut
     form: NotRequired[dict[str, Any]]
     prompts: NotRequired[str]  # their language, unless that is English
+    judges: NotRequired[list[FrozenJudge]]  # of a form's criteria, best first
+    judge: NotRequired[str | None]  # the one that a run asks
 
 
 class Manifest(Provenance):

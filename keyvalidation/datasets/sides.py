@@ -11,7 +11,7 @@ from keyvalidation.datasets.split import RowToSplit, split_groups
 from keyvalidation.intake import groups
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import BRIDGE, Item, Row
+from keyvalidation.store.tables import BRIDGE, Item, JudgeExample, Row
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
 from keyvalidation.tasks.held_out import held_out_groups, splits_elsewhere
 from keyvalidation.tasks.revisions import require_revision, revise_task, task_revision
@@ -67,9 +67,14 @@ def labels_in(task: CurrentTask, key: str) -> list[str]:
 def assign_splits(
     session: Session, task: CurrentTask, request: FreezeRequest, left_out: Collection[int] = ()
 ) -> dict[RowToSplit, str]:
-    """Rows frozen before, even if dropped since, fix their group's split. So do other tasks' copies."""
+    """Rows frozen before, even if dropped since, fix their group's split. So do other tasks' copies.
+
+    A judge's example is shown in every run, so it is never held out.
+    """
     before = select(Row.group, Row.split).where(Row.task_id == task.id, col(Row.split).is_not(None))
-    fixed = dict.fromkeys(held_out_groups(session), HELDOUT)
+    examples = select(Row.group).join(JudgeExample, col(JudgeExample.item_id) == Row.item_id)
+    fixed = dict.fromkeys(session.exec(examples.where(Row.task_id == task.id)), DEV)
+    fixed |= dict.fromkeys(held_out_groups(session), HELDOUT)
     if elsewhere := splits_elsewhere(session, task.id):
         rows = session.exec(select(Row.group, Row.likeness).where(Row.task_id == task.id))
         fixed |= {group: elsewhere[alike] for group, alike in rows if alike in elsewhere}

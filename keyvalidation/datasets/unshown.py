@@ -21,12 +21,12 @@ from keyvalidation.checks.registry import (
 from keyvalidation.checks.trivial import Constants
 from keyvalidation.checks.types.number import written_number
 from keyvalidation.content.types import subject_of
+from keyvalidation.datasets.criteria import kind_of
 from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
+from keyvalidation.grading.judging.replies import JudgePanel, with_judges
 from keyvalidation.hashing import canonical, digest, stable_hash
 from keyvalidation.inference.budget import Forecast, Work, forecast
-from keyvalidation.inference.judge_forecast import with_judges
 from keyvalidation.inference.responders import ModelRequest, Responder
-from keyvalidation.questions import KINDS
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out, require_access
 
@@ -169,16 +169,18 @@ class RowsToAsk:
         }
 
     def forecast(
-        self, project: Project, repeats: Mapping[Responder, int], judges: Sequence[Responder]
+        self, project: Project, repeats: Mapping[Responder, int], panel: JudgePanel
     ) -> Forecast:
         """Count and price the calls. The forecast has a prompt only if the rows are dev rows."""
         hidden = self.ids if is_held_out(self._split) else ()
         found = forecast(project, self.work(repeats, UNSHOWN), hidden)
-        return with_judges(project, found, self.work(repeats, UNSHOWN), self._checks, judges)
+        rows = self._dataset.rows(self._split, UNSHOWN) if panel.criteria else ()
+        items = {row.id: row.item for row in rows}
+        return with_judges(project, found, self.work(repeats, UNSHOWN), self._checks, panel, items)
 
     def _requests(self, repeats: int, access: Access | None) -> Iterator[ModelRequest]:
         rows = self._dataset.rows(self._split, access)
-        prompting = KINDS[self._dataset.manifest["kind"]].prompting
+        prompting = kind_of(self._dataset.manifest).prompting
         for row in (each for each in rows if each.id in self.ids):
             content = {name: value for name, value in row.item.items() if name in _SENT}
             subject = subject_of(row.item)

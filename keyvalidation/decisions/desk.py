@@ -31,15 +31,15 @@ from keyvalidation.tasks.settle import available_annotators
 from keyvalidation.validation.tally import IN_REVIEW, recount
 from keyvalidation.wording import quoted
 
-# A desk is called "dispute", "review" or `REPLIES`, or is this followed by a question's name.
-QUESTION = "question:"
+# A desk is called "dispute", "review" or `REPLIES`, or is one of these followed by a question's name.
+QUESTION, CRITERION = "question:", "review:"
 REPLIES = "replies"
 _CHANGED = "The row has changed since you saw it. Look at it again."
 
 
 def task_at(session: Session, task_name: str, desk: str | None) -> CurrentTask:
     """Load the task, narrowed to the question of this desk."""
-    name = (desk or "").partition(QUESTION)[2]
+    name = desk.partition(":")[2] if desk and desk.startswith((QUESTION, CRITERION)) else ""
     if not (task := load_task(session, task_name).about(name)).question and name:
         raise AnswerkeyError("This is now the key question. Reload the page.", code="row_changed")
     return task

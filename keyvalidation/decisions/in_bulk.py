@@ -20,13 +20,15 @@ from keyvalidation.store.tables import ActKind, Cause, Matching, Outcome, Row, R
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask, load_task, write_task
 from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act, drop_if_empty
-from keyvalidation.tasks.rows import find_row
+from keyvalidation.tasks.rows import find_row, load_rows, narrowed, row_ids
 from keyvalidation.tasks.settle import majorities
 from keyvalidation.tasks.states import MAJORITY
+from keyvalidation.validation.review import waiting_rows
 from keyvalidation.validation.tally import IN_REVIEW, recount
 from keyvalidation.wording import listed, quoted
 
 _ACTIONS = ("keep", "correct", "drop", *Matching)
+_OF_THE_ROW = (Cause.FLAGGED, Cause.SKIPPED)  # disputes that are about no one question
 _NONE_IN_FILE = "Decided in a file that gave no reason."
 _ALL_AT_ONCE = "All contested rows were decided at once, without a look at each."
 
@@ -62,7 +64,8 @@ def resolve_by_majority(project: Project, task_name: str) -> Resolved:
 
 
 def _count_open(session: Session, task: CurrentTask, condition: Any) -> int:
-    rows = session.exec(select(func.count()).where(Row.task_id == task.id, condition)).one()
+    own = [Row.why != Cause.EARLIER_QUESTION] if task.criteria else []  # or it would count twice
+    rows = session.exec(select(func.count()).where(Row.task_id == task.id, condition, *own)).one()
     return rows + sum(disputed_findings(session, task).values())
 
 
@@ -72,20 +75,23 @@ def resolve_contested(
     """Undecided rows can be kept with the contested ones, but nobody voted to drop them."""
     with write_task(project, task_name) as (session, task):
         recount(session, task)
-        query = select(Row.item_id, Row.key, Row.outcome).where(Row.task_id == task.id)
-        found = session.exec(
-            query.where(col(Row.outcome).in_(IN_REVIEW)).order_by(col(Row.item_id))
-        ).all()
         said, keeps = reason or _ALL_AT_ONCE, action == "keep"
-        decisions = [
-            NewDecision(item_id, key if keeps else None, said, is_stated=bool(reason))
-            for item_id, key, outcome in found
-            if keeps or outcome == Outcome.CONTESTED
-        ]
-        if count := len(decisions):
-            add_decisions(
-                session, task, begin_act(session, task.id, ActKind.BULK), decisions, "bulk"
-            )
+        waiting = row_ids(session, task, *waiting_rows(task, "review"))
+        found = list(load_rows(session, task, waiting, UNSHOWN))
+        chosen = [each for each in found if keeps or each.row.outcome == Outcome.CONTESTED]
+        act = begin_act(session, task.id, ActKind.BULK)
+        for own in (task.criteria if keeps else []) or [task]:
+            rows = (narrowed(each, own.finding) if own.question else each for each in chosen)
+            decisions = [
+                NewDecision(
+                    each.item.id, each.row.key if keeps else None, said, is_stated=bool(reason)
+                )
+                for each in rows
+                if each.row.outcome in IN_REVIEW
+            ]
+            add_decisions(session, own, act, decisions, "bulk")
+        drop_if_empty(session, act)
+        count = len(chosen)
     return (
         Resolved(count, 0, 0) if action == "keep" else Resolved(0, count, len(found) - count, count)
     )
@@ -102,7 +108,7 @@ def resolve_from_file(project: Project, task_name: str, file: InputFile) -> Reso
         on_keys, findings = dict[int, NewDecision](), 0
         for line in file.records(["item"], refusal=None):
             with line.blamed():
-                own = task.about(line.text("question").strip()) if task.form else task
+                own = _question_on(line, task)
                 new = _decision_on_line(session, own, line)
                 if new and own.question:
                     add_decisions(session, own, act, [new], "file")
@@ -120,6 +126,14 @@ def resolve_from_file(project: Project, task_name: str, file: InputFile) -> Reso
         return Resolved(
             len(on_keys) + findings - dropped, dropped, _count_open(session, task, waits)
         )
+
+
+def _question_on(line: Record, task: CurrentTask) -> CurrentTask:
+    """Where a form has criteria, a line that names no question can only be about the sole one, or drop."""
+    if task.form and (name := line.text("question").strip()):
+        return task.about(name)
+    is_dropping = line.text("action").strip().lower() == "drop"
+    return task.criteria[0] if len(task.criteria) == 1 and not is_dropping else task
 
 
 def _decision_on_line(session: Session, task: CurrentTask, line: Record) -> NewDecision | None:
@@ -146,6 +160,11 @@ def _decision_on_line(session: Session, task: CurrentTask, line: Record) -> NewD
         return match_decision(task, sampled, Matching(action), reason)
     if not action and not key:
         return None
+    if task.criteria and not (task.question or action == "drop" or sampled.row.why in _OF_THE_ROW):
+        names = listed(each.finding for each in task.criteria)
+        raise AnswerkeyError(
+            f'it needs a column "question", with one of {names}.', code="missing_column"
+        )
     if action == "keep":
         key = key or sampled.row.key or ""
     if action != "drop" and not key:

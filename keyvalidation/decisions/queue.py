@@ -25,10 +25,11 @@ from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.held_out import count_held_out, visible
 from keyvalidation.tasks.record import Stage
 from keyvalidation.tasks.rows import RowWithLabels, load_rows
-from keyvalidation.validation.ballots import Ballot, why_undecided, with_ballots
+from keyvalidation.validation.ballots import why_undecided, with_ballots
 from keyvalidation.validation.ranking import RowDoubt, doubts_on
 from keyvalidation.validation.review import desk_order, waiting_rows
 from keyvalidation.validation.tally import bring_up_to_date, other_answer_bloc
+from keyvalidation.validation.voters import Ballot
 from keyvalidation.wording import marked, shorten
 
 AT_A_TIME = 40
@@ -97,7 +98,7 @@ def read_review_queue(
     order: QueueOrder | None = None,
 ) -> ReviewQueue:
     order = order or QueueOrder()
-    stage: Stage = "review" if desk == "review" else "dispute"
+    stage: Stage = "review" if desk.startswith("review") else "dispute"
     bring_up_to_date(project, task_name)
     with project.read() as session:
         task = task_at(session, task_name, desk)
@@ -158,7 +159,7 @@ def _review_item(
     if logged != NO_KEY:
         labels.append(Opinion("The logged response", "Accept it as the key", logged))
     key = sampled.row.key or (ACCEPT if content.open_ended and not task.question else None)
-    check = task.check(sampled.item, key) if key else None
+    check = task.check(sampled.item, key) if key and not task.question else None
     panels = displayed(
         task.panels(sampled.item, key=sampled.row.key), content, kind.agreement == "overlap"
     )
@@ -194,7 +195,7 @@ def _review_item(
         other_answer_bloc=other_answer_bloc(ballots),
         panels=panels,
         form=form,
-        key=opinion("Key", sampled.row.key) if in_review else None,
+        key=opinion("People" if task.question else "Key", sampled.row.key) if in_review else None,
         labels=labels,
         votes=list(map(vote, ballots)),
         matches=matches,

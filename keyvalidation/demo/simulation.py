@@ -9,14 +9,15 @@ from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import read_review_queue
 from keyvalidation.demo.scripts import DUEL_TASK, FINISHED_TASK, ROUTER_TASK, SCORED, as_seen
-from keyvalidation.inference.judging import find_judges
+from keyvalidation.grading.judging.items import JudgeRequest, judge_task
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.script import Script, scripted_answer
-from keyvalidation.judges.judging import JudgeRequest, judge_task
 from keyvalidation.labeling.queue.assigning import assign_items
 from keyvalidation.labeling.queue.saving import Save, save_labels
 from keyvalidation.labeling.team import add_person, revoke_link
 from keyvalidation.runs.candidates import find_candidates
-from keyvalidation.runs.plan import RunRequest, plan_run
+from keyvalidation.runs.plan import plan_run
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Role

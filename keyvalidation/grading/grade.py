@@ -6,9 +6,8 @@ from typing import Any
 
 from keyvalidation.checks import Verdict, check_reply
 from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE, VerdictName
-from keyvalidation.checks.questions import Findings
+from keyvalidation.checks.questions import NO_FINDINGS, Findings
 from keyvalidation.checks.registry import lacks_findings, needs_judge, with_findings
-from keyvalidation.inference.judging import NO_FINDINGS
 from keyvalidation.store.tables import ReplyDecision
 
 _NO_VERDICT = Verdict("unreadable", None, None, "the judge gave no verdict", undecided=True)

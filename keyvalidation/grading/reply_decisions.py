@@ -32,6 +32,7 @@ _BESIDE_THE_KEY = {
     "aliases",
     "accepted",
     "rejected",
+    "reviewed",
     "markers",
     "question",
     "context_ends",

@@ -93,6 +93,10 @@ class Responder(ABC):
         """The server that its prompts go to, or None if they stay in this process."""
         return None
 
+    def own_server(self) -> str | None:
+        """That server, if it is not the provider's usual one."""
+        return None
+
     def prepare(self) -> None:  # noqa: B027 (most have nothing to do)
         """Refuse what can be seen to be wrong, before a sweep changes anything."""
 
@@ -120,6 +124,9 @@ class LiveModel(Responder):
 
     def server(self) -> str | None:
         return server_of(self.model)
+
+    def own_server(self) -> str | None:
+        return self.model.settings.api_base
 
     def terms(self) -> dict[str, Any] | None:
         return self.model.settings.model_dump(

@@ -78,14 +78,19 @@ def _ending(record: Record, text: str) -> Ending:
     return "complete" if text.strip() else "empty"
 
 
-def _slot(record: Record) -> ReplySlot:
+def repeat_in(record: Record) -> int:
+    """A file counts repeats from 1, and the result counts them from 0."""
     repeat = record.text("repeat").strip().removesuffix(".0") or "1"
     if not re.fullmatch(r"[0-9]{1,3}", repeat) or not 1 <= int(repeat) <= MAX_REPEATS:
         raise AnswerkeyError(
             f"the repeat {quoted(repeat)} should be from 1 to {MAX_REPEATS}.", code="bad_value"
         )
+    return int(repeat) - 1
+
+
+def _slot(record: Record) -> ReplySlot:
     swapped = record.text("order").strip().lower() == "ba"
-    return ReplySlot(restored(record.required("id")), int(repeat) - 1, swapped)
+    return ReplySlot(restored(record.required("id")), repeat_in(record), swapped)
 
 
 def _cost(record: Record) -> float | None:

@@ -7,12 +7,12 @@ from functools import partial
 
 from keyvalidation.content.types import Panel
 from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.grading.judging.roster import authors_in, task_judges
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.judges import biases
 from keyvalidation.judges.judged_items import load_judged_task
 from keyvalidation.judges.pair_results import PairResult, preferences_of
 from keyvalidation.judges.rates import ModelRate, judged_traffic, model_rates
-from keyvalidation.judges.roster import authors_in, task_judges
 from keyvalidation.judges.scorecards import Disagreement, Scorecard, scorecard
 from keyvalidation.labeling.agreement.rounds import round_agreement
 from keyvalidation.stats.estimate import Estimate

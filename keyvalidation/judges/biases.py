@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from keyvalidation.grading.judging.roster import judging_of
 from keyvalidation.judges.judged_items import JudgedItem
-from keyvalidation.judges.roster import judging_of
 from keyvalidation.questions.base import Kind
 from keyvalidation.stats.estimate import Estimate, clustered_rate
 from keyvalidation.stats.paired import holm, sign_flip_p

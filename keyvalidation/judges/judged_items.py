@@ -1,31 +1,21 @@
 """A task's judged items, with what people and each judge said of them."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass
 from statistics import fmean
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
-from keyvalidation.checks.questions import YES
 from keyvalidation.content.types import exact_group
+from keyvalidation.grading.judging.models import family_mean
+from keyvalidation.grading.judging.roster import judging_of, task_judges
+from keyvalidation.grading.judging.verdicts import JudgeVerdict, read_verdicts
 from keyvalidation.inference.catalog import Identity
-from keyvalidation.inference.judging import family_mean
 from keyvalidation.judges.pair_results import peoples_choice
-from keyvalidation.judges.roster import judging_of, task_judges
 from keyvalidation.questions.base import Judging
-from keyvalidation.store.tables import Cause, Item, Judge, Judgement, Reply, State
+from keyvalidation.store.tables import Cause, Item, Judge, State
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import load_items, load_rows
-
-
-@dataclass
-class JudgeVerdict:
-    """`parts` has a finding for each order or criterion. `value` is what they come to, if anything."""
-
-    parts: dict[str, str | None] = field(default_factory=dict)
-    costs: list[float | None] = field(default_factory=list)
-    failed: bool = False
-    value: str | None = None
 
 
 @dataclass
@@ -62,28 +52,11 @@ def load_judged_task(
     """Load the judges' verdicts. Those on held-out items are only counted."""
     judging = judging_of(task)
     judges = task_judges(session, task) if judges is None else judges
-    verdicts: dict[int, dict[int, JudgeVerdict]] = defaultdict(lambda: defaultdict(JudgeVerdict))
-    query = select(Judgement, Reply.cost).outerjoin(Reply).where(col(Judgement.voided_by).is_(None))
-    query = query.where(col(Judgement.judge_id).in_([each.id for each in judges]))
-    paid_for: set[tuple[int, int | None]] = set()  # equal questions share a call
-    for said, cost in session.exec(query.execution_options(yield_per=5000)):
-        verdict = verdicts[said.item_id][said.judge_id]
-        if not said.part:
-            verdict.parts[""] = task.named(said.value)
-        elif verdict.parts.get(part := task.choices.names.get(said.part, said.part)) != YES:
-            verdict.parts[part] = said.value  # merged labels apply if either did
-        verdict.failed |= said.error is not None
-        if said.error is None:
-            verdict.costs.append(0.0 if (said.judge_id, said.reply_id) in paid_for else cost)
-            paid_for.add((said.judge_id, said.reply_id))
+    verdicts = read_verdicts(session, task, judges)
     judged = {
         item.id: JudgedItem(item, exact_group(item.content), dict(verdicts[item.id]))
         for item in load_items(session, task, sorted(verdicts))
     }
-    for verdict in (each for own in verdicts.values() for each in own.values()):
-        if readable := {part: value for part, value in verdict.parts.items() if value is not None}:
-            whole = len(readable) == len(verdict.parts)
-            verdict.value = judging.from_findings(readable, task.scheme) if whole else None
     held_out, sources = len(verdicts) - len(judged), Counter[str]()
     for sampled in load_rows(session, task, list(judged)):
         is_unasked = task.asked and sampled.row.why == Cause.NOT_ASKED

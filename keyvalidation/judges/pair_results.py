@@ -9,7 +9,7 @@ from sqlmodel import Session
 
 from keyvalidation.content.types import Scheme
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.judges.roster import judging_of
+from keyvalidation.grading.judging.roster import judging_of
 from keyvalidation.labeling.agreement.rounds import require_position
 from keyvalidation.questions.base import Kind, Preferences
 from keyvalidation.store.project import Project

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
+from keyvalidation.grading.judging.verdicts import JudgeVerdict
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.judges import biases
-from keyvalidation.judges.judged_items import JudgedItem, JudgedTask, JudgeVerdict
+from keyvalidation.judges.judged_items import JudgedItem, JudgedTask
 from keyvalidation.stats.agreement import measure_agreement
 from keyvalidation.stats.estimate import Estimate, student
 from keyvalidation.stats.rates import grouped_rate
@@ -114,7 +115,7 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
 
 def _state(verdict: JudgeVerdict, orders: Sequence[str]) -> str:
     if verdict.value is None:
-        return "failed" if verdict.failed else "unreadable"
+        return "failed" if verdict.error else "unreadable"
     if not all(order in verdict.parts for order in orders):
         return "uncontrolled"
     return "flipped" if len({verdict.parts[order] for order in orders}) > 1 else "consistent"

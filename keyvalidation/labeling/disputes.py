@@ -21,7 +21,9 @@ def disputed(task: CurrentTask) -> list[Any]:
 
 def open_findings(task: CurrentTask) -> list[Any]:
     """The conditions on disputed findings and their rows. A row that a person dropped has none."""
-    is_dropped = (col(Row.state) == State.DROPPED) & (col(Row.why) == Cause.RESOLUTION)
+    is_dropped = (col(Row.state) == State.DROPPED) & col(Row.why).in_(
+        (Cause.RESOLUTION, Cause.UNANSWERED)
+    )
     return [
         RowFinding.task_id == task.id,
         RowFinding.state == State.DISPUTED,

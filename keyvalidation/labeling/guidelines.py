@@ -100,7 +100,7 @@ def revise_guideline(
                 "stop counting, in the findings too. Nothing has changed yet.",
                 code="costs_labels",
             )
-        if asks_otherwise:
+        if asks_otherwise or _criteria(task) != _criteria(now):
             settle(session, now, row_ids(session, now))
         if asks_otherwise and not started:
             act.details = act.details | {"asks_otherwise": True}
@@ -136,6 +136,10 @@ def _labelled_rows(session: Session, task: CurrentTask) -> int:
         col(Label.item_id) == Row.item_id, col(Label.round) == Row.round, STANDS
     )
     return session.exec(select(func.count()).where(Row.task_id == task.id, is_labelled)).one()
+
+
+def _criteria(task: CurrentTask) -> list[str]:
+    return [each.finding for each in task.criteria]
 
 
 def _questions(form: TaskForm | None) -> object:

@@ -170,7 +170,7 @@ def _store(
         questions = [each.model_dump() for each in task.form.questions]
         for each in questions:
             if each["name"] == asked:
-                each["labels"] = change.labels
+                each["labels"], each["pass"] = change.labels, _passing_after(task, change)
             if change.new and asked in each["when"]:
                 wanted = (
                     change.new if name == change.old else name for name in each["when"][asked]
@@ -194,6 +194,19 @@ def _store(
     add_history(session, task.name, "revised", f"the labels: {change_in_words(details)}")
     values = count_changed_values(session, task, now.about(asked))
     return replace(change, values=values)
+
+
+def _passing_after(task: CurrentTask, change: LabelChange) -> list[str]:
+    """A merged label passes if the one that it joins does. A criterion stays one."""
+    before = task.asked.passing if task.asked else ()
+    renamed = {change.old: change.new} if change.action == "renamed" else {}
+    after = [own for each in before if (own := renamed.get(each, each)) in change.labels]
+    if before and not after:
+        raise AnswerkeyError(
+            f"{quoted(before[0])} is the only answer that passes. Let another pass first, on the form.",
+            code="bad_labels",
+        )
+    return after
 
 
 def change_in_words(details: dict[str, Any]) -> str:

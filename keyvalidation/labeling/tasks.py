@@ -170,7 +170,7 @@ def task_traits(project: Project, task_name: str) -> TaskTraits:
     labels: dict[str | None, list[str]] = {None: list(task.scheme.labels)}
     if form:
         labels = {each.name: list(each.labels) for each in form.questions}
-    has_keys = not form or bool(form.key)
+    has_keys = not form or form.makes_a_test
     return TaskTraits(
         labels={
             name: own for name, own in labels.items() if own and (form or not kind.preferences)

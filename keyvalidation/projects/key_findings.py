@@ -15,15 +15,14 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome
 from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.rows import RowWithLabels, rows_where
-from keyvalidation.tasks.settle import open_review
-from keyvalidation.validation.ballots import Ballot, with_ballots
+from keyvalidation.validation.ballots import with_ballots
 from keyvalidation.validation.challenges import IN_DOUBT
 from keyvalidation.validation.key_patterns import KeyPattern, key_patterns
 from keyvalidation.validation.learning import ReviewOutlook, review_outlook
 from keyvalidation.validation.ranking import RowDoubt, doubts_on, keyed_row
 from keyvalidation.validation.review import doubted_rows
 from keyvalidation.validation.tally import bring_up_to_date, outcome
-from keyvalidation.validation.voters import Voter, current_voters
+from keyvalidation.validation.voters import Ballot, Voter, current_voters
 
 
 class KeyStatus(StrEnum):
@@ -128,7 +127,9 @@ def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyF
 def _asked_for_review(sampled: RowWithLabels) -> str | None:
     """Return why a person sent the row to review. The ranking's own doubt is not such a reason."""
     return (
-        request.reason if (request := open_review(sampled)) and request.method != IN_DOUBT else None
+        request.reason
+        if (request := sampled.open_review()) and request.method != IN_DOUBT
+        else None
     )
 
 

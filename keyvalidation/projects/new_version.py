@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.freeze import FreezeResult, freeze
 from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.attempts import list_attempts
+from keyvalidation.runs.logged import enter_logged_bot
 from keyvalidation.runs.rescoring import carry_runs
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Run
+from keyvalidation.store.tables import LOGGED_BOT, Run
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ def make_version(
     progress: Callable[[int], None] | None = None,
 ) -> NewVersion:
     made = freeze(project, task_name, request, progress)
+    if made.changed and criteria_names(list_versions(project, task_name)[-1]):
+        enter_logged_bot(project, open_version(project, task_name, made.version), DEV)
     number, before = _last_board(project, task_name, made.version)
     if not (made.changed and before):
         return NewVersion(made, [])
@@ -62,6 +66,7 @@ def _last_board(project: Project, task_name: str, before: int) -> tuple[int, dic
         whole = (
             Run.dataset == manifest["digest"],
             Run.split == DEV,
+            Run.name != LOGGED_BOT,
             Run.rows >= manifest["rows"][DEV],
         )
         with project.read() as session:

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.counts import Counts, count_rows
 from keyvalidation.datasets.versions import stored_manifests
-from keyvalidation.labeling.agreement.forms import QuestionAgreement, form_agreement
+from keyvalidation.labeling.agreement.forms import QuestionAgreement, gated_agreement
 from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
 from keyvalidation.labeling.disputes import disputed_findings, late_labels, open_findings
 from keyvalidation.projects.drift import Drift, measure_drift
@@ -15,6 +15,7 @@ from keyvalidation.runs.attempts import count_answered
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import (
     BRIDGE,
+    LOGGED_BOT,
     NO_ROUND,
     Cause,
     Guideline,
@@ -115,7 +116,7 @@ def _next_step(
     }
     if stage := next(filter(waiting.get, waiting), None):
         return Step(stage, waiting[stage])
-    if task.form and not task.form.key:
+    if task.form and not task.form.makes_a_test:
         return Step("findings")
     unfrozen = select(func.count()).where(
         Row.task_id == task.id,
@@ -128,7 +129,8 @@ def _next_step(
     if _changed_since_freeze(session, task):
         return Step("freeze", is_again=True)
     digests = [each["digest"] for each in stored_manifests(session, task)[-1:]]
-    runs = session.exec(select(Run).where(col(Run.dataset).in_(digests))).all()
+    own = (col(Run.dataset).in_(digests), Run.name != LOGGED_BOT)
+    runs = session.exec(select(Run).where(*own)).all()
     carried = [run for run in runs if run.by_freeze and not run.shelved]
     if to_ask := sum(run.rows * run.repeats - count_answered(session, run) for run in carried):
         return Step("run", to_ask, is_again=True)
@@ -164,8 +166,9 @@ def _is_waived(session: Session, task: CurrentTask) -> bool:
 
 
 def _disputed_on_findings_alone(session: Session, task: CurrentTask) -> int:
+    is_gated = task.form and not task.criteria
     rows = select(func.count(col(RowFinding.item_id).distinct())).where(*open_findings(task))
-    return session.exec(rows.where(Row.state != State.DISPUTED)).one() if task.form else 0
+    return session.exec(rows.where(Row.state != State.DISPUTED)).one() if is_gated else 0
 
 
 def _in_doubt(session: Session, task: CurrentTask) -> list[QuestionAgreement]:
@@ -177,7 +180,7 @@ def _in_doubt(session: Session, task: CurrentTask) -> list[QuestionAgreement]:
         task.form and session.exec(decided.limit(1)).first() and not _is_waived(session, task)
     )
     return (
-        form_agreement(session, task) if were_disputed or disputed_findings(session, task) else []
+        gated_agreement(session, task) if were_disputed or disputed_findings(session, task) else []
     )
 
 

@@ -26,9 +26,8 @@ from keyvalidation.content.types import (
     Content,
     Prompt,
     Scheme,
-    input_panels,
+    as_it_came,
     last_turn,
-    prompted,
 )
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
@@ -162,13 +161,7 @@ class _Prompting(Prompting):
         if not content.open_ended:
             unseen = content if content.response is None else replace(content, response=None)
             return super().prompt(unseen, replace(scheme, ask="") if scheme.ask else scheme)
-        *beside, _ = prompted(input_panels(content))
-        opening = "\n\n".join(f"# {panel.title}\n{panel.text}" for panel in beside)
-        if isinstance(content.input, str):
-            text = f"{opening}\n\n{content.input}" if opening else content.input
-            return [{"role": "user", "content": text}]
-        system = [{"role": "system", "content": opening}] if opening else []
-        return [*system, *map(dict, content.input)]
+        return as_it_came(content)
 
     def offers_tools(self, item: Mapping[str, Any]) -> bool:
         return not item.get("options")

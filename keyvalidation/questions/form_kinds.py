@@ -1,11 +1,13 @@
 """The kinds as a form's questions have them: with free text and highlights, and with judges for labels."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 from keyvalidation.checks import Check
 from keyvalidation.checks.questions import NO, YES, JudgeQuestion
-from keyvalidation.content.types import Content, Panel, Scheme
+from keyvalidation.checks.types.rubric import RubricCheck
+from keyvalidation.content.types import Content, Panel, Prompt, Scheme, as_it_came
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.questions import KINDS
 from keyvalidation.questions.base import (
@@ -25,9 +27,11 @@ from keyvalidation.questions.rating import RatingJudging
 # By kind, the fields of a question that do not apply to every kind.
 SETTINGS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(KINDS, ("labels", "key")),
-    **dict.fromkeys(("label", "multilabel"), ("labels", "key", "about")),
+    "label": ("labels", "key", "about", "pass"),
+    "multilabel": ("labels", "key", "about"),
+    "rating": ("labels", "key", "pass"),
     "answer": ("key", "otherwise"),
-    "pairwise": ("key",),
+    "pairwise": ("key", "pass"),
     "text": (),
     "highlight": ("labels", "marks"),
 }
@@ -87,9 +91,26 @@ class _Unprompted(Prompting):
         raise no_key_question()
 
 
+@dataclass(frozen=True)
+class CriteriaPrompting(_Unprompted):
+    """A new bot gets the input as it came, and is checked by the rubric of the form's criteria."""
+
+    rubric: RubricCheck
+
+    def prompt(self, content: Content, scheme: Scheme, swapped: bool = False) -> Prompt:
+        return as_it_came(content)
+
+    def offers_tools(self, item: Mapping[str, Any]) -> bool:
+        return True
+
+    def check(self, key: str, content: Content, scheme: Scheme) -> RubricCheck:
+        return self.rubric
+
+
 def no_key_question() -> AnswerkeyError:
     return AnswerkeyError(
-        "This form has no key question, so its rows make no test. Read its findings instead.",
+        "This form has no criterion and no key question, so its rows make no test. "
+        "Say which answers to a question pass, or read its findings instead.",
         code="no_key_question",
     )
 

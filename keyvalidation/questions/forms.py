@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from keyvalidation.checks.types.rubric import RubricCheck
 from keyvalidation.content.types import Content, Prompt, Scheme
 from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.questions.base import Kind, parse_label
@@ -15,6 +16,7 @@ from keyvalidation.questions.form_kinds import (
     QUESTION_KINDS,
     REVIEW,
     SETTINGS,
+    CriteriaPrompting,
     PairReviewLayout,
     question_kind,
 )
@@ -37,12 +39,15 @@ _Texts = Annotated[tuple[str, ...], BeforeValidator(_as_texts)]
 
 
 class FormQuestion(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", str_strip_whitespace=True, serialize_by_alias=True
+    )
 
     name: str
     ask: str = Field(default="", max_length=500)
     kind: str
     labels: _Texts = ()
+    passing: _Texts = Field(default=(), alias="pass")  # the labels that pass, in a criterion
     key: bool = False
     optional: bool = False
     when: dict[str, _Texts] = {}  # it is asked if each of these questions got one of these labels
@@ -70,8 +75,27 @@ class TaskForm(BaseModel):
         return [each for each in self.questions if not each.key]
 
     @property
+    def criteria(self) -> list[FormQuestion]:
+        return [each for each in self.questions if each.passing]
+
+    @property
+    def makes_a_test(self) -> bool:
+        return bool(self.key or self.criteria)
+
+    @property
+    def reply_field(self) -> str:
+        """The field of an item whose place a new bot's reply takes: in a pair, the side that passes."""
+        sides = (each for one in self.criteria for each in one.passing if each in PAIRWISE.fields)
+        return next(sides, "") if self.is_about_pairs else "response"
+
+    @property
     def measured(self) -> list[FormQuestion]:
         return [each for each in self.questions if self.kinds[each.name].agreement != "none"]
+
+    @property
+    def gated(self) -> list[FormQuestion]:
+        """The questions that must be agreed on before a freeze. Beside criteria, no other is tested."""
+        return self.criteria or self.measured
 
     @property
     def has_highlights(self) -> bool:
@@ -90,10 +114,19 @@ class TaskForm(BaseModel):
     def task_kind(self) -> Kind:
         """The key question's kind, with the fields that any question needs."""
         kind = self.kinds[self.key.name] if self.key else REVIEW
+        if self.criteria:
+            criteria = [
+                {"name": each.name, "text": each.ask or each.name, "pass": each.passing}
+                for each in self.criteria
+            ]
+            prompting = CriteriaPrompting(
+                kind.layout, RubricCheck.model_validate({"criteria": criteria})
+            )
+            kind = replace(kind, prompting=prompting, voted=True)
         if self.is_about_pairs:
             review = replace(kind, layout=PairReviewLayout(), fields=PAIRWISE.fields)
             return kind if self.key else review
-        needs_response = any(
+        needs_response = self.criteria or any(
             each.otherwise or each.marks == ("response",) or self.kinds[each.name].fields
             for each in self.questions
         )
@@ -126,7 +159,7 @@ class TaskForm(BaseModel):
 
     def without_wording(self) -> list[dict[str, Any]]:
         """What labels depend on. A form can be worded anew in the middle of a round."""
-        return [each.model_dump(exclude={"ask", "about"}) for each in self.questions]
+        return [each.model_dump(exclude={"ask", "about", "passing"}) for each in self.questions]
 
 
 def prompt_for(
@@ -142,8 +175,8 @@ def prompt_for(
 
 def settings_for(kind: str, is_key: bool, is_conditional: bool) -> set[str]:
     """The fields that such a question can have, beside its name, its words, its kind and `when`."""
-    ruled_out = {"optional"} if is_key else {"otherwise", "about"}
-    return {"optional", *SETTINGS[kind]} - ruled_out - (set() if is_conditional else {"otherwise"})
+    ruled_out = {"optional", "pass"} if is_key else {"otherwise", "about"}
+    return {"optional", *SETTINGS[kind]} - ruled_out - {"pass" if is_conditional else "otherwise"}
 
 
 def labels_of(kind: str, given: Sequence[str]) -> Sequence[str]:
@@ -171,13 +204,45 @@ def checked_form(given: Mapping[str, Any]) -> TaskForm:
         raise _refusal(f"Only one question can be the key, and {listed(keys)} are. Choose one.")
     if form.is_about_pairs and form.key and not form.kinds[form.key.name].preferences:
         raise _refusal("In a form about two responses, only a pairwise question can be the key.")
+    _check_criteria(form)
     return form
+
+
+def _check_criteria(form: TaskForm) -> None:
+    if form.key and form.criteria:
+        raise _refusal(
+            f"Models are scored on a key or on criteria, and this form has both. Take key from "
+            f"{quoted(form.key.name)}, or pass from {quoted(form.criteria[0].name)}."
+        )
+    for each in form.criteria if form.is_about_pairs else ():
+        sides = set(each.passing).intersection(PAIRWISE.fields)
+        if not form.kinds[each.name].preferences or sides != {form.reply_field}:
+            raise _refusal(
+                f"Question {quoted(each.name)}: in a form about two responses, a criterion is "
+                "pairwise, and each passes the same one side, which a new bot takes. "
+                'Write pass = ["b"], or ["b", "tie"].'
+            )
+
+
+def _checked_passing(question: FormQuestion, labels: tuple[str, ...]) -> tuple[str, ...]:
+    if not question.passing:
+        return ()
+    if "pass" not in SETTINGS[question.kind.lower()]:
+        raise _refusal(
+            "pass is for a question of the kind label, rating or pairwise. Leave it out."
+        )
+    if question.when or question.optional:
+        raise _refusal("a criterion is asked about every reply. Leave out when and optional.")
+    passing = {parse_label(each, Scheme(labels)) for each in question.passing}
+    if len(passing) == len(labels):
+        raise _refusal("every label passes, so no reply could fail. Take one out of pass.")
+    return tuple(each for each in labels if each in passing)
 
 
 def _placed(error: ValidationError, given: Mapping[str, Any]) -> str:
     place = error.errors()[0]["loc"]
     if len(place) > 2 and place[0] == "questions" and isinstance(place[1], int):
-        fields = listed(FormQuestion.model_fields, 20)
+        fields = listed((own.alias or name for name, own in FormQuestion.model_fields.items()), 20)
         return f"Question {place[1] + 1}, {place[2]}: {error.errors()[0]['msg']}. A question takes {fields}."
     if given.get("questions"):
         return first_problem(error)
@@ -214,9 +279,8 @@ def _checked_question(question: FormQuestion, earlier: Mapping[str, FormQuestion
     when = {
         other: _checked_condition(other, wanted, earlier) for other, wanted in question.when.items()
     }
-    return question.model_copy(
-        update={"kind": kind, "labels": labels, "marks": marks, "when": when}
-    )
+    checked = {"kind": kind, "labels": labels, "marks": marks, "when": when}
+    return question.model_copy(update=checked | {"passing": _checked_passing(question, labels)})
 
 
 def _checked_marks(question: FormQuestion, kind: str) -> tuple[str, ...]:

@@ -67,6 +67,10 @@ FIXES = {
         "--item, --annotator and --label.",
         "",
     ),
+    "judge_server": (
+        "Add it to answerkey.toml under that name, or give --api-base URL.",
+        "Add it on the Models page under that name.",
+    ),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
     "labels_needed": (
         "For a new task, give them as --labels first,second.",

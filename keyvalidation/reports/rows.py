@@ -24,7 +24,7 @@ from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowI
 from keyvalidation.splits import DEV
 from keyvalidation.store.search import plain_form, search_terms
 from keyvalidation.store.tables import Cause
-from keyvalidation.validation.ballots import Ballot
+from keyvalidation.validation.voters import Ballot
 from keyvalidation.wording import counted, listed, marked, moment, quoted, shorten
 
 _EXCERPT = 130

@@ -86,7 +86,7 @@ def correct_key(
     """`key` may be a check as JSON, where the task's kind takes one."""
     with changing(project, task_name, name, version) as (session, task, item, found):
         sampled = _in_sample(item, found)
-        if (task.form and not task.form.key) or _is_exercise(session, item):
+        if (task.form and not task.form.makes_a_test) or _is_exercise(session, item):
             raise AnswerkeyError(
                 "This row takes no key: it is for practice, or the form has none.",
                 code="does_not_apply",

@@ -42,8 +42,9 @@ from keyvalidation.tasks.rows import (
     load_items,
     load_rows,
 )
-from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
+from keyvalidation.validation.ballots import with_ballots
 from keyvalidation.validation.tally import bring_up_to_date, state_name
+from keyvalidation.validation.voters import NOT_ASKED, Ballot
 
 
 @dataclass(frozen=True)

@@ -3,50 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.inference.catalog import Identity
-from keyvalidation.inference.judging import reject_same_family, require_judges
 from keyvalidation.inference.responders import Responder
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
 from keyvalidation.labeling.tasks import require_markers
 from keyvalidation.runs.eligibility import voted
+from keyvalidation.runs.judges import RunJudges, choose_judges
 from keyvalidation.runs.metrics import metrics_of
-from keyvalidation.splits import DEV
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import LOGGED_BOT
 from keyvalidation.tasks.access import is_held_out
 from keyvalidation.wording import counted, listed, quoted
-
-
-@dataclass(frozen=True)
-class RunRequest:
-    """`reason` serves a second use of the held-out rows, and a waiver for scoring a voter."""
-
-    split: str = DEV
-    repeats: int = 1
-    waive_voter: bool = False
-    reason: str | None = None
-    limit: int | None = None  # only this many rows, drawn at random, for a quick try
-    max_cost: float | None = None
-    primary: str | None = None
-    judges: Sequence[Responder] = ()  # for rubrics, and for replies that the rules leave undecided
-    waive_family: bool = False
-    max_length: int | None = None  # of what a judge sees of a reply
-    markers: Sequence[str] = ()  # where the candidates' own output format has the answer
-    fresh: bool = False  # no stored reply is used again
-
-    @property
-    def judged_by(self) -> str | None:
-        names = listed(sorted(each.identity.shown for each in self.judges), len(self.judges))
-        cut = f", on the first {self.max_length:,} characters" if self.max_length else ""
-        return names + cut if names else None
-
-    def caution(self, candidate: Identity) -> str | None:
-        """Refuse a judge of the candidate's family or, if that rule is waived, return a warning."""
-        waiver = self.reason if self.waive_family else None
-        return reject_same_family([each.identity for each in self.judges], [candidate], waiver)
 
 
 @dataclass(frozen=True)
@@ -108,17 +80,20 @@ def plan_scoring(
     return RunPlan(dataset, request, {each: each.repeats for each in scored}, rows, voters, skipped)
 
 
-def judges_for(plan: RunPlan) -> Sequence[Responder]:
-    """Return the request's judges, ready to be asked, or none where no row's check takes one."""
-    if plan.rows.need_judge:
-        require_judges(plan.request.judges)
+def judges_for(project: Project, plan: RunPlan) -> RunJudges:
+    """Return the run's judges, or none where no row's check takes one."""
+    candidates = [each.identity for each in plan.repeats]
+    if criteria_names(plan.dataset.manifest) and LOGGED_BOT in map(plan.name_of, plan.repeats):
+        raise AnswerkeyError(
+            f"On this board, {LOGGED_BOT} is the bot that people reviewed. Give the run another name.",
+            code="name_taken",
+        )
     if not plan.rows.take_judge:
-        return ()
-    for candidate in plan.repeats:
-        plan.request.caution(candidate.identity)
-    for judge in plan.request.judges:
-        judge.prepare()
-    return plan.request.judges
+        return RunJudges()
+    judges = choose_judges(project, plan.dataset, plan.request, candidates, plan.rows.need_judge)
+    for candidate in candidates:
+        judges.caution(candidate)
+    return judges
 
 
 def _voters_among(

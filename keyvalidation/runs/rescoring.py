@@ -8,10 +8,12 @@ from sqlalchemy import insert
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import SCORER_VERSION
+from keyvalidation.datasets.criteria import criteria_names, judge_terms, own_judge
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import DecidedAnswers, basis_of
 from keyvalidation.runs.attempts import attempts_at, count_answered, discard
+from keyvalidation.runs.judges import frozen_errors
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import current_runs, on_board, scored_replies
 from keyvalidation.splits import DEV
@@ -19,7 +21,7 @@ from keyvalidation.store.database import batches
 from keyvalidation.store.erasures import last_erasure
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Run, Score
+from keyvalidation.store.tables import LOGGED_BOT, Run, Score
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ def carry_runs(
         if current_runs(project, version, DEV, with_tries=True):
             with project.read() as session:
                 query = select(Run).where(*on_board(version, DEV, with_tries=not by_freeze))
+                if criteria_names(version.manifest):  # each version has a logged bot of its own
+                    query = query.where(Run.name != LOGGED_BOT)
                 runs = session.exec(query.order_by(col(Run.id))).all()
             for run in runs:
                 _carry_over(project, run, version, dataset, by_freeze)
@@ -99,6 +103,9 @@ def _carry_over(
         "shelved": True,
         "ended_at": None,
     }
+    then, now = own_judge(earlier.manifest), own_judge(dataset.manifest)
+    if then and now and run.judge_errors == frozen_errors(then):
+        changes["judge_errors"] = frozen_errors(now)  # as measured on the new version's labels
     with project.write(locks) as session:
         for each in attempts_at(session, dataset.digest, DEV, run.name):
             if each.shelved and each.ended_at is None and not standing:
@@ -126,12 +133,13 @@ def _scores_on(
     before = {row.id: row for row in earlier.rows(DEV)}
     now = {row.id: row for row in dataset.rows(DEV)}
     scores, decided = [], DecidedAnswers(session, dataset.task)
+    is_same_judge = judge_terms(earlier.manifest) == judge_terms(dataset.manifest)
     for each in scored_replies(session, earlier, DEV, attempts=[run.id]):
         old, row, was = each.score, now.get(each.score.row), before.get(each.score.row)
         if not (each.reply and row and was and (row.prompt, row.tools) == (was.prompt, was.tools)):
             continue
         is_same_key = basis_of(row.item, row.check) == basis_of(was.item, was.check)
-        findings = old.findings if is_same_key else None
+        findings = old.findings if is_same_key and is_same_judge else None
         fields = scored_in_full(row, run, each.reply.text, findings, decided)
         # What moved in a version that nobody has scored on is still news.
         is_news = run.by_freeze and old.moved_from is not None

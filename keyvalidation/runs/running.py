@@ -1,7 +1,7 @@
 """Carrying out a run. It is planned, then its candidates are asked, scored and stored."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 from sqlmodel import Session
@@ -14,6 +14,8 @@ from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.runs.asking import fingerprint_of
 from keyvalidation.runs.attempts import end_attempts, reused_since
 from keyvalidation.runs.judged_runs import judge_runs
+from keyvalidation.runs.judges import RunJudges
+from keyvalidation.runs.logged import enter_logged_bot
 from keyvalidation.runs.plan import RunPlan, judges_for
 from keyvalidation.runs.scoring import score_answer
 from keyvalidation.runs.stored import current_runs
@@ -28,6 +30,7 @@ from keyvalidation.tasks.ledger import Purpose, Use, begin_use, finish_use
 @dataclass(frozen=True)
 class RunResult:
     plan: RunPlan
+    judges: RunJudges
     progress: Progress
     access: Access | None  # to its replies, which are part of the same use of held-out rows
     judges_idle: bool  # judges were named, and no reply needed them
@@ -44,20 +47,19 @@ class RunResult:
 def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None) -> RunResult:
     """Ask the plan's candidates, then any judges, and store each reply with its score."""
     refuse_erased_rows(project, plan.dataset, plan.request.split, plan.rows.ids)
-    for candidate in plan.repeats:
-        candidate.prepare()
-    judges_idle = bool(plan.request.judges)
-    request = replace(plan.request, judges=judges_for(plan))
-    plan, dataset = replace(plan, request=request), plan.dataset
-    responders = [*plan.repeats, *request.judges]
+    request, dataset = plan.request, plan.dataset
+    judges, judges_idle = judges_for(project, plan), bool(request.judges or request.verdicts)
+    for responder in (responders := [*plan.repeats, *judges.panel.judges]):
+        responder.prepare()
     budget = budget_for(request.max_cost, responders)
     held_out, locks = is_held_out(request.split), shared_task_lock(dataset.task)
     names = ", ".join(sorted(map(plan.name_of, plan.repeats)))
-    scored = fingerprint_of(plan) if held_out else None
+    scored = fingerprint_of(plan, judges.name) if held_out else None
     use = Use(dataset.task, Purpose.SCORE, names, request.reason, dataset.version, scored)
     access = begin_use(project, use, request.split)
+    enter_logged_bot(project, dataset, request.split, access)
     with project.write(locks) as session:
-        runs = {each: begin_run(session, plan, each) for each in plan.repeats}
+        runs = {each: begin_run(session, plan, each, judges) for each in plan.repeats}
 
     score = partial(score_answer, plan.rows.checks(access))
     empty = Counter[tuple[str, str]]()
@@ -74,10 +76,11 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     progress = sweep(project, work, total, store, watch, budget, locks, score, held_out)
     progress.add(Progress(0, failed=empty.total(), errors=empty))
     unjudged = 0
-    if request.judges:
-        judged = judge_runs(project, dataset, request, access, runs.values(), watch, budget)
+    if judges:
+        asked = (access, runs.values(), watch, budget)
+        judged = judge_runs(project, dataset, request.split, judges, *asked)
         progress.add(judged.progress)
-        judges_idle, unjudged = not judged.answers, judged.progress.failed
+        judges_idle, unjudged = judges_idle and not judged.answers, judged.progress.failed
     attempts = list(runs.values())
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
     with project.write(locks) as session:
@@ -91,4 +94,6 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
         kept_back = end_attempts(session, attempts)
     if not progress.failed:
         finish_use(project, use, request.split)
-    return RunResult(plan, progress, access, judges_idle, unjudged, attempts, kept_back, reused)
+    return RunResult(
+        plan, judges, progress, access, judges_idle, unjudged, attempts, kept_back, reused
+    )

@@ -12,13 +12,14 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.responders import Responder
 from keyvalidation.runs.attempts import attempts_at, discard
 from keyvalidation.runs.eligibility import voted
+from keyvalidation.runs.judges import RunJudges
 from keyvalidation.runs.plan import RunPlan
 from keyvalidation.runs.stored import count_scores
 from keyvalidation.store.history import add_history
 from keyvalidation.store.tables import Run, Score
 
 
-def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
+def begin_run(session: Session, plan: RunPlan, responder: Responder, judges: RunJudges) -> int:
     """Store a new attempt and return its id. It is shelved while its name stands for an earlier one."""
     dataset, request = plan.dataset, plan.request
     identity, name = responder.identity, plan.name_of(responder)
@@ -42,8 +43,8 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
                 responder.salt, responder.resumed = earlier.salt, count
     for unfinished in (each for each in attempts if each.ended_at is None):
         discard(session, unfinished)  # so that a command still at work on it notices
-    caution = request.caution(identity)
-    waived = {"voter": voted(dataset, identity), "family": caution}
+    caution = judges.caution(identity)
+    waived = {"voter": voted(dataset, identity), "family": caution and not judges.recorded}
     for rule in filter(waived.get, waived):
         what = f"the {rule} rule, to score {name} on v{dataset.version}"
         add_history(session, dataset.task, "waived", what)
@@ -55,7 +56,7 @@ def begin_run(session: Session, plan: RunPlan, responder: Responder) -> int:
         simulated=identity.simulated,
         salt=responder.salt,
         waiver=request.reason if waived["voter"] else None,
-        judged_by=request.judged_by,
+        judged_by=judges.name,
         caution=caution,
         primary=earlier.primary if earlier else request.primary,
         rows=len(plan.rows.ids),

@@ -22,6 +22,9 @@ format = {FORMAT}
 # The address at which people reach the app. Personal links start with it.
 # public_url = "http://127.0.0.1:{DEFAULT_PORT}"
 
+# The model that judges wherever no other is named, such as on undecided written answers.
+# judge = "small"
+
 # A short name for a model. Only `id`, a LiteLLM model name, is required.
 # [models.small]
 # id = "openai/local"
@@ -133,6 +136,7 @@ class Settings(_Section):
     database: str | None = None
     oidc: Oidc | None = None
     public_url: WebAddress | None = None
+    judge: str | None = Field(default=None, min_length=1)
     models: dict[str, ModelSettings] = {}
 
     @property

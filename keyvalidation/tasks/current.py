@@ -147,6 +147,15 @@ class CurrentTask:
         }
 
     @property
+    def criteria(self) -> "list[CurrentTask]":
+        """The task as narrowed to each of its criteria."""
+        return [self.questions[each.name] for each in self.form.criteria] if self.form else []
+
+    def passes(self, value: str) -> bool | None:
+        """Whether an answer to this question passes. None if the question is no criterion."""
+        return value in self.asked.passing if self.asked and self.asked.passing else None
+
+    @property
     def asked_name(self) -> str:
         return self.asked.name if self.asked else ""
 

@@ -32,6 +32,8 @@ def form_states(
     """
     decision = standing_decision(task, sampled)
     key, findings = _in_order(task, sampled, state_of(task, sampled, decision, annotators))
+    if task.criteria:
+        return _with_criteria(task, key, findings), findings
     if not (task.asked and decision and _contradicts(task, sampled, decision, findings)):
         return key, findings
     earlier = [
@@ -42,6 +44,18 @@ def form_states(
     if earlier:
         return _in_order(task, sampled, key, reopened=earlier)
     return _in_order(task, sampled, state_of(task, sampled, None, annotators))
+
+
+def _with_criteria(task: CurrentTask, key: RowState, findings: dict[str, RowState]) -> RowState:
+    """A row is settled once each of its criteria has an answer. With none to one, it is no test."""
+    own = [findings[each.finding] for each in task.criteria]
+    if key.state != State.SETTLED:
+        return key
+    if any(each.state == State.SETTLED and each.key is None for each in own):
+        return RowState(State.DROPPED, Cause.UNANSWERED)
+    if any(each.state != State.SETTLED for each in own):
+        return RowState(State.DISPUTED, Cause.EARLIER_QUESTION)
+    return key
 
 
 def _in_order(
@@ -121,7 +135,8 @@ def _finding_state(
     assert question
     reviews = [label for label in sampled.labels if task.answers_of(label)]
     decision = standing_decision(task, sampled)
-    if len(reviews) < (1 if key.decision_id else wanted) and not decision:
+    is_owed = bool(question.passing) and key.state == State.SETTLED  # no further label will come
+    if len(reviews) < (1 if key.decision_id else wanted) and not (decision or is_owed):
         return RowState(State.WAITING, Cause.LABELS)
     if is_asked is None:
         return RowState(State.WAITING, Cause.EARLIER_QUESTION)
@@ -130,8 +145,10 @@ def _finding_state(
     if decision:
         return RowState(State.SETTLED, Cause.RESOLUTION, decision.key, decision_id=decision.id)
     if not (values := task.values_of(reviews)):
-        is_owed = not question.optional and _is_needed(task, sampled)
+        is_owed |= not question.optional and _is_needed(task, sampled)
         return RowState(State.DISPUTED if is_owed else State.SETTLED, Cause.UNANSWERED)
+    if question.passing and len(values) < min(len(reviews), wanted):
+        return RowState(State.DISPUTED, Cause.ASKED_OF_SOME)
     content, common = task.content(sampled.item), task.kind.values.common
     if (value := common(values, content)) is not None:
         return RowState(State.SETTLED, Cause.AGREEMENT, value)

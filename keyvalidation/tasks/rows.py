@@ -122,6 +122,12 @@ class RowWithLabels:
         stated = [each.reason for each in same if each.is_stated or each.match]
         return " Then: ".join(dict.fromkeys(reversed(stated))) or last.reason
 
+    def open_review(self, question: str = "") -> StoredDecision | None:
+        """Return the request for a review that no decision on the question has answered since."""
+        every = self.decisions(question, kind=None)
+        made = [each for each in every if each.kind != DecisionKind.ANOTHER_LABEL]
+        return made[-1] if made and made[-1].kind == DecisionKind.REVIEW else None
+
     def decisions(
         self, question: str = "", kind: DecisionKind | None = DecisionKind.ANSWER
     ) -> list[StoredDecision]:
@@ -296,8 +302,8 @@ def narrowed(sampled: RowWithLabels, question: str) -> RowWithLabels:
         why=found.why if found else Cause.LABELS,
         key=found and found.value,
         decision_id=found and found.decision_id,
-        outcome=None,
-        challenge=None,
+        outcome=found and found.outcome,
+        challenge=(request := sampled.open_review(question)) and request.reason,
     )
     return replace(sampled, row=row, item=changed_copy(sampled.item, key=None, check=None))
 

@@ -26,6 +26,9 @@ from keyvalidation.tasks.rows import (
 from keyvalidation.tasks.states import SKIPPED, RowState, is_on_offer, majority
 
 STORE_ROW = update(Row).where(col(Row.item_id) == bindparam("row"))
+STORE_FINDING = update(RowFinding).where(
+    col(RowFinding.item_id) == bindparam("row"), col(RowFinding.question) == bindparam("name")
+)
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def _findings(derived: DerivedRow) -> Iterator[dict[str, Any]]:
 def _derived(
     task: CurrentTask, sampled: RowWithLabels, annotators: Callable[[], set[int]]
 ) -> DerivedRow:
-    row, request = sampled.row, open_review(sampled)
+    row, request = sampled.row, sampled.open_review()
     asked = sampled.decisions(kind=DecisionKind.ANOTHER_LABEL)
     extra = asked[-1].extra_labels if asked and asked[-1].round == row.round else 0
     counting = replace(_as_it_counts(task, sampled), row=changed_copy(row, extra_labels=extra))
@@ -97,14 +100,6 @@ def _derived(
         "challenge": request and request.reason,
     }
     return DerivedRow(row, columns, findings)
-
-
-def open_review(sampled: RowWithLabels) -> StoredDecision | None:
-    """Return the request for a review of the key that no decision has answered since."""
-    made = [
-        each for each in sampled.decisions(kind=None) if each.kind != DecisionKind.ANOTHER_LABEL
-    ]
-    return made[-1] if made and made[-1].kind == DecisionKind.REVIEW else None
 
 
 def _adjudicated_after(sampled: RowWithLabels) -> int | None:

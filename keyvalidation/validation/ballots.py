@@ -1,14 +1,16 @@
 """What each voter said about a row, read afresh from its stored replies."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
 from keyvalidation.checks.registry import takes_judge
 from keyvalidation.grading.grade import grade
+from keyvalidation.grading.judging.replies import JudgedReply, Said, judged_reply, verdicts_on
+from keyvalidation.grading.judging.roster import identity_of
 from keyvalidation.grading.reply_decisions import DecidedAnswers
 from keyvalidation.inference.completion import BLOCKED, why_blocked
 from keyvalidation.store.database import batches
@@ -16,31 +18,11 @@ from keyvalidation.store.tables import Reply, ReplyDecision, Row, Vote
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels, load_rows
-from keyvalidation.validation.voters import Voter, current_voters
+from keyvalidation.validation.criteria_ballots import criteria_ballots, joined_ballots
+from keyvalidation.validation.voters import FAILED, NOT_ASKED, Ballot, Voter, current_voters
 
-NOT_ASKED = "not asked"
-FAILED = "failed"
 ABSENT = "recorded empty"  # in place of an ending: no call can ask for that reply again
 _Cast = dict[tuple[str, bool], tuple[Vote, str | None, str | None]]  # with the reply and its ending
-
-
-@dataclass(frozen=True)
-class Ballot:
-    """`verdict` is a check's, `FAILED` or `NOT_ASKED`. `reply` is the text, or why there is none."""
-
-    voter: Voter
-    verdict: str
-    answer: str | None = None
-    reply: str = ""
-    judges: Sequence[str] = ()
-    undecided: bool = False
-    unjudged: str | None = None  # the reply, where a judge has yet to see it
-    silenced: str | None = None  # the ending of its reply, if that is why it is no vote
-    inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
-
-    @property
-    def missing(self) -> bool:
-        return self.verdict in (FAILED, NOT_ASKED)
 
 
 def why_undecided(ballots: Iterable[Ballot]) -> set[str | None]:
@@ -55,6 +37,10 @@ def with_ballots(
     if not (voters := current_voters(task)):
         yield from ((each, []) for each in sampled_rows)
         return
+    if task.criteria:
+        found = criteria_ballots(session, task, voters, sampled_rows)
+        yield from ((each, joined_ballots(own)) for each, own in found)
+        return
     for batch in batches(sampled_rows, 500):
         cast: dict[int, _Cast] = defaultdict(dict)
         query = select(Vote, Reply.text, Reply.ending, Reply.seconds).outerjoin(Reply)
@@ -66,9 +52,11 @@ def with_ballots(
         decided = DecidedAnswers(
             session, task.name, [each.item.name for each in batch] if cast else []
         )
+        votes = (vote for own in cast.values() for vote, *_ in own.values())
+        judged = verdicts_on(session, (each.reply_id or 0 for each in votes if each.judges))
         for sampled in batch:
             own = cast[sampled.item.id]
-            ballots = (_ballot(task, sampled, voter, own, decided) for voter in voters)
+            ballots = (_ballot(task, sampled, voter, own, decided, judged) for voter in voters)
             yield sampled, [_unless_silenced(each, own) for each in ballots]
 
 
@@ -109,7 +97,12 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
 
 
 def _ballot(
-    task: CurrentTask, sampled: RowWithLabels, voter: Voter, cast: _Cast, decided: DecidedAnswers
+    task: CurrentTask,
+    sampled: RowWithLabels,
+    voter: Voter,
+    cast: _Cast,
+    decided: DecidedAnswers,
+    judged: Mapping[tuple[int, str], Said],
 ) -> Ballot:
     replies, item = [], sampled.item
     for swapped in voter.orders:
@@ -123,7 +116,8 @@ def _ballot(
     kind, check = task.kind, task.check(item, sampled.row.key)
     if not voter.both_orders:
         decision = decided.on_reply(item.name, item.content, check, replies[0])
-        ballot = _graded(voter, vote, replies[0], check, decision)
+        verdicts = judged.get((vote.reply_id or 0, item.name), [])
+        ballot = _graded(voter, vote, replies[0], check, decision, verdicts)
         return replace(ballot, answer=ballot.answer and kind.prompting.from_answer(ballot.answer))
     reply = "\n\n[With the responses swapped]\n".join(replies)
     read = (check.apply(text).answer for text in replies)
@@ -151,14 +145,20 @@ def _under_earlier_labels(
 
 
 def _graded(
-    voter: Voter, vote: Vote, reply: str, check: Check, decision: ReplyDecision | None
+    voter: Voter,
+    vote: Vote,
+    reply: str,
+    check: Check,
+    decision: ReplyDecision | None,
+    verdicts: Said,
 ) -> Ballot:
-    graded = grade(fields := check.to_json(), reply, vote.findings, decision)
+    judged = judged_reply(verdicts, vote.judges) if vote.judges else JudgedReply(None)
+    graded = grade(fields := check.to_json(), reply, judged.findings, decision)
     if not (found := graded.verdict):
-        return Ballot(voter, FAILED, reply=vote.error or "", unjudged=reply)
+        return Ballot(voter, FAILED, reply=judged.error or "", unjudged=reply)
     unjudged = reply if found.undecided and takes_judge(fields) else None
-    judges = (
-        vote.judges if vote.findings is not None and not (found.undecided or decision) else None
-    )
-    ballot = Ballot(voter, found.verdict, found.answer, reply, judges or (), found.undecided)
+    names = {judge.id: identity_of(judge).shown for judge, _ in verdicts}
+    counted = () if found.undecided or decision else vote.judges or ()
+    judges = [names[each] for each in counted if each in names]
+    ballot = Ballot(voter, found.verdict, found.answer, reply, judges, found.undecided)
     return replace(ballot, unjudged=unjudged, inferred=found.verdict == "wrong" and found.near)

@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks.registry import needs_judge, takes_judge
 from keyvalidation.content.types import subject_of
+from keyvalidation.grading.judging.replies import JudgePanel, ReplyToJudge
 from keyvalidation.hashing import canonical
 from keyvalidation.inference.completion import UNANSWERED
-from keyvalidation.inference.judging import ReplyToJudge
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.inference.responders import (
     ModelRequest,
@@ -25,8 +25,10 @@ from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels, items_where, rows_where
 from keyvalidation.tasks.settle import count_votes_again
-from keyvalidation.validation.ballots import NOT_ASKED, Ballot, with_ballots
+from keyvalidation.validation.ballots import with_ballots
 from keyvalidation.validation.voters import (
+    NOT_ASKED,
+    Ballot,
     Voter,
 )
 
@@ -119,7 +121,7 @@ def judged_checks(session: Session, task: CurrentTask) -> dict[str, str]:
 
 
 def unjudged_replies(
-    session: Session, task: CurrentTask
+    session: Session, task: CurrentTask, panel: JudgePanel
 ) -> dict[tuple[int, str, bool], ReplyToJudge]:
     """Return, by vote, the replies that the rules left to a judge."""
     found = {}
@@ -128,8 +130,10 @@ def unjudged_replies(
         for ballot in ballots:
             if (reply := ballot.unjudged) is not None:
                 check = task.check(item, sampled.row.key or "").to_json()
-                asked = ReplyToJudge(task.prompt(item), check, reply, subject_of(item.content))
-                found[item.id, ballot.voter.name, False] = asked
+                vote = session.get_one(Vote, slot := (item.id, ballot.voter.name, False))
+                asked = panel.questions(check, task.prompt(item), item.content, reply)
+                subject = subject_of(item.content)
+                found[slot] = ReplyToJudge(item.name, subject, asked, [vote.reply_id or 0])
     return found
 
 

@@ -9,12 +9,19 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
 from keyvalidation.stats.estimate import Estimate, wilson
-from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ActKind, Decision, DecisionKind, Outcome, Row, State
+from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask, load_task, task_names, write_task
 from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act
-from keyvalidation.tasks.rows import RowWithLabels, counted_rows, find_row, rows_where
+from keyvalidation.tasks.rows import (
+    RowWithLabels,
+    counted_rows,
+    find_row,
+    load_rows,
+    narrowed,
+    rows_where,
+)
 from keyvalidation.validation.review import doubted_rows
 from keyvalidation.validation.tally import recount
 from keyvalidation.wording import quoted
@@ -46,18 +53,15 @@ def challenge_keys(project: Project, task_name: str, why_by_item: Mapping[str, s
 
 def send_to_review(session: Session, task: CurrentTask, why: Mapping[int, str], method: str) -> int:
     """`why` is by item. Each request records the key that its row had. Returns their number."""
-    keys = dict[int, str | None]()
-    for batch in batches(why):
-        keys.update(
-            session.exec(select(Row.item_id, Row.key).where(col(Row.item_id).in_(batch))).all()
-        )
-    requests = [NewDecision(each, keys[each], why[each], kind=DecisionKind.REVIEW) for each in why]
-    if requests:
-        add_decisions(
-            session, task, begin_act(session, task.id, ActKind.DECISION), requests, method
-        )
-        recount(session, task)
-    return len(requests)
+    if not why:
+        return 0
+    act = begin_act(session, task.id, ActKind.DECISION)
+    for own in task.criteria or [task]:
+        keys = {each.item.id: each.row.key for each in load_rows(session, own, why, UNSHOWN)}
+        requests = (NewDecision(at, keys[at], why[at], kind=DecisionKind.REVIEW) for at in why)
+        add_decisions(session, own, act, requests, method)
+    recount(session, task)
+    return len(why)
 
 
 def count_doubted(project: Project, task_name: str) -> int:
@@ -88,7 +92,8 @@ def reviewed_keys(project: Project, task_name: str, items: Collection[str]) -> s
 
 def _is_in_bulk(sampled: RowWithLabels) -> bool:
     """Nobody looked at a row that was decided in bulk, so that says nothing about its key."""
-    return sampled.resolution is not None and sampled.resolution.method == "bulk"
+    standing = {sampled.row.decision_id, *(each.decision_id for each in sampled.findings.values())}
+    return any(each.id in standing and each.method == "bulk" for each in sampled.history)
 
 
 def reopen_row(project: Project, task_name: str, item: str) -> None:
@@ -128,7 +133,9 @@ def spot_check(project: Project, task_name: str, draw: int = 0, seed: int = 0) -
 
 def _was_wrong(task: CurrentTask, sampled: RowWithLabels) -> bool:
     """Whether the row has been dropped or given another key since it was drawn."""
-    requests = sampled.decisions(kind=DecisionKind.REVIEW)
+    if task.criteria and not task.question:
+        return any(_was_wrong(own, narrowed(sampled, own.finding)) for own in task.criteria)
+    requests = sampled.decisions(task.finding, DecisionKind.REVIEW)
     then = next(each.key for each in requests if each.method == _AT_RANDOM) or ""
     now, content, normal = sampled.row.key, task.content(sampled.item), task.kind.values.normal
     return now is None or normal(now, content) != normal(then, content)

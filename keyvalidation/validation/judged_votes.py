@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from keyvalidation.grading.judging.replies import JudgePanel, judge_replies
 from keyvalidation.inference.cap import Budget
-from keyvalidation.inference.judging import judge_replies
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import Responder
+from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, Vote
 from keyvalidation.tasks.current import CurrentTask
@@ -22,12 +23,11 @@ def judge_votes(
 ) -> tuple[int, Progress]:
     """Have the judges decide open ballots, and return how many were put to them."""
     with project.read() as session:
-        waiting = unjudged_replies(session, task)
-    found, progress = judge_replies(project, judges, list(waiting.values()), watch, budget)
+        waiting = unjudged_replies(session, task, panel := JudgePanel(judges))
+    replies = list(waiting.values())
+    ids, progress = judge_replies(project, panel, replies, watch, budget, whole_task(task.name))
     with project.write_task(task.name) as session:
-        for slot, judged in zip(waiting, found, strict=True):
-            if vote := session.get(Vote, slot):
-                vote.findings, vote.error = judged.findings, judged.error
-                vote.judges = [each.identity.shown for each in judges]
-                count_votes_again(session, Row.item_id == vote.item_id)
+        for vote in filter(None, (session.get(Vote, slot) for slot in waiting)):
+            vote.judges = ids
+            count_votes_again(session, Row.item_id == vote.item_id)
     return len(waiting), progress

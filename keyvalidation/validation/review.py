@@ -14,15 +14,16 @@ from keyvalidation.store.tables import (
     KeyDoubt,
     Outcome,
     Row,
+    RowFinding,
     State,
 )
-from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
 from keyvalidation.tasks.held_out import count_held_out, visible
 from keyvalidation.tasks.record import Stage
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.validation.learning import ITS_DOUBT, priority
-from keyvalidation.validation.tally import IN_REVIEW
+from keyvalidation.validation.tally import IN_REVIEW, bring_up_to_date
 from keyvalidation.wording import counted
 
 
@@ -30,7 +31,21 @@ def waiting_rows(task: CurrentTask, stage: Stage) -> list[Any]:
     """The conditions on the rows that wait at a desk, held out or not."""
     if stage == "dispute":
         return disputed(task)
-    return [Row.task_id == task.id, Row.state == State.SETTLED, col(Row.outcome).in_(IN_REVIEW)]
+    rows = [Row.task_id == task.id, Row.state == State.SETTLED, col(Row.outcome).in_(IN_REVIEW)]
+    if not task.question:
+        return rows
+    own = (col(RowFinding.question) == task.finding, col(RowFinding.outcome).in_(IN_REVIEW))
+    return [*rows, exists().where(col(RowFinding.item_id) == Row.item_id, *own)]
+
+
+def reviews_by_criterion(project: Project, task_name: str) -> dict[str, int]:
+    """Count the rows that wait at the review desk of each of a form's criteria."""
+    bring_up_to_date(project, task_name)
+    with read_task(project, task_name) as (session, task):
+        return {
+            own.finding: len(row_ids(session, own, *waiting_rows(own, "review"), visible()))
+            for own in task.criteria
+        }
 
 
 def held_out_waiting(session: Session, task: CurrentTask) -> int:

@@ -3,19 +3,18 @@
 What it says only moves the row in the order of review.
 """
 
-import json
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import Session, col
 
 from keyvalidation.checks.expected import expected_by
-from keyvalidation.checks.questions import JudgeQuestion
+from keyvalidation.checks.questions import JudgeQuestion, reason_in
 from keyvalidation.content.types import subject_of
+from keyvalidation.grading.judging.asking import judge_request
+from keyvalidation.grading.judging.replies import prompt_text
 from keyvalidation.inference.cap import Budget
-from keyvalidation.inference.judging import judge_request, prompt_text
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.inference.sweep import Answered, sweep
@@ -24,9 +23,10 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import KeyDoubt, Outcome, Row, State
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels, rows_where
-from keyvalidation.validation.ballots import Ballot, with_ballots
+from keyvalidation.validation.ballots import with_ballots
 from keyvalidation.validation.tally import IN_REVIEW
-from keyvalidation.wording import encodable, shorten
+from keyvalidation.validation.voters import Ballot
+from keyvalidation.wording import shorten
 
 _VERDICTS = {
     "wrong": "the key is wrong",
@@ -76,7 +76,7 @@ def look_again(
             if not (each.reply and doubt and task.named(doubt.key) == row.key):
                 continue
             if verdict := row.question.read(each.reply.text):
-                reason = _reason(each.reply.text)
+                reason = shorten(reason_in(each.reply.text), _LONGEST)
                 doubt.second_look = {
                     "model": model.identity.shown,
                     "verdict": verdict,
@@ -120,9 +120,3 @@ def _question(
         ("Blind answers", "\n".join(answers)),
     ]
     return JudgeQuestion.about(data, _ASKING, {name: name for name in _VERDICTS})
-
-
-def _reason(reply: str) -> str:
-    with suppress(ValueError, KeyError, TypeError, RecursionError):
-        reply = str(json.loads(reply[reply.index("{") : reply.rindex("}") + 1])["reason"])
-    return shorten(encodable(" ".join(reply.split())), _LONGEST)

@@ -12,16 +12,19 @@ from keyvalidation.store.database import batches
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, State
+from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task
-from keyvalidation.tasks.rows import row_ids
-from keyvalidation.tasks.settle import STORE_ROW, settle
-from keyvalidation.validation.ballots import ABSENT, NOT_ASKED, Ballot, ballots_on
-from keyvalidation.validation.voters import VOTER_COUNT, current_voters
+from keyvalidation.tasks.rows import load_rows, narrowed, row_ids
+from keyvalidation.tasks.settle import STORE_FINDING, STORE_ROW, settle
+from keyvalidation.validation.ballots import ABSENT, ballots_on
+from keyvalidation.validation.criteria_ballots import criteria_ballots
+from keyvalidation.validation.voters import NOT_ASKED, VOTER_COUNT, Ballot, current_voters
 
 TO_KEEP = 2
 UNSAMPLED = "unsampled"
 ACCEPTED = (Outcome.KEPT, Outcome.REVIEWED, Outcome.EXEMPT)
 IN_REVIEW = (Outcome.CONTESTED, Outcome.UNDECIDED)
+_FURTHEST_FIRST = (*IN_REVIEW, Outcome.INCOMPLETE, Outcome.UNVOTED, Outcome.REVIEWED, Outcome.KEPT)
 _COUNTED_AT_ONCE, _MARKED_AT_ONCE = 50, 1000  # rows in a transaction, with a vote and without
 _STALE = (col(Row.state) == State.SETTLED, col(Row.outcome).is_(None))
 
@@ -74,6 +77,9 @@ def recount(session: Session, task: CurrentTask, among: Sequence[int] | None = N
     # An upgrade leaves it to this to derive the rows that it has marked.
     marked = select(Row.item_id).where(*stale, col(Row.changed_at).is_(None))
     settle(session, task, sorted(session.exec(marked)))
+    if task.criteria:
+        _count_criteria(session, task, sorted(session.exec(select(Row.item_id).where(*stale))))
+        return
     if not _has_vote(task):
         same = Outcome.UNVOTED if task.kind.voted else Outcome.EXEMPT
         session.exec(update(Row).where(*stale, col(Row.challenge).is_(None)).values(outcome=same))
@@ -90,6 +96,28 @@ def recount(session: Session, task: CurrentTask, among: Sequence[int] | None = N
         session.connection().execute(STORE_ROW, batch)
 
 
+def _count_criteria(session: Session, task: CurrentTask, item_ids: list[int]) -> None:
+    """Each criterion has an outcome of its own, and a row has the one that is furthest from accepted."""
+    rows = load_rows(session, task, item_ids, UNSHOWN)
+    for batch in batches(criteria_ballots(session, task, current_voters(task), rows)):
+        findings, counted = [], []
+        for sampled, by_criterion in batch:
+            outcomes = {}
+            for name, ballots in by_criterion.items():
+                own = narrowed(sampled, name)
+                is_challenged = own.row.challenge
+                outcomes[name] = (
+                    Outcome.CONTESTED if is_challenged else outcome(ballots, own.is_reviewed)
+                )
+            row = {"row": sampled.item.id}
+            findings += [row | {"name": name, "outcome": each} for name, each in outcomes.items()]
+            worst = min(outcomes.values(), key=_FURTHEST_FIRST.index)
+            suspicion = max(map(_suspicion, by_criterion.values()))
+            counted.append(row | {"outcome": worst, "suspicion": suspicion})
+        session.connection().execute(STORE_FINDING, findings)
+        session.connection().execute(STORE_ROW, counted)
+
+
 def _has_vote(task: CurrentTask) -> bool:
     return task.kind.voted and bool(current_voters(task))
 
@@ -98,7 +126,7 @@ def bring_up_to_date(project: Project, task_name: str) -> None:
     """Count the task's stale votes for a report, in short transactions."""
     with read_task(project, task_name) as (session, task):
         stale = row_ids(session, task, *_STALE)
-        size = _COUNTED_AT_ONCE if _has_vote(task) else _MARKED_AT_ONCE
+        size = _COUNTED_AT_ONCE if _has_vote(task) or task.criteria else _MARKED_AT_ONCE
     for batch in batches(stale, size):
         with project.write_batch(whole_task(task_name)) as session:
             if (now := load_task(session, task_name)).id == task.id:

@@ -9,15 +9,17 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.inference.budget import Forecast, Work, forecast
-from keyvalidation.inference.cap import budget_for
-from keyvalidation.inference.judge_forecast import with_judges
-from keyvalidation.inference.judging import (
+from keyvalidation.grading.judging.items import forecast_items
+from keyvalidation.grading.judging.models import (
+    default_judges,
     find_judges,
     judges_beside,
     reject_same_family,
     require_judges,
 )
+from keyvalidation.grading.judging.replies import JudgePanel, with_judges
+from keyvalidation.inference.budget import Forecast, Work, forecast
+from keyvalidation.inference.cap import Budget, budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.recorded import RecordedModel
 from keyvalidation.inference.responders import (
@@ -44,6 +46,12 @@ from keyvalidation.validation.casting import (
     store_votes,
     vote_requests,
     voters_asked_otherwise,
+)
+from keyvalidation.validation.criteria_votes import (
+    ballots_to_ask,
+    recorded_voters,
+    vote_on_criteria,
+    voters_judging_otherwise,
 )
 from keyvalidation.validation.judged_votes import judge_votes
 from keyvalidation.validation.learning import ReviewOutlook, review_outlook
@@ -126,15 +134,22 @@ def forecast_vote(
     """`paid` holds the stored replies, where the task is in a project that was made for the forecast."""
     paid = paid or project
     responders, _ = _responders(project, task_name, request)
+    judges = _named_or_default(project, request, responders, is_needed=False)[0]
     with read_task(project, task_name) as (session, task):
+        if task.criteria:
+            require_three(responders)
+            budget_for(max_cost, responders)
+            live = [each for each in responders if not each.immediate]
+            return forecast_items(paid, ballots_to_ask(project, session, task, live))
         chosen = current_voters(as_if := with_voters(session, task, responders))
         ids, lacking = rows_lacking(session, as_if, responders)
         held_out = held_out_items(session, task.id)
-        checks = judged_checks(session, task) if request.judges else {}
+        checks = judged_checks(session, task) if judges else {}
     hidden = {name for name, item_id in ids.items() if item_id in held_out}
     work = partial(_work, project, task, responders, chosen, lacking)
-    judges = judges_beside(project, request.judges, request.access)
-    found = with_judges(paid, forecast(paid, work(), hidden), work(), checks, judges)
+    found = with_judges(
+        paid, forecast(paid, work(), hidden), work(), checks, JudgePanel(judges), {}
+    )
     lookers = _second_lookers(project, request)
     budget_for(max_cost, [*responders, *(judges if _takes_judges(task) else ()), *lookers])
     for model in lookers:
@@ -159,7 +174,14 @@ def _responders(
 ) -> tuple[list[Responder], list[RecordedModel]]:
     """The three voters, and every model that has recorded replies."""
     with project.read() as session:
-        _require_votable(session, load_task(session, task_name))
+        _require_votable(session, task := load_task(session, task_name), request)
+        may_be_recorded = project.settings.models.keys().isdisjoint(request.models)
+        if (
+            may_be_recorded
+            and not request.replies
+            and (found := recorded_voters(session, task, request.models))
+        ):
+            return found, []
     return _models(project, request)
 
 
@@ -212,23 +234,13 @@ def hold_vote(
     with write_task(project, task_name) as (session, task):
         earlier = all_voters(task)
         chosen = set_voters(session, task, responders)
-        if caution:
+        if caution and judges:
             add_history(session, task_name, "waived", "the family rule, for the vote's judges")
-    with project.read() as session:
-        ids, lacking = rows_lacking(session, task, responders)
-        answering = have_answered(session, task)
-    for responder in responders:
-        responder.has_answered = responder.identity.name in answering
-    voters, old_votes = {voter.name: voter for voter in chosen}, Counter[str]()
-    progress = sweep(
-        project,
-        _work(project, task, responders, chosen, lacking),
-        sum(len(lacking[voter.name]) * len(voter.orders) for voter in chosen),
-        lambda session, answered: old_votes.update(store_votes(session, voters, ids, answered)),
-        watch,
-        budget,
-        whole_task(task_name),
-    )
+    old_votes = Counter[str]()
+    if task.criteria:
+        progress = vote_on_criteria(project, task, responders, watch, budget)
+    else:
+        progress = _ask_voters(project, task, responders, chosen, watch, budget, old_votes)
     with project.write_task(task_name) as session:
         unseated = unseat_silent(session, load_task(session, task_name), earlier)
     to_judge, judging = 0, Progress(0)
@@ -245,7 +257,9 @@ def hold_vote(
         counts = select(Row.outcome, func.count()).where(Row.task_id == task.id)
         count = dict(session.exec(counts.group_by(col(Row.outcome))).all())
         review = list(desk_order(session, task, "review"))
-        named = {slot.row for each in recorded for slot in each.replies} - ids.keys()
+        settled = select(Item.name).join(Row).where(Row.task_id == task.id)
+        ids = set(session.exec(settled.where(Row.state == State.SETTLED)) if recorded else ())
+        named = {slot.row for each in recorded for slot in each.replies} - ids
         items = session.exec(select(Item.name).where(items_of(task.id))) if named else ()
         unknown = sorted(named - set(items))
         open_rows = row_ids(session, task, Row.outcome == Outcome.INCOMPLETE)
@@ -283,24 +297,61 @@ def hold_vote(
     )
 
 
+def _ask_voters(
+    project: Project,
+    task: CurrentTask,
+    responders: list[Responder],
+    chosen: list[Voter],
+    watch: OnProgress | None,
+    budget: Budget | None,
+    old_votes: Counter[str],
+) -> Progress:
+    with project.read() as session:
+        ids, lacking = rows_lacking(session, task, responders)
+        answering = have_answered(session, task)
+    for responder in responders:
+        responder.has_answered = responder.identity.name in answering
+    voters = {voter.name: voter for voter in chosen}
+    return sweep(
+        project,
+        _work(project, task, responders, chosen, lacking),
+        sum(len(lacking[voter.name]) * len(voter.orders) for voter in chosen),
+        lambda session, answered: old_votes.update(store_votes(session, voters, ids, answered)),
+        watch,
+        budget,
+        whole_task(task.name),
+    )
+
+
 def _count_and_rank(project: Project, task_name: str, further: Sequence[RecordedModel]) -> None:
     bring_up_to_date(project, task_name)
     with write_task(project, task_name) as (session, task):
         recount(session, task)
-        rank_keys(session, task, further)
+        if not task.criteria:
+            rank_keys(session, task, further)
 
 
 def _judges(
     project: Project, task_name: str, request: VoteRequest, voters: list[Responder]
 ) -> tuple[list[Responder], str | None]:
     with read_task(project, task_name) as (session, task):
-        may_need = request.judges and _takes_judges(task)
-        if not (may_need or has_rubrics(session, task)):
-            return [], None
-    require_judges(judges := judges_beside(project, request.judges, request.access))
-    return judges, reject_same_family(
+        is_needed = not task.criteria and has_rubrics(session, task)
+    if not (is_needed or _takes_judges(task)):
+        return [], None
+    judges, left_out = _named_or_default(project, request, voters, is_needed)
+    if is_needed:
+        require_judges(judges)
+    return judges, left_out or reject_same_family(
         [each.identity for each in judges], [each.identity for each in voters], request.waiver
     )
+
+
+def _named_or_default(
+    project: Project, request: VoteRequest, voters: Sequence[Responder], is_needed: bool
+) -> tuple[list[Responder], str | None]:
+    if request.judges:
+        return judges_beside(project, request.judges, request.access), None
+    return default_judges(project, [each.identity for each in voters], is_needed)
 
 
 def _takes_judges(task: CurrentTask) -> bool:
@@ -312,7 +363,13 @@ def _has_settled_rows(session: Session, task: CurrentTask) -> bool:
     return session.exec(settled.limit(1)).first() is not None
 
 
-def _require_votable(session: Session, task: CurrentTask) -> None:
+def _require_votable(session: Session, task: CurrentTask, request: VoteRequest) -> None:
+    if task.criteria and request.second_look:
+        raise AnswerkeyError(
+            "A second look is for keys, and this form has criteria. Leave it out.",
+            code="does_not_apply",
+            option="second-look",
+        )
     if not task.kind.voted:
         raise AnswerkeyError(
             f"No vote applies to a {task.kind.name} task: its settled rows are accepted.",
@@ -337,4 +394,6 @@ def changed_voters(project: Project, task_name: str, request: VoteRequest) -> li
             for each in responders
             if (each.identity.name, each.identity.id) in seated
         }
+        if task.criteria:
+            return voters_judging_otherwise(session, task, by_name.values())
         return sorted(voters_asked_otherwise(session, task, by_name))

@@ -1,8 +1,9 @@
-"""The three voters of a task."""
+"""The three voters of a task, and what a ballot holds."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 
+from sqlalchemy import exists
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import Prompt
@@ -13,12 +14,15 @@ from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.recorded import RecordedModel
 from keyvalidation.inference.responders import ModelRequest, Responder
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Reply, Row, Task, Vote
+from keyvalidation.store.tables import Judge, Judgement, Reply, Row, Task, Vote
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.wording import listed
 
 VOTER_COUNT = 3
+NOT_ASKED = "not asked"
+FAILED = "failed"
+NO_VERDICT = "no verdict"  # in place of an ending: a reply on a criterion could not be read
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,25 @@ class Voter(Identity):
 
     def asked(self, prompt: Prompt) -> str:
         return digest([self.id, prompt])
+
+
+@dataclass(frozen=True)
+class Ballot:
+    """`verdict` is a check's, `FAILED` or `NOT_ASKED`. `reply` is the text, or why there is none."""
+
+    voter: Voter
+    verdict: str
+    answer: str | None = None
+    reply: str = ""
+    judges: Sequence[str] = ()
+    undecided: bool = False
+    unjudged: str | None = None  # the reply, where a judge has yet to see it
+    silenced: str | None = None  # the ending of its reply, if that is why it is no vote
+    inferred: bool = False  # it is wrong by a figure in its prose, which may be a mere step
+
+    @property
+    def missing(self) -> bool:
+        return self.verdict in (FAILED, NOT_ASKED)
 
 
 def all_voters(task: CurrentTask) -> list[Voter]:
@@ -112,6 +135,10 @@ def unseat_silent(session: Session, task: CurrentTask, earlier: Sequence[Voter])
 
 def have_answered(session: Session, task: CurrentTask) -> set[str]:
     """Name the voters that have given text in reply to some row."""
+    if task.criteria:
+        judged = exists().where(col(Judgement.judge_id) == Judge.id, col(Judgement.error).is_(None))
+        judges = session.exec(select(Judge).where(Judge.task_id == task.id, judged))
+        return {name for each in judges for name in (each.name, each.identity["name"])}
     query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id).join(Reply)
     query = query.where(Row.task_id == task.id, col(Reply.ending).not_in(UNANSWERED))
     return set(session.exec(query.distinct()))

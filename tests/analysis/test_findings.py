@@ -2,7 +2,16 @@ import json
 
 import pytest
 
-from support.forms import answers, form_task, give, is_wrong, reference, replies, reviewed
+from support.forms import (
+    KEYED_FORM,
+    answers,
+    form_task,
+    give,
+    is_wrong,
+    reference,
+    replies,
+    reviewed,
+)
 from support.shell import texts
 
 
@@ -125,7 +134,7 @@ def test_notes_are_searched_and_grouped_and_their_names_are_asked_next(ak):
 
 
 def test_rows_that_were_never_offered_a_label_do_not_count_against_it(ak):
-    form_task(ak, "rag", None, "--pilot", 30)
+    form_task(ak, KEYED_FORM, None, "--pilot", 30)
     give(ak, *[(f"r{n}", who, answers(n)) for n in range(30) for who in "xy"])
     ak.add([{"id": "new", "input": "Other?", "response": "Yes.", "stratum": "web"}])
     ak("notes", "t", "--names", "rude", "--question", "problem", "--rows", "fresh")

@@ -12,7 +12,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.form_files import STARTING_FORMS, form_text, read_form, starting_form
 from keyvalidation.labeling.queue.assigning import recent_cards
 from keyvalidation.labeling.queue.saving import Save, save_labels
-from support.forms import answers, form_task, give, reference, replies, reviewed
+from support.forms import KEYED_FORM, answers, form_task, give, reference, replies, reviewed
 from support.shell import read_lines, texts
 from support.source import ROOT
 
@@ -176,7 +176,7 @@ def test_a_dispute_on_a_finding_leaves_the_key_settled_and_a_file_decides_it(ak)
 
 
 def test_a_majority_settles_a_finding_only_while_it_lasts(ak):
-    form_task(ak, "rag", replies(2)[1:], "--annotators", 3)
+    form_task(ak, KEYED_FORM, replies(2)[1:], "--annotators", 3)
     give(
         ak,
         ("r1", "x", YES),
@@ -334,7 +334,7 @@ def test_every_questions_labels_come_back_from_an_export(ak, tool):
     reviewed(ak, 6)
     if tool:
         ak("labels", "export", "t", "--for", tool, "--out", out := ak.folder / "out.json")
-        ak("task", "add", "u", "--form", "rag")
+        ak("task", "add", "u", "--form", ak.file("keyed.toml", KEYED_FORM))
         ak("import", "u", out)
         ak("sample", "u", "--all")
     else:
@@ -513,7 +513,7 @@ def test_marking_nothing_comes_back_from_label_studio(ak):
     form_task(ak, rows=replies(1))
     give(ak, ("r0", "x", {**answers(0), "where": "[]"}))
     ak("labels", "export", "t", "--for", "label-studio", "--out", out := ak.folder / "out.json")
-    ak("task", "add", "u", "--form", "rag")
+    ak("task", "add", "u", "--form", ak.file("keyed.toml", KEYED_FORM))
     assert ak("import", "u", out)["labels"] == 5
 
 

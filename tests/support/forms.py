@@ -1,6 +1,7 @@
-"""An invented shop's bot, and what simulated reviewers say of its replies on the starting form."""
+"""An invented shop's bot, and what simulated reviewers say of its replies on a form with a key."""
 
 import json
+from pathlib import Path
 
 GOODS = (
     "lamps kettles routers speakers heaters cameras printers doorbells blenders scales clocks radios "
@@ -45,7 +46,10 @@ def answers(number):
     }
 
 
-def form_task(ak, form="rag", rows=None, *flags, name="t"):
+KEYED_FORM = Path(__file__).with_name("keyed_form.toml").read_text("utf-8")
+
+
+def form_task(ak, form=KEYED_FORM, rows=None, *flags, name="t"):
     """`form` is a starting form's name, or TOML."""
     ak("task", "add", name, "--form", ak.file("form.toml", form) if "[" in form else form, *flags)
     ak.add(replies() if rows is None else rows, name)

@@ -17,7 +17,8 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.agreement.insights import confusions
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import function_candidate
-from keyvalidation.runs.plan import RunRequest, plan_run
+from keyvalidation.runs.plan import plan_run
+from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.stored import scored_replies
 from keyvalidation.tasks.current import load_task
 from keyvalidation.tasks.rows import find_row, load_rows, row_ids, rows_where
@@ -26,14 +27,15 @@ from support.source import importers, nodes
 
 COUNTING = """
     tasks/rows tasks/settle datasets/unshown datasets/gates decisions/in_bulk analysis/deciding/files
-    validation/ballots validation/casting validation/ranking
+    validation/ballots validation/casting validation/challenges validation/criteria_votes
+    validation/ranking validation/tally
 """
 # They store items, give them to annotators or voters, or read a label against its item.
 QUERYING_ITEMS = """
     tasks/held_out tasks/rows tasks/record intake/groups intake/importing intake/sampling intake/strata
     labeling/queue/assigning labeling/queue/saving labeling/queue/exercises labeling/known_answers
     labeling/agreement/rounds labeling/label_files labeling/label_changes validation/casting
-    judges/roster projects/imports rows/editing rows/indexing
+    grading/judging/roster projects/imports rows/editing rows/indexing
     intake/redaction/arriving projects/erasure/forgetting projects/erasure/reach
     projects/erasure/redacting projects/erasure/stored_text projects/erasure/strata
 """

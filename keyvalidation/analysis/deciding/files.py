@@ -18,6 +18,7 @@ from keyvalidation.analysis.deciding.open_answers import (
 )
 from keyvalidation.checks.base import WHOLE, KeyedCheck
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.checks.questions import NO, YES
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
@@ -28,12 +29,13 @@ from keyvalidation.grading.reply_decisions import (
     basis_of,
 )
 from keyvalidation.hashing import digest
-from keyvalidation.inference.catalog import find_model
+from keyvalidation.inference.catalog import Identity, find_model
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
-from keyvalidation.runs.judged_runs import require_same_judges
-from keyvalidation.runs.scoring import UNDECIDED, scored_in_full
+from keyvalidation.runs.judged_runs import require_same_judges, score_by_verdicts
+from keyvalidation.runs.recorded_verdicts import JudgedLine, RecordedVerdicts
+from keyvalidation.runs.scoring import UNDECIDED
 from keyvalidation.runs.stored import ScoredReply, current_runs, require_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
@@ -147,10 +149,10 @@ def read_decisions(
         tied = {name for name, own in said.items() if 2 * sum(own) == len(own)}
         verdicts = {name: 2 * sum(own) > len(own) for name, own in said.items() if name not in tied}
         if judge:  # which takes only what the rules left undecided
-            shown, changed = find_model(project, judge).identity.shown, 0
+            identity, changed = find_model(project, judge).identity, 0
             left = (each for own in stored.values() for each in own if each.score.pool in UNDECIDED)
             undecided = (answer_in(rows[each.score.row], each) for each in left)
-            decided = _store_findings(session, dataset.task, undecided, verdicts, shown)
+            decided = _store_findings(session, dataset.task, undecided, verdicts, identity)
         else:
             given = ((answers[name], is_right) for name, is_right in verdicts.items())
             decided, changed = _store(session, dataset.task, given, file.name)
@@ -245,16 +247,24 @@ def _store(
 
 
 def _store_findings(
-    session: Session, task: str, answers: Iterable[AnswerToRow], verdicts: _Verdicts, judge: str
+    session: Session,
+    task: str,
+    answers: Iterable[AnswerToRow],
+    verdicts: _Verdicts,
+    judge: Identity,
 ) -> int:
-    decided, used = DecidedAnswers(session, task), set()
-    for answer in answers:
-        each, name = answer.replies[0], answer.name
-        if each.reply and name in verdicts and isinstance(answer.check, KeyedCheck):
-            require_same_judges(session, [each.run], judge)
-            each.run.judged_by, findings = judge, {WHOLE: verdicts[name]}
-            fields = scored_in_full(answer.row, each.run, each.reply.text, findings, decided)
-            each.score.sqlmodel_update(fields)
-            used.add(name)
-    add_history(session, task, "judged", f"{counted(len(used), 'answer')}, as {judge} recorded")
-    return len(used)
+    given = [one for one in answers if one.name in verdicts and isinstance(one.check, KeyedCheck)]
+    replies, rows = [each.replies[0] for each in given], {each.row.id: each.row for each in given}
+    runs = list({each.run.id: each.run for each in replies}.values())
+    require_same_judges(session, runs, judge.shown)
+    for run in runs:
+        run.judged_by = judge.shown
+    lines = {
+        JudgedLine.of(each.replies[0]): {("", WHOLE): YES if verdicts[each.name] else NO}
+        for each in given
+    }
+    ids = RecordedVerdicts({judge: lines}).store(session, replies)
+    score_by_verdicts(session, task, replies, rows, ids)
+    count = len({each.name for each in given})
+    add_history(session, task, "judged", f"{counted(count, 'answer')}, as {judge.shown} recorded")
+    return count

@@ -1,5 +1,6 @@
 """The `rubric` check. It states its questions; whoever asks a judge hands the findings back as `met`."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
@@ -19,11 +20,27 @@ def texts_as_objects(given: Any) -> Any:
 
 
 class Criterion(BaseModel):
+    """One that has a `name` is a question of the dataset's form, and is asked as the form asks it."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     text: str = Field(min_length=1)
     weight: float = Field(default=1, gt=0, allow_inf_nan=False)
     critical: bool = False
+    name: str = ""
+    passing: tuple[str, ...] = Field(default=(), alias="pass")  # the answers that meet it
+
+    @property
+    def finding(self) -> str:
+        return self.name or self.text
+
+
+class ReviewedReply(BaseModel):
+    """The logged reply, and the criteria that people found it to meet."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+    reply: str
+    met: Findings
 
 
 class RubricCheck(WholeCheck):
@@ -33,9 +50,25 @@ class RubricCheck(WholeCheck):
     criteria: tuple[Criterion, ...] = Field(min_length=1, max_length=50)
     pass_at: float = Field(default=1, gt=0, le=1)
     show_example: bool = False  # let the judge see the first of `passes`
+    reviewed: ReviewedReply | None = None
     met: Findings | None = None
 
     _text_is_enough = field_validator("criteria", mode="before")(texts_as_objects)
+
+    def open_criteria(self, reply: str) -> set[str]:
+        """Name the findings without which a reply has no verdict."""
+        text = said_in(reply).strip()
+        is_open = text and not self._by_reviewers(text)
+        return {each.finding for each in self.criteria} if is_open else set()
+
+    def _by_reviewers(self, text: str) -> Findings | None:
+        is_logged = self.reviewed and text.strip() == said_in(self.reviewed.reply).strip()
+        return self.reviewed.met if self.reviewed and is_logged else None
+
+    def apply(self, reply: str) -> Verdict:
+        if met := self._by_reviewers(said_in(reply)):
+            return replace(self.by_findings(met, "people find"), by_people=True)
+        return super().apply(reply)
 
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         """A question for each criterion, or none for a reply that is empty apart from its thinking."""
@@ -45,19 +78,25 @@ class RubricCheck(WholeCheck):
             ("Example of a good response", each) for each in self.passes[: self.show_example]
         ]
         data = [("Input", asked), *example, ("Response", response)]
-        return {each.text: JudgeQuestion.on_criterion(data, each.text) for each in self.criteria}
+        return {one.finding: JudgeQuestion.on_criterion(data, one.text) for one in self.criteria}
 
     def judge(self, text: str) -> Verdict:
         met = self.met or {}
-        if any(each.text not in met for each in self.criteria):
+        if any(each.finding not in met for each in self.criteria):
             raise AnswerkeyError(
                 "a rubric needs a judge, which only a run or a vote can ask.", code="judge_needed"
             )
-        missed = [each for each in self.criteria if not met[each.text]]
+        return self.by_findings(met, "the judge finds")
+
+    def by_findings(self, met: Findings, finds: str) -> Verdict:
+        """Return the verdict on a reply that meets these criteria, and none of the others."""
+        missed = [each for each in self.criteria if not met.get(each.finding)]
         share = 1 - sum(each.weight for each in missed) / sum(each.weight for each in self.criteria)
         critical, answer = [each for each in missed if each.critical], f"{share:.0%} of the rubric"
+        fields = {each.name: each not in missed for each in self.criteria if each.name} or None
         if not critical and share >= self.pass_at - 1e-9:
-            reason = "the judge finds that it meets the rubric"
-            return Verdict("correct", answer, None, reason, share)
+            reason = f"{finds} that it meets the rubric"
+            return Verdict("correct", answer, None, reason, share, fields=fields)
         which = f"{'critical ' if critical else ''}criterion {quoted((critical or missed)[0].text)}"
-        return Verdict("wrong", answer, None, f"the judge finds that it misses the {which}", share)
+        reason = f"{finds} that it misses the {which}"
+        return Verdict("wrong", answer, None, reason, share, fields=fields)

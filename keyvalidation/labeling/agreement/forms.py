@@ -97,3 +97,9 @@ def _overlap(session: Session, task: CurrentTask, question: FormQuestion) -> "Ov
     return measure_overlap(
         np.array(units, dtype=float), np.array(marked), np.array(shared), coded(groups)
     )
+
+
+def gated_agreement(session: Session, task: CurrentTask) -> list[QuestionAgreement]:
+    """Measure the questions that a freeze waits for."""
+    gated = task.form.gated if task.form else ()
+    return [each for each in form_agreement(session, task) if each.question in gated]

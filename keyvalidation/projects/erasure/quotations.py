@@ -43,6 +43,7 @@ OF_AN_ITEM: dict[Any, dict[str, _Change]] = {
     | dict.fromkeys(("flaws", "others", "second_look"), _text),
     tables.Vote: {"error": _text},
     tables.Judgement: {"error": _text},
+    tables.JudgeExample: {"why": _text},
 }
 
 

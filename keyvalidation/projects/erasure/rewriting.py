@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from keyvalidation.checks import parse_check
@@ -17,8 +17,6 @@ from keyvalidation.intake.redaction.redactor import Found, Redactor
 from keyvalidation.questions.answer_keys import json_in, names_a_check
 from keyvalidation.questions.highlight import MARKABLE, HighlightValues, markable_texts
 from keyvalidation.tasks.current import CurrentTask
-
-_CONTENT = {each.name for each in fields(Content)}
 
 
 @dataclass(frozen=True)
@@ -64,18 +62,18 @@ class Rewriter:
             new = canonical(self.check(check))
         if asked and self.contents:
             with suppress(AnswerkeyError):  # it is then spelled as any stored answer is
-                return asked.kind.values.parse(new, _content(self.contents[0]), asked.scheme)
+                return asked.kind.values.parse(new, Content.of(self.contents[0]), asked.scheme)
         return str(new)
 
     def _highlights(self, marks: list[dict[str, Any]]) -> str:
         """They were made on the item as it is, or as it was before an edit."""
         for content in self.contents:
-            texts = markable_texts(before := _content(content), MARKABLE)
+            texts = markable_texts(before := Content.of(content), MARKABLE)
             if all(
                 texts.get(each["in"], "")[each["start"] : each["end"]] == each["text"]
                 for each in marks
             ):
-                moved = moved_marks(marks, MARKABLE, before, _content(self.own(content)))
+                moved = moved_marks(marks, MARKABLE, before, Content.of(self.own(content)))
                 return HighlightValues(MARKABLE).renamed(canonical(moved), {})  # which merges them
         return canonical([each | {"text": self.text(each["text"])} for each in marks])
 
@@ -102,6 +100,10 @@ class Rewriter:
                 | ({"reason": own.text(each["reason"])} if "reason" in each else {})
                 for name, each in evidence["findings"].items()
             }
+        if "examples" in evidence:
+            evidence["examples"] = [
+                one | {"why": own.text(one["why"])} for one in evidence["examples"]
+            ]
         item, check = own.own(row.item), own.check(row.check)
         if item is row.item and check is row.check:
             return replace(row, evidence=evidence)
@@ -110,7 +112,3 @@ class Rewriter:
         return replace(
             row, prompt=own.own(row.prompt), check=check, key=key, item=item, evidence=evidence
         )
-
-
-def _content(stored: Mapping[str, Any]) -> Content:
-    return Content(**{name: each for name, each in stored.items() if name in _CONTENT})

@@ -21,6 +21,7 @@ from keyvalidation.validation.ballots import ABSENT
 from keyvalidation.validation.challenges import SpotCheck
 from keyvalidation.validation.vote import VoteResult
 from keyvalidation.validation.voter_agreement import VoterAgreement, VoterScore
+from keyvalidation.validation.voters import NO_VERDICT
 from keyvalidation.wording import counted, listed
 
 _WHY_DISPUTED = {
@@ -48,6 +49,7 @@ _UNDECIDED = {
     "twice empty": ("a voter's reply was empty twice", "choose another voter"),
     ABSENT: ("a voter's recorded reply is empty", "vote again with other replies"),
     "refused": ("a voter refused to answer", "choose another voter"),
+    NO_VERDICT: ("a voter gave no verdict that can be read", "choose another voter"),
 }
 
 

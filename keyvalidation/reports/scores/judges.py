@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 
 from keyvalidation.content.types import Panel
+from keyvalidation.grading.judging.items import JudgingResult
 from keyvalidation.judges.assessment import JudgeAssessment
 from keyvalidation.judges.biases import FIRST_SLOT
-from keyvalidation.judges.judging import JudgingResult
 from keyvalidation.judges.rates import ModelRate
 from keyvalidation.judges.scorecards import VERDICT_STATES, Disagreement, Scorecard
 from keyvalidation.reports.blocks import (

@@ -46,8 +46,10 @@ def run_warnings(result: RunResult, surface: Surface) -> Iterator[str]:
                 f"{model.shown} is of the same family ({model.family}) as the voter "
                 f"{listed(voters)}, so the rows may suit it."
             )
-    if plan.dataset.manifest["voters"] or plan.request.judges:
-        yield from unknown_families(of_unknown_family([*plan.repeats, *plan.request.judges]))
+    if (judges := result.judges.panel.judges) or plan.dataset.manifest["voters"]:
+        yield from unknown_families(of_unknown_family([*plan.repeats, *judges]))
+    if result.judges.left_out:
+        yield result.judges.left_out
     anew = "give --fresh" if surface == Surface.TERMINAL else "tick “Ask afresh”"
     for name, given in result.reused.items():
         yield (

@@ -5,6 +5,7 @@ Only types that PostgreSQL has too are used.
 
 from keyvalidation.store.tables.base import (
     BRIDGE,
+    LOGGED_BOT,
     MADE_FROM,
     NO_ROUND,
     ActKind,
@@ -32,6 +33,7 @@ from keyvalidation.store.tables.replies import (
     Claim,
     Job,
     Judge,
+    JudgeExample,
     Judgement,
     RateLimit,
     Reply,
@@ -63,6 +65,7 @@ from keyvalidation.store.tables.versions import (
 
 __all__ = [
     "BRIDGE",
+    "LOGGED_BOT",
     "MADE_FROM",
     "NO_ROUND",
     "Act",
@@ -87,6 +90,7 @@ __all__ = [
     "ItemEdit",
     "Job",
     "Judge",
+    "JudgeExample",
     "Judgement",
     "KeyDoubt",
     "Label",

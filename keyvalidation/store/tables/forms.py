@@ -19,6 +19,7 @@ class RowFinding(Table, table=True):
     why: str
     value: str | None = None
     decision_id: int | None = None  # the decision that stands
+    outcome: str | None = None  # of the vote on a criterion
 
 
 class Seat(Table, table=True):

@@ -46,35 +46,56 @@ class Vote(Table, table=True):
     asked: str  # the hash of the prompt and the model's id
     reply_id: int | None = part_of("replies.id", default=None, index=True)
     error: str | None = None
-    findings: dict[str, bool] | None = json_field()  # on a rubric's criteria,
-    judges: list[str] | None = json_field()  # and who made them
+    judges: list[int] | None = json_field()  # whose verdicts on the reply count
 
 
 class Judge(Table, table=True):
-    __tablename__ = "judges"
-    __table_args__ = (UniqueConstraint("task_id", "name"),)
+    """One version of a judge. A judge of a vote's or a run's replies belongs to no task."""
 
+    __tablename__ = "judges"
+    __table_args__ = (UniqueConstraint("task_id", "question", "name", "version"),)
     id: int = id_field()
-    task_id: int = part_of("tasks.id")
+    task_id: int | None = part_of("tasks.id", default=None)
+    question: str = ""  # of a form, unless it is the key
     name: str
+    version: int = 1
+    shelved: bool = False  # it is not this judge's current version
     identity: dict[str, Any] = json_field(dict)
-    terms: str  # a hash of its settings and of the guideline that it judged by
+    settings: dict[str, Any] | None = json_field()  # its model's id, system prompt and parameters
+    server: str | None = None  # if it has its own
+    terms: str  # a hash of its settings and of its brief
+    brief: str | None = None  # the hash of that alone
+    instructions: str = ""
+    tuned_on: list[int] = json_field(list)  # the items that were read while it was written
     caution: str | None = None
     max_length: int | None = None
-    shelved: bool = False  # it is not this judge's current version
-    question: str = ""  # of a form, unless it is the key
+
+
+class JudgeExample(Table, table=True):
+    """A row that a judge is shown, with people's answer."""
+
+    __tablename__ = "judge_examples"
+    judge_id: int = part_of("judges.id", primary_key=True)
+    item_id: int = part_of("items.id", primary_key=True, index=True)
+    why: str = ""
 
 
 class Judgement(Table, table=True):
-    """One finding by a judge. With neither a value nor an error, it was unreadable."""
+    """One verdict by a judge, on an item or on a reply to a row.
+
+    With neither a value nor an error, it was unreadable.
+    """
 
     __tablename__ = "judgements"
-
-    item_id: int = part_of("items.id", primary_key=True)
-    judge_id: int = part_of("judges.id", primary_key=True, index=True)
-    part: str = Field(primary_key=True)  # the order of a pair, or a criterion
+    __table_args__ = (UniqueConstraint("item_id", "judge_id", "part"),)
+    id: int = id_field()
+    judge_id: int = part_of("judges.id", index=True)
+    item_id: int | None = part_of("items.id", default=None)
+    about_reply: int | None = part_of("replies.id", default=None, index=True)
+    row: str = ""  # that the reply is to
+    part: str  # the order of a pair, a label, or one of a check's questions
     value: str | None = None
-    reply_id: int | None = part_of("replies.id", default=None, index=True)
+    reply_id: int | None = part_of("replies.id", default=None, index=True)  # the judge's own
     error: str | None = None
     voided_by: int | None = None  # the edit that changed the item's text
 

@@ -31,6 +31,7 @@ class Task(Table, table=True):
     markers: list[str] = json_field(list)
     shown: list[str] = json_field(list)  # metadata fields that annotators and models see
     voters: list[dict[str, Any]] = json_field(list)  # those of now, and earlier ones
+    judge: str | None = None  # the one that a maintainer chose, to be frozen with its versions
     redaction: dict[str, Any] = json_field(dict)  # the rules that every import applies
     group_by: str | None = None  # see `intake.links`
     heldout: float | None = None  # the share that the last freeze was asked to hold out

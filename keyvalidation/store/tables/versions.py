@@ -66,6 +66,8 @@ class Run(Table, table=True):
     waiver: str | None = None  # why a voter was scored all the same
     judged_by: str | None = None  # the judges of its rubrics, which are part of its scorer
     caution: str | None = None  # about those judges
+    # Their `ErrorRates` on the logged replies, by criterion, and under "" on all of them together.
+    judge_errors: dict[str, Any] | None = json_field()
     primary: str | None = None  # the metric that was declared before the run
     rows: int
     repeats: int
@@ -92,7 +94,7 @@ class Score(Table, table=True):
     unasked: bool | None = None  # it has failed because no call was made
     answer: str | None = None
     grade: float | None = None
-    findings: dict[str, bool] | None = json_field()  # the judges', on a rubric's criteria
+    findings: dict[str, bool] | None = json_field()  # what the judges' verdicts come to
     reason: str
     suspicion: str | None = None  # why a zero may be the scorer's fault
     fields: dict[str, bool] | None = json_field()  # which of a check's fields it got right

@@ -7,20 +7,26 @@ from dataclasses import replace
 from sqlmodel import Session
 
 from keyvalidation.checks.reading.markup import fold
-from keyvalidation.content.types import Content
+from keyvalidation.content.types import Content, Scheme
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.grading.judging.asking import VerdictSlot, store_verdicts
+from keyvalidation.grading.judging.models import same_family_warning
+from keyvalidation.grading.judging.roster import (
+    RECORDED,
+    candidates_of,
+    judged_questions,
+    judging_of,
+    register_judge,
+)
 from keyvalidation.inference.catalog import find_model
-from keyvalidation.inference.judging import same_family_warning
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
-from keyvalidation.judges.judging import store_judgements
-from keyvalidation.judges.roster import RECORDED, candidates_of, judging_of, register_judge
-from keyvalidation.questions.base import Judging
+from keyvalidation.questions.base import Judging, Values
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.rows import item_id_of
-from keyvalidation.wording import quoted
+from keyvalidation.wording import listed, quoted
 
 _Verdicts = dict[tuple[int, str], str | None]  # by item and part
 
@@ -30,19 +36,33 @@ def import_verdicts(
 ) -> None:
     """Store a file's verdicts. A later file adds to a judge's recorded verdicts, and corrects them."""
     with project.write_task(task_name) as session:
-        task = load_task(session, task_name).about(question)
+        task, *others = judged_questions(load_task(session, task_name), question)
+        if others:
+            names = listed(each.finding for each in (task, *others))
+            raise AnswerkeyError(
+                f"Say which question these verdicts answer: {names}.",
+                code="does_not_apply",
+                option="question",
+            )
         by_judge, simulated = _read(session, task, file)
         candidates = candidates_of(project, session, task)
         for name, verdicts in by_judge.items():
             identity = find_model(project, name).identity
             identity = replace(identity, simulated=identity.simulated or name in simulated)
             caution = same_family_warning([identity], candidates)
-            judge = register_judge(session, task, identity, RECORDED, caution)
-            rows = [
-                {"judge_id": judge, "item_id": item, "part": part, "value": value}
-                for (item, part), value in verdicts.items()
-            ]
-            store_judgements(session, task, rows)
+            judge = register_judge(session, task, identity, RECORDED, caution=caution)
+            store_recorded(session, task, judge.id, verdicts)
+
+
+def store_recorded(session: Session, task: CurrentTask, judge_id: int, verdicts: _Verdicts) -> None:
+    """The record has a label by its identity, whether that is the verdict or the part."""
+    slots = {
+        VerdictSlot(judge_id, task.choices.identities.get(part, part), item_id): {
+            "value": value if part else task.identified(value)
+        }
+        for (item_id, part), value in verdicts.items()
+    }
+    store_verdicts(session, slots)
 
 
 def _read(
@@ -58,7 +78,8 @@ def _read(
             items[name] = items.get(name) or item_id_of(session, task, name)
             if record.text("simulated").strip().lower() == "true":
                 simulated.add(judge)
-            parts = judging.findings(_value(task, record), _order(judging, record), task.scheme)
+            said = verdict_in(record, task.kind.values, task.scheme)
+            parts = judging.findings(said, order_in(judging, record), task.scheme)
             for part, value in parts.items():
                 if by_judge[judge].setdefault((items[name], part), value) != value:
                     hint = ' For the other order, give ab or ba in a column "order".'
@@ -77,15 +98,16 @@ def _read(
     return by_judge, simulated
 
 
-def _value(task: CurrentTask, record: Record) -> str | None:
+def verdict_in(record: Record, values: Values, scheme: Scheme) -> str | None:
+    """Read a line's verdict as a label. Anything else is unreadable."""
     text = record.figure(restored(record.present("verdict").strip()))
     try:
-        return task.kind.values.parse(text, Content(""), task.scheme) if text else None
+        return values.parse(text, Content(""), scheme) if text else None
     except AnswerkeyError:
         return None
 
 
-def _order(judging: Judging, record: Record) -> str:
+def order_in(judging: Judging, record: Record) -> str:
     order = re.sub(r"\W", "", fold(record.text("order"))) if judging.orders else ""
     if order not in ("", *judging.orders):
         raise AnswerkeyError(
