@@ -8,6 +8,7 @@ from annotate import widgets
 from annotate.pages import decide
 from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.questions.base import Form
 from keyvalidation.reports.changes import changed_rows_sentence, edited_sentence
 from keyvalidation.rows import changes, editing
 from keyvalidation.rows.changes import RowAction
@@ -22,7 +23,12 @@ def offer(view: View, story: RowStory) -> None:
     seen = st.session_state.get(name, story.version)
     st.session_state[name] = story.version
     correct, edit, more = st.tabs(
-        ["Correct the key", "Edit the text", "Drop, review, undo"], key="change tab"
+        [
+            "Correct the key" if "" in story.forms else "Correct an answer",
+            "Edit the text",
+            "Drop, review, undo",
+        ],
+        key="change tab",
     )
     with correct, widgets.explained():
         _correct(view, story, seen)
@@ -46,29 +52,33 @@ def _correct(view: View, story: RowStory, seen: str) -> None:
     if not story.row:
         st.text("Only a sampled row has a key to correct.")
         return
-    if story.form.widget != "highlight":
-        with st.form(_form(view, story, "correct"), border=False):
-            key = _key_field(story)
+    question = st.selectbox("Question", list(story.forms)) if "" not in story.forms else ""
+    form, what = story.forms[question], "answer" if question else "key"
+    if form.widget != "highlight":
+        with st.form(_form(view, story, f"correct {question}"), border=False):
+            key = _key_field(form, f"New {what}")
             reason = st.text_input("Reason for the correction")
-            if st.form_submit_button("Save the key", type="primary"):
+            if st.form_submit_button(f"Save the {what}", type="primary"):
                 if not key:
-                    raise AnswerkeyError("Choose or write the new key first.", code="bad_answer")
-                changes.correct_key(view.project, view.task, story.item, key, reason, seen)
-                _done(f"Corrected the key of {story.item}.")
-    if (story.form.takes_check or story.form.widget == "highlight") and st.button(
-        "Edit its check at the desk"
-    ):
+                    raise AnswerkeyError(
+                        f"Choose or write the new {what} first.", code="bad_answer"
+                    )
+                changes.correct_key(
+                    view.project, view.task, story.item, key, reason, seen, question
+                )
+                _done(f"Corrected the {what} of {story.item}.")
+    if (form.takes_check or form.widget == "highlight") and st.button("Edit its check at the desk"):
         decide.open_for_correction(view, story.item)
 
 
-def _key_field(story: RowStory) -> str:
-    shown = {each.value: each.text for each in story.form.choices}
-    if story.form.widget == "one":
-        return st.selectbox("New key", list(shown), None, shown.__getitem__) or ""
-    if story.form.widget == "any":
-        return json.dumps(st.multiselect("New key", list(shown), format_func=shown.__getitem__))
+def _key_field(form: Form, label: str) -> str:
+    shown = {each.value: each.text for each in form.choices}
+    if form.widget == "one":
+        return st.selectbox(label, list(shown), None, shown.__getitem__) or ""
+    if form.widget == "any":
+        return json.dumps(st.multiselect(label, list(shown), format_func=shown.__getitem__))
     return st.text_input(
-        "New key", placeholder="An answer, or a check as JSON" if story.form.takes_check else None
+        label, placeholder="An answer, or a check as JSON" if form.takes_check else None
     )
 
 
@@ -101,7 +111,7 @@ def _more(view: View, story: RowStory, seen: str) -> None:
     actions: dict[str, RowAction] = (
         {"Restore it": "restore"} if story.state == "dropped" else {"Drop it": "drop"}
     )
-    if story.key is not None and story.state != "dropped":
+    if story.row.key is not None and story.state != "dropped":
         actions["Send it to review"] = "review"
     with st.form(_form(view, story, "more"), border=False, enter_to_submit=False):
         reason = st.text_input("Reason", placeholder="It stays in the row's story")

@@ -13,11 +13,15 @@ from keyvalidation.validation.vote import VoteRequest, hold_vote
 from keyvalidation.validation.voters import VOTER_COUNT
 
 
-def vote_fields(view: View, seated: Sequence[str] = ()) -> tuple[VoteRequest, float | None]:
+def vote_fields(
+    view: View, seated: Sequence[str] = (), on_criteria: bool = False
+) -> tuple[VoteRequest, float | None]:
     """The request, and the cap on its cost."""
     configured = list(view.project.settings.models)
     models = jobs.choose_models(view, "Voters", seated or configured[:VOTER_COUNT], VOTER_COUNT)
     st.caption("A voter cannot be scored on this task. Only rows that lack a reply are asked.")
+    if on_criteria:
+        return VoteRequest(models), jobs.cost_cap()
     left, right = st.columns(2)
     with left:
         cap = jobs.cost_cap()

@@ -1,10 +1,11 @@
 """What reviewers found, the rows behind each rate, and what they wrote."""
 
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
 
-from annotate import charts, undoing, widgets
+from annotate import charts, undoing, weekly, widgets
 from annotate.view import View
 from keyvalidation.analysis.reviews.findings import (
     QuestionFindings,
@@ -13,7 +14,9 @@ from keyvalidation.analysis.reviews.findings import (
     task_findings,
 )
 from keyvalidation.analysis.reviews.notes import find_notes, group_notes, name_groups
+from keyvalidation.analysis.reviews.traffic import watched_traffic
 from keyvalidation.labeling.rounds import RoundRows
+from keyvalidation.labeling.tasks import task_form
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.labels import findings as reports
 from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
@@ -26,11 +29,14 @@ _ROUNDS: dict[str, RoundRows] = {"The same rows, labelled afresh": "same", "Fres
 def show(view: View) -> None:
     if not view.wants("Count the findings", task_status(view.project, view.task).sampled):
         return
-    answers, notes = st.tabs(["Answers", "Notes and free text"], key="findings tab")
-    with answers, widgets.explained():
-        _answers(view)
-    with notes, widgets.explained():
-        _notes(view)
+    tabs: dict[str, Callable[[View], None]] = {"Answers": _answers, "Notes and free text": _notes}
+    if (form := task_form(view.project, view.task)) and form.criteria:
+        traffic = watched_traffic(view.project, view.task)
+        weeks = {"Week by week": partial(weekly.show, traffic=traffic)}
+        tabs = {**weeks, **tabs} if traffic else {**tabs, **weeks}
+    for tab, draw in zip(st.tabs(list(tabs), key="findings tab"), tabs.values(), strict=True):
+        with tab, widgets.explained():
+            draw(view)
 
 
 def _answers(view: View) -> None:

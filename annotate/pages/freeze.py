@@ -30,6 +30,7 @@ _FIXED_ON = {
     "agreement": ("agreement", "See agreement"),
     "strata": ("sample", "Sample more"),
     "vote": ("vote", "Go to the vote"),
+    "judge": ("judges", "See the judges"),
 }
 
 

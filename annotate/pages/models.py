@@ -8,7 +8,7 @@ from annotate.view import View
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.dispatch import live_workers
 from keyvalidation.inference.trial import try_models
-from keyvalidation.projects.settings_file import remove_model, save_model
+from keyvalidation.projects.settings_file import remove_model, save_model, set_default_judge
 from keyvalidation.reports.sweeps import trials_table
 from keyvalidation.wording import counted
 
@@ -29,6 +29,8 @@ def show(view: View) -> None:
     if workers := live_workers(view.project.database):
         st.text(f"Calls are made by {counted(workers, 'worker')}.")
     names = list(view.project.settings.models)
+    if names:
+        _default_judge(view, names)
     name = (
         st.selectbox("Model to edit", names, None, placeholder="None: add a new one", width=320)
         if names
@@ -39,6 +41,23 @@ def show(view: View) -> None:
     if name and asking.confirmed("Remove this model", lambda: plan, name):
         remove_model(view.project, name)
         widgets.finish(f"Removed {name}.")
+
+
+def _default_judge(view: View, names: list[str]) -> None:
+    now = view.project.settings.judge
+    offered = list(dict.fromkeys([None, *names, now]))
+    chosen = st.selectbox(
+        "Default judge",
+        offered,
+        offered.index(now),
+        lambda name: find_model(view.project, name).identity.shown if name else "None",
+        help="It takes undecided written answers in votes and runs, where no other judge is named.",
+        width=320,
+    )
+    if chosen != now:
+        with widgets.explained():
+            set_default_judge(view.project, chosen)
+            widgets.finish(f"The default judge is now {chosen or 'none'}.")
 
 
 def _form(view: View, known: str | None) -> None:

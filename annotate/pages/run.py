@@ -11,6 +11,7 @@ from keyvalidation.intake.replies import MAX_REPEATS
 from keyvalidation.labeling.tasks import markers_for
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import Surface, joined
+from keyvalidation.reports.datasets import usual_judge_sentence
 from keyvalidation.reports.scores.runs import run_warnings
 from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 from keyvalidation.runs.asking import forecast_run
@@ -35,6 +36,8 @@ def show(view: View) -> None:
             shape["template"] = template
         name = third.text_input("A name for the run").strip() or None
         request = _request(view, dataset)
+        if not request.judges:
+            widgets.report(usual_judge_sentence(dataset.manifest, view.project.settings.judge))
         start, estimate = jobs.start_or_estimate("Start the run")
     project = view.project
     candidates = (

@@ -5,7 +5,7 @@ import streamlit as st
 from annotate import jobs, widgets
 from annotate.view import View
 from annotate.voting import vote_fields, vote_work
-from keyvalidation.labeling.tasks import task_kind
+from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.keys import voting as reports
@@ -19,6 +19,11 @@ from keyvalidation.validation.voters import task_voters
 from keyvalidation.wording import counted
 
 _SPOT_ROWS = 30
+_ON_KEYS = "Three models answer each settled row without seeing its key. Two must match it."
+_ON_CRITERIA = (
+    "Three models answer the criteria about each logged reply, without seeing people's labels. "
+    "Where two differ from the people, you review the label. Each also gets a card as a judge."
+)
 _COUNTS = {
     "unvoted": "Not yet voted",
     "incomplete": "Incomplete",
@@ -33,7 +38,8 @@ def show(view: View) -> None:
     if not task_kind(view.project, view.task).voted:
         widgets.notice(f"No vote applies to a {status.kind} task: its settled rows are accepted.")
         return
-    st.text("Three models answer each settled row without seeing its key. Two must match it.")
+    on_criteria = bool((form := task_form(view.project, view.task)) and form.criteria)
+    st.text(_ON_CRITERIA if on_criteria else _ON_KEYS)
     if jobs.is_running(view, "vote"):
         return
     widgets.figures(
@@ -42,21 +48,24 @@ def show(view: View) -> None:
     if waiting := status.contested + status.undecided:
         noun = "row" if status.undecided else "contested row"
         view.button_to("review", f"Review {counted(waiting, noun)}")
+    if on_criteria and status.accepted + waiting:
+        view.button_to("judges", "See the voters as judges")
     widgets.report(outlook_sentence(task_outlook(view.project, view.task)))
     if doubted := count_doubted(view.project, view.task):
         st.text(doubted_sentence(doubted))
         if st.button("Send those to review too"):
             sent = challenge_doubted(view.project, view.task)
             widgets.finish(f"Sent {counted(sent, 'row')} to review.")
-    _form(view)
+    _form(view, on_criteria)
     if view.wants("Report on the voters", status.sampled):
         _reports(view)
 
 
-def _form(view: View) -> None:
+def _form(view: View, on_criteria: bool) -> None:
     project, task = view.project, view.task
     with st.form(f"voters {task}"):
-        request, cap = vote_fields(view, [voter.name for voter in task_voters(project, task)])
+        seated = [voter.name for voter in task_voters(project, task)]
+        request, cap = vote_fields(view, seated, on_criteria)
         start, estimate = jobs.start_or_estimate("Start the vote", st.form_submit_button)
     if start and _may_start(view, request):
         jobs.start(view, "vote", vote_work(view, task, request, cap))

@@ -11,6 +11,7 @@ import pandas as pd
 from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import read_board
 from keyvalidation.api import results
+from keyvalidation.api.findings import FindingsMade, Watched, read_findings, watch
 from keyvalidation.api.results import with_advice
 from keyvalidation.api.standalone import Names, as_list, import_request, table_request
 from keyvalidation.api.tables import Table, as_file
@@ -18,10 +19,12 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.in_bulk import resolve_by_majority, resolve_from_file
-from keyvalidation.errors import require_known
+from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.grading.judging.models import find_judges
+from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.labeling.agreement.detail import task_detail
+from keyvalidation.labeling.form_files import form_in
 from keyvalidation.labeling.label_files import LabelSource, import_labels
 from keyvalidation.labeling.tables.layouts import LayoutName
 from keyvalidation.labeling.tasks import add_task, list_tasks, task_kind
@@ -29,6 +32,7 @@ from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.projects.listing import ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import task_status
+from keyvalidation.projects.watching import USUAL_PER_WEEK, WatchRequest
 from keyvalidation.reports import datasets, intake, projects
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.keys import voting
@@ -78,13 +82,21 @@ class EvalProject:
     def add_task(
         self,
         name: str,
-        kind: str,
+        kind: str = "",
         *,
+        form: str | os.PathLike[str] | None = None,
         labels: Sequence[str] = (),
         guideline: str = "",
         annotators: int = 2,
     ) -> "EvalTask":
-        add_task(self._project, name, kind, as_list(labels), guideline, annotators)
+        """Add a task of this `kind`, or with a `form`: a starting form's name, or a file's path."""
+        if bool(form) == bool(kind) or (form and labels):
+            raise AnswerkeyError(
+                "Give either a kind, with any labels, or a form.", code="bad_value"
+            )
+        given = form_in(InputFile(Path(form))) if form else None
+        text, asked = guideline or (given.guideline if given else ""), given.form if given else None
+        add_task(self._project, name, kind, as_list(labels), text, annotators, form=asked)
         return EvalTask(self._project, name)
 
 
@@ -157,10 +169,11 @@ class EvalTask:
         label: str | None = None,
         annotator_columns: Names = (),
         gap: Names = (),
+        question: str | None = None,
     ) -> results.LabelsImported:
         require_known("source", source, get_args(LabelSource))
         request = table_request(layout, item, annotator, label, annotator_columns, gap)
-        found = import_labels(self._project, self.name, as_file(frame), source, request)
+        found = import_labels(self._project, self.name, as_file(frame), source, request, question)
         return results.LabelsImported.of(labeling.label_import_json(found))._shown_as(
             labeling.label_import_sentence(found)
         )
@@ -169,6 +182,15 @@ class EvalTask:
     def agreement(self) -> results.Agreed:
         detail = task_detail(self._project, self.name, None)
         return results.Agreed.of(agreement_json(detail))._shown_as(*agreement_blocks(detail))
+
+    @with_advice()
+    def findings(self, *, time: str | None = None) -> FindingsMade:
+        return read_findings(self._project, self.name, time)
+
+    @with_advice()
+    def watch(self, *, per_week: int = USUAL_PER_WEEK, max_cost: float | None = None) -> Watched:
+        """Have the task's judge read the logs that have been imported."""
+        return watch(self._project, self.name, WatchRequest(per_week, max_cost))
 
     @with_advice()
     def resolve(self, decisions: Table | None = None) -> results.Decided:
@@ -243,9 +265,22 @@ class EvalTask:
 
     @with_advice()
     def score(
-        self, replies: Table, *, split: Split = "dev", reason: str | None = None
+        self,
+        replies: Table,
+        *,
+        split: Split = "dev",
+        verdicts: Table | None = None,
+        judge: Names = (),
+        max_cost: float | None = None,
+        reason: str | None = None,
     ) -> results.RunStandings:
-        request = RunRequest(split, reason=reason)
+        request = RunRequest(
+            split,
+            reason=reason,
+            max_cost=max_cost,
+            judges=find_judges(self._project, as_list(judge)),
+            verdicts=None if verdicts is None else as_file(verdicts),
+        )
         return self._scored(
             plan_scoring(self._project, self._version, as_file(replies), request, ())
         )

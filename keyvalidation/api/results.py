@@ -51,7 +51,7 @@ def with_advice() -> Iterator[None]:
 def _flat(row: object) -> JsonObject:
     """An estimate becomes three columns. Other nested values are left out."""
     flat: JsonObject = {}
-    for name, value in json_of(row).items():
+    for name, value in (row if isinstance(row, dict) else json_of(row)).items():
         if isinstance(value, Estimate | str | int | float | Path | None):
             flat |= flat_figures(name, value)
     return flat

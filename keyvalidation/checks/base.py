@@ -252,4 +252,4 @@ class KeyedCheck(MarkedCheck):
             ("Expected answers", "\n".join(f"- {each}" for each in self.answers)),
             ("Response", self.stated(reply)[:max_length]),
         ]
-        return {self._finding_name: JudgeQuestion.about(data, _ASKING, {YES: YES, NO: NO})}
+        return {self._finding_name: JudgeQuestion(data, _ASKING, {YES: YES, NO: NO})}

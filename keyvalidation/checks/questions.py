@@ -8,7 +8,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from keyvalidation.checks.reading.thinking import said_in
@@ -40,10 +40,10 @@ _REASON = re.compile(
 
 
 class ShownExample(NamedTuple):
-    """Titled texts, the value that people gave them, and why."""
+    """Titled texts, the verdict that people gave them, and why."""
 
     data: Sequence[tuple[str, str]]
-    value: str
+    verdict: str
     why: str
 
 
@@ -61,27 +61,14 @@ def _tagged(title: str, text: str, mark: str) -> str:
 
 @dataclass(frozen=True)
 class JudgeQuestion:
-    """`values` maps each verdict that the judge may give to what it stands for."""
+    """`data` are titled texts. `values` maps each verdict that the judge may give to what it stands for."""
 
-    opening: Sequence[str]  # the paragraphs before the data
-    rest: Sequence[str]
-    mark: str
+    data: Sequence[tuple[str, str]]
+    asking: str
     values: Mapping[str, str]
-    data: Sequence[str]
-
-    @classmethod
-    def about(
-        cls,
-        data: Sequence[tuple[str, str]],
-        asking: str,
-        values: Mapping[str, str],
-        guideline: str = "",
-    ) -> "JudgeQuestion":
-        mark = digest(data)[:12]
-        opening = [_RULES.format(mark=mark), *([f"# Guideline\n{guideline}"] if guideline else [])]
-        sections = [_tagged(title, text, mark) for title, text in data]
-        rest = [*sections, asking, _ENDING.format(choices=" or ".join(values))]
-        return cls(opening, rest, mark, values, [text for _, text in data])
+    guideline: str = ""
+    instructions: str = ""
+    examples: Sequence[ShownExample] = ()
 
     @classmethod
     def on_criterion(
@@ -90,22 +77,20 @@ class JudgeQuestion:
         asking = (
             f"Does the response meet this criterion? Judge nothing else.\nCriterion: {criterion}"
         )
-        return cls.about(data, asking, {YES: YES, NO: NO}, guideline)
-
-    def tuned(self, instructions: str, examples: Sequence[ShownExample]) -> "JudgeQuestion":
-        """Return the question with further instructions, and with examples before its data."""
-        words = {value: word for word, value in self.values.items()}
-        more = [f"# Instructions\n{instructions}"] if instructions else []
-        for number, each in enumerate(examples, 1):
-            more.append(f"# Example {number}, which people have decided")
-            more += (_tagged(f"example {title}", text, self.mark) for title, text in each.data)
-            more.append(f"People chose {words[each.value]}. {each.why}".strip())
-        more += ["# The case to judge"] if examples else []
-        return replace(self, opening=[*self.opening, *more])
+        return cls(data, asking, {YES: YES, NO: NO}, guideline)
 
     @property
     def text(self) -> str:
-        return "\n\n".join([*self.opening, *self.rest])
+        mark = digest(self.data)[:12]
+        told = {"Guideline": self.guideline, "Instructions": self.instructions}
+        parts = [_RULES.format(mark=mark), *(f"# {at}\n{own}" for at, own in told.items() if own)]
+        for number, each in enumerate(self.examples, 1):
+            parts.append(f"# Example {number}, which people have decided")
+            parts += (_tagged(f"example {title}", text, mark) for title, text in each.data)
+            parts.append(f"People chose {each.verdict}. {each.why}".strip())
+        parts += ["# The case to judge"] if self.examples else []
+        parts += (_tagged(title, text, mark) for title, text in self.data)
+        return "\n\n".join([*parts, self.asking, _ENDING.format(choices=" or ".join(self.values))])
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -125,8 +110,8 @@ class JudgeQuestion:
         text = _INVISIBLE.sub("", said_in(reply)).strip().removeprefix("```json").strip("`\n ")
         with suppress(ValueError, KeyError, TypeError, RecursionError):
             verdict = json.loads(text)["verdict"]
-            return None if any(text in each for each in self.data) else self._value(verdict)
-        planted = {stated for each in self.data for stated in self._stated(each)}
+            return None if any(text in each for _, each in self.data) else self._value(verdict)
+        planted = {stated for _, each in self.data for stated in self._stated(each)}
         own = {value for *style, value in self._stated(text) if (*style, value) not in planted}
         return own.pop() if len(own) == 1 else None if own else self._value(text)
 

@@ -31,11 +31,17 @@ def findings(
 ) -> None:
     """How often each answer occurs in the traffic: overall, by stratum and over time."""
     from keyvalidation.analysis.reviews.findings import RowsWanted, finding_rows, task_findings
+    from keyvalidation.analysis.reviews.traffic import watched_traffic
     from keyvalidation.reports.labels import findings as reports
+    from keyvalidation.reports.labels.weekly import weekly_blocks, weekly_json
 
     if rows is None:
         found = task_findings(current_project(), task, time)
-        terminal.show(reports.findings_json(found), *reports.findings_blocks(found))
+        traffic = watched_traffic(current_project(), task)
+        value = reports.findings_json(found) | {"traffic": traffic and weekly_json(traffic)}
+        terminal.show(
+            value, *reports.findings_blocks(found), *weekly_blocks(traffic) if traffic else ()
+        )
         return
     question, has_answer, answer = rows.partition("=")
     if not has_answer:

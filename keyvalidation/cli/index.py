@@ -65,6 +65,7 @@ COMMANDS = {
         "rank": "Rank the models of a pairwise task.",
     },
     "judging": {"judge": "Have models judge responses, and assess the judges."},
+    "watching": {"watch": "Judge new logs, and exit 1 if faults have risen."},
     "auditing": {
         "check": "Apply checks to the replies in a file.",
         "audit": "Look for faults in the scorer and the keys.",

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError
-from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
+from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags, LogFlags
 from keyvalidation.cli.options import TaskName, column, current_project
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.intake.formats import FORMATS, PLAIN
@@ -30,27 +30,12 @@ class _ColumnsWithModels(ColumnFlags):
     model: Annotated[str | None, column("model")] = None
 
 
-@dataclass(frozen=True)
-class _LogFlags:
-    time: Annotated[
-        str | None,
-        Option("When each row was logged. By default it is found by its name.", "COLUMN"),
-    ] = None
-    group: Annotated[
-        str | None,
-        Option(
-            "Rows that share its value stay on one side of the split. With none, only copies do.",
-            "COLUMN",
-        ),
-    ] = None
-
-
 @commands.command("import")
 def import_(
     task: TaskName,
     file: options.File,
     columns: _ColumnsWithModels,
-    log: _LogFlags,
+    log: LogFlags,
     items: ItemFlags,
     dry_run: Annotated[bool, Option("Show how the file is read, and import nothing.")] = False,
     format_: Annotated[
@@ -65,7 +50,7 @@ def import_(
         Option("Build up to N pairs from rows of input, model and response.", "N", min=1),
     ] = None,
     seed: options.Seed = 0,
-    skip_bad: Annotated[bool, Option("Write bad rows to a file and go on.")] = False,
+    skip_bad: options.SkipBad = False,
 ) -> None:
     """Import items from a file: all of it, or nothing."""
     request = items.request(file, columns, skip_bad)

@@ -29,6 +29,25 @@ class ColumnFlags:
     b: Annotated[str | None, column("b")] = None
     stratum: Annotated[str | None, column("stratum")] = None
 
+    @property
+    def mapping(self) -> dict[str, str]:
+        return {name: each for name, each in vars(self).items() if each}
+
+
+@dataclass(frozen=True)
+class LogFlags:
+    time: Annotated[
+        str | None,
+        Option("When each row was logged. By default it is found by its name.", "COLUMN"),
+    ] = None
+    group: Annotated[
+        str | None,
+        Option(
+            "Rows that share its value stay on one side of the split. With none, only copies do.",
+            "COLUMN",
+        ),
+    ] = None
+
 
 @dataclass(frozen=True, kw_only=True)
 class ItemFlags:
@@ -62,7 +81,7 @@ class ItemFlags:
     def request(self, path: Path, columns: ColumnFlags, skip_bad: bool) -> ImportRequest:
         return ImportRequest(
             file=self.reading.file(path),
-            mapping={name: each for name, each in vars(columns).items() if each},
+            mapping=columns.mapping,
             skip_bad=skip_bad,
             credit=self.credit,
             redact=comma_lists(self.redact),

@@ -44,6 +44,7 @@ Heldout = Annotated[
     bool, Option("Include the held-out rows, and enter that in the ledger.", name="--heldout")
 ]
 LedgerReason = Annotated[str | None, Option("For using the held-out rows again.")]
+SkipBad = Annotated[bool, Option("Write bad rows to a file and go on.")]
 Judges = Annotated[
     list[str] | None,
     Option("A judge, in place of the version's own or the project's default. Repeats.", "MODEL"),

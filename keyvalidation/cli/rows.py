@@ -80,9 +80,10 @@ def correct(
     item: ItemId,
     key: Annotated[str, Option("The new key, or a check as JSON.")],
     reason: Why,
+    question: options.Question = None,
 ) -> None:
-    """Correct a row's key or check, for the next version."""
-    changes.correct_key(current_project(), task, item, key, reason)
+    """Correct a row's key, its check or its answer to a question, for the next version."""
+    changes.correct_key(current_project(), task, item, key, reason, question=question)
     terminal.show({"item": item}, f"Corrected the key of {item}.")
 
 

@@ -15,10 +15,8 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.columns import listed_labels
 from keyvalidation.labeling.form_files import (
     STARTING_FORMS,
-    FormFile,
+    form_in,
     form_text,
-    read_form,
-    starting_form,
 )
 from keyvalidation.labeling.guidelines import current_guideline, revise_guideline
 from keyvalidation.labeling.rounds import RoundRows, open_round, start_round, task_rounds
@@ -37,12 +35,6 @@ FormName = Annotated[
     str | None,
     Option(f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.", "FILE"),
 ]
-
-
-def _form_in(name: str, encoding: str | None) -> FormFile:
-    if name in STARTING_FORMS and not Path(name).is_file():
-        return starting_form(name)
-    return read_form(input_file(Path(name), encoding).text(), name)
 
 
 @task_commands.command("add")
@@ -65,7 +57,7 @@ def task_add(
     """Add a task."""
     if bool(form) == bool(kind) or (form and labels):
         raise UsageError("Give either --kind, with any --labels, or --form.")
-    given = _form_in(form, encoding) if form else None
+    given = form_in(input_file(Path(form), encoding)) if form else None
     text = input_file(guideline, encoding).text() if guideline else given.guideline if given else ""
     label_set = listed_labels(labels) if labels else []
     project = current_project()
@@ -119,7 +111,7 @@ def guideline_revise(
         raise UsageError("Give a FILE with the new text, --labels or --form.")
     text = input_file(file, encoding).text() if file else None
     label_set = None if labels is None else listed_labels(labels)
-    given = _form_in(form, encoding) if form else None
+    given = form_in(input_file(Path(form), encoding)) if form else None
     text = (given.guideline or None) if text is None and given else text
     revise = partial(
         revise_guideline,

@@ -82,7 +82,7 @@ def frozen_rows(
         assert row.key is not None
         weight = weights.of[item.id]
         check = rejecting_the_response(task, sampled, check)
-        check = _with_review(task, sampled, check)
+        check = with_review(task, sampled, check)
         check = decided.added_to(check, item.name, item.content)
         rows.append(
             FrozenRow(
@@ -101,7 +101,7 @@ def frozen_rows(
     return sorted(rows, key=lambda row: row.id)
 
 
-def _with_review(task: CurrentTask, sampled: RowWithLabels, check: Check) -> Check:
+def with_review(task: CurrentTask, sampled: RowWithLabels, check: Check) -> Check:
     """A rubric of a form's criteria holds the logged reply, and what people found of it."""
     if not (task.form and task.criteria):
         return check

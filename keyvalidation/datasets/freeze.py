@@ -15,7 +15,7 @@ from sqlmodel import Session
 
 from keyvalidation.datasets.card import write_card
 from keyvalidation.datasets.check_gate import CheckedRow
-from keyvalidation.datasets.criteria import judge_terms
+from keyvalidation.datasets.criteria import judge_terms, own_judge
 from keyvalidation.datasets.diff import changes, count_changes
 from keyvalidation.datasets.evidence import Pseudonyms, frozen_rows
 from keyvalidation.datasets.folder import (
@@ -215,6 +215,8 @@ def _store(project: Project, draft: _Draft) -> _Draft:
                 store_version(session, task, manifest, files)
                 revise_task(task)
                 task.record.heldout = draft.share
+                if (judge := own_judge(manifest)) and judge["errors"]["beats_guessing"]:
+                    task.record.judge = judge["name"]  # so that only a person changes the scorer
                 for gate in (each for each in draft.gates if each.state == "waived"):
                     add_history(session, name, "waived", f"the {gate.name} gate of {folder.name}")
                 add_history(
@@ -302,7 +304,7 @@ def _build(
     if task.criteria:
         chosen = chosen_judge(task, judges, default_judge)
         manifest["judges"] = list(map(frozen_judge, judges))
-        manifest["judge"] = frozen_judge(chosen)["name"] if chosen else None
+        manifest["judge"] = chosen.name if chosen else None
     sides = {each.item.id: split_of[each.item.name] for each, _ in accepted if not each.row.split}
     return manifest, splits, gates, sides
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from sqlmodel import Session
 
-from keyvalidation.datasets.evidence import Pseudonyms, without_folders
+from keyvalidation.datasets.evidence import Pseudonyms
 from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.datasets.schema import ExampleShown, FrozenCriterion, FrozenJudge
 from keyvalidation.grading.judging import roster
 from keyvalidation.grading.judging.verdicts import read_verdicts
 from keyvalidation.questions.briefs import Brief
 from keyvalidation.stats.detection import BothVerdicts, ErrorRates
-from keyvalidation.store.tables import Judge
+from keyvalidation.store.tables import PICKED, Judge
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels
 
@@ -86,7 +86,8 @@ def _beside_people(
 ) -> Iterator[tuple[str, BothVerdicts]]:
     tuned = roster.tuned_groups(session, [judge])
     verdicts = read_verdicts(session, task, [judge], [each.item.id for each in rows])
-    for each in (each for each in rows if each.row.group not in tuned and each.item.id in verdicts):
+    drawn = (each for each in rows if each.row.chance != PICKED)  # a judge picked the others
+    for each in (one for one in drawn if one.row.group not in tuned and one.item.id in verdicts):
         if (said := verdicts[each.item.id][judge.id].value) is not None:
             people = task.passes(each.findings[task.finding].value or "")
             yield (
@@ -141,16 +142,16 @@ def add_examples(
         for question, brief in judge.briefs.items():
             for each in brief.examples:
                 why = names.within(each.why)
-                shown = ExampleShown(judge=without_folders(judge.name), question=question, why=why)
+                shown = ExampleShown(judge=judge.name, question=question, why=why)
                 by_id[each.row].evidence.setdefault("examples", []).append(shown)
 
 
 def frozen_judge(judge: MeasuredJudge) -> FrozenJudge:
     first, terms = judge.first, model_terms(judge.first)
     return FrozenJudge(
-        name=without_folders(judge.name),
-        model=without_folders(first.identity["name"]),
-        id=without_folders(first.identity["id"]),
+        name=judge.name,
+        model=first.identity["name"],
+        id=first.identity["id"],
         family=first.identity["family"],
         simulated=first.identity["simulated"],
         recorded=first.terms == roster.RECORDED,

@@ -87,6 +87,12 @@ def group_value(column: str, content: Mapping[str, Any], meta: Mapping[str, Any]
     return _value(content.get(CONTEXT) if found is None and column == CONTEXT else found)
 
 
+def conversation_of(meta: Mapping[str, Any]) -> str:
+    """Return a hash of the conversation or the trace that an item's columns name, if any."""
+    named = {shared: value for shared, _, value in _named_by(meta)}
+    return named.get(Shared.CONVERSATION) or named.get(Shared.TRACE, "")
+
+
 def _value(given: Any) -> str:
     text = as_text(given).strip()
     return "" if text.casefold() in _NO_VALUE else sha256(text.encode())[:24]

@@ -6,7 +6,7 @@ one that has it most.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import UTC, date, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import Subquery, bindparam, case, delete, func, select, update
@@ -99,13 +99,17 @@ def _items_of(task_id: int, number: int) -> Any:
 
 
 def _requests(*conditions: Any) -> Subquery:
-    """A query for each item's distinct stamps, with their days and their requests."""
+    """A query for each item's distinct stamps, with their days, their requests and their first import."""
     item, stamp = col(Occurrence.item_id), col(Occurrence.stamp)
     count = case((stamp == _ONCE, 1), else_=func.sum(Occurrence.requests)).label("requests")
-    logged = select(item, stamp, func.max(Occurrence.day).label("day"), count).where(*conditions)
-    each = logged.group_by(item, stamp, col(Occurrence.source)).subquery().c
+    source = col(Occurrence.source)
+    logged = select(item, stamp, source, func.max(Occurrence.day).label("day"), count).where(
+        *conditions
+    )
+    each = logged.group_by(item, stamp, source).subquery().c
     day, requests = func.max(each.day).label("day"), func.max(each.requests).label("requests")
-    return select(each.item_id, day, requests).group_by(each.item_id, each.stamp).subquery()
+    found = select(each.item_id, day, requests, func.min(each.source).label("source"))
+    return found.group_by(each.item_id, each.stamp).subquery()
 
 
 def traffic_changes(
@@ -154,3 +158,20 @@ def traffic_by_day(session: Session, task_id: int) -> dict[date, int]:
         select(each.day, func.sum(each.requests)).where(each.day.is_not(None)).group_by(each.day)
     )
     return {date.fromordinal(day): int(count) for day, count in session.connection().execute(query)}
+
+
+def daily_requests(session: Session, task_id: int) -> dict[date, Counter[int]]:
+    """Return each day's requests, by item. A log with no times counts on the day of its import."""
+    imports = select(col(Source.created_at), col(Source.time_column)).order_by(col(Source.id))
+    imported = [
+        None if column else datetime.fromtimestamp(at, UTC).date()
+        for at, column in session.connection().execute(
+            imports.where(col(Source.task_id) == task_id)
+        )
+    ]
+    each = _requests(col(Occurrence.task_id) == task_id, col(Occurrence.source) <= len(imported)).c
+    found = defaultdict[date, Counter[int]](Counter)
+    for item, ordinal, requests, source in session.connection().execute(select(*each)):
+        if day := date.fromordinal(ordinal) if ordinal else imported[source - 1]:
+            found[day][item] += int(requests)
+    return found

@@ -3,7 +3,7 @@
 import heapq
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -35,13 +35,25 @@ from keyvalidation.intake.weights import (
     Weights,
     chances_after_draw,
     drawn_rows,
+    picked_rows,
     store_chances,
 )
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches, expect_bulk, insert_many
-from keyvalidation.store.tables import NO_ROUND, Cause, Decision, Item, Label, Row, Sample, State
+from keyvalidation.store.tables import (
+    NO_ROUND,
+    PICKED,
+    Cause,
+    Decision,
+    Item,
+    Label,
+    Row,
+    Sample,
+    State,
+)
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.revisions import revise_task
+from keyvalidation.tasks.rows import row_ids
 from keyvalidation.wording import counted, listed, quoted, suggestion
 
 ROWS_PER_STRATUM = 20
@@ -109,7 +121,34 @@ def plan_sample(session: Session, task: CurrentTask, request: SampleRequest) -> 
         strata = replace(strata, by_traffic=request.draw == "traffic")
     if earlier := latest_sample(session, task.id):
         request = replace(request, seed=earlier.seed)
-    return plan_draw(request, strata, pool, drawn_rows(session, task.id))
+    if (picked := picked_rows(session, task.id)) and request.size and not request.stratum:
+        is_all = request.size >= len(pool)
+        request = replace(request, size=None if is_all else max(request.size - len(picked), 0))
+    plan = plan_draw(request, strata, pool, drawn_rows(session, task.id))
+    return _beside_picked(plan, picked) if picked else plan
+
+
+def _beside_picked(plan: SamplePlan, picked: set[int]) -> SamplePlan:
+    """A picked item takes its turn like any other. If it is drawn, only its chance changes."""
+    chosen = {
+        name: [one for one in own if one.id not in picked] for name, own in plan.chosen.items()
+    }
+    added = sum(map(len, chosen.values()))
+    sampled = plan.result.sampled - plan.result.added + added + len(picked)
+    return replace(plan, chosen=chosen, result=replace(plan.result, sampled=sampled, added=added))
+
+
+def plan_picks(session: Session, task: CurrentTask, item_ids: Collection[int]) -> SamplePlan:
+    """Plan to add these items to the sample, with no draw."""
+    sample = latest_sample(session, task.id)
+    assert sample, "items are picked by a judge, which was measured on a sample"
+    strata, census = Strata(**sample.strata), Census(**sample.census)
+    wanted, chosen = set(item_ids) - set(row_ids(session, task)), defaultdict(list)
+    for member in (each for each in members(session, task.id, strata) if each.id in wanted):
+        chosen[strata.stratum(member.value)].append(member)
+    chances = {each.id: PICKED for own in chosen.values() for each in own}
+    result = SampleResult(sample.size + len(chances), len(chances), {}, census.traffic, "", 0)
+    return SamplePlan(sample.seed, strata, census, chosen, chances, result)
 
 
 def plan_draw(

@@ -12,7 +12,7 @@ from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.intake.strata import Census, Strata, Wave
-from keyvalidation.store.tables import Item, Row, Sample
+from keyvalidation.store.tables import PICKED, Item, Row, Sample
 
 
 class DrawnRow(NamedTuple):
@@ -28,8 +28,15 @@ class DrawnRow(NamedTuple):
 
 def drawn_rows(session: Session, task_id: int) -> list[DrawnRow]:
     query = select(Row.item_id, Row.stratum, Item.traffic, Row.chance).join(Item)
-    found = session.connection().execute(query.where(Row.task_id == task_id))
+    found = session.connection().execute(query.where(Row.task_id == task_id, Row.chance != PICKED))
     return list(map(DrawnRow._make, found))
+
+
+def picked_rows(session: Session, task_id: int) -> set[int]:
+    """Return the rows that no draw has reached. One that a later draw reaches gets its chance then."""
+    return set(
+        session.exec(select(Row.item_id).where(Row.task_id == task_id, Row.chance == PICKED))
+    )
 
 
 def store_chances(session: Session, chances: Mapping[int, float]) -> None:
@@ -165,4 +172,7 @@ def task_weights(
     session: Session, sample: Sample, counted: Collection[int] | None = None
 ) -> Weights:
     strata, census = Strata(**sample.strata), Census(**sample.census)
-    return Weights(strata, census, drawn_rows(session, sample.task_id), counted)
+    weights = Weights(strata, census, drawn_rows(session, sample.task_id), counted)
+    picked = picked_rows(session, sample.task_id)
+    weights.of |= {each: 0.0 for each in picked if counted is None or each in counted}
+    return weights

@@ -63,7 +63,7 @@ def gives_ratings(kind: Kind) -> bool:
 
 def peoples_pair_results(project: Project, task_name: str) -> list[PairResult]:
     with read_task(project, task_name) as (session, task):
-        score = preferences_of(task).score
+        score = preferences_of(task := task.on_pairs).score
         return [
             PairResult.of(task, sampled.item, sampled.row.group, score(choice))
             for sampled, choice in _choices(session, task)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import bundled
+from keyvalidation.intake.reading import InputFile
 from keyvalidation.questions.forms import TaskForm, checked_form
 
 STARTING_FORMS = {"rag": "A RAG answer", "agent": "An agent's run", "pair": "A pair, with reasons"}
@@ -36,6 +37,13 @@ def read_form(text: str, name: str) -> FormFile:
 
 def starting_form(name: str) -> FormFile:
     return read_form((bundled("data") / "forms" / f"{name}.toml").read_text("utf-8"), name)
+
+
+def form_in(file: InputFile) -> FormFile:
+    """Read a form's file or, where there is no such file, the starting form of its name."""
+    if (name := str(file.path)) in STARTING_FORMS and not file.path.is_file():
+        return starting_form(name)
+    return read_form(file.text(), name)
 
 
 def form_text(form: TaskForm) -> str:

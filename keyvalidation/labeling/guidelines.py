@@ -72,7 +72,7 @@ def revise_guideline(
         label_set = old.labels if labels is None else list(task.kind.values.label_set(labels))
         if form := _next_form(task, form, None if labels is None else label_set):
             label_set = list(form.key.labels) if form.key else []
-        asks_otherwise = label_set != old.labels or _questions(form) != _questions(task.form)
+        asks_otherwise = _asks_otherwise(task, form, label_set)
         stored = form.as_json() if form else None
         changed = (text, label_set, stored) != (old.text, old.labels, old.form)
         if changed and based_on not in (None, old.version):
@@ -142,8 +142,20 @@ def _criteria(task: CurrentTask) -> list[str]:
     return [each.finding for each in task.criteria]
 
 
-def _questions(form: TaskForm | None) -> object:
-    return form.without_wording() if form else None
+def _gives_up_its_key(task: CurrentTask, form: TaskForm | None) -> bool:
+    return bool(task.form and task.form.key and form and form.criteria)
+
+
+def _asks_otherwise(task: CurrentTask, form: TaskForm | None, labels: list[str]) -> bool:
+    """Labels stand when criteria take the place of a key, if a written key only becomes free text."""
+    before, after = (each.without_wording() if each else [] for each in (task.form, form))
+    if not _gives_up_its_key(task, form):
+        return labels != task.guideline.labels or before != after
+    for each in (one for one in (*before, *after) if one["name"] == task.asked_name):
+        each.update(
+            dict.fromkeys(("key", "otherwise", "optional", *(() if each["labels"] else ["kind"])))
+        )
+    return before != after
 
 
 def _next_form(
@@ -158,7 +170,8 @@ def _next_form(
         ]
         form = checked_form({"questions": questions, "chinese": form.chinese})
     kind, before = form.task_kind, task.kind
-    if task.record.items and (kind.name, kind.layout.orders) != (before.name, before.layout.orders):
+    keeps_its_kind = kind.name == before.name or _gives_up_its_key(task, form)
+    if task.record.items and not (keeps_its_kind and kind.layout.orders == before.layout.orders):
         raise AnswerkeyError(
             f"{task.name} has items, so the kind of its key question cannot change, nor whether "
             "it compares two responses. For this form, add a new task.",

@@ -178,7 +178,7 @@ def task_traits(project: Project, task_name: str) -> TaskTraits:
         has_keys=has_keys,
         is_voted=has_keys and kind.voted,
         is_judged=any(each.judging for each in [kind, *(form.kinds.values() if form else ())]),
-        is_ranked=bool(kind.preferences),
+        is_ranked=bool(task.on_pairs.kind.preferences),
     )
 
 

@@ -1,6 +1,7 @@
 """Items arriving in a task, by import or by sampling, with what that means for its labels and round."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 
 from sqlmodel import Session
 
@@ -9,9 +10,11 @@ from keyvalidation.intake.bad_rows import write_rejected
 from keyvalidation.intake.importing import ImportRequest, ImportResult
 from keyvalidation.intake.sampling import (
     DEFAULT_FIELD,
+    SamplePlan,
     SampleRequest,
     SampleResult,
     known_fields,
+    plan_picks,
     plan_sample,
     prepare_draw,
     store_draw,
@@ -90,10 +93,21 @@ def preview_sample(project: Project, task_name: str, request: SampleRequest) -> 
 
 
 def sample_task(project: Project, task_name: str, request: SampleRequest) -> SampleResult:
+    return _add_rows(project, task_name, partial(plan_sample, request=request))
+
+
+def pick_items(project: Project, task_name: str, item_ids: Collection[int]) -> int:
+    """Add these items to the sample, as rows that stand for no traffic. Return how many were new."""
+    return _add_rows(project, task_name, partial(plan_picks, item_ids=item_ids)).added
+
+
+def _add_rows(
+    project: Project, task_name: str, plan: Callable[[Session, CurrentTask], SamplePlan]
+) -> SampleResult:
     def attempt() -> SampleResult:
         with read_task(project, task_name) as (session, task):
             revision = task_revision(session, task)
-            draw = prepare_draw(session, task, plan_sample(session, task, request))
+            draw = prepare_draw(session, task, plan(session, task))
         with project.write_task(task_name) as session:
             require_revision(session, task := load_task(session, task_name), revision)
             result = store_draw(session, task, draw)

@@ -56,9 +56,12 @@ def list_rows(
                 stratum=row.stratum,
                 weight=round(weights.of[row.item_id], 6),
                 group=row.group,
-                settled_key=row.key,
+                settled_key=task.on_criteria(sampled.answers) or row.key,
                 labels=" | ".join(
-                    sorted(each.value or each.passed or "" for each in sampled.labels)
+                    sorted(
+                        task.on_criteria(task.answers_of(each)) or each.value or each.passed or ""
+                        for each in sampled.labels
+                    )
                 ),
                 text="\n\n".join(panel.text for panel in task.panels(sampled.item)),
             )

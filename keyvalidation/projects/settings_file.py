@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from keyvalidation.errors import AnswerkeyError, first_problem, require_known
 from keyvalidation.files import write_whole
+from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.hashing import canonical
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import FILE_NAME, ModelSettings, section_of, settings_text
@@ -68,6 +69,17 @@ def remove_model(project: Project, name: str) -> None:
     with _editing_models(project) as models:
         require_known(None, name, list(models))
         del models[name]
+    if project.settings.judge == name:
+        set_default_judge(project, None)
+
+
+def set_default_judge(project: Project, name: str | None) -> None:
+    """Name the model that judges wherever no other is named, or with None have none."""
+    find_judges(project, filter(None, [name]))  # which refuses an application
+    with _editing(project) as document:
+        document.pop("judge", None)
+        if name:
+            document["judge"] = name
 
 
 def _inline(value: object) -> object:
@@ -79,9 +91,14 @@ def _inline(value: object) -> object:
 
 
 @contextmanager
-def _editing_models(project: Project) -> Iterator[Any]:
+def _editing(project: Project) -> Iterator[tomlkit.TOMLDocument]:
     with project.write():  # it checks the role, and keeps two edits apart
         path = project.root / FILE_NAME
-        document = tomlkit.parse(settings_text(path.read_bytes()))
-        yield document.setdefault("models", tomlkit.table(is_super_table=True))
+        yield (document := tomlkit.parse(settings_text(path.read_bytes())))
         write_whole(path, tomlkit.dumps(document).encode())
+
+
+@contextmanager
+def _editing_models(project: Project) -> Iterator[Any]:
+    with _editing(project) as document:
+        yield document.setdefault("models", tomlkit.table(is_super_table=True))

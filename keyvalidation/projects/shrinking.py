@@ -13,12 +13,17 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
 from keyvalidation.intake.sampling import ROWS_PER_STRATUM, SampleRequest, allocate, turn_of
 from keyvalidation.intake.strata import Census, Member, Strata, latest_sample
-from keyvalidation.intake.weights import chances_after_shrinking, drawn_rows, store_chances
+from keyvalidation.intake.weights import (
+    chances_after_shrinking,
+    drawn_rows,
+    picked_rows,
+    store_chances,
+)
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Assignment, Item, Row
+from keyvalidation.store.tables import PICKED, Assignment, Item, Row
 from keyvalidation.tasks.current import write_task
 from keyvalidation.tasks.record import PEOPLES_WORK
 from keyvalidation.tasks.revisions import revise_task
@@ -50,23 +55,25 @@ def shrink_sample(
         query = select(Row.stratum, must_stay, Item.id, Item.name, Item.traffic).join(Item)  # type: ignore[call-overload]
         have, staying, free = Counter[str](), Counter[str](), defaultdict(list)
         for stratum, stays, item_id, name, traffic in session.exec(
-            query.where(Row.task_id == task.id)
+            query.where(Row.task_id == task.id, Row.chance != PICKED)
         ):
             have[stratum] += 1
             staying[stratum] += bool(stays)
             if not stays:
                 free[stratum].append(Member(item_id, name, stratum, traffic))
         traffic = defaultdict(int, Census(**sample.census).traffic)
+        size -= (picked := len(picked_rows(session, task.id)))
         usual = sum(max(staying[name], min(ROWS_PER_STRATUM, rows)) for name, rows in have.items())
         try:  # a draw can be taken back wholly, even if that leaves a stratum thin
             floor = ROWS_PER_STRATUM if size >= usual else 1
             wanted = allocate(SampleRequest(size), have, traffic, staying, floor)
         except AnswerkeyError as error:
+            stay = counted(staying.total() + picked, "row")
             raise AnswerkeyError(
-                f"The sample cannot shrink to {size:,}: {counted(staying.total(), 'row')} that are labelled, "
+                f"The sample cannot shrink to {size + picked:,}: {stay} that are labelled, "
                 "frozen or being labelled stay, and each stratum keeps a row.",
                 code="sample_too_small",
-                least=error.facts["least"],
+                least=error.facts["least"] + picked,
             ) from error
         strata = Strata(**sample.strata)
         turn, going, reach = partial(turn_of, sample.seed, strata.by_traffic), [], {}
@@ -75,7 +82,10 @@ def shrink_sample(
                 going += [each.id for each in last]
                 reach[name] = turn(last[-1])
         result = ShrunkSample(
-            have.total() - len(going), len(going), staying.total(), dict(sorted(wanted.items()))
+            have.total() + picked - len(going),
+            len(going),
+            staying.total() + picked,
+            dict(sorted(wanted.items())),
         )
         if dry_run or not going:
             return result

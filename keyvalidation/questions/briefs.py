@@ -50,18 +50,20 @@ class Brief:
         cut = {name: text[:max_length] for name, text in texts.items() if text}
         plain = self.judging.questions(replace(content, **cut), self.scheme)
         return {
-            part: question.tuned(self.instructions, self._shown(part))
+            part: replace(
+                question, instructions=self.instructions, examples=self._shown(part, question)
+            )
             for part, question in plain.items()
         }
 
-    def _shown(self, part: str) -> list[ShownExample]:
+    def _shown(self, part: str, question: JudgeQuestion) -> list[ShownExample]:
         """An example of a pair stands in the order in which the pair is asked."""
-        judging = self.judging
+        judging, words = self.judging, {value: word for word, value in question.values.items()}
         is_swapped = part in judging.orders[1:]
         return [
             ShownExample(
                 judging.texts(each.content, is_swapped),
-                judging.findings(each.answer, part, self.scheme)[part] or "",
+                words[judging.findings(each.answer, part, self.scheme)[part] or ""],
                 each.why,
             )
             for each in sorted(self.examples, key=lambda each: each.row)

@@ -106,6 +106,9 @@ class CriteriaPrompting(_Unprompted):
     def check(self, key: str, content: Content, scheme: Scheme) -> RubricCheck:
         return self.rubric
 
+    def frozen_key(self, key: str, check: Check) -> str:
+        return "(any reply that meets the criteria)"
+
 
 def no_key_question() -> AnswerkeyError:
     return AnswerkeyError(
@@ -121,7 +124,7 @@ class _LabelJudging(RatingJudging):
     def questions(self, content: Content, scheme: Scheme) -> dict[str, JudgeQuestion]:
         asking = f"{scheme.ask}\nChoose the one label that fits:\n{scheme.label_list}"
         values = {label: label for label in scheme.labels}
-        return {"": JudgeQuestion.about(self.texts(content), asking, values, scheme.guideline)}
+        return {"": JudgeQuestion(self.texts(content), asking, values, scheme.guideline)}
 
 
 class _LabelsJudging(CriteriaJudging):
@@ -129,7 +132,7 @@ class _LabelsJudging(CriteriaJudging):
 
     def questions(self, content: Content, scheme: Scheme) -> dict[str, JudgeQuestion]:
         return {
-            each.value: JudgeQuestion.about(
+            each.value: JudgeQuestion(
                 self.texts(content),
                 f"{scheme.ask}\nDoes this answer to that question apply? {each.text}. {each.hint}".strip(),
                 {YES: YES, NO: NO},

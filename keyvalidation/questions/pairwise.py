@@ -92,7 +92,7 @@ class _Judging(Judging):
     def questions(self, content: Content, scheme: Scheme) -> dict[str, JudgeQuestion]:
         asking = f"{scheme.ask}\nWhich response is better, A or B? Say tie if neither is.".strip()
         return {
-            order: JudgeQuestion.about(
+            order: JudgeQuestion(
                 self.texts(content, swapped=order == "ba"),
                 asking,
                 {"A": order[0], "B": order[1], "tie": "tie"},

@@ -46,7 +46,7 @@ class RatingJudging(Judging):
         asking = f"Rate the response on this scale, from worst to best:\n{scheme.label_list}"
         asking = f"{scheme.ask}\n{asking}".strip()
         values = {label: label for label in scheme.labels}
-        return {"": JudgeQuestion.about(self.texts(content), asking, values, scheme.guideline)}
+        return {"": JudgeQuestion(self.texts(content), asking, values, scheme.guideline)}
 
     def from_findings(self, findings: Mapping[str, str], scheme: Scheme) -> str | None:
         return findings[""] if findings[""] in scheme.labels else None  # the scale may have changed

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from keyvalidation.datasets.criteria import own_judge
 from keyvalidation.datasets.diff import Diff, describe_changes
 from keyvalidation.datasets.freeze import FreezeResult
 from keyvalidation.datasets.gates import Gate
+from keyvalidation.datasets.schema import Manifest
 from keyvalidation.projects.new_version import NewVersion
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
 from keyvalidation.reports.output import JsonObject, Output
@@ -22,6 +24,7 @@ _GATE_FIXES = {
     "strata": "Finish their open rows, or sample more.",
     "settled": "Label, adjudicate or review them.",
     "vote": "Run the vote.",
+    "judge": "Ask it again, or choose another.",
 }
 _CHANGES_SHOWN = 200
 
@@ -44,6 +47,17 @@ class FreezeJson(Output):
     changed: bool
     gates: list[GateJson]
     labels_without_rows: list[str]
+
+
+def usual_judge_sentence(manifest: Manifest, default: str | None) -> str | None:
+    """Say who judges a run that names nobody."""
+    if (judge := own_judge(manifest)) and not judge["recorded"]:
+        return f"{marked(judge['name'], judge['simulated'])} judges the replies, as it was frozen."
+    if default:
+        return f"{default}, the project's default judge, takes any reply that needs one."
+    return (
+        "This version has no judge that can be asked. Name one." if "judges" in manifest else None
+    )
 
 
 def gate_fix(gate: Gate, surface: Surface) -> str | None:

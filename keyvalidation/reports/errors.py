@@ -71,6 +71,10 @@ FIXES = {
         "Add it to answerkey.toml under that name, or give --api-base URL.",
         "Add it on the Models page under that name.",
     ),
+    "weak_judge": (
+        "Improve it or choose another, with `answerkey judge`.",
+        "Improve it or choose another, on the Judges page.",
+    ),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
     "labels_needed": (
         "For a new task, give them as --labels first,second.",

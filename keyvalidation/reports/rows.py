@@ -36,13 +36,14 @@ _CAUSES: dict[str, str] = {
     Cause.NO_KEY: "It has no key.",
     Cause.LABELS_DIFFER: "The annotators differ.",
     Cause.KEY_DIFFERS: "The annotators differ from the imported key.",
-    Cause.AGREEMENT: "The annotators agree on its key.",
+    Cause.AGREEMENT: "The annotators agree.",
     Cause.IMPORTED_KEY: "Its key was imported.",
     Cause.FURTHER_LABEL: "A further label made a majority.",
     Cause.RESOLUTION: "A decision settled it.",
     Cause.REJECTED: "The annotators rejected its check.",
-    Cause.EARLIER_QUESTION: "An earlier question is in dispute.",
+    Cause.EARLIER_QUESTION: "One of its questions is in dispute.",
     Cause.ASKED_OF_SOME: "Only some annotators were asked the key question.",
+    Cause.UNANSWERED: "One of its criteria was left without an answer.",
     Cause.NOT_ASKED: "The key question did not apply.",
 }
 

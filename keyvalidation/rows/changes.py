@@ -21,7 +21,7 @@ from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Act, ActKind, Decision, Exercise, Item, Row, State
-from keyvalidation.tasks.current import CurrentTask, load_task, write_task
+from keyvalidation.tasks.current import CurrentTask, load_task, one_question, write_task
 from keyvalidation.tasks.ledger import current_access
 from keyvalidation.tasks.record import (
     NewDecision,
@@ -30,7 +30,7 @@ from keyvalidation.tasks.record import (
     checked_reason,
     void,
 )
-from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows
+from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows, narrowed
 from keyvalidation.validation.challenges import send_to_review
 from keyvalidation.validation.tally import ACCEPTED, recount
 from keyvalidation.wording import counted, quoted
@@ -81,9 +81,15 @@ def _is_exercise(session: Session, item: Item) -> bool:
 
 
 def correct_key(
-    project: Project, task_name: str, name: str, key: str, reason: str, version: str | None = None
+    project: Project,
+    task_name: str,
+    name: str,
+    key: str,
+    reason: str,
+    version: str | None = None,
+    question: str | None = None,
 ) -> None:
-    """`key` may be a check as JSON, where the task's kind takes one."""
+    """`key` may be a check as JSON, where the task's kind takes one, or the answer to a `question`."""
     with changing(project, task_name, name, version) as (session, task, item, found):
         sampled = _in_sample(item, found)
         if (task.form and not task.form.makes_a_test) or _is_exercise(session, item):
@@ -91,9 +97,13 @@ def correct_key(
                 "This row takes no key: it is for practice, or the form has none.",
                 code="does_not_apply",
             )
+        if (task := one_question(task, question)).question:
+            sampled = narrowed(sampled, task.finding)
         decision = checked_decision(task, sampled, key, checked_reason(reason))
         if decision.key == sampled.row.key and sampled.row.outcome in ACCEPTED:
-            raise AnswerkeyError("That is its key already. Give another.", code="nothing_changed")
+            raise AnswerkeyError(
+                "The row has that answer already. Give another.", code="nothing_changed"
+            )
         add_decisions(
             session, task, begin_act(session, task.id, ActKind.DECISION), [decision], "person"
         )
@@ -104,10 +114,10 @@ def undo_decision(
 ) -> None:
     """Take back the decision that stands on a row, whoever made it."""
     with changing(project, task_name, name, version) as (session, task, item, found):
-        if not (made := _in_sample(item, found).resolution) or _is_exercise(session, item):
+        if not (made := _in_sample(item, found).last_decision) or _is_exercise(session, item):
             raise AnswerkeyError("No decision stands on this row.", code="nothing_to_undo")
         add_history(session, task.name, "undid", f"the decision on {item.name}")
-        _void(session, task, [made.id], checked_reason(reason))
+        _void(session, task, [made], checked_reason(reason))
 
 
 def _void(session: Session, task: CurrentTask, decision_ids: list[int], reason: str) -> None:

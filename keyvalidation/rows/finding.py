@@ -235,16 +235,19 @@ def _described(
     for item in (items[each] for each in ids if each in items):
         content, own = task.content(item), sampled.get(item.id)
         row, key = (own.row, own.row.key) if own else (None, item.key)
+        settled = None if key is None else described_value(task, item, key)
         yield MatchedRow(
             item=item.name,
             state=state_name(row),
             stratum=row.stratum if row else None,
             split=row.split if row else None,
-            key=None if key is None else described_value(task, item, key),
+            key=(own and task.on_criteria(own.answers)) or settled,
             labels=[
                 (
                     people[label.person_id],
-                    label.passed or described_value(task, item, label.value or ""),
+                    label.passed
+                    or task.on_criteria(task.answers_of(label))
+                    or described_value(task, item, label.value or ""),
                 )
                 for label in (own.labels if own else ())
             ],

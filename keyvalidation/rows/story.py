@@ -1,6 +1,6 @@
 """One row's whole story: where it came from, what people and models said, and what was decided."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.content.types import Panel
+from keyvalidation.datasets.evidence import with_review
 from keyvalidation.datasets.frozen import Erased, find_frozen_row
 from keyvalidation.datasets.versions import open_for_reading, stored_manifests
 from keyvalidation.decisions.desk import row_version
@@ -105,7 +106,7 @@ class RowStory:
     key: str | None
     expected: str | None  # what its check accepts
     check: dict[str, Any] | None
-    form: Form  # in which its key is given
+    forms: dict[str, Form]  # in which its key is given, under "", or else each criterion's answer
     findings: dict[str, str]
     labels: list[RecordedLabel]
     decisions: list[MadeDecision]
@@ -149,6 +150,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
         row = sampled.row if sampled else None
         key = row.key if row and row.key is not None and task.is_value(item, row.key) else None
         check = None if key is None else task.check(item, key)
+        check = with_review(task, sampled, check) if check and sampled else check
         ballots = (
             next(with_ballots(session, task, [sampled]))[1] if sampled and key is not None else []
         )
@@ -168,10 +170,15 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             traffic=item.traffic,
             source=source and (source[0], source[1].name),
             imported_key=item.key and described_value(task, item, item.key),
-            key=row.key and described_value(task, item, row.key) if row else None,
+            key=row.key and described_value(task, item, row.key)
+            if row and not task.criteria
+            else None,
             expected=expected_by(check) if check else None,
             check=check.to_json() if check else None,
-            form=task.kind.layout.form(task.content(item), task.scheme),
+            forms={
+                own.finding: own.kind.layout.form(task.content(item), own.scheme)
+                for own in task.criteria or [task]
+            },
             findings={
                 name: _answer(task, item, name, each.value) if each.value else each.state
                 for name, each in findings.items()
@@ -183,9 +190,13 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             versions=versions,
             latest_version=manifests[-1]["version"] if manifests else None,
             differs_from_frozen=bool(versions)
-            and (check is None or basis_of(item.content, check.to_json()) != versions[0].basis),
-            resolution=decisions.get(row.decision_id or 0) if row else None,
+            and (check is None or _basis(item.content, check.to_json()) != versions[0].basis),
+            resolution=decisions.get(sampled.last_decision) if sampled else None,
         )
+
+
+def _basis(item: Mapping[str, Any], check: Mapping[str, Any]) -> str:
+    return digest([basis_of(item, check), check.get("reviewed")])
 
 
 def _answer(task: CurrentTask, item: Item, question: str, value: str) -> str:
@@ -268,5 +279,5 @@ def _versions(
                 )
                 replies = [replayed(row, each) for each in found]
             yield RowInVersion(
-                dataset.version, split, row.key, row.prompt, basis_of(row.item, row.check), replies
+                dataset.version, split, row.key, row.prompt, _basis(row.item, row.check), replies
             )

@@ -34,7 +34,7 @@ def _on_logged_replies(
 ) -> Iterator[tuple[FrozenRow, Questions]]:
     is_unmeasured = judges.panel.criteria and judges.panel.judges and not judges.frozen
     for row in dataset.rows(DEV) if is_unmeasured else ():
-        if reviewed := row.check.get("reviewed"):
+        if row.weight and (reviewed := row.check.get("reviewed")):  # a judge picked those of none
             yield row, judges.panel.questions(row.check, row.prompt, row.item, reviewed["reply"])
 
 

@@ -153,3 +153,11 @@ def with_unseen(rate: Estimate, share: float) -> Estimate:
     if rate.low is None or rate.high is None:
         return rate
     return replace(rate, low=rate.low * (1 - share), high=rate.high + (1 - rate.high) * share)
+
+
+def is_beyond_chance(change: Estimate, level: float) -> bool:
+    """Whether a difference would exclude 0 with its interval widened to this two-sided level."""
+    if change.value is None or change.low is None or change.high is None:
+        return False
+    margin = change.value - change.low if change.value > 0 else change.high - change.value
+    return abs(change.value) > margin * NormalDist().inv_cdf(1 - level / 2) / Z95

@@ -151,6 +151,16 @@ class CurrentTask:
         """The task as narrowed to each of its criteria."""
         return [self.questions[each.name] for each in self.form.criteria] if self.form else []
 
+    @property
+    def on_pairs(self) -> "CurrentTask":
+        """The task as narrowed to the question that says which of two responses is better."""
+        return next((each for each in self.criteria if each.kind.preferences), self)
+
+    def on_criteria(self, answers: Mapping[str, str | None]) -> str:
+        """Put the answers to the criteria in one line, which stands where another task has a key."""
+        names = (each.finding for each in self.criteria)
+        return "; ".join(f"{name}: {answers[name]}" for name in names if answers.get(name))
+
     def passes(self, value: str) -> bool | None:
         """Whether an answer to this question passes. None if the question is no criterion."""
         return value in self.asked.passing if self.asked and self.asked.passing else None
@@ -278,6 +288,19 @@ class CurrentTask:
         if content.open_ended and not self.question:
             panels.append(Panel.of("Check", expected_by(self.check(item, key or ACCEPT))))
         return panels
+
+
+def one_question(task: CurrentTask, name: str | None) -> CurrentTask:
+    """Narrow a task to the question that is named, or else to its key or its sole criterion."""
+    if name or not task.criteria:
+        return task.about(name)
+    if len(task.criteria) > 1:
+        raise AnswerkeyError(
+            f"Say which question is meant: {listed(each.finding for each in task.criteria)}.",
+            code="does_not_apply",
+            option="question",
+        )
+    return task.criteria[0]
 
 
 def task_names(session: Session, archived: bool | None = None) -> list[str]:

@@ -175,9 +175,7 @@ def rejecting_the_response(task: CurrentTask, sampled: RowWithLabels, check: Che
     key, response = task.asked, sampled.item.content.get("response")
     if not (task.form and key and key.otherwise and response and isinstance(check, DecidedCheck)):
         return check
-    was_faulted = task.form.is_asked(
-        key, {name: each.value for name, each in sampled.findings.items()}
-    )
+    was_faulted = task.form.is_asked(key, sampled.answers)
     is_accepted = fold(response) in map(
         fold, (check.value, *getattr(check, "aliases", ()), *check.accepted)
     )

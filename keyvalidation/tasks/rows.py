@@ -99,6 +99,11 @@ class RowWithLabels:
         return list({label.person_id: label for label in self.revisions}.values())
 
     @property
+    def answers(self) -> dict[str, str | None]:
+        """What is settled on each of a form's questions, apart from its key."""
+        return {name: each.value for name, each in self.findings.items()}
+
+    @property
     def independent_labels(self) -> list[StoredLabel]:
         """The labels that agreement is measured on."""
         return independent(self.revisions, self.row.adjudicated_after, self.row.extra_labels)
@@ -107,6 +112,13 @@ class RowWithLabels:
     def resolution(self) -> StoredDecision | None:
         """The decision that gives the row its key, or drops it."""
         return next((each for each in self.history if each.id == self.row.decision_id), None)
+
+    @property
+    def last_decision(self) -> int:
+        """The id of the decision on its key or, failing that, of the latest on any question. Else 0."""
+        return self.row.decision_id or max(
+            (each.decision_id or 0 for each in self.findings.values()), default=0
+        )
 
     @property
     def is_reviewed(self) -> bool:

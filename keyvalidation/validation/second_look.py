@@ -119,4 +119,4 @@ def _question(
         ("Key", stated),
         ("Blind answers", "\n".join(answers)),
     ]
-    return JudgeQuestion.about(data, _ASKING, {name: name for name in _VERDICTS})
+    return JudgeQuestion(data, _ASKING, {name: name for name in _VERDICTS})

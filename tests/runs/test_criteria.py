@@ -1,14 +1,25 @@
 """A form's criteria as the test: from the review, through the vote and the freeze, to a run."""
 
 import json
+import os
+import shutil
+import subprocess
+import sys
+from functools import partial
 
 import jsonschema
+import pandas as pd
 import pytest
+from sqlmodel import select
 
+from keyvalidation import load_dataset, open_project
 from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import read_review_queue
 from keyvalidation.decisions.undo import undo_action
+from keyvalidation.projects.settings_file import remove_model, set_default_judge
+from keyvalidation.store.tables import Judgement
 from support.criteria import (
+    INVENTED,
     ONE_CRITERION,
     cast,
     frozen_set,
@@ -19,8 +30,8 @@ from support.criteria import (
     reviewed_task,
     truth,
 )
-from support.forms import form_task, give
-from support.shell import read_lines
+from support.forms import form_task, give, reviewed
+from support.shell import answerkey, read_lines
 from support.source import ROOT
 
 VOTE = ("vote", "t", "--models", "one,two,three")
@@ -143,3 +154,260 @@ def test_a_vote_stands_after_a_rename_and_lapses_with_a_new_guideline(ak, server
     assert first["check"]["criteria"][0]["pass"] == ["supported"]
     ak("guideline", "revise", "t", ak.file("guideline.md", "Be stricter."))
     assert ak("status", "t")["unvoted"] == 30
+
+
+def test_only_criteria_hold_up_a_freeze(ak, server):
+    cast(ak, server)
+    form_task(ak, "rag", rows := logs(30))
+    review(ak, rows, ("correct", "grounded"))
+    give(ak, ("r0", "x", {"problem": "refused"}), ("r0", "y", {"problem": "incomplete"}))
+    give(ak, ("r1", "x", {"grounded": "no"}))
+    assert ak(*VOTE)["kept"] == 29
+    assert "1 disputed" in ak.refuses("freeze", "t", code=1)
+    assert "question" in ak.refuses(
+        "resolve", "t", "--from", ak.file("d.csv", "item,label\nr1,yes")
+    )
+    ak.decide(("r1", "grounded", "yes"), header=("item", "question", "label"))
+    assert ak(*VOTE)["calls"] == 6
+    assert ak("status", "t")["next"]["stage"] == "freeze"
+    assert ak("freeze", "t", "--heldout", 0)["dev"] == 30
+
+
+def test_a_frozen_folder_runs_with_no_flag_and_sends_nothing_to_a_server_it_names(
+    ak, server, tmp_path
+):
+    folder = shutil.copytree(frozen_set(ak, server), tmp_path / "ci" / "set")
+    assert server.origin not in "".join(each.read_text() for each in folder.iterdir())
+    run = ("-C", folder.parent, "run", folder, "--model", "openai/bot", "--json")
+    refused = answerkey(*run)
+    assert refused.code == 2 and "--api-base" in refused.err
+    server.calls.clear()
+    ran = answerkey(*run, "--api-base", server.url)
+    assert (ran.code, ran.json["judged_by"]) == (0, "one"), ran.err
+    assert {call.model for call in judge_calls(server)} == {"one"}
+
+
+def test_the_frozen_judge_is_refused_for_a_bot_of_its_family(ak, server):
+    cast(ak, server)
+    ak.models(server.url, "arbiter", "cousin", extra='family = "kin"')
+    reviewed_task(ak)
+    ak("judge", "t", "--question", "grounded", "--models", "arbiter")
+    ak.freeze(waive=("vote",))
+    server.calls.clear()
+    assert "of one family" in ak.refuses("run", "t", "--model", "cousin")
+    assert "another name" in ak.refuses("run", "t", "--model", "one", "--name", "logged")
+    assert server.calls == []
+    assert ak("run", "t", "--model", "cousin", "--judge", "one")["judged_by"] == "one"
+
+
+def test_a_changed_judge_makes_a_version_whose_replies_are_judged_again(ak, server):
+    frozen_set(ak, server, "bot")
+    first = ak("run", "t", "--model", "bot")["models"][0]
+    sound = next(each["item"] for each in ak("rows", "t") if each["settled_key"] == "grounded: yes")
+    ak("row", "correct", "t", sound, "--key", "no", "--reason", "a test")
+    assert ak("freeze", "t")["version"] == 2
+    carried = by_model(ak("board", "t"))
+    assert (carried["bot"]["correct"], carried["bot"]["complete"]) == (first["correct"], True)
+
+    ak("guideline", "revise", "t", ak.file("guideline.md", "Be stricter."))
+    ak(*VOTE)
+    assert ak("freeze", "t")["version"] == 3 and not ak("freeze", "t")["changed"]
+    assert list(by_model(ak("board", "t"))) == ["logged"]
+    server.calls.clear()
+    ak("run", "t", "--model", "bot")
+    assert server.calls == judge_calls(server) and "Be stricter." in server.calls[0].prompt
+
+
+def test_a_pair_sets_the_new_bot_against_the_logged_one_in_both_orders(ak, server):
+    def prefers_the_grounded(call):
+        if "impartial judge" not in call.prompt:
+            return bots(call)
+        first, second = (INVENTED in judged_text(call.prompt, f"response-{at}") for at in "ab")
+        return json.dumps({"verdict": "tie" if first == second else "B" if first else "A"})
+
+    bots, server.answer = (
+        cast(ak, server, "bot", invents={"bot": lambda n: n % 4 == 0}),
+        prefers_the_grounded,
+    )
+    rows = [
+        {
+            "id": row["id"],
+            "input": row["input"],
+            "a": row["response"],
+            "b": reply_to(n, n % 2 == 0, bot="b"),
+        }
+        for n, row in enumerate(logs(48))
+    ]
+    form_task(ak, "pair", [row | {"model_a": "old", "model_b": "newer"} for row in rows])
+    better = {(True, False): "b", (False, True): "a"}
+    said = {
+        row["id"]: better.get((INVENTED in row["a"], INVENTED in row["b"]), "tie") for row in rows
+    }
+    give(ak, *[(item, who, {"better": each}) for item, each in said.items() for who in "xy"])
+    assert (ak(*VOTE)["kept"], len(server.calls)) == (48, 48 * 2 * 3)
+    ak("freeze", "t", "--heldout", 0)
+    server.calls.clear()
+    ak("run", "t", "--model", "bot")
+    board = by_model(ak("board", "t"))
+    assert board["logged"]["wrong"] == list(said.values()).count("a") == 16
+    assert board["bot"]["wrong"] == sum(n % 4 == 0 and n % 3 > 0 for n in range(48))
+    assert {call.prompt for call in server.calls if call.model == "bot"} == {
+        row["input"] for row in rows
+    }
+    for side in "ab":
+        shown = {judged_text(call.prompt, f"response-{side}") for call in judge_calls(server)}
+        assert len(shown) == 96 and shown >= {row["a"] for row in rows}
+    assert ak("export", "t", "--format", "pairs", "--out", ak.folder / "pairs")["rows"] == 24
+    assert [each["model"] for each in ak("rank", "t")["models"]] == ["old", "newer"]
+
+
+@pytest.fixture
+def recorded(ak):
+    """A set whose judges' verdicts all came in files. `sharp` errs on every tenth reply."""
+
+    def verdicts(rows):
+        for n, row in enumerate(rows):
+            is_sound = (INVENTED in row["response"]) == (n % 10 == 9)
+            for judge, passes in (("sharp", is_sound), ("kind", True), ("coin", n % 2 == 0)):
+                yield row["id"], judge, "yes" if passes else "no"
+
+    lines = [("item", "judge", "verdict"), *verdicts(reviewed_task(ak))]
+    ak("judge", "t", "--question", "grounded", "--verdicts", ak.file("logged.csv", lines))
+    assert ak("vote", "t", "--models", "sharp,kind,coin")["calls"] == 0
+    ak("resolve", "t", "--contested", "keep")
+    ak("freeze", "t", "--heldout", 0)
+    rows = [row | {"response": reply_to(n, n % 6 == 0, bot="new")} for n, row in enumerate(logs())]
+    replies = [{"id": row["id"], "model": "new", "reply": row["response"]} for row in rows]
+    lines = [(item, "new", judge, "grounded", said) for item, judge, said in verdicts(rows)]
+    header = ("id", "model", "judge", "question", "verdict")
+
+    def score(*flags, lines=lines, code=0):
+        files = ak.file("replies.jsonl", replies), ak.file("verdicts.csv", [header, *lines])
+        command = ("score", "t", "--replies", files[0], "--verdicts", files[1], *flags)
+        return ak.refuses(*command) if code == 2 else ak(*command, code=code)
+
+    return score, lines
+
+
+def test_recorded_verdicts_stand_in_for_the_judge(ak, recorded):
+    score, lines = recorded
+    scored = score()
+    passed = sum(each[2:] == ("sharp", "grounded", "yes") for each in lines)
+    assert (scored["judged_by"], scored["models"][0]["correct"]) == ("sharp", passed)
+    assert score("--judge", "kind")["judged_by"] == "kind"
+    assert "--judge" in ak.refuses("run", "t", "--model", "openai/bot")
+    assert "Did you mean" in score("--judge", "sharb", code=2)
+    assert "another verdict" in score(lines=[*lines, (*lines[0][:4], "maybe")], code=2)
+    assert "no question" in score(lines=[(*lines[0][:3], "polite", "yes")], code=2)
+
+
+def test_a_reply_with_no_recorded_verdict_leaves_the_run_incomplete(recorded):
+    score, lines = recorded
+    assert score(lines=lines[3:], code=1)["models"][0]["failed"] == 1
+
+
+def test_criteria_can_take_the_place_of_a_key_with_no_label_lost(ak, server):
+    reviewed(ak)
+    ak.freeze(waive=("vote", "strata"))
+    changed = ak("guideline", "revise", "t", "--form", "rag")
+    assert changed["new_round"] is None
+    assert (ak("status", "t")["unvoted"], ak("status", "t")["kind"]) == (30, "review")
+    rows = read_lines(ak.freeze(waive=("vote", "strata")) / "dev.jsonl")
+    assert {row["check"]["reviewed"]["met"]["grounded"] for row in rows} == {True, False}
+    ak("undo", "t", changed["act"])
+    assert (ak("status", "t")["unvoted"], ak("status", "t")["kind"]) == (30, "answer")
+
+
+def test_a_spot_check_counts_a_corrected_answer_to_any_criterion(ak, server):
+    cast(ak, server)
+    reviewed_task(ak, 30, "rag")
+    ak(*VOTE)
+    assert ak("spot-check", "t", "-n", 4)["waiting"] == 4
+    first, *others = (each["item"] for each in ak("rows", "t", "--state", "contested"))
+    now = ak("row", "show", "t", first)["findings"]["correct"]
+    lines = [
+        (item, name, "keep", "") for item in (first, *others) for name in ("correct", "grounded")
+    ]
+    lines[0] = (first, "correct", "correct", {"yes": "no", "no": "yes"}[now])
+    ak.decide(*lines, header=("item", "question", "action", "label"))
+    assert ak("spot-check", "t")["wrong_keys"]["value"] == 0.25
+
+
+def test_forgetting_a_row_erases_every_verdict_on_it(ak, server):
+    frozen_set(ak, server, "bot")
+    ak("run", "t", "--model", "bot")
+    name, before = ak("rows", "t")[0]["item"], ak("board", "t")["models"]
+    ak("forget", "t", name)
+    with ak.project.read() as session:
+        assert len(session.exec(select(Judgement)).all()) == 59 * 3 + 47
+    assert [each["correct"] for each in ak("board", "t")["models"]] == [
+        one["correct"] for one in before
+    ]
+    assert f"order {name[1:]},".encode() not in (ak.root / "answerkey.db").read_bytes()
+
+
+def test_the_default_judge_takes_undecided_written_answers(ak, server):
+    server.answer = lambda call: (
+        '{"verdict": "yes"}' if "impartial" in call.prompt else "In Holland."
+    )
+    ak.models(server.url, "arbiter", "cousin", extra='family = "kin"')
+    ak.models(server.url, "bot", "one", "two", "three")
+    set_default_judge(ak.project, "arbiter")
+    rows = [
+        {"id": f"q{n}", "input": f"Where is town {n}?", "key": "the Netherlands"} for n in range(4)
+    ]
+    ak.task(rows, "--annotators", 0)
+    assert ak(*VOTE)["kept"] == 4
+    ak.freeze("--heldout", 0)
+    assert ak("run", "t", "--model", "bot")["models"][0]["correct"] == 4
+    unjudged = ak("run", "t", "--model", "cousin")
+    assert unjudged["models"][0]["undecided"] == 4 and "was not asked" in str(unjudged["warnings"])
+    remove_model(ak.project, "arbiter")
+    assert ak.project.settings.judge is None
+
+
+def test_an_export_asks_the_judge_in_the_same_words(ak, server):
+    rows = read_lines(frozen_set(ak, server, "bot", form="rag", count=40) / "dev.jsonl")[:3]
+    replies = [reply_to(0, is_invented=n == 1, bot="new") for n in range(3)]
+    server.calls.clear()
+    lines = [
+        {"id": row["id"], "model": "m", "reply": text}
+        for row, text in zip(rows, replies, strict=True)
+    ]
+    ak("score", "t", "--replies", ak.file("replies.jsonl", lines), code=1)
+    ours = sorted(call.prompt for call in server.calls)
+    server.calls.clear()
+    ak("export", "t", "--format", "promptfoo", "--out", folder := ak.folder / "export")
+    script = (
+        "import sys; sys.modules['keyvalidation'] = None; import scorer\n"
+        "print([scorer.get_assert(one, {'vars': {'line': n}})['pass'] for n, one in enumerate(sys.argv[1:])])"
+    )
+    run = partial(
+        subprocess.run,
+        [sys.executable, "-c", script, *replies],
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert "ANSWERKEY_JUDGE_API_BASE" in run().stderr and server.calls == []
+    done = run(env=os.environ | {"ANSWERKEY_JUDGE_API_BASE": server.url})
+    assert done.stdout.strip() == "[True, False, True]", done.stderr
+    assert sorted(call.prompt for call in server.calls) == ours
+
+
+def test_a_program_can_go_from_a_review_to_weekly_findings(ak, server):
+    cast(ak, server)
+    task = open_project(ak.root).add_task("bot", form=ak.file("form.toml", ONE_CRITERION))
+    task.import_items(pd.DataFrame(rows := logs(40, date="2026-03-02")))
+    task.sample()
+    labels = [(row["id"], who, truth(row["response"])["grounded"]) for row in rows for who in "xy"]
+    table = pd.DataFrame(labels, columns=["item", "annotator", "label"])
+    task.import_labels(table, source="simulated", question="grounded")
+    task.vote(["one", "two", "three"])
+    task.import_items(pd.DataFrame(logs(40, 100, lambda n: n % 10 > 0, date="2026-03-09")))
+    watched = task.watch()
+    assert watched.rose and list(watched.to_frame()["rate"].round(2)) == [0.35, 0.9]
+    found = task.findings()
+    assert list(found.to_frame()["answer"]) == ["yes", "no"] and found.traffic == watched.traffic
+    dataset = load_dataset(task.freeze().path)
+    assert all(row.score(row.item["response"]).by_people for row in dataset.rows())

@@ -83,6 +83,6 @@ class ReferenceCheck(DecidedCheck):
             return {}
         data = [("Input", asked), ("Response", self.stated(reply)[:max_length])]
         return {
-            each.text: JudgeQuestion.about(data, _ASKING.format(each.text), {YES: YES, NO: NO})
+            each.text: JudgeQuestion(data, _ASKING.format(each.text), {YES: YES, NO: NO})
             for each in self.facts
         }

@@ -1,5 +1,6 @@
 """An export in the making, and what the formats share."""
 
+import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Any
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.checks.registry import is_built_in, takes_judge, types_in
 from keyvalidation.content.types import chat_turns
+from keyvalidation.datasets.criteria import criteria_names
+from keyvalidation.datasets.exports.judging import JUDGING_SCRIPT, ExportedJudge
 from keyvalidation.datasets.folder import CARD, json_lines
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
@@ -37,11 +40,20 @@ ROWS = [json.loads(line) for line in (HERE / "rows.jsonl").read_bytes().splitlin
 def accuracy_of(marks):
     # Each mark says whether a reply is right, and whether it is undecided. A range gives NaN.
     right, undecided = (sum(each) / len(marks) for each in zip(*marks))
-    return float("nan") if is_only_a_range(undecided) else right
+    return float("nan") if is_only_a_range(undecided) else corrected(right)
 
 
 def why(found):
     return f"{{'undecided' if found.undecided else found.verdict}}: {{found.reason}}"
+"""
+_BY_RULES = """
+
+def verdict_on(row, reply):
+    return check_reply(row["check"], reply)
+
+
+def corrected(passed):
+    return passed
 """
 
 
@@ -79,11 +91,13 @@ class Bundle:
         self.files[CARD] = "\n\n".join(parts).encode()
 
     def add_scorer(self, name: str, code: str, on_undecided: str = _NO_ACCURACY) -> None:
-        """Add the rows, and a script in which `ROWS` and `check_reply` are at hand.
+        """Add the rows, and a script in which `ROWS` and `verdict_on` are at hand.
 
         The checks' code goes along, so that the other tool's environment needs no answerkey.
         """
-        scorable = [row for row in self.rows if not {"rubric", "reference"} & types_in(row.check)]
+        judge = ExportedJudge(self.dataset) if self._has_criteria else None
+        needing = set() if judge else {"rubric", "reference"}
+        scorable = [row for row in self.rows if not needing & types_in(row.check)]
         self.note(len(self.rows) - len(scorable), "left out, because their checks need a judge.")
         if not scorable:
             raise AnswerkeyError(
@@ -93,12 +107,16 @@ class Bundle:
         self.rows = scorable
         self.files["rows.jsonl"] = json_lines(
             {**plain_fields(row), "prompt": self.messages(row), "check": row.check}
+            | ({"judged": judge.texts(row)} if judge else {})
             for row in scorable
         )
         self.note_flattened()
         self.note_tools_left_out()
+        if judge:
+            self.files["judge.json"] = json.dumps(judge.fields(scorable[0]), indent=1).encode()
+            self.notes += judge.notes
         self.note(
-            sum(takes_judge(row.check) for row in scorable),
+            0 if judge else sum(takes_judge(row.check) for row in scorable),
             f"the rules may leave a reply undecided. {on_undecided} "
             "Judges, and decisions made after this version was frozen, do not reach this export.",
         )
@@ -108,10 +126,15 @@ class Bundle:
         )
         own = sum(not is_built_in(row.check) for row in scorable)
         self.note(own, "their checks are plug-ins, so install answerkey and the plug-ins there.")
-        loading = _LOADING.format(package="keyvalidation" if own else _CHECKS)
+        script = _LOADING + (JUDGING_SCRIPT if judge else _BY_RULES)
+        loading = script.format(package="keyvalidation" if own else _CHECKS)
         self.files[name] = (loading + code).encode()
         if not own:
             self.files |= _checks_package()
+
+    @property
+    def _has_criteria(self) -> bool:
+        return bool(criteria_names(self.dataset.manifest))
 
     def _with(self, check_type: str) -> int:
         return sum(check_type in types_in(row.check) for row in self.rows)
@@ -119,7 +142,8 @@ class Bundle:
     @property
     def requirements(self) -> str:
         """The packages that the scorer needs."""
-        return "pydantic google-re2 jsonschema" + (" math-verify" if self._with("math") else "")
+        more = {" math-verify": self._with("math"), " litellm": self._has_criteria}
+        return "pydantic google-re2 jsonschema" + "".join(filter(more.get, more))
 
     def messages(self, row: FrozenRow) -> list[dict[str, str]]:
         """Return the prompt with only the roles and the plain text that every tool takes."""

@@ -3,6 +3,7 @@
 from keyvalidation.datasets.exports.bundle import Bundle
 
 _TASK = """
+from anyio import to_thread  # noqa: E402
 from inspect_ai import Task, task  # noqa: E402
 from inspect_ai.dataset import Sample  # noqa: E402
 from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, Score, metric, scorer, stderr  # noqa: E402
@@ -42,7 +43,9 @@ def undecided():
 @scorer(metrics=[accuracy(), stderr(cluster="group"), at_least(), undecided()])
 def answerkey():
     async def score(state, target):
-        found = check_reply(state.metadata["check"], state.output.completion)
+        given = state.metadata, state.output.completion
+        # A judge's call must not hold up the others, and Math-Verify needs the main thread.
+        found = await to_thread.run_sync(verdict_on, *given) if "judged" in given[0] else verdict_on(*given)
         value = CORRECT if found.verdict == "correct" else NOANSWER if found.undecided else INCORRECT
         return Score(
             value=value, answer=found.answer, explanation=why(found), metadata={"undecided": found.undecided}
@@ -58,7 +61,7 @@ def NAME():
             id=row["id"],
             input=row["prompt"],
             target=row["key"],
-            metadata={name: row[name] for name in ("check", "stratum", "group", "weight")},
+            metadata={name: row[name] for name in row.keys() - {"id", "prompt", "key", "canary"}},
         )
         for row in ROWS
     ]

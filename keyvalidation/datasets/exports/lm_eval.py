@@ -50,7 +50,7 @@ def target(doc):
 
 
 def score(doc, results):
-    found = check_reply(ROWS[doc["line"]]["check"], results[0] or "")
+    found = verdict_on(ROWS[doc["line"]], results[0] or "")
     right, undecided = float(found.verdict == "correct"), float(found.undecided)
     return {"accuracy": (right, undecided), "at_least": right, "undecided": undecided}
 """

@@ -21,7 +21,7 @@ _SCORER = """
 
 def get_assert(output, context):
     reply = output if isinstance(output, str) else json.dumps(output)
-    found = check_reply(ROWS[int(context["vars"]["line"])]["check"], reply)
+    found = verdict_on(ROWS[int(context["vars"]["line"])], reply)
     passed = found.verdict == "correct"
     counts = {"undecided": float(found.undecided)}
     return {"pass": passed, "score": float(passed), "reason": why(found), "namedScores": counts}

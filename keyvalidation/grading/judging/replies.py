@@ -76,7 +76,7 @@ class ReplyToJudge:
 
 @dataclass(frozen=True)
 class JudgedReply:
-    """`findings` are None if a call failed, and `NO_FINDINGS` if a criterion got no readable verdict."""
+    """`findings` are None if a call failed or none was made, and `NO_FINDINGS` if a criterion got no readable verdict."""
 
     findings: Findings | None
     error: str | None = None
@@ -138,7 +138,7 @@ def judged_reply(
         if not (readable := {who: float(met) for who, met in votes.items() if met is not None}):
             return JudgedReply(NO_FINDINGS)
         findings[name] = family_mean(readable) > 0.5
-    return JudgedReply(findings)
+    return JudgedReply(findings or None)
 
 
 def _is_met(

@@ -101,6 +101,7 @@ class Pool(StrEnum):
 
 
 NO_ROUND = 0
+PICKED = 0.0  # the chance of a row that was chosen for what it holds, and so stands for no traffic
 LOGGED_BOT = "logged"  # the name of the run that holds the replies which people reviewed
 BRIDGE = ""  # in place of a group: the row is like both a dev row and a held-out one
 # A browser or a sweep may still hold a deleted row's id, which must not come to mean another.

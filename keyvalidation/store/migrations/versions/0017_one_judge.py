@@ -114,8 +114,11 @@ def _move_findings(tables: Mapping[str, sa.Table], votes: list[dict[str, Any]]) 
                 own = {"question": "", "name": name, "terms": "", "version": 1, "shelved": False}
                 ids[name] = _add_judge(tables, own | {"identity": {"name": name, "id": name}})
             about = {"judge_id": ids[name], "about_reply": vote["reply_id"], "row": row}
-            for part, is_met in vote["findings"].items():
-                said = {"part": part, "value": "yes" if is_met else "no"}
+            found = {part: "yes" if met else "no" for part, met in vote["findings"].items()}
+            for part, value in found.items() or [
+                ("", None)
+            ]:  # no findings meant no readable verdict
+                said = {"part": part, "value": value}
                 op.execute(tables["judgements"].insert().values(about | said))
         slot = {name: vote[name] for name in ("item_id", "voter", "swapped")}
         judges = [ids[name] for name in vote["judges"]] if is_judged else None

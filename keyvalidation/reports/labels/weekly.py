@@ -1,0 +1,116 @@
+"""A form's criteria in the traffic, week by week."""
+
+from collections.abc import Iterator, Sequence
+
+from keyvalidation.analysis.reviews.traffic import (
+    LEAST_JUDGED,
+    LEAST_LABELLED,
+    CriterionTraffic,
+    JudgedFault,
+    WeeklyTraffic,
+    WeekRate,
+)
+from keyvalidation.projects.watching import WatchResult
+from keyvalidation.reports.blocks import Block, Columns, TextTable, percent_cell, table_of, to_row
+from keyvalidation.reports.output import JsonObject, json_of
+from keyvalidation.reports.sweeps import sweep_warnings
+from keyvalidation.wording import counted, shorten
+
+_LISTED, _OFFERED = 5, 20
+
+
+def weekly_json(found: WeeklyTraffic) -> JsonObject:
+    criteria = [
+        json_of(
+            each,
+            without="ask faults",
+            errors=each.errors.to_json(),
+            weeks=[json_of(one, week=str(one.week)) for one in each.weeks],
+            movement=each.movement and json_of(each.movement, week=str(each.movement.week)),
+        )
+        for each in found.criteria
+    ]
+    faults = [each.item for each in found.faults]
+    return json_of(
+        found, criteria=criteria, rose=found.has_risen, faults=faults, to_label=found.to_label
+    )
+
+
+def movement_sentence(found: CriterionTraffic) -> str:
+    name, moved = found.question, found.movement
+    if not (moved and moved.difference.low is not None):
+        if not found.errors.beats_guessing:
+            return f"On {name}, the judge does not beat guessing, so only people's labels can give a rate."
+        return (
+            f"On {name}, there are not yet two weeks with {LEAST_JUDGED} judged replies to compare."
+        )
+    how = "rose" if moved.rose else "fell" if moved.fell else "did not move beyond chance"
+    before = "the week" if moved.weeks_before == 1 else f"the {moved.weeks_before} weeks"
+    return (
+        f"Faults on {name} {how} in the week of {moved.week}: "
+        f"{moved.difference.as_points()} beside {before} before."
+    )
+
+
+def weeks_table(found: CriterionTraffic) -> TextTable:
+    columns: Columns[WeekRate] = {
+        "Week of": lambda each: str(each.week),
+        "Replies that fail (95% interval)": lambda each: percent_cell(each.rate),
+        "Corrected by": lambda each: "its own labels" if each.by_own_labels else "the judge's card",
+        "The judge fails": lambda each: percent_cell(each.flagged),
+        "Requests": lambda each: each.requests,
+        "Judged": lambda each: each.judged,
+        "Labelled": lambda each: each.labelled,
+    }
+    return table_of(found.weeks, columns, f"{found.question}: {found.ask}".removesuffix(": "))
+
+
+def assumption_sentence(found: WeeklyTraffic) -> str | None:
+    if all(one.by_own_labels for each in found.criteria for one in each.weeks):
+        return None
+    return (
+        f"A rate that the judge's card corrects assumes that {found.judge} errs in that week as it did "
+        f"on the labelled rows. Once people have labelled {LEAST_LABELLED} random rows of a week, "
+        "those correct it instead."
+    )
+
+
+def faults_table(faults: Sequence[JudgedFault], title: str) -> TextTable:
+    rows = [
+        [to_row(each.item), str(each.week), shorten(each.reply, 300), shorten(each.reason, 300)]
+        for each in faults
+    ]
+    return TextTable(["Item", "Week of", "Reply", "The judge's reason"], rows, title)
+
+
+def weekly_blocks(found: WeeklyTraffic) -> Iterator[Block]:
+    yield from map(movement_sentence, found.criteria)
+    yield from map(weeks_table, found.criteria)
+    yield assumption_sentence(found)
+    yield faults_table(found.faults[:_LISTED], "Some new faults, by the judge")
+
+
+def next_steps(found: WeeklyTraffic) -> Iterator[str]:
+    command = f"answerkey watch {found.task}"
+    if found.to_label > 0:
+        yield f"To have people check the latest week: {command} --label {found.to_label}"
+    if found.faults:
+        yield f"To bring new faults into the next version: {command} --faults {faults_offered(found)}"
+
+
+def faults_offered(found: WeeklyTraffic) -> int:
+    return min(len(found.faults), _OFFERED)
+
+
+def added_sentence(at_random: int, faults: int) -> str:
+    said = [
+        *([counted(at_random, "random row")] if at_random else []),
+        *([counted(faults, "reply", "replies") + " that the judge faults"] if faults else []),
+    ]
+    return f"Added {' and '.join(said) or 'no row'} to the annotators' queue."
+
+
+def watch_warnings(result: WatchResult) -> list[str]:
+    left = counted(result.beyond_budget, "reply", "replies")
+    capped = [f"To stay within the cap, a smaller sample was judged: {left} fewer."]
+    return [*capped * bool(result.beyond_budget), *sweep_warnings(result.progress)]
