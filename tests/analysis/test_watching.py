@@ -1,5 +1,6 @@
 """A judge reads each week's traffic. The bots, the reviewers and the judges are simulated."""
 
+import re
 from datetime import date, timedelta
 
 import numpy as np
@@ -80,7 +81,7 @@ def test_a_cap_takes_fewer_replies(ak, server):
 
 def test_failed_calls_widen_the_rate_and_fail_the_job(ak, server, watched):
     judge = server.answer
-    server.answer = lambda call: "" if "order 100" in call.prompt else judge(call)
+    server.answer = lambda call: "" if re.search(r"order 10.3", call.prompt) else judge(call)
     failed = watched(week(1, 60, 1), code=1)
     server.answer = judge
     whole = watched(week(1, 60, 1))
@@ -88,7 +89,7 @@ def test_failed_calls_widen_the_rate_and_fail_the_job(ak, server, watched):
     assert (failed["complete"], failed["rose"], before["judged"], after["judged"]) == (
         False,
         False,
-        50,
+        54,
         60,
     )
     assert before["flagged"]["high"] > after["flagged"]["high"]

@@ -76,7 +76,7 @@ class ReplyToJudge:
 
 @dataclass(frozen=True)
 class JudgedReply:
-    """`findings` are None if a call failed or none was made, and `NO_FINDINGS` if a criterion got no readable verdict."""
+    """`findings` are None if a call failed or none was made, and `NO_FINDINGS` if one was unreadable."""
 
     findings: Findings | None
     error: str | None = None
