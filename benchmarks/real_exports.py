@@ -1,6 +1,6 @@
 """Run each export in the real tool, against a simulated model on loopback, and compare with our score.
 
-promptfoo needs Node.js 22 and npm on the PATH.
+Usage: python benchmarks/real_exports.py [FORMAT…]. promptfoo needs Node.js 22 and npm on the PATH.
 """
 
 import json
@@ -14,6 +14,7 @@ from pathlib import Path
 
 from harness import PEERS, peer
 
+from support.criteria import frozen_set
 from support.model_server import ModelServer
 from support.shell import Workspace, sums
 
@@ -67,6 +68,7 @@ def tool(command, folder, url, allowed=(0,)):
         **dict.fromkeys(("OPENAI_BASE_URL", "LOCAL_BASE_URL"), url),
         "PROMPTFOO_PYTHON": str(BIN / "python"),
         "PYTHONPATH": "",
+        "ANSWERKEY_JUDGE_API_BASE": url,
     }
     done = subprocess.run(
         command, cwd=folder, env=os.environ | settings, capture_output=True, text=True
@@ -147,6 +149,48 @@ def is_same(ours, theirs):
     )
 
 
+def beside_each_tool(ak, server, name, *model):
+    """Run a model here and from each export. Return the number of tools that differ."""
+    server.calls.clear()
+    entry = next(each for each in ak("run", "t", *model)["models"] if each["model"].endswith(name))
+    prompts, misses = sorted(call.prompt for call in server.calls), 0
+    rows = sum(entry[each] for each in ("correct", "wrong", "unreadable"))
+    ours = [entry["accuracy"]["value"], entry["correct"] / rows, entry["undecided"] / rows]
+    for export in EXPORTS:
+        server.calls.clear()
+        ak("export", "t", "--format", export, "--out", folder := ak.folder / f"{export}-{name}")
+        theirs = TOOLS[export](folder, server.url)
+        same = sorted(call.prompt for call in server.calls) == prompts
+        said = "are the same" if same else "DIFFER"
+        print(f"{export}, {name}: {theirs}, ours {ours}; the prompts {said}", flush=True)
+        misses += not (is_same(ours, theirs) and same)
+    return misses
+
+
+def with_keys(ak, server):
+    rows = [{**row, "context": TEMPLATES[n % len(TEMPLATES)]} for n, row in enumerate(sums(SUMS))]
+    rows += [{**row, "key": OTHER_KEYS[n % 3][0]} for n, row in enumerate(sums(12, SUMS), SUMS)]
+    ak.frozen(rows)
+    misses = 0
+    for name, server.answer in {"rambling": answer, "plain": plain_answer}.items():
+        model = "--model", f"openai/{name}", "--api-base", server.url
+        misses += beside_each_tool(ak, server, name, *model)
+    ak("export", "t", "--format", "huggingface", "--out", ak.folder / "hub")
+    load = "import datasets, os; print(len(datasets.load_dataset(os.getcwd())['dev']))"
+    loaded = int(tool([BIN / "python", "-c", load], ak.folder / "hub", server.url))
+    print(f"datasets.load_dataset: {loaded} rows of {len(server.calls)}")
+    return misses + (loaded != len(server.calls))
+
+
+def with_a_judge(ak, server):
+    """The tools call their model `m`, and a simulated bot writes by its name."""
+    judges = dict.fromkeys(("one", "two", "three"), 0.9)
+    frozen_set(ak, server, "m", accuracy=judges, invents={"m": lambda number: number % 4 == 0})
+    return beside_each_tool(ak, server, "m", "--model", "m")
+
+
+TOOLS = {"inspect": inspect, "lm-eval": lm_eval, "promptfoo": promptfoo}
+EXPORTS = sys.argv[1:] or list(TOOLS)
 BIN = peer(
     "harnesses",
     "inspect-ai>=0.3,<0.4",
@@ -154,32 +198,10 @@ BIN = peer(
     "lm-eval[api]>=0.4,<0.5",
     "datasets",
     "math-verify",
+    "litellm",
 )
-with tempfile.TemporaryDirectory() as scratch:
-    server = ModelServer(answer)
-    ak = Workspace(Path(scratch))
-    rows = [{**row, "context": TEMPLATES[n % len(TEMPLATES)]} for n, row in enumerate(sums(SUMS))]
-    ak.frozen(
-        rows + [{**row, "key": OTHER_KEYS[n % 3][0]} for n, row in enumerate(sums(12, SUMS), SUMS)]
-    )
-    misses = 0
-    for model, server.answer in {"rambling": answer, "plain": plain_answer}.items():
-        server.calls.clear()
-        (entry,) = ak("run", "t", "--model", f"openai/{model}", "--api-base", server.url)["models"]
-        prompts = sorted(call.prompt for call in server.calls)
-        shares = [entry[each] / len(prompts) for each in ("correct", "undecided")]
-        ours = [entry["accuracy"]["value"], *shares]
-        for name, run in {"inspect": inspect, "lm-eval": lm_eval, "promptfoo": promptfoo}.items():
-            server.calls.clear()
-            ak("export", "t", "--format", name, "--out", folder := ak.folder / f"{name}-{model}")
-            theirs = run(folder, server.url)
-            same = sorted(call.prompt for call in server.calls) == prompts
-            print(
-                f"{name}, {model}: {theirs}, ours {ours}; the prompts {'are the same' if same else 'DIFFER'}"
-            )
-            misses += not (is_same(ours, theirs) and same)
-    ak("export", "t", "--format", "huggingface", "--out", ak.folder / "hub")
-    load = "import datasets, os; print(len(datasets.load_dataset(os.getcwd())['dev']))"
-    rows = int(tool([BIN / "python", "-c", load], ak.folder / "hub", server.url))
-    print(f"datasets.load_dataset: {rows} rows of {len(prompts)}")
-    sys.exit(misses > 0 or rows != len(prompts))
+differing = 0
+for trial in (with_a_judge, with_keys):
+    with tempfile.TemporaryDirectory() as scratch:
+        differing += trial(Workspace(Path(scratch)), ModelServer(answer))
+sys.exit(differing > 0)

@@ -10,6 +10,8 @@ from pathlib import Path
 from harness import peer
 
 from support.app import answers, free_port, wait_until
+from support.criteria import INVENTED, ONE_CRITERION, review
+from support.forms import GOODS, form_task
 from support.shell import Workspace, sums
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -19,6 +21,54 @@ SYSTEMS = {
     "v3": "You teach sums.",
     "plain": "You help.",
 }
+
+
+def project_in(folder, port):
+    ak = Workspace(folder)
+    (ak.root / "answerkey.toml").write_text(
+        "".join(
+            f'[models.{name}]\nid = "openai/{MODEL}"\napi_base = "http://127.0.0.1:{port}/v1"\n'
+            f'system = "{system}"\nconcurrency = 1\nparameters = {{ max_tokens = 60 }}\n'
+            for name, system in SYSTEMS.items()
+        )
+    )
+    return ak
+
+
+def run(ak, *commands, codes=(0,)):
+    for command in commands:
+        result = ak.run(*command.split())
+        print(f"$ answerkey {command}\n{result.out}{result.err}", flush=True)
+        assert result.code in codes
+
+
+def with_keys(ak):
+    ak.task(sums(4, start=1), "--annotators", 0)
+    run(
+        ak,
+        "vote t --models v1,v2,v3",
+        "resolve t --contested keep",
+        "freeze t --heldout 0 --waive strata --reason small",
+        "run t --model plain --waive voter --reason same-model",
+        "replay t --limit 2",
+    )
+
+
+def with_criteria(ak):
+    """The logged bot and its reviewers are simulated."""
+    rows = [
+        {
+            "id": f"r{n}",
+            "input": f"How long do I have to return {goods}?",
+            "context": f"You can return {goods} within {n + 10} days.",
+            "response": f"You have {n + 10} days. {INVENTED * (n % 2)}".strip(),
+        }
+        for n, goods in enumerate(GOODS[:12])
+    ]
+    form_task(ak, ONE_CRITERION, rows)
+    review(ak, rows)
+    run(ak, "vote t --models v1,v2,v3", codes=(0, 1))  # so small a model may run out of tokens
+
 
 if __name__ == "__main__":
     tools = peer("local", "torch==2.13.0", "transformers[serving]", "requests", "pillow")
@@ -31,25 +81,9 @@ if __name__ == "__main__":
                 lambda: server.poll() is not None or answers(f"http://127.0.0.1:{port}/health"), 600
             )
             assert server.poll() is None, Path(log.name).read_text()
-            ak = Workspace(Path(scratch))
-            (ak.root / "answerkey.toml").write_text(
-                "".join(
-                    f'[models.{name}]\nid = "openai/{MODEL}"\napi_base = "http://127.0.0.1:{port}/v1"\n'
-                    f'system = "{system}"\nconcurrency = 1\nparameters = {{ max_tokens = 24 }}\n'
-                    for name, system in SYSTEMS.items()
-                )
-            )
-            ak.task(sums(4, start=1), "--annotators", 0)
-            for command in [
-                "vote t --models v1,v2,v3",
-                "resolve t --contested keep",
-                "freeze t --heldout 0 --waive strata --reason small",
-                "run t --model plain --waive voter --reason same-model",
-                "replay t --limit 2",
-            ]:
-                result = ak.run(*command.split())
-                print(f"$ answerkey {command}\n{result.out}{result.err}", flush=True)
-                assert result.code == 0
+            for trial in (with_keys, with_criteria):
+                (folder := Path(scratch, trial.__name__)).mkdir()
+                trial(project_in(folder, port))
         finally:
             server.terminate()
             server.wait()

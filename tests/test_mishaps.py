@@ -13,6 +13,7 @@ from sqlmodel import col, select
 
 from keyvalidation.store import tables
 from support import record_walk
+from support.criteria_walk import CriteriaWalk
 from support.model_server import adds_correctly, error, reply
 from support.record_walk import RecordWalk
 from support.shell import read_lines, sums
@@ -298,3 +299,11 @@ def test_the_record_holds_through_renames_edits_decisions_and_undoing(ak, seed):
     walk = RecordWalk(ak, seed)
     walk.walk(sum(record_walk.SHARES.values()) * 2)
     assert walk.done["and back"] and len(+walk.done) > len(record_walk.SHARES) * 0.8, walk.done
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
+def test_criteria_and_their_judges_hold_through_the_same(ak, server, seed):
+    walk = CriteriaWalk(ak, seed, server)
+    walk.walk(sum(walk.shares.values()) * 2)
+    assert walk.done["and back"] and len(+walk.done) > len(walk.shares) * 0.8, walk.done

@@ -4,9 +4,8 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from keyvalidation.labeling.form_files import form_text, starting_form
 from support.app import PAGES, Wire, expect_saved, go_to, settled
-from support.forms import answers, form_task, give, replies
+from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.shell import texts
 
 HOSTILE = (
@@ -213,7 +212,7 @@ def test_whoever_labels_a_form_receives_no_answer_to_any_of_its_questions(ak, ap
     free = '[[questions]]\nname = "why"\nkind = "text"\noptional = true\n'
     form_task(
         ak,
-        form_text(starting_form("rag").form).replace("[chinese]", f"{free}[chinese]"),
+        KEYED_FORM.replace("[chinese]", f"{free}[chinese]"),
         replies(7),
     )
     theirs = {**answers(0), "reference": "SECRET-key", "why": "SECRET-text"}

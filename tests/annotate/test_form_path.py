@@ -1,4 +1,4 @@
-"""Two people review a bot's replies on the starting form, and its successor is tested. No terminal."""
+"""Two people review a bot's replies on a form with a key, and its successor is tested."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from support.app import expect_saved, go_to, settled
 from support.bench import REACTION_MS
-from support.forms import GOODS, is_wrong, reference, replies
+from support.forms import GOODS, KEYED_FORM, is_wrong, reference, replies
 
 DISPUTED = {
     "correct": 4,
@@ -65,11 +65,8 @@ def simulated_model(call):
 def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_finding(ak, app, server):
     server.answer = simulated_model
     ak.models(server.url, "one", "two", "three", "new-bot")
+    ak("task", "add", "bot", "--form", ak.file("form.toml", KEYED_FORM))
     lead = app.join(ak.token("lead", "maintainer"))
-    lead.get_by_label("Name of the task").fill("bot")
-    lead.get_by_role("combobox", name="Or a starting form").click()
-    lead.get_by_role("option", name="A RAG answer").click()
-    lead.get_by_role("button", name="Add the task").click()
     lead.get_by_role("button", name="Import items").click()
     logs = "".join(json.dumps({**row, "stratum": "web"}) + "\n" for row in replies())
     lead.locator("input[type=file]").set_input_files(ak.file("logs.jsonl", logs))

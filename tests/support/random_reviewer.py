@@ -1,4 +1,4 @@
-"""A simulated reviewer who fills in the starting form at random, and a model of what they mean.
+"""A simulated reviewer who fills in a form at random, and a model of what they mean.
 
 The model follows docs/annotators.md. From the page it takes only which item is on screen.
 """
@@ -11,7 +11,7 @@ from copy import deepcopy
 from playwright.sync_api import expect
 
 from support.bench import REACTION_MS, Bench
-from support.forms import form_task
+from support.forms import KEYED_FORM, form_task
 from support.shell import texts
 
 ORDER = ("correct", "grounded", "where", "problem", "reference")
@@ -35,7 +35,7 @@ class RandomReviewer:
         )
         form_task(
             studio.ak,
-            "rag",
+            KEYED_FORM,
             texts(30 + actions // 3, response=RESPONSE),
             name=(task := studio.name("form")),
         )

@@ -82,41 +82,40 @@ SHARES = {
 }
 
 
-def form_with(labels, is_longer):
-    questions = [
-        {"name": "right", "kind": "label", "labels": ["yes", "no"]},
-        {"name": "colour", "kind": "multilabel", "labels": labels, "when": {"right": "no"}},
-        {
-            "name": "fix",
-            "kind": "answer",
-            "key": True,
-            "when": {"right": "no"},
-            "otherwise": "response",
-        },
-    ]
-    more = [{"name": "polite", "kind": "label", "labels": ["yes", "no"]}]
-    return checked_form({"questions": questions + more * is_longer})
-
-
 class RecordWalk:
+    kinds, shares, rules_class = KINDS, SHARES, Rules
+
     def __init__(self, ak, seed):
-        self.ak, self.random, self.kind = ak, random.Random(seed), KINDS[seed % len(KINDS)]
+        self.ak, self.random = ak, random.Random(seed)
+        self.kind = self.kinds[seed % len(self.kinds)]
         self.question = "colour" if self.kind == "form" else None
-        form = form_with(NAMES[:3], False) if self.question else None
+        form = self.form_with(NAMES[:3], False) if self.question else None
         add_task(ak.project, "t", self.kind, NAMES[:3], pilot=4 if seed % 2 else None, form=form)
         self.tokens = {name: ak.token(name) for name in PEOPLE} | {
             "lead": ak.token("lead", "maintainer")
         }
         self.meanings = Meanings(NAMES[:3], self.question)
-        self.rules, self.done = Rules(ak, self.meanings), Counter()
+        self.rules, self.done = self.rules_class(ak, self.meanings), Counter()
         self.files, self.cards, self.actions = [], [], []
         for step in ("import_more", "import_more", "label_file", "label_file"):
             self.take(step)
 
+    def questions(self, labels):
+        fix = {"kind": "answer", "key": True, "otherwise": "response"}
+        return [
+            {"name": "right", "kind": "label", "labels": ["yes", "no"]},
+            {"name": "colour", "kind": "multilabel", "labels": labels, "when": {"right": "no"}},
+            {"name": "fix", "when": {"right": "no"}, **fix},
+        ]
+
+    def form_with(self, labels, is_longer):
+        more = [{"name": "polite", "kind": "label", "labels": ["yes", "no"]}]
+        return checked_form({"questions": self.questions(labels) + more * is_longer})
+
     def walk(self, steps):
-        names = []
+        names, every = [], [*Counter(self.shares).elements()]
         for _ in range(steps):
-            names = names or self.random.sample([*Counter(SHARES).elements()], sum(SHARES.values()))
+            names = names or self.random.sample(every, len(every))
             self.take(names.pop())
 
     def take(self, step):
@@ -194,8 +193,10 @@ class RecordWalk:
         return given | {"fix": f"{number + self.random.choice([50, 50, 50, 70])} days"}
 
     def import_more(self):
-        if (start := 4 * len(self.files)) >= 20:
-            return False
+        return len(self.files) < 5 and self.import_file(self.next_file())
+
+    def next_file(self):
+        start = 4 * len(self.files)
         rows = [
             {"id": f"r{n}", "input": f"How long for {GOODS[n]}?", "response": f"{n + 10} days"}
             | ({"context": f"From {GOODS[n]}@example.org, order {n}"} if n % 3 else {})
@@ -204,7 +205,7 @@ class RecordWalk:
             for n in range(start, start + 4)
         ]
         self.files.append(rows)
-        return self.import_file(rows)
+        return rows
 
     def import_file(self, rows, group=None):
         """The file's keys are in the names of today, if their labels are still on offer."""
@@ -342,14 +343,13 @@ class RecordWalk:
     def majority(self):
         return self.listed(partial(in_bulk.resolve_by_majority, task_name="t"))
 
+    def desks(self):
+        findings = [name for name, own in current_task(self.ak).questions.items() if own.question]
+        return ["dispute", "review", *(f"question:{name}" for name in findings)]
+
     def at_a_desk(self):
-        findings = [
-            f"question:{name}"
-            for name, own in current_task(self.ak).questions.items()
-            if own.question
-        ]
-        lead, receipt = self.person("lead"), secrets.token_hex(8)
-        for name in self.random.sample(["dispute", "review", *findings], 2 + len(findings)):
+        lead, receipt, desks = self.person("lead"), secrets.token_hex(8), self.desks()
+        for name in self.random.sample(desks, len(desks)):
             if waiting := read_review_queue(lead, "t", name).items:
                 break
         else:
@@ -421,7 +421,7 @@ class RecordWalk:
         other = {"labels": labels}
         if self.question:
             labels = self.random.choice([labels, self.labels()])
-            other = {"form": form_with(labels, "polite" not in task.questions)}
+            other = {"form": self.form_with(labels, "polite" not in task.questions)}
         text = {"text": self.random.choice(["Be fair.", "Be strict."])}
         rows = self.random.choice([None, None, "same", "fresh"])
         fields = self.random.choice([text, other]) | {"new_round": rows, "confirmed": True}

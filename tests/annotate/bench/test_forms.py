@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from support.app import BROWSER, expect_saved, go_to, settled
 from support.bench import Bench
-from support.forms import answers, form_task, give, replies
+from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.random_reviewer import RandomReviewer
 
 MARKING = """
@@ -143,7 +143,7 @@ def test_practice_shows_the_right_answer_and_why_before_the_next_item(studio):
 
 def test_in_chinese_no_english_is_left_in_the_workbench_its_help_or_its_errors(studio):
     row = {"id": "m", "input": "问题", "context": "背景", "response": "回答。"}
-    bench = open_bench(studio, "rag", [row], locale="zh-CN")
+    bench = open_bench(studio, KEYED_FORM, [row], locale="zh-CN")
     bench.type("22\n")
     expect(bench.root).to_contain_text("还没有任何标记")
     bench.type("x1\n3,5\n")

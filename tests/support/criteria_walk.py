@@ -1,0 +1,98 @@
+"""The walk through a task's record, on a form with criteria. Its people and models are simulated."""
+
+import json
+import re
+from functools import partial
+
+from keyvalidation.hashing import stable_hash
+from keyvalidation.intake.importing import ImportRequest
+from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.sampling import SampleRequest
+from keyvalidation.projects.items import import_items, sample_task
+from keyvalidation.rows import changes
+from support.forms import GOODS
+from support.record_rules import Rules, current_task
+from support.record_walk import SHARES, RecordWalk
+from support.shell import read_lines
+
+JUDGES = ("v1", "v2", "v3")
+
+
+class CriteriaRules(Rules):
+    def check_frozen(self, folder):
+        """The logged reply meets a criterion just if people's answer passes, in today's names."""
+        rows, task = self._take_snapshot()["rows"], current_task(self.ak)
+        held_out = read_lines(folder / "heldout.jsonl")
+        for row in (*read_lines(folder / "dev.jsonl"), *held_out):
+            answers = rows[row["id"]]["findings"]
+            assert row["check"]["reviewed"]["met"] == {
+                own.finding: own.passes(answers[own.finding][1]) for own in task.criteria
+            }
+        assert not [row for row in held_out if "examples" in row["evidence"]]
+
+
+class CriteriaWalk(RecordWalk):
+    kinds, rules_class = ("form",), CriteriaRules
+    shares = SHARES | {"decide_replies": 0, "run": 2, "watch": 2, "label_file": 12}
+
+    def __init__(self, ak, seed, server):
+        self.server, server.answer = server, self.answer
+        ak.models(server.url, *JUDGES, "bot")
+        super().__init__(ak, seed)
+
+    def questions(self, labels):
+        return [
+            {"name": "right", "kind": "label", "labels": ["yes", "no"], "pass": ["yes"]},
+            {"name": "colour", "kind": "label", "labels": labels, "pass": [labels[0]]},
+            {"name": "fix", "kind": "text", "optional": True, "when": {"right": "no"}},
+        ]
+
+    def answers(self, number, questions):
+        return {name: self.value(labels, number) for name, labels in questions.items() if labels}
+
+    def answer(self, call):
+        """A judge mostly gives people's usual answer."""
+        if "impartial judge" not in call.prompt:
+            return f"{stable_hash(call.prompt) % 20 + 10} days, I think"
+        choices = sorted(set(re.findall(r"\w+", call.prompt.rpartition('"verdict": ')[2])) - {"or"})
+        number = int((re.findall(r"(\d+) days", call.prompt) or [10])[-1]) - 10
+        number += stable_hash(call.model, call.prompt) % 8 == 0
+        return json.dumps({"reason": "Simulated.", "verdict": choices[number % len(choices)]})
+
+    def desks(self):
+        return [*super().desks(), "review:right", "review:colour"]
+
+    def correct(self):
+        item, key = self.item(), self.random.choice(self.labels())
+        self.there_and_back(
+            partial(changes.correct_key, self.project, "t", item, key, "wrong", question="colour"),
+            lambda _: changes.undo_decision(self.project, "t", item, "a slip"),
+        )
+
+    def command(self, *arguments):
+        """Run a command twice. The second time it pays for nothing, and sends nothing new."""
+        first = self.ak.run(*arguments)
+        calls = len(self.server.calls)
+        assert (self.ak.run(*arguments).code, len(self.server.calls)) == (first.code, calls)
+        return first.code == 0
+
+    def vote(self):
+        return self.command("vote", "t", "--models", ",".join(JUDGES))
+
+    def replies(self, *models):
+        lines = [{"id": name, "model": "m", "reply": "12 days"} for name in self.rules.items]
+        return self.ak.file("replies.jsonl", lines)
+
+    def run(self):
+        return self.command("run", "t", "--model", "bot")
+
+    def watch(self):
+        """New logs are judged, and their faults are picked. Then the sample takes all the rest."""
+        if 4 * (len(self.files) + 1) > len(GOODS):
+            return False
+        file = InputFile(self.ak.file("new.jsonl", self.next_file()))
+        import_items(self.project, "t", ImportRequest(file))
+        self.done["judged new logs"] += self.command("watch", "t")
+        self.ak.run("watch", "t", "--faults", 2)
+        sample_task(self.project, "t", SampleRequest(None))
+        return None
