@@ -66,10 +66,17 @@ def notice(text: str, tone: Tone = "info") -> None:
 
 
 def marked_text(before: str, marked: str = "", after: str = "") -> None:
-    mark = f"<mark>{escape(marked)}</mark>" if marked else ""
-    st.html(
-        f'<div class="ak-raw" dir="auto" tabindex="0">{escape(before)}{mark}{escape(after)}</div>'
-    )
+    highlighted(before + marked + after, [(len(before), len(before) + len(marked))])
+
+
+def highlighted(text: str, marks: Iterable[tuple[int, int]]) -> None:
+    """Each mark is a start and an end. They may overlap."""
+    html, done = "", 0
+    for start, end in sorted(marks):
+        if end > (start := max(start, done)):
+            html += f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>"
+            done = end
+    st.html(f'<div class="ak-raw" dir="auto" tabindex="0">{html}{escape(text[done:])}</div>')
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

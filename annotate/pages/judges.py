@@ -1,54 +1,159 @@
-"""Asking judges, and their report cards."""
+"""Which judge to trust, and asking judges. Improving one is a second view of the same page."""
 
 import streamlit as st
 
-from annotate import charts, jobs, widgets
+from annotate import charts, jobs, judge_tuning, widgets
 from annotate.view import View
 from keyvalidation.grading.judging.items import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.grading.judging.recorded import import_verdicts
 from keyvalidation.inference.progress import OnProgress
-from keyvalidation.judges.assessment import JudgeAssessment, assess_judges, differing_items
+from keyvalidation.judges.assessment import JudgeAssessment, assess_judges
+from keyvalidation.judges.comparison import compare_judges
+from keyvalidation.judges.confirming import confirm_judge
+from keyvalidation.judges.scorecards import Scorecard
+from keyvalidation.judges.trying import JudgeCalls
+from keyvalidation.judges.versions import NextFreeze, choose_judge, next_freeze
 from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.jobs import JobEnding
-from keyvalidation.reports.scores.judges import differences_table, judge_blocks, judging_warnings
-from keyvalidation.reports.sweeps import forecast_text, sweep_ending
+from keyvalidation.reports.scores import judge_cards
+from keyvalidation.reports.scores import judges as reports
+from keyvalidation.reports.scores.judge_tuning import comparison_blocks
+from keyvalidation.reports.sweeps import forecast_text, sweep_ending, sweep_warnings
 
 
 def show(view: View) -> None:
     form = task_form(view.project, view.task)
-    judged = [name for name, kind in form.kinds.items() if kind.judging] if form else []
-    question = st.selectbox("Question", judged, width=320) if judged else None
-    if not (question or task_kind(view.project, view.task).judging):
+    criteria = [each.name for each in form.criteria] if form else []
+    others = [name for name, kind in form.kinds.items() if kind.judging] if form else []
+    questions = list(dict.fromkeys([*criteria, *others]))
+    if not (questions or task_kind(view.project, view.task).judging):
         widgets.notice(
             "Judges take pairwise, rating and checklist tasks, and a form's questions. "
             "To have two runs on this task "
             "judged against each other, pair them on the Compare page."
         )
         return
+    asked = st.query_params.get("question")
+    question = asked if asked in questions else next(iter(questions), None)
+    if name := st.query_params.get("improve"):
+        judge_tuning.show(view, question, name)
+        return
     if jobs.is_running(view, "judging"):
         return
     with st.spinner("Measuring the judges", show_time=True):
-        report = assess_judges(view.project, view.task, question)
-    with st.expander("Ask judges, or import their verdicts", expanded=not report.judges):
-        _ask(view, question)
-        if file := widgets.uploaded(
-            "Recorded verdicts: item, judge, verdict and, for a pair, order"
-        ):
-            with widgets.explained(), file as verdicts:
-                import_verdicts(view.project, view.task, verdicts, question)
-                widgets.finish_upload("Imported the verdicts.")
-    widgets.report(*judge_blocks(report))
-    if report.judges:
-        _charts(report)
-        cards = {each.shown: each for each in report.judges}
-        card = cards[st.selectbox("Judge", list(cards))]
-        widgets.report(
-            differences_table(differing_items(view.project, view.task, card, question=question))
+        (report,) = assess_judges(view.project, view.task, question)
+        freeze = next_freeze(view.project, view.task)
+    answer = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if questions[1:]:
+            judge_tuning.pick("Question", "question", {each: each for each in questions}, question)
+        card = _pick_and_act(view, report, freeze) if report.judges else None
+    with answer:
+        _answer(card, freeze)
+    if card:
+        _details(view, report, card)
+    with st.expander("Ask judges, or import their verdicts", expanded=not card):
+        _ask(view, None if question in criteria else question)
+        _import(view, question)
+
+
+def _pick_and_act(view: View, report: JudgeAssessment, freeze: NextFreeze | None) -> Scorecard:
+    cards = {each.judge: each for each in judge_cards.best_first(report.judges)}
+    wanted = [st.query_params.get("judge"), freeze and freeze.judge, *cards]
+    card = next(cards[each] for each in wanted if each in cards)
+    judge_tuning.pick(
+        "Judge", "judge", {name: one.shown for name, one in cards.items()}, card.judge
+    )
+    is_chosen = bool(freeze and freeze.why in ("chosen", "lapsed") and freeze.judge == card.judge)
+    with widgets.explained():
+        if freeze and st.button("Take back the choice" if is_chosen else "Choose this judge"):
+            choose_judge(view.project, view.task, None if is_chosen else card.judge)
+            st.rerun()
+    if not card.recorded and st.button("Improve this judge", type="primary"):
+        st.query_params["improve"] = card.judge
+        st.rerun()
+    return card
+
+
+def _answer(card: Scorecard | None, freeze: NextFreeze | None) -> None:
+    if not card:
+        st.text(reports.NO_JUDGES)
+        return
+    is_good = card.beats_guessing and card.up_to_date
+    widgets.notice(judge_cards.card_sentence(card), "good" if is_good else "warning")
+    if card.compared:
+        widgets.figures(*judge_cards.headline_figures(card))
+    if freeze and freeze.why == "lapsed":
+        widgets.notice(reports.next_freeze_sentence(freeze) or "", "warning")
+    else:
+        widgets.report(reports.next_freeze_sentence(freeze))
+
+
+def _details(view: View, report: JudgeAssessment, card: Scorecard) -> None:
+    names = ["Cards", "Compare", "Biases", "Rates", "Confirm"]
+    cards, compare, biases, rates, confirm = st.tabs(names)
+    with cards:
+        table = judge_cards.cards_table(report)
+        widgets.table(table.header, table.rows)
+        widgets.report(*reports.judge_notes(report))
+        _chart(report)
+    with compare:
+        others = {each.reference: each.shown for each in report.judges if each is not card}
+        if other := st.selectbox("Against", list(others), None, others.__getitem__, width=260):
+            found = compare_judges(view.project, view.task, card.question, [card.reference, other])
+            widgets.report(*comparison_blocks(found))
+    with biases:
+        widgets.report(*reports.bias_blocks(report))
+        leans = [
+            (f"{each.shown}, {name}", lean)
+            for each in report.judges
+            for name, lean in each.leans.items()
+        ]
+        charts.intervals(leans, "Biases", "Lean, beyond the people's", "+%", mark=0)
+        widgets.report(None if leans else "No answer is better than another, so there is no bias.")
+    with rates:
+        rated = "No answer is better than another, so there is no rate."
+        widgets.report(reports.rates_table(report) if report.rates else rated)
+    with confirm:
+        _confirm(view, card)
+
+
+def _chart(report: JudgeAssessment) -> None:
+    cards = judge_cards.best_first(report.judges)
+    if not report.faults:
+        alphas = [(each.shown, each.alpha) for each in cards]
+        alphas.append(("Annotators", report.annotators_alpha))
+        charts.intervals(alphas, "Agreement beyond guessing", "Alpha", ".1f", mark=0)
+        return
+    errors = [*((one.shown, one.errors) for one in cards), ("Annotators", report.annotators_errors)]
+    leads = [(name, each.lead) for name, each in errors if each]
+    charts.intervals(leads, "Lead over guessing", "Faults caught less false alarms", "+%", mark=0)
+
+
+def _confirm(view: View, card: Scorecard) -> None:
+    project, task = view.project, view.task
+    with st.form(f"confirm a judge {task}", border=False):
+        st.text(
+            f"Once a version is frozen, its held-out rows can confirm {card.shown}. That is a use in "
+            "the ledger, and shows only figures."
         )
+        reason = st.text_input("Reason, if they have been used before")
+        calls = JudgeCalls(card.reference, card.question, jobs.cost_cap())
+        is_asked = st.form_submit_button("Confirm on the held-out rows")
+
+    def work(watch: OnProgress) -> JobEnding:
+        found = confirm_judge(project, task, calls, reason or None, watch)
+        said = "\n".join(map(str, judge_cards.confirmation_blocks(found)))
+        is_good = not found.progress.failed and all(each.beats_guessing for each in found.cards)
+        return JobEnding(said, sweep_warnings(found.progress), "ended" if is_good else "warning")
+
+    if is_asked:
+        jobs.start(view, "judging", work)
 
 
 def _ask(view: View, question: str | None) -> None:
+    """With no `question`, judges are asked every criterion, as a freeze needs."""
     with st.form(f"judges {view.task}", border=False):
         names = jobs.choose_models(view, "Judges")
         left, right = st.columns(2)
@@ -67,7 +172,7 @@ def _ask(view: View, question: str | None) -> None:
 
     def work(watch: OnProgress) -> JobEnding:
         result = judge_task(project, task, find_judges(project, names), request, watch)
-        return sweep_ending("judging", result.progress, judging_warnings(result))
+        return sweep_ending("judging", result.progress, reports.judging_warnings(result))
 
     if start:
         jobs.start(view, "judging", work)
@@ -77,13 +182,9 @@ def _ask(view: View, question: str | None) -> None:
             widgets.notice(forecast_text(planned))
 
 
-def _charts(report: JudgeAssessment) -> None:
-    agreement = [(each.shown, each.agreement) for each in report.judges]
-    agreement.append(("Annotators, with each other", report.annotators))
-    charts.intervals(agreement, "Agreement with people", "Share of rows", domain=(0, 1))
-    leans = [
-        (f"{each.shown}, {name}", lean)
-        for each in report.judges
-        for name, lean in each.leans.items()
-    ]
-    charts.intervals(leans, "Biases", "Lean, beyond the people's", "+%", mark=0)
+def _import(view: View, question: str | None) -> None:
+    label = "Recorded verdicts: item, judge, verdict and, if need be, question and order"
+    if file := widgets.uploaded(label):
+        with widgets.explained(), file as verdicts:
+            import_verdicts(view.project, view.task, verdicts, question)
+            widgets.finish_upload("Imported the verdicts.")

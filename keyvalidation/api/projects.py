@@ -11,6 +11,7 @@ import pandas as pd
 from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import read_board
 from keyvalidation.api import results
+from keyvalidation.api.judges import JudgingMethods
 from keyvalidation.api.results import with_advice
 from keyvalidation.api.standalone import Names, as_list, import_request, table_request
 from keyvalidation.api.tables import Table, as_file
@@ -88,7 +89,7 @@ class EvalProject:
         return EvalTask(self._project, name)
 
 
-class EvalTask:
+class EvalTask(JudgingMethods):
     """Each method does what the command of its name does. Scores are on the latest version."""
 
     def __init__(self, project: store.Project, name: str) -> None:

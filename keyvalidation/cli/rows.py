@@ -1,5 +1,6 @@
 """Finding rows, reading one's story, and changing them."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -37,6 +38,11 @@ def find(
     vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
     model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
     verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
+    judge: Annotated[str | None, Option("Only rows that measure this judge.", "NAME")] = None,
+    judged: Annotated[
+        str | None, Option("A figure of its card: caught, missed, false alarms, agreed or differs.")
+    ] = None,
+    question: options.Question = None,
     sort: Annotated[
         str, Option(f"One of {listed(ORDERS)}. A minus before it reverses it.")
     ] = ORDERS[0],
@@ -46,6 +52,7 @@ def find(
     wanted = RowFilter(
         search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
     )
+    wanted = replace(wanted, question=question, judge=judge, judged=judged)
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
         found, without="shows_held_out", rows=json_of_each(found.rows, without="input")
@@ -80,10 +87,11 @@ def correct(
     item: ItemId,
     key: Annotated[str, Option("The new key, or a check as JSON.")],
     reason: Why,
+    question: options.Question = None,
 ) -> None:
-    """Correct a row's key or check, for the next version."""
-    changes.correct_key(current_project(), task, item, key, reason)
-    terminal.show({"item": item}, f"Corrected the key of {item}.")
+    """Correct a row's key or check, or its answer to a question, for the next version."""
+    changes.correct_key(current_project(), task, item, key, reason, question=question)
+    terminal.show({"item": item}, f"Corrected the {'answer' if question else 'key'} of {item}.")
 
 
 @row_commands.command()
@@ -114,9 +122,11 @@ def undo_edit(task: TaskName, item: ItemId) -> None:
 
 
 @row_commands.command("undo-decision")
-def undo_decision(task: TaskName, item: ItemId, reason: Why) -> None:
+def undo_decision(
+    task: TaskName, item: ItemId, reason: Why, question: options.Question = None
+) -> None:
     """Take back the decision that stands on a row."""
-    changes.undo_decision(current_project(), task, item, reason)
+    changes.undo_decision(current_project(), task, item, reason, question=question)
     terminal.show({"item": item}, f"Took back the decision on {item}.")
 
 

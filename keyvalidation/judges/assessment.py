@@ -1,35 +1,40 @@
 """All that is known of a task's judges, and what they say of its models."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from keyvalidation.content.types import Panel
+from sqlmodel import Session
+
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.grading.judging.roster import authors_in, task_judges
+from keyvalidation.grading.judging.roster import authors_in, judged_questions, task_judges
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.judges import biases
-from keyvalidation.judges.judged_items import load_judged_task
+from keyvalidation.judges.faults import FaultRule
+from keyvalidation.judges.figures import annotators_errors
+from keyvalidation.judges.judged_items import JudgedTask, load_judged_task
 from keyvalidation.judges.pair_results import PairResult, preferences_of
 from keyvalidation.judges.rates import ModelRate, judged_traffic, model_rates
-from keyvalidation.judges.scorecards import Disagreement, Scorecard, scorecard
+from keyvalidation.judges.scorecards import Scorecard, scorecard
 from keyvalidation.labeling.agreement.rounds import round_agreement
+from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
-from keyvalidation.tasks.current import load_task, read_task
-from keyvalidation.tasks.rows import item_id_of, load_items
+from keyvalidation.tasks.current import CurrentTask, read_task
 
 
 @dataclass(frozen=True)
 class JudgeAssessment:
-    """`annotators` and `annotators_alpha` are their agreement with each other."""
+    """The judges of one question. The `annotators` figures set annotators beside each other."""
 
     task: str
+    question: str | None
     paired: bool
+    faults: FaultRule | None
     judges: list[Scorecard]
     annotators: Estimate
     annotators_alpha: Estimate
+    annotators_errors: ErrorRates | None
     people_prefer_longer: Estimate | None
     rates: list[ModelRate]
     sources: Counter[str]  # of the labels
@@ -47,42 +52,46 @@ class JudgedPairs:
     held_out: int  # judged pairs that are left out
 
 
-def assess_judges(project: Project, task_name: str, question: str | None = None) -> JudgeAssessment:
-    """Measure each judge against people, and rate each model by the judges' verdicts."""
-    with project.read() as session:
-        task = load_task(session, task_name).about(question)
-        judged_task = load_judged_task(session, task)
-        annotators = round_agreement(session, task).figures
-        traffic = judged_traffic(session, judged_task)
+def assess_judges(
+    project: Project, task_name: str, question: str | None = None
+) -> list[JudgeAssessment]:
+    """Measure each judge against people on the question, or else on each that judges are asked."""
+    with read_task(project, task_name) as (session, task):
+        asked = judged_questions(task, question)
+        if not (question or asked[0].kind.judging):
+            asked = [own for own in task.questions.values() if task_judges(session, own)] or asked
+        return [_assess(project, session, each) for each in asked]
+
+
+def _assess(project: Project, session: Session, task: CurrentTask) -> JudgeAssessment:
+    judged_task = load_judged_task(session, task)
+    annotators = round_agreement(session, task).figures
     authors = authors_in(project, task, (each.item.meta for each in judged_task.items))
     settled = [(each, each.people) for each in judged_task.items if each.people]
+    untuned = _without_tuning_labels(judged_task)
+    traffic = judged_traffic(session, untuned)
     return JudgeAssessment(
         task.name,
+        task.asked_name or None,
         bool(judged_task.judging.orders),
-        [scorecard(judged_task, judge, authors) for judge in judged_task.judges],
+        judged_task.faults,
+        [scorecard(session, judged_task, judge, authors) for judge in judged_task.judges],
         annotators.percent,
         annotators.alpha,
+        annotators_errors(judged_task),
         biases.prefers_longer(task.kind, settled),
-        model_rates(judged_task, traffic) if judged_task.judging.has_worth else [],
+        model_rates(untuned, traffic) if judged_task.has_worth else [],
         judged_task.sources,
         traffic.unseen if traffic.labelled else None,
         judged_task.held_out,
     )
 
 
-def differing_items(
-    project: Project, task_name: str, card: Scorecard, limit: int = 30, question: str | None = None
-) -> Iterator[tuple[Disagreement, list[Panel]]]:
-    """Yield items on which a judge and people differ, with both values as a person reads them."""
-    with project.read() as session:
-        task = load_task(session, task_name).about(question)
-        items = [
-            (each, next(load_items(session, task, [item_id_of(session, task, each.item)])))
-            for each in card.differs[:limit]
-        ]
-    for each, item in items:
-        said = partial(task.kind.values.describe, content=task.content(item))
-        yield Disagreement(each.item, said(each.judge), said(each.people)), task.panels(item)
+def _without_tuning_labels(judged_task: JudgedTask) -> JudgedTask:
+    """A judge errs less where it was tuned, so those labels would correct its rates too little."""
+    tuned = set[str]().union(*judged_task.tuned.values())
+    items = [replace(one, outcome=None) if one.group in tuned else one for one in judged_task.items]
+    return replace(judged_task, items=items)
 
 
 def judge_names(project: Project, task_name: str) -> dict[str, str]:

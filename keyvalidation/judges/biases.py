@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from keyvalidation.grading.judging.roster import judging_of
-from keyvalidation.judges.judged_items import JudgedItem
+from keyvalidation.judges.judged_items import JudgedItem, JudgedTask
 from keyvalidation.questions.base import Kind
 from keyvalidation.stats.estimate import Estimate, clustered_rate
 from keyvalidation.stats.paired import holm, sign_flip_p
 from keyvalidation.stats.rates import grouped_rate
 from keyvalidation.stats.regression import Effect, effects
 from keyvalidation.stats.table import Floats, coded
-from keyvalidation.tasks.current import CurrentTask
 
 FIRST_SLOT, LENGTH, FORMATTING, OWN_FAMILY = "first slot", "length", "formatting", "own family"
 _FLAG_LEVEL = 0.01  # over all of one judge's tests
@@ -51,30 +49,32 @@ def prefers_longer(kind: Kind, choices: Sequence[tuple[JudgedItem, str]]) -> Est
 
 
 def leanings(
-    task: CurrentTask, judged: Sequence[tuple[JudgedItem, str, str]], is_related: Mapping[str, bool]
+    judged_task: JudgedTask,
+    judged: Sequence[tuple[JudgedItem, str, str]],
+    is_related: Mapping[str, bool],
 ) -> dict[str, Effect]:
     """Estimate a judge's biases. `judged` has each item with its value and the people's.
 
     A lean is what a feature adds to the judge's score among items that people scored alike. Merely
     setting the two side by side would blame a noisy judge for not sharing the people's own leanings.
     """
-    kind, judging = task.kind, judging_of(task)
-    if not judging.has_worth:
+    kind, judging = judged_task.task.kind, judged_task.judging
+    if not judged_task.has_worth:
         return {}
-    items = [each.item for each, _, _ in judged]
+    items, fields = [each.item for each, _, _ in judged], kind.fields or ("response",)
 
     def contrast(sides: list[list[float]]) -> Floats:
-        return _contrast(np.array(sides, dtype=float).reshape(len(items), len(kind.fields)))
+        return _contrast(np.array(sides, dtype=float).reshape(len(items), len(fields)))
 
-    texts = [[item.content.get(name, "") for name in kind.fields] for item in items]
+    texts = [[item.content.get(name) or "" for name in fields] for item in items]
     authors = [judging.authors(item.meta) for item in items]
     features = {
         LENGTH: contrast([[len(text) for text in own] for own in texts]),
         FORMATTING: contrast([[bool(_FORMATTING.search(text)) for text in own] for own in texts]),
         OWN_FAMILY: contrast([[is_related.get(name, False) for name in own] for own in authors]),
     }
-    judge = np.array([judging.worth(value, task.scheme) for _, value, _ in judged])
-    people = np.array([judging.worth(value, task.scheme) for _, _, value in judged])
+    judge = np.array([judged_task.worth(value) for _, value, _ in judged])
+    people = np.array([judged_task.worth(value) for _, _, value in judged])
     return effects(judge, people, features, coded(each.group for each, _, _ in judged))
 
 

@@ -1,18 +1,23 @@
 """A report card for one judge."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 from typing import Any
 
+from sqlmodel import Session
+
+from keyvalidation.content.types import Content
+from keyvalidation.grading.judging import roster
 from keyvalidation.grading.judging.verdicts import JudgeVerdict
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.judges import biases
-from keyvalidation.judges.judged_items import JudgedItem, JudgedTask
-from keyvalidation.stats.agreement import measure_agreement
+from keyvalidation.judges.figures import agreement_on, beats_guessing, error_rates, rows_behind
+from keyvalidation.judges.judged_items import BesidePeople, JudgedItem, JudgedTask
+from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate, student
 from keyvalidation.stats.rates import grouped_rate
-from keyvalidation.stats.table import LabelTable
 from keyvalidation.store.tables import Judge
 from keyvalidation.wording import marked
 
@@ -27,12 +32,34 @@ class Disagreement:
 
 
 @dataclass(frozen=True)
+class Guess:
+    """The people's commonest answer, and how often always giving it agrees with them."""
+
+    value: str
+    answer: str  # as a person reads it
+    agreement: Estimate
+
+
+@dataclass(frozen=True)
 class Scorecard:
-    """Each item is in one of the five counts. Where order does not apply, a verdict is `consistent`."""
+    """Each item is in one of the five counts. Where order does not apply, a verdict is `consistent`.
+
+    All that sets the judge beside people counts only the rows that it was not tuned on.
+    """
 
     judge: str
+    question: str | None
+    version: int
     family: str | None
     simulated: bool
+    recorded: bool
+    errors: ErrorRates | None  # where an answer can be said to fail
+    beats_guessing: bool
+    guessing: Guess | None
+    up_to_date: bool
+    tuned_rows: int  # that people have settled, and that are left out
+    tries: int  # at the measuring rows, by all of its versions
+    corrected_labels: int  # that agree with it since a decision overturned them
     consistent: int
     flipped: int
     uncontrolled: int  # recorded in one order only
@@ -59,25 +86,26 @@ class Scorecard:
     def shown(self) -> str:
         return marked(self.judge, self.simulated)
 
+    @property
+    def reference(self) -> str:
+        return f"{self.judge}@{self.version}"
 
-def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Identity]) -> Scorecard:
+
+def scorecard(
+    session: Session, judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Identity]
+) -> Scorecard:
     task, identity = judged_task.task, Identity(**judge.identity)
     judged_items = [each for each in judged_task.items if judge.id in each.verdicts]
     orders = judged_task.judging.orders
     states = [_state(each.verdicts[judge.id], orders) for each in judged_items]
     said = ((each, each.verdicts[judge.id].value) for each in judged_items)
     valued = [(each, value) for each, value in said if value is not None]
-    both = [(each, value, each.people) for each, value in valued if each.people is not None]
-    table = LabelTable.of(
-        (each.item.id, who, value)
-        for each, *values in both
-        for who, value in zip(("judge", "people"), values, strict=True)
-    )
-    table = table.clustered(each.group for each, _, _ in both)
-    figures = measure_agreement(table, task.kind.values.scale(task.scheme), pairs=False)
+    both = judged_task.beside_people(judge)
+    figures, errors = agreement_on(judged_task, both), error_rates(judged_task, both)
+    tuned = [each for each in judged_items if each.group in judged_task.tuned[judge.id]]
     slot, firsts, choices = biases.first_slot(judged_items, judge.id, orders)
     is_related = {name: identity.shares_family_with(each) for name, each in authors.items()}
-    leans = biases.leanings(task, both, is_related)
+    leans = biases.leanings(judged_task, both, is_related)
     ordered = [
         (each.group, state == "consistent")
         for each, state in zip(judged_items, states, strict=True)
@@ -87,11 +115,23 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
     costs = _costs(judged_items, judge.id)
     return Scorecard(
         judge=judge.name,
+        question=task.asked_name or None,
+        version=judge.version,
         family=identity.family,
         simulated=identity.simulated,
+        recorded=judge.terms == roster.RECORDED,
+        errors=errors,
+        beats_guessing=beats_guessing(errors, figures),
+        guessing=_guess(judged_task, both),
+        up_to_date=roster.is_up_to_date(session, task, judge),
+        tuned_rows=sum(each.people is not None for each in tuned),
+        tries=max(each.tried or 0 for each in roster.versions_of(session, task, judge.name)),
+        corrected_labels=sum(
+            each.is_corrected and judged_task.is_right(*answers) for each, *answers in both
+        ),
         **counts,
         compared=len(both),
-        agreed=sum(value == people for _, value, people in both),
+        agreed=len(rows_behind(judged_task, both, "agreed")),
         agreement=figures.percent,
         alpha=figures.alpha,
         consistency=grouped_rate(ordered) if orders else None,
@@ -107,10 +147,18 @@ def scorecard(judged_task: JudgedTask, judge: Judge, authors: Mapping[str, Ident
         max_length=judge.max_length,
         differs=[
             Disagreement(each.item.name, value, people)
-            for each, value, people in both
-            if value != people
+            for each, value, people in rows_behind(judged_task, both, "differs")
         ],
     )
+
+
+def _guess(judged_task: JudgedTask, both: Sequence[BesidePeople]) -> Guess | None:
+    if not both:
+        return None
+    answer = Counter(sorted(each.by_people for each in both)).most_common(1)[0][0]
+    always = [each._replace(by_judge=answer) for each in both]
+    shown = judged_task.task.kind.values.describe(answer, Content(""))
+    return Guess(answer, shown, agreement_on(judged_task, always).percent)
 
 
 def _state(verdict: JudgeVerdict, orders: Sequence[str]) -> str:

@@ -28,6 +28,10 @@ FIXES = {
         "Correct the file, or tick “Leave out bad rows”.",
     ),
     "counts_have_no_names": ("To measure its agreement, use `answerkey agreement FILE`.", ""),
+    "criterion_needed": (
+        "Give --question NAME, or in a file of verdicts a column “question”.",
+        "Choose the Question.",
+    ),
     "decimal_unclear": (
         "Say which with --decimal comma or --decimal point.",
         f"Save the file with commas between its columns, or choose the Decimal {_READING}.",
@@ -71,6 +75,9 @@ FIXES = {
         "Add it to answerkey.toml under that name, or give --api-base URL.",
         "Add it on the Models page under that name.",
     ),
+    "judge_incomplete": ("Use `answerkey judge TASK --models NAME`.", "Do so under “Ask judges”."),
+    "judge_untried": ("Try it with --tune {judge} --instructions FILE.", ""),
+    "measuring_row": ("--tune NAME alone lists the tuning rows that it gets wrong.", ""),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
     "labels_needed": (
         "For a new task, give them as --labels first,second.",

@@ -88,6 +88,8 @@ def found_sentence(found: RowList, wanted: RowFilter) -> str:
 _FURTHER = {
     "imported": "from import {}",
     "question": "on the question {}",
+    "judge": "that measure the judge {}",
+    "judged": "counted as “{}”",
     "given": "given {} by an annotator",
     "against": "and {} by another",
     "passed": "{} by an annotator",

@@ -30,9 +30,9 @@ from keyvalidation.tasks.record import (
     checked_reason,
     void,
 )
-from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows
+from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows, narrowed
 from keyvalidation.validation.challenges import send_to_review
-from keyvalidation.validation.tally import ACCEPTED, recount
+from keyvalidation.validation.tally import ACCEPTED, IN_REVIEW, recount
 from keyvalidation.wording import counted, quoted
 
 RowAction = Literal["drop", "restore", "review"]
@@ -81,30 +81,52 @@ def _is_exercise(session: Session, item: Item) -> bool:
 
 
 def correct_key(
-    project: Project, task_name: str, name: str, key: str, reason: str, version: str | None = None
+    project: Project,
+    task_name: str,
+    name: str,
+    key: str,
+    reason: str,
+    version: str | None = None,
+    question: str | None = None,
 ) -> None:
-    """`key` may be a check as JSON, where the task's kind takes one."""
-    with changing(project, task_name, name, version) as (session, task, item, found):
-        sampled = _in_sample(item, found)
-        if (task.form and not task.form.makes_a_test) or _is_exercise(session, item):
+    """`key` may be a check as JSON, where the task's kind takes one, or the answer to a `question`."""
+    with changing(project, task_name, name, version) as (session, whole, item, found):
+        task = whole.about(question)
+        sampled = _on_question(task, _in_sample(item, found))
+        has_no_key = task.form and not (task.form.makes_a_test or task.question)
+        if has_no_key or _is_exercise(session, item):
             raise AnswerkeyError(
                 "This row takes no key: it is for practice, or the form has none.",
                 code="does_not_apply",
             )
-        decision = checked_decision(task, sampled, key, checked_reason(reason))
-        if decision.key == sampled.row.key and sampled.row.outcome in ACCEPTED:
-            raise AnswerkeyError("That is its key already. Give another.", code="nothing_changed")
+        decision, row = checked_decision(task, sampled, key, checked_reason(reason)), sampled.row
+        stands = row.outcome in ACCEPTED or (task.question and row.outcome not in IN_REVIEW)
+        if decision.key == row.key and stands:
+            what = "answer" if task.question else "key"
+            raise AnswerkeyError(
+                f"That is its {what} already. Give another.", code="nothing_changed"
+            )
         add_decisions(
             session, task, begin_act(session, task.id, ActKind.DECISION), [decision], "person"
         )
 
 
+def _on_question(task: CurrentTask, sampled: RowWithLabels) -> RowWithLabels:
+    return narrowed(sampled, task.finding) if task.question else sampled
+
+
 def undo_decision(
-    project: Project, task_name: str, name: str, reason: str, version: str | None = None
+    project: Project,
+    task_name: str,
+    name: str,
+    reason: str,
+    version: str | None = None,
+    question: str | None = None,
 ) -> None:
-    """Take back the decision that stands on a row, whoever made it."""
+    """Take back the decision that stands on a row, or on one `question` of it, whoever made it."""
     with changing(project, task_name, name, version) as (session, task, item, found):
-        if not (made := _in_sample(item, found).resolution) or _is_exercise(session, item):
+        made = _on_question(task.about(question), _in_sample(item, found)).resolution
+        if not made or _is_exercise(session, item):
             raise AnswerkeyError("No decision stands on this row.", code="nothing_to_undo")
         add_history(session, task.name, "undid", f"the decision on {item.name}")
         _void(session, task, [made.id], checked_reason(reason))

@@ -89,6 +89,8 @@ class RowFilter:
     counted: str | None = (
         None  # "findings" for a `label`, or "agreement", as those pages count rows
     )
+    judge: str | None = None  # NAME or NAME@VERSION
+    judged: str | None = None  # a figure of that judge's card
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "RowFilter":
@@ -140,6 +142,10 @@ def row_conditions(session: Session, task: CurrentTask, wanted: RowFilter) -> It
         yield _among(rows_giving(session, own, wanted.label))
     elif wanted.label:
         yield _with_label(session, own, wanted.label)
+    if wanted.judge or wanted.judged:
+        from keyvalidation.judges.opening import items_behind
+
+        yield _among(items_behind(session, task, wanted.question, wanted.judge, wanted.judged))
     if wanted.against or wanted.counted == "agreement":
         from keyvalidation.labeling.agreement.detail import measured_items
 

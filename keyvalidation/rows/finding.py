@@ -126,6 +126,10 @@ class RowQuery:
                     option="search",
                 )
             catch_up(project, task_name)
+        if wanted.judge:
+            from keyvalidation.judges.opening import note_opening  # which loads NumPy
+
+            note_opening(project, task_name, wanted.question, wanted.judge, wanted.judged)
         self.runs: list[Run] = []
         self.frozen_rows: set[str] | None = None
         if wanted.is_about_replies:

@@ -34,6 +34,7 @@ class Purpose(StrEnum):
     LABEL = "label"
     DECIDE = "decide"
     OPEN = "open"
+    CONFIRM = "confirm"
 
 
 _WORDING = {
@@ -45,6 +46,7 @@ _WORDING = {
     Purpose.LABEL: "label them again in round {}",
     Purpose.DECIDE: "decide replies to them",
     Purpose.OPEN: "open {}",
+    Purpose.CONFIRM: "confirm the judge {}",
 }
 
 

@@ -182,10 +182,11 @@ def judge_task(
         for name in dict.fromkeys(each.model.identity.name for each in work if each.caution):
             add_history(session, task_name, "waived", f"the family rule, for the judge {name}")
     ids, progress = judge_items(project, work, watch, budget)
+    kept_back = []
     with project.write_task(task_name) as session:
-        kept_back = [
-            own.model.identity.shown
-            for own, judge_id in zip(work, ids, strict=True)
-            if not roster.promote_judge(session, own.task, session.get_one(Judge, judge_id))
-        ]
+        for own, version in zip(work, (session.get_one(Judge, each) for each in ids), strict=True):
+            if version.shelved:
+                roster.count_try(session, own.task, version)
+            if not roster.promote_judge(session, own.task, version):
+                kept_back.append(own.model.identity.shown)
     return JudgingResult(progress, list(dict.fromkeys(kept_back)))

@@ -1,4 +1,4 @@
-"""Verdicts that were recorded elsewhere: item, judge, verdict, and optionally order."""
+"""Verdicts that were recorded elsewhere: item, judge, verdict, and optionally question and order."""
 
 import re
 from collections import defaultdict
@@ -14,19 +14,19 @@ from keyvalidation.grading.judging.models import same_family_warning
 from keyvalidation.grading.judging.roster import (
     RECORDED,
     candidates_of,
-    judged_questions,
     judging_of,
+    one_question,
     register_judge,
 )
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.records import Record
+from keyvalidation.intake.reading.records import AnyOf, Record, has_columns
 from keyvalidation.intake.writing import restored
 from keyvalidation.questions.base import Judging, Values
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.rows import item_id_of
-from keyvalidation.wording import listed, quoted
+from keyvalidation.wording import quoted
 
 _Verdicts = dict[tuple[int, str], str | None]  # by item and part
 
@@ -34,24 +34,23 @@ _Verdicts = dict[tuple[int, str], str | None]  # by item and part
 def import_verdicts(
     project: Project, task_name: str, file: InputFile, question: str | None = None
 ) -> None:
-    """Store a file's verdicts. A later file adds to a judge's recorded verdicts, and corrects them."""
+    """Store a file's verdicts. A later file adds to a judge's recorded verdicts, and corrects them.
+
+    `question` is what a line answers if it names none.
+    """
     with project.write_task(task_name) as session:
-        task, *others = judged_questions(load_task(session, task_name), question)
-        if others:
-            names = listed(each.finding for each in (task, *others))
-            raise AnswerkeyError(
-                f"Say which question these verdicts answer: {names}.",
-                code="does_not_apply",
-                option="question",
-            )
-        by_judge, simulated = _read(session, task, file)
-        candidates = candidates_of(project, session, task)
-        for name, verdicts in by_judge.items():
-            identity = find_model(project, name).identity
-            identity = replace(identity, simulated=identity.simulated or name in simulated)
-            caution = same_family_warning([identity], candidates)
-            judge = register_judge(session, task, identity, RECORDED, caution=caution)
-            store_recorded(session, task, judge.id, verdicts)
+        whole = load_task(session, task_name)
+        by_question, simulated = _read(session, whole, file, question)
+        for asked, by_judge in by_question.items():
+            task = whole.about(asked)
+            _require_labels(task, file, by_judge)
+            candidates = candidates_of(project, session, task)
+            for name, verdicts in by_judge.items():
+                identity = find_model(project, name).identity
+                identity = replace(identity, simulated=identity.simulated or name in simulated)
+                caution = same_family_warning([identity], candidates)
+                judge = register_judge(session, task, identity, RECORDED, caution=caution)
+                store_recorded(session, task, judge.id, verdicts)
 
 
 def store_recorded(session: Session, task: CurrentTask, judge_id: int, verdicts: _Verdicts) -> None:
@@ -66,28 +65,36 @@ def store_recorded(session: Session, task: CurrentTask, judge_id: int, verdicts:
 
 
 def _read(
-    session: Session, task: CurrentTask, file: InputFile
-) -> tuple[dict[str, _Verdicts], set[str]]:
-    judging = judging_of(task)
-    by_judge: dict[str, _Verdicts] = defaultdict(dict)
+    session: Session, whole: CurrentTask, file: InputFile, question: str | None
+) -> tuple[dict[str, dict[str, _Verdicts]], set[str]]:
+    """Return the verdicts by question and by judge, and the judges that are simulated."""
+    found: dict[str, dict[str, _Verdicts]] = defaultdict(lambda: defaultdict(dict))
     simulated, items, spellings = set(), dict[str, int](), dict[str, str]()
-    for record in file.records(("item", "judge", "verdict")):
+    for record in file.records((AnyOf("item", "id"), "judge", "verdict")):
         with record.blamed():
-            name, judge = restored(record.required("item")), restored(record.required("judge"))
-            judge = spellings.setdefault(judge.casefold(), judge)
+            named = restored(record.text("question").strip()) if whole.form else ""
+            task = one_question(whole, named or question)
+            column = "item" if has_columns(list(record.fields), ["item"]) else "id"
+            name, judge = restored(record.required(column)), restored(record.required("judge"))
+            judge, judging = spellings.setdefault(judge.casefold(), judge), judging_of(task)
             items[name] = items.get(name) or item_id_of(session, task, name)
             if record.text("simulated").strip().lower() == "true":
                 simulated.add(judge)
             said = verdict_in(record, task.kind.values, task.scheme)
             parts = judging.findings(said, order_in(judging, record), task.scheme)
+            own = found[task.asked_name][judge]
             for part, value in parts.items():
-                if by_judge[judge].setdefault((items[name], part), value) != value:
+                if own.setdefault((items[name], part), value) != value:
                     hint = ' For the other order, give ab or ba in a column "order".'
                     raise AnswerkeyError(
                         f"{quoted(judge)} already has another verdict on {quoted(name)}. Keep one."
                         + (hint if judging.orders else ""),
                         code="conflicting_records",
                     )
+    return found, simulated
+
+
+def _require_labels(task: CurrentTask, file: InputFile, by_judge: dict[str, _Verdicts]) -> None:
     for judge, verdicts in by_judge.items():
         if not any(verdicts.values()) and len(by_judge) == 1:
             raise AnswerkeyError(
@@ -95,7 +102,6 @@ def _read(
                 f"({', '.join(task.scheme.labels)}). Write them as labels.",
                 code="unknown_label",
             )
-    return by_judge, simulated
 
 
 def verdict_in(record: Record, values: Values, scheme: Scheme) -> str | None:

@@ -19,6 +19,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Judge, JudgeExample, Judgement, Row, State
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import item_id_of, load_rows
+from keyvalidation.wording import listed
 
 RECORDED = digest("recorded")  # the terms of a judge whose verdicts came in a file
 _SUFFIXES = {True: " (recorded)", False: " (asked)"}
@@ -39,6 +40,16 @@ def judging_of(task: CurrentTask) -> Judging:
 def judged_questions(task: CurrentTask, question: str | None) -> list[CurrentTask]:
     """Narrow the task to the question that is named or, by default, to each of its criteria."""
     return [task.about(question)] if question or not task.criteria else task.criteria
+
+
+def one_question(task: CurrentTask, question: str | None) -> CurrentTask:
+    """Narrow the task to the question that is named, or to its only criterion."""
+    first, *others = judged_questions(task, question)
+    if others:
+        names = listed(each.finding for each in (first, *others))
+        raise AnswerkeyError(f"Say which question is meant: {names}.", code="criterion_needed")
+    judging_of(first)
+    return first
 
 
 def candidates_of(project: Project, session: Session, task: CurrentTask) -> list[Identity]:
@@ -171,6 +182,17 @@ def promote_judge(session: Session, task: CurrentTask, judge: Judge) -> bool:
     for each in versions:
         each.shelved = each.id != judge.id
     return True
+
+
+def count_try(session: Session, task: CurrentTask, judge: Judge) -> None:
+    """Number a later version's try at the measuring rows. Asking it again is no new try."""
+    if judge.version > 1 and not judge.tried:
+        judge.tried = 1 + max(each.tried or 0 for each in versions_of(session, task, judge.name))
+
+
+def proposals_subject(task: CurrentTask) -> str:
+    """Return the subject of the replies in which a model proposes instructions, after many rows."""
+    return digest(["instructions for a judge", task.id])[:32]
 
 
 def _count_calls(session: Session, judge: Judge) -> tuple[int, int]:

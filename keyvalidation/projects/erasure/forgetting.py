@@ -12,6 +12,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.erased import release_versions, stand_ins
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.grading.judging.roster import proposals_subject
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf
 from keyvalidation.intake.writing import restored
@@ -147,6 +148,7 @@ def _erase(
     for name, items in result.items.items():
         own = load_task(session, name)
         own.record.items -= len(items)
+        result.replies += _erase_replies(session, [proposals_subject(own)])
         reach.drop_copies(session, own, {})
         result.versions += release_versions(project, session, own, stand_ins(session, own, made))
         add_history(session, name, "forgot", counted(len(items), "item"))

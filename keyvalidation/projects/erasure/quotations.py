@@ -81,6 +81,16 @@ def redact_work(session: Session, by_item: Mapping[int, Rewriter]) -> dict[Any, 
     }
 
 
+def redact_instructions(session: Session, rewriter: Rewriter) -> bool:
+    """Redact what the task's judges are told, which may quote any item. Say whether any changed."""
+    columns, task_id = {"instructions": _text}, rewriter.task.id
+    return bool(
+        _rewrite(
+            session, tables.Judge, columns, lambda row: rewriter if row.task_id == task_id else None
+        )
+    )
+
+
 def redact_replies(
     session: Session, by_subject: Mapping[str, Rewriter], new_subjects: Mapping[str, str]
 ) -> int:

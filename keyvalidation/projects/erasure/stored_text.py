@@ -12,6 +12,7 @@ from keyvalidation.checks import parse_check
 from keyvalidation.content.likeness import likeness
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow
+from keyvalidation.grading.judging.roster import proposals_subject
 from keyvalidation.grading.reply_decisions import basis_of, stated_answer
 from keyvalidation.intake import groups
 from keyvalidation.intake.redaction.policy import has_answer
@@ -116,13 +117,17 @@ class TaskRedaction:
         self._keep_votes()
         work = quotations.redact_work(session, self.by_item)
         self.labels = len(work[Label])
-        self.replies = quotations.redact_replies(session, self.by_subject, self.new_subjects)
+        found = {at: one for each in self.by_item.values() for at, one in each.found.items()}
+        of_any_item = replace(self.plain, found=found)
+        has_told_judges = quotations.redact_instructions(session, of_any_item)
+        by_subject = self.by_subject | {proposals_subject(self.task): of_any_item}
+        self.replies = quotations.redact_replies(session, by_subject, self.new_subjects)
         reach.drop_calls(session, set(self.new_subjects))
         record_redactions(session, self.new_subjects)
         touched = {*self.changed, *(item_id for each in work.values() for item_id in each)}
         settle(session, self.task, sorted(touched.intersection(row_ids(session, self.task))))
         self._regroup()
-        return bool(touched or self.replies)
+        return bool(touched or self.replies or has_told_judges)
 
     def new_strata_values(self) -> dict[str, str]:
         """Return what has become of each changed value of the field that the task was sampled by."""

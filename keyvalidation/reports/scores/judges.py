@@ -1,41 +1,71 @@
 """Judges beside people, and the rates that rest on them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from keyvalidation.content.types import Panel
 from keyvalidation.grading.judging.items import JudgingResult
 from keyvalidation.judges.assessment import JudgeAssessment
 from keyvalidation.judges.biases import FIRST_SLOT
 from keyvalidation.judges.rates import ModelRate
-from keyvalidation.judges.scorecards import VERDICT_STATES, Disagreement, Scorecard
-from keyvalidation.reports.blocks import (
-    Block,
-    Columns,
-    TextTable,
-    number_cell,
-    percent_cell,
-    table_of,
-    to_row,
-)
+from keyvalidation.judges.scorecards import VERDICT_STATES, Scorecard
+from keyvalidation.judges.versions import NextFreeze
+from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, percent_cell, table_of
 from keyvalidation.reports.labels.origins import labels_not_by_people
-from keyvalidation.reports.output import JsonObject, json_of, json_of_each
+from keyvalidation.reports.output import JsonObject, json_of
+from keyvalidation.reports.scores import judge_cards
 from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
-from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, dollars, listed, shorten
+from keyvalidation.wording import counted, listed
+
+NO_JUDGES = "No judge has seen this task yet."
+_NEXT_FREEZE = {
+    "chosen": "The next freeze takes {}, which was chosen.",
+    "default": "The next freeze takes {}, the project's default judge.",
+    "best": "The next freeze takes {}, the best over all criteria, unless another is chosen.",
+    "lapsed": "{} was chosen, but has not judged every criterion as it now stands. "
+    "Ask it again or choose another, or the next freeze will stop.",
+    "none": "No judge has been measured on every criterion, so the next freeze takes none.",
+}
 
 
-def judges_json(found: JudgeAssessment) -> JsonObject:
-    cards = json_of_each(found.judges, without="caution max_length")
-    notes = list(judge_notes(found))
-    return json_of(found, without="sources held_out", judges=cards, notes=notes)
+def judges_json(found: Sequence[JudgeAssessment], freeze: NextFreeze | None) -> JsonObject:
+    """`judges` has the cards on every question. With several, all else is under `questions`."""
+    reports = list(map(_question_json, found))
+    cards = [judge_cards.card_json(card) for each in found for card in each.judges]
+    own = {"task": found[0].task, "questions": reports} if found[1:] else reports[0]
+    return own | {"judges": cards, "next_freeze": freeze and json_of(freeze, without="shown")}
 
 
-def judge_blocks(found: JudgeAssessment) -> list[Block]:
-    if not found.judges:
-        return ["No judge has seen this task yet."]
-    return [*map(_sentence, found.judges), *judge_notes(found), *_scorecards(found), _rates(found)]
+def _question_json(found: JudgeAssessment) -> JsonObject:
+    among = found.annotators_errors
+    return json_of(
+        found,
+        without="sources held_out faults annotators_errors",
+        judges=list(map(judge_cards.card_json, found.judges)),
+        fault_labels=found.faults and found.faults.labels,
+        annotators_catches=among and among.catches,
+        annotators_false_alarms=among and among.false_alarms,
+        notes=list(judge_notes(found)),
+    )
+
+
+def judge_blocks(found: Sequence[JudgeAssessment], freeze: NextFreeze | None) -> list[Block]:
+    if not any(each.judges for each in found):
+        return [NO_JUDGES]
+    blocks: list[Block] = []
+    for each in found:
+        blocks.append(f"On the question {each.question}:" if found[1:] else None)
+        if not each.judges:
+            blocks.append("No judge has answered it yet.")
+            continue
+        blocks += map(judge_cards.card_sentence, judge_cards.best_first(each.judges))
+        blocks += [judge_cards.cards_table(each), *judge_notes(each)]
+        blocks += [*bias_blocks(each), rates_table(each)]
+    return [*blocks, next_freeze_sentence(freeze)]
+
+
+def next_freeze_sentence(freeze: NextFreeze | None) -> str | None:
+    return _NEXT_FREEZE[freeze.why].format(freeze.shown) if freeze else None
 
 
 def judge_notes(found: JudgeAssessment) -> Iterator[str]:
@@ -44,8 +74,10 @@ def judge_notes(found: JudgeAssessment) -> Iterator[str]:
             yield card.caution
         if card.max_length:
             yield f"{card.shown} saw only the first {counted(card.max_length, 'character')} of each response."
+        yield from judge_cards.card_notes(card)
+    yield from judge_cards.fault_notes(found)
     yield from held_out_notes(found.held_out)
-    if len(found.judges) > 1:
+    if found.rates and len(found.judges) > 1:
         yield "The rates average the judges, with one voice for each family."
     if keys := found.sources["key"]:
         yield f"On {counted(keys, 'row')} nobody labelled here, so “people” is the key as it was given."
@@ -59,44 +91,21 @@ def held_out_notes(items: int) -> Iterator[str]:
         yield f"{counted(items, 'judged item is', 'judged items are')} held out, and left out."
 
 
-def differences_table(items: Iterable[tuple[Disagreement, list[Panel]]]) -> TextTable:
-    def text(panels: list[Panel]) -> str:
-        return "\n".join(f"{panel.title}: {shorten(panel.text, 300)}" for panel in panels)
-
-    rows = [[to_row(each.item), each.judge, each.people, text(panels)] for each, panels in items]
-    return TextTable(["Item", "The judge", "People", "Text"], rows, "Rows where it differs")
-
-
-def _sentence(card: Scorecard) -> str:
-    said = f"{card.shown} has no verdict on a row that people have settled."
-    if card.compared:
-        rows = f"{card.agreement.as_percent()} of {counted(card.compared, 'row')}"
-        said = f"{card.shown} agrees with people on {rows}."
+def _bias_sentence(card: Scorecard) -> str:
     tests = {**({FIRST_SLOT: card.first_slot} if card.first_slot else {}), **card.leans}
     untested = [name for name, size in tests.items() if size.value is None]
-    if card.flags:
-        said += f" It is biased by {listed(card.flags)}."
-    elif len(untested) < len(tests):
-        said += f" No bias is flagged for {listed(name for name in tests if name not in untested)}."
-    if untested:
-        said += f" Its bias could not be tested for {listed(untested)}."
-    if card.uncontrolled:
-        said += f" Uncontrolled: {counted(card.uncontrolled, 'pair')} had one order only."
-    return said
+    tested = [name for name in tests if name not in untested]
+    return joined(
+        f"{card.shown} is biased by {listed(card.flags)}."
+        if card.flags
+        else bool(tested) and f"No bias of {card.shown} is flagged for {listed(tested)}.",
+        bool(untested) and f"The bias of {card.shown} could not be tested for {listed(untested)}.",
+        card.uncontrolled > 0
+        and f"Uncontrolled: {counted(card.uncontrolled, 'pair')} had one order only.",
+    )
 
 
-def _scorecards(found: JudgeAssessment) -> Iterator[Block]:
-    def figures(agreement: Estimate, alpha: Estimate) -> list[str | None]:
-        return [percent_cell(agreement), number_cell(alpha)]
-
-    rows: list[list[object]] = [
-        [card.shown, card.compared, *figures(card.agreement, card.alpha), dollars(card.cost)]
-        for card in found.judges
-    ]
-    if found.annotators.value is not None:
-        among = figures(found.annotators, found.annotators_alpha)
-        rows.append(["Annotators, with each other", None, *among, None])
-    yield TextTable(["Judge", "Rows", "Agreement", "Alpha", "Cost"], rows, "Against people")
+def bias_blocks(found: JudgeAssessment) -> Iterator[Block]:
     columns: Columns[Scorecard] = {
         "Judge": lambda each: each.shown,
         **{state.capitalize(): attrgetter(state) for state in VERDICT_STATES},
@@ -118,13 +127,14 @@ def _scorecards(found: JudgeAssessment) -> Iterator[Block]:
             row.append(percent_cell(card.prefers_longer))
         rows.append(["People", None, None, None, percent_cell(found.people_prefer_longer)])
     yield TextTable(header, rows, "Biases")
+    yield from map(_bias_sentence, found.judges)
     yield (
         "A leaning is what a feature adds to the judge's score among rows that people scored alike. "
         "So a judge can lean to length, and yet pick the longer response no more often than people do."
     )
 
 
-def _rates(found: JudgeAssessment) -> TextTable:
+def rates_table(found: JudgeAssessment) -> TextTable:
     columns: Columns[ModelRate] = {
         "Model": lambda each: each.model,
         "Items": lambda each: each.items,

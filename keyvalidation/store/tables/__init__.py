@@ -37,6 +37,7 @@ from keyvalidation.store.tables.replies import (
     Judgement,
     RateLimit,
     Reply,
+    TuningRow,
     Vote,
 )
 from keyvalidation.store.tables.rows import (
@@ -117,6 +118,7 @@ __all__ = [
     "State",
     "Table",
     "Task",
+    "TuningRow",
     "Version",
     "VersionFile",
     "Vote",

@@ -69,6 +69,8 @@ class Judge(Table, table=True):
     tuned_on: list[int] = json_field(list)  # the items that were read while it was written
     caution: str | None = None
     max_length: int | None = None
+    tried: int | None = None  # which try at the measuring rows it was, or 0 for an untried draft
+    opened_at: float | None = None  # when its mistakes were first listed from its card
 
 
 class JudgeExample(Table, table=True):
@@ -78,6 +80,13 @@ class JudgeExample(Table, table=True):
     judge_id: int = part_of("judges.id", primary_key=True)
     item_id: int = part_of("items.id", primary_key=True, index=True)
     why: str = ""
+
+
+class TuningRow(Table, table=True):
+    """A row that was shown for tuning a judge. It measures no version that is written later."""
+
+    __tablename__ = "tuning_rows"
+    item_id: int = part_of("items.id", primary_key=True)
 
 
 class Judgement(Table, table=True):
