@@ -1,7 +1,8 @@
 """Improving a judge: its mistakes on the tuning rows, its instructions and examples, and each try."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 
 import streamlit as st
 
@@ -52,8 +53,8 @@ def show(view: View, question: str | None, name: str) -> None:
     with widgets.explained():
         sheet = read_tuning_sheet(view.project, view.task, question, _wanted(name))
         with bar:
-            st.text(reports.sheet_sentence(sheet), width="stretch")
             _versions(sheet)
+            st.text(reports.sheet_sentence(sheet), width=540)
         _comparison(view, sheet)
         key = f"draft of {view.task} {question} {name} {sheet.version}"
         fresh = _Draft(key, sheet.own.instructions, dict(sheet.own.examples))
@@ -122,9 +123,11 @@ def _mistakes(view: View, sheet: TuningSheet, draft: _Draft) -> None:
         st.button("Previous", on_click=turn, args=(-1,), disabled=count == 1)
         st.button("Next", on_click=turn, args=(1,), disabled=count == 1)
         is_example = mistake.item in draft.examples
-        if st.button("Add as an example", disabled=is_example or not mistake.can_be_example):
-            draft.examples[mistake.item] = mistake.why
-            st.rerun()
+        is_off = is_example or not mistake.can_be_example
+        example = {mistake.item: mistake.why}
+        st.button(
+            "Add as an example", on_click=lambda: draft.examples.update(example), disabled=is_off
+        )
         _correct(view, sheet, mistake)
     where = f"{draft.place % count + 1} of {count}"
     widgets.heading(reports.mistake_sentence(mistake), where, level=4)
@@ -169,19 +172,26 @@ def _corrections(view: View, sheet: TuningSheet) -> None:
                     widgets.finish(f"Took back the decision on {item}.")
 
 
-def _editor(view: View, sheet: TuningSheet, draft: _Draft) -> None:
-    def text_area(label: str, key: str, text: str, height: int) -> str:
-        st.session_state.setdefault(key := f"{draft.key} {key}", text)
-        return st.text_area(label, key=key, height=height)
+def _draft_fields(draft: _Draft) -> None:
+    """Each change goes into the draft at once, since the run that follows may end before this."""
 
-    draft.instructions = text_area("Instructions", "instructions", draft.instructions, 150)
+    def field(label: str, name: str, text: str, keep: Callable[[str], None], height: int) -> None:
+        st.session_state.setdefault(key := f"{draft.key} {name}", text)
+        st.text_area(label, key=key, height=height, on_change=lambda: keep(st.session_state[key]))
+
+    field("Instructions", "text", draft.instructions, partial(setattr, draft, "instructions"), 150)
     for item, why in list(draft.examples.items()):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(f"Example: {item}", width="stretch")
             if st.button("Remove", f"{draft.key} remove {item}", type="tertiary"):
                 del draft.examples[item]
                 st.rerun()
-        draft.examples[item] = text_area("Why people chose as they did", f"why {item}", why, 68)
+        keep = partial(draft.examples.__setitem__, item)
+        field("Why people chose as they did", f"why {item}", why, keep, 68)
+
+
+def _editor(view: View, sheet: TuningSheet, draft: _Draft) -> None:
+    _draft_fields(draft)
     with st.container(horizontal=True):
         is_tried = st.button("Try this version", type="primary")
         is_improved = st.button("Have a model improve it")

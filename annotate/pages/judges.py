@@ -80,7 +80,7 @@ def _answer(card: Scorecard | None, freeze: NextFreeze | None) -> None:
     if not card:
         st.text(reports.NO_JUDGES)
         return
-    is_good = card.beats_guessing and card.up_to_date
+    is_good = card.beats_guessing and card.up_to_date and not judge_cards.misses_most(card)
     widgets.notice(judge_cards.card_sentence(card), "good" if is_good else "warning")
     if card.compared:
         widgets.figures(*judge_cards.headline_figures(card))

@@ -189,11 +189,13 @@ def try_version(
 def bring_current(
     project: Project, tuner: Tuner, watch: OnProgress | None, budget: Budget | None
 ) -> tuple[int, Progress]:
-    """Ask the current version whatever it lacks, as the question now stands. Return its id."""
+    """Ask the current version whatever it lacks, as the question now stands. Return its id.
+
+    Nobody chose this version for its result, so it is no try.
+    """
     (judge_id,), progress = judge_items(project, [tuner.current], watch, budget)
     with project.write_task(tuner.task.name) as session:
         if (judge := session.get_one(Judge, judge_id)).shelved:
-            roster.count_try(session, tuner.task, judge)
             roster.promote_judge(session, tuner.task, judge)
     return judge_id, progress
 

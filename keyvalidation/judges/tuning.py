@@ -191,7 +191,9 @@ def remarks_on(task: CurrentTask, sampled: RowWithLabels) -> list[str]:
     content, remarks = task.content(sampled.item), [each.note for each in sampled.labels]
     for own, answer in _other_answers(task, sampled):
         assert own.asked
-        remarks.append(f"{own.asked.ask} {own.kind.values.describe(answer, content)}")
+        opening = "Marked as" if own.asked.marks else own.asked.ask
+        if answer != "[]":
+            remarks.append(f"{opening} {own.kind.values.describe(answer, content)}")
     if (made := sampled.resolution) and made.is_stated:
         remarks.append(made.reason)
     return list(dict.fromkeys(filter(None, map(str.strip, remarks))))

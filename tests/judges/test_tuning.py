@@ -13,7 +13,7 @@ from support.criteria import INVENTED, judged_text, logs, review
 from support.forms import form_task, give
 from support.model_server import error
 from support.shell import read_lines
-from support.tuning import RULE, Tunable, judged_task
+from support.tuning import RULE, Tunable, judged_task, says
 
 PRICED = "price = { input = 10, output = 10 }\nretries = 0"
 IMPROVE = ("judge", "t", "--improve", "arbiter")
@@ -207,8 +207,41 @@ def test_redact_and_forget_reach_what_a_judge_was_told(ak, server):
     ak("judge", "t", "--use", "arbiter@3")
     ak("redact", "t", "email")
     assert address.encode() not in (ak.root / "answerkey.db").read_bytes()
-    ak("forget", "t", example, "--yes")
+    ak("forget", "t", example)
     stored = (ak.root / "answerkey.db").read_bytes()
     assert b"It is private." not in stored and not card(ak)["up_to_date"]
     assert stored.count(RULE.encode()) == 2  # in two versions, and no longer in the writer's reply
     assert tried(ak, f"{RULE} Again.")["judges"][1]["up_to_date"]
+
+
+def test_a_tuned_judge_outlasts_a_rename_and_is_frozen_with_its_measuring_rows(ak, server):
+    judged_task(ak, server)
+    tried(ak, RULE, "--example", parts(ak)[0][0])
+    ak("judge", "t", "--use", "arbiter@2")
+    before = card(ak)
+    ak("labels", "rename", "t", "no", "invented", "--question", "grounded")
+    assert (card(ak)["caught"], card(ak)["up_to_date"]) == (before["caught"], True)
+    assert ak("judge", "t", "--compare", "arbiter,arbiter@1")["better"] == "arbiter@2"
+    (frozen,) = json.loads((ak.freeze() / "manifest.json").read_text())["judges"]
+    assert frozen["criteria"]["grounded"]["instructions"] == RULE
+    assert frozen["errors"]["faults"] == before["faults"] < 20
+
+
+def test_a_judge_of_pairs_is_tuned_with_an_example_in_both_orders(ak, server):
+    rows = [
+        {"id": f"p{n}", "input": f"q{n}", "a": "poor", "b": "good", "key": "b"} for n in range(15)
+    ]
+    rows += [
+        {"id": f"s{n}", "input": f"r{n}", "a": "good", "b": "poor", "key": "a"} for n in range(15)
+    ]
+    ak.task(rows, "--annotators", 0, kind="pairwise")
+    ak.models(server.url, "arbiter")
+    server.answer = lambda call: says(
+        "B"
+        if "# Example" in call.prompt and judged_text(call.prompt, "response-b") == "good"
+        else "A"
+    )
+    ak("judge", "t", "--models", "arbiter")
+    first = ak("judge", "t", "--tune", "arbiter")["mistakes"][0]["item"]
+    found = ak("judge", "t", "--tune", "arbiter", "--example", first)
+    assert (found["difference"]["value"], found["better"]) == (1, "arbiter@2")

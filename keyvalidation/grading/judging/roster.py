@@ -125,8 +125,10 @@ def versions_of(session: Session, task: CurrentTask, name: str | None = None) ->
 
 
 def task_judges(session: Session, task: CurrentTask) -> list[Judge]:
-    """List the current version of each judge of the task's question."""
-    return [each for each in versions_of(session, task) if not each.shelved]
+    """List the current version of each judge of the task's question, oldest judge first."""
+    versions = versions_of(session, task)
+    current = {each.name: each for each in versions if not each.shelved}
+    return [current[name] for name in dict.fromkeys(each.name for each in versions)]
 
 
 def judge_name(session: Session, task: CurrentTask, model: str, is_recorded: bool) -> str:

@@ -64,8 +64,15 @@ def trust_sentences(card: Scorecard) -> Iterator[str]:
             f"{f', {caught}' if caught else ''}, with {counted(errors.alarms, 'false alarm')} in "
             f"{sound}{f', {alarms}' if alarms else ''}."
         )
-    if card.beats_guessing:
-        yield "That beats guessing." if errors else f"{who} beats guessing."
+    if card.beats_guessing and errors:
+        yield "That beats guessing, whose two rates are equal."
+        yield from ["But it misses most faults."] if misses_most(card) else ()
+    elif card.beats_guessing:
+        yield f"{who} beats guessing."
+
+
+def misses_most(card: Scorecard) -> bool:
+    return card.errors is not None and 2 * card.errors.caught < card.errors.faults
 
 
 def card_notes(card: Scorecard) -> Iterator[str]:
@@ -155,8 +162,9 @@ def cards_table(found: JudgeAssessment) -> TextTable:
         "Alpha",
         "Cost",
     ]
-    if not found.faults:
-        header, rows = header[:2] + header[4:], [row[:2] + row[4:] for row in rows]
+    # Alpha is shown only where it is the test of whether a judge beats guessing.
+    shown = (0, 1, 2, 3, 4, 6) if found.faults else (0, 1, 4, 5, 6)
+    header, rows = [header[at] for at in shown], [[row[at] for at in shown] for row in rows]
     return TextTable(header, rows, "Against people")
 
 
