@@ -20,6 +20,15 @@ commands = Commands()
 
 
 @dataclass(frozen=True)
+class AskingFlags:
+    """How the models that judge are asked."""
+
+    every: Annotated[bool, Option("Every item, not only the sampled ones.", name="--all")] = False
+    max_length: options.MaxLength = None
+    waive: options.WaiveFamily = None
+
+
+@dataclass(frozen=True)
 class TuningFlags:
     """What to do with a judge that has a card."""
 
@@ -74,11 +83,9 @@ def judge(
         Path | None, Option("Recorded ones: item, judge, verdict, question, order.", "FILE")
     ] = None,
     runs: Annotated[str | None, Option("Judge two runs of a DATASET.", "A,B")] = None,
-    every: Annotated[bool, Option("Every item, not only the sampled ones.", name="--all")] = False,
+    asking: AskingFlags,
     question: options.Question = None,
     tuning: TuningFlags,
-    max_length: options.MaxLength = None,
-    waive: options.WaiveFamily = None,
     reason: options.WaiverOrLedgerReason = None,
     dry_run: options.DryRun = False,
     calls: options.CallFlags,
@@ -91,7 +98,7 @@ def judge(
     from keyvalidation.judges.versions import choose_judge, next_freeze, use_version
     from keyvalidation.reports.scores.judges import judge_blocks, judges_json, judging_warnings
 
-    def asking(name: str) -> JudgeCalls:
+    def calls_to(name: str) -> JudgeCalls:
         return JudgeCalls(name, question, calls.max_cost, calls.access)
 
     tuning.check(models is not None, bool(verdicts), dry_run)
@@ -103,13 +110,13 @@ def judge(
     if tuning.tune is not None and tuning.mends:
         text = reading.file(tuning.instructions).text() if tuning.instructions else None
         mending = judge_tuning.mending(text, tuning.example, tuning.drop_example)
-        return judge_tuning.try_mended(project, task, asking(tuning.tune), mending, dry_run)
+        return judge_tuning.try_mended(project, task, calls_to(tuning.tune), mending, dry_run)
     if tuning.tune is not None:
         return judge_tuning.read_mistakes(project, task, question, tuning.tune)
     if tuning.improve is not None:
-        return judge_tuning.improve(project, task, asking(tuning.improve), tuning.writer, dry_run)
+        return judge_tuning.improve(project, task, calls_to(tuning.improve), tuning.writer, dry_run)
     if tuning.confirm is not None:
-        return judge_tuning.confirm(project, task, asking(tuning.confirm), reason)
+        return judge_tuning.confirm(project, task, calls_to(tuning.confirm), reason)
     failed, said = 0, None
     if tuning.use is not None:
         said = f"{use_version(project, task, question, tuning.use)} is now the current version."
@@ -120,7 +127,11 @@ def judge(
     elif models is not None:
         judges = find_judges(project, comma_list(models), **calls.access)
         request = JudgeRequest(
-            every, max_length, calls.max_cost, reason if waive else None, question
+            asking.every,
+            asking.max_length,
+            calls.max_cost,
+            reason if asking.waive else None,
+            question,
         )
         if dry_run:
             planned = forecast_judging(project, task, judges, request)

@@ -1,6 +1,6 @@
 """Finding rows, reading one's story, and changing them."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import typer
@@ -27,6 +27,17 @@ ItemId = Annotated[str, typer.Argument(metavar="ID")]
 Why = Annotated[str, Option("Why. It stays in the row's story.", "TEXT")]
 
 
+@dataclass(frozen=True)
+class CardFlags:
+    """The rows behind a figure of a judge's card."""
+
+    judge: Annotated[str | None, Option("Only rows that measure this judge.", "NAME")] = None
+    judged: Annotated[
+        str | None, Option("A figure of its card: caught, missed, false alarms, agreed or differs.")
+    ] = None
+    question: options.Question = None
+
+
 @row_commands.command()
 def find(
     task: TaskName,
@@ -38,11 +49,8 @@ def find(
     vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
     model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
     verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
-    judge: Annotated[str | None, Option("Only rows that measure this judge.", "NAME")] = None,
-    judged: Annotated[
-        str | None, Option("A figure of its card: caught, missed, false alarms, agreed or differs.")
-    ] = None,
-    question: options.Question = None,
+    *,
+    card: CardFlags,
     sort: Annotated[
         str, Option(f"One of {listed(ORDERS)}. A minus before it reverses it.")
     ] = ORDERS[0],
@@ -52,7 +60,7 @@ def find(
     wanted = RowFilter(
         search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
     )
-    wanted = replace(wanted, question=question, judge=judge, judged=judged)
+    wanted = replace(wanted, **vars(card))
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
         found, without="shows_held_out", rows=json_of_each(found.rows, without="input")

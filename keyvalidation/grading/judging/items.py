@@ -185,8 +185,9 @@ def judge_task(
     kept_back = []
     with project.write_task(task_name) as session:
         for own, version in zip(work, (session.get_one(Judge, each) for each in ids), strict=True):
-            if version.shelved:
-                roster.count_try(session, own.task, version)
+            is_change = version.shelved
             if not roster.promote_judge(session, own.task, version):
                 kept_back.append(own.model.identity.shown)
+            elif is_change:
+                roster.count_try(session, own.task, version)
     return JudgingResult(progress, list(dict.fromkeys(kept_back)))

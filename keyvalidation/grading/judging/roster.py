@@ -101,13 +101,26 @@ def is_up_to_date(
 
     With `is_plain`, that is the question with no instructions or examples.
     """
-    name = task.asked_name
-    briefs = (
-        brief_of(session, then.questions[name], None if is_plain else judge)
-        for then in task.whole.under_each_label_set
-        if name in then.questions
+    if judge.terms == RECORDED:
+        return True
+    name, now = task.asked_name, brief_of(session, task, None if is_plain else judge)
+    earlier = (
+        then.questions[name] for then in task.whole.under_each_label_set if name in then.questions
     )
-    return judge.terms == RECORDED or any(judge.brief == each.fingerprint for each in briefs)
+    return any(judge.brief == _fingerprint_then(now, task, then) for then in earlier)
+
+
+def _fingerprint_then(brief: Brief, task: CurrentTask, then: CurrentTask) -> str | None:
+    """Hash a brief with the labels' earlier names. None if an example has a label that came later."""
+    examples = [
+        replace(one, answer=then.named(task.identified(one.answer))) for one in brief.examples
+    ]
+    given = (
+        each for one in examples for each in then.kind.values.labels_in(one.answer, then.scheme)
+    )
+    if not set(given) <= set(then.scheme.labels):
+        return None
+    return Brief(judging_of(then), then.scheme, brief.instructions, tuple(examples)).fingerprint
 
 
 def terms_of(model: Responder, brief: Brief | None, max_length: int | None) -> str:

@@ -194,11 +194,11 @@ def confirmation_json(found: JudgeConfirmation) -> JsonObject:
 
 
 def confirmation_blocks(found: JudgeConfirmation) -> list[Block]:
-    def sentence(card: Scorecard) -> str:
+    def on_held_out(card: Scorecard) -> str:
         on = f", for {card.question}" if card.question else ""
         return f"On the held-out rows{on}: {card_sentence(card)}"
 
     lacking = counted(found.progress.failed, "verdict")
     if found.progress.failed:
         return [f"The confirmation lacks {lacking}. Asking again resumes it, and is no new use."]
-    return [*map(sentence, found.cards), "This use of the held-out rows is in the ledger."]
+    return [*map(on_held_out, found.cards), "This use of the held-out rows is in the ledger."]
