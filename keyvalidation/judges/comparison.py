@@ -1,7 +1,7 @@
 """Two judges, or two versions of one, on the same rows: those that neither was tuned on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from sqlmodel import Session
@@ -178,7 +178,15 @@ def _test(
         return Estimate.undefined("no row that people have settled can measure them both"), 1.0
     if weights is None:
         return Estimate.undefined("the rows need both a fault and a sound reply"), 1.0
-    most = float(weights.max())
-    found = paired_test(gains * weights / most, coded(each.group for each in rows))
-    scaled = found.difference.scaled(most)
-    return replace(scaled, low=max(scaled.low or 0, -1), high=min(scaled.high or 0, 1)), found.p
+    most, groups = float(weights.max()), coded(each.group for each in rows)
+    scores, is_rare = gains * weights / most, weights > weights.min()
+    found, ahead = paired_test(scores, groups), float(np.sign(scores.sum()))
+    tests = [found]
+    if is_rare.any() and ahead * scores[is_rare].sum() <= 0:
+        # A lead that rests on the common sort of row may cost some of the rare sort, which a few
+        # rows can fail to show. So it must also stand one imaginary loss there.
+        tests.append(paired_test(np.append(scores, -ahead), np.append(groups, groups.max() + 1)))
+    low = max(most * min(each.difference.low or 0 for each in tests), -1)
+    high = min(most * max(each.difference.high or 0 for each in tests), 1)
+    p = max(each.p if ahead * (each.difference.value or 0) > 0 else 1.0 for each in tests)
+    return Estimate(float(most * scores.mean()), low, high), p

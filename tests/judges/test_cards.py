@@ -205,3 +205,12 @@ def test_the_api_records_compares_and_chooses(ak):
         task.judge(improve="keen")
     with pytest.raises(AnswerkeyError, match="go with tune"):
         task.judge(instructions="Be strict.")
+
+
+def test_fewer_false_alarms_prove_little_while_few_faults_could_show_their_cost(ak):
+    form_task(ak, ONE_CRITERION, rows := logs(100, is_invented=lambda n: n < 4))
+    review(ak, rows)
+    record(ak, 100, wary=lambda n: n < 16, lenient=lambda n: n < 4)
+    found = ak("judge", "t", "--compare", "lenient,wary")
+    assert [each["only_right"] for each in found["judges"]] == [12, 0]
+    assert found["better"] is None and found["difference"]["low"] < 0 < found["difference"]["value"]

@@ -245,3 +245,12 @@ def test_a_judge_of_pairs_is_tuned_with_an_example_in_both_orders(ak, server):
     first = ak("judge", "t", "--tune", "arbiter")["mistakes"][0]["item"]
     found = ak("judge", "t", "--tune", "arbiter", "--example", first)
     assert (found["difference"]["value"], found["better"]) == (1, "arbiter@2")
+
+
+def test_an_example_can_have_a_label_that_was_added_later(ak, server):
+    judged_task(ak, server)
+    tried(ak, RULE, "--example", example := parts(ak)[0][0])
+    ak("judge", "t", "--use", "arbiter@2")
+    ak("labels", "add", "t", "partly", "--question", "grounded")
+    ak("row", "correct", "t", example, "--question", "grounded", "--key", "partly", "--reason", "x")
+    assert not card(ak)["up_to_date"]

@@ -115,10 +115,10 @@ def _fingerprint_then(brief: Brief, task: CurrentTask, then: CurrentTask) -> str
     examples = [
         replace(one, answer=then.named(task.identified(one.answer))) for one in brief.examples
     ]
-    given = (
-        each for one in examples for each in then.kind.values.labels_in(one.answer, then.scheme)
-    )
-    if not set(given) <= set(then.scheme.labels):
+    try:
+        for each in examples:
+            then.kind.values.parse(each.answer, each.content, then.scheme)
+    except AnswerkeyError:
         return None
     return Brief(judging_of(then), then.scheme, brief.instructions, tuple(examples)).fingerprint
 
