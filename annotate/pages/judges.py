@@ -124,7 +124,7 @@ def _chart(report: JudgeAssessment) -> None:
     if not report.faults:
         alphas = [(each.shown, each.alpha) for each in cards]
         alphas.append(("Annotators", report.annotators_alpha))
-        charts.intervals(alphas, "Agreement beyond guessing", "Alpha", ".1f", mark=0)
+        charts.intervals(alphas, "Agreement beyond guessing", "Alpha", ".2f", mark=0)
         return
     errors = [*((one.shown, one.errors) for one in cards), ("Annotators", report.annotators_errors)]
     leads = [(name, each.lead) for name, each in errors if each]
