@@ -12,6 +12,7 @@ from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import read_board
 from keyvalidation.api import results
 from keyvalidation.api.findings import FindingsMade, Watched, read_findings, watch
+from keyvalidation.api.judges import JudgingMethods
 from keyvalidation.api.results import with_advice
 from keyvalidation.api.standalone import Names, as_list, import_request, table_request
 from keyvalidation.api.tables import Table, as_file
@@ -100,7 +101,7 @@ class EvalProject:
         return EvalTask(self._project, name)
 
 
-class EvalTask:
+class EvalTask(JudgingMethods):
     """Each method does what the command of its name does. Scores are on the latest version."""
 
     def __init__(self, project: store.Project, name: str) -> None:

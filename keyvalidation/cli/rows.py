@@ -1,5 +1,6 @@
 """Finding rows, reading one's story, and changing them."""
 
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import typer
@@ -26,6 +27,17 @@ ItemId = Annotated[str, typer.Argument(metavar="ID")]
 Why = Annotated[str, Option("Why. It stays in the row's story.", "TEXT")]
 
 
+@dataclass(frozen=True)
+class CardFlags:
+    """The rows behind a figure of a judge's card."""
+
+    judge: Annotated[str | None, Option("Only rows that measure this judge.", "NAME")] = None
+    judged: Annotated[
+        str | None, Option("A figure of its card: caught, missed, false alarms, agreed or differs.")
+    ] = None
+    question: options.Question = None
+
+
 @row_commands.command()
 def find(
     task: TaskName,
@@ -37,6 +49,8 @@ def find(
     vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
     model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
     verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
+    *,
+    card: CardFlags,
     sort: Annotated[
         str, Option(f"One of {listed(ORDERS)}. A minus before it reverses it.")
     ] = ORDERS[0],
@@ -46,6 +60,7 @@ def find(
     wanted = RowFilter(
         search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
     )
+    wanted = replace(wanted, **vars(card))
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
         found, without="shows_held_out", rows=json_of_each(found.rows, without="input")
@@ -82,9 +97,9 @@ def correct(
     reason: Why,
     question: options.Question = None,
 ) -> None:
-    """Correct a row's key, its check or its answer to a question, for the next version."""
+    """Correct a row's key or check, or its answer to a question, for the next version."""
     changes.correct_key(current_project(), task, item, key, reason, question=question)
-    terminal.show({"item": item}, f"Corrected the key of {item}.")
+    terminal.show({"item": item}, f"Corrected the {'answer' if question else 'key'} of {item}.")
 
 
 @row_commands.command()
@@ -115,9 +130,11 @@ def undo_edit(task: TaskName, item: ItemId) -> None:
 
 
 @row_commands.command("undo-decision")
-def undo_decision(task: TaskName, item: ItemId, reason: Why) -> None:
+def undo_decision(
+    task: TaskName, item: ItemId, reason: Why, question: options.Question = None
+) -> None:
     """Take back the decision that stands on a row."""
-    changes.undo_decision(current_project(), task, item, reason)
+    changes.undo_decision(current_project(), task, item, reason, question=question)
     terminal.show({"item": item}, f"Took back the decision on {item}.")
 
 

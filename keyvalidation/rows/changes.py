@@ -32,7 +32,7 @@ from keyvalidation.tasks.record import (
 )
 from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows, narrowed
 from keyvalidation.validation.challenges import send_to_review
-from keyvalidation.validation.tally import ACCEPTED, recount
+from keyvalidation.validation.tally import ACCEPTED, IN_REVIEW, recount
 from keyvalidation.wording import counted, quoted
 
 RowAction = Literal["drop", "restore", "review"]
@@ -92,29 +92,44 @@ def correct_key(
     """`key` may be a check as JSON, where the task's kind takes one, or the answer to a `question`."""
     with changing(project, task_name, name, version) as (session, task, item, found):
         sampled = _in_sample(item, found)
-        if (task.form and not task.form.makes_a_test) or _is_exercise(session, item):
+        has_no_key = task.form and not (task.form.makes_a_test or question)
+        if has_no_key or _is_exercise(session, item):
             raise AnswerkeyError(
                 "This row takes no key: it is for practice, or the form has none.",
                 code="does_not_apply",
             )
-        if (task := one_question(task, question)).question:
-            sampled = narrowed(sampled, task.finding)
-        decision = checked_decision(task, sampled, key, checked_reason(reason))
-        if decision.key == sampled.row.key and sampled.row.outcome in ACCEPTED:
+        task = one_question(task, question)
+        sampled = _on_question(task, sampled)
+        decision, row = checked_decision(task, sampled, key, checked_reason(reason)), sampled.row
+        stands = row.outcome in ACCEPTED or (task.question and row.outcome not in IN_REVIEW)
+        if decision.key == row.key and stands:
+            what = "answer" if task.question else "key"
             raise AnswerkeyError(
-                "The row has that answer already. Give another.", code="nothing_changed"
+                f"That is its {what} already. Give another.", code="nothing_changed"
             )
         add_decisions(
             session, task, begin_act(session, task.id, ActKind.DECISION), [decision], "person"
         )
 
 
+def _on_question(task: CurrentTask, sampled: RowWithLabels) -> RowWithLabels:
+    return narrowed(sampled, task.finding) if task.question else sampled
+
+
 def undo_decision(
-    project: Project, task_name: str, name: str, reason: str, version: str | None = None
+    project: Project,
+    task_name: str,
+    name: str,
+    reason: str,
+    version: str | None = None,
+    question: str | None = None,
 ) -> None:
-    """Take back the decision that stands on a row, whoever made it."""
+    """Take back the decision that stands on a row, or on one `question` of it, whoever made it."""
     with changing(project, task_name, name, version) as (session, task, item, found):
-        if not (made := _in_sample(item, found).last_decision) or _is_exercise(session, item):
+        sampled = _in_sample(item, found)
+        own = _on_question(task.about(question), sampled).resolution
+        made = (own and own.id) if question else sampled.last_decision
+        if not made or _is_exercise(session, item):
             raise AnswerkeyError("No decision stands on this row.", code="nothing_to_undo")
         add_history(session, task.name, "undid", f"the decision on {item.name}")
         _void(session, task, [made], checked_reason(reason))

@@ -57,6 +57,13 @@ class RunJudges:
         """The errors that the version measured, as a run stores them."""
         return frozen_errors(self.frozen) if self.frozen else None
 
+    @property
+    def reads_dev_rows(self) -> bool:
+        """Whether judges get rows that the run does not ask: as examples, or to be measured on."""
+        if not (self.panel.criteria and self.panel.judges):
+            return False
+        return not self.frozen or any(each["examples"] for each in self.frozen["criteria"].values())
+
     def caution(self, candidate: Identity) -> str | None:
         """Refuse to ask a judge of the candidate's family or, if that is waived, return a warning."""
         if self.recorded:

@@ -20,6 +20,7 @@ from keyvalidation.runs.plan import RunPlan, judges_for
 from keyvalidation.runs.scoring import score_answer
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.runs.storing import begin_run, store_scores
+from keyvalidation.splits import DEV
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
@@ -49,6 +50,8 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     refuse_erased_rows(project, plan.dataset, plan.request.split, plan.rows.ids)
     request, dataset = plan.request, plan.dataset
     judges, judges_idle = judges_for(project, plan), bool(request.judges or request.verdicts)
+    if judges.reads_dev_rows:
+        refuse_erased_rows(project, dataset, DEV)
     for responder in (responders := [*plan.repeats, *judges.panel.judges]):
         responder.prepare()
     budget = budget_for(request.max_cost, responders)

@@ -109,7 +109,7 @@ def test_people_overrule_a_judge_that_has_gone_blind(ak, server, watched):
 
 
 def test_picked_faults_join_the_next_version_and_bias_no_figure(ak, server, watched):
-    card = ak("freeze", "t")["gates"][-1]["detail"]
+    card, cards = ak("freeze", "t")["gates"][-1]["detail"], ak("judge", "t")["judges"]
     found = watched(rows := week(1, 120, 1), "--faults", 10)
     picked = [row for row in rows if row["id"] in found["faults"][:10]]
     assert found["added"] == 10 and ak("status", "t")["waiting"] == 10
@@ -126,6 +126,7 @@ def test_picked_faults_join_the_next_version_and_bias_no_figure(ak, server, watc
     ]
     assert {row["id"] for row in frozen if not row["weight"]} == {row["id"] for row in picked}
     assert made["gates"][-1]["detail"] == card
+    assert [one["catches"] for one in ak("judge", "t")["judges"]] == [c["catches"] for c in cards]
     assert ak("board", "t")["models"][0]["weighted_to_traffic"]["value"] > 0.7
 
     assert ak("sample", "t", "-n", 120)["sampled"] == ak("status", "t")["sampled"] <= 120

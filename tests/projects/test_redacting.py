@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from keyvalidation.projects.erasure import reach, redacting
-from support.forms import answers, give, replies
+from support.forms import KEYED_FORM, answers, give, replies
 from support.items import imported, sampled, stored
 from support.model_server import error
 from support.planted import API_KEY, BARE_CARD, CARD, PASSWORD, everything_in, tables_of
@@ -108,7 +108,7 @@ def test_doing_it_twice_or_importing_the_file_again_changes_nothing(ak, has_ids)
 def test_highlights_and_written_answers_follow_the_text(ak, wrap):
     rows = replies(3)
     rows[0]["response"] = response = wrap(f"Use {API_KEY} now. Postage is free.")
-    unredacted(ak, rows, kind=("--form", "rag"))
+    unredacted(ak, rows, kind=("--form", ak.file("form.toml", KEYED_FORM)))
     words = (API_KEY[:9], API_KEY[-9:], "Postage is free.")
     marks = [{"start": (at := response.rindex(each)), "end": at + len(each)} for each in words]
     said = answers(0) | {"where": json.dumps(marks), "reference": f"Use {API_KEY} now."}

@@ -33,6 +33,7 @@ from support.criteria import (
 from support.forms import form_task, give, reviewed
 from support.shell import answerkey, read_lines
 from support.source import ROOT
+from support.tuning import parts
 
 VOTE = ("vote", "t", "--models", "one,two,three")
 
@@ -258,7 +259,8 @@ def test_a_pair_sets_the_new_bot_against_the_logged_one_in_both_orders(ak, serve
         shown = {judged_text(call.prompt, f"response-{side}") for call in judge_calls(server)}
         assert len(shown) == 96 and shown >= {row["a"] for row in rows}
     assert ak("export", "t", "--format", "pairs", "--out", ak.folder / "pairs")["rows"] == 24
-    assert [each["model"] for each in ak("rank", "t")["models"]] == ["old", "newer"]
+    for flags in ((), ("--judge", "one")):
+        assert [each["model"] for each in ak("rank", "t", *flags)["models"]] == ["old", "newer"]
 
 
 @pytest.fixture
@@ -344,6 +346,20 @@ def test_forgetting_a_row_erases_every_verdict_on_it(ak, server):
         one["correct"] for one in before
     ]
     assert f"order {name[1:]},".encode() not in (ak.root / "answerkey.db").read_bytes()
+
+
+def test_a_forgotten_example_is_never_sent_again(ak, server):
+    frozen_set(ak, server, "bot")
+    example = parts(ak)[0][-1]
+    ak("judge", "t", "--tune", "one", "--example", example)
+    ak("judge", "t", "--use", "one@2")
+    ak("judge", "t", "--choose", "one")
+    assert ak("freeze", "t")["version"] == 2
+    ak("forget", "t", example)
+    server.calls.clear()
+    for flags in (("--limit", 1), ("--split", "heldout")):
+        assert "erased" in ak.refuses("run", "t", "--model", "bot", *flags)
+    assert not server.calls
 
 
 def test_the_default_judge_takes_undecided_written_answers(ak, server):

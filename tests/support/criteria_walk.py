@@ -8,8 +8,11 @@ from keyvalidation.hashing import stable_hash
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.sampling import SampleRequest
+from keyvalidation.judges.assessment import assess_judges
+from keyvalidation.judges.opening import items_behind
 from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.rows import changes
+from keyvalidation.tasks.current import read_task
 from support.forms import GOODS
 from support.record_rules import Rules, current_task
 from support.record_walk import SHARES, RecordWalk
@@ -19,6 +22,19 @@ JUDGES = ("v1", "v2", "v3")
 
 
 class CriteriaRules(Rules):
+    def check(self):
+        """Each judge has one current version, and each count on its card opens that many rows."""
+        super().check()
+        cards = [
+            (found.question, card)
+            for found in assess_judges(self.ak.project, "t")
+            for card in found.judges
+        ]
+        assert len({(question, card.judge) for question, card in cards}) == len(cards)
+        with read_task(self.ak.project, "t") as (session, task):
+            for question, card in cards:
+                assert len(items_behind(session, task, question, card.judge, None)) == card.compared
+
     def check_frozen(self, folder):
         """The logged reply meets a criterion just if people's answer passes, in today's names."""
         rows, task = self._take_snapshot()["rows"], current_task(self.ak)
@@ -34,6 +50,7 @@ class CriteriaRules(Rules):
 class CriteriaWalk(RecordWalk):
     kinds, rules_class = ("form",), CriteriaRules
     shares = SHARES | {"decide_replies": 0, "run": 2, "watch": 2, "label_file": 12}
+    shares |= {"tune": 4, "choose": 2}
 
     def __init__(self, ak, seed, server):
         self.server, server.answer = server, self.answer
@@ -78,6 +95,22 @@ class CriteriaWalk(RecordWalk):
 
     def vote(self):
         return self.command("vote", "t", "--models", ",".join(JUDGES))
+
+    def judge(self, *flags):
+        return self.ak.run("judge", "t", "--question", "colour", *flags).code == 0
+
+    def tune(self):
+        name, text = self.random.choice(JUDGES), f"Mind rule {self.random.randrange(3)}."
+        change = self.random.choice(
+            [("--instructions", self.ak.file("told.md", text)), ("--example", self.item())]
+        )
+        is_tried = self.judge("--tune", name, *change)
+        self.judge("--use", f"{name}@{self.random.choice(['1', 'latest', 'latest'])}")
+        return is_tried
+
+    def choose(self):
+        flags = self.random.choice([["--no-choice"], *(["--choose", each] for each in JUDGES)])
+        return self.ak.run("judge", "t", *flags).code == 0
 
     def replies(self, *models):
         lines = [{"id": name, "model": "m", "reply": "12 days"} for name in self.rules.items]

@@ -19,6 +19,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Judge, JudgeExample, Judgement, Row, State
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import item_id_of, load_rows
+from keyvalidation.wording import listed
 
 RECORDED = digest("recorded")  # the terms of a judge whose verdicts came in a file
 _SUFFIXES = {True: " (recorded)", False: " (asked)"}
@@ -39,6 +40,16 @@ def judging_of(task: CurrentTask) -> Judging:
 def judged_questions(task: CurrentTask, question: str | None) -> list[CurrentTask]:
     """Narrow the task to the question that is named or, by default, to each of its criteria."""
     return [task.about(question)] if question or not task.criteria else task.criteria
+
+
+def one_question(task: CurrentTask, question: str | None) -> CurrentTask:
+    """Narrow the task to the question that is named, or to its only criterion."""
+    first, *others = judged_questions(task, question)
+    if others:
+        names = listed(each.finding for each in (first, *others))
+        raise AnswerkeyError(f"Say which question is meant: {names}.", code="criterion_needed")
+    judging_of(first)
+    return first
 
 
 def candidates_of(project: Project, session: Session, task: CurrentTask) -> list[Identity]:
@@ -90,13 +101,26 @@ def is_up_to_date(
 
     With `is_plain`, that is the question with no instructions or examples.
     """
-    name = task.asked_name
-    briefs = (
-        brief_of(session, then.questions[name], None if is_plain else judge)
-        for then in task.whole.under_each_label_set
-        if name in then.questions
+    if judge.terms == RECORDED:
+        return True
+    name, now = task.asked_name, brief_of(session, task, None if is_plain else judge)
+    earlier = (
+        then.questions[name] for then in task.whole.under_each_label_set if name in then.questions
     )
-    return judge.terms == RECORDED or any(judge.brief == each.fingerprint for each in briefs)
+    return any(judge.brief == _fingerprint_then(now, task, then) for then in earlier)
+
+
+def _fingerprint_then(brief: Brief, task: CurrentTask, then: CurrentTask) -> str | None:
+    """Hash a brief with the labels' earlier names. None if an example has a label that came later."""
+    examples = [
+        replace(one, answer=then.named(task.identified(one.answer))) for one in brief.examples
+    ]
+    try:
+        for each in examples:
+            then.kind.values.parse(each.answer, each.content, then.scheme)
+    except AnswerkeyError:
+        return None
+    return Brief(judging_of(then), then.scheme, brief.instructions, tuple(examples)).fingerprint
 
 
 def terms_of(model: Responder, brief: Brief | None, max_length: int | None) -> str:
@@ -114,8 +138,10 @@ def versions_of(session: Session, task: CurrentTask, name: str | None = None) ->
 
 
 def task_judges(session: Session, task: CurrentTask) -> list[Judge]:
-    """List the current version of each judge of the task's question."""
-    return [each for each in versions_of(session, task) if not each.shelved]
+    """List the current version of each judge of the task's question, oldest judge first."""
+    versions = versions_of(session, task)
+    current = {each.name: each for each in versions if not each.shelved}
+    return [current[name] for name in dict.fromkeys(each.name for each in versions)]
 
 
 def judge_name(session: Session, task: CurrentTask, model: str, is_recorded: bool) -> str:
@@ -171,6 +197,17 @@ def promote_judge(session: Session, task: CurrentTask, judge: Judge) -> bool:
     for each in versions:
         each.shelved = each.id != judge.id
     return True
+
+
+def count_try(session: Session, task: CurrentTask, judge: Judge) -> None:
+    """Number a later version's try at the measuring rows. Asking it again is no new try."""
+    if judge.version > 1 and not judge.tried:
+        judge.tried = 1 + max(each.tried or 0 for each in versions_of(session, task, judge.name))
+
+
+def proposals_subject(task: CurrentTask) -> str:
+    """Return the subject of the replies in which a model proposes instructions, after many rows."""
+    return digest(["instructions for a judge", task.id])[:32]
 
 
 def _count_calls(session: Session, judge: Judge) -> tuple[int, int]:

@@ -38,6 +38,7 @@ from keyvalidation.store.tables.replies import (
     Judgement,
     RateLimit,
     Reply,
+    TuningRow,
     Vote,
 )
 from keyvalidation.store.tables.rows import (
@@ -119,6 +120,7 @@ __all__ = [
     "State",
     "Table",
     "Task",
+    "TuningRow",
     "Version",
     "VersionFile",
     "Vote",
