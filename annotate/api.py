@@ -16,8 +16,8 @@ from starlette.routing import Route
 
 from annotate.formatting import item_html, markdown_html
 from annotate.signin import as_visitor
+from keyvalidation.analysis.deciding import checking
 from keyvalidation.analysis.deciding import desk as reply_desk
-from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions import desk
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
@@ -42,6 +42,7 @@ from keyvalidation.tasks.record import Stage
 _MAX_BODY_BYTES = 4_000_000
 _MAX_FORMATTED_CHARACTERS = 200_000
 _MAX_NAMED_ROWS = 5000
+CHECKS = "checks"  # the one desk that is open to annotators
 
 
 class _Body(BaseModel):
@@ -74,7 +75,7 @@ class _Texts(_Body):
 class _QueueWanted(_OfTask):
     stage: (
         Stage
-        | Literal["replies", "replies:heldout"]
+        | Literal["replies", "replies:heldout", "checks"]
         | Annotated[str, Field(pattern=f"^({desk.QUESTION}|{desk.CRITERION})")]
     )
     frozen: int | None = Field(
@@ -109,6 +110,7 @@ class _Trial(_OfTask):
 class _Undo(_OfTask):
     item: str
     undoes: str | None = None  # the receipt of the action
+    stage: str = ""
 
 
 _B = TypeVar("_B", bound=_Body)
@@ -133,6 +135,7 @@ def api_routes(project: Project, base: str) -> list[Route]:
     lines = SaveLines()
     return [
         route("tasks", _Body, lambda me, _: list(queue.open_tasks(me).items())),
+        route("checks", _Body, lambda me, _: list(checking.tasks_to_check(me).items())),
         route("guideline", _OfTask, _guideline),
         route("recent", _Recent, lambda me, ask: queue.recent_cards(me, ask.task, ask.also)),
         route(
@@ -143,7 +146,7 @@ def api_routes(project: Project, base: str) -> list[Route]:
         route("docket", _QueueWanted, _review_queue),
         route("decide", _Decision, _decide),
         route("another", _Action, _ask_another),
-        route("undo", _Undo, lambda me, ask: undo_action(me, ask.task, ask.item, ask.undoes)),
+        route("undo", _Undo, _undo),
         route(
             "try",
             _Trial,
@@ -154,9 +157,11 @@ def api_routes(project: Project, base: str) -> list[Route]:
 
 def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
     order = QueueOrder(ask.first, ask.last, ask.without)
+    if ask.stage == CHECKS:
+        return _answer_queue(checking.read_checks(me, ask.task, order))
     if ask.stage.startswith("replies"):
         dataset = open_version(me, ask.task, ask.frozen)
-        return _answer_queue(me, dataset, order, _split_of(ask.stage))
+        return _answer_queue(reply_desk.read_answer_queue(me, dataset, order, _split_of(ask.stage)))
     found = read_review_queue(me, ask.task, ask.stage, ask.names, order)
     rows = [{**vars(each), "why": why_it_waits(each)} for each in found.items]
     return {**vars(found), "items": rows}
@@ -166,19 +171,19 @@ def _split_of(stage: str) -> str:
     return stage.partition(":")[2] or DEV
 
 
-def _answer_queue(
-    me: Project, dataset: FrozenVersion, order: QueueOrder, split: str
-) -> dict[str, Any]:
-    found = reply_desk.read_answer_queue(me, dataset, order, split)
+def _answer_queue(found: reply_desk.AnswerQueue) -> dict[str, Any]:
     blank: dict[str, Any] = {"version": "", "key": None, "labels": [], "votes": [], "matches": []}
     cards = [
         {**blank, **vars(each), "why": why_answers_wait(each.in_sample)} for each in found.cards
     ]
-    return {"items": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
+    waiting = {"items": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
+    return waiting | {"guideline": markdown_html(found.guideline)}
 
 
 def _decide(me: Project, ask: _Decision) -> None:
-    if ask.frozen:
+    if ask.stage == CHECKS:
+        checking.save_check(me, ask.task, ask.item, ask.key or "", ask.receipt)
+    elif ask.frozen:
         dataset = open_version(me, ask.task, ask.frozen)
         reply_desk.decide_answer(
             me, dataset, ask.item, ask.key or "", ask.receipt, _split_of(ask.stage)
@@ -186,6 +191,13 @@ def _decide(me: Project, ask: _Decision) -> None:
     else:
         said = (ask.key, ask.reason, ask.version, ask.receipt, ask.match)
         desk.decide_row(me, ask.task, ask.item, *said, ask.stage)
+
+
+def _undo(me: Project, ask: _Undo) -> None:
+    if ask.stage == CHECKS:
+        checking.undo_check(me, ask.task, ask.undoes)
+    else:
+        undo_action(me, ask.task, ask.item, ask.undoes)
 
 
 def _ask_another(me: Project, ask: _Action) -> None:

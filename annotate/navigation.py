@@ -6,11 +6,14 @@ from itertools import chain
 import streamlit as st
 
 from annotate import asking, widgets
+from annotate.api import CHECKS
 from annotate.oidc import offer_sign_in
 from annotate.places import PLACES, AppPage
 from annotate.signin import as_visitor
 from annotate.view import View
+from keyvalidation.analysis.deciding.checking import tasks_to_check
 from keyvalidation.errors import AnswerkeyError, Denied
+from keyvalidation.labeling.queue.assigning import open_tasks
 from keyvalidation.labeling.tasks import current_name, list_tasks, task_traits
 from keyvalidation.labeling.team import closed_tasks, given_tasks
 from keyvalidation.people.directory import whoami
@@ -21,6 +24,7 @@ from keyvalidation.store.tables import Person, Role
 from keyvalidation.wording import quoted
 
 _WAS_SIGNED_IN = "this tab was signed in"
+_IS_LABELLING = "this tab shows the workbench"
 
 
 def show_app(served: Project) -> None:
@@ -46,7 +50,25 @@ def show_app(served: Project) -> None:
         with widgets.explained():
             _maintain(project, person)
     else:
-        widgets.mount("workbench", person=person.handle, name=person.shown)
+        with widgets.explained():
+            _annotate(project, person)
+
+
+def _annotate(project: Project, person: Person) -> None:
+    """An annotator's link leads to their rows or, if they have none, to any replies to check.
+
+    The choice stays in the address, since a rerun must not take the page from under them.
+    """
+    asked, own = st.query_params, {"person": person.handle, "name": person.shown}
+    if "check" not in asked and "task" not in asked and not st.session_state.get(_IS_LABELLING):
+        checks = tasks_to_check(project)
+        if checks and not any(open_tasks(project).values()):
+            asked["check"] = next(iter(checks))
+    st.session_state[_IS_LABELLING] = "check" not in asked
+    if "check" in asked:
+        widgets.mount("desk", task=asked["check"], stage=CHECKS, hasCriteria=True, **own)
+    else:
+        widgets.mount("workbench", **own)
 
 
 def _maintain(project: Project, person: Person) -> None:

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from annotate import widgets
+from annotate.pages.replies import offer_first_checks
 from annotate.view import View
 from keyvalidation.analysis import audit as auditing
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
@@ -22,6 +23,11 @@ def show(view: View) -> None:
     found = auditing.audit(view.project, dataset)
     widgets.notice(reports.audit_sentence(found), "warning" if found.order_could_change else "info")
     widgets.report(*reports.audit_tables(found))
+    if found.board.criteria:
+        with st.container(horizontal=True):
+            offer_first_checks(view, dataset, found.board)
+            view.button_to("replay", "Read the replies, with the judge's reasons")
+        return
     st.caption("“At most” counts every suspect, unreadable and cut-off reply as right.")
     widgets.heading(
         "The scorer", counted(len(found.suspect_replies), "suspect reply", "suspect replies"), 3

@@ -6,9 +6,16 @@ from functools import partial
 import streamlit as st
 
 from annotate import charts, widgets
-from annotate.pages.replies import SPLIT_TO_DECIDE
+from annotate.pages.replies import SPLIT_TO_DECIDE, offer_first_checks
 from annotate.view import View
-from keyvalidation.analysis.board import Board, is_unchecked, needs_deciding, read_board
+from keyvalidation.analysis.board import (
+    Board,
+    first_samples,
+    is_unchecked,
+    needs_deciding,
+    read_board,
+    to_check,
+)
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.reports.blocks import joined
@@ -39,7 +46,7 @@ def show(view: View) -> None:
         return
     split = choices.radio("Split", SPLITS, horizontal=True, label_visibility="collapsed")
     board = read_board(view.project, dataset, split)
-    _answer(view, board)
+    _answer(view, dataset, board)
     attempts = list_attempts(view.project, dataset, split)
     offered = {
         "Scores": (board.models, partial(_scores, board)),
@@ -55,15 +62,18 @@ def show(view: View) -> None:
         _offer_rescoring(view, dataset)
 
 
-def _answer(view: View, board: Board) -> None:
+def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
     is_open = needs_deciding(board) or is_unchecked(board)
     if said := board_sentence(board):
-        widgets.notice(
-            said, "warning" if is_open or any(each.lost_labels for each in board.models) else "info"
-        )
+        is_amiss = any(each.lost_labels or each.has_no_score for each in board.models)
+        widgets.notice(said, "warning" if is_open or is_amiss else "info")
     st.session_state[SPLIT_TO_DECIDE] = board.split
     if is_open:
         view.button_to("decide", "Decide replies")
+    if first_samples(board):
+        offer_first_checks(view, dataset, board)
+    elif to_check(board):
+        view.button_to("decide", "Check replies")
     widgets.report(*board_summary(board, with_sentence=False))
     if not board.models:
         widgets.notice("No model has been scored on these rows.")
@@ -90,6 +100,9 @@ def _scores(board: Board) -> None:
             "Ranks come from a paired test on the same rows, which can separate models whose lines overlap.",
         )
     )
+    for name in board.criteria if board.criteria[1:] else ():
+        rates = [(each.shown, each.criteria[name]) for each in board.models]
+        charts.intervals(rates, f"Replies that meet “{name}”", "Share of rows", domain=(0, 1))
     if not needs_deciding(board):
         charts.frontier(board)
     widgets.report(*board_details(board, with_labels=False))

@@ -6,14 +6,17 @@ import streamlit as st
 
 from annotate import charts, choosing, widgets
 from annotate.addresses import asked_number, remembered
+from annotate.pages.replies import offer_checks
 from annotate.view import View
 from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.blocks import to_row
 from keyvalidation.reports.scores import comparisons as reports
 from keyvalidation.reports.scores.audit import reply_verdict
+from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
 from keyvalidation.splits import DEV
 
@@ -44,11 +47,24 @@ def show(view: View) -> None:
         or rest[:1]
     )
     by_stratum = choices.checkbox("Also in each stratum")
-    result = compare(view.project, dataset, model, others, by_stratum=by_stratum)
+    criteria = criteria_names(dataset.manifest)
+    chosen = (
+        choices.selectbox("Criterion", criteria, None, placeholder="All") if criteria[1:] else None
+    )
+    metrics = [CRITERION + chosen] if chosen else []
+    result = compare(view.project, dataset, model, others, metrics, by_stratum)
     widgets.notice(reports.comparison_headline(result))
+    if (settling := result.comparisons[0].settling) and settling.sizes:
+        offer_checks(view, dataset, DEV, settling.sizes, settling.replies)
+    elif settling and settling.replies:
+        view.button_to("decide", "Check replies")
     widgets.report(reports.comparisons_table(result), *reports.comparison_notes(result))
     flipped, sizes = st.tabs(["Rows that flipped", "The size of the difference"], key="compare tab")
     with flipped:
+        if criteria:
+            st.caption(
+                "These rows go by the judge's verdict on all criteria, unless people gave one."
+            )
         other = (
             st.selectbox("Beside", others, 0, names.__getitem__, width=260)
             if others[1:]
@@ -111,7 +127,8 @@ def _side_by_side(flips: Flips) -> None:
             with asked:
                 widgets.links(to_row(pair[0].id))
                 widgets.marked_text(pair[0].input)
-                st.text(f"Key: {pair[0].key}")
+                if not pair[0].has_criteria:
+                    st.text(f"Key: {pair[0].key}")
             for place, each, when in zip(places, pair, ("This run, ", "Before, "), strict=True):
                 with place:
                     widgets.reply(each, (when if is_one_model else "") + reply_verdict(each))

@@ -37,5 +37,7 @@ def show(view: View) -> None:
             with answered:
                 widgets.marked_text(*each.pieces)
             st.text(reply_finding(each))
-            if st.button("Correct this row's key", key=f"correct {place}"):
+            if not each.has_criteria and st.button(
+                "Correct this row's key", key=f"correct {place}"
+            ):
                 decide.open_for_correction(view, each.id)

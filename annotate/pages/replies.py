@@ -1,19 +1,25 @@
 """Getting a version's open replies decided: at the desk, by file, or by a judge."""
 
+from collections.abc import Mapping
+
 import streamlit as st
 
 from annotate import jobs, widgets
 from annotate.view import View
+from keyvalidation.analysis.board import Board, first_samples, read_board, to_check
 from keyvalidation.analysis.deciding.desk import desk_access
-from keyvalidation.analysis.deciding.files import COLUMNS, read_decisions, replies_to_decide
-from keyvalidation.analysis.deciding.open_answers import draw_sample, sample_size
-from keyvalidation.analysis.deciding.sample import LEAST_SAMPLE
+from keyvalidation.analysis.deciding.files import read_decisions
+from keyvalidation.analysis.deciding.open_answers import draw_sample, open_answers, sample_size
+from keyvalidation.analysis.deciding.sample import LEAST_SAMPLE, USUAL_SAMPLE
+from keyvalidation.analysis.deciding.sheets import sheet_of
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.scores.checks import check_label
 from keyvalidation.reports.scores.deciding import (
     decided_sentence,
     decision_warnings,
@@ -28,7 +34,6 @@ from keyvalidation.tasks.access import Access, is_held_out
 from keyvalidation.tasks.ledger import open_for_deciding
 
 SPLIT_TO_DECIDE = "split to decide"  # set by the page that leads here
-_USUAL_SAMPLE = 100
 
 
 def show(view: View) -> None:
@@ -53,11 +58,18 @@ def show(view: View) -> None:
     if jobs.is_running(view, "judge replies"):
         return
     drawn = sample_size(view.project, dataset, split)
+    has_criteria = bool(criteria_names(dataset.manifest))
     with st.container(horizontal=True, key="ways_to_decide"):
-        with st.popover(f"Sample: {drawn:,} a model" if drawn else "Decide only a sample"):
+        if has_criteria:
+            offer_first_checks(view, dataset, read_board(view.project, dataset, split))
+        with (
+            st.popover(f"Sample: {drawn:,} a model" if drawn else "Decide only a sample"),
+            widgets.explained(),
+        ):
             _sample(view, dataset, split, drawn)
-        with st.popover("Ask a judge"):
-            _judge(view, dataset, split, access)
+        if not has_criteria:
+            with st.popover("Ask a judge"):
+                _judge(view, dataset, split, access)
         with st.popover("Use a file"), widgets.explained():
             _files(view, dataset, split, access, drawn)
         view.button_to("board", "See the board")
@@ -68,7 +80,27 @@ def show(view: View) -> None:
         stage="replies" if split == DEV else f"replies:{split}",
         frozen=dataset.version,
         drawn=drawn,
+        hasCriteria=has_criteria,
     )
+
+
+def offer_first_checks(view: View, dataset: FrozenVersion, board: Board) -> None:
+    offer_checks(view, dataset, board.split, first_samples(board), to_check(board))
+
+
+def offer_checks(
+    view: View, dataset: FrozenVersion, split: str, sizes: Mapping[str, int], replies: int
+) -> None:
+    """Offer to draw samples of these sizes, by run. `replies` is how many checks will then wait."""
+    if sizes and st.button(check_label(replies), type="primary"):
+        draw_sample(view.project, dataset, split, sizes)
+        st.session_state[SPLIT_TO_DECIDE] = split
+        if not is_held_out(split):
+            widgets.say_next(
+                "Annotators now get these replies from their links. You can check them here too."
+            )
+        asked = {"task": view.task, "version": str(dataset.version)}
+        st.switch_page(view.pages["decide"], query_params=asked)
 
 
 def _offer_opening(view: View, dataset: FrozenVersion) -> None:
@@ -89,7 +121,7 @@ def _sample(view: View, dataset: FrozenVersion, split: str, drawn: int) -> None:
         "A random sample comes first at the desk. Once it is decided, the board corrects each score."
     )
     least = max(drawn + 1, LEAST_SAMPLE)
-    size = st.number_input("Replies of each model", least, 10**6, max(2 * drawn, _USUAL_SAMPLE))
+    size = st.number_input("Replies of each model", least, 10**6, max(2 * drawn, USUAL_SAMPLE))
     if st.button("Enlarge the sample" if drawn else "Draw the sample", type="primary"):
         draw_sample(view.project, dataset, split, size)
         st.rerun()
@@ -116,10 +148,9 @@ def _files(
     view: View, dataset: FrozenVersion, split: str, access: Access | None, drawn: int
 ) -> None:
     def table() -> bytes:
-        lines = replies_to_decide(
-            view.project, dataset, split, drawn or None, blind=True, opened=access
-        )
-        return table_bytes(".csv", COLUMNS, lines)
+        answers = open_answers(view.project, dataset, split, access, only_drawn=bool(drawn))
+        sheet = sheet_of(dataset, answers, blind=True)
+        return table_bytes(".csv", sheet.columns, sheet.lines)
 
     label = "Download the sample" if drawn else "Download the open answers"
     widgets.download(
@@ -127,7 +158,12 @@ def _files(
         table,
         f"{view.task}-v{dataset.version}-{'decide' if split == DEV else 'decide-heldout'}.csv",
     )
-    if file := widgets.uploaded("Upload it, with yes or no in the column “correct”"):
+    filled = (
+        "a label for each criterion"
+        if criteria_names(dataset.manifest)
+        else "yes or no in the column “correct”"
+    )
+    if file := widgets.uploaded(f"Upload it, with {filled}"):
         with file as given:
             read = read_decisions(view.project, dataset, split, given)
         widgets.finish_upload(joined(decided_sentence(read), *decision_warnings(read)))

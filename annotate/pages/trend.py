@@ -23,7 +23,9 @@ def show(view: View) -> None:
             if step.worse:
                 widgets.links(reports.to_flips(lost, trend, fallen))
             if step.unsettled:
-                view.button_to("decide", "Decide replies")
+                view.button_to(
+                    "decide", "Check replies" if trend.has_criteria else "Decide replies"
+                )
         if not trend.runs:
             view.button_to(*(("run", "Run a model") if numbers else ("freeze", "Go to the freeze")))
             return

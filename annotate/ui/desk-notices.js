@@ -2,6 +2,7 @@
 // What a desk says about actions that are not saved, and about a row that is not as it seems.
 
 import { draftTexts, youGave } from "./banner.js";
+import { CHECKS } from "./checks.js";
 import { counted } from "./dom.js";
 
 /**
@@ -34,7 +35,8 @@ export function refusalNotices(desk) {
   const latestFirst = desk.decisions.refusals.reverse();
   latestFirst.sort((one, other) => Number(isOnScreen(other)) - Number(isOnScreen(one)));
   return latestFirst.map((refusal) => {
-    const row = refusal.task === desk.task ? refusal.item : `${refusal.item} of ${refusal.task}`;
+    const name = refusal.stage === CHECKS ? "a reply" : refusal.item;
+    const row = refusal.task === desk.task ? name : `${name} of ${refusal.task}`;
     const text =
       refusal.route === "undo"
         ? `Nothing was undone on ${row}. ${refusal.why}`

@@ -4,12 +4,14 @@ import { connect } from "./api.js";
 import { Banner } from "./banner.js";
 import { isCheck } from "./check-drafts.js";
 import { CHECK_KEY, CheckEditor } from "./check-editor.js";
+import { CHECK_SHORTCUTS, CHECKS, ownCorner, showGuideline } from "./checks.js";
 import { Decisions } from "./decisions.js";
 import { draftNotices, refusalNotices, savingStatus, stillDecided, whyNotWaiting } from "./desk-notices.js";
 import { button, counted, fill, h, say } from "./dom.js";
 import { Editor } from "./editor.js";
+import { labelFrom, questionsOf, valuesIn } from "./form-cards.js";
 import { helpDialog } from "./help.js";
-import { followBrowser } from "./language.js";
+import { followBrowser, t } from "./language.js";
 import { Panels } from "./panels.js";
 import { Rows } from "./rows.js";
 import { Shelf } from "./shelf.js";
@@ -41,6 +43,7 @@ const STAGES = {
   review: { noun: "contested row", none: "No row is contested." },
   question: { noun: "disputed row", none: "No row is disputed on this question.", next: "The button above finds any other question that has disputes." },
   replies: { noun: "distinct answer", none: "No reply waits for a decision.", next: "The board has the scores." },
+  [CHECKS]: { none: "No reply is left for you to check.", next: "Thank you." },
 };
 
 const desks = new Map();
@@ -49,8 +52,10 @@ let desk, decisions;
 // Streamlit calls this again after each reconnection and each visit. The work in hand must stay.
 export function mount(parent, { first, ...data }) {
   if (desk && desk.person !== data.person) return location.reload();
-  followBrowser(false);
-  decisions ??= new Decisions(connect(data.person), data.person, (outcome) => {
+  const isAnnotators = data.stage === CHECKS;
+  const language = followBrowser(isAnnotators);
+  if (isAnnotators) document.body.classList.add("ak-at-work");
+  decisions ??= new Decisions(connect(data.person), isAnnotators ? `${CHECKS}-${data.person}` : data.person, (outcome) => {
     for (const each of desks.values()) each.heard(outcome);
   });
   const subject = JSON.stringify(data);
@@ -58,6 +63,7 @@ export function mount(parent, { first, ...data }) {
   if (desk !== desks.get(subject) || desk.element.parentNode !== parent) {
     desk?.element.remove();
     desk = desks.get(subject);
+    desk.element.lang = language;
     parent.append(desk.element);
     desk.open();
   }
@@ -72,6 +78,8 @@ class Desk {
     [this.task, this.stage, this.words] = [data.task, data.stage, STAGES[data.ofForm ? "question" : data.stage.split(":")[0]]];
     this.person = data.person;
     this.frozen = data.frozen;
+    this.hasCriteria = data.hasCriteria;
+    this.annotator = data.stage === CHECKS ? data.name : null;
     this.api = connect(data.person);
     this.decisions = decisions;
     this.drafts = new Shelf("sessionStorage", `answerkey-draft:${data.person}:${this.task}:${this.stage}:`);
@@ -80,7 +88,11 @@ class Desk {
     this.decided = new UndoStack();
     this.lastSaved = "";
     this.rows = new Rows({
-      fetch: (order) => this.api("docket", { task: this.task, stage: this.stage, frozen: this.frozen, names: this.names.checked, ...order }),
+      fetch: async (order) => {
+        const queue = await this.api("docket", { task: this.task, stage: this.stage, frozen: this.frozen, names: this.names.checked, ...order });
+        if (this.hasCriteria && queue.guideline !== this.guideline) showGuideline(this.opinions, (this.guideline = queue.guideline));
+        return queue;
+      },
       unsaved: () => decisions.waiting(this.task, this.stage),
       unfinished: () => [...this.drafts.all.map(([item]) => item), ...decisions.refusals.filter((each) => this.owns(each)).map(({ item }) => item)],
       isWatched: () => this.element.isConnected,
@@ -110,6 +122,7 @@ class Desk {
       a: ["Ask another annotator", "A", () => this.matter.can_ask_another && this.act("another", {}, "Asked for another label on")],
       [CHECK_KEY]: ["Write a check", CHECK_KEY, () => this.writeCheck()],
       n: ["Reason", "N", () => this.editor.openNote()],
+      p: ["Previous question", "P", () => this.editor.previousQuestion()],
       s: ["Later", "S", () => this.later()],
       z: ["Undo", "Z", () => this.undo()],
       m: ["Formatted", "M", () => this.panels.toggleFormatted()],
@@ -117,7 +130,7 @@ class Desk {
     };
     const entries = Object.entries(this.actions).map(([key, [label, cap, , attributes]]) => [
       key,
-      button(label, cap, () => this.editor.run(this.shortcut(key)), attributes),
+      button(t(label), cap, () => this.editor.run(this.shortcut(key)), attributes),
     ]);
     this.buttons = Object.fromEntries(entries);
     this.count = h("strong", { class: "ak-progress" });
@@ -132,10 +145,12 @@ class Desk {
       maxlength: 2000,
       dir: "auto",
     });
-    this.help = helpDialog(this.frozen ? REPLY_SHORTCUTS : SHORTCUTS);
+    this.help = helpDialog(this.hasCriteria ? CHECK_SHORTCUTS : this.frozen ? REPLY_SHORTCUTS : SHORTCUTS);
     this.checkEditor = new CheckEditor(this.api, this.person);
     const tools = h("div", { class: "ak-tools" }, Object.values(this.buttons));
     this.element = h("div", { class: this.frozen ? "ak ak-desk ak-replies" : "ak ak-desk" });
+    if (this.hasCriteria) this.element.classList.add("ak-checking", "ak-replies");
+    if (this.annotator) this.element.classList.add("ak-workbench");
     this.editor = new Editor(this.element, {
       drafts: this.drafts,
       item: this.panels.element,
@@ -146,12 +161,15 @@ class Desk {
       startsTyping: false,
       shortcut: (key) => this.shortcut(key),
       checkpoint: () => this.checkpoint(),
-      save: ([key]) => (this.matter.matches.length ? this.match(key) : this.decide(key, this.matter.form.widget === "one" ? null : key)),
+      save: ([key, ...others]) => {
+        if (this.hasCriteria) return this.decide(labelFrom(this.matter, [key, ...others]));
+        return this.matter.matches.length ? this.match(key) : this.decide(key, this.matter.form.widget === "one" ? null : key);
+      },
     });
     tools.append(this.editor.hints);
     fill(
       this.element,
-      h("header", {}, this.count, this.status, h("label", {}, this.names, "Show names")),
+      h("header", {}, this.count, this.status, this.annotator ? ownCorner(this.annotator, this.task, () => decisions.state.count > 0) : h("label", {}, this.names, "Show names")),
       h("main", {}, this.banner.element, this.panels.element, h("footer", {}, this.editor.element, this.reason, tools)),
       this.opinions,
       this.help,
@@ -160,7 +178,8 @@ class Desk {
   }
 
   shortcut(key) {
-    if (this.frozen && "dan".includes(key)) return undefined;
+    if ((this.frozen || this.hasCriteria) && "dan".includes(key)) return undefined;
+    if (key === "p" && this.buttons.p.hidden && !this.offers?.[OPINION_KEYS.indexOf(key)]) return undefined;
     if (key === CHECK_KEY && !this.matter?.form.takes_check) return undefined;
     const offered = this.offers?.[OPINION_KEYS.indexOf(key)] ?? this.alsoOffers?.[ALSO_KEYS.indexOf(key)];
     if (offered !== undefined) return { run: () => this.decide(offered), decides: true };
@@ -195,7 +214,7 @@ class Desk {
   act(route, body, verb) {
     const { matter, stage } = this;
     const [{ item, version }, reason] = [matter, this.reason.value.trim()];
-    const { receipt } = decisions.add(this.task, { route, stage, item, version, frozen: this.frozen, reason, done: `Saved. ${verb} ${item}.`, ...body });
+    const { receipt } = decisions.add(this.task, { route, stage, item, version, frozen: this.frozen, reason, done: this.hasCriteria ? t("All saved") : `Saved. ${verb} ${item}.`, ...body });
     // A request for another label stores no reason, so the reason waits for the row's return.
     this.given.set(item, { typed: body.typed, reason, version: route === "decide" ? version : null });
     this.drafts.delete(item);
@@ -214,7 +233,7 @@ class Desk {
       this.lastSaved = `Nothing to undo: your decision on ${item} was not saved.`;
       if (this.rows.has(item)) this.rows.bringFirst(item);
     } else {
-      decisions.add(this.task, { route: "undo", stage: this.stage, item, undoes: receipt, done: `Undid the decision on ${item}.` });
+      decisions.add(this.task, { route: "undo", stage: this.stage, item, undoes: receipt, done: this.hasCriteria ? t("Your last answer is undone.") : `Undid the decision on ${item}.` });
       if (!this.given.get(item)) this.given.set(item, { reason, version: null });
       this.rows.bringFirst(item, row);
     }
@@ -268,7 +287,8 @@ class Desk {
   draw(asked = false) {
     const { matter, rows } = this;
     const total = rows.total - stillDecided(this).filter((item) => rows.has(item)).length;
-    say(this.count, total ? `${counted(total, matter?.undecided ? "row" : this.words.noun)} left` : "");
+    if (this.hasCriteria) say(this.count, total ? t(`Replies left to check: ${total.toLocaleString("en")}`) : "");
+    else say(this.count, total ? `${counted(total, matter?.undecided ? "row" : this.words.noun)} left` : "");
     const status = savingStatus(decisions, this.lastSaved);
     say(this.status, status.text);
     this.status.dataset.state = status.state;
@@ -277,8 +297,9 @@ class Desk {
     this.buttons.a.disabled = !matter?.can_ask_another;
     const step = this.decided.next(rows.undoable);
     this.buttons.z.disabled = !step;
-    this.buttons.z.title = step ? `Undo your decision on ${step.item}` : "";
-    for (const key of "dnsm") this.buttons[key].hidden = !matter || Boolean(this.frozen && "dn".includes(key));
+    this.buttons.p.hidden = !(matter?.questions?.length > 1);
+    this.buttons.z.title = step && !this.hasCriteria ? `Undo your decision on ${step.item}` : "";
+    for (const key of "dnsm") this.buttons[key].hidden = !matter || Boolean((this.frozen || this.hasCriteria) && "dn".includes(key));
     this.buttons[CHECK_KEY].hidden = !matter?.form.takes_check;
     this.checkEditor.closeUnlessOn(matter && `${this.task}:${this.stage}:${matter.item}`);
     this.opinions.hidden = !matter;
@@ -299,7 +320,9 @@ class Desk {
     this.drawOpinions(matter);
   }
 
-  forEditor({ item, version, form: own, key, matches }) {
+  forEditor(matter) {
+    const { item, version, form: own, key, matches } = matter;
+    if (this.hasCriteria) return { id: item, questions: questionsOf(matter), values: valuesIn(matter, null), note: "" };
     const form = matches.length ? { widget: "one", question: "How do the answers compare?", choices: matches } : own;
     const refusal = decisions.refusalOf({ task: this.task, stage: this.stage, item });
     const earlier = this.given.get(item);
@@ -325,6 +348,7 @@ class Desk {
   }
 
   drawOpinions(matter) {
+    if (this.hasCriteria) return;
     const why = whyNotWaiting(this) ? "" : matter?.why;
     const drawn = JSON.stringify([matter?.item, why, matter?.key, matter?.labels, matter?.votes]);
     if (drawn === this.drawnOpinions) return;

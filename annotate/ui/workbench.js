@@ -4,6 +4,7 @@ import { connect } from "./api.js";
 import { Banner } from "./banner.js";
 import { isCheck } from "./check-drafts.js";
 import { CHECK_KEY, CheckEditor } from "./check-editor.js";
+import { checkOffers } from "./checks.js";
 import { Deck } from "./deck.js";
 import { button, counted, fill, h, say } from "./dom.js";
 import { Editor } from "./editor.js";
@@ -162,7 +163,9 @@ class Workbench {
     const asked = new URLSearchParams(location.search).get("task");
     const task = tasks.some(([each]) => each === asked) ? asked : (open[0] ?? tasks[0]?.[0]);
     if (task) return this.open(task);
+    const checks = this.known ? await checkOffers(this.api) : [];
     if (this.known) this.panels.message("There is nothing to label yet. This page will notice when there is.");
+    if (checks.length && !this.maintains) this.panels.element.append(h("div", { class: "ak-offers" }, checks));
     setTimeout(() => this.start(), 4000);
   }
 
@@ -325,9 +328,10 @@ class Workbench {
 
   async offerOtherTasks(text) {
     const others = (await this.listTasks()).filter(([task, left]) => left && task !== this.deck.task);
+    const checks = this.maintains ? [] : await checkOffers(this.api);
     if (text !== this.emptyText) return;
     const offers = others.map(([task]) => button(t(`Go on with ${task}`), null, () => this.open(task)));
-    this.panels.element.append(h("div", { class: "ak-offers" }, offers));
+    this.panels.element.append(h("div", { class: "ak-offers" }, offers, checks));
   }
 
   whyEmpty() {

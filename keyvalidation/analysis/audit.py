@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlmodel import Session, col
 
-from keyvalidation.analysis.board import order_could_change, read_board
+from keyvalidation.analysis.board import Board, order_could_change, read_board
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.checks.lenient import Suspicion
 from keyvalidation.checks.reading.abstention import ABSTENTION
@@ -76,6 +76,7 @@ class Audit:
     families: list[FamilyAudit]
     order_could_change: bool
     undecided: int
+    board: Board
 
 
 def audit(project: Project, dataset: FrozenVersion) -> Audit:
@@ -91,6 +92,7 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
         name
         for name, row in rows.items()
         if row.item.get("open_ended")
+        or board.criteria
         or (row.check["type"] == "written" and not is_short_answer(row.key))
     }
     suspects, opinions = [], []
@@ -110,7 +112,8 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
             if endings:
                 by_family[run.family or marked(name, run.simulated)].update(endings)
     suspects.sort(key=lambda each: (list(Suspicion).index(each.why), each.id))
-    keys = suspect_keys([*opinions, *_ballots(dataset, rows, {entry.model for entry in entries})])
+    ballots = () if board.criteria else _ballots(dataset, rows, {each.model for each in entries})
+    keys = suspect_keys([*opinions, *ballots])
     reviewed = reviewed_keys(project, dataset.task, {each.id for each in keys})
     reviewed |= {each.id for each in keys if _was_reviewed(rows[each.id])}
     keys = [each for each in keys if each.id not in reviewed]
@@ -126,6 +129,7 @@ def audit(project: Project, dataset: FrozenVersion) -> Audit:
         families=[FamilyAudit(name, *_rates(own)) for name, own in sorted(by_family.items())],
         order_could_change=order_could_change(entries),
         undecided=sum(each.undecided for each in entries),
+        board=board,
     )
 
 
@@ -175,7 +179,7 @@ def _rates(replies: _Endings) -> tuple[Estimate, Estimate]:
 def _model(entry: BoardEntry, entries: list[BoardEntry], replies: _Endings) -> ModelAudit:
     others = [each for each in entries if each is not entry and each.complete]
     lenient = entry.accuracy.value
-    if lenient is not None and not entry.is_corrected:
+    if lenient is not None and not (entry.is_corrected or entry.criteria):
         lenient = (entry.correct + entry.suspects) / entry.scored
     return ModelAudit(
         entry.model,

@@ -6,7 +6,7 @@ from itertools import permutations
 
 from sqlmodel import Session, select
 
-from keyvalidation.analysis.deciding.sample import find_draw
+from keyvalidation.analysis.deciding.sample import USUAL_SAMPLE, find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
 from keyvalidation.analysis.places import ranked
@@ -14,6 +14,7 @@ from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import require_known
+from keyvalidation.grading.reply_decisions import count_simulated
 from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
@@ -70,6 +71,8 @@ class Board:
     quick_tries: list[str]  # which are left out too
     confirmation: list[Confirmation]  # on the held-out board, of the models with a dev run
     findings: list[FindingCut]
+    criteria: list[str]
+    simulated_checks: int  # decisions on replies that simulated people made
 
 
 def _traffic_now(session: Session, dataset: FrozenVersion) -> int:
@@ -99,6 +102,7 @@ def read_board(
         run_scores = {run.name: index.scores_of(session, run, draw) for run in runs}
         models = project.settings.models
         entries = [make_entry(session, run, index, run_scores[run.name], models) for run in runs]
+        simulated = count_simulated(session, dataset.task) if index.criteria else 0
         uses = len(heldout_uses(session, dataset.task))
         judges = next((run.judged_by for run in runs if run.judged_by), None)
         agreement = judge_agreement(session, dataset, split, judges)
@@ -139,6 +143,8 @@ def read_board(
             )
             for finding, rows in index.findings.items()
         ],
+        criteria=index.criteria,
+        simulated_checks=simulated,
     )
 
 
@@ -165,15 +171,26 @@ def _confirmations(
 
 
 def order_could_change(entries: list[BoardEntry]) -> bool:
-    scored = [entry for entry in entries if entry.accuracy.low is not None]
+    scored = [each for each in entries if each.accuracy.low is not None and not each.criteria]
     pairs = permutations(scored, 2)
     return any(low.bounds.floor <= high.bounds.floor < low.ceiling for low, high in pairs)
 
 
 def needs_deciding(board: Board) -> int:
-    """The open replies of the runs whose score or rank waits for them."""
+    """The open replies of the runs whose score or rank waits for them. Criteria have `to_check`."""
     waiting = (each for each in board.models if each.accuracy.is_range or each.rank_is_open)
-    return sum(each.open for each in waiting if not each.is_corrected)
+    return sum(each.open for each in waiting if not (each.is_corrected or board.criteria))
+
+
+def to_check(board: Board) -> int:
+    """Count the replies that people should check next, on a set with criteria."""
+    return sum(each.to_check for each in board.models)
+
+
+def first_samples(board: Board) -> dict[str, int]:
+    """Return the size of a first sample, for each run on a set with criteria that has none."""
+    undrawn = (each for each in board.models if each.to_check and not each.sample_lacking)
+    return {each.model: USUAL_SAMPLE for each in undrawn}
 
 
 def unchecked_mentions(board: Board) -> int:
@@ -182,5 +199,5 @@ def unchecked_mentions(board: Board) -> int:
 
 def is_unchecked(board: Board) -> bool:
     """Whether scores rest on a judge, or on a search of prose, that nobody has compared with people."""
-    is_judged = any(each.judged for each in board.models)
+    is_judged = any(each.judged for each in board.models) and not board.criteria
     return (is_judged and not board.judge_agreement.replies) or unchecked_mentions(board) > 0

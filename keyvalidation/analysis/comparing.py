@@ -8,11 +8,12 @@ from keyvalidation.analysis.entries import count_blocked
 from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
 from keyvalidation.analysis.run_scores import RunScores
+from keyvalidation.analysis.settling import Settling, to_settle
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.runs.attempts import has_unfinished_successor
-from keyvalidation.runs.metrics import ACCURACY, GRADE, LABEL, STRATUM, metrics_of
+from keyvalidation.runs.metrics import ACCURACY, CRITERION, GRADE, LABEL, STRATUM, metrics_of
 from keyvalidation.runs.stored import current_runs
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA, Estimate
@@ -51,6 +52,7 @@ class Comparison:
     is_corrected: bool
     is_worse: bool
     fails: bool  # it is significantly worse, or deciding replies could show that
+    settling: Settling | None  # on a set with criteria, what more checks could do for it
 
     @property
     def corrected(self) -> Estimate | None:
@@ -72,6 +74,9 @@ class Comparisons:
     lost_labels: dict[str, list[str]]  # by the other model, labels that only it ever gets right
     outdated: list[str]  # runs that stand only because a later attempt is incomplete
     is_whole: bool  # every run is complete, and all were asked the same rows
+    has_criteria: bool
+    assume_judge: list[str]  # runs on which the judge is taken to err as on the logged replies
+    distrusted: dict[str, str]  # by run, the `Distrust` that leaves its judged replies undecided
 
     @property
     def fails(self) -> bool:
@@ -91,8 +96,13 @@ def compare(
     """Test `model` against each of the `others` on each metric, with Holm's correction."""
     runs = _runs(project, dataset, split, [model, *others])
     shown = {name: marked(name, run.simulated) for name, run in runs.items()}
+    known = metrics_of(dataset)
+    metrics = [
+        CRITERION + each if CRITERION + each in known and each not in known else each
+        for each in metrics
+    ]
     for metric in metrics:
-        require_known("metric", metric, metrics_of(dataset))
+        require_known("metric", metric, known)
     index, primary = SplitIndex(dataset, split), runs[model].primary
     chosen = [*filter(None, [primary]), *(metrics or [ACCURACY])]
     named = set(chosen)
@@ -107,7 +117,10 @@ def compare(
         agreement = judge_agreement(session, dataset, split, judges)
     gaps = {
         (other, metric): gap_between(
-            scores[model], scores[other], _rows(index, metric), metric == GRADE
+            _on(scores[model], metric),
+            _on(scores[other], metric),
+            _rows(index, metric),
+            metric == GRADE,
         )
         for metric in chosen
         for other in others
@@ -130,6 +143,8 @@ def compare(
             each.get(name, 1) < ALPHA for each in (firm, if_worse, if_better)
         )
         level = ALPHA / len(main if name in main else family)
+        pair = {each: _on(scores[each], metric) for each in (model, other)}
+        could_settle = not is_firm and name in adjusted and not metric.startswith(STRATUM)
         found.append(
             Comparison(
                 a=shown[model],
@@ -153,6 +168,7 @@ def compare(
                 is_corrected=gap.is_corrected,
                 is_worse=is_firm and gap.is_behind,
                 fails=could_be_worse,
+                settling=to_settle(gap, pair) if could_settle else None,
             )
         )
     is_whole = model not in outdated and all(
@@ -164,12 +180,13 @@ def compare(
     still_open = {
         shown[name]: int((own.undecided + own.suspects).sum())
         for name, own in scores.items()
-        if not own.sample
+        if not (own.sample or own.distrust)
     }
     lost = {
         shown[other]: lost_labels(index, scores[model], scores[other], index.everything)
         for other in others
     }
+    compared = [(name, _on(own, metric)) for metric in chosen for name, own in scores.items()]
     return Comparisons(
         comparisons=found,
         primary=primary,
@@ -184,7 +201,17 @@ def compare(
         lost_labels={name: labels for name, labels in lost.items() if labels},
         outdated=[shown[name] for name in outdated],
         is_whole=is_whole,
+        has_criteria=bool(index.criteria),
+        assume_judge=list(dict.fromkeys(shown[name] for name, own in compared if own.allowance)),
+        distrusted={
+            shown[name]: own.distrust for name, own in compared if own.distrust and not own.sample
+        },
     )
+
+
+def _on(scores: RunScores, metric: str) -> RunScores:
+    is_criterion = metric.startswith(CRITERION)
+    return scores.criteria[metric.removeprefix(CRITERION)] if is_criterion else scores
 
 
 def lost_labels(index: SplitIndex, one: RunScores, other: RunScores, rows: Mask) -> list[str]:

@@ -7,6 +7,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.costs import cost_of
+from keyvalidation.analysis.deciding.sample import USUAL_SAMPLE
 from keyvalidation.analysis.label_scores import LabelScore
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
@@ -63,6 +64,11 @@ class BoardEntry:
     traps: dict[str, int]
     gate: bool | None  # None where the set has no sanity gate, or undecided replies could tip it
     ranked_bounds: Bounds  # the accuracy outside the gate
+    criteria: dict[str, Estimate]
+    assumes_judge: bool  # some figure holds only if the judge errs as on the logged replies
+    distrust: str | None  # a `Distrust`, if its judge's verdicts count for nothing
+    sets_judge_aside: bool  # so its counts are not those of the stored verdicts
+    to_check: int  # the replies that people have yet to check, for a first sample or a drawn one
     place: int | None = None  # None until it has answered every row
     rank_is_open: bool = False  # it shares its place only until replies are decided
     on_frontier: bool = False
@@ -79,6 +85,11 @@ class BoardEntry:
         if self.sample_lacking:
             return Estimate.undefined(f"its sample has {lacking} left to decide")
         return Estimate.undefined("people have decided no random sample")
+
+    @property
+    def has_no_score(self) -> bool:
+        """Whether its judge has been set aside, and nothing stands in for it."""
+        return bool(self.distrust) and self.accuracy.value is None
 
     @property
     def ranked_score(self) -> Estimate:
@@ -106,7 +117,7 @@ class BoardEntry:
     @property
     def ceiling(self) -> float:
         """The run's accuracy if every doubtful reply were right. A sample has allowed for those."""
-        if self.is_corrected:
+        if self.is_corrected or self.criteria:
             return self.bounds.ceiling
         return (self.correct + self.doubtful) / max(self.scored, 1)
 
@@ -135,7 +146,7 @@ def make_entry(
     in_gate = (rows & index.in_gate for rows in index.strata.values())
     gated = [scores.bounds(rows) for rows in in_gate if rows.any()]
     sometimes = (scores.hits > 0) & (scores.hits < scores.asked)
-    is_graded = (scores.grades != scores.hits).any()
+    is_graded = (scores.grades != scores.hits).any() and not scores.checks
     undecided = int(scores.undecided.sum())
     labels, macro_f1 = scores.labels.scores(index.groups)
     confusion: dict[str, dict[str, int]] = {}
@@ -179,11 +190,22 @@ def make_entry(
         traps=dict(scores.traps.most_common()),
         gate=_passes(gated) if gated else None,
         ranked_bounds=scores.bounds(index.ranked_on),
+        criteria={name: each.score(index.everything) for name, each in scores.criteria.items()},
+        assumes_judge=scores.assumes_judge,
+        distrust=scores.distrust,
+        sets_judge_aside=scores.sets_judge_aside,
+        to_check=_to_check(scores),
     )
 
 
+def _to_check(scores: RunScores) -> int:
+    if not (checks := scores.checks):
+        return 0
+    return scores.sample_lacking if checks.drawn else min(checks.unchecked, USUAL_SAMPLE)
+
+
 def _passes(strata: Sequence[Bounds]) -> bool | None:
-    if all(each.floor >= GATE_PASS - 1e-12 for each in strata):
+    if all(each.assured >= GATE_PASS - 1e-12 for each in strata):
         return True
     return None if all(each.ceiling >= GATE_PASS - 1e-12 for each in strata) else False
 

@@ -101,4 +101,6 @@ class _Side:
         own = (Score.row == row.id, col(Score.verdict) != FAILED)
         found = [each for each in self._rescored if each.score.row == row.id]
         found = found or [*scored_replies(session, self.dataset, DEV, *own, attempts=[self.run.id])]
-        return replayed(row, max(found, key=lambda each: (each.score.verdict == "correct") == won))
+        return replayed(
+            session, row, max(found, key=lambda each: (each.score.verdict == "correct") == won)
+        )

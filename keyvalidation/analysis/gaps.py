@@ -8,12 +8,15 @@ import numpy as np
 
 from keyvalidation.analysis.deciding.sample import RowMarks
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.stats.bounds import spanning
-from keyvalidation.stats.estimate import Z95, Estimate
+from keyvalidation.stats.bounds import MOST_DOUBT, spanning
+from keyvalidation.stats.estimate import ALPHA, Z95, Estimate
+from keyvalidation.stats.looks import share_of_alpha
+from keyvalidation.stats.misclassification import margin_at, net_shares, widened
 from keyvalidation.stats.paired import Paired, paired_test
-from keyvalidation.stats.table import Floats, Mask
+from keyvalidation.stats.table import Codes, Floats, Mask
 
 _TINY = 1e-12
+_MOST_DOUBT = MOST_DOUBT * sqrt(2)  # in a difference, which has two scores' doubts
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,7 @@ class Gap:
     least: float  # the difference with every open reply going against the first run
     is_open: bool  # some row's difference is not known
     changes: RowChanges
+    of_rows: float = 0  # about the margin that a corrected gap would have with every reply checked
 
     @property
     def is_behind(self) -> bool:
@@ -67,7 +71,7 @@ def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
 
     def test(differences: Floats) -> Paired:
         found = paired_test(differences[rows], one.groups[rows])
-        return _with_samples(found, first, second) if is_corrected else found
+        return _corrected(found, first, second) if is_corrected else found
 
     as_scored = first.least - second.least
     least, most = _ends(first, second, np.zeros_like(rows) if is_corrected else _alike(one, other))
@@ -82,7 +86,7 @@ def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
     if low is not high:
         share = max(float(each[rows].mean()) for each in (as_scored - least, most - as_scored))
         difference = spanning(difference.value, low.difference.low, high.difference.high, share)
-    return Gap(
+    gap = Gap(
         rows=middle.rows,
         test=middle.test,
         discordance=middle.discordance,
@@ -96,6 +100,31 @@ def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
         is_open=lowest is not highest,
         changes=row_changes(one, other, rows, graded),
     )
+    if not (is_corrected and one.checks and other.checks):
+        return gap
+    of_rows = _margin_of_rows(first, second, rows, one.groups)
+    is_waiting = one.checks.is_under_way or other.checks.is_under_way
+    return _awaiting_checks(replace(gap, of_rows=of_rows), is_waiting)
+
+
+def _margin_of_rows(first: RowMarks, second: RowMarks, rows: Mask, groups: Codes) -> float:
+    """Marks that a judge's errors correct are not replies' verdicts, so then only their means count."""
+    if first.judged or second.judged:
+        size = rows.sum() ** 2 / (np.bincount(groups[rows]) ** 2).sum()
+        means = (min(max(float(each.least[rows].mean()), 0), 1) for each in (first, second))
+        return Z95 * sqrt(sum(each * (1 - each) for each in means) / size)
+    differences = (first.least - second.least)[rows]
+    sums = np.bincount(groups[rows], differences - differences.mean()) / rows.sum()
+    return Z95 * sqrt(sums @ sums + first.scatter + second.scatter)
+
+
+def _awaiting_checks(gap: Gap, is_waiting: bool) -> Gap:
+    """Leave a gap open while people check a first sample, or if its correction says too little."""
+    low, high = gap.difference.low or 0, gap.difference.high or 0
+    doubt = sqrt(max(((high - low) / 2) ** 2 - gap.of_rows**2, 0))
+    if doubt > _MOST_DOUBT and gap.firm_p >= ALPHA:
+        gap = replace(gap, is_open=True, p_if_worse=float(low >= 0), p_if_better=float(high <= 0))
+    return replace(gap, is_open=True, firm_p=1) if is_waiting else gap
 
 
 def row_changes(one: RunScores, other: RunScores, rows: Mask, graded: bool = False) -> RowChanges:
@@ -131,14 +160,24 @@ def _firm_p(low: Paired, high: Paired) -> float:
     return low.p if low is high or _value(low) > 0 else high.p if _value(high) < 0 else 1
 
 
-def _with_samples(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
-    """The margins of the rows and of each run's sample add in quadrature (MOVER)."""
+def _corrected(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
+    """The margins of the rows, of each run's sample and of a judge's errors add in quadrature (MOVER).
+
+    `p` is divided by the share of the error rate that this look at the samples may spend.
+    """
     value, low, high = test.difference.value, test.difference.low, test.difference.high
     if value is None or low is None or high is None:
         return test
     scatter = Z95 * sqrt(first.scatter + second.scatter)
     below = hypot(value - low, scatter, first.below, second.above)
     above = hypot(high - value, scatter, first.above, second.below)
-    p = 2 * NormalDist().cdf(-Z95 * abs(value) / max(below if value > 0 else above, _TINY))
-    interval = Estimate(value, max(value - below, -1), min(value + above, 1))
+    shares = net_shares(first.judged, second.judged)
+    margin = margin_at(-value, below if value > 0 else above, shares)
+    # Either sample can be the one to grow, and each time that is another look.
+    look = first.look + second.look - bool(first.look and second.look)
+    p = min(2 * NormalDist().cdf(-Z95 * abs(value) / max(margin, _TINY)) / share_of_alpha(look), 1)
+    below, above = widened(below, above, shares)
+    held = [0.0] * bool(look and p >= ALPHA)  # it never excludes what the test allows
+    low, high = min([value - below, *held]), max([value + above, *held])
+    interval = Estimate(value, max(low, -1), min(high, 1))
     return replace(test, difference=interval, p=p, test="paired, on corrected scores")

@@ -57,7 +57,7 @@ def _placed(
         if places[a] == places[b] and gap.is_open and gap.best_p < ALPHA:
             unsettled.add(places[a])
     placed = [
-        replace(entry, place=after + place, rank_is_open=place in unsettled)
+        replace(entry, place=after + place, rank_is_open=place in unsettled or entry.has_no_score)
         for entry, place in zip(whole, places, strict=True)
     ]
     return sorted(placed, key=lambda each: (each.place, 0 if each.rank_is_open else _price(each)))

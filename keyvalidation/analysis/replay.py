@@ -3,23 +3,39 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from sqlmodel import col
+from sqlmodel import Session, col
 
 from keyvalidation.checks import check_reply, parse_check
+from keyvalidation.checks.base import WHOLE
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.checks.questions import reason_in
 from keyvalidation.checks.registry import needs_judge, with_markers
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
+from keyvalidation.grading.grade import criteria_in
+from keyvalidation.grading.judging.replies import verdicts_on
+from keyvalidation.grading.judging.roster import identity_of
 from keyvalidation.inference.completion import BLOCKED, why_blocked
 from keyvalidation.runs.scoring import FURTHER_VERDICTS
 from keyvalidation.runs.stored import ScoredReply, current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Score
+from keyvalidation.store.tables import Reply, Score
 
 VERDICTS = ("correct", "wrong", "declined", "unreadable", "undecided", "failed", "suspect")
+_LONGEST_REASON = 1000
+
+
+@dataclass(frozen=True)
+class JudgeReason:
+    """A judge's verdict on one question about a reply. One that was recorded has no reason."""
+
+    judge: str
+    question: str
+    verdict: str | None
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -39,6 +55,8 @@ class ReplayedReply:
     span: tuple[int, int] | None
     undecided: bool
     fields: dict[str, bool] | None
+    has_criteria: bool
+    judge_reasons: list[JudgeReason]
 
     @property
     def pieces(self) -> tuple[str, str, str]:
@@ -75,10 +93,10 @@ def replay(
                 session, dataset, DEV, col(Score.row).in_(rows), *conditions, attempts=attempts
             )
         )
-        return [replayed(*each) for each in islice(found, skip, skip + limit)]
+        return [replayed(session, *each) for each in list(islice(found, skip, skip + limit))]
 
 
-def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
+def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
     """Set a scored reply beside its row, with the place where its answer was read."""
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
@@ -96,4 +114,20 @@ def replayed(row: FrozenRow, scored: ScoredReply) -> ReplayedReply:
         span=None if needs_judge(check) else check_reply(check, text).span,
         undecided=bool(score.undecided),
         fields=score.fields,
+        has_criteria=bool(criteria_in(row.check)),
+        judge_reasons=_judge_reasons(session, scored),
     )
+
+
+def _judge_reasons(session: Session, scored: ScoredReply) -> list[JudgeReason]:
+    """Give the run's own judges' latest verdicts. Another run may share the reply, and not the judge."""
+    if not (scored.reply and scored.score.findings and scored.run.judged_by):
+        return []
+    found = {}
+    for judge, said in verdicts_on(session, [scored.reply.id])[scored.reply.id, scored.score.row]:
+        if (name := identity_of(judge).shown) in scored.run.judged_by:
+            own = session.get(Reply, said.reply_id) if said.reply_id else None
+            question = ", ".join(filter(None, [judge.question, said.part.removeprefix(WHOLE)]))
+            reason = reason_in(own.text)[:_LONGEST_REASON] if own else ""
+            found[name, question] = JudgeReason(name, question, said.value, reason)
+    return list(found.values())

@@ -1,22 +1,87 @@
 """A run's marks on a split's rows, and its score. Whatever shows or compares a score gets it here."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from math import hypot
+from math import hypot, sqrt
 
 import numpy as np
 
-from keyvalidation.analysis.deciding.sample import DecidedSample, RowMarks
+from keyvalidation.analysis.deciding.sample import DecidedSample, Mark, RowMarks
 from keyvalidation.analysis.label_scores import LabelTally
 from keyvalidation.stats.bounds import Bounds
+from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate, wilson, with_unseen
+from keyvalidation.stats.misclassification import (
+    JudgedShare,
+    lead_of,
+    miss_rate,
+    sound_replies,
+    widened,
+)
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Codes, Floats, Mask
+from keyvalidation.store.tables import Pool
+
+
+@dataclass(frozen=True)
+class JudgeAllowance:
+    """A judge's measured errors, and for each row the counts of replies that it judged.
+
+    People may have picked the replies that they decided, so those only set limits to the estimate.
+    """
+
+    errors: ErrorRates
+    judged: Floats
+    passed: Floats
+    hits: Floats  # as their verdicts stand
+    known_right: Floats
+    known_wrong: Floats
+
+    def applied_to(self, marks: RowMarks, shares: Floats, asked: Floats) -> RowMarks:
+        """Correct the marks. `shares` has the part of the mean that one reply to each row makes up."""
+        if not (judged := float(shares @ self.judged)):
+            return marks
+        sound = sound_replies(self.errors, self.judged, self.passed)
+        least, most = float(shares @ self.known_right), judged - float(shares @ self.known_wrong)
+        estimated = float(shares @ sound)
+        possible = min(max(estimated, least), most)
+        change = (sound + (possible - estimated) * self.judged / judged - self.hits) / asked
+        # An impossible estimate shows that the errors differ here, and by how much.
+        excess = max(estimated - possible, 0), max(possible - estimated, 0)
+        share = JudgedShare(self.errors, judged, possible)
+        return RowMarks(marks.least + change, marks.most + change, True, *excess, judged=share)
+
+    def is_refuted(self, groups: Codes) -> bool:
+        """Whether no possible score would give the judge's pass rate, with these errors."""
+        rows, total, lead = self.judged > 0, self.judged.sum(), lead_of(self.errors)
+        raw = mean_rate(self.passed[rows] / self.judged[rows], groups[rows], self.judged[rows])
+        value = float(sound_replies(self.errors, self.judged, self.passed).sum() / total)
+        margins = (each / lead for each in _margins(raw))
+        below, above = widened(next(margins), next(margins), [JudgedShare(self.errors, 1, value)])
+        least, most = self.known_right.sum() / total, 1 - self.known_wrong.sum() / total
+        return bool(value - below > most or value + above < least)
+
+
+def _margins(rate: Estimate) -> tuple[float, float]:
+    value = rate.value or 0
+    return value - (rate.low or 0), (rate.high or 0) - value
+
+
+@dataclass(frozen=True)
+class Checks:
+    """How far people have come in checking a run's replies against a set's criteria."""
+
+    checkable: int
+    unchecked: int  # of those
+    drawn: int
+    looks: int  # the sizes that have been planned for its sample
+    is_under_way: bool  # they have begun its first sample, and not finished it
 
 
 @dataclass
 class RunScores:
-    """The arrays count replies for each row. `wordings` is a checksum of its undecided ones."""
+    """The arrays count replies for each row. `wordings` is a checksum of its unsettled ones."""
 
     groups: Codes
     asked: Floats
@@ -27,6 +92,11 @@ class RunScores:
     wordings: Floats
     sample: DecidedSample | None = None
     sample_lacking: int = 0  # its replies that nobody has decided
+    allowance: JudgeAllowance | None = None  # until there is a sample
+    sets_judge_aside: bool = False  # the replies that only it decided are among the undecided
+    distrust: str | None = None  # a `Distrust`, if that is why
+    checks: Checks | None = None  # on a set with criteria
+    criteria: dict[str, "RunScores"] = field(default_factory=dict)
     by_people: int = 0
     judged: int = 0  # verdicts that rest on a judge
     mentioned: int = 0  # credits for words found in prose, which nobody has checked
@@ -42,6 +112,36 @@ class RunScores:
     def __post_init__(self) -> None:
         self.blocked, self.missing = np.zeros((2, len(self.asked)))
 
+    @classmethod
+    def of(cls, marks: Iterable[Mark], places: Mapping[str, int], groups: Codes) -> "RunScores":
+        """Count the marks as they stand. `places` has each row's place in `groups`."""
+        found = cls(groups, *np.zeros((6, len(groups))))
+        for mark in marks:
+            if (place := places.get(mark.row)) is not None:
+                found._count(place, mark)
+        return found
+
+    def _count(self, place: int, mark: Mark) -> None:
+        is_right = mark.verdict == "correct"
+        self.verdicts[mark.verdict] += 1
+        self.asked[place] += 1
+        self.hits[place] += is_right
+        self.grades[place] += is_right if mark.grade is None else mark.grade
+        if mark.by_people:
+            self.by_people += 1
+        elif mark.undecided:
+            self.undecided[place] += 1
+        else:
+            self.judged += mark.judged is not None
+            self.mentioned += mark.pool == Pool.MENTIONED
+            if mark.suspicion:
+                self.suspects[place] += 1
+
+    @property
+    def assumes_judge(self) -> bool:
+        """Whether a figure holds only if the judge errs here as it did on the logged replies."""
+        return bool(self.allowance) or any(each.allowance for each in self.criteria.values())
+
     def as_scored(self, graded: bool = False) -> RowMarks:
         """Return the marks by the verdicts alone, whatever a sample says."""
         asked, own = np.maximum(self.asked, 1), self.grades if graded else self.hits
@@ -49,9 +149,13 @@ class RunScores:
 
     def marks(self, rows: Mask, mass: Floats, graded: bool = False) -> RowMarks:
         """Return the marks for a mean over `rows`, in which each row has its weight in `mass`."""
+        asked = np.maximum(self.asked, 1)
+        if self.allowance and rows.any():
+            shares = rows * mass / asked / mass[rows].sum()
+            return self.allowance.applied_to(self.as_scored(), shares, asked)
         if self.sample is None or graded or not rows.any():
             return self.as_scored(graded)
-        marks = self.sample.applied_to(rows, mass, asked := np.maximum(self.asked, 1))
+        marks = self.sample.applied_to(rows, mass, asked)
         return replace(marks, most=np.minimum(marks.most + self.blocked / asked, 1))
 
     def bounds(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Bounds:
@@ -64,8 +168,12 @@ class RunScores:
         if (marks.most != marks.least)[rows].any():
             most = self._rate(marks, marks.most, rows, mass)
         undecided = (most.value or 0) - (least.value or 0)
+        doubt = 0.0
+        if self.checks and marks.is_corrected:
+            of_rows = self._of_rows(least.value or 0, rows, mass)
+            doubt = sqrt(max(_margins(least)[0] ** 2 - _margins(of_rows)[0] ** 2, 0))
         least, most = (with_unseen(each, lacking) for each in (least, most))
-        return Bounds(least, most, undecided)
+        return Bounds(least, most, undecided, doubt)
 
     def _share_missing(self, rows: Mask, weights: Floats | None) -> float:
         due = self.asked + self.missing
@@ -77,15 +185,30 @@ class RunScores:
         return self.bounds(rows, weights, graded).estimate
 
     def _rate(self, marks: RowMarks, shares: Floats, rows: Mask, mass: Floats) -> Estimate:
-        shares, mass, groups = shares[rows], mass[rows], self.groups[rows]
         if not marks.is_corrected:
-            squares = (mass**2 / self.asked[rows]).sum()
-            worth = float(mass.sum() ** 2 / squares) if len(mass) else None
-            return mean_rate(shares, groups, mass, worth)
-        value = min(float(np.average(shares, weights=mass)), 1)
-        size = float(mass.sum() ** 2 / (np.bincount(groups, mass) ** 2).sum())  # Kish's
-        of_rows = wilson(value * size, size)  # the rows are a sample too
-        assert of_rows.low is not None and of_rows.high is not None
-        low = value - hypot(marks.below, value - of_rows.low)
-        high = value + hypot(marks.above, of_rows.high - value)
-        return Estimate(value, max(low, 0), min(high, 1))
+            return self._mean(shares, rows, mass)
+        value = min(max(round(float(np.average(shares[rows], weights=mass[rows])), 12), 0), 1)
+        if marks.judged:  # the rows' margins are those of its pass rate, scaled as the score is
+            errors = marks.judged.errors
+            passes = np.clip(shares * lead_of(errors) + miss_rate(errors), 0, 1)
+            below, above = (
+                each / lead_of(errors) for each in _margins(self._mean(passes, rows, mass))
+            )
+            below, above = widened(below, above, [marks.judged])
+            below, above = below + marks.below, above + marks.above
+        else:
+            below, above = _margins(self._of_rows(value, rows, mass))
+            below, above = hypot(marks.below, below), hypot(marks.above, above)
+        return Estimate(value, max(value - below, 0), min(value + above, 1))
+
+    def _mean(self, shares: Floats, rows: Mask, mass: Floats) -> Estimate:
+        squares = (mass[rows] ** 2 / self.asked[rows]).sum()
+        worth = float(mass[rows].sum() ** 2 / squares) if rows.any() else None
+        return mean_rate(shares[rows], self.groups[rows], mass[rows], worth)
+
+    def _of_rows(self, value: float, rows: Mask, mass: Floats) -> Estimate:
+        """The rows are a sample too, of Kish's size."""
+        size = float(
+            mass[rows].sum() ** 2 / (np.bincount(self.groups[rows], mass[rows]) ** 2).sum()
+        )
+        return wilson(value * size, size)

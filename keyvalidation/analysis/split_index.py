@@ -2,25 +2,31 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample
+from keyvalidation.analysis.judge_agreement import is_shown_to_guess
+from keyvalidation.analysis.judged_scores import Distrust, JudgedRun, without_judge
 from keyvalidation.analysis.label_scores import LabelTally
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.judges import ALL_CRITERIA
 from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import SPLITS
+from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate, with_unseen
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Mask, coded
-from keyvalidation.store.tables import Pool, Reply, Run, Score
+from keyvalidation.store.tables import Reply, Run, Score
 from keyvalidation.tasks.access import is_held_out
 
 _CHECKSUM = 2**40  # small enough for sums to be exact in floating point
@@ -31,7 +37,7 @@ _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
 class SplitIndex:
     def __init__(self, dataset: FrozenVersion, split: str) -> None:
         self._outline, self._split = SplitOutline(dataset, split), split
-        self._digest = dataset.digest
+        self._dataset, self.criteria = dataset, criteria_names(dataset.manifest)
         self._rows = rows = self._outline.rows
         self._places = {row.id: place for place, row in enumerate(rows)}
         self._takes_several = any(row.check_type == "labels" for row in rows)
@@ -77,45 +83,56 @@ class SplitIndex:
         self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[ScoredReply] = ()
     ) -> RunScores:
         """Read a run's marks on these rows. It may be of another version, whose other rows are left out."""
-        found = RunScores(self.groups, *np.zeros((6, self.size)))
+        marks, blocked = list(_marks_of(session, run, rescored)), _blocked_replies(session, run)
+        if self.criteria:
+            found = self._on_criteria(run, marks, draw)
+        else:
+            found = self._by_keys(session, run, marks, draw)
         found.labels = LabelTally(self.labels, self._takes_several)
-        marks, blocked = [], _blocked_replies(session, run)
-        for mark in _marks_of(session, run, rescored):
-            if draw:
-                marks.append(mark)
+        for mark in map(without_judge, marks) if found.sets_judge_aside else marks:
             if (place := self._places.get(mark.row)) is not None:
-                self._count(found, place, mark, mark.reply_id in blocked)
-        if (run.dataset, run.rows) == (self._digest, self.size):  # so it was to ask every row
+                self._describe(found, place, mark, mark.reply_id in blocked)
+        if (run.dataset, run.rows) == (self._dataset.digest, self.size):  # it was to ask every row
             found.missing = np.maximum(run.repeats - found.asked, 0)
-        for row, text in (
-            _undecided_replies(session, run, rescored) if found.undecided.any() else ()
-        ):
-            if row in self._places:
-                found.wordings[self._places[row]] += 1 + hash(text.strip()) % _CHECKSUM
+        with_judged = bool(self.criteria) or found.sets_judge_aside
+        if with_judged or found.undecided.any():
+            for row, text in _unsettled_replies(session, run, rescored, with_judged):
+                if row in self._places:
+                    found.wordings[self._places[row]] += 1 + hash(text.strip()) % _CHECKSUM
+        for each in found.criteria.values():
+            each.blocked, each.missing, each.wordings = found.blocked, found.missing, found.wordings
+        return found
+
+    def _on_criteria(self, run: Run, marks: Sequence[Mark], draw: Draw | None) -> RunScores:
+        errors = {name: ErrorRates.from_json(own) for name, own in (run.judge_errors or {}).items()}
+        judged = JudgedRun(
+            marks, self._places, self.groups, draw.plan(run.name, marks) if draw else None
+        )
+        found = judged.scores(errors.get(ALL_CRITERIA))
+        found.criteria = {name: judged.scores(errors.get(name), name) for name in self.criteria}
+        return found
+
+    def _by_keys(
+        self, session: Session, run: Run, marks: Sequence[Mark], draw: Draw | None
+    ) -> RunScores:
+        is_judged = any(each.judged is not None and not each.by_people for each in marks)
+        is_guessing = is_judged and is_shown_to_guess(session, self._dataset, run)
+        counted = map(without_judge, marks) if is_guessing else marks
+        found = RunScores.of(counted, self._places, self.groups)
+        if is_guessing:
+            found.sets_judge_aside, found.distrust = True, Distrust.GUESSING
         if draw and not all(each.by_people for each in marks):
             found.sample, found.sample_lacking = decided_sample(marks, draw, self._places)
         return found
 
-    def _count(self, found: RunScores, place: int, mark: Mark, is_blocked: bool) -> None:
+    def _describe(self, found: RunScores, place: int, mark: Mark, is_blocked: bool) -> None:
+        """Count what a reply shows beside its verdict."""
         row, is_right = self._rows[place], mark.verdict == "correct"
-        found.verdicts[mark.verdict] += 1
-        found.asked[place] += 1
-        found.hits[place] += is_right
-        found.grades[place] += is_right if mark.grade is None else mark.grade
         is_blocked = is_blocked and not (is_right or mark.undecided)
         found.blocked[place] += is_blocked
         if self.labels:
             is_open = is_blocked or bool(mark.undecided)
             found.labels.add(place, row.labels, mark.answer, is_right, is_open)
-        if mark.by_people:
-            found.by_people += 1
-        elif mark.undecided:
-            found.undecided[place] += 1
-        else:
-            found.judged += mark.judged is not None
-            found.mentioned += mark.pool == Pool.MENTIONED
-            if mark.suspicion:
-                found.suspects[place] += 1
         if mark.fields and row.check_type in _WITH_FIELDS and not is_held_out(self._split):
             for name, is_met in _by_name(mark.fields).items():
                 counts = found.fields.setdefault(name, [0, 0])
@@ -167,18 +184,25 @@ def _blocked_replies(session: Session, run: Run) -> set[int]:
     return set(session.exec(query.where(col(Reply.ending).in_(BLOCKED))))
 
 
-def _undecided_replies(
-    session: Session, run: Run, rescored: Sequence[ScoredReply]
+def _unsettled_replies(
+    session: Session, run: Run, rescored: Sequence[ScoredReply], with_judged: bool
 ) -> Iterator[tuple[str, str]]:
-    """An erased reply gets a text that is like no other run's."""
+    """Yield the undecided replies and, `with_judged`, those that only a judge has decided.
+
+    An erased reply gets a text that is like no other run's.
+    """
+    is_open: Any = col(Score.undecided).is_(True)
+    if with_judged:
+        is_open |= col(Score.judged).is_not(None) & col(Score.by_people).is_(None)
     query = select(Score.row, Reply.text).outerjoin(Reply)
-    query = query.where(Score.run_id == run.id, col(Score.undecided).is_(True))
+    query = query.where(Score.run_id == run.id, is_open)
     replaced = {each.score.row for each in rescored}
     for row, text in session.exec(query.execution_options(yield_per=1000)):
         if row not in replaced:
             yield row, f"\0{run.id}" if text is None else text
     for each in rescored:
-        if each.reply and each.score.undecided:
+        is_judged = with_judged and each.score.judged is not None and not each.score.by_people
+        if each.reply and (each.score.undecided or is_judged):
             yield each.score.row, each.reply.text
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from sqlmodel import Session, col, select
@@ -13,6 +13,7 @@ from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.later_keys import SharedRows
 from keyvalidation.analysis.run_scores import RunScores
+from keyvalidation.datasets.criteria import judge_terms
 from keyvalidation.datasets.frozen import Erased, FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.runs.attempts import reused_since
@@ -23,6 +24,8 @@ from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Reply, Run, Score
 from keyvalidation.wording import marked, moment
+
+_Scored = tuple[FrozenVersion, list[Run]]
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,7 @@ class TrendRun:
     undecided: int
     cost: float | None
     seconds: float | None
+    assumes_judge: bool
     step: TrendStep | None = None
 
     @property
@@ -75,6 +79,8 @@ class Trend:
     versions: list[int]  # the last one's keys score every run
     runs: list[TrendRun]  # oldest first
     left_out: list[str]  # runs that lack a reply to a shared row
+    judged_otherwise: list[str] = field(default_factory=list)  # by another judge or other criteria
+    has_criteria: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,9 +92,13 @@ class _Marks:
 
 
 def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
-    """Score every finished attempt from version `since` on, but no quick try and no hidden run."""
+    """Score every finished attempt from version `since` on, but no quick try and no hidden run.
+
+    On a set with criteria, runs count only if they were judged as the latest was.
+    """
     if not (scored := list(_scored_versions(project, task_name, since))):
         return Trend(task_name, 0, [], [], [])
+    scored, otherwise = _judged_alike(scored)
     shared, marks, left_out = SharedRows([dataset for dataset, _ in scored]), [], []
     for dataset, runs in scored if shared.ids else ():
         with project.read() as session:
@@ -105,12 +115,31 @@ def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
         replace(now.point, step=_step(shared, now, marks[:at])) for at, now in enumerate(marks)
     ]
     versions = [dataset.version for dataset, _ in scored]
-    return Trend(task_name, len(shared.ids), versions, points, list(dict.fromkeys(left_out)))
+    apart = (list(dict.fromkeys(each)) for each in (left_out, otherwise))
+    has_criteria = bool(shared.index.criteria)
+    return Trend(
+        task_name, len(shared.ids), versions, points, next(apart), next(apart), has_criteria
+    )
 
 
-def _scored_versions(
-    project: Project, task_name: str, since: int
-) -> Iterator[tuple[FrozenVersion, list[Run]]]:
+def _judged_alike(scored: Sequence[_Scored]) -> tuple[list[_Scored], list[str]]:
+    """Keep the runs with the latest version's criteria and judge, and name the others."""
+    terms = judge_terms(scored[-1][0].manifest)
+    alike = [each for each in scored if judge_terms(each[0].manifest) == terms]
+    runs = sorted((run for _, own in alike for run in own), key=lambda run: run.id)
+    judges = next((run.judged_by for run in reversed(runs) if run.judged_by), None)
+    kept = {run.id for run in runs if not terms or run.judged_by in (None, judges)}
+    otherwise = [
+        f"{marked(run.name, run.simulated)} on v{dataset.version}"
+        for dataset, own in scored
+        for run in own
+        if run.id not in kept
+    ]
+    found = ((dataset, [run for run in own if run.id in kept]) for dataset, own in alike)
+    return [(dataset, own) for dataset, own in found if own], otherwise
+
+
+def _scored_versions(project: Project, task_name: str, since: int) -> Iterator[_Scored]:
     for manifest in list_versions(project, task_name)[max(since, 1) - 1 :]:
         whole = (Run.dataset == manifest["digest"], Run.rows >= manifest["rows"][DEV])
         query = select(Run).where(*whole, Run.split == DEV, col(Run.ended_at).is_not(None))
@@ -147,6 +176,7 @@ def _point(
         undecided=int(scores.undecided[rows].sum()),
         cost=None if cost is None else cost / run.repeats,
         seconds=median(seconds) if seconds else None,
+        assumes_judge=bool(scores.allowance),
     )
 
 

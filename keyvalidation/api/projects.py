@@ -10,7 +10,7 @@ import pandas as pd
 
 from keyvalidation.analysis import comparing
 from keyvalidation.analysis.board import read_board
-from keyvalidation.api import results
+from keyvalidation.api import deciding, results
 from keyvalidation.api.results import with_advice
 from keyvalidation.api.standalone import Names, as_list, import_request, table_request
 from keyvalidation.api.tables import Table, as_file
@@ -254,6 +254,23 @@ class EvalTask:
     def board(self, *, split: Split = "dev") -> results.Standings:
         found = read_board(self._project, self._version, split)
         return results.Standings.of(board.board_json(found))._shown_as(*board.board_blocks(found))
+
+    @with_advice()
+    def replies_to_decide(
+        self,
+        size: int | None = 100,
+        *,
+        models: Names = (),
+        split: Split = "dev",
+        reason: str | None = None,
+    ) -> pd.DataFrame:
+        """A random sample of each run's replies for people to fill in or, with None, all open ones."""
+        chosen = as_list(models)
+        return deciding.sample_frame(self._project, self._version, split, size, chosen, reason)
+
+    @with_advice()
+    def decide_replies(self, decisions: Table, *, split: Split = "dev") -> results.DecidedStandings:
+        return deciding.take_decisions(self._project, self._version, split, decisions)
 
     @with_advice()
     def compare(self, a: str, b: Names, *, split: Split = "dev") -> results.Compared:

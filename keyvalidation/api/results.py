@@ -26,6 +26,7 @@ from keyvalidation.reports.scores.board import BoardJson
 from keyvalidation.reports.scores.board_metrics import flat_figures
 from keyvalidation.reports.scores.comparisons import CompareJson
 from keyvalidation.reports.scores.runs import RunJson
+from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import without_controls
 
@@ -139,11 +140,25 @@ class Frozen(_Result, FreezeJson):
 class Standings(_Result, BoardJson):
     def to_frame(self) -> pd.DataFrame:
         """A row for each model."""
-        return _frame(self.models)
+        rows = list(map(_flat, self.models))
+        for row, each in zip(rows, self.models, strict=True):
+            for name, figure in each.criteria.items():
+                row |= flat_figures(CRITERION + name, figure)
+        return pd.DataFrame(rows)
 
 
 class RunStandings(Standings, RunJson):
     pass
+
+
+class DecidedStandings(Standings):
+    decided: int
+    changed: int
+    unchanged: int
+    blank: int
+    stale: int
+    tied: list[str]
+    warnings: list[str]
 
 
 class Compared(_Result, CompareJson):

@@ -9,13 +9,9 @@ import typer
 from keyvalidation.analysis import audit as auditing
 from keyvalidation.analysis import replay as replaying
 from keyvalidation.analysis.board import read_board
-from keyvalidation.analysis.deciding.files import (
-    COLUMNS,
-    read_decisions,
-    replies_to_decide,
-    require_no_decisions,
-)
+from keyvalidation.analysis.deciding.files import read_decisions
 from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, scorer_errors
+from keyvalidation.analysis.deciding.sheets import replies_to_decide, require_no_decisions
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError, asked
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
@@ -33,7 +29,7 @@ from keyvalidation.reports.scores.deciding import (
     decided_sentence,
     decision_warnings,
     judged_sentence,
-    to_decide_sentence,
+    to_decide_sentences,
 )
 from keyvalidation.reports.scores.runs import moves_table
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE, sweep_warnings
@@ -101,6 +97,9 @@ class _DecideFlags:
         Option("Write a random N replies a model, or all open ones, for people.", "N|all"),
     ] = None
     out: Annotated[Path | None, Option("The file for --decide.", "FILE")] = None
+    model: Annotated[
+        list[str] | None, Option("On a set with criteria, draw only from this run. Repeats.")
+    ] = None
     blind: Annotated[bool, Option("In that file, give each answer once, with no model's name.")] = (
         False
     )
@@ -115,7 +114,9 @@ def audit(
     *,
     doubts: _ReviewFlags,
     to_decide: _DecideFlags,
-    decisions: Annotated[Path | None, Option("Read decisions: id, model, correct.", "FILE")] = None,
+    decisions: Annotated[
+        Path | None, Option("Read decisions: id, model, and correct or each criterion.", "FILE")
+    ] = None,
     decided_by: Annotated[
         str | None, Option("They are this judge's verdicts, not people's.", "MODEL")
     ] = None,
@@ -134,9 +135,9 @@ def audit(
     jobs = {"--decide": decide, "--decisions": decisions, "--judge": judge}
     if sum(map(bool, [*jobs.values(), review or to_task or from_task])) > 1:
         raise UsageError(f"Give only one of {listed(jobs)} and the other jobs at a time.")
-    shapes_file = to_decide.out or to_decide.blind or to_decide.seed is not None
+    shapes_file = to_decide.out or to_decide.blind or to_decide.model or to_decide.seed is not None
     for flags, is_given, needs, job in (
-        ("--out, --blind and --seed", shapes_file, "--decide", decide),
+        ("--out, --model, --blind and --seed", shapes_file, "--decide", decide),
         ("--decided-by", decided_by, "--decisions", decisions),
         (
             "--max-cost, --api-base and --waive",
@@ -188,12 +189,15 @@ def _write_open_replies(
     if out is None:
         raise UsageError("--decide needs --out FILE, which people then fill in.")
     require_table_name(out)
-    require_no_decisions(out)
+    require_no_decisions(out, dataset)
     size = None if decide == "all" else int(decide)
-    lines = replies_to_decide(project, dataset, split, size, flags.seed, flags.blind, reason)
-    write_table(out, COLUMNS, lines)
-    advice = "Then give it to --decisions." if lines else None
-    terminal.show({"path": out, "replies": len(lines)}, to_decide_sentence(len(lines), out), advice)
+    sheet = replies_to_decide(
+        project, dataset, split, size, flags.seed, flags.blind, reason, flags.model or ()
+    )
+    write_table(out, sheet.columns, sheet.lines)
+    advice = "Then give it to --decisions." if sheet.lines else None
+    printed = {"path": out, "replies": len(sheet.lines)}
+    terminal.show(printed, *to_decide_sentences(sheet, out), advice)
 
 
 def _take_decisions(

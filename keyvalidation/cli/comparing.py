@@ -84,7 +84,8 @@ def compare(
     model: Annotated[str, typer.Argument(metavar="A")],
     others: Annotated[list[str], typer.Argument(metavar="B...")],
     metric: Annotated[
-        list[str] | None, Option("accuracy, grade, stratum:NAME or label:NAME. Repeats.")
+        list[str] | None,
+        Option("accuracy, grade, a criterion, stratum:NAME or label:NAME. Repeats."),
     ] = None,
     by_stratum: Annotated[bool, Option("Also in each stratum.")] = False,
     split: options.Split = "dev",

@@ -8,6 +8,7 @@ from keyvalidation.checks import Verdict, check_reply
 from keyvalidation.checks.base import ACCEPTED_BY_PEOPLE, REJECTED_BY_PEOPLE, VerdictName
 from keyvalidation.checks.questions import NO_FINDINGS, Findings
 from keyvalidation.checks.registry import lacks_findings, needs_judge, with_findings
+from keyvalidation.checks.types.rubric import RubricCheck
 from keyvalidation.store.tables import ReplyDecision
 
 _NO_VERDICT = Verdict("unreadable", None, None, "the judge gave no verdict", undecided=True)
@@ -31,7 +32,7 @@ def grade(
     check: Mapping[str, Any], reply: str, findings: Findings | None, decision: ReplyDecision | None
 ) -> Grade:
     """Grade a reply by its check, any `findings` of a judge, and any `decision` by people."""
-    by_people = _by_people(decision) if decision else None
+    by_people = _by_people(check, decision) if decision else None
     if lacks_findings(check, reply, findings):
         return Grade(_NO_VERDICT if findings == NO_FINDINGS else None, by_people=by_people)
     is_rubric = findings is not None and needs_judge(check)
@@ -41,7 +42,20 @@ def grade(
     return Grade(by_rules, by_rules if is_rubric and findings else None, by_people)
 
 
-def _by_people(decision: ReplyDecision) -> Verdict:
+def _by_people(check: Mapping[str, Any], decision: ReplyDecision) -> Verdict:
+    """A reply that people only passed meets every criterion. One that they failed misses an unknown one."""
+    if decision.answers:
+        return RubricCheck.model_validate(check).by_answers(decision.answers)
+    names = criteria_in(check)
+    is_known = names and (decision.correct or not names[1:])
+    fields = dict.fromkeys(names, decision.correct) if is_known else None
     name: VerdictName = "correct" if decision.correct else "wrong"
     reason = ACCEPTED_BY_PEOPLE if decision.correct else REJECTED_BY_PEOPLE
-    return Verdict(name, decision.answer[:200], None, reason, decision.grade, by_people=True)
+    answer = decision.answer[:200]
+    return Verdict(name, answer, None, reason, decision.grade, fields=fields, by_people=True)
+
+
+def criteria_in(check: Mapping[str, Any]) -> list[str]:
+    """Name the form's criteria that a check consists of. Any other check has none."""
+    criteria = check.get("criteria", ()) if check["type"] == "rubric" else ()
+    return [each["name"] for each in criteria if isinstance(each, dict) and each.get("name")]

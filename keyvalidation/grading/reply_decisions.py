@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import func
+from sqlalchemy import exists, func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
@@ -20,12 +20,19 @@ from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.store.database import batches
-from keyvalidation.store.tables import Act, Erasure, Item, ReplyDecision, Row, Task
+from keyvalidation.store.tables import Act, Erasure, Exclusion, Item, ReplyDecision, Row, Task
 from keyvalidation.tasks.record import marked_method
 from keyvalidation.tasks.settle import count_votes_again
 
 _LONGEST_IN_A_CHECK = 2000  # characters. A decision on a longer answer stays in the project
 _LAST_ACT = func.coalesce(ReplyDecision.voided_by, ReplyDecision.act_id)
+_BY_EXCLUDED = exists().where(
+    col(Act.id) == ReplyDecision.act_id,
+    col(Exclusion.task_id) == Act.task_id,
+    col(Exclusion.person_id) == Act.person_id,
+)
+# An annotator's answers on the criteria are set aside with their labels.
+_STANDS = (col(ReplyDecision.voided_by).is_(None), col(ReplyDecision.answers).is_(None) | ~_BY_EXCLUDED)
 # A check is the same key with or without these.
 _BESIDE_THE_KEY = {
     "type",
@@ -76,7 +83,7 @@ class DecidedAnswers:
     def __init__(self, session: Session, task_name: str, rows: Iterable[str] | None = None) -> None:
         self._by_row: dict[str, dict[tuple[str, str], ReplyDecision]] = defaultdict(dict)
         query = select(ReplyDecision).where(ReplyDecision.task == task_name)
-        query = query.where(col(ReplyDecision.voided_by).is_(None)).order_by(col(ReplyDecision.id))
+        query = query.where(*_STANDS).order_by(col(ReplyDecision.id))
         parts = [query.where(col(ReplyDecision.row).in_(each)) for each in batches(rows or ())]
         parts = [query] if rows is None else parts
         for decision in (each for part in parts for each in session.exec(part)):
@@ -118,6 +125,7 @@ class AnswerVerdict:
     answer: StatedAnswer
     is_right: bool
     grade: float | None = None
+    answers: dict[str, str] | None = None  # the label given on each of a form's criteria
 
 
 def add_verdicts(
@@ -136,6 +144,7 @@ def add_verdicts(
             subject=subject,
             correct=each.is_right,
             grade=each.grade,
+            answers=each.answers,
             method=marked_method(session, method),
         )
         session.add(decision)
@@ -157,6 +166,14 @@ def last_decision(session: Session, task_name: str) -> int:
     return (
         session.exec(select(func.max(_LAST_ACT)).where(ReplyDecision.task == task_name)).one() or 0
     )
+
+
+def count_simulated(session: Session, task_name: str) -> int:
+    """Count the decisions on the task's answers that simulated people made, and that stand."""
+    own = ReplyDecision.task == task_name, ReplyDecision.method == "simulated"
+    return session.exec(
+        select(func.count()).where(*own, *_STANDS)
+    ).one()
 
 
 def decided_since(task_name: str, act_id: int) -> Any:

@@ -21,6 +21,7 @@ from keyvalidation.store.tables import (
     Person,
     Role,
     Row,
+    Run,
     Seat,
     Task,
 )
@@ -88,6 +89,7 @@ def exclude_person(project: Project, task_name: str, name: str, reason: str) -> 
         add_history(session, task.name, "excluded", f"the labels of {person.name}")
         rows = _labelled_by(session, task, person)
         _release_rows(session, person)
+        _score_again(session)
         settle(session, task, rows)
         _reconsider_passed_rows(session)
         return len(rows)
@@ -102,10 +104,16 @@ def include_person(project: Project, task_name: str, name: str) -> int:
                 f"{quoted(name)} is not excluded from {task.name}.", code="nothing_to_undo"
             )
         session.delete(exclusion)
+        _score_again(session)
         add_history(session, task.name, "undid", f"the exclusion of {person.name}")
         settle(session, task, rows := _labelled_by(session, task, person))
         _reconsider_passed_rows(session)
         return len(rows)
+
+
+def _score_again(session: Session) -> None:
+    """A person's checks of replies count only while their labels do, so judged runs are behind."""
+    session.exec(update(Run).where(col(Run.judged_by).is_not(None)).values(decided=0))
 
 
 def list_exclusions(project: Project, task_name: str) -> dict[str, str]:

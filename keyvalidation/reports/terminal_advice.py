@@ -12,13 +12,15 @@ REVISE_THE_GUIDELINE = "Revise the guideline and start a new round."
 
 
 def deciding_advice(board: "Board") -> str | None:
-    from keyvalidation.analysis.board import is_unchecked, needs_deciding  # which load NumPy
+    from keyvalidation.analysis.board import is_unchecked, needs_deciding, to_check  # load NumPy
 
-    if not (needs_deciding(board) or is_unchecked(board)):
+    if not (needs_deciding(board) or is_unchecked(board) or to_check(board)):
         return None
     split = "" if board.split == DEV else " --split heldout --reason TEXT"
     audit = f"answerkey audit {board.task}@v{board.version}"
     sample = f"`{audit} --decide 100 --out FILE{split}`"
+    if to_check(board):
+        return f"To have replies checked, use the button on the Board page, or {sample}."
     if not needs_deciding(board):
         return f"To check these verdicts, have people decide a sample: {sample}."
     judge = (

@@ -266,7 +266,7 @@ def _versions(
                 found = scored_replies(
                     session, dataset, split, Score.row == row.id, access=access, attempts=runs
                 )
-                replies = [replayed(row, each) for each in found]
+                replies = [replayed(session, row, each) for each in list(found)]
             yield RowInVersion(
                 dataset.version, split, row.key, row.prompt, basis_of(row.item, row.check), replies
             )

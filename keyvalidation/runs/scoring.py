@@ -15,7 +15,7 @@ from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.checks.registry import needs_judge, with_markers, without_decisions
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import scorer
-from keyvalidation.grading.grade import Grade, grade
+from keyvalidation.grading.grade import Grade, criteria_in, grade
 from keyvalidation.grading.reply_decisions import DecidedAnswers, decided_since
 from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.sweep import Answered
@@ -69,7 +69,9 @@ def score_fields(
         fields["pool"] = _pool(alone, reply, fields["suspicion"])
     if graded.by_judge and not graded.by_judge.undecided:
         fields["judged"] = graded.by_judge.verdict == "correct"
-    if graded.by_people:  # the score still shows the answer that was read
+    if graded.by_people and not criteria_in(
+        check
+    ):  # the score still shows the answer that was read
         read = graded.by_judge or by_rules
         found, fields["suspicion"] = replace(found, answer=read.answer if read else None), None
         if read and read.verdict == found.verdict and found.grade is None:

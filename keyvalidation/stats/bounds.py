@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from keyvalidation.stats.estimate import Estimate, clustered_rate, difference
 
 MOST_UNDECIDED = 0.05
+MOST_DOUBT = (
+    0.1  # the margin that a judge or a sample may add to a score that a gate takes by its value
+)
 
 
 def is_only_a_range(undecided_share: float) -> bool:
@@ -28,6 +31,7 @@ class Bounds:
     least: Estimate
     most: Estimate
     undecided: float = 0
+    doubt: float = 0  # the part of the margin below that checking every reply would remove
 
     @classmethod
     def of_groups(cls, groups: Sequence[tuple[int, int, int]]) -> "Bounds":
@@ -45,6 +49,11 @@ class Bounds:
     @property
     def floor(self) -> float:
         return self.least.value or 0
+
+    @property
+    def assured(self) -> float:
+        """What a gate counts. A correction that leaves too much doubt counts by its low end."""
+        return (self.least.low or 0) if self.doubt > MOST_DOUBT else self.floor
 
     @property
     def ceiling(self) -> float:

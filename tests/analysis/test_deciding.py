@@ -302,6 +302,20 @@ def test_recorded_verdicts_stand_in_for_a_judge_and_are_not_peoples(scored):
     )
 
 
+def test_a_judge_that_people_show_to_be_guessing_stops_deciding_the_score(scored):
+    score(scored, vague=lambda n: "It is in Nowhere." if n % 2 else "It is in the old market town.")
+    lines = [{"id": f"q{n}", "model": "vague", "correct": "yes"} for n in range(60)]
+    board = scored("audit", "t", "--decisions", scored.file("v.jsonl", lines), "--decided-by", "j")
+    assert entries(board)["vague"]["accuracy"]["value"] == 1
+    overturned = [{"id": f"q{n}", "model": "vague", "correct": n % 2 == 0} for n in range(24)]
+    few = scored("audit", "t", "--decisions", scored.file("few.jsonl", overturned[:4]))
+    assert entries(few)["vague"]["accuracy"]["value"] is not None
+    board = scored("audit", "t", "--decisions", scored.file("more.jsonl", overturned))
+    own = entries(board)["vague"]
+    assert (own["accuracy"]["value"], own["undecided"], own["rank"]) == (None, 36, None)
+    assert "does not beat guessing" in board["sentence"]
+
+
 def test_deciding_held_out_replies_is_a_use_of_them(ak):
     ak.frozen(ROWS, "--heldout", 0.5)
     score(ak, "--split", "heldout", roundabout=roundabout)

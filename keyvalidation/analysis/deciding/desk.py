@@ -1,12 +1,18 @@
 """Deciding answers one at a time, blind to the model and to what the rules or a judge made of them."""
 
 import json
+import time
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from sqlmodel import Session, select
+
+from keyvalidation.analysis.deciding.criteria import AskedCriteria, verdict_by
 from keyvalidation.analysis.deciding.open_answers import (
     AnswerToRow,
     answer_in,
+    card_id,
     code_of,
     open_answers,
 )
@@ -25,12 +31,13 @@ from keyvalidation.grading.reply_decisions import (
     add_verdicts,
     basis_of,
 )
+from keyvalidation.labeling.queue.cards import CardQuestion
 from keyvalidation.questions.base import Choice, Form
 from keyvalidation.runs.stored import scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import ActKind, Score
+from keyvalidation.store.tables import ActKind, ReplyHold, Score
 from keyvalidation.tasks.access import Access, is_held_out
 from keyvalidation.tasks.current import task_id_of
 from keyvalidation.tasks.ledger import deciding_access
@@ -42,10 +49,14 @@ _SEPARATOR = " · "
 
 @dataclass(frozen=True)
 class AnswerCard:
-    item: str  # the row's id and the answer's code
+    """On a set with criteria it has `questions`, and its value is a JSON object of their answers."""
+
+    item: str  # for a maintainer, the row's id and the answer's code
     panels: list[Panel]
     form: Form
     in_sample: bool
+    questions: Sequence[CardQuestion] = ()
+    chinese: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class AnswerQueue:
     total: int
     in_sample: int
     undoable: list[Undoable]
+    guideline: str = ""  # of a set with criteria
 
 
 def desk_access(project: Project, dataset: FrozenVersion, split: str) -> Access | None:
@@ -77,10 +89,13 @@ def read_answer_queue(
     project: Project, dataset: FrozenVersion, order: QueueOrder, split: str = DEV
 ) -> AnswerQueue:
     access = _required_access(project, dataset, split)
-    waiting = {_name(each): each for each in open_answers(project, dataset, split, access)}
+    answers, criteria = open_answers(project, dataset, split, access), AskedCriteria.of(dataset)
+    if criteria:
+        answers = _apart_from_annotators(project, dataset, answers)
+    waiting = {_name(each): each for each in answers}
     for name in order.without:
         waiting.pop(name, None)
-    cards = [_card(waiting[name]) for name in order.of(waiting)]
+    cards = [card_of(waiting[name], name, criteria) for name in order.of(waiting)]
     rows = {row.id for row in dataset.rows(split, access)}
     with project.read() as session:
         undoable = [
@@ -88,16 +103,36 @@ def read_answer_queue(
             for (row, form), act in own_answers(session, dataset.task).items()
             if row in rows
         ][-MOST_UNDOABLE:]
-    return AnswerQueue(
-        cards, len(waiting), sum(each.in_sample for each in waiting.values()), undoable
-    )
+    drawn = sum(each.in_sample for each in waiting.values())
+    return AnswerQueue(cards, len(waiting), drawn, undoable, criteria.guideline if criteria else "")
+
+
+def _apart_from_annotators(
+    project: Project, dataset: FrozenVersion, answers: Sequence[AnswerToRow]
+) -> list[AnswerToRow]:
+    """Only the sample waits. A maintainer takes it from the other end."""
+    with project.read() as session:
+        held = holds_on(session, task_id_of(session, dataset.task))
+    drawn = [each for each in reversed(answers) if each.in_sample]
+    return sorted(drawn, key=lambda each: card_id(*each.name) in held)
+
+
+def holds_on(session: Session, task_id: int | None, but: int | None = None) -> set[str]:
+    """Return the cards that annotators hold, apart from those of the person `but`."""
+    standing = ReplyHold.task_id == task_id, ReplyHold.held_until > time.time()
+    return set(session.exec(select(ReplyHold.card).where(*standing, ReplyHold.person_id != but)))
 
 
 def _name(answer: AnswerToRow) -> str:
     return f"{answer.row.id}{_SEPARATOR}{answer.code}"
 
 
-def _card(answer: AnswerToRow) -> AnswerCard:
+def card_of(answer: AnswerToRow, name: str, criteria: AskedCriteria | None) -> AnswerCard:
+    if criteria:
+        asked, panels = criteria.questions(answer), criteria.panels(answer)
+        return AnswerCard(
+            name, panels, asked[0].form, answer.in_sample, asked, criteria.form.chinese
+        )
     item, check = answer.row.item, answer.check
     content = Content(
         item["input"], item.get("context"), shown=item.get("shown", {}), tools=item.get("tools", ())
@@ -116,7 +151,7 @@ def _card(answer: AnswerToRow) -> AnswerCard:
         facts = [Choice(each.text, each.text) for each in check.facts]
         form = Form("any", "Which of these does the reply state?", facts)
     return AnswerCard(
-        _name(answer), displayed([*input_panels(content), *pair], content), form, answer.in_sample
+        name, displayed([*input_panels(content), *pair], content), form, answer.in_sample
     )
 
 
@@ -139,20 +174,40 @@ def decide_answer(
         answers = [answer_in(row, each) for each in replies if row and each.reply]
         if not (answer := next((each for each in answers if each.code == code), None)):
             raise AnswerkeyError("No stored reply gives this answer any more.", code="row_changed")
-        row, stated = answer.row, answer.stated
-        earlier = DecidedAnswers(session, dataset.task, [row.id])
-        standing = earlier.latest(row.id, basis_of(row.item, row.check), stated.answer_hash)
-        if standing:
-            said = RIGHT if standing.correct else NOT_RIGHT
-            raise AnswerkeyError(f"This answer was already decided: {said}.", code="row_changed")
-        on = f"an answer to {'a held-out row' if is_held_out(split) else row.id}"
-        task_id = task_id_of(session, dataset.task)
-        act = begin_act(
-            session, task_id, ActKind.DECISION, desk=REPLIES, receipt=receipt, details={"on": on}
-        )
+        store_decision(session, dataset, split, answer, value, receipt)
+
+
+def store_decision(
+    session: Session,
+    dataset: FrozenVersion,
+    split: str,
+    answer: AnswerToRow,
+    value: str,
+    receipt: str | None,
+) -> None:
+    """Store what the transaction's actor gave on a card, unless its answer has been decided."""
+    row, stated, criteria = answer.row, answer.stated, AskedCriteria.of(dataset)
+    earlier = DecidedAnswers(session, dataset.task, [row.id])
+    if standing := earlier.latest(row.id, basis_of(row.item, row.check), stated.answer_hash):
+        said = "" if criteria else f": {RIGHT if standing.correct else NOT_RIGHT}"
+        raise AnswerkeyError(f"This answer was already decided{said}.", code="row_changed")
+    if criteria:
+        verdict = verdict_by(answer, criteria.parsed(answer, _labels_in(value), on_screen=True))
+    else:
         verdict = AnswerVerdict(row.id, row.item, row.check, stated, *_verdict(answer, value))
-        add_verdicts(session, dataset.task, act, [verdict], "person")
-        add_history(session, dataset.task, "decided", on)
+    on = f"an answer to {'a held-out row' if is_held_out(split) else row.id}"
+    task_id = task_id_of(session, dataset.task)
+    act = begin_act(
+        session, task_id, ActKind.DECISION, desk=REPLIES, receipt=receipt, details={"on": on}
+    )
+    add_verdicts(session, dataset.task, act, [verdict], "person")
+    add_history(session, dataset.task, "decided", on)
+
+
+def _labels_in(value: str) -> dict[str, str]:
+    with suppress(ValueError, AttributeError, RecursionError):
+        return {name: each for name, each in json.loads(value).items() if isinstance(each, str)}
+    return {}
 
 
 def _verdict(answer: AnswerToRow, value: str) -> tuple[bool, float | None]:

@@ -1,25 +1,21 @@
-"""Deciding replies by file: writing those that wait, and reading the decisions back."""
+"""Deciding replies by file: reading people's decisions, or a judge's verdicts."""
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from sqlmodel import Session, col
 
+from keyvalidation.analysis.deciding.criteria import AskedCriteria, verdict_by
 from keyvalidation.analysis.deciding.open_answers import (
     AnswerName,
     AnswerToRow,
     answer_in,
-    draw_sample,
-    open_answers,
 )
+from keyvalidation.analysis.deciding.sheets import column_of, stamp_of
 from keyvalidation.checks.base import WHOLE, KeyedCheck
-from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.questions import NO, YES
-from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.grading.reply_decisions import (
@@ -28,28 +24,26 @@ from keyvalidation.grading.reply_decisions import (
     add_verdicts,
     basis_of,
 )
-from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity, find_model
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.writing import restored
 from keyvalidation.runs.judged_runs import require_same_judges, score_by_verdicts
+from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.recorded_verdicts import JudgedLine, RecordedVerdicts
 from keyvalidation.runs.scoring import UNDECIDED
 from keyvalidation.runs.stored import ScoredReply, current_runs, require_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ActKind, Run
-from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out
+from keyvalidation.tasks.access import UNSHOWN, is_held_out
 from keyvalidation.tasks.current import task_id_of
-from keyvalidation.tasks.ledger import Purpose, Use, looking
 from keyvalidation.tasks.record import begin_act
-from keyvalidation.wording import counted, quoted
+from keyvalidation.wording import counted, listed, quoted
 
-COLUMNS = ("id", "question", "expected", "reply", "correct", "model", "repeat", "code")
 _RIGHT = {"true", "yes", "y", "1", "1.0", "correct", "right", "wahr", "vrai", "是", "对"}
 _WRONG = {"false", "no", "n", "0", "0.0", "incorrect", "wrong", "falsch", "faux", "否", "错"}
-_Verdicts = dict[AnswerName, bool]
+_Verdicts = Mapping[AnswerName, AnswerVerdict]
 
 
 @dataclass(frozen=True)
@@ -65,75 +59,32 @@ class DecisionsRead:
     tied_count: int
 
 
-def replies_to_decide(
-    project: Project,
-    dataset: FrozenVersion,
-    split: str,
-    size: int | None,
-    seed: int | None = None,
-    blind: bool = False,
-    reason: str | None = None,
-    opened: Access | None = None,
-) -> list[Sequence[object]]:
-    """Lines of `COLUMNS`: a sample of `size` replies a model or, with None, all that are open.
-
-    Held-out replies are a new use in the ledger, unless they have been `opened` already.
-    """
-    use = Use(dataset.task, Purpose.DECIDE, reason=reason, version=dataset.version)
-    if size is not None:
-        draw_sample(project, dataset, split, size, seed)
-    with looking(lambda: project, use, is_held_out(split) and not opened) as access:
-        answers = open_answers(project, dataset, split, opened or access, size)
-    return [line for each in answers for line in _lines(each, blind)]
-
-
-def require_no_decisions(path: Path) -> None:
-    """A file that someone has begun to fill in must not be written over."""
-    is_begun = False
-    with suppress(AnswerkeyError):
-        lines = InputFile(path).records(["correct"]) if path.is_file() else ()
-        is_begun = any(line.text("correct").strip() for line in lines)
-    if is_begun:
-        raise AnswerkeyError(f"{path} holds decisions. Name another file.", code="file_in_the_way")
-
-
-def _lines(answer: AnswerToRow, blind: bool) -> Iterator[Sequence[object]]:
-    about = (answer.row.id, question_text(answer.row.item), expected_by(answer.check))
-    if blind:
-        yield *about, answer.stated.text, None, answer.code, None, _stamp(answer)
-        return
-    for each in answer.replies:
-        text = each.reply.text if each.reply else ""
-        yield *about, text, None, each.run.name, each.score.repeat + 1, _stamp(answer)
-
-
-def _stamp(answer: AnswerToRow) -> str:
-    """What a line was written for. It starts with a letter, so a spreadsheet leaves it alone."""
-    return f"k{digest([answer.stated.answer_hash, expected_by(answer.check)])[:10]}"
-
-
 def read_decisions(
     project: Project, dataset: FrozenVersion, split: str, file: InputFile, judge: str | None = None
 ) -> DecisionsRead:
     """Store people's decisions or, with `judge`, the verdicts that it gave elsewhere."""
     runs = require_runs(project, dataset, split)
     rows = {row.id: row for row in dataset.rows(split, UNSHOWN)}
-    lines = list(file.records(["id", "model", "correct"]))
+    if (criteria := AskedCriteria.of(dataset)) and judge:
+        raise AnswerkeyError(
+            "A judge's verdicts on criteria are scored together with their replies.",
+            code="verdicts_on_criteria",
+        )
+    lines = list(file.records(["id", "model"] if criteria else ["id", "model", "correct"]))
     with project.write_task(dataset.task) as session:
         stored: dict[str, list[ScoredReply]] = defaultdict(list)
         named_runs = col(Run.name).in_(runs)
         for each in scored_replies(session, dataset, split, named_runs, access=UNSHOWN):
             stored[each.score.row] += [each] if each.reply else []
-        answers: dict[AnswerName, AnswerToRow] = {}
-        said: dict[AnswerName, list[bool]] = defaultdict(list)
+        said: dict[AnswerName, list[AnswerVerdict]] = defaultdict(list)
         stale = 0
         for line in lines:
             with line.blamed():
-                if (is_right := _verdict(line)) is None:
+                labels, is_right = _given_on(line, criteria)
+                if is_right is None and not labels:
                     continue
                 if answer := _answer_on(line, rows, stored, list(runs), split):
-                    answers[answer.name] = answer
-                    said[answer.name].append(is_right)
+                    said[answer.name].append(_decided(answer, criteria, labels, is_right))
                 stale += answer is None
         if stale and not said:
             raise AnswerkeyError(
@@ -142,24 +93,68 @@ def read_decisions(
                 code="other_reply",
             )
         if not said:
+            asked = (
+                f"a label under {listed(map(column_of, criteria.names))}, or " if criteria else ""
+            )
             raise AnswerkeyError(
-                f'{file.name} decides nothing. Write yes or no in its column "correct".',
+                f'{file.name} decides nothing. Write {asked}yes or no in its column "correct".',
                 code="nothing_decided",
             )
-        tied = {name for name, own in said.items() if 2 * sum(own) == len(own)}
-        verdicts = {name: 2 * sum(own) > len(own) for name, own in said.items() if name not in tied}
+        verdicts = {name: most for name, own in said.items() if (most := _majority(own))}
+        tied = said.keys() - verdicts.keys()
         if judge:  # which takes only what the rules left undecided
             identity, changed = find_model(project, judge).identity, 0
             left = (each for own in stored.values() for each in own if each.score.pool in UNDECIDED)
             undecided = (answer_in(rows[each.score.row], each) for each in left)
             decided = _store_findings(session, dataset.task, undecided, verdicts, identity)
         else:
-            given = ((answers[name], is_right) for name, is_right in verdicts.items())
-            decided, changed = _store(session, dataset.task, given, file.name)
+            decided, changed = _store(session, dataset.task, verdicts.values(), file.name)
     current_runs(project, dataset, split)
     named = [] if is_held_out(split) else sorted({row for row, _ in tied})
     blank = len(lines) - sum(map(len, said.values())) - stale
     return DecisionsRead(decided, changed, len(verdicts) - decided, blank, stale, named, len(tied))
+
+
+def _given_on(line: Record, criteria: AskedCriteria | None) -> tuple[dict[str, str], bool | None]:
+    """Return a line's labels by criterion, and its verdict on the whole reply."""
+    labels = {}
+    for name in criteria.names if criteria else ():
+        if label := (line.text(CRITERION + name) or line.text(column_of(name))).strip():
+            labels[name] = restored(label)
+    namesake = [name for name in criteria.names if name.casefold() == "correct"] if criteria else []
+    if labels and namesake and namesake[0] not in labels:  # the column is then that criterion's
+        return labels | {namesake[0]: line.text("correct")}, None
+    return labels, _verdict(line)
+
+
+def _decided(
+    answer: AnswerToRow,
+    criteria: AskedCriteria | None,
+    labels: Mapping[str, str],
+    is_right: bool | None,
+) -> AnswerVerdict:
+    if not (criteria and labels):
+        row = answer.row
+        return AnswerVerdict(row.id, row.item, row.check, answer.stated, bool(is_right))
+    found = verdict_by(answer, criteria.parsed(answer, labels, on_screen=False))
+    if is_right not in (None, found.is_right):
+        raise AnswerkeyError(
+            f"its answers on the criteria {'pass' if found.is_right else 'fail'} the reply, and "
+            '"correct" says otherwise. Leave that column empty.',
+            code="conflicting_records",
+        )
+    return found
+
+
+def _majority(given: Sequence[AnswerVerdict]) -> AnswerVerdict | None:
+    """Return the commonest answers among the lines with the commonest verdict. A tie has none."""
+    if (right := 2 * sum(each.is_right for each in given)) == len(given):
+        return None
+    most = [each for each in given if each.is_right == (right > len(given))]
+    return max(
+        most,
+        key=lambda one: sum(bool(one.answers) and each.answers == one.answers for each in most),
+    )
 
 
 def _verdict(line: Record) -> bool | None:
@@ -196,7 +191,7 @@ def _answer_on(
         answers = (answer_in(rows[name], each) for each in stored[name])
         found = [each for each in answers if each.code == model]
     if stamp := line.text("code").strip():
-        return next((each for each in found if _stamp(each) == stamp), None)
+        return next((each for each in found if stamp_of(each) == stamp), None)
     if found and (shown := _letters(restored(line.text("reply")))) and model in models:
         found = [each for each in found if _is_start_of(shown, each)]
         if not found:
@@ -229,15 +224,18 @@ def _is_start_of(shown: str, answer: AnswerToRow) -> bool:
 
 
 def _store(
-    session: Session, task: str, verdicts: Iterable[tuple[AnswerToRow, bool]], file: str
+    session: Session, task: str, verdicts: Iterable[AnswerVerdict], file: str
 ) -> tuple[int, int]:
     before, new, changed = DecidedAnswers(session, task), [], 0
-    for answer, is_right in verdicts:
-        row, stated = answer.row, answer.stated
-        earlier = before.latest(row.id, basis_of(row.item, row.check), stated.answer_hash)
-        if not earlier or earlier.correct != is_right:
+    for each in verdicts:
+        earlier = before.latest(each.row, basis_of(each.item, each.check), each.answer.answer_hash)
+        if (
+            not earlier
+            or earlier.correct != each.is_right
+            or each.answers not in (None, earlier.answers)
+        ):
             changed += earlier is not None
-            new.append(AnswerVerdict(row.id, row.item, row.check, stated, is_right))
+            new.append(each)
     if new:
         task_id = task_id_of(session, task)
         act = begin_act(session, task_id, ActKind.DECISION_FILE, details={"file": file})
@@ -260,7 +258,7 @@ def _store_findings(
     for run in runs:
         run.judged_by = judge.shown
     lines = {
-        JudgedLine.of(each.replies[0]): {("", WHOLE): YES if verdicts[each.name] else NO}
+        JudgedLine.of(each.replies[0]): {("", WHOLE): YES if verdicts[each.name].is_right else NO}
         for each in given
     }
     ids = RecordedVerdicts({judge: lines}).store(session, replies)

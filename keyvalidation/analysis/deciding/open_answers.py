@@ -1,29 +1,31 @@
 """The distinct answers that wait for people, in the order in which to decide them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from sqlmodel import col
 
 from keyvalidation.analysis.deciding.sample import (
     LEAST_SAMPLE,
+    Draw,
     Mark,
     find_draw,
     place_in_draw,
-    sampled_pools,
 )
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.registry import with_markers
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.unshown import rules_of
-from keyvalidation.errors import AnswerkeyError
+from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.grading.reply_decisions import StatedAnswer, stated_answer
-from keyvalidation.runs.scoring import is_open
+from keyvalidation.hashing import digest
+from keyvalidation.runs.scoring import FAILED, is_open
 from keyvalidation.runs.stored import ScoredReply, require_runs, scored_replies
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import ReplyDraw, Run
+from keyvalidation.store.tables import LOGGED_BOT, ReplyDraw, Run
 from keyvalidation.tasks.access import Access
 
 _CODE_LENGTH = 10
@@ -54,6 +56,11 @@ def code_of(form: str) -> str:
     return f"answer-{form[:_CODE_LENGTH]}"
 
 
+def card_id(row: str, answer_hash: str) -> str:
+    """Name an answer to a row in a way that gives away neither."""
+    return digest(["card", row, answer_hash])[:16]
+
+
 def answer_in(row: FrozenRow, scored: ScoredReply) -> AnswerToRow:
     """Read the answer that a stored reply gives to its row."""
     assert scored.reply
@@ -62,32 +69,57 @@ def answer_in(row: FrozenRow, scored: ScoredReply) -> AnswerToRow:
 
 
 def draw_sample(
-    project: Project, dataset: FrozenVersion, split: str, size: int, seed: int | None = None
+    project: Project,
+    dataset: FrozenVersion,
+    split: str,
+    size: int | Mapping[str, int],
+    seed: int | None = None,
+    models: Sequence[str] = (),
 ) -> None:
-    """Draw or enlarge the sample to decide. Another seed starts it afresh, and loses no decision."""
-    if size < LEAST_SAMPLE:
+    """Draw or enlarge the sample to decide. Another seed starts it afresh, and loses no decision.
+
+    On a set with criteria, it is of these `models`, or of the runs that are on the board now.
+    Each can have its own size.
+    """
+    if isinstance(size, int) and size < LEAST_SAMPLE:
         raise AnswerkeyError(
             f"A sample needs at least {LEAST_SAMPLE} replies of each model.",
             code="out_of_range",
             option="decide",
         )
-    require_runs(project, dataset, split)
-    rules = rules_of(dataset, split)
+    runs, rules = require_runs(project, dataset, split), rules_of(dataset, split)
+    sizes = dict.fromkeys(models or runs, size) if isinstance(size, int) else size
+    for name in sizes:
+        require_known("model", name, runs)
+    if has_criteria := bool(criteria_names(dataset.manifest)):
+        sizes = {name: each for name, each in sizes.items() if name != LOGGED_BOT}
+    if not sizes:
+        raise AnswerkeyError(
+            "People have reviewed all of the logged replies. Score a new bot first.", code="no_runs"
+        )
     with project.write_task(dataset.task) as session:
-        draw = session.get(ReplyDraw, (dataset.task, rules))
+        draw, most = session.get(ReplyDraw, (dataset.task, rules)), max(sizes.values())
+        looks = draw.looks or {} if draw else {}
         if draw and seed in (None, draw.seed):
-            if size <= draw.size:
+            grown = {name: each for name, each in sizes.items() if each > looks.get(name, [0])[-1]}
+            if not grown if has_criteria else most <= draw.size:
                 return
-            seed = draw.seed
-        session.merge(ReplyDraw(task=dataset.task, rules=rules, seed=seed or 0, size=size))
-        what = f"{size:,} replies a model, of v{dataset.version}"
+            seed, sizes = draw.seed, grown
+        else:  # the looks at the last sample have been had
+            looks = {name: [0] * len(own) for name, own in looks.items()}
+        looks = looks | {name: [*looks.get(name, ()), each] for name, each in sizes.items()}
+        draw = ReplyDraw(task=dataset.task, rules=rules, seed=seed or 0, size=most)
+        draw.looks = looks if has_criteria else None
+        session.merge(draw)
+        what = f"{most:,} replies a model, of v{dataset.version}"
         add_history(session, dataset.task, "drew", what)
 
 
 def sample_size(project: Project, dataset: FrozenVersion, split: str) -> int:
+    """Return the size of the largest sample that any run has."""
     with project.read() as session:
         draw = find_draw(session, dataset, split)
-        return draw.size if draw else 0
+        return max([draw.size, *(each[-1] for each in draw.looks.values())]) if draw else 0
 
 
 def open_answers(
@@ -96,14 +128,22 @@ def open_answers(
     split: str,
     access: Access | None = None,
     size: int | None = None,
+    only_drawn: bool = False,
 ) -> list[AnswerToRow]:
-    """List the sample's undecided answers, then other open ones. With a `size`, only the sample's."""
-    runs = require_runs(project, dataset, split)
+    """List the sample's undecided answers, then other open ones. With a `size`, only the sample's.
+
+    On a set with criteria, every reply is open that people have not decided.
+    """
+    runs, has_criteria = (
+        require_runs(project, dataset, split),
+        bool(criteria_names(dataset.manifest)),
+    )
     with project.read() as session:
-        draw = find_draw(session, dataset, split)
-        order, drawn = (draw.order, size or draw.size) if draw else ("", 0)
+        draw = find_draw(session, dataset, split) or Draw("", 0)
+        draw = replace(draw, size=size) if size and not has_criteria else draw
         replies = scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access)
-        waiting = [each for each in _waiting(replies, order, drawn) if each[1] or not size]
+        found_open = _waiting(replies, draw, has_criteria)
+        waiting = [each for each in found_open if each[1] or not (size or only_drawn)]
     names = {scored.score.row for scored, _ in waiting}
     rows = {row.id: row for row in dataset.rows(split, access) if row.id in names}
     found: dict[AnswerName, AnswerToRow] = {}
@@ -115,14 +155,18 @@ def open_answers(
             answer.replies.append(scored)
 
     def turn(answer: AnswerToRow) -> tuple[bool, int, str]:
-        places = (place_in_draw(order, answer.row.id, each.score.repeat) for each in answer.replies)
+        if has_criteria:  # the draw's order would end on the replies that the judge failed
+            return not answer.in_sample, 0, card_id(*answer.name)
+        places = (
+            place_in_draw(draw.order, answer.row.id, each.score.repeat) for each in answer.replies
+        )
         return not answer.in_sample, min(places), answer.stated.answer_hash
 
     return sorted(found.values(), key=turn)
 
 
 def _waiting(
-    replies: Iterable[ScoredReply], order: str, size: int
+    replies: Iterable[ScoredReply], draw: Draw, has_criteria: bool
 ) -> Iterator[tuple[ScoredReply, bool]]:
     """Each reply that waits, and whether it is in the sample."""
     by_run: dict[int, list[ScoredReply]] = defaultdict(list)
@@ -130,9 +174,10 @@ def _waiting(
         if each.reply:
             by_run[each.run.id].append(each)
     for own in by_run.values():
-        pools = sampled_pools((Mark.of(each.score) for each in own), order, size) if size else []
-        drawn = {(each.row, each.repeat) for pool in pools for each in pool.members[: pool.drawn]}
+        marks = [Mark.of(each.score) for each in own if each.score.verdict != FAILED]
+        drawn = {(each.row, each.repeat) for each in draw.drawn(own[0].run.name, marks)}
         for each in own:
             in_sample = (each.score.row, each.score.repeat) in drawn
-            if not each.score.by_people and (in_sample or is_open(each.score)):
+            is_judged = has_criteria and each.score.judged is not None
+            if not each.score.by_people and (in_sample or is_judged or is_open(each.score)):
                 yield each, in_sample

@@ -1,12 +1,12 @@
 """The random sample of a run's replies that people decide, and the score that it corrects.
 
-Replies are pooled by what the rules made of them. Within a pool they stand in one random order, which
-is the same for every model, so that a decision often serves several.
+Replies are pooled by what the rules made of them or, on a set with criteria, the judge. Within a pool
+they stand in one random order, which is the same for every model, so that a decision often serves several.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from math import hypot
 from typing import NamedTuple
@@ -14,23 +14,28 @@ from typing import NamedTuple
 import numpy as np
 from sqlmodel import Session, select
 
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import rules_of
 from keyvalidation.hashing import stable_hash
 from keyvalidation.runs.scoring import UNDECIDED
+from keyvalidation.stats.misclassification import JudgedShare
 from keyvalidation.stats.stratified import SampledStratum, allocate, rate_of_the_rest
 from keyvalidation.stats.table import Codes, Floats, Mask
 from keyvalidation.store.tables import Pool, ReplyDraw, Score
 
-LEAST_SAMPLE = 10
+LEAST_SAMPLE, USUAL_SAMPLE = 10, 100
 # How far people's verdicts are expected to vary in each pool. That sets only its share of the sample.
-_SPREADS = {
+_PASSED, _FAILED = "passed by the judge", "failed by the judge"
+_SPREADS: dict[str, float] = {
     Pool.CREDITED: 0.1,
     Pool.MENTIONED: 0.16,
     Pool.WRONG: 0.2,
     Pool.UNREAD: 0.45,
     Pool.NEAR: 0.5,
     Pool.FAR: 0.38,
+    _PASSED: 0.3,
+    _FAILED: 0.45,
 }
 _LEAST_DECIDED = 0.9  # of the sample
 _LEAST_IN_A_PART = 5
@@ -51,6 +56,7 @@ class Mark(NamedTuple):
     suspicion: str | None
     judged: bool | None
     by_people: bool | None
+    findings: dict[str, bool] | None
 
     @classmethod
     def of(cls, score: Score) -> "Mark":
@@ -68,7 +74,8 @@ class RowMarks:
     """Each row's share of right replies, at least and at most.
 
     Where a sample stands in for replies, `below` and `above` are the margins of its draw on the mean,
-    and `scatter` is the variance that those replies have about the sample's rate.
+    and `scatter` is the variance that those replies have about the sample's rate. Where a judge's
+    errors correct the marks, `judged` says how much of the mean rests on those.
     """
 
     least: Floats
@@ -77,6 +84,8 @@ class RowMarks:
     below: float = 0
     above: float = 0
     scatter: float = 0
+    judged: JudgedShare | None = None
+    look: int = 0  # which of the sample's planned sizes this is, from 1
 
 
 @dataclass(frozen=True)
@@ -89,12 +98,14 @@ class _Part:
 @dataclass(frozen=True)
 class DecidedSample:
     parts: list[_Part]
+    look: int = 0
+    at_best: "DecidedSample | None" = None  # the same, if people's answers leave some verdicts open
 
     def applied_to(self, rows: Mask, mass: Floats, asked: Floats) -> RowMarks:
         """Correct the marks on `rows`. Each has its weight in `mass`, and its replies in `asked`.
 
         The errors of rules and judges are taken to be the same on these rows as on the others.
-        Undecided replies are not: only the sample's replies to these rows speak for them.
+        Undecided replies and criteria are not: only the sample's replies to these rows speak for them.
         """
         shares = mass / asked / mass[rows].sum()  # the part of the mean that one reply makes up
         # For each row: the replies that people would find right, and those that the sample cannot tell.
@@ -114,13 +125,54 @@ class DecidedSample:
             below = hypot(below, weights[rest].sum() * (rate.value - rate.low))
             above = hypot(above, weights[rest].sum() * (rate.high - rate.value))
             scatter += float((weights[rest] ** 2).sum()) * rate.value * (1 - rate.value)
-        return RowMarks(hits / asked, (hits + unknown) / asked, True, below, above, scatter)
+        ends = hits / asked, (hits + unknown) / asked
+        found = RowMarks(*ends, True, below, above, scatter, look=self.look)
+        if self.at_best:
+            best = self.at_best.applied_to(rows, mass, asked)
+            return replace(
+                found, most=best.most, above=best.above, scatter=max(scatter, best.scatter)
+            )
+        return found
+
+
+@dataclass(frozen=True)
+class PlannedSample:
+    """A run's sample on a set with criteria. It counts only at the `sizes` that were asked for."""
+
+    pools: list[list[Mark]]  # each in the order of the draw
+    spreads: list[float]
+    sizes: Sequence[int]  # 0 stands for one that was drawn in another order
+
+    def at(self, size: int) -> list[SampledPool]:
+        shares = allocate(size, list(map(len, self.pools)), self.spreads)
+        return list(map(SampledPool, self.pools, shares))
 
 
 @dataclass(frozen=True)
 class Draw:
+    """`size` is for every run. A set with criteria has `looks` instead: each run's sizes so far."""
+
     order: str  # what the random order is made from
     size: int
+    looks: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+    def plan(self, run_name: str, marks: Iterable[Mark]) -> PlannedSample | None:
+        if not (sizes := self.looks.get(run_name)):
+            return None
+        named = {True: _PASSED, False: _FAILED, None: Pool.NEAR}
+        pooled = ((named[each.judged], each) for each in marks if is_checkable(each))
+        return PlannedSample(*_in_order(pooled, self.order), sizes)
+
+    def drawn(self, run_name: str, marks: Sequence[Mark]) -> list[Mark]:
+        """Return all of a run's replies that people have been asked to decide."""
+        plan = self.plan(run_name, marks)
+        pools = plan.at(plan.sizes[-1]) if plan else sampled_pools(marks, self.order, self.size)
+        return _drawn(pools)
+
+
+def is_checkable(mark: Mark) -> bool:
+    """On a set with criteria, whether it is a stored reply that is neither empty nor the logged one."""
+    return mark.pool in UNDECIDED and mark.reply_id is not None
 
 
 def find_draw(session: Session, dataset: FrozenVersion, split: str) -> Draw | None:
@@ -128,7 +180,10 @@ def find_draw(session: Session, dataset: FrozenVersion, split: str) -> Draw | No
     key may have been corrected because of what the last sample showed."""
     draws = session.exec(select(ReplyDraw).where(ReplyDraw.task == dataset.task)).all()
     found = next((each for each in draws if each.rules == rules_of(dataset, split)), None)
-    return Draw(f"{found.rules} {found.seed}", found.size) if found else None
+    if not found:
+        return None
+    size = 0 if criteria_names(dataset.manifest) else found.size
+    return Draw(f"{found.rules} {found.seed}", size, found.looks or {})
 
 
 def place_in_draw(order: str, row: str, repeat: int) -> int:
@@ -137,16 +192,34 @@ def place_in_draw(order: str, row: str, repeat: int) -> int:
 
 def sampled_pools(scores: Iterable[Mark], order: str, size: int) -> list[SampledPool]:
     """Pool a run's replies, put each pool in the draw's order, and share `size` among them."""
+    pooled = ((each.pool, each) for each in scores if each.pool and each.reply_id and size)
+    return PlannedSample(*_in_order(pooled, order), [size]).at(size)
+
+
+def _in_order(
+    pooled: Iterable[tuple[str, Mark]], order: str
+) -> tuple[list[list[Mark]], list[float]]:
     pools: dict[str, list[Mark]] = defaultdict(list)
-    for score in scores:
-        if score.pool and score.reply_id:
-            pools[score.pool].append(score)
+    for name, score in pooled:
+        pools[name].append(score)
     names = sorted(pools)
     members = [pools[name] for name in names]
     for own in members:
         own.sort(key=lambda each: place_in_draw(order, each.row, each.repeat))
-    shares = allocate(size, list(map(len, members)), [_SPREADS[Pool(name)] for name in names])
-    return list(map(SampledPool, members, shares))
+    return members, [_SPREADS[name] for name in names]
+
+
+def _drawn(pools: Iterable[SampledPool]) -> list[Mark]:
+    return [each for pool in pools for each in pool.members[: pool.drawn]]
+
+
+def _lacking(pools: Sequence[SampledPool]) -> int:
+    return sum(not each.by_people for each in _drawn(pools))
+
+
+def _is_enough(pools: Sequence[SampledPool]) -> bool:
+    drawn = len(_drawn(pools))
+    return drawn > 0 and _lacking(pools) <= (1 - _LEAST_DECIDED) * drawn
 
 
 def decided_sample(
@@ -154,21 +227,57 @@ def decided_sample(
 ) -> tuple[DecidedSample | None, int]:
     """Return the run's sample, if enough of it is decided, and its count of undecided replies."""
     pools = sampled_pools(marks, draw.order, draw.size)
-    drawn = [each for pool in pools for each in pool.members[: pool.drawn]]
-    lacking = sum(not each.by_people for each in drawn)
-    if not drawn or lacking > (1 - _LEAST_DECIDED) * len(drawn):
-        return None, lacking
-    groups = [each for pool in pools for each in _split(pool)]
+    if not _is_enough(pools):
+        return None, _lacking(pools)
+    groups = [each for pool in pools for each in _split(_enlarged(pool))]
     erased = [(False, each) for each in marks if not (each.pool and each.reply_id)]
     parts = [_part(each, places) for each in groups if each]
-    return DecidedSample([*parts, _part(erased, places, is_erased=True)]), lacking
+    return DecidedSample([*parts, _part(erased, places, is_erased=True)]), _lacking(pools)
+
+
+class CheckedSample(NamedTuple):
+    sample: DecidedSample | None
+    lacking: int  # at its largest size
+    is_begun: bool
+
+
+def checked_sample(
+    marks: Sequence[Mark], plan: PlannedSample, places: Mapping[str, int]
+) -> CheckedSample:
+    """Return the sample at the largest of its planned sizes that people have finished.
+
+    It stands still between those, so looking after each decision finds nothing new. The plan's pools
+    are by the judge's verdict on all criteria, and `marks` may be on one of them.
+    """
+    own = {(each.row, each.repeat): each for each in marks}
+    pools = [[own[each.row, each.repeat] for each in pool] for pool in plan.pools]
+    looks = list(map(PlannedSample(pools, plan.spreads, plan.sizes).at, plan.sizes))
+    usable = [at for at, each in enumerate(looks) if _is_enough(each)]
+    lacking = _lacking(looks[-1])
+    if not usable:
+        return CheckedSample(None, lacking, lacking < len(_drawn(looks[-1])))
+    at = max(usable, key=lambda each: (not _lacking(looks[each]), each))
+    groups = (each for pool in looks[at] for each in _split(pool) if each)
+    parts = [replace(_part(each, places), has_verdicts=False) for each in groups]
+    # A judge's verdict on an erased reply can no longer be checked.
+    rest = [
+        each if each.judged is None or each.by_people else each._replace(undecided=True)
+        for each in marks
+        if not is_checkable(each)
+    ]
+    parts.append(_part([(False, each) for each in rest], places, is_erased=True))
+    return CheckedSample(DecidedSample(parts, at + 1), lacking, True)
+
+
+def _enlarged(pool: SampledPool) -> SampledPool:
+    """Decisions that go on in the order of the draw enlarge the sample."""
+    further = takewhile(lambda each: each.by_people, pool.members[pool.drawn :])
+    return SampledPool(pool.members, pool.drawn + sum(1 for _ in further))
 
 
 def _split(pool: SampledPool) -> list[list[tuple[bool, Mark]]]:
-    """Decisions that go on in the order of the draw enlarge the sample. A judge's verdict splits it."""
-    further = takewhile(lambda each: each.by_people, pool.members[pool.drawn :])
-    drawn = pool.drawn + sum(1 for _ in further)
-    members = [(at < drawn, each) for at, each in enumerate(pool.members)]
+    """A judge's verdict splits a pool, if people have decided enough on each side."""
+    members = [(at < pool.drawn, each) for at, each in enumerate(pool.members)]
     by_judge = [[one for one in members if one[1].judged is said] for said in (True, False, None)]
     for own in by_judge:
         seen = sum(bool(is_drawn and each.by_people) for is_drawn, each in own)

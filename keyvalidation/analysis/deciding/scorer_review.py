@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from keyvalidation.checks import parse_check
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.content.types import subject_of
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, stable_hash
@@ -49,6 +50,11 @@ def open_scorer_review(
     project: Project, dataset: FrozenVersion, task_name: str, each: int, seed: int = 0
 ) -> int:
     """Make a task of up to `each` random replies from the suspect, other zero and credited ones."""
+    if criteria_names(dataset.manifest):
+        raise AnswerkeyError(
+            "This set has criteria and no keys. Have people check a sample of its replies instead.",
+            code="does_not_apply",
+        )
     current_runs(project, dataset, DEV)  # brings the scores up to date
     rows = {row.id: row for row in dataset.rows(DEV)}
     pools = defaultdict(list)

@@ -1,5 +1,6 @@
 """The `rubric` check. It states its questions; whoever asks a judge hands the findings back as `met`."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal
 
@@ -87,6 +88,11 @@ class RubricCheck(WholeCheck):
                 "a rubric needs a judge, which only a run or a vote can ask.", code="judge_needed"
             )
         return self.by_findings(met, "the judge finds")
+
+    def by_answers(self, answers: Mapping[str, str]) -> Verdict:
+        """Return the verdict on a reply to which people gave these labels, by a form's criteria."""
+        met = {each.name: answers.get(each.name) in each.passing for each in self.criteria}
+        return replace(self.by_findings(met, "people find"), by_people=True)
 
     def by_findings(self, met: Findings, finds: str) -> Verdict:
         """Return the verdict on a reply that meets these criteria, and none of the others."""

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from keyvalidation.analysis.audit import Audit, ModelAudit
 from keyvalidation.analysis.deciding.scorer_review import ScorerErrors
+from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.replay import ReplayedReply
 from keyvalidation.checks.lenient import Suspicion
 from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_row, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
+from keyvalidation.reports.scores.checks import basis_sentences
 from keyvalidation.wording import counted, listed, marked
 
 _SUSPICIONS: dict[str, str] = {
@@ -23,7 +25,7 @@ _SUSPICIONS: dict[str, str] = {
 def audit_json(found: Audit) -> JsonObject:
     return json_of(
         found,
-        without="version",
+        without="version board",
         suspect_replies=[
             json_of(each, why=_SUSPICIONS[each.why]) for each in found.suspect_replies
         ],
@@ -33,10 +35,15 @@ def audit_json(found: Audit) -> JsonObject:
 
 
 def replies_json(replies: Iterable[ReplayedReply]) -> list[JsonObject]:
-    return [json_of(each, suspicion=_SUSPICIONS.get(each.suspicion or "")) for each in replies]
+    return [
+        json_of(each, "has_criteria", suspicion=_SUSPICIONS.get(each.suspicion or ""))
+        for each in replies
+    ]
 
 
 def audit_sentence(found: Audit) -> str:
+    if found.board.criteria:
+        return joined(*basis_sentences(found.board)) or "No score here rests on a judge."
     worst = max(found.models, key=lambda each: each.suspects)
     model = marked(worst.model, worst.simulated)
     said = joined(
@@ -64,6 +71,9 @@ def audit_tables(found: Audit) -> Iterator[TextTable]:
     def link(value: str, each: ModelAudit, verdict: str | None = None) -> object:
         return to_rows(value, version=found.version, model=each.model, verdict=verdict)
 
+    if found.board.criteria:
+        yield _judged_table(found)
+        return
     unread = "Unreadable or undecided" if found.undecided else "Unreadable"
     columns: Columns[ModelAudit] = {
         "Model": lambda each: marked(each.model, each.simulated),
@@ -91,6 +101,21 @@ def audit_tables(found: Audit) -> Iterator[TextTable]:
             for each in found.families
         ]
         yield TextTable(["Family", unread, "Cut off"], rows)
+
+
+def _judged_table(found: Audit) -> TextTable:
+    cut_off = {each.model: each.cut_off.as_percent() for each in found.models}
+    columns: Columns[BoardEntry] = {
+        "Model": lambda each: each.shown,
+        "Accuracy": lambda each: to_rows(
+            each.accuracy.as_percent(), version=found.version, model=each.model
+        ),
+        "Decided by people": lambda each: each.by_people,
+        "By the judge alone": lambda each: each.judged,
+        "Undecided": lambda each: each.undecided,
+        "Cut off": lambda each: cut_off.get(each.model),
+    }
+    return table_of(found.board.models, columns)
 
 
 def suspect_replies_table(found: Audit, limit: int) -> TextTable:
@@ -130,6 +155,24 @@ def reply_title(each: ReplayedReply) -> str:
 
 
 def reply_finding(each: ReplayedReply) -> str:
+    """Say why a reply has its verdict, with any reasons that a judge gave."""
+    reasons = (
+        joined(
+            f"{one.judge} said {one.verdict or 'nothing readable'}"
+            + (f" on {one.question}." if one.question else "."),
+            one.reason,
+        )
+        for one in each.judge_reasons
+    )
+    return "\n".join([_on_criteria(each) if each.has_criteria else _by_key(each), *reasons])
+
+
+def _on_criteria(each: ReplayedReply) -> str:
+    missed = [name for name, is_met in (each.fields or {}).items() if not is_met]
+    return joined(f"Why: {each.reason}.", f"Missed: {listed(missed)}." if missed[1:] else None)
+
+
+def _by_key(each: ReplayedReply) -> str:
     is_whole = each.answer is None or each.answer == each.reply.strip()[:200]
     read = "" if is_whole else f" Read: {(each.answer or '').removesuffix('.')}."
     doubt = f" But {_SUSPICIONS[each.suspicion]}." if each.suspicion else ""

@@ -65,10 +65,21 @@ def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
         board_title(board),
         board_sentence(board) if with_sentence else None,
         metrics_table(board, "standings"),
+        criteria_table(board),
         baseline_sentence(board),
         gate if board.has_gate else None,
         table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out"),
     ]
+
+
+def criteria_table(board: Board) -> TextTable:
+    """One criterion alone is the accuracy, and needs no table."""
+    rows = [
+        [each.shown, *(own.as_percent() for own in each.criteria.values())]
+        for each in board.models
+        if board.criteria[1:]
+    ]
+    return TextTable(["Model", *board.criteria], rows, "By criterion")
 
 
 def board_blocks(board: Board) -> list[Block]:
@@ -175,4 +186,6 @@ def cut_sentence(board: Board, cut: FindingCut) -> str:
 
 def score_title(board: Board) -> str:
     """What `ranked_score` measures on this board."""
+    if board.criteria and not board.has_gate:
+        return "Replies that meet every criterion"
     return "Accuracy on the hard strata" if board.has_gate else "Accuracy"

@@ -19,6 +19,7 @@ from keyvalidation.reports.scores.board import (
     score_title,
 )
 from keyvalidation.reports.scores.board_metrics import METRICS, flat_figures, metric_value
+from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.wording import dollars
 
 _STYLE = """
@@ -62,6 +63,12 @@ def _csv_row(board: Board, entry: BoardEntry) -> dict[str, object]:
             for name, rate in entry.strata.items()
             for column, figure in flat_figures(f"stratum:{name}", rate).items()
         },
+        "criteria": {
+            column: figure
+            for name, rate in entry.criteria.items()
+            for column, figure in flat_figures(CRITERION + name, rate).items()
+        }
+        | ({"assumes_judge": entry.assumes_judge} if board.criteria else {}),
         "judge_agreement": {
             "judge_agreement": board.judge_agreement.rate.value if entry.judged else None
         },

@@ -9,6 +9,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_scores import LabelScore
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import Output
+from keyvalidation.reports.scores.checks import basis_of_score
 from keyvalidation.reports.scores.label_scores import rows_of
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import dollars
@@ -31,8 +32,7 @@ class Metric:
 
 
 def _accuracy(entry: BoardEntry) -> str:
-    is_sampled = entry.is_corrected and entry.by_people < entry.scored
-    return entry.accuracy.as_percent() + (", corrected" if is_sampled else "")
+    return ", ".join(filter(None, [entry.accuracy.as_percent(), basis_of_score(entry)]))
 
 
 def _has_gate(board: Board) -> bool:
@@ -84,6 +84,10 @@ class EntryJson(Output):
     abstained_instead: Annotated[int, Metric(value=lambda each: each.declined)]
     accuracy: Annotated[Estimate, Metric("Accuracy (95% interval)", cell=_accuracy, rows={})]
     corrected: Annotated[Estimate, Metric()]
+    criteria: dict[str, Estimate]
+    assumes_judge: Annotated[bool, Metric(in_csv=False)]
+    distrust: str | None
+    to_check: int
     fields: dict[str, Estimate]
     macro_f1: Annotated[Estimate | None, Metric("Macro F1", when="any")]
     labels: dict[str, LabelScore]
@@ -177,4 +181,9 @@ def _cell(board: Board, entry: BoardEntry, name: str) -> object:
     metric = METRICS[name]
     value = metric.cell(entry) if metric.cell else metric_value(entry, name)
     shown = value.as_percent() if isinstance(value, Estimate) else value
-    return shown if metric.rows is None else rows_of(board, shown, entry, **metric.rows)
+    is_stored = not (entry.sets_judge_aside and metric.rows)  # or its rows would be other ones
+    return (
+        shown
+        if metric.rows is None or not is_stored
+        else rows_of(board, shown, entry, **metric.rows)
+    )

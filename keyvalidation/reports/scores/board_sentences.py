@@ -12,6 +12,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.labels.origins import labels_not_by_people
+from keyvalidation.reports.scores.checks import basis_sentences
 from keyvalidation.reports.sweeps import missing_replies
 from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted, listed, quoted
@@ -29,10 +30,15 @@ RANGE_NOTE = (
 
 
 def board_sentence(board: Board) -> str:
-    judged = sum(each.judged for each in board.models)
+    judged = 0 if board.criteria else sum(each.judged for each in board.models)
     on_judges = judge_sentence(judged, board.judged_by, board.judge_agreement)
     return joined(
-        _order(board), *lost_label_sentences(board), _undecided(board), on_judges, _mentioned(board)
+        _order(board),
+        *lost_label_sentences(board),
+        *basis_sentences(board),
+        _undecided(board),
+        on_judges,
+        _mentioned(board),
     )
 
 
@@ -48,6 +54,8 @@ def _order(board: Board) -> str:
         return "Who passes the gate is not known yet."
     if len(passing) == 1:
         return f"{passing[0].shown} ranks first, as the only model that passes the gate."
+    if len(leaders) == 1 and leaders[0].has_no_score:
+        return ""
     if len(leaders) == 1:
         return f"{leaders[0].shown} ranks first, by a significant difference."
     names = f"{listed(each.shown for each in leaders[:-1])} and {leaders[-1].shown}"
@@ -111,7 +119,10 @@ def board_notes(board: Board) -> Iterator[str]:
     """Waivers, and whatever else a reader must know."""
     for name, reason in board.waived_gates.items():
         yield f"The {name} gate was waived: {reason}"
-    yield from (f"The keys rest on {each}." for each in labels_not_by_people(board.label_sources))
+    resting = "The logged bot's score and the judge's errors" if board.criteria else "The keys"
+    yield from (f"{resting} rest on {each}." for each in labels_not_by_people(board.label_sources))
+    if board.simulated_checks:
+        yield f"{counted(board.simulated_checks, 'reply was', 'replies were')} checked by simulated people."
     if order_could_change(board.models) and not any(each.undecided for each in board.models):
         yield "Unreadable, cut-off or misread replies could change this order. See the audit."
     for entry in board.models:
@@ -135,11 +146,14 @@ def board_notes(board: Board) -> Iterator[str]:
             )
         if (
             entry.sample_lacking
+            and not board.criteria
             and not entry.is_corrected
             and (entry.open or entry.mentioned or entry.judged)
         ):
             yield f"{entry.shown} is not corrected by people yet: {entry.corrected.reason}."
-    if board.judged_by and any(each.judged or each.failed for each in board.models):
+    if board.judged_by and any(
+        each.failed or (each.judged and not each.criteria) for each in board.models
+    ):
         yield f"Replies were judged by {board.judged_by}."
     yield from board.cautions
     if board.quick_tries:

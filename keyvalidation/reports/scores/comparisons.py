@@ -5,9 +5,15 @@ from collections.abc import Iterator
 from keyvalidation.analysis.comparing import Comparison, Comparisons
 from keyvalidation.analysis.flips import Flips
 from keyvalidation.analysis.power import PowerEstimate, PowerQuestion
+from keyvalidation.analysis.settling import Settling
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board_sentences import blocked_notes, judge_sentence
+from keyvalidation.reports.scores.checks import (
+    assumption_sentence,
+    distrust_sentences,
+    settling_sentence,
+)
 from keyvalidation.runs.metrics import ACCURACY
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed, minute, p_value, points, quoted
@@ -31,6 +37,7 @@ class ComparisonJson(Output):
     unsettled: bool
     open_rows: int
     corrected: Estimate | None
+    settling: Settling | None
     a_better_rows: list[str]
     b_better_rows: list[str]
 
@@ -40,6 +47,7 @@ class CompareJson(ComparisonJson):
     comparisons: list[ComparisonJson]
     primary: str | None
     lost_labels: dict[str, list[str]]
+    assume_judge: list[str]
     notes: list[str]
 
 
@@ -85,7 +93,12 @@ def comparisons_table(result: Comparisons) -> TextTable:
 
 def comparison_headline(result: Comparisons) -> str:
     first = result.comparisons[0]
-    said = comparison_sentence(first)
+    said = joined(
+        comparison_sentence(first, result.has_criteria),
+        *distrust_sentences(result.distrusted, result.judged_by),
+        assumption_sentence(result.assume_judge, result.judged_by),
+        settling_sentence(first.settling),
+    )
     for other, labels in result.lost_labels.items():
         said += (
             f" Unlike {other}, {first.a} gets no row right of: {listed(map(quoted, labels), 5)}."
@@ -95,7 +108,7 @@ def comparison_headline(result: Comparisons) -> str:
     return f"{said} A run is incomplete, so this is not the whole comparison: finish it first."
 
 
-def comparison_sentence(each: Comparison) -> str:
+def comparison_sentence(each: Comparison, has_criteria: bool = False) -> str:
     p = f"p {p_value(each.p)}"
     if each.adjusted_p is not None and each.adjusted_p != each.p:
         p = f"Holm's p {p_value(each.adjusted_p)}"
@@ -104,10 +117,12 @@ def comparison_sentence(each: Comparison) -> str:
     if each.is_corrected:
         figures += ", by corrected scores"
     if each.unsettled:
+        unknown = "are undecided or may be misread, or on prompts that were blocked"
+        if has_criteria and each.settling:
+            unknown = "people have not checked"
         return (
             f"{each.a} against {each.b}{on}: not known yet, {each.difference.as_points()} on "
-            f"{counted(each.rows, 'row')}. It depends on replies that are undecided or may be "
-            "misread, or on prompts that were blocked."
+            f"{counted(each.rows, 'row')}. It depends on replies that {unknown}."
         )
     if each.significant:
         return f"{each.a} is {_finding(each)} than {each.b}{on}: {figures}."
@@ -136,7 +151,8 @@ def comparison_notes(result: Comparisons) -> Iterator[str]:
         yield f"{model} has no reply to {counted(rows, 'row')}, left out here."
     for model, endings in result.blocked.items():
         yield from blocked_notes(model, endings)
-    if judged := judge_sentence(result.judged, result.judged_by, result.judge_agreement):
+    verdicts = 0 if result.has_criteria else result.judged
+    if judged := judge_sentence(verdicts, result.judged_by, result.judge_agreement):
         yield judged
     for model, count in result.open.items():
         replies = counted(count, "reply that is", "replies that are")

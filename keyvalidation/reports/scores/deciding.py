@@ -1,17 +1,21 @@
 """Deciding replies, by file or by a judge."""
 
 from keyvalidation.analysis.deciding.files import DecisionsRead
+from keyvalidation.analysis.deciding.sheets import DecisionSheet
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE
 from keyvalidation.runs.judged_runs import JudgedAnswers
 from keyvalidation.wording import counted, dollars, listed
 
 
-def to_decide_sentence(lines: int, name: object) -> str:
-    if not lines:
-        return f"Nothing is left to decide, so {name} has no reply in it."
-    replies = counted(lines, "reply", "replies")
-    return f'Wrote {replies} to {name}. Fill in its column "correct" with yes or no.'
+def to_decide_sentences(sheet: DecisionSheet, name: object) -> list[str]:
+    if not sheet.lines:
+        return [f"Nothing is left to decide, so {name} has no reply in it."]
+    wrote = f"Wrote {counted(len(sheet.lines), 'reply', 'replies')} to {name}."
+    if not sheet.criteria:
+        return [f'{wrote} Fill in its column "correct" with yes or no.']
+    asked = (f"{column}: {question}" for column, question in sheet.criteria.items())
+    return [f"{wrote} Fill in these columns:", *asked]
 
 
 def decided_sentence(read: DecisionsRead, by_judge: bool = False) -> str:

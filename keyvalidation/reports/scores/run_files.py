@@ -13,9 +13,11 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_gates import LabelGate, missed_gates
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import legal_in_xml, write_table
-from keyvalidation.reports.blocks import Columns, cells_of
+from keyvalidation.reports.blocks import Columns, cells_of, joined
 from keyvalidation.reports.scores.board_metrics import flat_figures, metric_value
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
+from keyvalidation.reports.scores.checks import assumption_sentence, distrust_sentences
+from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.running import RunResult
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply, scored_replies
@@ -55,10 +57,18 @@ def write_replies(project: Project, result: RunResult, path: Path) -> bool:
 
 
 def shortfall(entry: BoardEntry, threshold: float | None) -> str | None:
-    """A run passes only if it would with every undecided reply wrong."""
-    if threshold is None or entry.bounds.floor >= threshold - 1e-12:
+    """A run passes only if it would with every undecided reply wrong, and its score is sure enough."""
+    if threshold is None or entry.bounds.assured >= threshold - 1e-12:
         return None
     said = f"{entry.shown} scores {entry.accuracy.as_percent()}"
+    if entry.has_no_score:
+        why = distrust_sentences({entry.shown: entry.distrust or ""}, None)
+        return joined(f"{entry.shown} has no score to hold against {threshold:.1%}.", *why)
+    if entry.bounds.floor >= threshold - 1e-12:
+        return (
+            f"{said}, which is too unsure to show that it reaches {threshold:.1%}. "
+            "Have people check more of its replies, or use a better judge."
+        )
     if entry.bounds.ceiling < threshold - 1e-12:
         return f"{said}, under {threshold:.1%}."
     blocked = sum(entry.blocked.values())
@@ -106,7 +116,7 @@ def write_junit(
                 if missed := label_shortfalls(entry, [gate]):
                     _add(case, "failure", message=" ".join(missed))
             for each in _replies(session, result, Run.name == entry.model):
-                _add_case(suite, each)
+                _add_case(suite, each, entry.sets_judge_aside)
             suite.attrib |= {name: str(len(suite.findall(path))) for name, path in _COUNTED.items()}
     write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
@@ -119,19 +129,25 @@ def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTre
 def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
     """The cases cannot give the score, since some are undecided and a sample may correct it."""
     properties = _add(suite, "properties")
-    for metric in ("accuracy", "undecided", "declined"):
-        for name, value in flat_figures(metric, metric_value(entry, metric)).items():
+    figures = {name: metric_value(entry, name) for name in ("accuracy", "undecided", "declined")}
+    figures |= {CRITERION + name: each for name, each in entry.criteria.items()}
+    if entry.assumes_judge:
+        figures["assumption"] = assumption_sentence([entry.shown])
+    for metric, figure in figures.items():
+        for name, value in flat_figures(metric, figure).items():
             text = "" if value is None else str(value)
             _add(properties, "property", name=name, value=text)
 
 
-def _add_case(suite: ElementTree.Element, each: ScoredReply) -> None:
+def _add_case(suite: ElementTree.Element, each: ScoredReply, sets_judge_aside: bool) -> None:
     score = each.score
     name = f"{score.row} #{score.repeat + 1}" if each.run.repeats > 1 else score.row
     seconds = f"{(each.reply.seconds or 0) if each.reply else 0:.3f}"
     case = _add(suite, "testcase", classname=suite.attrib["name"], name=name, time=seconds)
     if score.undecided:
         _add(case, "skipped", message=f"undecided: {score.reason}")
+    elif sets_judge_aside and score.judged is not None and not score.by_people:
+        _add(case, "skipped", message="undecided: the judge's verdict does not count")
     elif score.verdict != "correct":
         tag = "error" if score.verdict == FAILED else "failure"
         fault = _add(case, tag, type=score.verdict, message=score.reason)

@@ -6,13 +6,14 @@ from keyvalidation.analysis.trend import Trend, TrendRun, TrendStep
 from keyvalidation.reports.blocks import Columns, Link, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
+from keyvalidation.reports.scores.checks import assumption_sentence
 from keyvalidation.wording import counted, dollars, listed, minute, p_value, quoted
 
 
 def trend_json(trend: Trend) -> JsonObject:
     unprinted = "is_same_model is_drop may_be_drop"
     runs = [json_of(each, step=each.step and json_of(each.step, unprinted)) for each in trend.runs]
-    return json_of(trend, runs=runs, sentence=trend_sentence(trend))
+    return json_of(trend, "has_criteria", runs=runs, sentence=trend_sentence(trend))
 
 
 def latest_regression(trend: Trend) -> TrendRun | None:
@@ -119,9 +120,16 @@ def trend_table(trend: Trend) -> TextTable:
 def trend_notes(trend: Trend) -> Iterator[str]:
     if trend.left_out:
         yield f"Left out, for lack of a reply to some shared row: {listed(trend.left_out)}."
+    if trend.judged_otherwise:
+        yield (
+            "Left out, because their judge, criteria or guideline differ from the latest run's: "
+            f"{listed(trend.judged_otherwise)}."
+        )
+    assuming = dict.fromkeys(each.shown for each in trend.runs if each.assumes_judge)
+    yield from filter(None, [assumption_sentence(list(assuming))])
     if any(each.accuracy.is_range for each in trend.runs):
         yield RANGE_NOTE
-    if trend.runs and trend.versions[1:]:
+    if trend.runs and trend.versions[1:] and not trend.has_criteria:
         yield f"Every run is scored by the keys of v{trend.versions[-1]}, so a corrected key is no change."
     if trend.runs:
         yield (

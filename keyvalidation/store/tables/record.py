@@ -108,6 +108,7 @@ class ReplyDecision(Table, table=True):
     subject: str = Field(index=True)  # for `forget`
     correct: bool
     grade: float | None = None
+    answers: dict[str, str] | None = json_field()  # the label given on each of a form's criteria
     method: str  # person, simulated or file
     voided_by: int | None = None
 

@@ -115,6 +115,19 @@ class ReplyDraw(Table, table=True):
     rules: str = Field(primary_key=True)  # the hash of a split's prompts and keys
     seed: int
     size: int
+    # On a set with criteria, by a run's name, each size that has been asked for.
+    looks: dict[str, list[int]] | None = json_field()
+
+
+class ReplyHold(Table, table=True):
+    """An answer that was given to an annotator to check, and that others pass over for a while."""
+
+    __tablename__ = "reply_holds"
+
+    task_id: int = part_of("tasks.id", primary_key=True)
+    card: str = Field(primary_key=True)  # a hash of the row and the answer
+    person_id: int = Field(foreign_key="people.id")
+    held_until: float
 
 
 class Contamination(Table, table=True):
