@@ -72,7 +72,8 @@ class World:
     def checking(self, bot, sizes, every_decision=False):
         """Yield the bot's scores with no check, and as people work through samples of these sizes.
 
-        A score can change only in a sample's last tenth, so the decisions before that are passed over.
+        A score moves with each decision only in the last tenth of the first sample, or of all replies.
+        At any other size it moves once, so the decisions that change nothing are passed over.
         """
         marks = self._marks(bot)
         yield self._scores(marks, None)
@@ -174,15 +175,18 @@ def main():
     print(f"100 checks: {100 * width:.2f} points wide, covering {covered:.1%}.", end=" ")
     print(f"200 plain ones: {100 * plain:.2f}.")
     print("Judge         Bot  Group  Unchecked: covers  width  no value  Checked: covers  stopped")
+    covered = []
     for name, judge in JUDGES.items():
         for rate, size in ((0.6, 1), (0.8, 4), (0.95, 1)):
             covers, width, empty = unchecked(random, trials, judge, rate, group_size=size)
             first, stopped = checked(random, trials, judge, rate, group_size=size)
+            covered.append((first, stopped))
             print(
                 f"{name:12} {rate:4.0%} {size:6} {covers:18.1%} {100 * width:6.1f} {empty:9.1%}"
                 f" {first:16.1%} {stopped:8.1%}",
                 flush=True,
             )
+    print("{:12} {:65.1%} {:8.1%}".format("All", *np.mean(covered, axis=0)))
     print("False findings  Against the logged: unchecked  checked   Two new: unchecked  checked")
     for name, judge in JUDGES.items():
         found = [each for at in (True, False) for each in false_findings(random, trials, judge, at)]

@@ -19,6 +19,7 @@ from keyvalidation.reports.scores.audit import reply_verdict
 from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
 from keyvalidation.splits import DEV
+from keyvalidation.store.tables import LOGGED_BOT
 
 _ON_A_PAGE = 20
 _WAYS = {"worse": "Lost", "better": "Won", "undecided": "Undecided"}
@@ -38,16 +39,18 @@ def show(view: View) -> None:
         widgets.notice("A comparison needs two models that have been scored on this version.")
         view.button_to("run", "Run a model")
         return
+    criteria = criteria_names(dataset.manifest)
+    logged = LOGGED_BOT if criteria else None  # a new bot is first set against it
+    first = next(at for at, name in enumerate(names) if name != logged)
     model = choices.selectbox(
-        "Model", list(names), format_func=names.__getitem__, on_change=_start_again
+        "Model", list(names), first, names.__getitem__, on_change=_start_again
     )
-    rest = [name for name in names if name != model]
+    rest = sorted((name for name in names if name != model), key=lambda name: name != logged)
     others = (
         choices.multiselect("Against", rest, rest[:1], names.__getitem__, on_change=_start_again)
         or rest[:1]
     )
     by_stratum = choices.checkbox("Also in each stratum")
-    criteria = criteria_names(dataset.manifest)
     chosen = (
         choices.selectbox("Criterion", criteria, None, placeholder="All") if criteria[1:] else None
     )

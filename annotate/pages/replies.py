@@ -59,11 +59,12 @@ def show(view: View) -> None:
         return
     drawn = sample_size(view.project, dataset, split)
     has_criteria = bool(criteria_names(dataset.manifest))
+    undrawn = "Choose the sample's size" if has_criteria else "Decide only a sample"
     with st.container(horizontal=True, key="ways_to_decide"):
         if has_criteria:
             offer_first_checks(view, dataset, read_board(view.project, dataset, split))
         with (
-            st.popover(f"Sample: {drawn:,} a model" if drawn else "Decide only a sample"),
+            st.popover(f"Sample: {drawn:,} a model" if drawn else undrawn),
             widgets.explained(),
         ):
             _sample(view, dataset, split, drawn)
@@ -73,6 +74,12 @@ def show(view: View) -> None:
         with st.popover("Use a file"), widgets.explained():
             _files(view, dataset, split, access, drawn)
         view.button_to("board", "See the board")
+    if has_criteria and not drawn:
+        widgets.notice(
+            "People answer the form's criteria about a random sample of a new bot's replies, and "
+            "that corrects its score. No sample has been drawn yet."
+        )
+        return
     widgets.mount(
         "desk",
         person=view.person.handle,

@@ -56,6 +56,12 @@ class Gap:
         return self.least < 0
 
     @property
+    def doubt(self) -> float:
+        """The part of a corrected gap's margin that checking every reply would remove."""
+        margin = ((self.difference.high or 0) - (self.difference.low or 0)) / 2
+        return sqrt(max(margin**2 - self.of_rows**2, 0))
+
+    @property
     def best_p(self) -> float:
         return min(self.p_if_worse, self.p_if_better)
 
@@ -121,8 +127,7 @@ def _margin_of_rows(first: RowMarks, second: RowMarks, rows: Mask, groups: Codes
 def _awaiting_checks(gap: Gap, is_waiting: bool) -> Gap:
     """Leave a gap open while people check a first sample, or if its correction says too little."""
     low, high = gap.difference.low or 0, gap.difference.high or 0
-    doubt = sqrt(max(((high - low) / 2) ** 2 - gap.of_rows**2, 0))
-    if doubt > _MOST_DOUBT and gap.firm_p >= ALPHA:
+    if gap.doubt > _MOST_DOUBT and gap.firm_p >= ALPHA:
         gap = replace(gap, is_open=True, p_if_worse=float(low >= 0), p_if_better=float(high <= 0))
     return replace(gap, is_open=True, firm_p=1) if is_waiting else gap
 

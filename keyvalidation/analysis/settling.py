@@ -42,12 +42,14 @@ def to_settle(gap: Gap, runs: Mapping[str, RunScores]) -> Settling | None:
     if lacking := sum(runs[name].sample_lacking for name in checks):
         return Settling(lacking)
     undrawn = {name: USUAL_SAMPLE for name, each in checks.items() if not each.drawn}
-    if gap.difference.value is None or (gap.is_open and undrawn):
+    size = abs(gap.difference.value or 0)
+    could_grow = gap.is_open or size <= gap.of_rows < size + gap.doubt
+    if gap.difference.value is None or (undrawn and could_grow):
         first = _planned(checks, undrawn)
         return first and replace(first, is_first=True)
-    size, spreads = abs(gap.difference.value), {name: _spread(runs[name]) for name in checks}
     if size <= gap.of_rows:
         return Settling(rows_too_few=True)
+    spreads = {name: _spread(runs[name]) for name in checks}
     for sizes in _growing(checks, spreads):
         looks = [each.looks + (sizes[name] > each.drawn) for name, each in checks.items()]
         left = sum(

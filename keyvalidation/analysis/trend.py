@@ -22,7 +22,7 @@ from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA, Estimate
 from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Reply, Run, Score
+from keyvalidation.store.tables import LOGGED_BOT, Reply, Run, Score
 from keyvalidation.wording import marked, moment
 
 _Scored = tuple[FrozenVersion, list[Run]]
@@ -171,7 +171,7 @@ def _point(
         version=dataset.version,
         date=moment(run.created_at),
         replies_from=moment(given) if given else None,
-        carried=run.created_at > (run.ended_at or 0),
+        carried=run.created_at > (run.ended_at or 0) and not _is_logged(run, scores),
         accuracy=scores.score(rows),
         undecided=int(scores.undecided[rows].sum()),
         cost=None if cost is None else cost / run.repeats,
@@ -180,12 +180,18 @@ def _point(
     )
 
 
+def _is_logged(run: Run, scores: RunScores) -> bool:
+    return bool(scores.checks) and run.name == LOGGED_BOT
+
+
 def _source(session: Session, run: Run) -> str | None:
     query = select(Reply.model).join(Score).where(Score.run_id == run.id)
     return session.exec(query.limit(1)).first()
 
 
 def _step(shared: SharedRows, now: _Marks, earlier: Sequence[_Marks]) -> TrendStep | None:
+    if _is_logged(now.run, now.scores):  # each version has the same replies
+        return None
     same = [each for each in earlier if each.run.name == now.run.name]
     ended = (each for each in earlier if (each.run.ended_at or 0) <= now.run.created_at)
     has_kin = now.source and not now.point.carried

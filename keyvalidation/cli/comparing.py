@@ -24,7 +24,7 @@ from keyvalidation.reports.scores.board_sentences import board_notes
 from keyvalidation.reports.scores.comparisons import compare_json, comparison_blocks, power_sentence
 from keyvalidation.reports.scores.runs import attempts_table
 from keyvalidation.reports.scores.trend import trend_json, trend_notes, trend_sentence, trend_table
-from keyvalidation.reports.terminal_advice import deciding_advice
+from keyvalidation.reports.terminal_advice import deciding_advice, settling_advice
 from keyvalidation.runs.attempts import hide_run, list_attempts, show_attempt
 from keyvalidation.stats.estimate import ALPHA
 from keyvalidation.wording import quoted
@@ -97,7 +97,8 @@ def compare(
     """Compare run A with each B on the same rows. The difference is A less B."""
     found, project = named_dataset(dataset), current_or_scratch()
     result = comparing.compare(project, found, model, others, metric or (), by_stratum, split)
-    terminal.show(compare_json(result), *comparison_blocks(result))
+    advice = settling_advice(result.comparisons[0].settling, dataset, split)
+    terminal.show(compare_json(result), *comparison_blocks(result), *advice)
     raise typer.Exit(fail_if_worse and result.fails)
 
 

@@ -32,7 +32,10 @@ _BY_EXCLUDED = exists().where(
     col(Exclusion.person_id) == Act.person_id,
 )
 # An annotator's answers on the criteria are set aside with their labels.
-_STANDS = (col(ReplyDecision.voided_by).is_(None), col(ReplyDecision.answers).is_(None) | ~_BY_EXCLUDED)
+_STANDS = (
+    col(ReplyDecision.voided_by).is_(None),
+    col(ReplyDecision.answers).is_(None) | ~_BY_EXCLUDED,
+)
 # A check is the same key with or without these.
 _BESIDE_THE_KEY = {
     "type",
@@ -171,9 +174,7 @@ def last_decision(session: Session, task_name: str) -> int:
 def count_simulated(session: Session, task_name: str) -> int:
     """Count the decisions on the task's answers that simulated people made, and that stand."""
     own = ReplyDecision.task == task_name, ReplyDecision.method == "simulated"
-    return session.exec(
-        select(func.count()).where(*own, *_STANDS)
-    ).one()
+    return session.exec(select(func.count()).where(*own, *_STANDS)).one()
 
 
 def decided_since(task_name: str, act_id: int) -> Any:

@@ -71,6 +71,7 @@ FIXES = {
         "Add it to answerkey.toml under that name, or give --api-base URL.",
         "Add it on the Models page under that name.",
     ),
+    "verdicts_on_criteria": ("Give them to `answerkey score` with --verdicts FILE.", ""),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
     "labels_needed": (
         "For a new task, give them as --labels first,second.",

@@ -1,5 +1,6 @@
 """Next steps that name commands and flags. A page offers a button instead."""
 
+from shlex import quote
 from typing import TYPE_CHECKING
 
 from keyvalidation.splits import DEV
@@ -7,6 +8,7 @@ from keyvalidation.wording import counted
 
 if TYPE_CHECKING:
     from keyvalidation.analysis.board import Board
+    from keyvalidation.analysis.settling import Settling
 
 REVISE_THE_GUIDELINE = "Revise the guideline and start a new round."
 
@@ -29,6 +31,15 @@ def deciding_advice(board: "Board") -> str | None:
         else ""
     )
     return f"Decide them on the Decide page, or a sample by file with {sample}{judge}."
+
+
+def settling_advice(settling: "Settling | None", dataset: str, split: str) -> list[str]:
+    held_out = "" if split == DEV else " --split heldout --reason TEXT"
+    return [
+        f"To draw those of {name}: `answerkey audit {dataset} --decide {size} --model {quote(name)} "
+        f"--out FILE{held_out}`."
+        for name, size in (settling.sizes.items() if settling else ())
+    ]
 
 
 def held_out_advice(task_name: str, rows: int) -> str | None:

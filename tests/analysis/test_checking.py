@@ -115,9 +115,9 @@ def test_an_excluded_annotators_checks_are_set_aside_with_their_labels(ak, own):
     one, other = person(ak, "one"), person(ak, "other")
     save(own, one, hand(one)[0])
     assert tasks_to_check(other) == {"t": 9}
-    ak("people", "exclude", "one", "--task", "t", "--reason", "a test")
+    ak("people", "exclude", "one", "t", "--reason", "a test")
     assert (tasks_to_check(one), tasks_to_check(other)) == ({}, {"t": 10})
-    ak("people", "include", "one", "--task", "t")
+    ak("people", "include", "one", "t")
     assert own.entry("secret-bot")["by_people"] == 1
 
 

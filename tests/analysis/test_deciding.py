@@ -314,6 +314,7 @@ def test_a_judge_that_people_show_to_be_guessing_stops_deciding_the_score(scored
     own = entries(board)["vague"]
     assert (own["accuracy"]["value"], own["undecided"], own["rank"]) == (None, 36, None)
     assert "does not beat guessing" in board["sentence"]
+    assert entries(decide(scored, "all")[1])["vague"]["accuracy"]["value"] == 0.5
 
 
 def test_deciding_held_out_replies_is_a_use_of_them(ak):

@@ -173,7 +173,7 @@ def test_a_score_moves_only_at_the_sizes_that_were_asked_for(ak):
     assert len(more) == 50
     own.decide(more[:49])
     later = ak("compare", "t", "new", "logged")["difference"]
-    assert abs(later["value"] - first["difference"]["value"]) < 0.03
+    assert later == first["difference"]
     own.decide(more[49:])
     assert width(ak("compare", "t", "new", "logged")["difference"]) < width(later)
 
@@ -185,6 +185,8 @@ def test_a_comparison_says_how_many_checks_would_settle_it_or_that_none_would(ak
     own.check(20, "--model", "better")
     plan = ak("compare", "t", "better", "logged")["settling"]
     assert list(plan["sizes"]) == ["better"] and 0 < plan["replies"] < 220
+    said = " ".join(ak.run("compare", "t", "better", "logged").out.split())
+    assert f"--decide {plan['sizes']['better']} --model better" in said
     assert own.check(plan["sizes"]["better"], "--model", "better")["decided"] == plan["replies"]
     assert ak("compare", "t", "better", "logged")["significant"]
     assert own.entry("same")["by_people"] == 0

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from support.app import Wire, expect_saved, go_to, settled
 from support.bench import REACTION_MS
 from support.checking import GOOD, judged_set
-from support.criteria import truth
+from support.criteria import logs, truth
 
 
 def answer(page):
@@ -57,3 +57,17 @@ def test_one_click_sends_a_sample_to_annotators_who_check_it_by_keyboard(ak, app
         assert "secret-bot" in text and "assumes" not in text
         assert "key" not in text.lower() and "Expected" not in text
     expect(boss.get_by_text("80.0% (").first).to_be_visible()
+
+
+def test_an_annotator_with_rows_to_label_is_offered_the_checks_after_them(ak, app):
+    own = judged_set(ak, count=30)
+    own.score("new", lambda n: n % 5 == 0, GOOD)
+    own.sample(10)
+    ak.add(logs(1, start=30))
+    page = app.workbench(ak.token("ann"), app.visitor(locale="zh-CN"))
+    page.wait_for_timeout(REACTION_MS)
+    page.keyboard.press("1")
+    page.get_by_role("button", name="核查 t 的新回复").click()
+    expect(page.locator(".ak-progress")).to_have_text("待核查回复：10 条")
+    page.get_by_role("button", name="去标注").click()
+    expect(page.get_by_role("button", name="核查 t 的新回复")).to_be_visible()

@@ -21,7 +21,7 @@ from keyvalidation.analysis.deciding.desk import (
 from keyvalidation.analysis.deciding.open_answers import AnswerToRow, card_id, open_answers
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.datasets.criteria import criteria_names
-from keyvalidation.datasets.frozen import Erased, FrozenVersion
+from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_for_reading
 from keyvalidation.decisions.queue import QueueOrder
 from keyvalidation.decisions.undo import MOST_UNDOABLE, Undoable, own_answers, take_back
@@ -75,7 +75,9 @@ def _waiting(
     for manifest in reversed(list_versions(server, name)):
         try:
             dataset = open_for_reading(server, name, manifest)
-        except Erased:
+        except (
+            AnswerkeyError
+        ):  # a damaged version is a maintainer's to mend, and stops no labelling
             continue
         with server.read() as session:
             draw = criteria_names(manifest) and find_draw(session, dataset, DEV)

@@ -13,6 +13,7 @@ from keyvalidation.analysis.deciding.sample import (
     find_draw,
     place_in_draw,
 )
+from keyvalidation.analysis.judge_agreement import is_shown_to_guess
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.registry import with_markers
 from keyvalidation.datasets.criteria import criteria_names
@@ -132,7 +133,7 @@ def open_answers(
 ) -> list[AnswerToRow]:
     """List the sample's undecided answers, then other open ones. With a `size`, only the sample's.
 
-    On a set with criteria, every reply is open that people have not decided.
+    A judged reply is open too, on a set with criteria or where the judge is shown to be guessing.
     """
     runs, has_criteria = (
         require_runs(project, dataset, split),
@@ -141,8 +142,10 @@ def open_answers(
     with project.read() as session:
         draw = find_draw(session, dataset, split) or Draw("", 0)
         draw = replace(draw, size=size) if size and not has_criteria else draw
+        judged = next((run for run in runs.values() if run.judged_by and not has_criteria), None)
+        is_guessing = bool(judged and is_shown_to_guess(session, dataset, judged))
         replies = scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access)
-        found_open = _waiting(replies, draw, has_criteria)
+        found_open = _waiting(replies, draw, has_criteria or is_guessing)
         waiting = [each for each in found_open if each[1] or not (size or only_drawn)]
     names = {scored.score.row for scored, _ in waiting}
     rows = {row.id: row for row in dataset.rows(split, access) if row.id in names}
@@ -166,7 +169,7 @@ def open_answers(
 
 
 def _waiting(
-    replies: Iterable[ScoredReply], draw: Draw, has_criteria: bool
+    replies: Iterable[ScoredReply], draw: Draw, with_judged: bool
 ) -> Iterator[tuple[ScoredReply, bool]]:
     """Each reply that waits, and whether it is in the sample."""
     by_run: dict[int, list[ScoredReply]] = defaultdict(list)
@@ -178,6 +181,6 @@ def _waiting(
         drawn = {(each.row, each.repeat) for each in draw.drawn(own[0].run.name, marks)}
         for each in own:
             in_sample = (each.score.row, each.score.repeat) in drawn
-            is_judged = has_criteria and each.score.judged is not None
+            is_judged = with_judged and each.score.judged is not None
             if not each.score.by_people and (in_sample or is_judged or is_open(each.score)):
                 yield each, in_sample

@@ -258,7 +258,7 @@ def checked_sample(
         return CheckedSample(None, lacking, lacking < len(_drawn(looks[-1])))
     at = max(usable, key=lambda each: (not _lacking(looks[each]), each))
     groups = (each for pool in looks[at] for each in _split(pool) if each)
-    parts = [replace(_part(each, places), has_verdicts=False) for each in groups]
+    parts = [_only_drawn(_part(each, places)) for each in groups]
     # A judge's verdict on an erased reply can no longer be checked.
     rest = [
         each if each.judged is None or each.by_people else each._replace(undecided=True)
@@ -267,6 +267,12 @@ def checked_sample(
     ]
     parts.append(_part([(False, each) for each in rest], places, is_erased=True))
     return CheckedSample(DecidedSample(parts, at + 1), lacking, True)
+
+
+def _only_drawn(part: _Part) -> _Part:
+    """Nothing speaks for a part but its drawn replies: no later decision, and no other rows."""
+    stratum = replace(part.stratum, known=part.stratum.known & part.stratum.drawn)
+    return _Part(part.places, stratum, has_verdicts=False)
 
 
 def _enlarged(pool: SampledPool) -> SampledPool:
