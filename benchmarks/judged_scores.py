@@ -187,10 +187,17 @@ def main():
                 flush=True,
             )
     print("{:12} {:65.1%} {:8.1%}".format("All", *np.mean(covered, axis=0)))
+    print_false_findings(random, trials)
+
+
+def print_false_findings(random, trials):
+    every, line = [], "{:14} {:30.1%} {:8.1%} {:20.1%} {:8.1%}"
     print("False findings  Against the logged: unchecked  checked   Two new: unchecked  checked")
     for name, judge in JUDGES.items():
         found = [each for at in (True, False) for each in false_findings(random, trials, judge, at)]
-        print("{:14} {:30.1%} {:8.1%} {:20.1%} {:8.1%}".format(name, *found), flush=True)
+        every.append(found)
+        print(line.format(name, *found), flush=True)
+    print(line.format("All", *np.mean(every, axis=0)))
 
 
 if __name__ == "__main__":

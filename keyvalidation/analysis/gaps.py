@@ -10,7 +10,7 @@ from keyvalidation.analysis.deciding.sample import RowMarks
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.stats.bounds import MOST_DOUBT, spanning
 from keyvalidation.stats.estimate import ALPHA, Z95, Estimate
-from keyvalidation.stats.looks import share_of_alpha
+from keyvalidation.stats.looks import share_after, share_at
 from keyvalidation.stats.misclassification import margin_at, net_shares, widened
 from keyvalidation.stats.paired import Paired, paired_test
 from keyvalidation.stats.table import Codes, Floats, Mask
@@ -77,7 +77,8 @@ def gap_between(one: RunScores, other: RunScores, rows: Mask, graded: bool = Fal
 
     def test(differences: Floats) -> Paired:
         found = paired_test(differences[rows], one.groups[rows])
-        return _corrected(found, first, second) if is_corrected else found
+        found = _corrected(found, first, second) if is_corrected else found
+        return _spending(found, _share_of_alpha(one, other))
 
     as_scored = first.least - second.least
     least, most = _ends(first, second, np.zeros_like(rows) if is_corrected else _alike(one, other))
@@ -165,11 +166,27 @@ def _firm_p(low: Paired, high: Paired) -> float:
     return low.p if low is high or _value(low) > 0 else high.p if _value(high) < 0 else 1
 
 
-def _corrected(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
-    """The margins of the rows, of each run's sample and of a judge's errors add in quadrature (MOVER).
+def _share_of_alpha(one: RunScores, other: RunScores) -> float:
+    """Either run's sample can be the one to grow, and each time that is another look."""
+    whole = [
+        each.checks.looks for each in (one, other) if each.checks and not each.checks.unchecked
+    ]
+    sampled = [each.sample.look for each in (one, other) if each.checks and each.sample]
+    if sampled:
+        return share_at(sum(whole) + sum(sampled) - len(sampled) + 1)
+    return share_after(sum(whole))
 
-    `p` is divided by the share of the error rate that this look at the samples may spend.
-    """
+
+def _spending(test: Paired, share: float) -> Paired:
+    """Hold a test to its share of the error rate. Its interval never excludes what it allows."""
+    found, p = test.difference, min(test.p / share, 1)
+    if share < 1 and p >= ALPHA and found.low is not None and found.high is not None:
+        found = replace(found, low=min(found.low, 0), high=max(found.high, 0))
+    return replace(test, difference=found, p=p)
+
+
+def _corrected(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
+    """The margins of the rows, of each run's sample and of a judge's errors add in quadrature (MOVER)."""
     value, low, high = test.difference.value, test.difference.low, test.difference.high
     if value is None or low is None or high is None:
         return test
@@ -178,11 +195,7 @@ def _corrected(test: Paired, first: RowMarks, second: RowMarks) -> Paired:
     above = hypot(high - value, scatter, first.above, second.below)
     shares = net_shares(first.judged, second.judged)
     margin = margin_at(-value, below if value > 0 else above, shares)
-    # Either sample can be the one to grow, and each time that is another look.
-    look = first.look + second.look - bool(first.look and second.look)
-    p = min(2 * NormalDist().cdf(-Z95 * abs(value) / max(margin, _TINY)) / share_of_alpha(look), 1)
+    p = 2 * NormalDist().cdf(-Z95 * abs(value) / max(margin, _TINY))
     below, above = widened(below, above, shares)
-    held = [0.0] * bool(look and p >= ALPHA)  # it never excludes what the test allows
-    low, high = min([value - below, *held]), max([value + above, *held])
-    interval = Estimate(value, max(low, -1), min(high, 1))
+    interval = Estimate(value, max(value - below, -1), min(value + above, 1))
     return replace(test, difference=interval, p=p, test="paired, on corrected scores")

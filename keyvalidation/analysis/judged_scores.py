@@ -86,7 +86,8 @@ class JudgedRun:
         sizes = self.plan.sizes if self.plan else ()
         drawn = min(sizes[-1], len(checkable)) if sizes else 0
         is_under_way = checked.is_begun and not checked.sample
-        found.checks = Checks(len(checkable), unchecked, drawn, len(sizes), is_under_way)
+        looks = sum(each < len(checkable) for each in sizes)
+        found.checks = Checks(len(checkable), unchecked, drawn, looks, is_under_way)
         return found
 
     def _checked(self, criterion: str) -> CheckedSample:

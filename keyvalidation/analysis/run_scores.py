@@ -75,7 +75,7 @@ class Checks:
     checkable: int
     unchecked: int  # of those
     drawn: int
-    looks: int  # the sizes that have been planned for its sample
+    looks: int  # the sizes that have been planned for its sample, short of every reply
     is_under_way: bool  # they have begun its first sample, and not finished it
 
 

@@ -11,7 +11,7 @@ from keyvalidation.analysis.deciding.sample import USUAL_SAMPLE
 from keyvalidation.analysis.gaps import Gap
 from keyvalidation.analysis.run_scores import Checks, RunScores
 from keyvalidation.stats.estimate import Z95
-from keyvalidation.stats.looks import quantile_at
+from keyvalidation.stats.looks import quantile_for, share_after, share_at
 from keyvalidation.stats.misclassification import miss_rate
 from keyvalidation.stats.power import Design
 
@@ -43,11 +43,13 @@ def to_settle(gap: Gap, runs: Mapping[str, RunScores]) -> Settling | None:
         return Settling(lacking)
     undrawn = {name: USUAL_SAMPLE for name, each in checks.items() if not each.drawn}
     size = abs(gap.difference.value or 0)
-    could_grow = gap.is_open or size <= gap.of_rows < size + gap.doubt
+    last = share_after(sum(each.checks.looks for each in runs.values() if each.checks))
+    least = gap.of_rows * quantile_for(last) / Z95  # that checking every reply could show
+    could_grow = gap.is_open or size <= least < size + gap.doubt
     if gap.difference.value is None or (undrawn and could_grow):
         first = _planned(checks, undrawn)
         return first and replace(first, is_first=True)
-    if size <= gap.of_rows:
+    if size <= least:
         return Settling(rows_too_few=True)
     spreads = {name: _spread(runs[name]) for name in checks}
     for sizes in _growing(checks, spreads):
@@ -55,7 +57,9 @@ def to_settle(gap: Gap, runs: Mapping[str, RunScores]) -> Settling | None:
         left = sum(
             spreads[name] * (1 / sizes[name] - 1 / checks[name].checkable) for name in checks
         )
-        needed = quantile_at(sum(looks) - len(looks) + 1) * sqrt((gap.of_rows / Z95) ** 2 + left)
+        needed = quantile_for(share_at(max(sum(looks) - len(looks) + 1, 1))) * sqrt(
+            (gap.of_rows / Z95) ** 2 + left
+        )
         if size >= needed + NormalDist().inv_cdf(Design().power) * sqrt(left):
             return _planned(checks, sizes)
     return _planned(checks, {name: each.checkable for name, each in checks.items()})

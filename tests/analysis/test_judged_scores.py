@@ -5,6 +5,7 @@ import json
 from xml.etree import ElementTree
 
 import pytest
+from scipy.stats import binomtest
 
 from keyvalidation import open_project
 from support.checking import GOOD, PERFECT, judged_set, lenient, right_unless
@@ -176,6 +177,10 @@ def test_a_score_moves_only_at_the_sizes_that_were_asked_for(ak):
     assert later == first["difference"]
     own.decide(more[49:])
     assert width(ak("compare", "t", "new", "logged")["difference"]) < width(later)
+    own.check("all")
+    last = ak("compare", "t", "new", "logged")
+    plain = binomtest(last["a_better"], last["a_better"] + last["b_better"]).pvalue
+    assert last["p"] / plain == pytest.approx(1.5)  # two looks have spent a third
 
 
 def test_a_comparison_says_how_many_checks_would_settle_it_or_that_none_would(ak):

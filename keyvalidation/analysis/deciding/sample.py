@@ -85,7 +85,6 @@ class RowMarks:
     above: float = 0
     scatter: float = 0
     judged: JudgedShare | None = None
-    look: int = 0  # which of the sample's planned sizes this is, from 1
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ class _Part:
 @dataclass(frozen=True)
 class DecidedSample:
     parts: list[_Part]
-    look: int = 0
+    look: int = 0  # on a set with criteria, which of its planned sizes this is, from 1
     at_best: "DecidedSample | None" = None  # the same, if people's answers leave some verdicts open
 
     def applied_to(self, rows: Mask, mass: Floats, asked: Floats) -> RowMarks:
@@ -126,7 +125,7 @@ class DecidedSample:
             above = hypot(above, weights[rest].sum() * (rate.high - rate.value))
             scatter += float((weights[rest] ** 2).sum()) * rate.value * (1 - rate.value)
         ends = hits / asked, (hits + unknown) / asked
-        found = RowMarks(*ends, True, below, above, scatter, look=self.look)
+        found = RowMarks(*ends, True, below, above, scatter)
         if self.at_best:
             best = self.at_best.applied_to(rows, mass, asked)
             return replace(
