@@ -201,6 +201,13 @@ def llmbar(check, folder):
     found = {each["judge"]: [each[name] for name in fields] for each in cards}
     for judge, figures in published.items():
         check.same(f"llmbar {judge}", found[judge], figures)
+    prompts = [f"GPT-4 {each}" for each in ("Vanilla_NoRules", "Vanilla", "Metrics_Reference")]
+    cards = check.run("judge", "llmbar", "--verdicts", folder / "prompts.csv")["judges"]
+    agreed = {each["judge"]: each["agreed"] for each in cards}
+    check.same("llmbar prompts", [agreed[each] for each in prompts], [92, 93, 94])
+    found = check.run("judge", "llmbar", "--compare", f"{prompts[2]},{prompts[0]}")
+    figures = [*(each["only_right"] for each in found["judges"]), found["p"], found["better"]]
+    check.same("llmbar, the last prompt against the first", figures, [3, 1, 0.625, None])
 
 
 def banking77(check, folder):

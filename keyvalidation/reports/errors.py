@@ -82,6 +82,7 @@ FIXES = {
     "judge_incomplete": ("Use `answerkey judge TASK --models NAME`.", "Do so under “Ask judges”."),
     "judge_untried": ("Try it with --tune {judge} --instructions FILE.", ""),
     "measuring_row": ("--tune NAME alone lists the tuning rows that it gets wrong.", ""),
+    "verdicts_on_criteria": ("Give them to `answerkey score` with --verdicts FILE.", ""),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),
     "labels_needed": (
         "For a new task, give them as --labels first,second.",

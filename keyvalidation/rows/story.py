@@ -277,7 +277,7 @@ def _versions(
                 found = scored_replies(
                     session, dataset, split, Score.row == row.id, access=access, attempts=runs
                 )
-                replies = [replayed(row, each) for each in found]
+                replies = [replayed(session, row, each) for each in list(found)]
             yield RowInVersion(
                 dataset.version, split, row.key, row.prompt, _basis(row.item, row.check), replies
             )
