@@ -80,3 +80,28 @@ def widened(below: float, above: float, shares: Sequence[JudgedShare]) -> tuple[
         return far
 
     return (reach(-1, below), reach(1, above)) if shares else (below, above)
+
+
+def true_rate(errors: ErrorRates, flagged: Estimate) -> Estimate:
+    """Return the share of faults among replies of which the judge fails `flagged`.
+
+    A share that no rate could give is first moved to the nearest that one could.
+    """
+    if not errors.beats_guessing or flagged.value is None:
+        return Estimate.undefined(flagged.reason or "the judge does not beat guessing")
+    faults = (flagged.value - (errors.false_alarms.value or 0)) / lead_of(errors)
+    return _faults(min(max(faults, 0), 1), flagged, errors, judged=1)
+
+
+def true_change(errors: ErrorRates, change: Estimate) -> Estimate:
+    """Return the change in faults behind this change in the share that the judge fails."""
+    if not errors.beats_guessing or change.value is None:
+        return Estimate.undefined(change.reason or "the judge does not beat guessing")
+    return _faults(min(max(change.value / lead_of(errors), -1), 1), change, errors, judged=0)
+
+
+def _faults(value: float, flagged: Estimate, errors: ErrorRates, judged: int) -> Estimate:
+    """`judged` is 1 for a rate, and 0 for a difference of two. More faults are fewer sound replies."""
+    more, fewer = (_reach(flagged, is_below) / lead_of(errors) for is_below in (False, True))
+    more, fewer = widened(more, fewer, [JudgedShare(errors, judged, judged - value)])
+    return Estimate(value, max(value - fewer, judged - 1), min(value + more, 1))

@@ -8,6 +8,7 @@ import pytest
 
 from keyvalidation.stats.detection import BothVerdicts, ErrorRates
 from keyvalidation.stats.estimate import difference, is_beyond_chance, wilson
+from keyvalidation.stats.misclassification import true_rate
 from support.criteria import INVENTED, ONE_CRITERION, cast, judged_text, logs, review
 from support.forms import form_task
 from support.shell import read_lines
@@ -168,6 +169,6 @@ def test_corrected_rates_cover_and_steady_traffic_seldom_alarms(catches, alarms)
             wilson(random.binomial(500, rate * catches + (1 - rate) * alarms), 500) for _ in "ab"
         )
         trials += errors.beats_guessing
-        covered += errors.beats_guessing and not errors.true_rate(one).excludes(rate)
+        covered += errors.beats_guessing and not true_rate(errors, one).excludes(rate)
         alarmed += is_beyond_chance(difference(one, other), 0.01)
     assert covered >= 0.93 * trials > 250 and alarmed <= 8

@@ -20,6 +20,7 @@ from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import task_weights
 from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate, difference, is_beyond_chance, with_unseen
+from keyvalidation.stats.misclassification import true_change, true_rate
 from keyvalidation.stats.prediction import corrected_rate
 from keyvalidation.stats.rates import weighted_rate
 from keyvalidation.stats.table import coded
@@ -231,7 +232,7 @@ class _Reader:
             places = np.arange(len(own))
             rate = corrected_rate(flags, groups, places, truth, stands_for, weights).corrected
         else:
-            rate = self._errors.true_rate(flagged)
+            rate = true_rate(self._errors, flagged)
         total = sum(requests.values())
         unseen = max(round(1 - float(weights.sum()) / total, 4), 0)
         flagged, rate = with_unseen(flagged, unseen), with_unseen(rate, unseen)
@@ -248,12 +249,12 @@ class _Reader:
         sharper test. A week's own labels overrule it, either way."""
         level, errors = _LEVEL / len(self._task.criteria), self._errors
         gap, is_moved = difference(latest.rate, before.rate), False
-        expected = errors.true_rate(latest.flagged)
+        expected = true_rate(errors, latest.flagged)
         is_belied = latest.by_own_labels and difference(latest.rate, expected).excludes(0)
         if errors.beats_guessing and not is_belied:
             flags = difference(latest.flagged, before.flagged)
             if not (latest.by_own_labels and is_beyond_chance(gap, level)):
-                gap, is_moved = errors.true_change(flags), is_beyond_chance(flags, level)
+                gap, is_moved = true_change(errors, flags), is_beyond_chance(flags, level)
         is_moved |= latest.by_own_labels and is_beyond_chance(gap, level)
         change = gap.value or 0
         return Movement(latest.week, weeks, gap, is_moved and change > 0, is_moved and change < 0)
