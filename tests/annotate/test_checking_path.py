@@ -2,9 +2,9 @@
 
 from playwright.sync_api import expect
 
-from support.app import Wire, expect_saved, go_to, settled
+from support.app import Wire, choose, expect_saved, go_to, settled
 from support.bench import REACTION_MS
-from support.checking import GOOD, judged_set
+from support.checking import GOOD, judged_set, lenient
 from support.criteria import logs, truth
 
 
@@ -71,3 +71,22 @@ def test_an_annotator_with_rows_to_label_is_offered_the_checks_after_them(ak, ap
     expect(page.locator(".ak-progress")).to_have_text("待核查回复：10 条")
     page.get_by_role("button", name="去标注").click()
     expect(page.get_by_role("button", name="核查 t 的新回复")).to_be_visible()
+
+
+def test_the_compare_page_draws_checks_of_only_the_runs_that_it_compares(ak, app):
+    own = judged_set(ak, lenient, count=30, form="rag")
+    for name in ("new", "other"):
+        own.score(name, lambda n: n % 5 == 0, lenient)
+    page = app.join(ak.token("boss", "maintainer"))
+    go_to(page, "Compare")
+    expect(page.get_by_text("does not beat guessing")).to_be_visible()
+    choose(page, "Criterion", "grounded")
+    expect(page.get_by_text("new against logged on criterion:grounded")).to_be_visible()
+    settled(page)
+    page.get_by_role("button", name="Have 30 replies checked").click()
+    expect(page.locator(".ak-progress")).to_have_text("Replies left to check: 30")
+    settled(page)
+    page.get_by_role("button", name="Use a file").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download the sample").click()
+    assert "criterion:correct,grounded" in download.value.path().read_text("utf-8")
