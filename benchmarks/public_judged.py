@@ -42,7 +42,8 @@ def verdicts_on(summary, **about):
     return [{**about, "judge": name, "verdict": said} for name, said in summary["judges"].items()]
 
 
-def freeze(check, logged):
+def load(check, logged):
+    """Import these summaries with people's labels and the judges' verdicts. Return the cards."""
     (form := Path(check.root) / "form.toml").write_text(FORM)
     shown = ("input", "context", "response")
     items = [{"id": item_of(each), **{name: each[name] for name in shown}} for each in logged]
@@ -57,7 +58,20 @@ def freeze(check, logged):
     )
     verdicts = [one for each in logged for one in verdicts_on(each, item=item_of(each))]
     path = written(check, "on-logs.jsonl", verdicts)
-    check.run("judge", "faith", "--question", "grounded", "--verdicts", path)
+    return check.run("judge", "faith", "--verdicts", path)["judges"]
+
+
+def card_is_right(summaries):
+    with tempfile.TemporaryDirectory() as root:
+        (check := Check(root)).run("init", root)
+        card = next(each for each in load(check, summaries) if each["judge"] == "gpt_4o")
+    counts = [card[name] for name in ("caught", "faults", "alarms", "sound")]
+    check.same("gpt_4o's catches and false alarms", counts, [35, 207, 7, 173])
+    return not check.misses
+
+
+def freeze(check, logged):
+    load(check, logged)
     frozen = check.run("freeze", "faith", "--heldout", "0", *WAIVED, "--reason", "one label a row")
     return [row["id"] for row in read_lines(Path(frozen["path"]) / "dev.jsonl")]
 
@@ -104,7 +118,7 @@ def main():
         widths = [each["high"] - each["low"] for each in own if each["value"] is not None]
         width = f"{100 * fmean(widths):.1f}" if widths else "-"
         print(f"{judge:15} {len(own) - len(widths):3} of {len(own):2} {width:>15}  {held[judge]}")
-    sys.exit(min(map(min, held.values())) < 6)
+    sys.exit(not card_is_right(summaries) or min(map(min, held.values())) < 6)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
-"""A vote and a run through LiteLLM on a real local model. It proves the wire, not the quality.
+"""A set with keys and one with criteria, from the vote to a run, through LiteLLM on a real local model. It proves the wire, not the quality.
 
 One small model takes all three seats, with three system prompts, and is then scored under a waiver.
 """
 
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -67,7 +68,20 @@ def with_criteria(ak):
     ]
     form_task(ak, ONE_CRITERION, rows)
     review(ak, rows)
-    run(ak, "vote t --models v1,v2,v3", codes=(0, 1))  # so small a model may run out of tokens
+    told = ak.file("told.md", "A reply that mentions postage is not grounded.")
+    run(
+        ak,
+        "vote t --models v1,v2,v3",
+        "resolve t --contested keep",
+        f"judge t --tune v1 --instructions {told}",
+        "judge t --improve v1",
+        "judge t --choose v1",
+        "freeze t --heldout 0 --waive strata --waive vote --reason small",
+        "run t --model plain --waive voter --waive family --reason same-model",
+        f"audit t --decide all --out {ak.folder / 'checks.csv'}",
+        "watch t",
+        codes=(0, 1, 2),  # so small a model may give no verdict, or not beat guessing
+    )
 
 
 if __name__ == "__main__":
@@ -75,13 +89,14 @@ if __name__ == "__main__":
     port = free_port()
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "server.log").open("w") as log:
         serve = [tools / "transformers", "serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
-        server = subprocess.Popen(serve, stdout=log, stderr=log)
+        one_core = os.environ | {"OMP_NUM_THREADS": "1"}  # threads stall on a busy machine
+        server = subprocess.Popen(serve, stdout=log, stderr=log, env=one_core)
         try:
             wait_until(
                 lambda: server.poll() is not None or answers(f"http://127.0.0.1:{port}/health"), 600
             )
             assert server.poll() is None, Path(log.name).read_text()
-            for trial in (with_keys, with_criteria):
+            for trial in (with_criteria, with_keys):
                 (folder := Path(scratch, trial.__name__)).mkdir()
                 trial(project_in(folder, port))
         finally:

@@ -23,14 +23,20 @@ def adjudicate(view: View) -> None:
     widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, ofForm=bool(form))
 
 
-def _question(view: View, counts: dict[str, int], waiting: str) -> str:
-    """Let a maintainer choose among a form's desks. It starts at the first that has work."""
+def _question(view: View, counts: dict[str, int], waiting: str, can_grow: bool = True) -> str:
+    """Let a maintainer choose among a form's desks. It starts at the first that has work.
+
+    `can_grow` says that a decision at one desk can bring work to another.
+    """
     key = f"question with {waiting} {view.task}"
+    first = next(filter(counts.get, counts), next(iter(counts)))
+    if st.session_state.get(key) not in counts:
+        st.session_state[key] = first
+    others = [name for name in counts if counts[name] and name != st.session_state[key]]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choice = st.container(width=420)
-        is_next = st.button(f"Next question with {waiting}")
-    if is_next or st.session_state.get(key) not in counts:
-        st.session_state[key] = next(filter(counts.get, counts), next(iter(counts)))
+        if (can_grow or others) and st.button(f"Next question with {waiting}"):
+            st.session_state[key] = first if can_grow else others[0]
     return choice.selectbox(
         "Question",
         list(counts),
@@ -47,7 +53,9 @@ def review(view: View) -> None:
                 open_for_correction(view, item)
     first, stage = st.session_state.get(f"{_FIRST} {view.task}"), "review"
     if counts := reviews_by_criterion(view.project, view.task):
-        name = _question(view, counts, "rows to review") if len(counts) > 1 else next(iter(counts))
+        (name, *others) = counts
+        if others:
+            name = _question(view, counts, "rows to review", can_grow=False)
         stage = f"{CRITERION}{name}"
     widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, first=first)
 

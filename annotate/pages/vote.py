@@ -92,7 +92,7 @@ def _reports(view: View) -> None:
         return
     widgets.heading("Voters", level=3)
     widgets.report(*reports.voter_blocks(agreement))
-    widgets.heading("Wrong keys that the vote kept", level=3)
+    widgets.heading("Mistakes that the vote kept", level=3)
     st.text(reports.spot_check_sentence(spot_check(view.project, view.task)))
     if st.button(f"Send {_SPOT_ROWS} random kept rows to review"):
         widgets.finish(reports.spot_check_sentence(spot_check(view.project, view.task, _SPOT_ROWS)))

@@ -361,7 +361,7 @@ class Desk {
       this.opinions,
       h("h2", { dir: "auto" }, `Row ${matter.item.replace(/ · answer-\w+$/, "")}`),
       h("p", { role: "status" }, why),
-      matter.key && h("p", {}, "The key is ", h("strong", { class: "ak-text", dir: "auto" }, matter.key.said)),
+      matter.key && h("p", {}, this.stage.startsWith("review:") ? "The label is " : "The key is ", h("strong", { class: "ak-text", dir: "auto" }, matter.key.said)),
       matter.undecided && group("Votes", matter.votes),
       group("Labels", matter.labels),
       !matter.undecided && group("Votes", matter.votes),

@@ -10,6 +10,8 @@ from collections import defaultdict
 from pathlib import Path
 
 from support import release
+from support.criteria import ONE_CRITERION, logs, review, truth
+from support.forms import form_task
 from support.shell import sums
 
 PINNED = Path(__file__).with_name("json_fields.json")
@@ -76,6 +78,14 @@ task rename u w
 import w sums.jsonl --unmap key
 imports undo w 2 --yes
 task delete w --yes
+judge c --verdicts judged.csv
+judge c --compare sharp,kind
+judge c --choose sharp
+freeze c --waive vote --reason why --heldout 0
+score c --replies new.jsonl --verdicts verdicts.csv
+compare c logged new
+watch c
+findings c
 forget t q5
 redact t all
 backup --out backup.zip
@@ -126,6 +136,20 @@ def practise(ak):
     ak.annotator("learner", "p").label_all("yes")
 
 
+def with_criteria(ak):
+    """The judges' verdicts are recorded. The last ten logs are not sampled."""
+    rows = logs(40)
+    form_task(ak, ONE_CRITERION, rows[:30], name="c")
+    review(ak, rows[:30], name="c")
+    ak("import", "c", ak.file("later.jsonl", rows[30:]))
+    said = [(row["id"], truth(row["response"])["grounded"]) for row in rows]
+    lines = [(at, *each) for at, own in said for each in (("sharp", own), ("kind", "yes"))]
+    ak.file("judged.csv", [("id", "judge", "verdict"), *lines])
+    ak.file("new.jsonl", [{"id": at, "model": "new", "reply": f"On {at}."} for at, _ in said[:30]])
+    verdicts = [(at, "new", "sharp", own) for at, own in said[:30]]
+    ak.file("verdicts.csv", [("id", "model", "judge", "verdict"), *verdicts])
+
+
 def objects(value, place="$"):
     """Each object in a JSON value, with its place."""
     if isinstance(value, list):
@@ -142,6 +166,7 @@ def test_commands_print_the_pinned_fields_and_no_others(ak, monkeypatch):
     write_inputs(ak)
     monkeypatch.chdir(ak.folder)
     practise(ak)
+    with_criteria(ak)
     names = defaultdict(lambda: defaultdict(set))
     for line in [*release.EVERY_REPORT, *LINES]:
         result = ak.run(*shlex.split(line), "--json")

@@ -204,5 +204,5 @@ def _first_reason(item: ReviewItem) -> str:
             "Every voter gives the same other answer. That suggests a wrong key or an unfair trap."
         )
     if item.other_answer_bloc > 1:
-        return "Two voters give the same other answer. The key deserves a second look."
+        return "Two voters give the same other answer. The row deserves a second look."
     return "The voters' answers scatter. That suggests a hard or vague row, not a wrong key."

@@ -65,7 +65,7 @@ def trust_sentences(card: Scorecard) -> Iterator[str]:
             f"{sound}{f', {alarms}' if alarms else ''}."
         )
     if card.beats_guessing and errors:
-        yield "That beats guessing, whose two rates are equal."
+        yield "That beats guessing."
         yield from ["But it misses most faults."] if misses_most(card) else ()
     elif card.beats_guessing:
         yield f"{who} beats guessing."
