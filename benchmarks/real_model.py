@@ -1,4 +1,4 @@
-"""A set with keys and one with criteria, from the vote to a run, through LiteLLM on a real local model. It proves the wire, not the quality.
+"""A set with criteria and one with keys, on a real local model. It proves the wire, not the quality.
 
 One small model takes all three seats, with three system prompts, and is then scored under a waiver.
 """

@@ -2,8 +2,11 @@
 
 import json
 import re
+import secrets
 from functools import partial
 
+from keyvalidation.analysis.deciding.checking import read_checks, save_check, undo_check
+from keyvalidation.decisions.queue import QueueOrder
 from keyvalidation.hashing import stable_hash
 from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
@@ -15,7 +18,7 @@ from keyvalidation.rows import changes
 from keyvalidation.tasks.current import read_task
 from support.forms import GOODS
 from support.record_rules import Rules, current_task
-from support.record_walk import SHARES, RecordWalk
+from support.record_walk import PEOPLE, SHARES, RecordWalk
 from support.shell import read_lines
 
 JUDGES = ("v1", "v2", "v3")
@@ -50,7 +53,7 @@ class CriteriaRules(Rules):
 class CriteriaWalk(RecordWalk):
     kinds, rules_class = ("form",), CriteriaRules
     shares = SHARES | {"decide_replies": 0, "run": 2, "watch": 2, "label_file": 12}
-    shares |= {"tune": 4, "choose": 2}
+    shares |= {"tune": 4, "choose": 2, "check_replies": 3}
 
     def __init__(self, ak, seed, server):
         self.server, server.answer = server, self.answer
@@ -113,11 +116,30 @@ class CriteriaWalk(RecordWalk):
         return self.ak.run("judge", "t", *flags).code == 0
 
     def replies(self, *models):
-        lines = [{"id": name, "model": "m", "reply": "12 days"} for name in self.rules.items]
+        """They are scored at each freeze, by the version's judge."""
+        lines = [{"id": name, "model": "m", "reply": "Some days."} for name in self.rules.items]
         return self.ak.file("replies.jsonl", lines)
 
     def run(self):
         return self.command("run", "t", "--model", "bot")
+
+    def check_replies(self):
+        """Two annotators' hands never overlap, and an undone check leaves the board as it was."""
+        size, out = self.random.choice([5, 10]), self.ak.folder / "sample.csv"
+        if self.ak.run("audit", "t", "--decide", size, "--out", out).code:
+            return False
+        people = list(map(self.person, self.random.sample(PEOPLE, 2)))
+        hands = [read_checks(each, "t", QueueOrder()).cards for each in people]
+        assert not {one.item for one in hands[0]} & {one.item for one in hands[1]}
+        for card in hands[0]:
+            before, receipt = self.rules.board(), secrets.token_hex(8)
+            given = {one.name: self.random.choice(one.form.choices).value for one in card.questions}
+            for _ in range(2):
+                save_check(people[0], "t", card.item, json.dumps(given), receipt)
+            if self.random.random() < 0.4:
+                undo_check(people[0], "t", card.item, receipt)
+                assert self.rules.board() == before
+        return bool(hands[0])
 
     def watch(self):
         """New logs are judged, and their faults are picked. Then the sample takes all the rest."""
