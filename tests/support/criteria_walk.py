@@ -137,7 +137,7 @@ class CriteriaWalk(RecordWalk):
             for _ in range(2):
                 save_check(people[0], "t", card.item, json.dumps(given), receipt)
             if self.random.random() < 0.4:
-                undo_check(people[0], "t", card.item, receipt)
+                undo_check(people[0], "t", receipt)
                 assert self.rules.board() == before
         return bool(hands[0])
 
