@@ -89,6 +89,7 @@ if __name__ == "__main__":
     port = free_port()
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "server.log").open("w") as log:
         serve = [tools / "transformers", "serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
+        serve += ["--dtype", "float32"]
         one_core = os.environ | {"OMP_NUM_THREADS": "1"}  # threads stall on a busy machine
         server = subprocess.Popen(serve, stdout=log, stderr=log, env=one_core)
         try:

@@ -10,6 +10,7 @@ from keyvalidation.analysis.deciding.sample import USUAL_SAMPLE, find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
 from keyvalidation.analysis.places import ranked
+from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
@@ -19,6 +20,7 @@ from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
+from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Task, Version
 from keyvalidation.tasks.ledger import heldout_uses
@@ -71,6 +73,7 @@ class Board:
     quick_tries: list[str]  # which are left out too
     confirmation: list[Confirmation]  # on the held-out board, of the models with a dev run
     findings: list[FindingCut]
+    picked: FindingCut | None  # the rows that a judge picked, which are in no other score
     criteria: list[str]
     simulated_checks: int  # decisions on replies that simulated people made
 
@@ -134,18 +137,17 @@ def read_board(
         judged_otherwise=list(others) if judges else [],
         quick_tries=sorted(tries) if attempts is None else [],
         confirmation=[] if split == DEV else list(_confirmations(project, dataset, entries)),
-        findings=[
-            FindingCut(
-                *finding,
-                int(rows.sum()),
-                {name: scores.score(rows) for name, scores in run_scores.items()},
-                {name: int(scores.undecided[rows].sum()) for name, scores in run_scores.items()},
-            )
-            for finding, rows in index.findings.items()
-        ],
+        findings=[_cut(*finding, rows, run_scores) for finding, rows in index.findings.items()],
+        picked=_cut("", "", index.picked, run_scores) if index.picked.any() else None,
         criteria=index.criteria,
         simulated_checks=simulated,
     )
+
+
+def _cut(question: str, answer: str, rows: Mask, runs: Mapping[str, RunScores]) -> FindingCut:
+    accuracy = {name: scores.score(rows) for name, scores in runs.items()}
+    undecided = {name: int(scores.undecided[rows].sum()) for name, scores in runs.items()}
+    return FindingCut(question, answer, int(rows.sum()), accuracy, undecided)
 
 
 def find_cut(board: Board, finding: str) -> FindingCut:
@@ -163,7 +165,7 @@ def _confirmations(
     with project.read() as session:
         draw = find_draw(session, dataset, DEV)
         for entry in (each for each in entries if each.model in runs):
-            dev = index.scores_of(session, runs[entry.model], draw).bounds(index.everything)
+            dev = index.scores_of(session, runs[entry.model], draw).bounds(index.counted)
             drop = dev.less(entry.bounds)
             is_firm = drop.excludes(0)
             unsettled = drop.is_range and not is_firm

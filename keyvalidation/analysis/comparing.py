@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from sqlmodel import select
+
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import count_blocked
 from keyvalidation.analysis.gaps import gap_between
@@ -14,7 +16,7 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.runs.attempts import has_unfinished_successor
 from keyvalidation.runs.metrics import ACCURACY, CRITERION, GRADE, LABEL, STRATUM, metrics_of
-from keyvalidation.runs.stored import current_runs
+from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import ALPHA, Estimate
 from keyvalidation.stats.paired import holm
@@ -22,7 +24,7 @@ from keyvalidation.stats.power import detectable_paired
 from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
-from keyvalidation.wording import marked
+from keyvalidation.wording import listed, marked
 
 _Name = tuple[str, str]  # of a comparison: the other model, and the metric
 
@@ -183,7 +185,7 @@ def compare(
         if not (own.sample or own.distrust)
     }
     lost = {
-        shown[other]: lost_labels(index, scores[model], scores[other], index.everything)
+        shown[other]: lost_labels(index, scores[model], scores[other], index.counted)
         for other in others
     }
     compared = [(name, _on(own, metric)) for metric in chosen for name, own in scores.items()]
@@ -230,6 +232,14 @@ def _adjusted(ps: Mapping[_Name, float], main: Sequence[_Name]) -> dict[_Name, f
 
 def _runs(project: Project, dataset: FrozenVersion, split: str, names: list[str]) -> dict[str, Run]:
     runs = current_runs(project, dataset, split, with_tries=True)
+    with project.read() as session:
+        stored = set(session.exec(select(Run.name).where(*on_board(dataset, split, True))))
+    if others := [name for name in names if name in stored and name not in runs]:
+        raise AnswerkeyError(
+            f"Other judges scored {listed(others)} than the latest run. Score them with one judge, "
+            "or hide the latest judge's runs.",
+            code="other_judges",
+        )
     if len(runs) < 2:
         raise AnswerkeyError(f"A comparison needs two runs on the {split} rows.", code="no_runs")
     for name in names:
@@ -246,5 +256,5 @@ def _rows(index: SplitIndex, metric: str) -> Mask:
     if metric.startswith(LABEL):
         return index.with_label(metric.removeprefix(LABEL))
     if not metric.startswith(STRATUM):
-        return index.everything
-    return index.strata.get(metric.removeprefix(STRATUM), ~index.everything)
+        return index.counted
+    return index.strata.get(metric.removeprefix(STRATUM), index.among(()))

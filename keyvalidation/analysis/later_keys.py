@@ -32,7 +32,7 @@ class SharedRows:
         self._changed: dict[str, dict[str, FrozenRow]] = defaultdict(dict)
         self._corrected: dict[str, dict[str, str]] = defaultdict(dict)
         self.ids = set(self.latest).intersection(*map(self._compare, versions[:-1]))
-        self.mask = self.index.among(self.ids)
+        self.mask = self.index.among(self.ids) & self.index.counted
 
     def _compare(self, earlier: FrozenVersion) -> set[str]:
         """Note what has changed since a version, and return the ids of the rows that it shares."""

@@ -48,9 +48,13 @@ class SplitIndex:
         self._strata = coded(row.stratum for row in rows)
         self.weights = np.array([row.weight for row in rows])
         self.in_gate = self._where(lambda row: row.in_gate)
-        self.everything: Mask = np.ones(self.size, dtype=bool)
+        # A judge picked some rows for the logged bot's faults, so they would count against that bot.
+        self.picked: Mask = (self.weights == 0) & bool(self.criteria) & self.weights.any()
+        self.counted: Mask = ~self.picked
         codes = {name: code for code, name in enumerate(dict.fromkeys(row.stratum for row in rows))}
-        self.strata: dict[str, Mask] = {name: self._strata == codes[name] for name in sorted(codes)}
+        self.strata: dict[str, Mask] = {
+            name: (self._strata == codes[name]) & self.counted for name in sorted(codes)
+        }
         self.findings = {
             (each["name"], label): found
             for each in dataset.manifest.get("form", {}).get("questions", ())
@@ -77,7 +81,7 @@ class SplitIndex:
     @property
     def ranked_on(self) -> Mask:
         """The rows that decide the rank: all but a sanity gate's, which is only passed or failed."""
-        return self.everything if self.in_gate.all() else ~self.in_gate
+        return self.counted if self.in_gate.all() else self.counted & ~self.in_gate
 
     def scores_of(
         self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[ScoredReply] = ()
@@ -152,11 +156,11 @@ class SplitIndex:
         return score, reply and reply.removeprefix("ANSWER: ")
 
     def weighted_to_traffic(self, run_scores: RunScores) -> Estimate:
-        return with_unseen(run_scores.score(self.everything, self.weights), self.unseen_traffic)
+        return with_unseen(run_scores.score(self.counted, self.weights), self.unseen_traffic)
 
     def mean_over_strata(self, run_scores: RunScores) -> Estimate:
-        scored = np.bincount(self._strata, run_scores.asked > 0)
-        return run_scores.score(self.everything, 1 / np.maximum(scored, 1)[self._strata])
+        scored = np.bincount(self._strata, (run_scores.asked > 0) & self.counted)
+        return run_scores.score(self.counted, 1 / np.maximum(scored, 1)[self._strata])
 
     def among(self, ids: Collection[str]) -> Mask:
         return self._where(lambda row: row.id in ids)

@@ -26,6 +26,7 @@ from keyvalidation.reports.intake import import_sentence
 from keyvalidation.reports.labels import weekly as reports
 from keyvalidation.reports.reading import reading_warnings
 from keyvalidation.reports.sweeps import forecast_text, spending_sentence
+from keyvalidation.reports.terminal_advice import watching_advice
 
 commands = Commands()
 
@@ -79,14 +80,14 @@ def watch(
         "complete": not result.is_incomplete,
         "warnings": warnings,
     }
-    is_adding = label or faults
+    after = watching_advice(task, result.traffic.to_label, reports.faults_offered(result.traffic))
+    if label or faults:
+        after = [reports.added_sentence(at_random, picked)]
     terminal.show(
         value,
         import_sentence(imported) if imported else None,
         *reports.weekly_blocks(result.traffic),
-        *[reports.added_sentence(at_random, picked)]
-        if is_adding
-        else reports.next_steps(result.traffic),
+        *after,
         spending_sentence(result.progress),
     )
     raise typer.Exit(int(result.traffic.has_risen or result.is_incomplete))

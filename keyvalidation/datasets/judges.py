@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlmodel import Session
+from sqlmodel import Session, col
 
 from keyvalidation.datasets.evidence import Pseudonyms
 from keyvalidation.datasets.frozen import FrozenRow
@@ -13,9 +13,11 @@ from keyvalidation.grading.judging import roster
 from keyvalidation.grading.judging.verdicts import read_verdicts
 from keyvalidation.questions.briefs import Brief
 from keyvalidation.stats.detection import BothVerdicts, ErrorRates
-from keyvalidation.store.tables import PICKED, Judge
+from keyvalidation.store.tables import PICKED, Judge, Row, State
+from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
-from keyvalidation.tasks.rows import RowWithLabels
+from keyvalidation.tasks.rows import RowWithLabels, load_rows, row_ids
+from keyvalidation.validation.tally import IN_REVIEW
 
 ALL_CRITERIA = ""  # in place of a criterion's name: a reply passes if it meets every one
 # A folder may come from anyone, so it can set how a model writes, and not where a call goes.
@@ -53,10 +55,20 @@ class MeasuredJudge:
 def measured_judges(
     session: Session, task: CurrentTask, rows: Sequence[RowWithLabels]
 ) -> list[MeasuredJudge]:
-    """List, best first, the judges that were asked every criterion as these rows can ask it again."""
+    """List, best first, the judges that were asked every criterion as these rows can ask it again.
+
+    Rows that wait for review measure them too. Those are where judges differ from people.
+    """
+    in_review = row_ids(session, task, Row.state == State.SETTLED, col(Row.outcome).in_(IN_REVIEW))
+    waiting = sorted(set(in_review) - {each.item.id for each in rows})
+    measuring = [*rows, *load_rows(session, task, waiting, UNSHOWN)]
     current = [{one.name: one for one in roster.task_judges(session, own)} for own in task.criteria]
     names = sorted(set.intersection(*map(set, current))) if current else []
-    found = (_measured(session, task, rows, name, [own[name] for own in current]) for name in names)
+    usable = {each.item.name for each in rows}
+    found = (
+        _measured(session, task, measuring, usable, [own[name] for own in current])
+        for name in names
+    )
     return sorted(filter(None, found), key=lambda each: each.merit, reverse=True)
 
 
@@ -64,7 +76,7 @@ def _measured(
     session: Session,
     task: CurrentTask,
     rows: Sequence[RowWithLabels],
-    name: str,
+    usable_as_examples: set[str],
     judges: Sequence[Judge],
 ) -> MeasuredJudge | None:
     asked = list(zip(task.criteria, judges, strict=True))
@@ -72,13 +84,13 @@ def _measured(
     examples = {each.row for brief in briefs.values() for each in brief.examples}
     is_one_model = len({str([model_terms(each), each.max_length]) for each in judges}) == 1
     is_current = all(roster.is_up_to_date(session, own, judge) for own, judge in asked)
-    if not (is_one_model and is_current and examples <= {each.item.name for each in rows}):
+    if not (is_one_model and is_current and examples <= usable_as_examples):
         return None
     verdicts = {own.finding: dict(_beside_people(session, own, one, rows)) for own, one in asked}
     errors = error_rates(verdicts)
     versions = {own.finding: judge for own, judge in asked}
     is_measured = errors[ALL_CRITERIA].faults + errors[ALL_CRITERIA].sound
-    return MeasuredJudge(name, versions, briefs, errors) if is_measured else None
+    return MeasuredJudge(judges[0].name, versions, briefs, errors) if is_measured else None
 
 
 def _beside_people(

@@ -76,6 +76,13 @@ def resolve_contested(
     with write_task(project, task_name) as (session, task):
         recount(session, task)
         said, keeps = reason or _ALL_AT_ONCE, action == "keep"
+        if task.criteria and not keeps:
+            raise AnswerkeyError(
+                "On these rows judges differ from people, so dropping them all would hide the judges' "
+                "errors and bias every score. Review them, or keep people's labels.",
+                code="does_not_apply",
+                option="contested",
+            )
         waiting = row_ids(session, task, *waiting_rows(task, "review"))
         found = list(load_rows(session, task, waiting, UNSHOWN))
         chosen = [each for each in found if keeps or each.row.outcome == Outcome.CONTESTED]

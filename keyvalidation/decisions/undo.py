@@ -180,6 +180,8 @@ def _what(session: Session, act: Act) -> str:
     on_rows = select(func.count(), func.count(col(Decision.key))).where(Decision.act_id == act.id)
     count, with_keys = session.exec(on_rows).one()
     if act.kind == ActKind.BULK:
+        rows = select(func.count(col(Decision.item_id).distinct())).where(Decision.act_id == act.id)
+        count = session.exec(rows).one()  # a row may have a decision on each criterion
         return f"the {'keeping' if with_keys else 'drop'} of {counted(count, 'row')} at once"
     if act.kind == ActKind.MAJORITIES:
         return f"the settling of {counted(count, 'dispute')} by majority"

@@ -77,6 +77,8 @@ def stated_answer(check: Check, reply: str) -> StatedAnswer:
 
 def basis_of(item: Mapping[str, Any], check: Mapping[str, Any]) -> str:
     key = {name: value for name, value in check.items() if name not in _BESIDE_THE_KEY}
+    if "reviewed" in check:  # as with labels, an answer outlasts a rewording of its question
+        key["criteria"] = [[each["name"], each["pass"]] for each in check["criteria"]]
     return digest([subject_of(item), key])[:24]
 
 

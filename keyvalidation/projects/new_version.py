@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sqlmodel import col, select
 
-from keyvalidation.datasets.criteria import criteria_names
+from keyvalidation.datasets.criteria import criteria_names, judge_terms
 from keyvalidation.datasets.freeze import FreezeResult, freeze
 from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import list_versions, open_version
@@ -31,6 +31,7 @@ class NewVersion:
     made: FreezeResult
     carried: list[CarriedRun]
     problem: str | None = None  # which kept the replies from being carried. The version stands
+    is_judged_otherwise: bool = False  # so that the judge's verdicts could not be carried
 
 
 def make_version(
@@ -47,7 +48,9 @@ def make_version(
         return NewVersion(made, [])
     try:
         dataset = open_version(project, task_name, made.version)
-        carry_runs(project, dataset, [open_version(project, task_name, number)], by_freeze=True)
+        carry_runs(
+            project, dataset, [last := open_version(project, task_name, number)], by_freeze=True
+        )
         now = {each.model: each for each in list_attempts(project, dataset, DEV) if each.standing}
     except AnswerkeyError as error:
         return NewVersion(made, [], str(error))
@@ -57,7 +60,8 @@ def make_version(
         else CarriedRun(name, simulated, 0, made.dev)
         for name, simulated in before.items()
     ]
-    return NewVersion(made, carried)
+    is_alike = judge_terms(last.manifest) == judge_terms(dataset.manifest)
+    return NewVersion(made, carried, is_judged_otherwise=not is_alike)
 
 
 def _last_board(project: Project, task_name: str, before: int) -> tuple[int, dict[str, bool]]:

@@ -10,14 +10,13 @@ from keyvalidation.datasets.judges import MeasuredJudge
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.judging import roster
 from keyvalidation.grading.judging.items import ItemsToJudge, forecast_items, judge_items
-from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.grading.judging.verdicts import read_verdicts
 from keyvalidation.inference.budget import Forecast
 from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import Responder
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.intake.strata import latest_sample
+from keyvalidation.judges.trying import model_of
 from keyvalidation.projects.items import pick_items, sample_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, State
@@ -45,9 +44,10 @@ class WatchResult:
 
     @property
     def is_incomplete(self) -> bool:
-        """A cap is a way to ask for a sample, so calls that it held back are no fault."""
+        """A cap is a way to ask for a sample, so calls that it held back are no fault if enough were made."""
         progress = self.progress
-        return progress.failed > (progress.unasked if progress.is_capped else 0)
+        has_failed = progress.failed > (progress.unasked if progress.is_capped else 0)
+        return has_failed or bool(self.traffic.untested)
 
 
 def forecast_watching(project: Project, task_name: str, request: WatchRequest) -> Forecast:
@@ -90,7 +90,7 @@ def _planned(
     """
     if judge.first.terms == roster.RECORDED:
         return [], 0
-    model = _model_of(project, judge, request.server)
+    model = model_of(project, judge.first, request.server)
     budget_for(request.max_cost, [model])
     with read_task(project, task_name) as (session, task):
         weeks = reversed(traffic_weeks(session, task.id)[-WEEKS_WATCHED:])
@@ -129,16 +129,6 @@ def _affordable(
     some = [replace(each, items=[one for one in each.items if one in first]) for each in work]
     cost = forecast_items(project, some).cost
     return int(_SHARE_PLANNED * cap / cost * len(first)) if cost else len(items)
-
-
-def _model_of(
-    project: Project, judge: MeasuredJudge, server: Mapping[str, str | None]
-) -> Responder:
-    """A judge that answerkey.toml does not name is reached where it was when it was measured."""
-    name, first = judge.first.identity["name"], judge.first
-    where = {} if name in project.settings.models else {"api_base": first.server}
-    given = {setting: value for setting, value in server.items() if value}
-    return find_judges(project, [name], **where | given)[0]
 
 
 def label_at_random(project: Project, task_name: str, rows: int) -> int:

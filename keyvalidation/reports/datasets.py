@@ -135,6 +135,12 @@ def _weak_checks(gates: Iterable[Gate], surface: Surface) -> Iterator[str]:
 def carried_sentence(version: NewVersion) -> str | None:
     if not (runs := version.carried):
         return None
+    if version.is_judged_otherwise:
+        return (
+            "The judge, the criteria or the guideline have changed, so the judge's verdicts were not "
+            f"carried over. Run again: {listed(marked(one.model, one.simulated) for one in runs)}. "
+            "A model's stored replies are not paid for twice."
+        )
     total = sum(each.carried for each in runs)
     said = (
         f"Carried over {counted(total, 'stored reply', 'stored replies')}, scored on the new keys."

@@ -80,7 +80,7 @@ FIXES = {
         "Improve it or choose another, on the Judges page.",
     ),
     "judge_incomplete": ("Use `answerkey judge TASK --models NAME`.", "Do so under “Ask judges”."),
-    "judge_untried": ("Try it with --tune {judge} --instructions FILE.", ""),
+    "judge_untried": ("Try it with --tune NAME --instructions FILE.", ""),
     "measuring_row": ("--tune NAME alone lists the tuning rows that it gets wrong.", ""),
     "verdicts_on_criteria": ("Give them to `answerkey score` with --verdicts FILE.", ""),
     "judge_needed": ("Name one with --judge MODEL.", "Choose one under “Judges”."),

@@ -49,3 +49,11 @@ def held_out_advice(task_name: str, rows: int) -> str | None:
         f"{counted(rows, 'held-out row waits', 'held-out rows wait')} for a decision. List them with "
         f"`answerkey rows {task_name} --heldout --reason TEXT`, and decide them with `resolve --from`."
     )
+
+
+def watching_advice(task: str, to_label: int, faults: int) -> list[str]:
+    steps = {
+        f"To have people check the latest week: answerkey watch {task} --label": to_label,
+        f"To bring new faults into the next version: answerkey watch {task} --faults": faults,
+    }
+    return [f"{step} {rows}" for step, rows in steps.items() if rows]

@@ -32,7 +32,7 @@ from keyvalidation.store.tables import LOGGED_BOT
 def _on_logged_replies(
     dataset: FrozenVersion, judges: RunJudges
 ) -> Iterator[tuple[FrozenRow, Questions]]:
-    is_unmeasured = judges.panel.criteria and judges.panel.judges and not judges.frozen
+    is_unmeasured = judges.panel.criteria and judges and not judges.frozen
     for row in dataset.rows(DEV) if is_unmeasured else ():
         if row.weight and (reviewed := row.check.get("reviewed")):  # a judge picked those of none
             yield row, judges.panel.questions(row.check, row.prompt, row.item, reviewed["reply"])
@@ -57,23 +57,26 @@ def measure_judges(
 ) -> dict[str, Any] | None:
     """Return a run's `judge_errors`, and add any calls to `progress`.
 
-    They are None for a set with no criteria, and for recorded judges that the version has no card for.
+    They are None for a set with no criteria, and for recorded judges with no verdict on a logged reply.
     """
     if not (asked := list(_on_logged_replies(dataset, judges))):
         return judges.errors
     enter_logged_bot(project, dataset, DEV)
     with project.read() as session:
         runs = [each.id for each in attempts_at(session, dataset.digest, DEV, LOGGED_BOT)]
-        logged = scored_replies(session, dataset, DEV, attempts=runs)
+        logged = list(scored_replies(session, dataset, DEV, attempts=runs))
         stored = {each.score.row: each.reply.id for each in logged if each.reply}
     asked = [each for each in asked if each[0].id in stored]
     replies = [
         ReplyToJudge(row.id, subject_of(row.item), own, [stored[row.id]]) for row, own in asked
     ]
-    ids, calls = judge_replies(
-        project, judges.panel, replies, watch, budget, shared_task_lock(dataset.task)
-    )
-    progress.add(calls)
+    locks = shared_task_lock(dataset.task)
+    if judges.recorded:
+        with project.write(locks) as session:
+            ids = judges.recorded.store(session, logged)
+    else:
+        ids, calls = judge_replies(project, judges.panel, replies, watch, budget, locks)
+        progress.add(calls)
     both = defaultdict[str, dict[str, BothVerdicts]](dict)
     with project.read() as session:
         verdicts = verdicts_on(session, stored.values())

@@ -93,6 +93,8 @@ def judges_for(project: Project, plan: RunPlan) -> RunJudges:
     judges = choose_judges(project, plan.dataset, plan.request, candidates, plan.rows.need_judge)
     for candidate in candidates:
         judges.caution(candidate)
+        if judges.recorded:
+            judges.recorded.require_on(candidate.name, criteria_names(plan.dataset.manifest))
     return judges
 
 

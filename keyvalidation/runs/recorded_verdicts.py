@@ -52,6 +52,21 @@ class RecordedVerdicts:
     def judges(self) -> list[Identity]:
         return list(self.by_judge)
 
+    def require_on(self, model: str, criteria: Sequence[str]) -> None:
+        """Refuse a file that could score none of a model's replies."""
+        for judge, lines in self.by_judge.items():
+            own = [said for line, said in lines.items() if line.model == model.casefold()]
+            given = {question for said in own for question, _ in said}
+            if lacking := [each for each in criteria if each not in given]:
+                others = listed(dict.fromkeys(line.model for line in lines))
+                what = f"on {listed(lacking)} for" if own else "for"
+                raise AnswerkeyError(
+                    f"The file has no verdict of {judge.name} {what} the model {quoted(model)}. "
+                    + ("Each criterion needs one." if own else f"It has verdicts for {others}."),
+                    code="missing_verdicts",
+                    option="verdicts",
+                )
+
     def store(self, session: Session, replies: Sequence[ScoredReply]) -> list[int]:
         """Put the verdicts on these replies on record, and return the ids of their judges."""
         ids: dict[tuple[Identity, str], int] = {}

@@ -43,7 +43,8 @@ def voter_agreement(project: Project, task_name: str) -> VoterAgreement:
                     _UNDECIDED if ballot.undecided else ballot.verdict
                 )
                 if ballot.answer is not None and not ballot.undecided:
-                    said = row.key if ballot.verdict == "correct" else ballot.answer
+                    is_the_key = ballot.verdict == "correct" and not task.criteria
+                    said = row.key if is_the_key else ballot.answer
                     table.append((row.item_id, ballot.voter.name, fold(said or "")))
     voters = []
     for name, own in verdicts.items():

@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 from keyvalidation import open_project
 from support.checking import GOOD, PERFECT, judged_set, lenient, right_unless
-from support.criteria import INVENTED, frozen_set, logs, reply_to
+from support.criteria import INVENTED, ONE_CRITERION, frozen_set, logs, reply_to
 from support.forms import form_task, give
 from support.shell import read_lines
 
@@ -213,6 +213,18 @@ def test_checks_outlast_a_new_version_an_erasure_and_no_undo(ak):
     ak("forget", "t", "--containing", f"order {lines[0]['id'][1:]},")
     assert holds(own.entry("new")["corrected"], 0.75)
     assert len(own.sample(40)) == 1
+
+
+def test_checks_outlast_a_rewording_of_their_criterion(ak):
+    own = judged_set(ak, count=60)
+    own.score("sly", lambda n: n % 2 == 0, lenient)
+    own.check("all")
+    before = own.entry("sly")["accuracy"]
+    reworded = ONE_CRITERION.replace("support all", "really support all")
+    ak("guideline", "revise", "t", "--form", ak.file("form.toml", reworded))
+    assert ak.freeze("--heldout", 0).name == "v2"
+    own.score("sly", lambda n: n % 2 == 0, lenient)
+    assert own.entry("sly")["accuracy"] == before and before["value"] == 0.5
 
 
 def test_the_trend_leaves_out_runs_that_were_judged_otherwise(ak, server):

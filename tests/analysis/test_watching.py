@@ -80,6 +80,26 @@ def test_a_cap_takes_fewer_replies(ak, server):
     assert found["complete"] and "smaller sample" in found["warnings"][0]
 
 
+def test_a_week_that_has_only_begun_hides_no_rise(watched):
+    monday = [row | {"date": "2026-03-16"} for row in week(2, 25, 3)]
+    (found,) = watched([*week(1, 120, 3), *monday], code=1)["criteria"]
+    assert found["movement"]["rose"] and found["movement"]["week"] == "2026-03-09"
+
+
+def test_a_week_that_is_too_little_judged_fails_the_job(ak, watched):
+    watched(week(1, 120, 1))
+    found = watched(week(2, 120, 3), "--per-week", 12, code=1)
+    assert found["criteria"][0]["untested"] == "2026-03-16" and not found["complete"]
+    assert "2026-03-16 is not tested" in ak.run("watch", "t", "--per-week", 12).out
+
+
+def test_the_rows_that_it_asks_for_are_enough_for_the_latest_of_several_weeks(ak, watched):
+    rows = [row for number in (1, 2, 3) for row in week(number, 60, 1)]
+    assert watched(rows)["to_label"] == 90
+    ak("watch", "t", "--label", 90)
+    assert 22 <= sum(int(each["item"][1:]) >= 3000 for each in ak("rows", "t")) <= 38
+
+
 def test_failed_calls_widen_the_rate_and_fail_the_job(ak, server, watched):
     judge = server.answer
     server.answer = lambda call: "" if re.search(r"order 10.3", call.prompt) else judge(call)
@@ -128,7 +148,15 @@ def test_picked_faults_join_the_next_version_and_bias_no_figure(ak, server, watc
     assert {row["id"] for row in frozen if not row["weight"]} == {row["id"] for row in picked}
     assert made["gates"][-1]["detail"] == card
     assert [one["catches"] for one in ak("judge", "t")["judges"]] == [c["catches"] for c in cards]
-    assert ak("board", "t")["models"][0]["weighted_to_traffic"]["value"] > 0.7
+    board = ak("board", "t")
+    drawn = [row for row in read_lines(ak.root / "datasets/t/v2/dev.jsonl") if row["weight"]]
+    passing = sum(row["check"]["reviewed"]["met"]["grounded"] for row in drawn) / len(drawn)
+    assert board["models"][0]["accuracy"]["value"] == pytest.approx(passing)
+    assert board["picked"]["accuracy"]["logged"]["value"] < 0.4
+    ak("run", "t", "--model", "openai/bot", "--api-base", server.url)
+    assert ak("compare", "t", "openai/bot", "logged")["rows"] == len(drawn)
+    exported = ak("export", "t", "--format", "inspect", "--out", ak.folder / "out")
+    assert exported["rows"] == len(drawn)
 
     assert ak("sample", "t", "-n", 120)["sampled"] == ak("status", "t")["sampled"] <= 120
     assert (

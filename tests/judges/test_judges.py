@@ -269,7 +269,7 @@ def test_a_rubric_is_judged_in_votes_and_runs(ak, server):
     assert ak("audit", "t")["suspect_replies"] == []
     assert not any("AN EXAMPLE" in call.prompt for call in server.calls)
     ak("run", "t", "--model", "b", "--judge", "gpt-4")
-    assert "Left out, because other judges scored them: gpt-a." in ak("board", "t")["notes"]
+    assert "Left out, because other judges scored them: gpt-a." in ak.run("board", "t").out
     server.answer = lambda call: "no idea"
     assert ak("run", "t", "--model", "b", "--judge", "gpt-j2")["models"][0]["undecided"] == 1
 

@@ -303,6 +303,54 @@ def test_recorded_verdicts_stand_in_for_the_judge(ak, recorded):
     assert "no question" in score(lines=[(*lines[0][:3], "polite", "yes")], code=2)
 
 
+def test_a_file_with_no_verdict_on_a_model_is_refused(recorded):
+    score, lines = recorded
+    assert "It has verdicts for nwe" in score(
+        lines=[(one[0], "nwe", *one[2:]) for one in lines], code=2
+    )
+
+
+def test_verdicts_on_the_logged_replies_measure_a_judge_that_the_version_lacks(recorded):
+    score, lines = recorded
+    new = [(item, model, "late", *rest) for item, model, judge, *rest in lines if judge == "sharp"]
+    assert score(lines=new)["models"][0]["distrust"] == "unmeasured"
+    said = [(row["id"], truth(row["response"])["grounded"]) for row in logs()]
+    logged = [(item, "logged", "late", "grounded", each) for item, each in said]
+    (entry,) = score(lines=[*new, *logged])["models"]
+    assert entry["assumes_judge"] and entry["accuracy"]["value"] == pytest.approx(
+        entry["correct"] / 60
+    )
+
+
+def test_contested_rows_count_against_the_judges(ak, server):
+    cast(ak, server, accuracy=dict.fromkeys(("one", "two", "three"), 0.75))
+    reviewed_task(ak)
+    voted = ak(*VOTE)
+    assert voted["contested"] and "hide the judges" in ak.refuses(
+        "resolve", "t", "--contested", "drop"
+    )
+    manifest = manifest_of(ak.freeze(waive=("settled",)))
+    assert sum(manifest["rows"].values()) == 60 - voted["contested"]
+    assert {(each["errors"]["faults"], each["errors"]["sound"]) for each in manifest["judges"]} == {
+        (20, 40)
+    }
+
+
+def test_voters_that_are_always_right_agree_fully(ak, server):
+    cast(ak, server)
+    reviewed_task(ak, 30, "rag")
+    assert "readable answers: 1.000" in ak.run(*VOTE).out
+
+
+def test_another_judges_run_can_be_hidden_to_see_the_others_again(ak, server):
+    assert manifest_of(frozen_set(ak, server, "bot", "other"))["judge"] != "two"
+    ak("run", "t", "--model", "bot")
+    ak("run", "t", "--model", "other", "--judge", "two")
+    assert "Other judges scored bot" in ak.refuses("compare", "t", "other", "bot")
+    ak("runs", "t", "--hide", "other")
+    assert set(by_model(ak("board", "t"))) == {"bot", "logged"}
+
+
 def test_a_reply_with_no_recorded_verdict_leaves_the_run_incomplete(recorded):
     score, lines = recorded
     assert score(lines=lines[3:], code=1)["models"][0]["failed"] == 1

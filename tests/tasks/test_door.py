@@ -26,9 +26,9 @@ from support.shell import read_lines
 from support.source import importers, nodes
 
 COUNTING = """
-    tasks/rows tasks/settle datasets/unshown datasets/gates decisions/in_bulk analysis/deciding/files
-    validation/ballots validation/casting validation/challenges validation/criteria_votes
-    validation/ranking validation/tally
+    tasks/rows tasks/settle datasets/unshown datasets/gates datasets/judges decisions/in_bulk
+    analysis/deciding/files validation/ballots validation/casting validation/challenges
+    validation/criteria_votes validation/ranking validation/tally
 """
 # They store items, give them to annotators or voters, or read a label against its item.
 QUERYING_ITEMS = """

@@ -75,10 +75,8 @@ def _waiting(
     for manifest in reversed(list_versions(server, name)):
         try:
             dataset = open_for_reading(server, name, manifest)
-        except (
-            AnswerkeyError
-        ):  # a damaged version is a maintainer's to mend, and stops no labelling
-            continue
+        except AnswerkeyError:
+            continue  # a damaged version is a maintainer's to mend, and stops no labelling
         with server.read() as session:
             draw = criteria_names(manifest) and find_draw(session, dataset, DEV)
         if draw and current_runs(server, dataset, DEV):

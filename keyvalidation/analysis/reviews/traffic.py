@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
+from math import ceil
 
 import numpy as np
 from sqlalchemy import exists
@@ -77,6 +78,7 @@ class CriterionTraffic:
     errors: ErrorRates
     weeks: list[WeekRate]
     movement: Movement | None
+    untested: date | None  # a later week with enough replies, of which too few were judged
     faults: list[JudgedFault]  # that the judge finds outside the sample, newest week first
 
 
@@ -91,6 +93,10 @@ class WeeklyTraffic:
         return any(each.movement and each.movement.rose for each in self.criteria)
 
     @property
+    def untested(self) -> date | None:
+        return max(filter(None, (each.untested for each in self.criteria)), default=None)
+
+    @property
     def faults(self) -> list[JudgedFault]:
         """Each faulted reply once, from each criterion in turn."""
         lists = (enumerate(each.faults) for each in self.criteria)
@@ -99,9 +105,19 @@ class WeeklyTraffic:
 
     @property
     def to_label(self) -> int:
-        """The random rows that the latest week lacks before its own labels can correct it."""
-        latest = [each.weeks[-1] for each in self.criteria if each.weeks]
-        return max((min(LEAST_LABELLED, one.judged) - one.labelled for one in latest), default=0)
+        """About how many more random rows would give the latest week enough to correct it.
+
+        A top-up evens out the chances of all requests, so other new weeks take their share.
+        """
+        return max((_rows_lacking(each.weeks) for each in self.criteria), default=0)
+
+
+def _rows_lacking(weeks: Sequence[WeekRate]) -> int:
+    latest = next((each for each in reversed(weeks) if each.judged >= LEAST_LABELLED), None)
+    if not latest or latest.by_own_labels:
+        return 0
+    share = LEAST_LABELLED / latest.requests
+    return ceil(sum(max(share * each.requests - each.labelled, 0) for each in weeks) - 1e-9)
 
 
 def traffic_judge(project: Project, task_name: str, default: str | None = None) -> MeasuredJudge:
@@ -199,14 +215,29 @@ class _Reader:
         large = [
             week for week, own in zip(judged, rates, strict=True) if own.judged >= LEAST_JUDGED
         ]
-        before, movement = large[-1 - WEEKS_BEFORE : -1], None
-        if before:
-            latest, earlier = self._rate(large[-1:], samples), self._rate(before, samples)
-            movement = self._movement(latest, earlier, len(before))
-        task = self._task
-        return CriterionTraffic(
-            task.finding, task.scheme.ask, self._errors, rates, movement, self._faults(judged)
+        unread = (
+            each.start
+            for each in weeks[-2:]
+            if large and each.start > large[-1].start and len(each.requests) >= LEAST_JUDGED
         )
+        untested = max(unread, default=None) if self._errors.beats_guessing else None
+        return CriterionTraffic(
+            *(self._task.finding, self._task.scheme.ask, self._errors, rates),
+            *(self._latest_movement(large, samples), untested, self._faults(judged)),
+        )
+
+    def _latest_movement(
+        self, weeks: Sequence[TrafficWeek], samples: Mapping[date, Mapping[int, float]]
+    ) -> Movement | None:
+        """A week that has only begun must not hide a rise in the one before, so both are tested."""
+        has_just_begun = len(weeks) > 2 and len(weeks[-1].days) < len(weeks[-2].days)
+        places = [len(weeks) - 1, len(weeks) - 2][: 1 + has_just_begun] if weeks[1:] else []
+        level, found = _LEVEL / len(self._task.criteria) / max(len(places), 1), []
+        for place in places:
+            before = weeks[:place][-WEEKS_BEFORE:]
+            rates = self._rate([weeks[place]], samples), self._rate(before, samples)
+            found.append(self._movement(*rates, len(before), level))
+        return next((each for each in found if each.rose or each.fell), next(iter(found), None))
 
     def _rate(
         self, weeks: Sequence[TrafficWeek], samples: Mapping[date, Mapping[int, float]]
@@ -244,10 +275,10 @@ class _Reader:
             return self._labelled[item_id].group
         return conversation_of(self._items[item_id].meta) or str(item_id)
 
-    def _movement(self, latest: WeekRate, before: WeekRate, weeks: int) -> Movement:
+    def _movement(self, latest: WeekRate, before: WeekRate, weeks: int, level: float) -> Movement:
         """While the judge errs alike, the true rate has moved just if its own has, which is the
         sharper test. A week's own labels overrule it, either way."""
-        level, errors = _LEVEL / len(self._task.criteria), self._errors
+        errors = self._errors
         gap, is_moved = difference(latest.rate, before.rate), False
         expected = true_rate(errors, latest.flagged)
         is_belied = latest.by_own_labels and difference(latest.rate, expected).excludes(0)

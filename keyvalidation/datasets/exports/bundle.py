@@ -104,11 +104,12 @@ class Bundle:
                 "Every row's check needs a judge, which the other tool cannot ask.",
                 code="all_need_judges",
             )
-        self.rows = scorable
+        self.rows = drawn = [row for row in scorable if row.weight or not judge] or scorable
+        self.note(len(scorable) - len(drawn), "left out, because a judge picked them as faults.")
         self.files["rows.jsonl"] = json_lines(
             {**plain_fields(row), "prompt": self.messages(row), "check": row.check}
             | ({"judged": judge.texts(row)} if judge else {})
-            for row in scorable
+            for row in drawn
         )
         self.note_flattened()
         self.note_tools_left_out()

@@ -25,6 +25,7 @@ def weekly_json(found: WeeklyTraffic) -> JsonObject:
             each,
             without="ask faults",
             errors=each.errors.to_json(),
+            untested=each.untested and str(each.untested),
             weeks=[json_of(one, week=str(one.week)) for one in each.weeks],
             movement=each.movement and json_of(each.movement, week=str(each.movement.week)),
         )
@@ -38,6 +39,11 @@ def weekly_json(found: WeeklyTraffic) -> JsonObject:
 
 def movement_sentence(found: CriterionTraffic) -> str:
     name, moved = found.question, found.movement
+    if found.untested and not (moved and moved.rose):
+        return (
+            f"On {name}, the week of {found.untested} is not tested: the judge has read fewer than "
+            f"{LEAST_JUDGED} of its replies."
+        )
     if not (moved and moved.difference.low is not None):
         if not found.errors.beats_guessing:
             return f"On {name}, the judge does not beat guessing, so only people's labels can give a rate."
@@ -88,14 +94,6 @@ def weekly_blocks(found: WeeklyTraffic) -> Iterator[Block]:
     yield from map(weeks_table, found.criteria)
     yield assumption_sentence(found)
     yield faults_table(found.faults[:_LISTED], "Some new faults, by the judge")
-
-
-def next_steps(found: WeeklyTraffic) -> Iterator[str]:
-    command = f"answerkey watch {found.task}"
-    if found.to_label > 0:
-        yield f"To have people check the latest week: {command} --label {found.to_label}"
-    if found.faults:
-        yield f"To bring new faults into the next version: {command} --faults {faults_offered(found)}"
 
 
 def faults_offered(found: WeeklyTraffic) -> int:

@@ -36,6 +36,7 @@ class BoardJson(Output):
     notes: list[str]
     confirmation: list[Confirmation]
     findings: list[FindingCut]
+    picked: FindingCut | None
     judged_by: str | None
     judge_agreement: JudgeAgreement
 

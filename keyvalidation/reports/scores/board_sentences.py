@@ -159,7 +159,10 @@ def board_notes(board: Board) -> Iterator[str]:
     if board.quick_tries:
         yield f"Left out, because they are quick tries: {listed(board.quick_tries)}."
     if board.judged_otherwise:
-        yield f"Left out, because other judges scored them: {listed(board.judged_otherwise)}."
+        yield (
+            f"Left out, because other judges scored them: {listed(board.judged_otherwise)}. Score "
+            "them with this judge, or hide this judge's runs to see them again."
+        )
 
 
 def _other_spelling(entry: BoardEntry, board: Board) -> str | None:

@@ -7,6 +7,7 @@ from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.judged_scores import Distrust
 from keyvalidation.analysis.settling import Settling
+from keyvalidation.store.tables import LOGGED_BOT
 from keyvalidation.wording import counted, listed
 
 _WHY: dict[str, str] = {
@@ -35,13 +36,18 @@ def distrust_sentences(by_model: Mapping[str, str], judges: str | None) -> Itera
             f"The judge{f', {judges},' if judges else ''} {_WHY[why]}, so it decides nothing for "
             f"{listed(names)}. Have people check a sample of the replies, or use a better judge."
         )
+        if why == Distrust.UNMEASURED:
+            yield (
+                "Verdicts from a file may have had another prompt than a judge of the same name. To "
+                f"measure them, add that judge's verdicts on the logged replies, as the model {LOGGED_BOT}."
+            )
 
 
 def basis_sentences(board: Board) -> Iterator[str | None]:
     """Say what each run's score rests on, where that is not people's verdicts or rules alone."""
     unscored = {each.shown: each.distrust or "" for each in board.models if each.has_no_score}
     yield from distrust_sentences(unscored, board.judged_by)
-    assuming = [each.shown for each in board.models if each.assumes_judge]
+    assuming = [each.shown for each in board.models if each.assumes_judge and not each.has_no_score]
     yield assumption_sentence(assuming, board.judged_by)
     for each in board.models if board.criteria else ():
         if each.is_corrected and each.by_people < each.scored:
@@ -50,6 +56,12 @@ def basis_sentences(board: Board) -> Iterator[str | None]:
         if each.sample_lacking:
             left = counted(each.sample_lacking, "reply", "replies")
             yield f"The sample of {each.shown} has {left} left to check."
+    if picked := board.picked:
+        scores = [f"{one.shown} {picked.accuracy[one.model].as_percent()}" for one in board.models]
+        yield (
+            f"A judge picked {counted(picked.rows, 'row')} for the logged bot's faults, so accuracy "
+            f"leaves them out. On those rows: {listed(scores, len(scores))}."
+        )
 
 
 def basis_of_score(entry: BoardEntry) -> str | None:
