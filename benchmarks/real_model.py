@@ -15,7 +15,7 @@ from support.criteria import INVENTED, ONE_CRITERION, review
 from support.forms import GOODS, form_task
 from support.shell import Workspace, sums
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SYSTEMS = {
     "v1": "You are careful.",
     "v2": "You are brief.",
@@ -29,18 +29,18 @@ def project_in(folder, port):
     (ak.root / "answerkey.toml").write_text(
         "".join(
             f'[models.{name}]\nid = "openai/{MODEL}"\napi_base = "http://127.0.0.1:{port}/v1"\n'
-            f'system = "{system}"\nconcurrency = 1\nparameters = {{ max_tokens = 60 }}\n'
+            f'system = "{system}"\nconcurrency = 1\nparameters = {{ max_tokens = 200 }}\n'
             for name, system in SYSTEMS.items()
         )
     )
     return ak
 
 
-def run(ak, *commands, codes=(0,)):
+def run(ak, *commands):
     for command in commands:
         result = ak.run(*command.split())
         print(f"$ answerkey {command}\n{result.out}{result.err}", flush=True)
-        assert result.code in codes
+        assert result.code == 0
 
 
 def with_keys(ak):
@@ -76,11 +76,9 @@ def with_criteria(ak):
         f"judge t --tune v1 --instructions {told}",
         "judge t --improve v1",
         "judge t --choose v1",
-        "freeze t --heldout 0 --waive strata --waive vote --reason small",
+        "freeze t --heldout 0 --waive strata --reason small",
         "run t --model plain --waive voter --waive family --reason same-model",
         f"audit t --decide all --out {ak.folder / 'checks.csv'}",
-        "watch t",
-        codes=(0, 1, 2),  # so small a model may give no verdict, or not beat guessing
     )
 
 

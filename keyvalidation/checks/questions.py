@@ -113,7 +113,7 @@ class JudgeQuestion:
             return None if any(text in each for _, each in self.data) else self._value(verdict)
         planted = {stated for _, each in self.data for stated in self._stated(each)}
         own = {value for *style, value in self._stated(text) if (*style, value) not in planted}
-        return own.pop() if len(own) == 1 else None if own else self._value(text)
+        return own.pop() if len(own) == 1 else None if own else self._value(text.removeprefix("- "))
 
     def _stated(self, text: str) -> list[tuple[str, bool, str]]:
         found = []
@@ -124,6 +124,6 @@ class JudgeQuestion:
 
     def _value(self, verdict: object) -> str | None:
         said = str({True: YES, False: NO}[verdict] if isinstance(verdict, bool) else verdict)
-        edges = " .,'*[]" if isinstance(verdict, str) else " .,'*"
+        edges = " .,'*[]<>" if isinstance(verdict, str) else " .,'*"
         said = said.strip(edges).casefold().removeprefix("response ")
         return next((value for name, value in self.values.items() if name.casefold() == said), None)
