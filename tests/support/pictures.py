@@ -36,6 +36,7 @@ def bot(folder, browser):
     ak, rows = Workspace(folder), forms.replies()
     forms.form_task(
         ak,
+        "rag",
         rows=[{**each, "response": each["response"].partition(" ")[2]} for each in rows],
         name="bot",
     )
