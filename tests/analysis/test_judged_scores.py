@@ -215,16 +215,16 @@ def test_checks_outlast_a_new_version_an_erasure_and_no_undo(ak):
     assert len(own.sample(40)) == 1
 
 
-def test_checks_outlast_a_rewording_of_their_criterion(ak):
+@pytest.mark.parametrize("size", ["all", 40])
+def test_checks_outlast_a_rewording_of_their_criterion(ak, size):
     own = judged_set(ak, count=60)
     own.score("sly", lambda n: n % 2 == 0, lenient)
-    own.check("all")
-    before = own.entry("sly")["accuracy"]
+    checked = own.check(size)["decided"]
     reworded = ONE_CRITERION.replace("support all", "really support all")
     ak("guideline", "revise", "t", "--form", ak.file("form.toml", reworded))
     assert ak.freeze("--heldout", 0).name == "v2"
-    own.score("sly", lambda n: n % 2 == 0, lenient)
-    assert own.entry("sly")["accuracy"] == before and before["value"] == 0.5
+    own.score("sly", lambda n: n % 2 == 0, lenient, "--fail-under", 0.7, code=1)
+    assert own.entry("sly")["by_people"] == checked >= 40
 
 
 def test_the_trend_leaves_out_runs_that_were_judged_otherwise(ak, server):

@@ -115,9 +115,8 @@ def _move_findings(tables: Mapping[str, sa.Table], votes: list[dict[str, Any]]) 
                 ids[name] = _add_judge(tables, own | {"identity": {"name": name, "id": name}})
             about = {"judge_id": ids[name], "about_reply": vote["reply_id"], "row": row}
             found = {part: "yes" if met else "no" for part, met in vote["findings"].items()}
-            for part, value in found.items() or [
-                ("", None)
-            ]:  # no findings meant no readable verdict
+            # No findings meant no readable verdict.
+            for part, value in found.items() or [("", None)]:
                 said = {"part": part, "value": value}
                 op.execute(tables["judgements"].insert().values(about | said))
         slot = {name: vote[name] for name in ("item_id", "voter", "swapped")}
