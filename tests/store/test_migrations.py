@@ -124,3 +124,18 @@ def test_an_earlier_top_up_gets_its_real_weights_and_its_imports_can_be_undone(t
     assert weights() == [1, 1, 4, 4, 4, 7]
     assert answerkey("-C", tmp_path, "imports", "undo", "bot", 2, "--yes").code == 0
     assert weights() == [1, 1, 3]
+
+
+def test_what_judges_found_in_a_vote_joins_the_record_of_verdicts(tmp_path):
+    shutil.unpack_archive(ROOT / "tests/released/0.2.0/project.zip", tmp_path)
+    found = json.dumps(["j", "k"]), json.dumps({"polite": True, "brief": False})
+    with closing(sqlite3.connect(tmp_path / "answerkey.db")) as old, old:
+        update = "UPDATE votes SET judges = ?, findings = ? WHERE rowid = 1 RETURNING reply_id"
+        ((reply,),) = old.execute(update, found).fetchall()
+    assert answerkey("-C", tmp_path, "status").code == 0
+    with closing(sqlite3.connect(tmp_path / "answerkey.db")) as new:
+        query = "SELECT name, part, value FROM judgements JOIN judges ON judge_id = judges.id"
+        said = new.execute(f"{query} WHERE about_reply = ?", [reply]).fetchall()
+    assert set(said) == {
+        (who, *each) for who in "jk" for each in (("polite", "yes"), ("brief", "no"))
+    }
