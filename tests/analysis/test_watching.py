@@ -147,6 +147,9 @@ def test_picked_faults_join_the_next_version_and_bias_no_figure(ak, server, watc
     ]
     assert {row["id"] for row in frozen if not row["weight"]} == {row["id"] for row in picked}
     assert made["gates"][-1]["detail"] == card
+    assert any(not row["weight"] for row in read_lines(ak.root / "datasets/t/v2/heldout.jsonl"))
+    weeks = (each["criteria"][0]["weeks"][-1] for each in (found, ak("watch", "t")))
+    assert len({each["flagged"]["value"] for each in weeks}) == 1
     assert [one["catches"] for one in ak("judge", "t")["judges"]] == [c["catches"] for c in cards]
     board = ak("board", "t")
     drawn = [row for row in read_lines(ak.root / "datasets/t/v2/dev.jsonl") if row["weight"]]

@@ -209,7 +209,8 @@ class _Reader:
         }
 
     def read(self, weeks: Sequence[TrafficWeek]) -> CriterionTraffic:
-        samples = {each.start: each.sample(self._items, self._is_hidden) for each in weeks}
+        """Verdicts on held-out rows count, since a row may have been picked for its fault."""
+        samples = {each.start: each.sample(self._said, self._is_hidden) for each in weeks}
         judged = [each for each in weeks if samples[each.start]]
         rates = [self._rate([each], samples) for each in judged]
         large = [
@@ -273,7 +274,8 @@ class _Reader:
     def _group(self, item_id: int) -> str:
         if item_id in self._labelled:
             return self._labelled[item_id].group
-        return conversation_of(self._items[item_id].meta) or str(item_id)
+        item = self._items.get(item_id)
+        return (item and conversation_of(item.meta)) or str(item_id)
 
     def _movement(self, latest: WeekRate, before: WeekRate, weeks: int, level: float) -> Movement:
         """While the judge errs alike, the true rate has moved just if its own has, which is the

@@ -57,7 +57,8 @@ def basis_sentences(board: Board) -> Iterator[str | None]:
             left = counted(each.sample_lacking, "reply", "replies")
             yield f"The sample of {each.shown} has {left} left to check."
     if picked := board.picked:
-        scores = [f"{one.shown} {picked.accuracy[one.model].as_percent()}" for one in board.models]
+        own = ((each.shown, picked.accuracy[each.model]) for each in board.models)
+        scores = [f"{name} {score.as_percent()}" for name, score in own if score.low is not None]
         yield (
             f"A judge picked {counted(picked.rows, 'row')} for the logged bot's faults, so accuracy "
             f"leaves them out. On those rows: {listed(scores, len(scores))}."

@@ -116,7 +116,8 @@ def comparison_sentence(each: Comparison, has_criteria: bool = False) -> str:
     on = "" if each.metric == ACCURACY else f" on {each.metric}"
     if each.is_corrected:
         figures += ", by corrected scores"
-        figures += "; p allows for looking again as people check" if has_criteria else ""
+    if each.settling and not each.settling.is_first:
+        figures += "; p allows for looking again as people check"
     if each.unsettled:
         unknown = "are undecided or may be misread, or on prompts that were blocked"
         if has_criteria and each.settling:
