@@ -197,8 +197,7 @@ def improve_judge(
             use_version(project, task_name, calls.question, new.reference)
             outcome = "kept"
     with project.read() as session:
-        versions = roster.versions_of(session, task, session.get_one(Judge, standing).name)
-        now = next(each for each in versions if not each.shelved)
+        now = roster.current_version(session, task, session.get_one(Judge, standing).name)
         return Improvement(
             task=task.name,
             question=task.asked_name or None,
@@ -206,7 +205,7 @@ def improve_judge(
             simulated=tuner.current.model.identity.simulated,
             outcome="incomplete" if search.is_cut_short else outcome,
             version=now.version,
-            tries=max(each.tried or 0 for each in versions),
+            tries=roster.tries_of(session, task, now.name),
             drafts=search.drafts,
             unusable=search.unusable,
             instructions=best.brief.instructions if compared else None,

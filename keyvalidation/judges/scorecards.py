@@ -125,7 +125,7 @@ def scorecard(
         guessing=_guess(judged_task, both),
         up_to_date=roster.is_up_to_date(session, task, judge),
         tuned_rows=sum(each.people is not None for each in tuned),
-        tries=max(each.tried or 0 for each in roster.versions_of(session, task, judge.name)),
+        tries=roster.tries_of(session, task, judge.name),
         corrected_labels=sum(
             each.is_corrected and judged_task.is_right(*answers) for each, *answers in both
         ),

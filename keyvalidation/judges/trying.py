@@ -109,7 +109,7 @@ def load_tuner(project: Project, session: Session, whole: CurrentTask, calls: Ju
             code="too_few_rows",
         )
     versions = roster.versions_of(session, task, start.name)
-    now = next(each for each in versions if not each.shelved)
+    now = roster.current_version(session, task, start.name)
     current = as_asked(session, task, now, model, sorted(parts.tuning + parts.measuring))
     earlier = (item_id for each in versions for item_id in each.tuned_on)
     tuned_on = {*parts.tuning, *rows_shown(session, task), *earlier}

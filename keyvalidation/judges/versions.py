@@ -74,8 +74,7 @@ def use_version(project: Project, task_name: str, question: str | None, referenc
         task = roster.one_question(whole, question)
         judge = measured_version(session, task, reference)
         if judge.shelved:
-            for each in roster.versions_of(session, task, judge.name):
-                each.shelved = each.id != judge.id
+            roster.make_current(session, task, judge)
             on = f", on {task.asked_name}" if task.asked else ""
             add_history(session, task.name, "changed", f"the judge to {reference_of(judge)}{on}")
             revise_task(whole)

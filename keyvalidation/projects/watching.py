@@ -16,7 +16,7 @@ from keyvalidation.inference.cap import budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.intake.strata import latest_sample
-from keyvalidation.judges.trying import model_of
+from keyvalidation.judges.trying import as_asked, model_of
 from keyvalidation.projects.items import pick_items, sample_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, State
@@ -108,9 +108,7 @@ def _planned(
                 )
             said = read_verdicts(session, own, [version], wanted)
             lacking = [one for one in wanted if one not in said or said[one][version.id].error]
-            work.append(
-                ItemsToJudge(own, model, brief, lacking, version.max_length, version.caution)
-            )
+            work.append(as_asked(session, own, version, model, lacking))
     lacking = sorted({one for each in work for one in each.items}, key=_places(wanted).__getitem__)
     afforded = set(lacking[: _affordable(project, work, lacking, request.max_cost)])
     work = [replace(each, items=[one for one in each.items if one in afforded]) for each in work]

@@ -189,20 +189,32 @@ def judge_of_replies(session: Session, identity: Identity, question: str, terms:
 
 def promote_judge(session: Session, task: CurrentTask, judge: Judge) -> bool:
     """Make a version the current one, unless failed calls leave it with fewer verdicts than that."""
-    versions = versions_of(session, task, judge.name)
-    standing = next(each for each in versions if not each.shelved)
+    standing = current_version(session, task, judge.name)
     answered, failed = _count_calls(session, judge)
     if failed and answered < _count_calls(session, standing)[0]:
         return False
-    for each in versions:
-        each.shelved = each.id != judge.id
+    make_current(session, task, judge)
     return True
+
+
+def make_current(session: Session, task: CurrentTask, judge: Judge) -> None:
+    for each in versions_of(session, task, judge.name):
+        each.shelved = each.id != judge.id
+
+
+def current_version(session: Session, task: CurrentTask, name: str) -> Judge:
+    return next(each for each in versions_of(session, task, name) if not each.shelved)
+
+
+def tries_of(session: Session, task: CurrentTask, name: str) -> int:
+    """Count the tries at the measuring rows, by all of a judge's versions."""
+    return max(each.tried or 0 for each in versions_of(session, task, name))
 
 
 def count_try(session: Session, task: CurrentTask, judge: Judge) -> None:
     """Number a later version's try at the measuring rows. Asking it again is no new try."""
     if judge.version > 1 and not judge.tried:
-        judge.tried = 1 + max(each.tried or 0 for each in versions_of(session, task, judge.name))
+        judge.tried = 1 + tries_of(session, task, judge.name)
 
 
 def proposals_subject(task: CurrentTask) -> str:
