@@ -109,8 +109,9 @@ def compare_versions(
 ) -> JudgeComparison:
     judged_task = load_judged_task(session, task, pair := [first, second])
     tuned = judged_task.tuned[first.id] | judged_task.tuned[second.id]
-    shared = [one for one in judged_task.items if one.people and len(one.verdicts) == len(pair)]
-    untuned = [each for each in shared if each.group not in tuned and not each.is_picked]
+    drawn = (each for each in judged_task.items if not each.is_picked)
+    shared = [one for one in drawn if one.people and len(one.verdicts) == len(pair)]
+    untuned = [each for each in shared if each.group not in tuned]
     rows = [each for each in untuned if not any(one.error for one in each.verdicts.values())]
     rights = [rights_of(judged_task, each, rows) for each in pair]
     difference, p = _test(rights[0] - rights[1], weights_of(judged_task, rows), rows)

@@ -151,6 +151,7 @@ def test_picked_faults_join_the_next_version_and_bias_no_figure(ak, server, watc
     weeks = (each["criteria"][0]["weeks"][-1] for each in (found, ak("watch", "t")))
     assert len({each["flagged"]["value"] for each in weeks}) == 1
     assert [one["catches"] for one in ak("judge", "t")["judges"]] == [c["catches"] for c in cards]
+    assert ak("judge", "t", "--compare", "one,two")["tuned_rows"] == 0
     board = ak("board", "t")
     drawn = [row for row in read_lines(ak.root / "datasets/t/v2/dev.jsonl") if row["weight"]]
     passing = sum(row["check"]["reviewed"]["met"]["grounded"] for row in drawn) / len(drawn)
