@@ -7,13 +7,15 @@ import streamlit as st
 
 from annotate import widgets
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.attaching import MOST_FILES_TRIED
+from keyvalidation.intake.attaching.choosing import NO_IMAGES
 from keyvalidation.intake.columns import column_list
 from keyvalidation.intake.first_row import Reading
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.preview import Preview
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading.records import ReadOptions, find_column
 from keyvalidation.intake.redaction.policy import NONE, PERSONAL
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
@@ -93,6 +95,19 @@ def _option_columns(columns: list[str], default: str | None) -> str:
     return column_list(chosen) if chosen[1:] else "".join(chosen)
 
 
+def with_images(request: ImportRequest, columns: list[str]) -> ImportRequest:
+    chosen, other = st.columns(2, vertical_alignment="bottom")
+    is_off = other.checkbox("Attach nothing", help="Images and PDFs are then left out.")
+    images = chosen.multiselect(
+        "Columns of images or PDFs",
+        columns,
+        placeholder="Found by themselves",
+        help="For a column of paths, upload a zip of the table with its files.",
+        disabled=is_off,
+    )
+    return replace(request, images=[NO_IMAGES] if is_off else images)
+
+
 def with_redaction(request: ImportRequest, label: str) -> ImportRequest:
     kinds, pattern = st.columns(2)
     is_off = st.checkbox(
@@ -119,4 +134,4 @@ def show_reading(read: Callable[[], Reading]) -> None:
     for warning in reading_warnings(reading, Surface.PAGE):
         widgets.notice(warning, "warning")
     widgets.report(*reading_blocks(reading, Surface.PAGE))
-    st.caption(f"This preview reads up to {ROWS_TRIED:,} rows.")
+    st.caption(f"This preview reads up to {ROWS_TRIED:,} rows, or {MOST_FILES_TRIED} attachments.")

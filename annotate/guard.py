@@ -27,7 +27,10 @@ class Guard:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
+                own_policy = headers.get("Content-Security-Policy")
                 headers.update(_HEADERS)
+                if own_policy:  # a browser holds a response to both
+                    headers.append("Content-Security-Policy", own_policy)
                 headers.setdefault("Cache-Control", "no-cache")
             await send(message)
 

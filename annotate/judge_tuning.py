@@ -139,8 +139,7 @@ def _mistakes(view: View, sheet: TuningSheet, draft: _Draft) -> None:
         st.caption("What people added")
         widgets.marked_text("\n".join(mistake.remarks) or "Nothing.")
     for panel in sorted(mistake.panels, key=lambda each: each.holds == "context"):
-        widgets.heading(panel.title, level=4)
-        widgets.highlighted(panel.text, mistake.marks.get(panel.source, ()))
+        widgets.panel(panel, mistake.marks.get(panel.source, ()))
     widgets.links(replace(to_row(mistake.item), value=f"Open the row {mistake.item}"))
 
 

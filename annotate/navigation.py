@@ -94,6 +94,7 @@ def _maintain(project: Project, person: Person) -> None:
         st.text(f"Signed in as {person.shown}")
         widgets.mount("sign-out")
         widgets.mount("tables")
+        widgets.mount("page-figures")
     page.run()
 
 

@@ -15,6 +15,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from annotate.api import api_routes
+from annotate.attachments import DownloadsGuard, attachment_route
 from annotate.guard import Guard
 from annotate.navigation import show_app
 from annotate.oidc import auth_secrets
@@ -40,10 +41,14 @@ def serve(root: Path, host: str, port: int) -> None:
             sign_out_route(project, base),
             _health_route(project, base),
             *api_routes(project, base),
+            attachment_route(project, base),
             Mount(f"{base}/ui", StaticFiles(directory=Path(__file__).with_name("ui"))),
             *[Route(path, lambda _: RedirectResponse(f"{base}/")) for path in ("/", base) if base],
         ],
-        middleware=[Middleware(Guard, public_url=settings.public_url)],
+        middleware=[
+            Middleware(Guard, public_url=settings.public_url),
+            Middleware(DownloadsGuard, project=project, base=base),
+        ],
     )
     config = tomllib.loads((bundled(".streamlit") / "config.toml").read_text("utf-8"))
     # A save gives up the interpreter at each query while it holds the write lock. By default it

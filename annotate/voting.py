@@ -8,13 +8,15 @@ from annotate import jobs
 from annotate.view import View
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.projects.jobs import JobEnding
-from keyvalidation.reports.keys.voting import vote_sentence, vote_warnings
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.keys.voting import vote_sentence, vote_warnings, without_images_sentence
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 from keyvalidation.validation.voters import VOTER_COUNT
 
 
 def vote_fields(
-    view: View, seated: Sequence[str] = (), on_criteria: bool = False
+    view: View, seated: Sequence[str] = (), on_criteria: bool = False, has_images: bool = False
 ) -> tuple[VoteRequest, float | None]:
     """The request, and the cap on its cost."""
     configured = list(view.project.settings.models)
@@ -30,8 +32,14 @@ def vote_fields(
         judges = jobs.choose_models(view, "Judges, for rubrics and undecided replies")
         st.space("small")
         at_kept = st.checkbox("The second look covers the kept rows too")
+    unseen = has_images and st.checkbox(
+        "Also ask without the images, to find rows that do not need them"
+    )
     second_look = looker[0] if looker else None
-    return VoteRequest(models, judges=judges, second_look=second_look, look_at_kept=at_kept), cap
+    request = VoteRequest(
+        models, judges=judges, second_look=second_look, look_at_kept=at_kept, without_images=unseen
+    )
+    return request, cap
 
 
 def vote_work(
@@ -40,6 +48,7 @@ def vote_work(
     def work(watch: OnProgress) -> JobEnding:
         result = hold_vote(view.project, task, request, watch, cap)
         said = f"The vote {'is incomplete' if result.falls_short else 'has ended'}. {vote_sentence(result)}"
+        said = joined(said, without_images_sentence(result.without_images))
         return JobEnding(
             said, list(vote_warnings(result)), "failed" if result.falls_short else "ended"
         )

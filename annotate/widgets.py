@@ -17,6 +17,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from annotate.addresses import address
 from keyvalidation.analysis.replay import ReplayedReply
+from keyvalidation.content.display import attachments_in
+from keyvalidation.content.parts import Attachment
+from keyvalidation.content.types import Panel
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.text import FoundEncoding
@@ -31,6 +34,7 @@ from keyvalidation.reports.blocks import (
     joined,
 )
 from keyvalidation.reports.errors import explain
+from keyvalidation.reports.figures import text_html
 from keyvalidation.reports.intake import encoding_notice
 from keyvalidation.reports.scores.audit import reply_finding
 
@@ -52,6 +56,7 @@ _AFTER_RERUN = "notices after rerun"
 
 def apply_styles() -> None:
     st.html(_UI / "pages.css")
+    st.html(_UI / "figures.css")
 
 
 def heading(text: str, aside: str = "", level: int = 2) -> None:
@@ -69,14 +74,23 @@ def marked_text(before: str, marked: str = "", after: str = "") -> None:
     highlighted(before + marked + after, [(len(before), len(before) + len(marked))])
 
 
-def highlighted(text: str, marks: Iterable[tuple[int, int]]) -> None:
+def highlighted(
+    text: str, marks: Iterable[tuple[int, int]] = (), attachments: Sequence[Attachment] = ()
+) -> None:
     """Each mark is a start and an end. They may overlap."""
-    html, done = "", 0
-    for start, end in sorted(marks):
-        if end > (start := max(start, done)):
-            html += f"{escape(text[done:start])}<mark>{escape(text[start:end])}</mark>"
-            done = end
-    st.html(f'<div class="ak-raw" dir="auto" tabindex="0">{html}{escape(text[done:])}</div>')
+    html = text_html(text, attachments, marks)
+    st.html(f'<div class="ak-raw" dir="auto" tabindex="0">{html}</div>')
+
+
+def panel(shown: Panel, marks: Iterable[tuple[int, int]] = ()) -> None:
+    heading(shown.title, level=4)
+    highlighted(shown.text, marks, attachments_in(shown))
+
+
+def question(each: ReplayedReply) -> None:
+    """What a reply answers, and then any of the row's attachments that stand elsewhere."""
+    elsewhere = " ".join(one.mark for one in each.attachments if one.mark not in each.input)
+    highlighted(f"{each.input}\n{elsewhere}" if elsewhere else each.input, (), each.attachments)
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

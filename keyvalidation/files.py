@@ -3,13 +3,16 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import sha256
+
+Writer = Callable[[IO[bytes]], object]  # of a file that should not be in memory until it is written
 
 
 def bundled(name: str) -> Path:
@@ -19,9 +22,16 @@ def bundled(name: str) -> Path:
     return installed if installed.is_dir() else package.parent / name
 
 
-def write_synced(path: Path, data: bytes) -> None:
-    with path.open("wb") as file:
+def write_into(file: IO[bytes], data: bytes | Writer) -> None:
+    if isinstance(data, bytes):
         file.write(data)
+    else:
+        data(file)
+
+
+def write_synced(path: Path, data: bytes | Writer) -> None:
+    with path.open("wb") as file:
+        write_into(file, data)
         file.flush()
         os.fsync(file.fileno())
 
@@ -31,7 +41,7 @@ def write_whole(path: Path, data: bytes) -> None:
         write_synced(draft, data)
 
 
-def write_files(folder: Path, files: Mapping[str, bytes]) -> None:
+def write_files(folder: Path, files: Mapping[str, bytes | Writer]) -> None:
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_synced(folder / name, data)

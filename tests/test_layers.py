@@ -28,7 +28,7 @@ LAYERS = [
     "inference",
     "tasks",
     "store",
-    "questions grounding",
+    "questions grounding media",
     "content",
     "checks stats",
 ]

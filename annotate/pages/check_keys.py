@@ -8,9 +8,9 @@ from annotate import columns, jobs, widgets
 from annotate.view import View
 from annotate.voting import vote_fields, vote_work
 from keyvalidation.intake.formats import PLAIN
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.items import offered_fields
 from keyvalidation.intake.preview import preview
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.projects.key_checks import (
     DEFAULT_KIND,
     KeyCheckRequest,
@@ -56,11 +56,13 @@ def show(view: View) -> None:
             "the keys that they contest ranked for review."
         )
     if upload := widgets.uploaded(
-        "Questions with their keys: CSV, TSV, JSON, JSON Lines, xlsx or Parquet"
+        "Questions with their keys: CSV, TSV, JSON, JSON Lines, xlsx or Parquet, or a zip of one "
+        "with its images and PDFs"
     ):
         options, _ = columns.read_options()
         with upload as file:
-            _new_check(view, ImportRequest(replace(file, options=options)))
+            table = replace(file, options=options, is_alone=True).sole_table()
+            _new_check(view, ImportRequest(table))
 
 
 def _findings(view: View, name: str) -> None:
@@ -80,7 +82,9 @@ def _findings(view: View, name: str) -> None:
             challenge_doubted(view.project, view.task)
             st.switch_page(view.pages["review"])
         widgets.download("Download the checked file", copy.data, checked_name(name))
-        widgets.download("Download the report", html_report(found), report_beside(name))
+        widgets.download(
+            "Download the report", lambda: html_report(view.project, found), report_beside(name)
+        )
     widgets.report(reports.suspects_table(found, _SHOWN))
 
 
@@ -95,6 +99,7 @@ def _new_check(view: View, items: ImportRequest) -> None:
     items = columns.with_columns(
         items, offered_fields(kind), ["input", *kind.fields], start.columns
     )
+    items = columns.with_images(items, start.columns)
     items = columns.with_redaction(items, "Redact")
     items = replace(items, skip_bad=st.checkbox("Leave out bad rows, however many"))
     request = KeyCheckRequest(

@@ -129,7 +129,7 @@ def _side_by_side(flips: Flips) -> None:
             asked, *places = st.columns(3)
             with asked:
                 widgets.links(to_row(pair[0].id))
-                widgets.marked_text(pair[0].input)
+                widgets.question(pair[0])
                 if not pair[0].has_criteria:
                     st.text(f"Key: {pair[0].key}")
             for place, each, when in zip(places, pair, ("This run, ", "Before, "), strict=True):

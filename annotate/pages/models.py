@@ -12,6 +12,8 @@ from keyvalidation.projects.settings_file import remove_model, save_model, set_d
 from keyvalidation.reports.sweeps import trials_table
 from keyvalidation.wording import counted
 
+_ABLE = {None: "As LiteLLM lists it", True: "Yes", False: "No"}
+
 
 def show(view: View) -> None:
     models = [find_model(view.project, name) for name in view.project.settings.models]
@@ -100,6 +102,9 @@ def _form(view: View, known: str | None) -> None:
         number(second, "US dollars for a million output tokens", "price", "output", 0.0)
         number(first, "Temperature", "parameters", "temperature", 0.0)
         number(second, "Tokens in a reply, at most", "parameters", "max_tokens", 1)
+        for label, field in (("Sees images", "vision"), ("Reads PDFs", "pdf")):
+            said = list(_ABLE).index(now.get(field))
+            fields[field] = third.selectbox(label, list(_ABLE), said, _ABLE.__getitem__)
         fields["system"] = (
             st.text_area("A system prompt, if any", now.get("system", ""), 68) or None
         )

@@ -33,7 +33,7 @@ def show(view: View) -> None:
             widgets.links(Link("Open the row", "row", {"id": each.id}))
             asked, answered = st.columns(2)
             with asked:
-                widgets.marked_text(each.input)
+                widgets.question(each)
             with answered:
                 widgets.marked_text(*each.pieces)
             st.text(reply_finding(each))

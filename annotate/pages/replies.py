@@ -156,7 +156,7 @@ def _files(
 ) -> None:
     def table() -> bytes:
         answers = open_answers(view.project, dataset, split, access, only_drawn=bool(drawn))
-        sheet = sheet_of(dataset, answers, blind=True)
+        sheet = sheet_of(dataset, split, answers, blind=True)
         return table_bytes(".csv", sheet.columns, sheet.lines)
 
     label = "Download the sample" if drawn else "Download the open answers"

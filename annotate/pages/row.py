@@ -36,8 +36,7 @@ def show(view: View) -> None:
     text, key = st.columns([3, 2], gap="large")
     with text:
         for panel in story.panels:
-            widgets.heading(panel.title, level=4)
-            widgets.marked_text(panel.text)
+            widgets.panel(panel)
         _history(story)
     with key:
         _key(story)

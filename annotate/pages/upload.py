@@ -9,12 +9,12 @@ from annotate import asking, columns, widgets
 from annotate.view import View
 from keyvalidation.grounding.rows import LANGUAGES, Recipe, generate
 from keyvalidation.intake.formats import FORMATS
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.items import offered_fields
 from keyvalidation.intake.pairs import SOURCE_FIELDS, can_build
 from keyvalidation.intake.preview import Preview, preview
 from keyvalidation.intake.reading import MadeFile
 from keyvalidation.intake.reading.records import find_column
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.tasks import task_kind
 from keyvalidation.projects.imports import list_imports, undo_import
 from keyvalidation.projects.items import import_items
@@ -35,8 +35,9 @@ def show(view: View) -> None:
         if status.items:
             view.button_to("sample", "Draw a sample")
     upload = widgets.uploaded(
-        "CSV, TSV, JSON, JSON Lines, xlsx or Parquet, gzipped or not. Chat logs and exports of "
-        "LiteLLM, Langfuse, LangSmith, OpenTelemetry, ShareGPT, Label Studio and Argilla are recognised.",
+        "CSV, TSV, JSON, JSON Lines, xlsx or Parquet, gzipped or not, or a zip of one with its images "
+        "and PDFs. Chat logs and exports of LiteLLM, Langfuse, LangSmith, OpenTelemetry, "
+        "ShareGPT, Label Studio and Argilla are recognised.",
     )
     if upload is None:
         _earlier_imports(view)
@@ -46,7 +47,7 @@ def show(view: View) -> None:
         return
     options, question = columns.read_options(with_question=True)
     with upload as file:
-        request = ImportRequest(replace(file, options=options), question=question)
+        request = ImportRequest(replace(file, options=options, is_alone=True), question=question)
         columns.show_start(start := preview(request.file, question))
         _import(view, request, start, kind, bool(status.questions))
 
@@ -93,6 +94,7 @@ def _import(view: View, request: ImportRequest, start: Preview, kind: Kind, has_
     request = columns.with_columns(
         request, fields, needed, start.columns, () if has_form or kind.fields else ["response"]
     )
+    request = columns.with_images(request, start.columns)
     when, shared = st.columns(2)
     time = when.selectbox(
         "Time of each request", start.columns, None, placeholder="Found by its name"

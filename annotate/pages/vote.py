@@ -13,7 +13,8 @@ from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sent
 from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.validation.challenges import challenge_doubted, count_doubted, spot_check
 from keyvalidation.validation.learning import task_outlook
-from keyvalidation.validation.vote import VoteRequest, changed_voters, forecast_vote
+from keyvalidation.validation.vote import changed_voters, forecast_vote
+from keyvalidation.validation.vote_request import VoteRequest, votes_on_images
 from keyvalidation.validation.voter_agreement import voter_agreement
 from keyvalidation.validation.voters import task_voters
 from keyvalidation.wording import counted
@@ -65,7 +66,7 @@ def _form(view: View, on_criteria: bool) -> None:
     project, task = view.project, view.task
     with st.form(f"voters {task}"):
         seated = [voter.name for voter in task_voters(project, task)]
-        request, cap = vote_fields(view, seated, on_criteria)
+        request, cap = vote_fields(view, seated, on_criteria, votes_on_images(project, task))
         start, estimate = jobs.start_or_estimate("Start the vote", st.form_submit_button)
     if start and _may_start(view, request):
         jobs.start(view, "vote", vote_work(view, task, request, cap))

@@ -4,7 +4,8 @@
 /**
  * @typedef {{ text: string, critical: boolean }} Fact
  * @typedef {{ name: string, lines: string }} Call Each line is one argument, as name = value.
- * @typedef {"written" | "reference" | "json_value" | "tool_calls" | "other"} Sort
+ * @typedef {{ name: string, value: string }} Field The value is as it is typed.
+ * @typedef {"written" | "reference" | "fields" | "json_value" | "tool_calls" | "other"} Sort
  *
  * @typedef {object} Draft It has every sort's fields, so that changing the sort loses nothing.
  * @property {Sort} sort
@@ -15,6 +16,7 @@
  * @property {Fact[]} must
  * @property {Fact[]} mustNot
  * @property {string} share
+ * @property {Field[]} fields
  * @property {string} json
  * @property {boolean} exact
  * @property {boolean} anyOrder
@@ -27,11 +29,15 @@
 export const SORTS = {
   written: "Accepted answers",
   reference: "A reference with facts",
+  fields: "Named fields",
   json_value: "A JSON value",
   tool_calls: "Tool calls",
   other: "Another check",
 };
 const PLAIN = ["written", "text", "number", "math"];
+const LONGEST_TEMPLATE = 3000;
+// A number with a comma or a currency's sign, which as text would fail a reply that has the number.
+const AMOUNT = /^\s*-?(\p{Sc} ?\d[\d.,]*|\d[\d.,]* ?\p{Sc}|\d[\d.]*,\d[\d.,]*)\s*$/u;
 
 /** @param {string} text */
 function parsed(text) {
@@ -59,7 +65,7 @@ export function draftOf(key) {
   const isPlain = PLAIN.includes(check.type) && !check.tolerance;
   const type = check.type === "tool_call" ? "tool_calls" : check.type;
   /** @type {Sort} */
-  const sort = isPlain ? "written" : type in SORTS ? type : "other";
+  const sort = isPlain ? "written" : type in SORTS && type !== "fields" ? type : "other";
   const said = isPlain || sort === "reference" ? [check.value, ...(check.aliases ?? [])] : [];
   const calls = check.type === "tool_call" ? [check] : (check.calls ?? [{ name: "" }]);
   return {
@@ -71,6 +77,7 @@ export function draftOf(key) {
     must: asFacts(check.must ?? [""]),
     mustNot: asFacts(check.must_not ?? []),
     share: String(Math.round(100 * (check.pass_at ?? 1))),
+    fields: sort === "json_value" ? fieldsOf(check.value) : [],
     json: sort === "json_value" ? JSON.stringify(check.value, null, 2) : "",
     exact: Boolean(check.exact),
     anyOrder: sort === "json_value" && check.ordered === false,
@@ -95,12 +102,77 @@ function asFacts(facts) {
 
 /** @type {(call: { name: string, arguments?: object }) => Call} */
 function asCall(call) {
-  const lines = Object.entries(call.arguments ?? {}).map(([name, value]) => {
-    const isBare = typeof value === "string" && /^\S(.*\S)?$/.test(value);
-    const isClear = isBare && parsed(value) === undefined;
-    return `${name} = ${isClear ? value : JSON.stringify(value)}`;
-  });
+  const lines = fieldsOf(call.arguments).map(({ name, value }) => `${name} = ${value}`);
   return { name: call.name, lines: lines.join("\n") };
+}
+
+/**
+ * An object's members as a person would type them, with quotes only where they are needed.
+ * @type {(object: unknown) => Field[]}
+ */
+function fieldsOf(object) {
+  if (!object || typeof object !== "object" || Array.isArray(object)) return [];
+  return Object.entries(object).map(([name, value]) => {
+    const isBare = typeof value === "string" && /^[^\s[{](.*\S)?$/.test(value);
+    const isClear = isBare && parsed(value) === undefined && !AMOUNT.test(value);
+    return { name, value: isClear ? value : JSON.stringify(value) };
+  });
+}
+
+/**
+ * Carry what has been typed over to the other way of writing a JSON object, if it can be read.
+ * @type {(draft: Draft, sort: Sort) => void}
+ */
+export function changeSort(draft, sort) {
+  const fields = fieldsOf(parsed(draft.json));
+  if (draft.sort === "json_value" && fields.length) draft.fields = fields;
+  const typed = draft.fields.filter(({ name, value }) => name.trim() && value.trim());
+  if (draft.sort === "fields" && typed.length) draft.json = objectOf(typed);
+  draft.reference ||= draft.answers.split("\n")[0] ?? "";
+  draft.sort = sort;
+}
+
+/**
+ * The names of the first JSON object in a text, such as a prompt's {"date": "", "total": 0}.
+ * @param {string} text
+ */
+export function namesIn(text) {
+  const start = text.search(/\{\s*"/);
+  const rest = start < 0 ? "" : text.slice(start, start + LONGEST_TEMPLATE);
+  for (const { index } of rest.matchAll(/\}/g)) {
+    const object = parsed(rest.slice(0, index + 1));
+    if (object) return Object.keys(object);
+  }
+  return [];
+}
+
+/**
+ * A value that is not JSON is text.
+ * @param {Field[]} fields
+ */
+function objectOf(fields) {
+  const members = fields.map(({ name, value }) => {
+    const json = parsed(value) === undefined ? JSON.stringify(value.trim()) : value.trim();
+    return `${JSON.stringify(name.trim())}: ${json}`;
+  });
+  return `{${members.join(", ")}}`;
+}
+
+/** @param {Field[]} fields */
+function validFields(fields) {
+  const typed = fields.filter(({ value }) => value.trim());
+  const names = typed.map(({ name }) => name.trim());
+  const twice = names.find((name, place) => names.indexOf(name) < place);
+  const broken = typed.find(({ value }) => /^\s*[[{]/.test(value) && parsed(value) === undefined);
+  if (!typed.length) throw new Error("Fill in at least one field.");
+  if (names.includes("")) throw new Error("A field has a value, but no name. Name it.");
+  if (twice) throw new Error(`Two fields are named “${twice}”.`);
+  if (broken)
+    throw new Error(`“${broken.name}” is not valid JSON. If it is text, put it in quotes.`);
+  const amount = typed.find(({ value }) => AMOUNT.test(value));
+  if (amount)
+    throw new Error(`Write “${amount.name}” as in 1234.50. If it is text, put it in quotes.`);
+  return objectOf(typed);
 }
 
 /** @param {string} text */
@@ -122,10 +194,12 @@ export function checkOf(draft) {
     }
     case "reference":
       return JSON.stringify({ ...referenceOf(draft), ...decided });
+    case "fields":
     case "json_value": {
       // As text, since a long whole number would lose digits on its way through a JavaScript number.
       const options = `"exact": ${draft.exact}, "ordered": ${!draft.anyOrder}`;
-      return `{"type": "json_value", ${options}, "value": ${validJson(draft.json)}}`;
+      const value = draft.sort === "fields" ? validFields(draft.fields) : validJson(draft.json);
+      return `{"type": "json_value", ${options}, "value": ${value}}`;
     }
     case "tool_calls": {
       const calls = draft.calls.filter((each) => (each.name + each.lines).trim()).map(callOf);
@@ -156,10 +230,9 @@ function callOf({ name, lines }) {
   const members = linesOf(lines).map((line) => {
     const [, argument, value = ""] = /^([^=]*?)\s*=\s*(.*)$/.exec(line) ?? [];
     if (!argument) throw new Error(`Write “${line}” as name = value.`);
-    const json = parsed(value) === undefined ? JSON.stringify(value) : value;
-    return `${JSON.stringify(argument)}: ${json}`;
+    return { name: argument, value };
   });
-  return `{"name": ${JSON.stringify(name)}, "arguments": {${members.join(", ")}}}`;
+  return `{"name": ${JSON.stringify(name)}, "arguments": ${objectOf(members)}}`;
 }
 
 /** @param {string} text */

@@ -2,16 +2,20 @@
 // The check editor's fields for each sort of check. They write straight into the draft.
 
 import { button, fill, h } from "./dom.js";
+import { isComposing } from "./keys.js";
 import { t } from "./language.js";
 
-/** @import { Call, Draft, Fact } from "./check-drafts.js" */
+/** @import { Call, Draft, Fact, Field } from "./check-drafts.js" */
+
+export const TO_FILL_IN = "textarea, input:not(.ak-name), .ak-name:placeholder-shown";
 
 /**
  * @param {Draft} draft
  * @param {() => void} edited
+ * @param {() => void} save
  * @returns {HTMLElement[]}
  */
-export function fieldsFor(draft, edited) {
+export function fieldsFor(draft, edited, save) {
   const fields = new Fields(edited);
   const decided = [
     ...(draft.accepted ? [fields.area(draft, "accepted", "Whole replies that are right", 2)] : []),
@@ -32,6 +36,8 @@ export function fieldsFor(draft, edited) {
           "Share of the facts needed, in percent. Critical ones always are",
         ),
       ];
+    case "fields":
+      return [fields.named(draft.fields, save)];
     case "json_value":
       return [
         fields.area(draft, "json", "The JSON value", 8, "ak-code"),
@@ -47,6 +53,11 @@ export function fieldsFor(draft, edited) {
     case "other":
       return [fields.area(draft, "other", "The check, as JSON", 8, "ak-code")];
   }
+}
+
+/** @param {KeyboardEvent} event */
+function isPlain(event) {
+  return !(event.ctrlKey || event.metaKey || isComposing(event));
 }
 
 class Fields {
@@ -97,6 +108,47 @@ class Fields {
   }
 
   /**
+   * Enter and Tab go from value to value, and Enter saves after the last. Shift Tab reaches the rest.
+   * @type {(fields: Field[], save: () => void) => HTMLElement}
+   */
+  named(fields, save) {
+    const blank = () => ({ name: "", value: "" });
+    if (!fields.length) fields.push(blank());
+    const title = "Enter goes on, and saves after the last. An empty field is left out.";
+    const element = this.#list(fields, title, "Add a field", blank, (field, number) => {
+      const look = { type: "text", spellcheck: "false", autocapitalize: "off" };
+      const name = this.#text("input", field, "name", {
+        ...look,
+        class: "ak-name",
+        "aria-label": t(`Name of field ${number}`),
+        placeholder: t("Name"),
+      });
+      const value = this.#text("input", field, "value", { ...look, enterkeyhint: "next" });
+      const label = () => value.setAttribute("aria-label", field.name || t(`Value ${number}`));
+      name.addEventListener("input", label);
+      label();
+      return [name, value];
+    });
+    element.classList.add("ak-named");
+    const goOn = (/** @type {KeyboardEvent} */ event) => {
+      const { target, key, shiftKey } = event;
+      if (!isPlain(event) || !(target instanceof HTMLInputElement)) return;
+      const inputs = [...element.querySelectorAll("input")];
+      const stops = inputs.filter((each) => each === target || each.matches(TO_FILL_IN));
+      const next = stops[stops.indexOf(target) + (shiftKey ? -1 : 1)];
+      if (key !== "Enter" && !(key === "Tab" && next && !shiftKey)) return;
+      event.preventDefault();
+      event.stopPropagation(); // the list would add a field
+      if (event.repeat) return;
+      if (next) next.focus();
+      else if (!shiftKey) save();
+      next?.select();
+    };
+    element.addEventListener("keydown", goOn, true);
+    return element;
+  }
+
+  /**
    * @template Member
    * @param {Member[]} members
    * @param {string} title
@@ -123,8 +175,7 @@ class Fields {
     };
     element.addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
       const inLine = event.target instanceof HTMLInputElement && event.target.type === "text";
-      const isPlain = !(event.ctrlKey || event.metaKey || event.isComposing);
-      if (event.key === "Enter" && inLine && isPlain) add();
+      if (event.key === "Enter" && inLine && isPlain(event)) add();
     });
     redraw();
     return element;

@@ -13,6 +13,7 @@ import { labelFrom, questionsOf, valuesIn } from "./form-cards.js";
 import { helpDialog } from "./help.js";
 import { followBrowser, t } from "./language.js";
 import { Panels } from "./panels.js";
+import { prepare } from "./pictures.js";
 import { Rows } from "./rows.js";
 import { Shelf } from "./shelf.js";
 import { dismissDialogsOver } from "./streamlit.js";
@@ -146,7 +147,7 @@ class Desk {
       dir: "auto",
     });
     this.help = helpDialog(this.hasCriteria ? CHECK_SHORTCUTS : this.frozen ? REPLY_SHORTCUTS : SHORTCUTS);
-    this.checkEditor = new CheckEditor(this.api, this.person);
+    this.checkEditor = new CheckEditor(this.api, this.person, this.panels.figures);
     const tools = h("div", { class: "ak-tools" }, Object.values(this.buttons));
     this.element = h("div", { class: this.frozen ? "ak ak-desk ak-replies" : "ak ak-desk" });
     if (this.hasCriteria) this.element.classList.add("ak-checking", "ak-replies");
@@ -154,6 +155,7 @@ class Desk {
     this.editor = new Editor(this.element, {
       drafts: this.drafts,
       item: this.panels.element,
+      figures: this.panels.figures,
       note: this.reason,
       noteName: "the reason",
       help: this.help,
@@ -170,7 +172,7 @@ class Desk {
     fill(
       this.element,
       h("header", {}, this.count, this.status, this.annotator ? ownCorner(this.annotator, this.task, () => decisions.state.count > 0) : h("label", {}, this.names, "Show names")),
-      h("main", {}, this.banner.element, this.panels.element, h("footer", {}, this.editor.element, this.reason, tools)),
+      h("main", {}, this.banner.element, this.panels.figures.stage, this.panels.element, h("footer", {}, this.editor.element, this.reason, tools)),
       this.opinions,
       this.help,
       this.checkEditor.element,
@@ -318,6 +320,7 @@ class Desk {
     this.shown = matter;
     this.editor.show(matter ? this.forEditor(matter) : null, asked);
     this.drawOpinions(matter);
+    prepare(rows.upcoming);
   }
 
   forEditor(matter) {

@@ -15,6 +15,7 @@ import { scrollByKey } from "./scrolling.js";
 import { WordWatch } from "./word.js";
 
 /**
+ * @import { Figures } from "./figures.js"
  * @import { Command, Mode } from "./modes.js"
  * @import { Answer, Asked } from "./questions.js"
  * @import { Shelf } from "./shelf.js"
@@ -36,10 +37,12 @@ import { WordWatch } from "./word.js";
  * @typedef {object} Shortcut
  * @property {() => void} run
  * @property {boolean} [decides] It says something about the card, so the card must have been read.
+ * @property {boolean} [skips] It can be used on a card whose pictures are missing.
  *
  * @typedef {object} Page
  * @property {Shelf<Draft>} drafts
  * @property {HTMLElement} item The element that scrolls.
+ * @property {Figures} [figures]
  * @property {HTMLInputElement | HTMLTextAreaElement} note
  * @property {string} noteName Such as "a note".
  * @property {HTMLDialogElement} help
@@ -182,7 +185,7 @@ export class Editor {
    * @param {Shortcut | undefined} shortcut
    */
   run(shortcut) {
-    if (!shortcut || (shortcut.decides && !this.#mayDecide())) return;
+    if (!shortcut || (shortcut.decides && !this.#mayDecide(shortcut.skips))) return;
     // Esc and a key are one step. If it lasted, the next answer would run as shortcuts.
     if (!shortcut.decides && this.#mode === this.#restingMode && this.#page.startsTyping) {
       this.#enter(this.#startingMode, { keepButton: true });
@@ -237,6 +240,7 @@ export class Editor {
    * @returns {boolean} Whether the key is used up.
    */
   #press(key, event) {
+    if (!this.#page.help.open && this.#page.figures?.press(key, event)) return true;
     if (this.#page.lesson?.open) return event.repeat; // a held Enter must not close it unread
     if (this.#page.checkEditor.open) return false;
     const shortcut = this.#page.shortcut(key);
@@ -388,9 +392,10 @@ export class Editor {
     if (!wasPicked || this.#questions.at(place)?.searchable) this.#arrival.cameByEnter();
   }
 
-  #mayDecide() {
+  #mayDecide(skips = false) {
     if (!this.#card) this.#arrival.pressedEarly();
-    const objection = this.#arrival.objection();
+    const objection =
+      this.#arrival.objection() || (!skips && this.#page.figures?.objection()) || "";
     if (this.#card) this.#hints.warn(objection);
     return Boolean(this.#card) && !objection;
   }

@@ -2,9 +2,10 @@
 
 import { button, h } from "./dom.js";
 import { t } from "./language.js";
+import { VIEWER_SHORTCUTS } from "./viewer.js";
 
 export function helpDialog(shortcuts) {
-  const rows = shortcuts.map(([key, what]) => h("tr", {}, h("th", {}, h("kbd", {}, key)), h("td", {}, t(what))));
+  const rows = [...shortcuts, ...VIEWER_SHORTCUTS].map(([key, what]) => h("tr", {}, h("th", {}, h("kbd", {}, key)), h("td", {}, t(what))));
   const dialog = h(
     "dialog",
     { "aria-label": t("Keyboard shortcuts") },

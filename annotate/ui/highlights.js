@@ -2,6 +2,7 @@
 // A question that is answered by marking passages or turns. To the editor it is one more form.
 
 import { button, fill, h } from "./dom.js";
+import { MARK } from "./figures.js";
 import { t } from "./language.js";
 import { isTurn, MarkableTexts, Paint } from "./marking.js";
 import { CHOICE_KEYS, NONE_KEY } from "./modes.js";
@@ -259,7 +260,8 @@ export class HighlightForm {
   /** @param {Place} place */
   #quote({ source, start, end }) {
     const heading = this.#item.querySelector(`[data-source="${source}"] > h3`)?.textContent;
-    const characters = [...(heading ?? this.#texts.textOf(source).slice(start, end))];
+    const text = this.#texts.textOf(source).slice(start, end).replace(MARK, "[$1]");
+    const characters = [...(heading ?? text)];
     const more = characters.length > QUOTED_CHARACTERS ? "…" : "";
     return characters.slice(0, QUOTED_CHARACTERS).join("") + more;
   }

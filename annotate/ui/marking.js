@@ -2,6 +2,8 @@
 // Places in an item's texts: where the selection is, where the keys move it, and how to draw it.
 // Offsets here are the browser's, in UTF-16. `highlights.js` turns them into code points.
 
+import { MARK } from "./figures.js";
+
 /** @typedef {{ source: string, start: number, end: number }} Place */
 
 /** @type {Record<string, RegExp>} */
@@ -108,7 +110,8 @@ export class MarkableTexts {
     return this.#elements.flatMap((element) => {
       const [source, text] = [element.dataset.source ?? "", element.textContent ?? ""];
       if (isTurn(source)) return [{ source, start: 0, end: text.length }];
-      return [...segmenter.segment(text)]
+      const words = text.replace(MARK, (mark) => "X".repeat(mark.length)); // a picture is one word
+      return [...segmenter.segment(words)]
         .filter(({ segment }) => /[^\s\p{P}]/u.test(segment))
         .map(({ index, segment }) =>
           trimmed({ source, start: index, end: index + segment.length }, text),

@@ -24,6 +24,9 @@
  * @typedef {"browser" | "ignore" | "too early" | "scroll" | "shortcut" | "choose" | "choose none"
  *   | "confirm" | "type" | "enter field" | "start typing" | "leave field" | "highlight"
  *   | "clear search" | "finish note" | "close help"} Command
+ *
+ * @typedef {"zoom in" | "zoom out" | "left" | "right" | "up" | "down" | "next" | "previous"
+ *   | "read on" | "read back" | "rotate" | "whole"} ViewCommand
  */
 
 export const CHOICE_KEYS = [..."1234567890"];
@@ -34,6 +37,33 @@ const LINE_KEYS = ["arrowdown", "arrowup"];
 const SCROLL_KEYS = [...PAGE_KEYS, ...LINE_KEYS, " ", "home", "end"];
 const SIDE_KEYS = ["arrowleft", "arrowright"];
 const BROWSERS_KEYS = /^(tab|shift|control|alt|altgraph|meta|capslock|contextmenu|f\d+)$/;
+
+/** @type {Record<string, ViewCommand>} */
+const VIEW_KEYS = {
+  "alt arrowup": "zoom in",
+  "alt arrowdown": "zoom out",
+  "alt shift arrowleft": "left",
+  "alt shift arrowright": "right",
+  "alt shift arrowup": "up",
+  "alt shift arrowdown": "down",
+  "alt pagedown": "next",
+  "alt pageup": "previous",
+  "alt r": "rotate",
+  "alt w": "whole",
+  pagedown: "read on",
+  pageup: "read back",
+};
+
+/**
+ * What a key does to a picture. It is the same in every mode, so none is a key that types.
+ * @type {(key: string, event: KeyboardEvent) => ViewCommand | undefined}
+ */
+export function viewCommandFor(key, { code, altKey, shiftKey, ctrlKey, metaKey }) {
+  // With Option, a Mac reports a sign in place of the letter.
+  const name = /^[a-z]/.test(key) ? key : code.replace("Key", "").toLowerCase();
+  const chord = `${altKey ? "alt " : ""}${shiftKey ? "shift " : ""}${name}`;
+  return ctrlKey || metaKey || !Object.hasOwn(VIEW_KEYS, chord) ? undefined : VIEW_KEYS[chord];
+}
 
 /** @param {Mode} mode */
 export function isTyping(mode) {

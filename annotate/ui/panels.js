@@ -1,6 +1,7 @@
 // An item's content: exactly as stored or, on request, formatted.
 
 import { fill, h } from "./dom.js";
+import { Figures } from "./figures.js";
 import { t } from "./language.js";
 
 export class Panels {
@@ -8,9 +9,11 @@ export class Panels {
     this.api = api;
     this.formatted = false;
     this.element = h("div", { class: "ak-panels", tabindex: 0, role: "region", "aria-label": t("Item") });
+    this.figures = new Figures(this.element);
   }
 
   show(panels, exact = false) {
+    if (panels !== this.panels) this.figures.show(panels);
     this.panels = panels;
     this.exact = exact;
     const bodies = [];
@@ -30,12 +33,18 @@ export class Panels {
         body(each.pieces.map((piece) => piece.text).join(""), each.pieces, source),
         details(each.details),
       );
-    const draw = (panel) =>
+    const options = (panel) => h("div", { class: "ak-options" }, panel.turns.map((turn) => h("div", {}, h("h3", {}, turn.speaker), body(turn.text))));
+    const draw = (panel) => {
+      const element = section(panel);
+      if (panel.attachments) this.figures.place(element, panel.attachments);
+      return element;
+    };
+    const section = (panel) =>
       h(
         "section",
         { class: "ak-panel" },
         h("h2", { dir: "auto" }, panel.source || panel.holds !== "context" ? t(panel.title) : panel.title),
-        panel.turns.flatMap((turn, place) => {
+        panel.holds === "options" ? options(panel) : panel.turns.flatMap((turn, place) => {
           const source = panel.source === "turns" ? "" : panel.source;
           const passages = turn.passages?.map((each, at) => passage(each, source && `passage ${at + 1}`));
           const parts = [
@@ -58,6 +67,7 @@ export class Panels {
 
   message(text) {
     this.panels = null;
+    this.figures.show([]);
     fill(this.element, h("p", { class: "ak-empty", role: "status" }, t(text)));
   }
 
@@ -74,8 +84,11 @@ export class Panels {
     const pages = await this.api("format", { texts }).catch(() => []); // the plain text stays
     pages.forEach((html, place) => {
       const [body] = bodies[place];
+      const figures = [...body.querySelectorAll(".ak-figure")];
+      if (!body.isConnected || figures.some((each) => !html.includes(each.textContent))) return; // Markdown must not hide a picture
       body.className = "ak-formatted";
       body.innerHTML = html; // the server renders it without HTML, images or links
+      if (figures.length) this.figures.place(body, this.figures.attachments);
     });
   }
 }

@@ -16,7 +16,10 @@ const questions = new Questions(panels.element, {
   edited: () => {},
   rebuilt: () => {},
 });
-fill(element, h("main", {}, panels.element, h("footer", {}, questions.element)));
+fill(
+  element,
+  h("main", {}, panels.figures.stage, panels.element, h("footer", {}, questions.element)),
+);
 let shown = "";
 
 /** @type {(parent: HTMLElement, data: { card: Card & { panels: object[] } }) => void} */

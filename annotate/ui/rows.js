@@ -56,6 +56,10 @@ export class Rows {
     return this.awaited ? undefined : this.#rows[0];
   }
 
+  get upcoming() {
+    return this.#rows.slice(1);
+  }
+
   /** @param {string} item */
   has(item) {
     return this.#rows.some((row) => row.item === item && !row.isGone);

@@ -8,6 +8,7 @@ import { checkOffers } from "./checks.js";
 import { Deck } from "./deck.js";
 import { button, counted, fill, h, say } from "./dom.js";
 import { Editor } from "./editor.js";
+import { MARK } from "./figures.js";
 import { hasHighlights, labelFrom, questionsOf, valuesIn } from "./form-cards.js";
 import { Guideline } from "./guideline.js";
 import { helpDialog } from "./help.js";
@@ -15,6 +16,7 @@ import { followBrowser, t } from "./language.js";
 import { Lesson } from "./lesson.js";
 import { Outbox } from "./outbox.js";
 import { Panels } from "./panels.js";
+import { prepare } from "./pictures.js";
 import { signOutButton } from "./sign-out.js";
 import { dismissDialogsOver } from "./streamlit.js";
 import { Unfinished } from "./unfinished.js";
@@ -112,7 +114,7 @@ class Workbench {
     this.banner = new Banner();
     this.spoken = h("p", { class: "ak-unseen", "aria-live": "polite" });
     this.help = helpDialog(SHORTCUTS);
-    this.checkEditor = new CheckEditor(this.api, this.person);
+    this.checkEditor = new CheckEditor(this.api, this.person, this.panels.figures);
     this.note = h("textarea", {
       "aria-label": t("Note"),
       placeholder: t("A note for the maintainer. Enter finishes it; then give your label."),
@@ -131,6 +133,7 @@ class Workbench {
     this.editor = new Editor(this.element, {
       drafts: this.unfinished.drafts,
       item: this.panels.element,
+      figures: this.panels.figures,
       note: this.note,
       noteName: "a note",
       help: this.help,
@@ -146,7 +149,7 @@ class Workbench {
     fill(
       this.element,
       h("header", {}, this.tasks, this.bar, this.progress, this.saving, own),
-      h("main", {}, this.banner.element, this.panels.element, h("footer", {}, this.note, this.editor.element, tools)),
+      h("main", {}, this.banner.element, this.panels.figures.stage, this.panels.element, h("footer", {}, this.note, this.editor.element, tools)),
       this.guideline.element,
       this.spoken,
       this.help,
@@ -200,14 +203,21 @@ class Workbench {
   shortcut(key) {
     if (key === CHECK_KEY && !this.card?.form.takes_check) return undefined;
     if (key === "p" && this.buttons.p.hidden) return undefined;
-    return this.actions[key] && { run: this.actions[key][2], decides: ["s", "f", "u"].includes(key) };
+    return this.actions[key] && { run: this.actions[key][2], decides: ["s", "f", "u"].includes(key), skips: key === "s" };
   }
 
   writeCheck() {
     const { card, deck } = this;
     const id = this.unfinished.nameOf(deck.task, card.id);
     const key = this.editor.typed || (this.unfinished.refusal(deck.task, card.id) ?? deck.labelOf(card))?.value || "";
-    this.checkEditor.open({ id, task: deck.task, panels: card.panels, key, save: (value) => this.give({ value }) });
+    this.checkEditor.open({ id, task: deck.task, panels: card.panels, key, save: (value, asFields) => this.giveCheck(value, asFields) });
+  }
+
+  // Someone who has typed one card's fields goes straight on to the next card's, unless there is something to read first.
+  giveCheck(value, asFields) {
+    this.give({ value });
+    const isClear = !this.lesson.element.open && !this.outbox.problem && !this.banner.element.textContent;
+    if (asFields && isClear && this.card?.form.takes_check) this.writeCheck();
   }
 
   give({ value = null, passed = null }) {
@@ -294,12 +304,14 @@ class Workbench {
     if (!card) this.drawEmpty();
     this.checkEditor.closeUnlessOn(card && this.unfinished.nameOf(deck.task, card.id));
     if (card) this.buttons[CHECK_KEY].hidden = !card.form.takes_check;
+    if (card?.form.takes_check) say(this.buttons[CHECK_KEY].lastChild, t(this.checkEditor.namesFor(deck.task, card.panels).length ? "Type the fields" : "Write a check"));
     this.finish.hidden = this.buttons.p.hidden = !(card?.questions.length > 1);
     this.element.dataset.card = card?.id ?? "";
     for (const key of "sfun") this.buttons[key].disabled = !card;
     this.buttons.arrowleft.disabled = deck.steps === deck.behind.length;
     this.buttons.arrowright.disabled = !deck.steps; // if it were hidden, Skip would slide under the pointer
     if (deck.hand) this.drawProgress();
+    prepare(deck.ahead.filter((each) => each !== card));
     this.drawSaving();
   }
 
@@ -315,7 +327,7 @@ class Workbench {
     this.emptyText = null;
     this.shownAt = performance.now();
     this.panels.show(card.panels, hasHighlights(card));
-    const opening = card.panels.at(-1).turns.at(-1).text.slice(0, 200);
+    const opening = card.panels.at(-1).turns.at(-1).text.replace(MARK, "[$1]").slice(0, 200);
     say(this.spoken, `${t(`Item ${this.deck.progress.done + 1 - this.deck.steps}.`)} ${opening}`);
   }
 

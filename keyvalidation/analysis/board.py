@@ -24,6 +24,7 @@ from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run, Task, Version
 from keyvalidation.tasks.ledger import heldout_uses
+from keyvalidation.wording import marked
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,9 @@ class Board:
     version: int
     split: str
     rows: int
+    incomplete_rows: int  # whose import left out an image, a recording or another part
+    on_whole_rows: dict[str, Estimate]  # by model, if there are both sorts of row
+    as_pages: list[str]  # the models that got PDFs as images
     unseen_traffic: float  # the share that its rows do not account for
     traffic: int  # the requests that had been imported when it was frozen
     traffic_since: int
@@ -115,11 +119,17 @@ def read_board(
         tries = set(with_tries) - set(session.exec(select(Run.name).where(*same)))
     entries, gates = ranked(entries, index.ranked_on, run_scores), dataset.manifest["gates"]
     baseline, constant = index.baseline()
+    whole = index.counted & ~index.incomplete
     return Board(
         task=dataset.task,
         version=dataset.version,
         split=split,
         rows=index.size,
+        incomplete_rows=int(index.incomplete.sum()),
+        on_whole_rows=_cut("", "", whole, run_scores).accuracy
+        if whole.any() and index.incomplete.any()
+        else {},
+        as_pages=[marked(run.name, run.simulated) for run in runs if run.as_pages],
         unseen_traffic=index.unseen_traffic,
         traffic=traffic,
         traffic_since=max(traffic_now - traffic, 0),

@@ -1,5 +1,6 @@
 """Raw replies, with the answer that was read from each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -10,6 +11,7 @@ from keyvalidation.checks.base import WHOLE
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.questions import reason_in
 from keyvalidation.checks.registry import needs_judge, with_markers
+from keyvalidation.content.parts import Attachment, attachments_of
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
@@ -57,6 +59,7 @@ class ReplayedReply:
     fields: dict[str, bool] | None
     has_criteria: bool
     judge_reasons: list[JudgeReason]
+    attachments: Sequence[Attachment] = ()  # the row's
 
     @property
     def pieces(self) -> tuple[str, str, str]:
@@ -116,6 +119,7 @@ def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedR
         fields=score.fields,
         has_criteria=bool(criteria_in(row.check)),
         judge_reasons=_judge_reasons(session, scored),
+        attachments=attachments_of(row.item),
     )
 
 

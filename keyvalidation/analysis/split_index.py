@@ -48,6 +48,7 @@ class SplitIndex:
         self._strata = coded(row.stratum for row in rows)
         self.weights = np.array([row.weight for row in rows])
         self.in_gate = self._where(lambda row: row.in_gate)
+        self.incomplete = self._where(lambda row: row.is_incomplete)
         # A judge picked some rows for the logged bot's faults, so they would count against that bot.
         self.picked: Mask = (self.weights == 0) & bool(self.criteria) & self.weights.any()
         self.counted: Mask = ~self.picked

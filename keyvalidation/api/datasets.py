@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from keyvalidation.checks.base import Verdict
+from keyvalidation.content.messages import sent_part, with_files
+from keyvalidation.content.parts import Attachment
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError
@@ -63,6 +65,16 @@ class Dataset:
 
     def rows(self, split: str = DEV) -> Iterator[FrozenRow]:
         return self._version.rows(split, UNRECORDED)
+
+    def messages(self, row: FrozenRow) -> list[dict[str, Any]]:
+        """A row's prompt in OpenAI's layout, with its images and PDFs as data URLs."""
+        return with_files(
+            row.prompt, row.attachments, lambda one: [sent_part(one.media_type, self.read(one))]
+        )
+
+    def read(self, attachment: Attachment) -> bytes:
+        """The bytes of one of a row's `attachments`."""
+        return self._version.read(attachment)
 
     def score(self, replies: Mapping[str, str | None], split: str = DEV) -> Scores:
         """Score the text of a reply for each row's id."""

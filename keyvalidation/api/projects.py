@@ -48,7 +48,8 @@ from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.store import project as store
 from keyvalidation.store.settings import FILE_NAME
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 from keyvalidation.validation.voter_agreement import voter_agreement
 
 Split = Literal["dev", "heldout"]
@@ -130,11 +131,24 @@ class EvalTask(JudgingMethods):
         redact_pattern: Names = (),
         time: str | None = None,
         group: str | None = None,
+        image: Names = (),
+        fetch_urls: bool = False,
+        fetch_from: Names = (),
         **columns: Names,
     ) -> results.Imported:
         """`columns` name the fields, as in input="question" or options=["A", "B"]."""
         request = import_request(
-            frame, columns, key_index, several, unmap, skip_bad, redact, redact_pattern
+            frame,
+            columns,
+            key_index,
+            several,
+            unmap,
+            skip_bad,
+            redact,
+            redact_pattern,
+            image,
+            fetch_urls,
+            fetch_from,
         )
         found = import_items(self._project, self.name, replace(request, time=time, group=group))
         printed = intake.import_json(found, reading_warnings(found.reading, Surface.TERMINAL))
@@ -210,9 +224,13 @@ class EvalTask(JudgingMethods):
         replies: Table | None = None,
         judge: Names = (),
         max_cost: float | None = None,
+        without_images: bool = False,
     ) -> results.Voted:
         request = VoteRequest(
-            as_list(models), None if replies is None else as_file(replies), judges=as_list(judge)
+            as_list(models),
+            None if replies is None else as_file(replies),
+            judges=as_list(judge),
+            without_images=without_images,
         )
         found = hold_vote(self._project, self.name, request, max_cost=max_cost)
         voters, warnings = (
@@ -220,7 +238,9 @@ class EvalTask(JudgingMethods):
             list(voting.vote_warnings(found)),
         )
         return results.Voted.of(voters, found, found.progress, warnings=warnings)._shown_as(
-            voting.vote_sentence(found), *voting.voter_blocks(voters)
+            voting.vote_sentence(found),
+            voting.without_images_sentence(found.without_images),
+            *voting.voter_blocks(voters),
         )
 
     @with_advice()

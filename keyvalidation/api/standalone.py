@@ -13,8 +13,8 @@ from keyvalidation.api.results import Agreed, CheckedKeys, with_advice
 from keyvalidation.api.tables import Table, as_file, saved
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.columns import column_list
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.agreement.files import file_agreement
 from keyvalidation.labeling.tables.layouts import LayoutName, TableRequest
 from keyvalidation.projects.key_checks import KeyCheckRequest, prepare_check
@@ -26,7 +26,8 @@ from keyvalidation.reports.keys.voting import vote_warnings
 from keyvalidation.reports.labels.agreement import agreement_blocks, agreement_json
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.store.project import project_or_new
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 
 Level = Literal["nominal", "ordinal", "interval", "ratio"]
 Names = str | Sequence[str]
@@ -47,6 +48,9 @@ def import_request(
     skip_bad: bool,
     redact: Names,
     redact_pattern: Names,
+    image: Names,
+    fetch_urls: bool,
+    fetch_from: Names,
 ) -> ImportRequest:
     require_known("key-index", None if key_index is None else str(key_index), ("0", "1"))
     mapping = {
@@ -62,6 +66,9 @@ def import_request(
         habits=habits,
         redact=[kind.strip() for each in as_list(redact) for kind in each.split(",")],
         redact_patterns=as_list(redact_pattern),
+        images=as_list(image),
+        fetch_urls=fetch_urls,
+        fetch_from=as_list(fetch_from),
     )
 
 
@@ -123,11 +130,24 @@ def check_keys(
     skip_bad: bool = False,
     redact: Names = (),
     redact_pattern: Names = (),
+    image: Names = (),
+    fetch_urls: bool = False,
+    fetch_from: Names = (),
     **columns: Names,
 ) -> CheckedKeys:
     """Have three models test the keys of a table. `columns` name its fields, as in input="question"."""
     items = import_request(
-        frame, columns, key_index, several, unmap, skip_bad, redact, redact_pattern
+        frame,
+        columns,
+        key_index,
+        several,
+        unmap,
+        skip_bad,
+        redact,
+        redact_pattern,
+        image,
+        fetch_urls,
+        fetch_from,
     )
     recorded = None if replies is None else as_file(replies)
     vote = VoteRequest(
@@ -148,7 +168,7 @@ def check_keys(
     ]
     paths = {"folder": project.root, "out": None, "report": None}
     checked = CheckedKeys.of(
-        result.progress, **reports.check_fields(found), **paths, warnings=warnings
+        result.progress, result, **reports.check_fields(found), **paths, warnings=warnings
     )
     checked._rows = _with_findings(frame, found)
     return checked._shown_as(

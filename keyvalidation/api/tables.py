@@ -5,14 +5,18 @@ import math
 import os
 import warnings
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from PIL.Image import Image
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile, MadeFile
+from keyvalidation.intake.reading.embedded import data_url, media_type_of
+from keyvalidation.intake.reading.folders import DiskFolder, Folder
 from keyvalidation.intake.reading.records import unstorable
 from keyvalidation.intake.reading.text import FoundEncoding
 from keyvalidation.reports.blocks import Surface
@@ -22,10 +26,17 @@ Table = pd.DataFrame | str | os.PathLike[str]
 _NAME = "DataFrame"
 
 
+class _SavedFrame(InputFile):
+    """A DataFrame's paths start at the working folder, wherever its copy is."""
+
+    def folder(self) -> Folder:
+        return DiskFolder(Path())
+
+
 def as_file(table: Table) -> InputFile:
     """Wrap a DataFrame or a path, so that the readers of files can take it."""
     if isinstance(table, pd.DataFrame):
-        return MadeFile.of(_NAME, _records(table))
+        return replace(MadeFile.of(_NAME, _records(table)), is_alone=False)
     if not isinstance(table, str | os.PathLike):
         raise AnswerkeyError(
             f"Give a pandas DataFrame or a file's path, not a {type(table).__name__}.",
@@ -40,7 +51,7 @@ def saved(file: InputFile, folder: Path) -> InputFile:
         return file
     path = folder / f"{_NAME}.jsonl"
     path.write_text("".join(json.dumps(row) + "\n" for row in file.rows), "ascii")
-    return replace(InputFile(path), on_encoding=file.on_encoding)
+    return _SavedFrame(path, on_encoding=file.on_encoding)
 
 
 def _say_encoding(name: str, encoding: FoundEncoding) -> None:
@@ -67,11 +78,22 @@ def _records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return records
 
 
+def _image_url(image: Image) -> str:
+    is_kept = image.mode in ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
+    savable = image if is_kept else image.convert("RGB")
+    savable.save(data := BytesIO(), "PNG", exif=image.getexif())  # which says how it is turned
+    return data_url(data.getvalue())
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, np.floating):
         value = float(str(value))  # so that a 32-bit 0.1 stays 0.1
     elif isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
+    if isinstance(value, Image):  # as Hugging Face's `datasets` gives one
+        return _image_url(value)
+    if isinstance(value, bytes) and media_type_of(value):
+        return data_url(value)
     if isinstance(value, dict):
         return {str(name): _plain(each) for name, each in value.items()}
     if isinstance(value, list | tuple):

@@ -17,9 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-SECONDS = 5.0
 _SECONDS_TO_LOAD = 120.0
-_MEMORY = 2 * 1024**3
 
 
 class OutOfTime(Exception):
@@ -31,9 +29,9 @@ class CannotLoad(Exception):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, memory: int) -> None:
         self._process = subprocess.Popen(
-            [sys.executable, "-P", __file__, str(Path(__file__).parents[2])],
+            [sys.executable, "-P", __file__, str(Path(__file__).parents[2]), str(memory)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -56,12 +54,12 @@ class _Worker:
                 self._lines.put(line)
         self._lines.put(b"")
 
-    def call(self, module: str, function: str, arguments: tuple[Any, ...]) -> Any:
+    def call(self, module: str, function: str, arguments: tuple[Any, ...], seconds: float) -> Any:
         if module not in self._loaded:
             if problem := self._exchange([module, None, []], _SECONDS_TO_LOAD):
                 raise CannotLoad(problem)
             self._loaded.add(module)
-        return self._exchange([module, function, arguments], SECONDS)
+        return self._exchange([module, function, arguments], seconds)
 
     def _exchange(self, request: list[Any], seconds: float) -> Any:
         assert self._process.stdin
@@ -84,17 +82,24 @@ class _Worker:
             self._process.stdin.close()
 
 
-_lock = threading.Lock()
-_worker: _Worker | None = None
+class BoundedProcess:
+    """A process that takes one call at a time. It starts when needed, and again after it was stopped."""
+
+    def __init__(self, seconds: float, memory: int) -> None:
+        self.seconds, self._memory = seconds, memory
+        self._lock = threading.Lock()
+        self._worker: _Worker | None = None
+
+    def call(self, module: str, function: str, *arguments: Any) -> Any:
+        """The arguments and the result travel as JSON."""
+        with self._lock:
+            if self._worker is None or not self._worker.is_alive:
+                self._worker = _Worker(self._memory)
+            return self._worker.call(module, function, arguments, self.seconds)
 
 
-def call_in_time(module: str, function: str, *arguments: Any) -> Any:
-    """The arguments and the result travel as JSON."""
-    global _worker
-    with _lock:
-        if _worker is None or not _worker.is_alive:
-            _worker = _Worker()
-        return _worker.call(module, function, arguments)
+FOR_CHECKS = BoundedProcess(seconds=5, memory=2 * 1024**3)
+call_in_time = FOR_CHECKS.call
 
 
 def _serve() -> None:
@@ -107,18 +112,18 @@ def _serve() -> None:
         except ImportError as error:
             result: Any = str(error)
         else:
-            _limit_resources()
+            _limit_resources(int(sys.argv[2]))
             result = getattr(loaded, function)(*arguments) if function else None
         print(json.dumps(result), file=results, flush=True)
 
 
-def _limit_resources() -> None:
+def _limit_resources(memory: int) -> None:
     """The limit on time ends a call whose caller has been killed. Windows has neither limit."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         seconds = int(time.process_time() + _SECONDS_TO_LOAD)
-        for limit, most in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, _MEMORY)):
+        for limit, most in ((resource.RLIMIT_CPU, seconds), (resource.RLIMIT_AS, memory)):
             resource.setrlimit(limit, (most, resource.getrlimit(limit)[1]))
 
 

@@ -69,6 +69,7 @@ class JudgeQuestion:
     guideline: str = ""
     instructions: str = ""
     examples: Sequence[ShownExample] = ()
+    attachments: Sequence[Mapping[str, Any]] = ()  # whose marks may stand in the texts
 
     @classmethod
     def on_criterion(

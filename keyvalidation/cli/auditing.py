@@ -197,7 +197,7 @@ def _write_open_replies(
     write_table(out, sheet.columns, sheet.lines)
     advice = "Then give it to --decisions." if sheet.lines else None
     printed = {"path": out, "replies": len(sheet.lines)}
-    terminal.show(printed, *to_decide_sentences(sheet, out), advice)
+    terminal.show(printed, *to_decide_sentences(sheet, out, dataset.path), advice)
 
 
 def _take_decisions(

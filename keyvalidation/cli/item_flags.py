@@ -6,9 +6,9 @@ from typing import Annotated
 
 from keyvalidation.cli.base import Option
 from keyvalidation.cli.options import AllReadFlags, column, comma_lists
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.redaction.policy import KINDS
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.wording import listed
 
 
@@ -53,6 +53,18 @@ class LogFlags:
 class ItemFlags:
     """How a file's rows become items."""
 
+    image: Annotated[
+        list[str] | None,
+        Option(
+            "A column of images or PDFs, or none. By default they are found. Paths start at the "
+            "file's folder. Repeats.",
+            "COLUMN",
+        ),
+    ] = None
+    fetch_urls: Annotated[bool, Option("Fetch the images and PDFs that public URLs name.")] = False
+    fetch_from: Annotated[
+        list[str] | None, Option("Fetch URLs, and also from this private host. Repeats.", "HOST")
+    ] = None
     key_index: Annotated[
         int | None,
         Option("Keys are places among the options or labels, from this.", "0|1", min=0, max=1),
@@ -88,4 +100,7 @@ class ItemFlags:
             redact_patterns=self.redact_pattern or (),
             unmapped=comma_lists(self.unmap),
             habits=Habits(self.key_index, self.several),
+            images=self.image or (),
+            fetch_urls=self.fetch_urls,
+            fetch_from=comma_lists(self.fetch_from),
         )

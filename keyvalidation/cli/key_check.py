@@ -1,6 +1,7 @@
 """Checking the keys of a file in one step."""
 
 import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -26,7 +27,11 @@ from keyvalidation.reports.keys.key_check_files import (
     report_beside,
     require_outputs,
 )
-from keyvalidation.reports.keys.voting import further_models_sentence, vote_warnings
+from keyvalidation.reports.keys.voting import (
+    further_models_sentence,
+    vote_warnings,
+    without_images_sentence,
+)
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
 from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.store.project import existing_project, project_or_new
@@ -57,6 +62,7 @@ def check_keys(
 ) -> None:
     """Have three models test the keys of a file, and write it back with what they found."""
     items = item_flags.request(file, columns, skip_bad)
+    items = replace(items, file=items.file.sole_table())
     text = input_file(guideline).text() if guideline else ""
     request = KeyCheckRequest(
         items, kind, listed_labels(labels or ""), text, markers_for(marker, None)
@@ -88,7 +94,7 @@ def check_keys(
     found = key_findings(project, prepared.task, prepared.items)
     copy = checked_copy(found, out.name)
     warnings = [*vote_warnings(result), *reports.check_warnings(found, copy.uncorrected)]
-    for path, data in ((out, copy.data), (report, html_report(found))):
+    for path, data in ((out, copy.data), (report, html_report(project, found))):
         if spared := write_sparing(path, data, project.root / _WRITTEN):
             warnings.append(
                 f"{path} was not as a check left it, so what it held is now in {spared}."
@@ -98,12 +104,17 @@ def check_keys(
     spent = f"{counted(result.progress.calls, 'call')} cost {dollars(result.progress.spent)}, where known."
     terminal.show(
         reports.KeyCheckJson.of(
-            result.progress, **reports.check_fields(found), **paths, warnings=doubts + warnings
+            result.progress,
+            result,
+            **reports.check_fields(found),
+            **paths,
+            warnings=doubts + warnings,
         ),
         reports.suspects_table(found, _SHOWN),
         reports.check_sentence(found),
         *reports.check_notes(found),
         further_models_sentence(result),
+        without_images_sentence(result.without_images),
         spent if result.progress.calls else None,
         f"Wrote {out} and {report}.",
         _next_step(found, project.root),

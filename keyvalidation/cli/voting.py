@@ -27,14 +27,8 @@ from keyvalidation.validation.review import (
     count_held_out_waiting,
     loosen_text_checks,
 )
-from keyvalidation.validation.vote import (
-    VoteRequest,
-    VoteResult,
-    changed_voters,
-    forecast_vote,
-    hold_vote,
-    tasks_to_vote_on,
-)
+from keyvalidation.validation.vote import VoteResult, changed_voters, forecast_vote, hold_vote
+from keyvalidation.validation.vote_request import VoteRequest, tasks_to_vote_on
 from keyvalidation.validation.voter_agreement import voter_agreement
 from keyvalidation.wording import listed
 
@@ -101,6 +95,9 @@ class VoteFlags:
         str | None, Option("It sees each contested row's key, to order the review.", "MODEL")
     ] = None
     look_at_kept: Annotated[bool, Option("The second look covers the kept rows too.")] = False
+    without_images: Annotated[
+        bool, Option("Also ask without the images and PDFs, to find rows that do not need them.")
+    ] = False
     review_kept: Annotated[bool, Option("Send kept rows that are in doubt to review too.")] = False
     judge: options.Judges = None
     waive: options.WaiveFamily = None
@@ -118,6 +115,7 @@ class VoteFlags:
             self.reason if self.waive else None,
             self.second_look,
             self.look_at_kept,
+            self.without_images,
         )
 
 
@@ -160,6 +158,7 @@ def vote(
         agreement = voter_agreement(project, name)
         values[name] = reports.VoteJson.of(agreement, result, result.progress, warnings=warnings)
         lines += [*reports.voter_blocks(agreement), *_vote_lines(result)]
+        lines.append(reports.without_images_sentence(result.without_images))
         if result.doubted:
             sent = flags.review_kept and challenge_doubted(project, name)
             advice = (

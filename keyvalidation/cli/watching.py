@@ -11,7 +11,7 @@ from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.item_flags import ColumnFlags, LogFlags
 from keyvalidation.cli.options import TaskName, current_project
 from keyvalidation.cli.output import counting, terminal, watching
-from keyvalidation.intake.importing import ImportRequest
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.projects.items import import_items
 from keyvalidation.projects.watching import (
     USUAL_PER_WEEK,

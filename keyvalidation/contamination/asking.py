@@ -10,7 +10,8 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.budget import Forecast, forecast
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import StoredReply, with_stored
 from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.splits import DEV

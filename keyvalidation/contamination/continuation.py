@@ -37,7 +37,7 @@ def _grams(text: str) -> set[tuple[str, ...]]:
 
 
 def _halves(row: FrozenRow) -> tuple[str, str] | None:
-    text = question_text(row.item)
+    text = question_text(row.words)
     words = list(_WORD.finditer(text))[:_MOST_WORDS]
     if len(words) < _LEAST_WORDS:
         return None

@@ -48,7 +48,8 @@ class _Rows:
     def _add(self, split: str, rows: Iterable[FrozenRow]) -> None:
         for row in rows:
             self.count += 1
-            texts = {"input": asked_text(row.item), "context": row.item.get("context")}
+            item = row.words
+            texts = {"input": asked_text(item), "context": item.get("context")}
             for name, text in texts.items():
                 beside = name == "input" and bool(texts["context"])
                 if text:

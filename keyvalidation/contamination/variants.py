@@ -16,7 +16,7 @@ from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.grounding.formulas import NUMBER, value_of
 from keyvalidation.grounding.rows import LANGUAGES
 from keyvalidation.grounding.world import World
-from keyvalidation.inference.responders import ModelRequest
+from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.questions.forms import prompt_for
 from keyvalidation.questions.guideline import scheme_from
 
@@ -43,9 +43,9 @@ class Variant:
 
     @property
     def texts(self) -> dict[str, str]:
-        """The texts that may be changed. A conversation has none."""
+        """The texts that may be changed. A conversation has none, nor has a row with an attachment."""
         content = self.content
-        if not isinstance(content.input, str):
+        if not isinstance(content.input, str) or content.attachments:
             return {}
         return {"input": content.input, **({"context": content.context} if content.context else {})}
 
@@ -66,7 +66,13 @@ class Variant:
         prompt = _relaid(prompt) if self.relaid else prompt
         may_call = kind_of(manifest).prompting.offers_tools(given)
         return ModelRequest(
-            name, prompt, content=given, tools=content.tools, may_call_tools=may_call
+            name,
+            prompt,
+            content=given,
+            tools=content.tools,
+            may_call_tools=may_call,
+            attachments=content.attachments,
+            folder=str(dataset.path),
         )
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keyvalidation.content.likeness import SENTENCE_END
+from keyvalidation.content.parts import MARK
 from keyvalidation.content.squeezing import (
     GRAM,
     LONGEST,
@@ -47,6 +48,9 @@ class CopySearch:
     """`texts` are the rows' questions. Rows with the same `identities` are equal in every part."""
 
     def __init__(self, texts: Sequence[str], identities: Sequence[str]) -> None:
+        self._marks = {
+            at: set(found) for at, text in enumerate(texts) if (found := MARK.findall(text))
+        }
         own, rows = _without_template(texts), defaultdict(list)
         for place, text in enumerate(texts):
             if len(own[text]) >= GRAM:
@@ -63,8 +67,15 @@ class CopySearch:
     def can_find(self, place: int) -> bool:
         return place in self._findable
 
-    def copies(self, matters: Callable[[int, int], bool]) -> Iterator[Copy]:
-        """Compare only the pairs of rows that `matters` asks for, at the time that they come up."""
+    def copies(self, is_wanted: Callable[[int, int], bool]) -> Iterator[Copy]:
+        """Compare only the pairs of rows that `is_wanted` asks for, at the time that they come up.
+
+        Rows with different attachments are no copies, however long the text that they share.
+        """
+
+        def matters(one: int, other: int) -> bool:
+            return self._marks.get(one) == self._marks.get(other) and is_wanted(one, other)
+
         for first, *others in self._rows:
             for row, holder in ((each, first) for each in others):
                 if matters(row, holder):

@@ -1,4 +1,4 @@
-"""An item as a person reads it: tool calls, retrieved passages and code, each in a fitting form.
+"""An item as a person reads it: attachments, tool calls, passages and code, each in a fitting form.
 
 Prompts are made from the panels as they are, so nothing here changes what a model is sent.
 """
@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from keyvalidation.content.code import Piece, is_json, split_code
+from keyvalidation.content.parts import Attachment, attached_in, with_marks_as
 from keyvalidation.content.passages import read_passages
 from keyvalidation.content.types import Content, Message, Panel, Tool, Turn, chat_turns
 from keyvalidation.wording import shorten
@@ -38,6 +39,13 @@ class DisplayedTurn(Turn):
 
 
 @dataclass(frozen=True)
+class IllustratedPanel(Panel):
+    """A panel with `attachments`, which a page draws in place of their marks."""
+
+    attachments: Sequence[Attachment] = ()
+
+
+@dataclass(frozen=True)
 class _Call:
     number: int
     id: object
@@ -58,7 +66,36 @@ def displayed(panels: Sequence[Panel], content: Content, exact: bool = False) ->
             return map(_tool, content.tools)
         return map(_context if panel.holds == "context" else _text, panel.turns)
 
-    return [replace(panel, turns=list(turns(panel))) for panel in panels]
+    return illustrated([replace(panel, turns=list(turns(panel))) for panel in panels], content)
+
+
+def illustrated(panels: Sequence[Panel], content: Content) -> list[Panel]:
+    """Give each panel its attachments. Options that have any get a panel, since a choice is small."""
+    if not (attached := content.attached):
+        return list(panels)
+    if attached_in(content.options, attached):
+        options = [Turn(letter, text) for letter, text in content.lettered_options.items()]
+        panels = [*panels, Panel("Options", options, holds="options")]
+    return [
+        IllustratedPanel(**vars(panel), attachments=list(dict.fromkeys(own)))
+        if (own := attached_in(panel.text, attached))
+        else panel
+        for panel in panels
+    ]
+
+
+def attachments_in(panel: Panel) -> Sequence[Attachment]:
+    return panel.attachments if isinstance(panel, IllustratedPanel) else ()
+
+
+def brief(text: str, attachments: Sequence[Attachment]) -> str:
+    """Put a word in place of each attachment, for where only text can be shown."""
+
+    def named(attachment: Attachment) -> str:
+        pages = f", {attachment.pages} pages" if attachment.pages > 1 else ""
+        return f"[{attachment.kind}{pages}]"
+
+    return str(with_marks_as(text, attachments, named))
 
 
 def displayed_turns(content: Content) -> list[Turn]:

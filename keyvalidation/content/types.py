@@ -8,6 +8,7 @@ from string import ascii_uppercase
 from typing import Any, Literal
 
 from keyvalidation.content.chinese import CHINESE
+from keyvalidation.content.parts import Attachment, attachments_of
 from keyvalidation.hashing import digest
 
 ACCEPT, REJECT = "accept", "reject"  # what a person says of an open-ended item's check
@@ -15,6 +16,13 @@ DISSENT = "(rejects the check)"  # the label of someone who reviewed a colleague
 Message = Mapping[str, Any]
 Tool = Mapping[str, Any]  # a function's definition, in OpenAI's layout
 Prompt = list[dict[str, Any]]
+
+TEXT_FIELDS = ("input", "context", "options", "response", "a", "b")
+_LAYOUT = {
+    *("role", "system", "developer", "user", "assistant", "tool", "content", "type", "text"),
+    *("tool_calls", "tool_call_id", "id", "function", "name", "arguments"),
+    *("description", "parameters"),
+}
 
 
 @dataclass(frozen=True)
@@ -31,11 +39,16 @@ class Content:
     shown: Mapping[str, str] = field(default_factory=dict)
     several: bool = False  # more than one option may be right, and an answer names them all
     tools: Sequence[Tool] = ()
+    attachments: Sequence[Mapping[str, Any]] = ()  # see `content.parts`
 
     @classmethod
     def of(cls, item: Mapping[str, Any]) -> "Content":
         """Read a frozen row's item, which has further fields."""
         return cls(**{each.name: item[each.name] for each in fields(cls) if each.name in item})
+
+    @property
+    def attached(self) -> tuple[Attachment, ...]:
+        return attachments_of(vars(self))
 
     @property
     def lettered_options(self) -> dict[str, str]:
@@ -79,7 +92,7 @@ class Panel:
     title: str
     turns: Sequence[Turn]
     paired: bool = False
-    holds: Literal["text", "context", "chat", "tools"] = "text"
+    holds: Literal["text", "context", "chat", "tools", "options"] = "text"
     source: str = ""  # what a highlight calls it
 
     @classmethod
@@ -173,9 +186,22 @@ def question_text(item: Mapping[str, Any]) -> str:
 
 def subject_of(item: Mapping[str, Any]) -> str:
     """The hash of an item's text, the same in a task and in a frozen row. Replies are filed under it."""
-    return digest(
-        [item.get(name) for name in ("input", "context", "options", "response", "a", "b")]
-    )[:32]
+    return digest([item.get(name) for name in TEXT_FIELDS])[:32]
+
+
+def written_in(value: object) -> Iterator[str]:
+    """Yield what users and models wrote in a JSON value, without the words of a chat's layout."""
+    if isinstance(value, Mapping):
+        for name, each in sorted(value.items()):
+            if name not in _LAYOUT:
+                yield name
+            if not (name in ("role", "type") and isinstance(each, str) and each in _LAYOUT):
+                yield from written_in(each)
+    elif isinstance(value, list | tuple):
+        for each in value:
+            yield from written_in(each)
+    elif value is not None:
+        yield str(value)
 
 
 def exact_group(content: Mapping[str, Any]) -> str:

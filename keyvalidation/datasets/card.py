@@ -40,6 +40,7 @@ def write_card(manifest: Manifest) -> bytes:
         _reach,
         _gates,
         _inputs,
+        _attachments,
         _form,
         _judges,
         _keys,
@@ -105,6 +106,29 @@ def _inputs(manifest: Manifest) -> Iterator[str]:
         shares = (each["traffic"] / traffic, (each["dev"] + each["heldout"]) / rows)
         lines.append([name, *(f"{share:.1%}" for share in shares), each["dev"], each["heldout"]])
     yield table(["Stratum", "Share of traffic", "Share of rows", "Dev", "Held-out"], lines)
+
+
+def _attachments(manifest: Manifest) -> Iterator[str]:
+    if attached := manifest.get("attachments"):
+        yield "## Images and PDFs"
+        rows = [
+            [split, each["rows"], each["images"], each["documents"], f"{each['bytes'] / 1e6:,.1f}"]
+            for split, each in attached.items()
+        ]
+        yield table(["Split", "Rows with any", "Images", "PDFs", "MB"], rows)
+        yield "They are in `files/`, and those in `files/heldout/` are as secret as the held-out rows."
+    if shared := manifest.get("in_both_splits"):
+        yield (
+            f"{counted(shared, 'held-out row has', 'held-out rows have')} a file that dev rows have "
+            "too. Unless it is a logo or the like, the rows that share it are not independent."
+        )
+    if lost := manifest.get("incomplete"):
+        yield "## Incomplete rows"
+        yield (
+            f"The import left out an image, a recording or another part of {lost['dev']:,} dev and "
+            f"{lost['heldout']:,} held-out rows. People and models see a mark such as "
+            "`[image left out]` in its place, so these rows may not be answerable."
+        )
 
 
 def _form(manifest: Manifest) -> Iterator[str]:

@@ -11,18 +11,21 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from keyvalidation.content.parts import ATTACHMENTS, attachments_of
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.hashing import canonical, sha256
-from keyvalidation.splits import HELDOUT, SPLITS
+from keyvalidation.splits import FILES, HELDOUT, SPLITS, attached_path
 
-FORMAT = 3
+FORMAT = 4
+CRITERIA_FORMAT = 3  # for a set with no attachments
 FORM_FORMAT = 2  # for a set with no criteria
 PLAIN_FORMAT = 1  # for a set with no form and English prompts
 MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
 DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}
 _HASHED = (*DATA_FILES.values(), CARD)
 _DESKTOP_LITTER = ("Thumbs.db", "desktop.ini")
+_FAULTS_NAMED = 10
 _DIGEST_LINE = re.compile(rb'^  "digest": "([0-9a-f]{64})",\n', re.MULTILINE)
 
 
@@ -57,7 +60,9 @@ def is_frozen_folder(folder: Path) -> bool:
 
 def _not_intact(folder: Path, faults: Mapping[str, list[str]]) -> Refused:
     words = {"changed": "has changed", "missing": "is missing", "extra": "does not belong to it"}
-    said = "; ".join(f"{name} {words[fault]}" for fault in words for name in faults[fault])
+    found = [f"{name} {words[fault]}" for fault in words for name in faults[fault]]
+    more = [f"and {len(found) - _FAULTS_NAMED:,} more"] if found[_FAULTS_NAMED:] else []
+    said = "; ".join([*found[:_FAULTS_NAMED], *more])
     message = f"{folder} fails verification: {said}. Get a fresh copy."
     return Refused(message, code="not_intact", verified=False, **faults)
 
@@ -85,12 +90,43 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
         faults["changed"] += [
             name for name in found if (intact or expected[name]) and found[name] != expected[name]
         ]
-    known = (MANIFEST, *expected, *_DESKTOP_LITTER)
+    known = (MANIFEST, *expected, *_DESKTOP_LITTER, *([FILES] if ATTACHMENTS in manifest else ()))
     names = sorted(path.name for path in folder.iterdir())
     faults["extra"] = [name for name in names if name not in known and name[0] != "."]
+    if ATTACHMENTS in manifest and not any(faults.values()):  # or the rows' lists cannot be trusted
+        faults = _faults_of_attachments(
+            folder, [each for each in SPLITS if DATA_FILES[each] in found]
+        )
     if any(faults.values()):
         raise _not_intact(folder, faults)
     return manifest
+
+
+def attached_paths(split: str, lines: Iterable[bytes]) -> dict[str, str]:
+    """Return the hash of each attachment in a data file's rows, by its path in the folder."""
+    items = (json.loads(line)["item"] for line in lines if b'"attachments":' in line)
+    files = (each for item in items for each in attachments_of(item))
+    return {attached_path(split, each.file_name): each.sha256 for each in files}
+
+
+def _faults_of_attachments(folder: Path, splits: Iterable[str]) -> dict[str, list[str]]:
+    expected: dict[str, str] = {}
+    for split in splits:
+        with (folder / DATA_FILES[split]).open("rb") as lines:
+            expected |= attached_paths(split, lines)
+    files = (path for path in (folder / FILES).rglob("*") if path.is_file())
+    own = (path for path in files if path.name[0] != "." and path.name not in _DESKTOP_LITTER)
+    found = {path.relative_to(folder).as_posix() for path in own}
+
+    def has_changed(name: str) -> bool:
+        with (folder / name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() != expected[name]
+
+    return {
+        "changed": sorted(filter(has_changed, found & expected.keys())),
+        "missing": sorted(expected.keys() - found),
+        "extra": sorted(found - expected.keys()),
+    }
 
 
 def _seals(manifest: Mapping[str, Any], hashes: Mapping[str, str]) -> bool:

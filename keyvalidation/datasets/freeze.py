@@ -13,6 +13,7 @@ from pathlib import Path
 from sqlalchemy import Update, text, update
 from sqlmodel import Session
 
+from keyvalidation.datasets.attached import files_named_in, write_attached
 from keyvalidation.datasets.card import write_card
 from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.criteria import judge_terms, own_judge
@@ -20,6 +21,7 @@ from keyvalidation.datasets.diff import changes, count_changes
 from keyvalidation.datasets.evidence import Pseudonyms, frozen_rows
 from keyvalidation.datasets.folder import (
     CARD,
+    CRITERIA_FORMAT,
     DATA_FILES,
     FORM_FORMAT,
     FORMAT,
@@ -63,6 +65,7 @@ from keyvalidation.intake.strata import Census, latest_sample
 from keyvalidation.intake.weights import task_weights
 from keyvalidation.labeling.agreement.rounds import round_agreement
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
+from keyvalidation.store.attachments import attach_to_version
 from keyvalidation.store.database import batches, expect_bulk
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import shared_task_lock
@@ -93,6 +96,7 @@ class FreezeResult:
     )
     labels_without_rows: Sequence[str] = ()  # among the dev rows, so no score can show them
     grouped: GroupCounts | None = None
+    incomplete: int = 0  # rows whose import left a part out
 
 
 @dataclass(frozen=True)
@@ -143,6 +147,7 @@ def freeze(
         unmet,
         draft.labels_without_rows,
         grouped,
+        sum(manifest.get("incomplete", {}).values()),
     )
 
 
@@ -199,10 +204,14 @@ def _store(project: Project, draft: _Draft) -> _Draft:
     """The folder is written first, and takes its name only after the commit."""
     manifest, name = draft.manifest, draft.task
     folder = version_folder(project, name, manifest["version"])
+    attached = files_named_in(draft.files) if draft.changed else {}
     with ExitStack() as after_commit:
         if draft.changed:
             _clear_the_way(folder)
-            write_files(after_commit.enter_context(staged(folder, unless_there=True)), draft.files)
+            written = after_commit.enter_context(staged(folder, unless_there=True))
+            write_files(written, draft.files)
+            with project.read() as session:
+                write_attached(session, written, attached)
         files = packed(draft.files) if draft.changed else {}
         marking = list(_marking_sides(draft.sides))
         with project.write(shared_task_lock(name)) as session:
@@ -213,6 +222,7 @@ def _store(project: Project, draft: _Draft) -> _Draft:
                 for statement in marking:
                     connection.execute(statement)
                 store_version(session, task, manifest, files)
+                attach_to_version(session, task.id, manifest["version"], set(attached.values()))
                 revise_task(task)
                 task.record.heldout = draft.share
                 if (judge := own_judge(manifest)) and judge["errors"]["beats_guessing"]:
@@ -283,9 +293,10 @@ def _build(
     rows = frozen_rows(session, task, _counted_off(accepted, progress), weights, names, canary)
     add_examples(rows, judges, names)
     splits = {split: [row for row in rows if split_of[row.id] == split] for split in SPLITS}
+    origins = provenance(session, task, splits, census, agreement, names)
     manifest: Manifest = {
-        **provenance(session, task, splits, census, agreement, names),
-        "format": _format_for(task),
+        **origins,
+        "format": _format_for(task, "attachments" in origins),
         "frozen_on": datetime.now(UTC).date().isoformat(),
         "canary": canary,
         "split": {"heldout": share_to_hold_out(task, request.heldout), "seed": request.seed},
@@ -309,10 +320,12 @@ def _build(
     return manifest, splits, gates, sides
 
 
-def _format_for(task: CurrentTask) -> int:
+def _format_for(task: CurrentTask, has_attachments: bool) -> int:
     """A version takes the earliest format that can hold it."""
-    if task.criteria:
+    if has_attachments:
         return FORMAT
+    if task.criteria:
+        return CRITERIA_FORMAT
     return FORM_FORMAT if task.form or task.record.language != "en" else PLAIN_FORMAT
 
 

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from keyvalidation.checks import Verdict, check_reply
 from keyvalidation.checks.registry import without_decisions
+from keyvalidation.content.parts import Attachment, attachments_of, with_marks_as
 from keyvalidation.datasets.folder import (
     DATA_FILES,
     DEV_ONLY,
@@ -23,6 +24,7 @@ from keyvalidation.datasets.schema import Evidence, Manifest, RowItem
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
 from keyvalidation.splits import DEV
+from keyvalidation.store.attachments import read_frozen_file
 from keyvalidation.tasks.access import Access, require_access
 
 ERASED_TEXT = "(erased)"  # the input and key of the stand-in for an erased row
@@ -71,6 +73,15 @@ class FrozenRow:
     def tools(self) -> list[dict[str, Any]]:
         """The functions that a model is offered beside the prompt, in OpenAI's layout."""
         return self.item.get("tools", [])
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        return attachments_of(self.item)
+
+    @property
+    def words(self) -> RowItem:
+        """Its item without the marks of its attachments, which no text elsewhere would have."""
+        return cast(RowItem, with_marks_as(self.item, self.attachments, lambda _: ""))
 
     @property
     def labels(self) -> list[str]:
@@ -123,6 +134,15 @@ class FrozenVersion:
         with self._open(split, access) as file:
             for line in file:
                 yield FrozenRow(**from_json(line))
+
+    def read(self, file: Attachment) -> bytes:
+        """Return the bytes of an attachment that one of its rows lists."""
+        if (data := read_frozen_file(self.path, file)) is None:
+            raise AnswerkeyError(
+                f"{self.path}: {file.file_name} is missing or has changed. Get a fresh copy.",
+                code="not_intact",
+            )
+        return data
 
     def whole(self) -> "FrozenVersion":
         """Return the version as its folder has it, with any rows that were erased since."""

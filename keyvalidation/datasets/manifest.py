@@ -8,6 +8,7 @@ from typing import cast
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.datasets.attached import count_attached, count_in_both, count_incomplete
 from keyvalidation.datasets.counts import count_rows
 from keyvalidation.datasets.evidence import Pseudonyms, why_absent, why_left_out, without_folders
 from keyvalidation.datasets.frozen import FrozenRow
@@ -84,6 +85,11 @@ def provenance(
     }
     for voter in found["voters"]:
         voter["name"], voter["id"] = without_folders(voter["name"]), without_folders(voter["id"])
+    if any("attachments" in row.item for row in rows):
+        found["attachments"] = {split: count_attached(each) for split, each in splits.items()}
+        found["in_both_splits"] = count_in_both(splits)
+    if any((lost := {split: count_incomplete(each) for split, each in splits.items()}).values()):
+        found["incomplete"] = lost
     if task.form:
         found["form"] = task.form.as_json()
     if task.record.language != "en":

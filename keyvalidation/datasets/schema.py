@@ -13,6 +13,7 @@ class RowItem(TypedDict, total=False):
     open_ended: bool
     several: bool
     tools: list[dict[str, Any]]
+    attachments: list[dict[str, Any]]
     shown: dict[str, str]
     model_a: str
     model_b: str
@@ -166,6 +167,13 @@ class LeftOut(TypedDict):
     removed: NotRequired[dict[str, str]]  # why each dev row of an earlier version is absent
 
 
+class AttachedCounts(TypedDict):
+    rows: int  # that have any
+    images: int
+    documents: int
+    bytes: int
+
+
 class GateState(TypedDict):
     name: str
     state: str
@@ -191,6 +199,9 @@ class Provenance(TypedDict):
     voters: list[VoterUsed]
     outcomes: dict[str, int]
     left_out: LeftOut
+    attachments: NotRequired[dict[str, AttachedCounts]]  # by split
+    in_both_splits: NotRequired[int]  # held-out rows with a file that a dev row has too
+    incomplete: NotRequired[dict[str, int]]  # rows that lost a part on import, by split
     form: NotRequired[dict[str, Any]]
     prompts: NotRequired[str]  # their language, unless that is English
     judges: NotRequired[list[FrozenJudge]]  # of a form's criteria, best first

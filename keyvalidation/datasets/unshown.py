@@ -20,13 +20,15 @@ from keyvalidation.checks.registry import (
 )
 from keyvalidation.checks.trivial import Constants
 from keyvalidation.checks.types.number import written_number
+from keyvalidation.content.parts import ATTACHMENTS, attached_in, has_lost_a_part
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.criteria import kind_of
 from keyvalidation.datasets.frozen import ERASED_TEXT, FrozenRow, FrozenVersion
 from keyvalidation.grading.judging.replies import JudgePanel, with_judges
 from keyvalidation.hashing import canonical, digest, stable_hash
 from keyvalidation.inference.budget import Forecast, Work, forecast
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out, require_access
 
@@ -49,6 +51,7 @@ class RowOutline(NamedTuple):
     traps: tuple[tuple[str, int], ...]  # each one's name, and the `value_hash` of its answer
     in_gate: bool
     abstains: bool
+    is_incomplete: bool  # its import left a part out
 
 
 class SplitOutline:
@@ -88,6 +91,7 @@ def _outline(row: FrozenRow) -> RowOutline:
         tuple((name, value_hash(answer)) for name, answer in row.item.get("traps", {}).items()),
         in_gate=bool(row.item.get("sanity_gate")),
         abstains=row.key == ABSTENTION,
+        is_incomplete=has_lost_a_part(row.item),
     )
 
 
@@ -141,7 +145,10 @@ class RowsToAsk:
         if limit:
             rows = heapq.nsmallest(limit, rows, key=lambda row: stable_hash("try", row.id))
         self._checks, types = dict[str, str](), set()
+        self.have_attachments, self.drawn_replies = False, 0  # logged replies that hold a file
         for row in rows:
+            self.have_attachments |= ATTACHMENTS in row.item
+            self.drawn_replies += bool(attached_in(row.check.get("reviewed"), row.attachments))
             self._checks[row.id] = sys.intern(canonical(with_markers(row.check, markers)))
             if row.check["type"] not in types or row.check["type"] == "all":
                 # A missing plug-in must show before any call.
@@ -194,4 +201,6 @@ class RowsToAsk:
                     subject=subject,
                     tools=row.tools,
                     may_call_tools=may_call,
+                    attachments=row.item.get("attachments", ()),
+                    folder=str(self._dataset.path),
                 )

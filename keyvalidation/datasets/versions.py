@@ -10,11 +10,13 @@ from typing import Any, cast
 from sqlalchemy import delete
 from sqlmodel import Session, col, select
 
+from keyvalidation.datasets.attached import files_named_in, write_attached
 from keyvalidation.datasets.folder import DATA_FILES, MANIFEST, is_frozen_folder
 from keyvalidation.datasets.frozen import FrozenVersion, ProjectVersion, folder_gone, read_version
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.files import staged, write_files
+from keyvalidation.store.attachments import attach_to_version
 from keyvalidation.store.project import Project, open_project
 from keyvalidation.store.tables import Task, Version, VersionFile
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task
@@ -90,6 +92,7 @@ def open_for_reading(project: Project, task_name: str, manifest: Manifest) -> Fr
                 raise folder_gone(folder, task.name)
             with staged(folder, unless_there=True) as draft:
                 write_files(draft, files)
+                write_attached(session, draft, files_named_in(files))
     times = [(each.name, each.stat().st_mtime_ns) for each in sorted(folder.glob("*"))]
     if folder.exists() and _verified.get(folder) != (stamp := (manifest["digest"], *times)):
         if read_version(folder).digest != manifest["digest"]:
@@ -134,6 +137,7 @@ def store_redacted(
     """Replace the database's copy of a version with data files in which rows have been erased."""
     session.exec(delete(VersionFile).where(*_copy_of(task.id, number)))
     _store_files(session, task, number, packed(data_files))
+    attach_to_version(session, task.id, number, set(files_named_in(data_files).values()))
 
 
 def stored_files(

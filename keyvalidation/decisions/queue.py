@@ -8,7 +8,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.decided import DecidedCheck
-from keyvalidation.content.display import displayed
+from keyvalidation.content.display import brief, displayed
 from keyvalidation.content.types import ACCEPT, DISSENT, Panel
 from keyvalidation.decisions.desk import can_get_another_label, row_version, task_at
 from keyvalidation.decisions.undo import Undoable, undoable_actions
@@ -137,7 +137,8 @@ def _review_item(
     def opinion(who: str, value: str | None, otherwise: str = "", detail: str = "") -> Opinion:
         if value is None or value == DISSENT or not task.is_value(sampled.item, value):
             return Opinion(who, value or otherwise, None, detail)
-        return Opinion(who, kind.values.describe(value, content), value, detail)
+        said = brief(kind.values.describe(value, content), content.attached)
+        return Opinion(who, said, value, detail)
 
     # Sorted by what they say, so that a place in the list does not give away a name.
     given = sorted(

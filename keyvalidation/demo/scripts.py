@@ -11,7 +11,7 @@ from keyvalidation.tasks.current import read_task
 from keyvalidation.tasks.rows import rows_where
 
 FINISHED_TASK = "numeric-grounding"
-ROUTER_TASK, DUEL_TASK = "router", "reply-duel"
+ROUTER_TASK, DUEL_TASK, RECEIPTS_TASK = "router", "reply-duel", "receipts"
 SCORED = ("large", "medium", "small")
 SCRIPT_FILE = "simulated-script.json"
 

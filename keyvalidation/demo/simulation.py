@@ -8,7 +8,14 @@ from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions.desk import decide_row
 from keyvalidation.decisions.queue import read_review_queue
-from keyvalidation.demo.scripts import DUEL_TASK, FINISHED_TASK, ROUTER_TASK, SCORED, as_seen
+from keyvalidation.demo.scripts import (
+    DUEL_TASK,
+    FINISHED_TASK,
+    RECEIPTS_TASK,
+    ROUTER_TASK,
+    SCORED,
+    as_seen,
+)
 from keyvalidation.grading.judging.items import JudgeRequest, judge_task
 from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.script import Script, scripted_answer
@@ -22,20 +29,21 @@ from keyvalidation.runs.running import run_models
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Role
 from keyvalidation.tasks.record import Stage
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 
 _LEAD, _ANNOTATORS = "simulated-lead", ("simulated-1", "simulated-2")
 _ANNOTATOR_ACCURACY = (0.97, 0.9)  # on the gate's rows, and on hard ones
 
 
 def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str], None]) -> None:
-    """Take two tasks to a board, and one of pairs to a ranking."""
+    """Take three tasks to a board, and one of pairs to a ranking."""
     lead = project.signed_in(add_person(project, _LEAD, Role.MAINTAINER, simulated=True).token)
     annotators = {
         name: project.signed_in(add_person(project, name, simulated=True).token)
         for name in _ANNOTATORS
     }
-    for task in (FINISHED_TASK, ROUTER_TASK, DUEL_TASK):
+    for task in (FINISHED_TASK, ROUTER_TASK, DUEL_TASK, RECEIPTS_TASK):
         say(f"Simulated annotators are labelling {task}…")
         # Annotators see no instruction. On one row both fall for the planted key, for the vote to catch.
         fooled = [
@@ -46,7 +54,8 @@ def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str
             _label(annotator, task, name, fooled)
         _decide(lead, task, "dispute", scripts[task])
     say("Simulated models are voting on the keys…")
-    for task, third in ((FINISHED_TASK, "voter-3"), (ROUTER_TASK, "voter-4")):
+    thirds = {FINISHED_TASK: "voter-3", ROUTER_TASK: "voter-4", RECEIPTS_TASK: "voter-3"}
+    for task, third in thirds.items():
         hold_vote(project, task, VoteRequest(["voter-1", "voter-2", third]))
         _decide(lead, task, "review", scripts[task])
         freeze(lead, task, FreezeRequest())
@@ -56,6 +65,7 @@ def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str
     _score(project, FINISHED_TASK, SCORED)
     _score(project, ROUTER_TASK, ["router", "router-mini", "big-router"])
     _score(project, ROUTER_TASK, ["router-next"], name="router")
+    _score(project, RECEIPTS_TASK, ["extractor", "extractor-mini"])
     judges = find_judges(project, ["fair-judge", "wordy-judge"])
     judge_task(project, DUEL_TASK, judges, JudgeRequest())
 

@@ -7,6 +7,7 @@ import os
 import sys
 import threading
 import time
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
@@ -15,14 +16,18 @@ from typing import Any
 
 import httpx
 
+from keyvalidation.content.messages import attached_to, sent_part, with_files
+from keyvalidation.content.parts import ATTACHMENTS, PDF
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.inference.calls import Caller
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import CallFailed, Completion
 from keyvalidation.inference.failures import failure, quotation, without_secrets
-from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder, shaped_prompt
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import LiveModel, Responder, shaped_prompt
 from keyvalidation.inference.servers import require_key_variable, server_of
+from keyvalidation.inference.sight import cannot_see
 from keyvalidation.wording import encodable
 
 Function = Callable[[dict[str, Any]], object]
@@ -46,13 +51,18 @@ class Application(Responder):
         if self.volatile and (target := self.model.settings.python):
             self.revision = _revision(self._function or _imported(target, self.root))
 
+    def require_sight(self) -> None:
+        if self.model.settings.vision is False:
+            raise cannot_see(self.model)
+
     def server(self) -> str | None:
         return server_of(self.model)
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
         target = [settings.python, settings.endpoint, settings.version]
-        return digest([*target, self.salt, self._payload(request)])
+        files = [each.sha256 for each in request.attached]
+        return digest([*target, self.salt, self._payload(request), *files])
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
         return self._caller.call(lambda: self._attempt(request), stop)
@@ -66,12 +76,29 @@ class Application(Responder):
             "messages": shaped_prompt(settings, request),
         }
 
+    def _with_files(self, payload: dict[str, Any], request: ModelRequest) -> dict[str, Any]:
+        """An application gets the files as they are stored, in the messages and in a list."""
+        if not (files := attached_to(payload["messages"], request.attached)):
+            return payload
+        data = {one: request.read(self.model.database, one) for one in files}
+        listed = [
+            {"mark": one.mark, "media_type": one.media_type, "data": b64encode(own).decode()}
+            for one, own in data.items()
+        ]
+        messages = with_files(
+            payload["messages"], files, lambda one: [sent_part(one.media_type, data[one])]
+        )
+        return {**payload, "messages": messages, ATTACHMENTS: listed}
+
     def _attempt(self, request: ModelRequest) -> Completion:
+        # A copy, which it may change.
+        payload = json.loads(json.dumps(self._with_files(self._payload(request), request)))
         started = time.perf_counter()
-        payload = json.loads(json.dumps(self._payload(request)))  # a copy, which it may change
         reply = self._send(payload)
         if not isinstance(reply, str):
             raise CallFailed(f"the application should give text, but gave {type(reply).__name__}")
+        if reply.lstrip().startswith(("data:image/", f"data:{PDF}")):
+            raise CallFailed("the application should give text, but gave a file")
         text, seconds = encodable(reply), time.perf_counter() - started
         return Completion(text, "complete" if text.strip() else "empty", seconds=seconds)
 

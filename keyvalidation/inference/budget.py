@@ -4,7 +4,8 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from keyvalidation.content.types import Prompt
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import ReplyKey, with_stored
 from keyvalidation.store.project import Project
 
@@ -60,6 +61,8 @@ def forecast(project: Project, work: Work, hidden: Container[str]) -> Forecast:
             if reply or responder.immediate:
                 stored += 1
             else:
+                if request.attachments:
+                    responder.require_sight()
                 calls, each = calls + 1, responder.estimate(request)
                 cost = None if cost is None or each is None else cost + each
                 asked[responder] = None

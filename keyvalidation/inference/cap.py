@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.prices import WorstCase, unforeseen_parameters
-from keyvalidation.inference.responders import LiveModel, ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import LiveModel, Responder
 
 # These are numbers of tokens in a reply.
 _FIRST_LIMIT = 32_768  # for a model that has no known limit of its own

@@ -25,7 +25,9 @@ from keyvalidation.inference.completion import (
     Outgrown,
     Transient,
 )
-from keyvalidation.inference.responders import LiveModel, ModelRequest
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import LiveModel
+from keyvalidation.store.attachments import stored_among
 from keyvalidation.store.database import Database, Unavailable
 from keyvalidation.store.engines import is_postgres
 from keyvalidation.store.locks import CALLS
@@ -63,13 +65,24 @@ class Dispatcher:
         self._ended, self._heard_at = threading.Event(), time.monotonic()
         self._thread.start()
 
-    def respond(self, responder: LiveModel, request: ModelRequest) -> Completion:
+    def respond(
+        self, responder: LiveModel, request: ModelRequest, stop: threading.Event
+    ) -> Completion:
+        if not self._has_files(request):  # a worker may be on a machine without the folder
+            return responder.respond(request, stop)
         model, future = responder.model, Future[Completion]()
         settings = model.settings.model_dump()
-        order = {"name": model.name, "settings": settings, "ask": asdict(request)}
+        ask = asdict(replace(request, folder=""))
+        order = {"name": model.name, "settings": settings, "ask": ask}
         key = f"{responder.fingerprint(request)} {request.repeat}"
         self._new.put((Call(request=key, subject=request.subject, order=order), future))
         return future.result()
+
+    def _has_files(self, request: ModelRequest) -> bool:
+        if not (hashes := {each.sha256 for each in request.attached}):
+            return True
+        with self.database.read() as session:
+            return stored_among(session, hashes) == hashes
 
     def close(self) -> None:
         """What is still queued is withdrawn, so that after Ctrl-C nothing more is spent."""

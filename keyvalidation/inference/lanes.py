@@ -11,6 +11,7 @@ from functools import partial
 from keyvalidation.inference.cap import Reservation
 from keyvalidation.inference.claims import Claims
 from keyvalidation.inference.completion import (
+    UNANSWERED,
     CallFailed,
     Completion,
     Fatal,
@@ -20,8 +21,9 @@ from keyvalidation.inference.completion import (
 )
 from keyvalidation.inference.dispatch import Dispatcher
 from keyvalidation.inference.pattern import FailurePattern, Outcome, failed_trial
-from keyvalidation.inference.responders import TRIAL, LiveModel, ModelRequest, Responder
-from keyvalidation.inference.stored import ReplyKey
+from keyvalidation.inference.requests import TRIAL, ModelRequest
+from keyvalidation.inference.responders import LiveModel, Responder
+from keyvalidation.inference.stored import ReplyKey, StoredReply
 
 _WIDEST_SPACING = 0.015
 _PAUSE_SECONDS = 0.5  # before a lost attempt is made again, times the number of those so far
@@ -51,7 +53,7 @@ class Lane:
         )
         if workers and isinstance(responder, LiveModel):
             self.concurrency *= 2 * workers.workers  # twice what they can take, so that none waits
-            self.respond = partial(workers.respond, responder)
+            self.respond = partial(workers.respond, responder, stop=self.stop)
         self.open: dict[ReplyKey, list[ModelRequest]] = {}  # equal prompts share one call
         self.claims = Claims()
         self.unclaimed: list[ReplyKey] = []
@@ -112,6 +114,7 @@ class Lane:
         elif isinstance(outcome, Completion) and self._is_a_result(outcome):
             self._fastest = min(self._fastest, outcome.seconds or math.inf)
             pattern.note_answer(flight.number, is_trial=not key)
+            self._note_sight(flight.request)
         elif self._needs_more_money(flight, outcome):
             self.ready.extendleft(filter(None, [key]))
             return {}
@@ -120,6 +123,15 @@ class Lane:
         else:
             return self._fail(key, flight.number, outcome)
         return {key: outcome} if key else {}
+
+    def note_stored(self, request: ModelRequest, reply: StoredReply) -> None:
+        """Take note of a reply that another sweep got."""
+        if reply.ending not in UNANSWERED:
+            self.pattern.has_answered = True
+            self._note_sight(request)
+
+    def _note_sight(self, answered: ModelRequest) -> None:
+        self.pattern.has_seen = self.pattern.has_seen or self.responder.sends_files(answered)
 
     def released(self) -> dict[ReplyKey, Outcome]:
         return self.pattern.release(self._is_idle, self.stopped_by)
@@ -151,6 +163,8 @@ class Lane:
             return {key: outcome}
         if is_rejection and key not in self.pattern.first_rejected:  # which may be by chance
             self.pattern.first_rejected[key] = number
+            if self.responder.sends_files(self.open[key][0]):
+                self.pattern.with_files.add(key)
             self.ready.insert(self.concurrency, key)
         else:
             self.pattern.hold(key, outcome, self.started)

@@ -13,7 +13,7 @@ from keyvalidation.inference.completion import BLOCKED, CallFailed, Completion, 
 from keyvalidation.inference.lanes import Flight, Lane
 from keyvalidation.inference.pattern import Outcome
 from keyvalidation.inference.progress import Progress
-from keyvalidation.inference.responders import ModelRequest
+from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.stored import ReplyKey
 from keyvalidation.inference.withholding import Withholder
 

@@ -60,13 +60,25 @@ class OllamaContext:
     @cached_property
     def _trained_context(self) -> int | None:
         """The most that the model can take. Ollama lowers a larger `num_ctx` to it."""
-        import httpx
-
-        model = self._model
-        address = model.settings.address or provider_of(model.id).address
+        facts = _shown(self._model).get("model_info")
         try:
-            asked = {"model": model.id.partition("/")[2]}
-            facts = httpx.post(f"{address}/api/show", json=asked).json()["model_info"]
             return int(facts[f"{facts['general.architecture']}.context_length"])
-        except (httpx.HTTPError, ValueError, LookupError, TypeError):
+        except (ValueError, LookupError, TypeError):
             return None
+
+
+def ollama_sees(model: Model) -> bool | None:
+    """What an Ollama server says of its model, if it says."""
+    able = _shown(model).get("capabilities") if model.id.startswith("ollama") else None
+    return "vision" in able if isinstance(able, list) else None
+
+
+def _shown(model: Model) -> Any:
+    import httpx
+
+    address = model.settings.address or provider_of(model.id).address
+    try:
+        asked = {"model": model.id.partition("/")[2]}
+        return dict(httpx.post(f"{address}/api/show", json=asked).json())
+    except (httpx.HTTPError, ValueError, TypeError):
+        return {}

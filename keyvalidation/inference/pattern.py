@@ -3,6 +3,7 @@
 A provider's words cannot be relied on for that. So a refusal counts as its row's result only once
 the model has answered a call that began after it. If no row shows that, a trial question does.
 That is too small a call to vouch for a long streak of rejections, as when credit is nearly gone.
+Nor does it show that the model can see: only an answer to a request with attachments does.
 """
 
 from bisect import bisect, insort
@@ -18,6 +19,8 @@ _ADVICE = {
     "filtered": "See to the system prompt, or the provider's filter",
 }
 _ON_A_STREAK = "Check the account's credit and limits, and start again"
+_UNSEEN = "it rejected the requests with images or PDFs, and has answered none"
+_IF_UNSEEN = "It may not see images. Choose another model, or set vision = false for this one"
 Outcome = Completion | Exception
 
 
@@ -27,6 +30,8 @@ class FailurePattern:
 
     takes_trial: bool  # an application does not, since it may answer only its own sort of question
     has_answered: bool  # some row, now or before
+    has_seen: bool = False  # it has answered a request with attachments, now or before
+    with_files: set[ReplyKey] = field(default_factory=set)  # of the rejected requests
     first_rejected: dict[ReplyKey, int] = field(default_factory=dict)  # by which call
     _rows_answered: list[int] = field(default_factory=list)  # by which calls, in order
     _streak: list[Outcome] = field(default_factory=list)
@@ -69,9 +74,12 @@ class FailurePattern:
         if not (self.has_answered or is_over):
             return {}
         is_every_row = not self.has_answered and len(self._held) >= _STREAK
+        unseen = self._rejected_unseen() if is_over else {}
         found = self._rejected_in_streaks() if is_over else {}
         for key, (reply, latest) in self._held.items():
-            if is_every_row:
+            if key in unseen:
+                found[key] = unseen[key]
+            elif is_every_row:
                 found[key] = CallFailed(_explained("no row was answered", reply))
             elif key in found or (reply.ending == "rejected" and not is_over):
                 continue  # a streak shows only once every call has ended
@@ -83,6 +91,14 @@ class FailurePattern:
         for key in found:
             del self._held[key]
         return found
+
+    def _rejected_unseen(self) -> dict[ReplyKey, Outcome]:
+        """Fail the rejected requests with attachments, however few, unless the model has seen one."""
+        return {
+            key: CallFailed(f"{_explained(_UNSEEN, reply).rstrip('.')}. {_IF_UNSEEN}")
+            for key, (reply, _) in self._held.items()
+            if reply.ending == "rejected" and key in self.with_files and not self.has_seen
+        }
 
     def _rejected_in_streaks(self) -> dict[ReplyKey, Outcome]:
         """Fail the long streaks. One that answers have followed is believed if it comes again."""

@@ -43,7 +43,7 @@ class Tariff:
 
     def __init__(self, model: Model) -> None:
         self._settings = model.settings
-        self._listing = _listing(model)
+        self._listing = listing_of(model)
         self.price = model.settings.price or _listed_price(model, self._listing)
         # LiteLLM's figure allows for long prompts, cached input and what a router has charged.
         self._trusts_litellm = not model.settings.price and bool(
@@ -114,10 +114,9 @@ def _may_be_self_hosted(model: Model) -> bool:
     return provider_of(model.id).name in SELF_HOSTED or is_elsewhere(model)
 
 
-def _listing(model: Model) -> Mapping[str, Any]:
+def listing_of(model: Model) -> Mapping[str, Any]:
     """Find the model in the table that ships with LiteLLM, unless its server may not charge that."""
-    known = load_library().model_cost
-    listings = (known[name] for name in _names(model.id) if name in known)
+    listings = listings_named(model.id)
     if not _may_be_self_hosted(model):
         return next(listings, {})
     if provider_of(model.id).name in SELF_HOSTED:
@@ -127,6 +126,11 @@ def _listing(model: Model) -> Mapping[str, Any]:
         if seller in _NEVER_SELF_HOSTED or _runs(seller, model.settings.address or ""):
             return dict(listing)
     return {}
+
+
+def listings_named(model_id: str) -> Iterator[Mapping[str, Any]]:
+    known = load_library().model_cost
+    return (known[name] for name in _names(model_id) if name in known)
 
 
 def _runs(provider: str, address: str) -> bool:

@@ -23,6 +23,8 @@ class Progress:
     # Under a cap, by model: attempts whose cost is unknown, and those dearer than their worst case.
     unmetered: Counter[str] = field(default_factory=Counter)
     overruns: Counter[str] = field(default_factory=Counter)
+    # By model, the prompts whose PDFs went as images.
+    as_pages: Counter[str] = field(default_factory=Counter)
     started: float = field(default_factory=time.monotonic)
 
     def add(self, later: "Progress") -> None:
@@ -37,6 +39,7 @@ class Progress:
         self.rejections += later.rejections
         self.unmetered += later.unmetered
         self.overruns += later.overruns
+        self.as_pages += later.as_pages
 
 
 OnProgress = Callable[[Progress], None]

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.completion import Completion, NotAsked
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,15 @@
 import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
-from keyvalidation.content.types import Content, Prompt, Tool, input_panels
+from keyvalidation.content.messages import attached_to
+from keyvalidation.content.parts import Attachment
+from keyvalidation.content.types import Content, Prompt, input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
 from keyvalidation.inference.calls import Caller
@@ -18,13 +20,16 @@ from keyvalidation.inference.completion import (
     Blocked,
     CallFailed,
     Completion,
+    Fatal,
     Outgrown,
     SchemaRefused,
 )
 from keyvalidation.inference.gateway import Gateway, takes_schema
 from keyvalidation.inference.ollama import OllamaContext, is_ollama
 from keyvalidation.inference.prices import REPLY_LIMITS, WorstCase, own_reply_limit
+from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.servers import require_usable, server_of
+from keyvalidation.inference.sight import Sight, cannot_see
 from keyvalidation.store.project import Project
 from keyvalidation.store.settings import ModelSettings
 
@@ -35,32 +40,6 @@ _USUAL_REPLY_TOKENS = 200
 _TEMPLATE_TOKENS, _INSTRUCTION_TOKENS = 100, 1000
 _LEAST_LOWERED_LIMIT = 256
 _MAY_BE_THE_LIMIT = ("too long", "rejected")
-
-
-@dataclass(frozen=True)
-class ModelRequest:
-    """One question to one responder. It has no room for a key or a label, so it is blind."""
-
-    row: str
-    prompt: Prompt
-    repeat: int = 0
-    swapped: bool = False
-    content: Mapping[str, Any] = field(default_factory=dict)  # input, context and options
-    schema: Mapping[str, Any] | None = None  # of the reply, for a model that takes one
-    subject: str = ""  # see `subject_of`
-    tools: Sequence[Tool] = ()  # of the row
-    may_call_tools: bool = True  # otherwise the model only reads about them
-    is_trial: bool = False  # it only shows whether the model works, so its reply is not stored
-    # A cost cap sets these for each attempt. They are no part of the fingerprint.
-    is_capped: bool = False
-    reply_limit: int | None = None  # in tokens
-
-    @classmethod
-    def of_text(cls, row: str, text: str) -> "ModelRequest":
-        return cls(row, [{"role": "user", "content": text}], content={"input": text})
-
-
-TRIAL = replace(ModelRequest.of_text("", "What is 1234 + 1234? Give only the sum."), is_trial=True)
 
 
 class Responder(ABC):
@@ -100,6 +79,17 @@ class Responder(ABC):
     def prepare(self) -> None:  # noqa: B027 (most have nothing to do)
         """Refuse what can be seen to be wrong, before a sweep changes anything."""
 
+    def require_sight(self) -> None:  # noqa: B027
+        """Refuse, if it cannot be sent attachments."""
+
+    def sends_files(self, request: ModelRequest) -> bool:
+        """Whether the request takes attachments to a model."""
+        return False
+
+    def draws_pages(self, request: ModelRequest) -> bool:
+        """Whether it gets the request's PDFs as images."""
+        return False
+
     @abstractmethod
     def fingerprint(self, request: ModelRequest) -> str:
         """A hash of everything that decides the reply. Replies are stored under it."""
@@ -117,10 +107,24 @@ class LiveModel(Responder):
         self.concurrency = model.settings.concurrency
         self._caller = Caller(model)
         self._refuses_schema = False
+        self._sight = Sight(model)
         self._ollama = OllamaContext(model) if is_ollama(model) else None
 
     def prepare(self) -> None:
         require_usable(self.model)
+
+    def require_sight(self) -> None:
+        if not self._sight.sees:
+            raise cannot_see(self.model)
+
+    def sends_files(self, request: ModelRequest) -> bool:
+        return bool(self._files(request))
+
+    def draws_pages(self, request: ModelRequest) -> bool:
+        return self._sight.draws_pages(self._files(request))
+
+    def _files(self, request: ModelRequest) -> list[Attachment]:
+        return attached_to(self.prompt(request), request.attached) if request.attachments else []
 
     def server(self) -> str | None:
         return server_of(self.model)
@@ -143,7 +147,14 @@ class LiveModel(Responder):
 
     def fingerprint(self, request: ModelRequest) -> str:
         settings = self.model.settings
-        asked = [settings.id, settings.api_base, self._parameters(request), self.prompt(request)]
+        asked: list[object] = [
+            settings.id,
+            settings.api_base,
+            self._parameters(request),
+            self.prompt(request),
+        ]
+        if files := self._files(request):
+            asked += [[each.sha256 for each in files], self._sight.draws_pages(files)]
         if self._ollama and self._ollama.is_long(self._usual_tokens(request)):
             asked.append("uncut")  # a reply that was stored without this may be to part of it
         return digest([*asked, self.salt] if self.salt else asked)
@@ -166,12 +177,12 @@ class LiveModel(Responder):
     def _ask(self, request: ModelRequest, stop: threading.Event) -> Completion:
         """A provider that refuses the schema is asked without it, and is not sent it again."""
         try:
-            room = self._room(request)
+            room, prompt = self._room(request), self._sent(request)
         except Blocked as refusal:
             return refusal.as_reply(0)
 
         def call(parameters: Mapping[str, Any]) -> Completion:
-            attempt = partial(self._gateway.attempt, self.prompt(request), {**parameters, **room})
+            attempt = partial(self._gateway.attempt, prompt, {**parameters, **room})
             return self._caller.call(attempt, stop, request.is_capped)
 
         if not self._refuses_schema:
@@ -180,6 +191,14 @@ class LiveModel(Responder):
         reply = call(self._without_schema(request))
         self._refuses_schema |= reply.is_answer
         return reply
+
+    def _sent(self, request: ModelRequest) -> Prompt:
+        if not (files := self._files(request)):
+            return self.prompt(request)
+        if not self._sight.sees:
+            raise Fatal(str(cannot_see(self.model)))
+        read = partial(request.read, self.model.database)
+        return self._sight.sent(self.prompt(request), files, read)
 
     def _room(self, request: ModelRequest) -> dict[str, Any]:
         """Return the parameters that make room for the prompt, and that limit the reply."""
@@ -193,13 +212,15 @@ class LiveModel(Responder):
 
     def _usual_tokens(self, request: ModelRequest) -> float:
         sent = [*self.prompt(request), *(request.tools if request.may_call_tools else ())]
-        return len(canonical(sent).encode()) / _BYTES_PER_TOKEN
+        of_files = self._sight.usual_tokens(self._files(request))
+        return len(canonical(sent).encode()) / _BYTES_PER_TOKEN + of_files
 
     def _most_tokens(self, request: ModelRequest) -> int:
         """No tokenizer makes more than one token of a byte."""
         parameters = self._parameters(request)
         extras = [parameters[name] for name in ("tools", "response_format") if name in parameters]
         size = len(canonical([*self.prompt(request), *extras]).encode())
+        size += self._sight.most_tokens(self._files(request))
         return size + (_INSTRUCTION_TOKENS if extras else _TEMPLATE_TOKENS)
 
     def _without_schema(self, request: ModelRequest) -> dict[str, Any]:

@@ -6,6 +6,7 @@ of which {} stands for its answer.
 """
 
 import json
+from base64 import b64decode
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ import litellm
 from litellm.llms.custom_llm import CustomLLM, CustomLLMError
 from litellm.types.utils import ModelResponse
 
-from keyvalidation.hashing import stable_hash
+from keyvalidation.content.parts import Attachment
+from keyvalidation.hashing import sha256, stable_hash
 from keyvalidation.inference.catalog import SIMULATED
 from keyvalidation.inference.script import scripted_answer
 
@@ -23,7 +25,7 @@ _CHARACTERS_PER_TOKEN = 4
 
 class _Simulation(CustomLLM):
     def completion(self, *_: Any, **call: Any) -> ModelResponse:
-        prompt = "\n".join(str(message["content"]) for message in call["messages"])
+        prompt = "\n".join(_read_out(message["content"]) for message in call["messages"])
         parameters = call["optional_params"]
         try:
             script = _read(str(parameters["script"]))
@@ -44,6 +46,18 @@ class _Simulation(CustomLLM):
             "total_tokens": given + written,
         }
         return ModelResponse(model=call["model"], choices=[choice], usage=used)
+
+
+def _read_out(content: Any) -> str:
+    """A file reads as its mark, so a script can tell which one was sent."""
+    texts = []
+    for part in content if isinstance(content, list) else [{"text": content}]:
+        if url := part.get("image_url", {}).get("url") or part.get("file", {}).get("file_data"):
+            media_type, _, data = url.removeprefix("data:").partition(";base64,")
+            texts.append(Attachment(sha256(b64decode(data)), media_type, 0, 0, 0).mark)
+        else:
+            texts.append(str(part.get("text")))
+    return "".join(texts)
 
 
 def register() -> None:

@@ -7,11 +7,12 @@ from sqlalchemy import bindparam, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, col, select
 
-from keyvalidation.inference.completion import Completion
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.completion import UNANSWERED, Completion
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Reply
+from keyvalidation.store.tables import FileHolder, Judgement, Reply, Vote
 
 # Another sweep may have made the same call. Then its reply stands.
 _STORING = {
@@ -40,6 +41,19 @@ class StoredReply:
 def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, StoredReply]:
     found = session.connection().execute(_FINDING, {"requests": list({key for key, _ in keys})})
     return {(key, repeat): StoredReply(*reply) for key, repeat, *reply in found}
+
+
+def has_seen_files(session: Session, model_id: str) -> bool:
+    """Whether a model has voted on or judged an item with attachments. Later sweeps leave those out."""
+    answers = select(Reply.id).where(Reply.model == model_id, col(Reply.ending).not_in(UNANSWERED))
+    with_files = select(FileHolder.item_id)
+    queries = (
+        answers.join(table, col(table.reply_id) == Reply.id).where(
+            col(table.item_id).in_(with_files)
+        )
+        for table in (Vote, Judgement)
+    )
+    return any(session.exec(query.limit(1)).first() for query in queries)
 
 
 def with_stored(

@@ -19,16 +19,18 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.budget import Work
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.claims import release_abandoned
-from keyvalidation.inference.completion import UNANSWERED, Completion, Doubted, NotAsked, Outgrown
+from keyvalidation.inference.completion import Completion, Doubted, NotAsked, Outgrown
 from keyvalidation.inference.dispatch import dispatching
 from keyvalidation.inference.lanes import Lane
 from keyvalidation.inference.launching import ERASED, Launcher, Result
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import (
     ReplyKey,
     StoredReply,
     find_stored,
+    has_seen_files,
     store_replies,
     with_stored,
 )
@@ -162,12 +164,15 @@ class _Sweep:
         answered = []
         for request, key, stored in with_stored(self.project, lane.responder, requests):
             if stored:
-                lane.pattern.has_answered |= stored.ending not in UNANSWERED
+                lane.note_stored(request, stored)
                 answered.append(Answered(lane.responder, request, stored))
                 continue
             if key not in lane.open:
                 (lane.ready if lane.responder.immediate else lane.unclaimed).append(key)
             lane.open.setdefault(key, []).append(request)
+        if not lane.pattern.has_seen and any(map(lane.responder.sends_files, requests)):
+            with self.project.read() as session:
+                lane.pattern.has_seen = has_seen_files(session, lane.responder.identity.id)
         return answered
 
     def _claim(self) -> list[Answered]:
@@ -181,7 +186,7 @@ class _Sweep:
             lane.unclaimed = [key for key in lane.unclaimed if key not in resolved]
             lane.finished = []
             for key, reply in stored.items():
-                lane.pattern.has_answered |= reply.ending not in UNANSWERED
+                lane.note_stored(lane.open[key][0], reply)
                 answered += (Answered(lane.responder, each, reply) for each in lane.open.pop(key))
         return answered
 
@@ -256,6 +261,8 @@ class _Sweep:
             raise
         self.progress.done += len(answered)
         for each in answered:
+            if each.reply and each.request.attachments and each.responder.draws_pages(each.request):
+                self.progress.as_pages[each.responder.identity.shown] += 1
             if each.error:
                 self.progress.failed += 1
                 self.progress.unasked += each.is_unasked

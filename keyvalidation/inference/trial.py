@@ -8,7 +8,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.applications import responder_for
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.completion import CallFailed
-from keyvalidation.inference.responders import TRIAL
+from keyvalidation.inference.requests import TRIAL
 from keyvalidation.store.project import Project
 
 

@@ -5,7 +5,7 @@ from copy import copy
 from functools import cached_property
 
 from keyvalidation.inference.completion import CallFailed, NotAsked
-from keyvalidation.inference.responders import ModelRequest
+from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.store.database import Database
 from keyvalidation.tasks.held_out import held_out_subjects
 

@@ -22,7 +22,8 @@ from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Completion, Fatal, NotAsked, Transient
 from keyvalidation.inference.dispatch import SILENT_SECONDS, TASK, outcome_json
 from keyvalidation.inference.library import load_library
-from keyvalidation.inference.responders import LiveModel, ModelRequest
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import LiveModel
 from keyvalidation.inference.stored import Replies, ReplyKey, find_stored, store_replies
 from keyvalidation.store.database import Database, DatabaseFault, Unavailable
 from keyvalidation.store.engines import FOR_POOLERS, is_postgres, postgres_url

@@ -17,6 +17,12 @@ DoubtCode = Literal[
     "unused_options",
     "options_in_json",
     "joined_lines",
+    "unused_files",
+    "empty_files",
+    "unfetched_urls",
+    "failed_urls",
+    "private_urls",
+    "stored_without_files",
 ]
 _LETTER = re.compile(r"\(?[A-E]\)?")
 _WORKING = re.compile(r"<<[^<>]{1,80}=[^<>]{1,40}>>|(?:^|\s)#### *\d|\w.{10,}\\boxed\b", re.DOTALL)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.content.parts import Attachment, attachments_of
 from keyvalidation.content.types import ACCEPT
+from keyvalidation.intake.attaching.summary import Attached
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.items import NewItem
 from keyvalidation.intake.published.keys import Notation
@@ -24,6 +26,7 @@ class FirstRow:
     key: str | None
     check: dict[str, Any] | None
     expects: str | None  # the check, in words
+    attachments: Sequence[Attachment] = ()
 
     @classmethod
     def of(cls, task: CurrentTask, new: NewItem) -> "FirstRow":
@@ -36,7 +39,15 @@ class FirstRow:
         check = task.check(item, key) if key else None
         parts = {each.title: each.text for each in task.kind.layout.panels(content)}
         spec, expects = (check.to_json(), expected_by(check)) if check else (None, None)
-        return cls(new.name, parts, content.options, new.key, spec, expects)
+        return cls(
+            new.name,
+            parts,
+            content.options,
+            new.key,
+            spec,
+            expects,
+            attachments_of(stored["content"]),
+        )
 
 
 @dataclass(frozen=True)
@@ -47,3 +58,4 @@ class Reading:
     several: bool = False
     doubts: list[Doubt] = field(default_factory=list)
     redactions: Redactions = field(default_factory=Redactions)
+    attached: Attached = field(default_factory=Attached)

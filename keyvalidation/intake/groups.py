@@ -10,20 +10,22 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.content.copies import TOO_MANY, CopySearch
 from keyvalidation.content.likeness import likeness
+from keyvalidation.content.parts import MARK
 from keyvalidation.content.squeezing import Closeness
 from keyvalidation.content.types import Content, exact_group, input_panels, question_text
 from keyvalidation.hashing import digest
 from keyvalidation.intake.links import Links, Shared
 from keyvalidation.intake.near_duplicates import NearDuplicates
-from keyvalidation.splits import HELDOUT
+from keyvalidation.intake.pictures import Pictures
+from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import BRIDGE, Item, Row, Task
 from keyvalidation.tasks.access import is_held_out
-from keyvalidation.tasks.held_out import held_out_elsewhere, splits_elsewhere
+from keyvalidation.tasks.held_out import files_in_split, held_out_elsewhere, splits_elsewhere
 
 MAX_ROWS = 200_000  # in a larger sample, only rows with equal inputs are grouped
 _SMALL_GROUP = 4  # rows, which even the smallest sample can join
-_TOO_MANY_BY_COLUMN = 0.5
+_TOO_MANY_IF_SURE = 0.5
 _FOREIGN = 0  # in place of an item's id, for a held-out row of another task
 
 
@@ -80,7 +82,7 @@ def find_groups(
     near = NearDuplicates(" ".join(_texts(each[3])) for each in rows())
     links, texts = Links(session.get_one(Task, task_id).group_by), list[str]()
     members, same = list[_Member](), defaultdict[str, list[int]](list)
-    longer: list[tuple[int, str]] = []
+    longer, pictures = list[tuple[int, str]](), Pictures()
     for item_id, group, split, content, meta, alike in rows():
         place, (asked, beside), exact = len(members), _texts(content), exact_group(content)
         rest, alike = near.form(beside), alike or likeness(content)
@@ -88,7 +90,9 @@ def find_groups(
             same[key].append(place)
         longer += [(place, digest([form, rest])) for form in near.shorter_forms(asked)]
         members.append(_Member(item_id, exact, alike, group, split))
-        texts.append(question_text(content))
+        among_options = MARK.findall(" ".join(content.get("options", ())))
+        texts.append("\n".join([question_text(content), *among_options]))
+        pictures.add(place, content)
         if item_id != _FOREIGN:
             links.add(place, content, meta)
     joiner = _Joiner(members)
@@ -101,8 +105,9 @@ def find_groups(
         joiner.join_if_small(Shared.COPY, (rows for own, rows in copies if own == closeness))
     alike_sets = list(joiner.components())
     inputs = {each.exact for own, _ in alike_sets for each in own}
-    held_with = {each.item_id: group for own, group in alike_sets if group for each in own}
-    for shared in (each for each in Shared if each != Shared.COPY):
+    _join_pictures(session, pictures, members, joiner)
+    held_with = {each.item_id: group for own, group in joiner.components() if group for each in own}
+    for shared in (each for each in Shared if each not in (Shared.COPY, Shared.PICTURE)):
         joiner.join_if_small(shared, links.sharing(shared))
     components = [own for own, _ in joiner.components()]
     changes, straddling = _named(components, splits_elsewhere(session, task_id), held_with)
@@ -135,15 +140,18 @@ class _Joiner:
             for other in others:
                 self._sets.merge(first, other)
 
+    def largest_group(self, link: Shared) -> float:
+        share = _TOO_MANY_IF_SURE if link in (Shared.COLUMN, Shared.PICTURE) else TOO_MANY
+        return max(share * sum(each.item_id != _FOREIGN for each in self._members), _SMALL_GROUP)
+
     def join_if_small(self, link: Shared, sets: Iterable[Sequence[int]]) -> None:
         """Join each set of rows, unless it, or a chain of such sets, would make too large a group."""
         from scipy.cluster.hierarchy import DisjointSet
 
-        share = _TOO_MANY_BY_COLUMN if link == Shared.COLUMN else TOO_MANY
         own = Counter(
             self._sets[at] for at, each in enumerate(self._members) if each.item_id != _FOREIGN
         )
-        most = max(share * own.total(), _SMALL_GROUP)
+        most = self.largest_group(link)
         chains, small, apart = DisjointSet(), list[Sequence[int]](), set[int]()
         for rows in map(self._on_one_side, sets):
             roots = sorted({self._sets[each] for each in rows})
@@ -179,6 +187,32 @@ class _Joiner:
             foreign = (each.group for each in members if each.item_id == _FOREIGN)
             if own := [each for each in members if each.item_id != _FOREIGN]:
                 yield own, min(foreign, default=None)
+
+
+def _join_pictures(
+    session: Session, pictures: Pictures, members: Sequence[_Member], joiner: _Joiner
+) -> None:
+    """Join the rows that show the same picture, unless it is as common as a logo.
+
+    A picture that only held-out rows have shown holds out every row with it, however many they are.
+    """
+    most, usual, counted, common = joiner.largest_group(Shared.PICTURE), [], set[int](), set[int]()
+    for picture in pictures.shared(session):
+        if not (own := [at for at in picture.rows if members[at].item_id != _FOREIGN]):
+            continue
+        is_held = len(own) < len(picture.rows) or any(
+            map(is_held_out, filter(None, (members[at].split for at in own)))
+        )
+        if is_held and not files_in_split(session, picture.files, DEV):
+            joiner.join([picture.rows])
+            counted.update(own if own[1:] else ())  # a lone row shares only with another task's
+        elif picture.is_decoration or len(own) > most:
+            common.update(own if joiner.are_apart(own) else ())
+        elif joiner.are_apart(own):
+            usual.append(own)
+    joiner.join_if_small(Shared.PICTURE, usual)
+    joiner.linked[Shared.PICTURE] += len(counted.difference(*usual))
+    joiner.left_apart[Shared.PICTURE] += len(common)
 
 
 def _copies(

@@ -2,75 +2,51 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice
 from typing import Any
 
 from sqlalchemy import bindparam, func
 from sqlmodel import Session, col, select
 
-from keyvalidation.content.types import Content, subject_of
+from keyvalidation.content.parts import has_lost_a_part
+from keyvalidation.content.types import Content
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.bad_rows import refusal
-from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.doubts import Doubt, telling_differences
-from keyvalidation.intake.first_row import FirstRow, Reading
-from keyvalidation.intake.formats import LogReader
-from keyvalidation.intake.formats.base import as_objects, without
+from keyvalidation.intake.first_row import Reading
+from keyvalidation.intake.formats.base import as_objects
 from keyvalidation.intake.groups import GroupCounts
-from keyvalidation.intake.items import ItemMaker, NewItem
+from keyvalidation.intake.item_reading import ItemReader
+from keyvalidation.intake.items import NewItem
 from keyvalidation.intake.links import CONTEXT, NO_GROUPS, group_value
 from keyvalidation.intake.occurrences import Moment, RequestLog, add_traffic
-from keyvalidation.intake.pairs import SOURCE_FIELDS, build_pairs, can_build
-from keyvalidation.intake.published.habits import Habits
-from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.grid import no_such_columns
 from keyvalidation.intake.reading.records import (
     Record,
     as_structure,
     as_text,
     column_form,
-    find_column,
 )
-from keyvalidation.intake.redaction.arriving import ImportRedaction
+from keyvalidation.intake.readings import FullerItem, FullerItems
 from keyvalidation.intake.redaction.highlights import moved_marks
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.strata import Census, refresh_census
 from keyvalidation.store.arrivals import remove_arrivals
-from keyvalidation.store.database import batches, expect_bulk, insert_many
+from keyvalidation.store.attachments import attach_to_items
+from keyvalidation.store.database import expect_bulk, insert_many
 from keyvalidation.store.history import add_history
-from keyvalidation.store.tables import Erasure, Item, Source
+from keyvalidation.store.tables import Item, Source
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.wording import counted, quoted
 
+_BATCH_BYTES = 30_000_000
 _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traffic")
 _NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
     Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
 )
 _IDS = _NAMED.with_only_columns(col(Item.name), col(Item.id))
-
-
-@dataclass(frozen=True)
-class ImportRequest:
-    """`mapping` gives the column or path of each field that does not go by its own name."""
-
-    file: InputFile
-    mapping: Mapping[str, str] = field(default_factory=dict)
-    format: str | None = None
-    question: str | None = None
-    skip_bad: bool = False
-    credit: str | None = None
-    redact: Sequence[str] = ()
-    redact_patterns: Sequence[str] = ()
-    pairs: int | None = None  # build at most this many pairs from single responses
-    seed: int = 0
-    unmapped: Sequence[str] = ()  # fields whose columns are only metadata
-    habits: Habits = Habits()  # noqa: RUF009 (it is frozen)
-    numbered: bool = False  # rows with no id are named by their places, and none are merged
-    limit: int | None = None  # on the records that are read
-    time: str | None = None  # the column that says when each was logged. By default it is found
-    group: str | None = None  # a column whose rows share a group, from now on
 
 
 @dataclass
@@ -99,46 +75,35 @@ class SortedBatch:
     fresh: list[tuple[Any, ...]]
     repeats: Counter[str]  # of items that this import has added, by name
     requests: Counter[tuple[str, Moment]]
+    held: list[tuple[str, str]]  # the name of a fresh item, with the hash of each of its files
+    files: set[str]  # the hashes of the files that the database has, once this batch is stored
 
 
 def _newest_item(session: Session) -> int:
     return session.exec(select(func.max(Item.id))).one() or 0
 
 
-class Importer:
+class Importer(ItemReader):
     """One import. `run` does it all in its caller's transaction, and `intake.staging` in several."""
 
     def __init__(self, session: Session, task: CurrentTask, request: ImportRequest) -> None:
-        self.task, self.request = task, request
-        self.redaction = ImportRedaction(
-            session, task, request.redact, request.redact_patterns, request.mapping
-        )
-        mapped = bool(request.mapping.keys() & {"input", "response"})
-        form = list(task.form.kinds) if task.form else []
-        self.reader = LogReader(request.file, request.format, request.question, mapped, form)
-        self.records = self.imported = self.forgotten = 0
-        self.erased = set(session.exec(select(Erasure.subject)))
+        super().__init__(session, task, request)
+        self.records = self.imported = 0
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
         self.other_fingerprints = Counter[int]()  # how far it is off for each of `other_forms`
-        self.may_know = bool(self.erased or task.record.items)  # a record, in one of those forms
-        self.bad: list[Record] = []
         self.newest = _newest_item(session)  # of those that were there before
         self.log = RequestLog(session, task.id, request.time, self.newest)
+        self.fuller = FullerItems(task.id, self.newest)
         self.has_groups = request.group in (None, NO_GROUPS)
-        mapping = request.mapping
-        own = mapping if request.pairs is None else without(mapping, "id", "model", "response")
-        self.maker = ItemMaker(task, own, self.reader.losses, request.unmapped, request.habits)
-        self.first: FirstRow | None = None
         self.merged, self.merged_rows = Counter[str](), 0  # by the columns in which they differ
-        self.joined: list[str] = []
-        self.in_json = 0  # rows whose options are JSON objects
         self.names: dict[int, str] = {}  # of items that bring labels, by their record's identity
 
     def run(self, session: Session) -> ImportResult:
         remove_arrivals(session, self.task.record)
         expect_bulk(session.connection())
-        for batch in batches(self.items()):
-            self.store(session, self.sort(session, batch))
+        with closing(self):
+            for batch in self.batches():
+                self.store(session, self.sort(session, batch))
         self.require_usable()
         self.log.count(session)
         return self.finish(session, self.task)
@@ -231,11 +196,18 @@ class Importer:
             Doubt("merged_rows", self.merged_rows, [name for name, _ in self.merged.most_common()]),
             Doubt("options_in_json", self.in_json),
             Doubt("joined_lines", len(self.joined), self.joined[:3]),
+            *self.attacher.tally.doubts(),
         ]
         found = [each for each in doubts if each.rows]
         several, redactions = maker.habits.several, self.redaction.result()
         return Reading(
-            self.first, maker.notations, maker.option_columns, several, found, redactions
+            self.first,
+            maker.notations,
+            maker.option_columns,
+            several,
+            found,
+            redactions,
+            self.attacher.tally.attached,
         )
 
     def labels(self, session: Session) -> Iterator[Record]:
@@ -259,85 +231,45 @@ class Importer:
                 row = {"item": name, "annotator": given.annotator, "label": as_text(value)}
                 yield Record(record.origin, record.number, {**row, "question": given.question})
 
-    def items(self) -> Iterator[tuple[Record, NewItem]]:
-        """The records that can be read, with their items."""
-        return ((record, item) for record, item in self.every_record() if item)
-
-    def every_record(self) -> Iterator[tuple[Record, NewItem | None]]:
-        """A record has no item if that was erased, or if it cannot be read and so is added to `bad`."""
-        request, mapping, maker = self.request, self.request.mapping, self.maker
-        if request.pairs is None:
-            records = self._read(maker.needs)
-        else:
-            if not can_build(self.task.kind):
-                raise AnswerkeyError(
-                    "Pairs are built only for a pairwise task.",
-                    code="does_not_apply",
-                    option="pairs",
-                )
-            needs = [mapping.get(name, name) for name in SOURCE_FIELDS]
-            records = build_pairs(self._read(needs), request.mapping, request.pairs, request.seed)
-        for place, record in enumerate(maker.surveyed(iter(records)), 1):
-            self.joined += [record.where] if record.may_be_several else []
-            redacted = self.redaction.redacted(record)
-            try:
-                if record.problem is None:
-                    item = self._item(record, redacted, str(place) if request.numbered else "")
-                    forms = (item, *item.other_forms) if self.erased else ()
-                    if any(subject_of(json.loads(each.content)) in self.erased for each in forms):
-                        self.forgotten += 1
-                        yield record, None
-                    else:
-                        self.first = self.first or FirstRow.of(self.task, item)
-                        self.in_json += '"options":["{\\"' in item.content
-                        yield record, item
-                    continue
-            except AnswerkeyError as error:
-                record.reject(error)
-            self.bad.append(record)
-            yield record, None
-
-    def _item(self, record: Record, redacted: Record, otherwise: str) -> NewItem:
-        item = self.maker.make(redacted, otherwise)
-        forms = self.redaction.other_forms(record) if self.may_know else ()
-        if all(each.fields == redacted.fields for each in forms):
-            return item
-        others = [self.maker.remake(each, otherwise) or item for each in forms]
-        return item._replace(other_forms=others)
-
-    def _read(self, needs: list[str]) -> Iterator[Record]:
-        named = (*self.request.mapping.values(), self.request.time, self.request.group)
-        unseen = [each for each in named if each and each != NO_GROUPS]
-        columns: list[str] = []
-        for record in islice(self.reader.records(needs), self.request.limit):
-            if unseen and not record.problem:
-                unseen = [each for name in unseen for each in self._lacking(record, name)]
-                columns = columns or list(record.fields)
-            yield record
-        if unseen and columns:
-            raise no_such_columns(self.request.file.name, columns, unseen, "mistyped_column")
-
-    def _lacking(self, record: Record, name: str) -> list[str]:
-        if record.get(name) is not None or find_column(record.fields, name):
-            return []
-        is_list = name == self.request.mapping.get("options")
-        names = listed_columns(name) if is_list else [name]
-        return [each for each in names if record.get(each) is None]
+    def batches(self, size: int = 2000) -> Iterator[list[tuple[Record, NewItem]]]:
+        """The items, in batches that are also small enough in bytes to be written quickly."""
+        batch, weight = [], 0
+        for record, item in self.items():
+            batch.append((record, item))
+            for each in item.files:
+                weight += each.size
+            if len(batch) >= size or weight > _BATCH_BYTES:
+                yield batch
+                batch, weight = [], 0
+        if batch:
+            yield batch
 
     def sort(self, session: Session, batch: list[tuple[Record, NewItem]]) -> SortedBatch:
         """Tell new items from repeats and clashes. It only reads."""
         task_id = self.task.id
-        names = [each.name for _, item in batch for each in (item, *item.other_forms)]
+        names = [each.name for _, item in batch for each in item.every_form()]
         stored = session.connection().execute(_NAMED, {"task": task_id, "names": names}).all()
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}
         older = {name: item_id for name, _, _, item_id in stored if item_id <= self.newest}
         fresh, repeats, requests = [], Counter[str](), Counter[tuple[str, Moment]]()
+        held, files = list[tuple[str, str]](), set[str]()
+        if self.may_know:
+            batch = [(record, self._as_known(made, known)) for record, made in batch]
         for record, made in batch:
             item = made.as_stored(known) if made.other_forms else made
+            if self.may_know and (fuller := self._fuller(session, record, item, known)):
+                item = item._replace(name=fuller.name, digest=fuller.digest, files=())
+                known[item.name], older[item.name] = fuller.digest, fuller.id
+                metadata.setdefault(item.name, item.meta)
+            if self.reader.labels:
+                self.names[id(record)] = item.name
             if item.name not in known:
                 known[item.name], metadata[item.name] = item.digest, item.meta
                 fresh.append((*item[:6], task_id, 1))
+                if item.files:
+                    held += [(item.name, each.sha256) for each in item.files]
+                    self.attacher.tally.add(item.files)
             elif known[item.name] != item.digest:
                 record.problem = (
                     f"the id {quoted(item.name)} is already taken by a row with other content. "
@@ -350,6 +282,8 @@ class Importer:
                 repeats[item.name] += item.name not in older
                 if item.key and item.meta != (first := metadata[item.name]):
                     self._note_merge(record, as_structure(first), json.loads(item.meta))
+            for each in item.files:
+                files.add(each.sha256)
             requests[item.name, self.log.read(record, item, item.name in older)] += 1
             self.has_groups = self.has_groups or bool(
                 group_value(
@@ -362,15 +296,42 @@ class Importer:
                 self.other_fingerprints[at] += other.fingerprint - made.fingerprint
             if made.other_forms and item.name in older:
                 self.redaction.note_stored(session, older[item.name])
-        if self.reader.labels:
-            self.names |= {id(record): item.as_stored(known).name for record, item in batch}
         self.imported += len(fresh)
-        return SortedBatch(fresh, +repeats, requests)
+        return SortedBatch(fresh, +repeats, requests, held, files)
+
+    def _as_known(self, made: NewItem, digests: Mapping[str, str]) -> NewItem:
+        """An item that came in without its files keeps its id and its labels, and stays as it is.
+
+        Without an id, that item may stand for any picture, so the record makes a new one.
+        """
+        if not made.former or any(
+            digests.get(each.name) == each.digest for each in (made, *made.other_forms)
+        ):
+            return made
+        former = made.former.as_stored(digests)
+        is_stored = digests.get(former.name) == former.digest
+        self.attacher.tally.stored_without += is_stored and bool(made.files)
+        return made.former if is_stored and (made.named or not made.files) else made
+
+    def _fuller(
+        self, session: Session, record: Record, item: NewItem, digests: Mapping[str, str]
+    ) -> FullerItem | None:
+        """A record that comes again without its files, as when URLs are not fetched, is no new item."""
+        if item.named:
+            is_doubtful = digests.get(item.name, item.digest) != item.digest
+        else:
+            is_doubtful = has_lost_a_part(item.content)
+        if not is_doubtful:
+            return None
+        return self.fuller.take(session, item, self.log.moment(record, item).stamp)
 
     def store(self, session: Session, batch: SortedBatch) -> None:
         insert_many(session.connection(), Item.__tablename__, _STORED, batch.fresh)
         names = {"task": self.task.id, "names": list({name for name, _ in batch.requests})}
         ids: dict[str, int] = dict(session.connection().execute(_IDS, names).all())
+        held = [(ids[name], sha256) for name, sha256 in batch.held]
+        attach_to_items(session, held, (files := self.attacher.files).read, files.sketch)
+        files.release(batch.files)
         add_traffic(session, {ids[name]: count for name, count in batch.repeats.items()})
         self.log.store(session, ids, batch.requests)
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from keyvalidation.checks import Check, parse_check
+from keyvalidation.content.parts import Attachment, attachments_of, with_attachments
 from keyvalidation.content.types import ACCEPT, Content
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import canonical
@@ -71,6 +72,11 @@ class NewItem(NamedTuple):
     fingerprint: int  # of the whole record
     # What its record makes under each other choice of what to redact, if any of them differs.
     other_forms: Sequence["NewItem"] = ()
+    former: "NewItem | None" = None  # what it made before files were attached
+    files: Sequence[Attachment] = ()
+
+    def every_form(self) -> list["NewItem"]:
+        return [self, *self.other_forms, *(self.former.every_form() if self.former else ())]
 
     def as_stored(self, digests: Mapping[str, str]) -> "NewItem":
         """Return the form of this item that is among these, by name, or else this one."""
@@ -97,8 +103,8 @@ class ItemMaker:
             require_known("unmap", name, sorted(optional))
         if not (task.form or "response" in (*mapping, *task.kind.fields)):
             unmapped.add("response")  # without a form, a column of that name is metadata
-        self._fields = [name for name in item_fields(task.kind) if name not in unmapped]
-        self._texts = task.kind.fields or [name for name in self._fields if name == "response"]
+        self.fields = [name for name in item_fields(task.kind) if name not in unmapped]
+        self._texts = task.kind.fields or [name for name in self.fields if name == "response"]
         self._layouts: dict[tuple[str, ...], Columns] = {}
         self.option_columns: list[str] = []
         self.unused_options: list[str] = []  # columns that are named like options
@@ -107,7 +113,7 @@ class ItemMaker:
         shown = {column_form(name) for name in task.record.shown}
         self._shows_tools = "tools" in shown
         for field, column in mapping.items():
-            if field not in self._fields:
+            if field not in self.fields:
                 raise AnswerkeyError(
                     f"The field {field} does not apply to a {self._kind.name} task. Leave it out.",
                     code="does_not_apply",
@@ -127,7 +133,7 @@ class ItemMaker:
     def surveyed(self, records: Iterator[Record]) -> Iterator[Record]:
         """The same records, after the first have shown how the file writes its options and keys."""
         head = list(islice(records, _GLANCE))
-        if "options" in self._fields:
+        if "options" in self.fields:
             self._find_option_columns([each for each in head if not each.problem])
         if any(self._questions(head)):
             head += islice(records, _SURVEY)
@@ -189,7 +195,7 @@ class ItemMaker:
         if first is not None and (index := as_index(as_text(value))) is not None:
             place, notation = indexed(index, first, len(labels := self._task.scheme.labels))
             return Key(labels[place], notation)
-        if self._kind.preferences and "key" in self._fields:
+        if self._kind.preferences and "key" in self.fields:
             return winner_of(record, value, values.get("model_a"), values.get("model_b"))
         return Key(as_text(value))
 
@@ -230,6 +236,9 @@ class ItemMaker:
         is_flat = isinstance(content["input"], str) and "tools" not in content
         body = to_json(content) if is_flat else canonical(content).encode()
         digest = sha256(body + to_json(identity) if identity else body).hexdigest()[:32]
+        if record.attachments:  # their marks are in the digest already
+            content = with_attachments(content, record.attachments)
+            body = canonical(content).encode()
         name = as_text(values.get("id", otherwise)).strip()
         if "id" in values and not name:
             raise AnswerkeyError(
@@ -243,7 +252,15 @@ class ItemMaker:
         stored_name, stored_meta = name or digest[:16], to_json(meta)
         whole = int.from_bytes(sha256(stored_name.encode() + stored_meta).digest()[:16])
         return NewItem(
-            stored_name, body.decode(), key, check, stored_meta.decode(), digest, bool(name), whole
+            stored_name,
+            body.decode(),
+            key,
+            check,
+            stored_meta.decode(),
+            digest,
+            bool(name),
+            whole,
+            files=attachments_of(content) if record.attachments else (),
         )
 
     def remake(self, record: Record, otherwise: str = "") -> NewItem | None:
@@ -258,7 +275,7 @@ class ItemMaker:
         if not (layout := self._layouts.get(names := tuple(record.fields))):
             if len(self._layouts) > 1000:
                 self._layouts.clear()
-            layout = Columns.among(names, self._fields, self._mapping, self.option_columns)
+            layout = Columns.among(names, self.fields, self._mapping, self.option_columns)
             self._layouts[names] = layout
         return layout
 
@@ -291,7 +308,7 @@ class ItemMaker:
                 content["several"] = True
         if check is None and not text.strip():
             return None, None
-        is_free = check is None and "check" in self._fields
+        is_free = check is None and "check" in self.fields
         if is_free and names_a_check(data := json_in(text.strip())):
             text = canonical({"type": "json_value", "value": data})  # in a file, a key is data
         if check is not None and check.key is None:

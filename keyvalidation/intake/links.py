@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from keyvalidation.content.copies import TOO_MANY
+from keyvalidation.content.parts import ATTACHMENTS, attached_in, attachments_of
 from keyvalidation.content.passages import read_passages
 from keyvalidation.content.squeezing import squeezed
 from keyvalidation.content.types import Turn, chat_turns
@@ -31,6 +32,7 @@ class Shared(StrEnum):
     """In the order in which they are made."""
 
     COPY = "copy"
+    PICTURE = "picture"
     COLUMN = "column"
     CONVERSATION = "conversation"
     TRACE = "trace"
@@ -119,11 +121,14 @@ def _passages(content: Mapping[str, Any]) -> Iterator[tuple[Shared, str, str]]:
     if len(whole := squeezed(context)) >= _SHORTEST_CONTEXT:
         yield Shared.PASSAGE, "", sha256(whole)[:24]
     messages = [{"role": "user", "content": given}] if isinstance(given, str) else given
+    # The words around a picture are its instruction.
+    has_picture = ATTACHMENTS in content and attached_in(given, attachments_of(content))
     texts = [
         ("system" if message["role"] in ("system", "developer") else "prompt", turn.text)
         for message in messages
         for turn in chat_turns(message)
         if message["role"] != "assistant"  # a bot's stock answer is no passage
+        if not has_picture or message["role"] == "tool"
     ]
     retrieved = read_passages(context)
     for each in (one.text for one in retrieved.passages) if retrieved else ():

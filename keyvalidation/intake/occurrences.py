@@ -45,6 +45,9 @@ class RequestLog:
 
     def read(self, record: Record, item: NewItem, is_earlier_item: bool) -> Moment:
         self._repeats += is_earlier_item and not item.named
+        return self.moment(record, item)
+
+    def moment(self, record: Record, item: NewItem) -> Moment:
         self.column = self.column or times.time_column(record.fields)
         text = as_text(record.get(self.column)).strip() if self.column else ""
         day = found.toordinal() if text and (found := times.day_of(text)) else None

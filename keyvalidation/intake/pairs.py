@@ -3,11 +3,12 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import combinations
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, stable_hash
-from keyvalidation.intake.formats.base import without
+from keyvalidation.intake.formats.base import Fields, without
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.questions.base import Kind
 from keyvalidation.wording import quoted
@@ -48,15 +49,33 @@ def build_pairs(
         )
     for asked, (first, second) in chosen:
         a, b = responses[asked][first], responses[asked][second]
-        fields = {
-            **without(a.fields, column["model"], column["response"]),
-            "id": f"pair-{digest([asked, first, second])[:12]}",
-            "a": a.text(column["response"]),
-            "b": b.text(column["response"]),
-            "model_a": first,
-            "model_b": second,
-        }
-        yield Record(a.origin, a.number, fields)
+        fields = _pair(a, b, asked, first, second, column)
+        files = [*a.attachments, *b.attachments]
+        yield Record(
+            a.origin, a.number, fields, attachments=files, former=_former(fields, a, b, column)
+        )
+
+
+def _former(pair: Fields, a: Record, b: Record, column: Mapping[str, str]) -> Fields | None:
+    """Return the pair as it was before files were attached, when its input gave it another id."""
+    if not (a.former or b.former):
+        return None
+    a, b = (replace(each, fields=each.former or each.fields) for each in (a, b))
+    asked = digest([a.text(column["input"]), a.text(column["context"])])
+    return _pair(a, b, asked, pair["model_a"], pair["model_b"], column)
+
+
+def _pair(
+    a: Record, b: Record, asked: str, first: str, second: str, column: Mapping[str, str]
+) -> Fields:
+    return {
+        **without(a.fields, column["model"], column["response"]),
+        "id": f"pair-{digest([asked, first, second])[:12]}",
+        "a": a.text(column["response"]),
+        "b": b.text(column["response"]),
+        "model_a": first,
+        "model_b": second,
+    }
 
 
 def balanced(

@@ -2,15 +2,17 @@
 
 import secrets
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 
 from sqlmodel import Session
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.importing import Importer, ImportRequest, ImportResult
+from keyvalidation.intake.importing import Importer, ImportResult
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.strata import Census, Strata, latest_sample, members, take_census
 from keyvalidation.store.arrivals import remove_arrivals
-from keyvalidation.store.database import batches, expect_bulk
+from keyvalidation.store.attachments import drop_unheld_files
+from keyvalidation.store.database import expect_bulk
 from keyvalidation.store.erasures import last_erasure
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
@@ -31,7 +33,7 @@ class StagedImport:
 
     def read_file(self, progress: Callable[[int], None] | None) -> None:
         importer = self.importer
-        for records in batches(importer.items(), _AT_A_TIME):
+        for records in importer.batches(_AT_A_TIME):
             with self._project.read() as session:
                 expect_bulk(session.connection())
                 batch = importer.sort(session, records)
@@ -86,7 +88,9 @@ def staged_import(
     with project.database.alone(f"import {task_id}", on_wait):
         _clear(project, task_name)
         try:
-            yield StagedImport(project, task_name, request)
+            staged = StagedImport(project, task_name, request)
+            with closing(staged.importer):
+                yield staged
         finally:
             with suppress(AnswerkeyError):  # they stay hidden, and the next import removes them
                 _clear(project, task_name)
@@ -95,7 +99,12 @@ def staged_import(
 def _clear(project: Project, task_name: str) -> None:
     with project.read() as session:
         record = load_task(session, task_name, shows_nothing=True).record
+    if record.arriving_after is None:
+        return
     while record.arriving_after is not None:
         with project.write_batch(shared_task_lock(task_name)) as session:
             record = load_task(session, task_name, shows_nothing=True).record
             remove_arrivals(session, record, _AT_A_TIME)
+    # Apart from the deletes, so that of two imports which fail together, the later sees both.
+    with project.write_batch(shared_task_lock(task_name)) as session:
+        drop_unheld_files(session)

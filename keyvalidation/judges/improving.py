@@ -13,7 +13,8 @@ from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.budget import Forecast, forecast
 from keyvalidation.inference.cap import Budget, budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.judges import proposals
 from keyvalidation.judges.comparison import MOST_FAILED, JudgeComparison, rights_of, weights_of

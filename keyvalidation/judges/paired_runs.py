@@ -1,6 +1,7 @@
 """Two runs of a dataset as a pairwise task, which judges and people can then both work on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlmodel import col
 
@@ -9,11 +10,13 @@ from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import digest
-from keyvalidation.intake.importing import Importer, ImportRequest
+from keyvalidation.intake.importing import Importer
 from keyvalidation.intake.reading import MadeFile
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.tasks import add_task
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.splits import DEV
+from keyvalidation.store.attachments import store_files
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import MADE_FROM, Run, Score
 from keyvalidation.tasks.current import task_names
@@ -36,14 +39,14 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
         texts = ((each.run.name, each.score.row, each.reply.text) for each in found if each.reply)
         replies = {(name, row): said_in(text).strip() for name, row, text in texts}
         sides = dict(zip("ab", names, strict=True))
+        rows = [row for row in dataset.rows(DEV) if all((one, row.id) in replies for one in names)]
         records = [
             {"id": row.id, "input": row.prompt, "stratum": row.stratum}
             | {MADE_FROM: subject_of(row.item)}
             | {side: replies[name, row.id] for side, name in sides.items()}
             | {f"model_{side}": marked(name, runs[name].simulated) for side, name in sides.items()}
             | {f"family_{side}": runs[name].family or "" for side, name in sides.items()}
-            for row in dataset.rows(DEV)
-            if all((name, row.id) in replies for name in names)
+            for row in rows
         ]
         if not records:
             raise AnswerkeyError(
@@ -53,5 +56,8 @@ def pair_runs(project: Project, dataset: FrozenVersion, names: Sequence[str]) ->
         if task_name not in task_names(session):
             task = add_task(project.within(session), task_name, "pairwise")
             file = MadeFile.of(f"replies to {dataset.task} v{dataset.version}", records)
+            files = {each.sha256: each for row in rows for each in row.attachments}
+            store_files(session, set(files), lambda sha256: dataset.read(files[sha256]))
+            file = replace(file, attached=[row.attachments for row in rows])
             Importer(session, task, ImportRequest(file)).run(session)
     return task_name

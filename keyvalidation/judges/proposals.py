@@ -8,7 +8,7 @@ from itertools import chain, zip_longest
 
 from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.hashing import digest
-from keyvalidation.inference.responders import ModelRequest
+from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.judges.trying import MAX_INSTRUCTIONS
 from keyvalidation.judges.tuning import Mistake
 from keyvalidation.questions.briefs import Brief
@@ -67,7 +67,8 @@ def proposal_request(
         parts += [tagged(title, text) for title, text in said.items() if text]
     parts += [f"# Instructions that were tried, and did not help\n{each}" for each in rejected]
     prompt = [{"role": "user", "content": "\n\n".join([*parts, _ENDING])}]
-    return ModelRequest("instructions", prompt, schema=_SCHEMA, subject=subject)
+    files = [file for each in cases for file in each.attachments]
+    return ModelRequest("instructions", prompt, schema=_SCHEMA, subject=subject, attachments=files)
 
 
 def read_proposal(reply: str) -> str | None:

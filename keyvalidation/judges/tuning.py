@@ -1,12 +1,14 @@
 """The tuning part of a task's labelled rows, and reading where a judge differs from people on it."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.display import illustrated
 from keyvalidation.content.types import Panel
 from keyvalidation.grading.judging import roster
 from keyvalidation.grading.judging.verdicts import reasons_given
@@ -45,6 +47,7 @@ class Mistake:
     remarks: list[str]  # people's notes, highlights, corrections and other answers
     marks: Mapping[str, list[tuple[int, int]]]  # the highlights, by the text that they are in
     panels: list[Panel]
+    attachments: Sequence[Mapping[str, Any]]
     can_be_example: bool
 
     @property
@@ -182,7 +185,8 @@ def find_mistakes(
             reason="\n".join(dict.fromkeys(reasons[each] for each in said.reply_ids)),
             remarks=remarks_on(task, sampled),
             marks=_marks(task, sampled),
-            panels=task.panels(sampled.item),
+            panels=illustrated(task.panels(sampled.item), content),
+            attachments=content.attachments,
             can_be_example=sampled.row.state == State.SETTLED,
         )
         found.append(mistake)

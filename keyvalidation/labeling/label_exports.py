@@ -1,6 +1,7 @@
 """Writing a task's labels to a file."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import exists
@@ -10,7 +11,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import staged, write_synced
 from keyvalidation.intake.writing import require_table_name, table_bytes
 from keyvalidation.labeling.tables.layouts import COLUMNS
-from keyvalidation.labeling.tool_exports import Tool, for_tool
+from keyvalidation.labeling.tool_exports import Tool, write_for_tool
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Row
 from keyvalidation.tasks.access import Access
@@ -58,17 +59,18 @@ def export_labels(
         labelled = exists().where(col(Label.item_id) == Item.id)
         hidden = held_out_items(session, task.id, unsampled=labelled)
     use = Use(task_name, Purpose.EXPORT_LABELS, reason=reason)
-    with staged(out) as draft, looking(lambda: project, use, heldout and bool(hidden)) as access:
-        with project.read() as session:
-            labels = _chosen(session, task, history, access)
-            rows = [line for each in labels for line in _lines(task, *each)]
-            columns = (*COLUMNS, *_MORE_COLUMNS, *(["question"] if task.form else []))
-            data = (
-                for_tool(tool, task, labels)
-                if tool
-                else table_bytes(out.suffix.lower(), columns, rows)
-            )
-        write_synced(draft, data)
+    with (
+        staged(out) as draft,
+        looking(lambda: project, use, heldout and bool(hidden)) as access,
+        project.read() as session,
+    ):
+        labels = _chosen(session, task, history, access)
+        rows = [line for each in labels for line in _lines(task, *each)]
+        columns = (*COLUMNS, *_MORE_COLUMNS, *(["question"] if task.form else []))
+        if tool:
+            write_synced(draft, partial(write_for_tool, session, tool, task, labels))
+        else:
+            write_synced(draft, table_bytes(out.suffix.lower(), columns, rows))
     return len(rows), 0 if access else len(hidden)
 
 

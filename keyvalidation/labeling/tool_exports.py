@@ -4,10 +4,15 @@ import json
 import uuid
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
+from sqlmodel import Session
+
+from keyvalidation.content.messages import as_data_url
+from keyvalidation.content.parts import ATTACHMENTS, attachments_of
 from keyvalidation.intake.reading.records import as_text
 from keyvalidation.questions.base import Form
+from keyvalidation.store.attachments import read_file
 from keyvalidation.store.tables import Item
 from keyvalidation.tasks.current import CurrentTask, StoredLabel
 
@@ -16,18 +21,26 @@ _SOLE_QUESTION = "label"
 _Answer = tuple[str, Form, str]  # its question's name and form, and its value
 
 
-def for_tool(
-    tool: Tool, task: CurrentTask, labels: Sequence[tuple[StoredLabel, Item, str]]
-) -> bytes:
+def write_for_tool(
+    session: Session,
+    tool: Tool,
+    task: CurrentTask,
+    labels: Sequence[tuple[StoredLabel, Item, str]],
+    out: IO[bytes],
+) -> None:
+    """Write one record at a time, since each holds its item's files."""
     record = _label_studio_task if tool == "label-studio" else _argilla_record
-    records = []
+    separator = ""
+    out.write(b"[")
     for _, own in groupby(labels, lambda each: each[1].id):
         given = list(own)
         item = given[0][1]
         answers = {person: list(_answers(task, item, label)) for label, _, person in given}
         if answered := {person: each for person, each in answers.items() if each}:
-            records.append(record(item, answered))
-    return json.dumps(records, ensure_ascii=False, indent=1).encode()
+            made = record(item, _fields(session, item), answered)
+            out.write(f"{separator}\n{json.dumps(made, ensure_ascii=False, indent=1)}".encode())
+            separator = ","
+    out.write(b"\n]")
 
 
 def _answers(task: CurrentTask, item: Item, label: StoredLabel) -> Iterator[_Answer]:
@@ -37,7 +50,9 @@ def _answers(task: CurrentTask, item: Item, label: StoredLabel) -> Iterator[_Ans
             yield name or _SOLE_QUESTION, form, value
 
 
-def _label_studio_task(item: Item, answers: dict[str, list[_Answer]]) -> dict[str, Any]:
+def _label_studio_task(
+    item: Item, fields: dict[str, str], answers: dict[str, list[_Answer]]
+) -> dict[str, Any]:
     annotations = [
         {
             "completed_by": {"email": person},
@@ -45,7 +60,7 @@ def _label_studio_task(item: Item, answers: dict[str, list[_Answer]]) -> dict[st
         }
         for person, own in answers.items()
     ]
-    return {"data": {**item.meta, "id": item.name, **_fields(item)}, "annotations": annotations}
+    return {"data": {**item.meta, "id": item.name, **fields}, "annotations": annotations}
 
 
 def _results(name: str, form: Form, value: str) -> Iterator[dict[str, Any]]:
@@ -62,7 +77,9 @@ def _results(name: str, form: Form, value: str) -> Iterator[dict[str, Any]]:
         yield result("choices", {"choices": json.loads(value) if form.widget == "any" else [value]})
 
 
-def _argilla_record(item: Item, answers: dict[str, list[_Answer]]) -> dict[str, Any]:
+def _argilla_record(
+    item: Item, fields: dict[str, str], answers: dict[str, list[_Answer]]
+) -> dict[str, Any]:
     """Argilla knows people by a UUID, so each gets one that follows from their name."""
     responses: dict[str, list[dict[str, Any]]] = {}
     for person, own in answers.items():
@@ -70,8 +87,13 @@ def _argilla_record(item: Item, answers: dict[str, list[_Answer]]) -> dict[str, 
         for name, form, value in own:
             given = json.loads(value) if form.widget in ("any", "highlight") else value
             responses.setdefault(name, []).append({"value": given, "user_id": user})
-    return {"id": item.name, "fields": _fields(item), "metadata": item.meta, "responses": responses}
+    return {"id": item.name, "fields": fields, "metadata": item.meta, "responses": responses}
 
 
-def _fields(item: Item) -> dict[str, str]:
-    return {name: as_text(value) for name, value in item.content.items()}
+def _fields(session: Session, item: Item) -> dict[str, str]:
+    """The texts keep their marks, so that highlights keep their offsets."""
+    fields = {name: as_text(value) for name, value in item.content.items() if name != ATTACHMENTS}
+    for number, file in enumerate(attachments_of(item.content), 1):
+        if (data := read_file(session, file.sha256)) is not None:  # or it has just been erased
+            fields[f"{file.kind}_{number}"] = as_data_url(file.media_type, data)
+    return fields

@@ -18,6 +18,7 @@ from keyvalidation.intake.strata import latest_sample, refresh_census
 from keyvalidation.labeling.rounds import admit_new_rows, note_departures
 from keyvalidation.store import tables
 from keyvalidation.store.arrivals import items_of, remove_arrivals
+from keyvalidation.store.attachments import drop_unheld_files
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
@@ -125,6 +126,7 @@ def undo_import(
             )
         kept = session.exec(select(func.count(col(Item.id))).where(*own)).one() - len(going)
         labels = _withdraw(session, task, alone)
+        drop_unheld_files(session)
         result = UndoneImport(number, source.name, len(going), len(rows), labels, kept)
         add_traffic(session, traffic_changes(session, task.id, number, without=number))
         remove_requests(session, task.id, number)

@@ -7,7 +7,8 @@ from sqlmodel import Session
 
 from keyvalidation.intake import groups
 from keyvalidation.intake.bad_rows import write_rejected
-from keyvalidation.intake.importing import ImportRequest, ImportResult
+from keyvalidation.intake.importing import ImportResult
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import (
     DEFAULT_FIELD,
     SamplePlan,

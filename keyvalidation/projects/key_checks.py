@@ -9,24 +9,31 @@ import re
 import secrets
 import tempfile
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sqlmodel import Session, select
 
+from keyvalidation.content.parts import MARK, Attachment, with_texts
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.inference.budget import Forecast
+from keyvalidation.intake.attaching.cells import is_picture_name, sources_in
 from keyvalidation.intake.bad_rows import refusal
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.formats import PLAIN
-from keyvalidation.intake.importing import Importer, ImportRequest, ImportResult
+from keyvalidation.intake.formats.files import is_url
+from keyvalidation.intake.importing import Importer, ImportResult
+from keyvalidation.intake.item_reading import ItemReader
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.records import BAD_RECORD, ReadOptions
+from keyvalidation.intake.reading.embedded import EMBEDDED
+from keyvalidation.intake.reading.records import BAD_RECORD, ReadOptions, Record
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import add_task
@@ -37,7 +44,8 @@ from keyvalidation.store.project import Project, temporary_project
 from keyvalidation.store.tables import CheckedFile, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names
 from keyvalidation.tasks.held_out import count_held_out
-from keyvalidation.validation.vote import VoteRequest, forecast_vote, require_models
+from keyvalidation.validation.vote import forecast_vote
+from keyvalidation.validation.vote_request import VoteRequest, require_models
 from keyvalidation.wording import counted, encodable, listed
 
 DEFAULT_KIND = "answer"
@@ -70,12 +78,13 @@ def prepare_check(
     project: Project, request: KeyCheckRequest, vote: VoteRequest | None
 ) -> PreparedCheck:
     """The vote is not held here, but one that cannot be held leaves no task behind."""
-    kind, items = _kind(request), replace(request.items, format=PLAIN, numbered=True, skip_bad=True)
+    kind, items = _kind(request), _as_checked(request.items)
     data, reading = _content(items.file), _reading(items)
     about = [sha256(data), reading, kind.name, request.labels, request.guideline, request.markers]
     name = f"{_stem(items.file.name)}-{digest([*about, items.redact, items.redact_patterns])[:8]}"
     if vote:
         require_models(project, vote)
+    name, items = _with_its_files(project, name, items)
     with project.write_task(name) as session:
         if is_new := name not in task_names(session):
             add_task(
@@ -91,6 +100,7 @@ def prepare_check(
         importer = Importer(session, task, items)
         result = importer.run(session)
         _require_readable(request, importer)
+        items = replace(items, known_files=importer.attacher.files.linked)
         if not is_new:
             return PreparedCheck(name, items, result.reading, carry_over(session, task))
         plan = plan_sample(session, task, SampleRequest(None))
@@ -98,20 +108,48 @@ def prepare_check(
         admit_new_rows(session, task)
         _require_keys(session, task, importer, result)
         carried = carry_over(session, task)
+        if items.known_files:
+            reading["files"] = {link: each.to_json() for link, each in items.known_files.items()}
         copy = CheckedFile(task_id=task.id, name=items.file.name, reading=reading)
         if len(data) <= MOST_KEPT_BYTES and not result.forgotten:
             copy.compressed = zlib.compress(data)
             if any(result.redacted.values()):
-                _keep_redacted(copy, Importer(session, task, items))
+                with closing(ItemReader(session, task, items)) as reader:
+                    _keep_redacted(copy, reader)
         session.add(copy)
     return PreparedCheck(name, items, result.reading, carried)
 
 
-def _keep_redacted(copy: CheckedFile, importer: Importer) -> None:
+def _as_checked(items: ImportRequest) -> ImportRequest:
+    file = items.file.sole_table()
+    return replace(items, file=file, format=PLAIN, numbered=True, skip_bad=True)
+
+
+def _with_its_files(project: Project, name: str, items: ImportRequest) -> tuple[str, ImportRequest]:
+    """The same table is another file to check, once a picture that it names has changed or come."""
+    with project.read() as session:
+        if name not in task_names(session):
+            return name, items
+        task = load_task(session, name)
+        copy = session.get(CheckedFile, task.id)
+        before = _files_of(copy) if copy else {}
+        with closing(ItemReader(session, task, items)) as reader:
+            deque(reader.every_record(), 0)
+    if (now := reader.attacher.files.linked) == before:
+        return name, replace(items, known_files=now)
+    hashes = sorted((link, each.sha256) for link, each in now.items())
+    return f"{name[:-8]}{digest([name, hashes])[:8]}", items
+
+
+def _files_of(copy: CheckedFile) -> dict[str, Attachment]:
+    return {link: Attachment(**each) for link, each in copy.reading.get("files", {}).items()}
+
+
+def _keep_redacted(copy: CheckedFile, importer: ItemReader) -> None:
     """The file's own bytes hold what was redacted, so its records are kept instead, as JSON Lines."""
     lines, decimal = [], None
-    for record, _ in importer.every_record():
-        fields = importer.redaction.redacted(record).fields
+    for record, _ in importer.every_record(keeps_given=True):
+        fields = _redacted_around_files(importer, record)
         spelled = {name: getattr(each, "text", each) for name, each in fields.items()}
         is_lost = record.problem and record.code == BAD_RECORD  # it keeps its place all the same
         lines.append("unreadable" if is_lost else json.dumps(spelled, ensure_ascii=False))
@@ -121,9 +159,31 @@ def _keep_redacted(copy: CheckedFile, importer: Importer) -> None:
     copy.compressed = zlib.compress(encodable("\n".join([*lines, ""])).encode())
 
 
+def _redacted_around_files(importer: ItemReader, record: Record) -> dict[str, Any]:
+    """Return a record as the file gave it, redacted apart from its files and their paths."""
+    given, held = record.given or record.fields, dict[str, str]()
+
+    def set_aside(found: re.Match[str]) -> str:
+        held[mark := f"[image {secrets.token_hex(8)}]"] = found[0]  # no rule changes a mark
+        return mark
+
+    def is_of_paths(name: str) -> bool:
+        sources = (
+            sources_in(given[name]) if name in importer.attacher.tally.attached.columns else []
+        )
+        return bool(sources) and all(is_picture_name(each) or is_url(each) for each in sources)
+
+    light = with_texts(given, lambda text: EMBEDDED.sub(set_aside, text))
+    fields = importer.redaction.redacted(replace(record, fields=light)).fields
+    fields = with_texts(
+        fields, lambda text: MARK.sub(lambda each: held.get(each[0], each[0]), text)
+    )
+    return {name: given[name] if is_of_paths(name) else each for name, each in fields.items()}
+
+
 def preview_check(project: Project, request: KeyCheckRequest, rows: int) -> Reading:
     """How the file's first rows would be read."""
-    items = replace(request.items, format=PLAIN, numbered=True, skip_bad=True, limit=rows)
+    items = replace(_as_checked(request.items), limit=rows)
     with project.write_task(name := f"trial-{secrets.token_hex(4)}") as session:
         task = add_task(project.within(session), name, _kind(request).name, request.labels, "", 0)
         reading = (importer := Importer(session, task, items)).run(session).reading
@@ -172,12 +232,14 @@ def kept_file(project: Project, task_name: str) -> Iterator[ImportRequest]:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, found.name)).write_bytes(zlib.decompress(found.compressed))
         yield ImportRequest(
-            InputFile(path, ReadOptions(**found.reading["options"])),
+            InputFile(path, ReadOptions(**found.reading["options"]), is_alone=True),
             found.reading["mapping"],
             PLAIN,
             unmapped=found.reading["unmapped"],
             habits=Habits(**found.reading["habits"]),
             numbered=True,
+            images=found.reading.get("images", ()),
+            known_files=_files_of(found),
         )
 
 
@@ -199,7 +261,7 @@ def _require_readable(request: KeyCheckRequest, importer: Importer) -> None:
 
 
 def _content(file: InputFile) -> bytes:
-    if not file.path.is_file():
+    if not (file.table or file.path.is_file()):
         is_missing = str(file.path) != "-" and not file.path.exists()
         what = "is no such file" if is_missing else "is no one file to give back"
         raise AnswerkeyError(f"{file.path}: there {what}. Name a file.", code="unreadable_file")
@@ -212,6 +274,7 @@ def _reading(items: ImportRequest) -> dict[str, Any]:
         "mapping": dict(items.mapping),
         "unmapped": sorted(items.unmapped),
         "habits": asdict(items.habits),
+        **({"images": list(items.images)} if items.images else {}),
     }
 
 

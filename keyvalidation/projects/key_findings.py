@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
 from keyvalidation.content.types import Content
-from keyvalidation.intake.importing import Importer, ImportRequest
+from keyvalidation.intake.item_reading import ItemReader
 from keyvalidation.intake.items import ItemMaker
 from keyvalidation.intake.published.notation import in_notation
 from keyvalidation.intake.reading.records import Record
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome
 from keyvalidation.tasks.current import CurrentTask, read_task
@@ -90,8 +92,10 @@ def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyF
         suspects = doubted_rows(session, task, with_waiting=True)
         ranks = {name: rank for rank, name in enumerate(suspects, 1)}
         digests = {name: each.item.digest for name, each in rows.items()}
-        importer, found = Importer(session, task, items), []
-        for record, made in importer.every_record():
+        found = []
+        with closing(importer := ItemReader(session, task, items)):
+            read = list(importer.every_record(keeps_given=True))
+        for record, made in read:
             new = made.as_stored(digests) if made else None
             sampled = rows.get(new.name) if new else None
             if not (new and sampled and sampled.item.digest == new.digest):
@@ -113,6 +117,8 @@ def key_findings(project: Project, task_name: str, items: ImportRequest) -> KeyF
                 doubt=doubts.get(item.id, RowDoubt()),
             )
             found.append(_with_suggestion(task, importer.maker, sampled, finding))
+        for record, _ in read:  # the file is written back with its own paths and pictures
+            record.fields = record.given or record.fields
         return KeyFindings(
             task_name,
             items,

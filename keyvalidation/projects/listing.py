@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from keyvalidation.content.display import brief
+from keyvalidation.content.parts import attachments_of
 from keyvalidation.datasets.check_gate import unsound_checks
 from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.errors import require_known
@@ -63,7 +65,10 @@ def list_rows(
                         for each in sampled.labels
                     )
                 ),
-                text="\n\n".join(panel.text for panel in task.panels(sampled.item)),
+                text=brief(
+                    "\n\n".join(panel.text for panel in task.panels(sampled.item)),
+                    attachments_of(sampled.item.content),
+                ),
             )
             for sampled in rows
             if state in (None, state_name(row := sampled.row))

@@ -23,6 +23,7 @@ from keyvalidation.labeling.tasks import (
 from keyvalidation.people.links import withdraw_link
 from keyvalidation.projects.jobs import require_no_job
 from keyvalidation.store import tables
+from keyvalidation.store.attachments import drop_unheld_files
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
@@ -216,4 +217,5 @@ def _delete_records(session: Session, task: CurrentTask, digests: list[str]) -> 
     for table, name in _BY_NAME:
         session.exec(delete(table).where(getattr(table, name) == task.name))
     session.exec(delete(tables.Task).where(col(tables.Task.id) == task.id))
+    drop_unheld_files(session)
     clear_index(session)

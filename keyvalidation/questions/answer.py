@@ -19,6 +19,7 @@ from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.choices import ChoicesCheck, letters_in
 from keyvalidation.checks.types.reference import ReferenceCheck
 from keyvalidation.checks.verbatim import is_code
+from keyvalidation.content.display import brief
 from keyvalidation.content.types import (
     ACCEPT,
     DISSENT,
@@ -143,8 +144,10 @@ class _Layout(Layout):
             choices = [Choice(ACCEPT, "Accept"), Choice(REJECT, "Reject")]
             return Form("one", question, choices, takes_check=True)
         if content.options:
-            letters = content.lettered_options
-            choices = [Choice(letter, _described(letter, content)) for letter in letters]
+            choices = [
+                Choice(letter, brief(_described(letter, content), content.attached))
+                for letter in content.lettered_options
+            ]
             if content.several:
                 return Form("any", "Which options are right?", choices)
             return Form("one", "Which option is right?", choices)

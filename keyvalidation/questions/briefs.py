@@ -49,9 +49,14 @@ class Brief:
         texts = {name: getattr(content, name) for name in ("response", "a", "b")}
         cut = {name: text[:max_length] for name, text in texts.items() if text}
         plain = self.judging.questions(replace(content, **cut), self.scheme)
+        contents = (content, *(each.content for each in self.examples))
+        attachments = [file for each in contents for file in each.attachments]
         return {
             part: replace(
-                question, instructions=self.instructions, examples=self._shown(part, question)
+                question,
+                instructions=self.instructions,
+                examples=self._shown(part, question),
+                attachments=attachments,
             )
             for part, question in plain.items()
         }

@@ -7,11 +7,13 @@ from enum import IntEnum
 from html import escape
 from typing import Literal, TypeVar
 
+from keyvalidation.content.parts import Attachment
+from keyvalidation.reports.figures import served_figure
 from keyvalidation.stats.estimate import Estimate
 
 # An interval or a time, which should not break across lines.
 _SMALL = re.compile(r"\([-+\d.%]+ to [-+\d.%]+\)$|^[\d-]{10}T[\d:+]+$")
-
+_FIGURES_IN_A_CELL = 3
 
 _T = TypeVar("_T")
 Columns = dict[str, Callable[[_T], object]]  # each heading, and how to fill its cell
@@ -34,6 +36,20 @@ class Link:
 
     def __str__(self) -> str:
         return cell_text(self.value)
+
+
+@dataclass(frozen=True)
+class _Illustrated:
+    text: str
+    attachments: Sequence[Attachment]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+def with_figures(text: str, attachments: Sequence[Attachment]) -> object:
+    """A cell that the app starts with small pictures. Anywhere else it is only its text."""
+    return _Illustrated(text, attachments[:_FIGURES_IN_A_CELL]) if attachments else text
 
 
 def to_row(item: str) -> Link:
@@ -112,4 +128,7 @@ def html_table(
 def html_cell(value: object, address: Callable[[Link], str] | None = None) -> str:
     if isinstance(value, Link) and address:
         return f'<a href="{escape(address(value))}">{html_cell(value.value)}</a>'
+    if isinstance(value, _Illustrated) and address:
+        figures = "".join(served_figure(each, "small") for each in value.attachments)
+        return figures + escape(value.text)
     return _SMALL.sub(r"<small>\g<0></small>", escape(cell_text(value)))

@@ -164,6 +164,8 @@ def edited_sentence(edited: EditedItem) -> str:
     return joined(
         "The last change was an undo, so this made the edit again." if edited.is_redo else None,
         f"Changed the {listed(edited.fields)} of {edited.item}.",
+        edited.files_removed
+        and f"It has lost {counted(edited.files_removed, 'image or PDF', 'images and PDFs')}.",
         f"Placeholders take the place of {values_text(edited.redacted)}."
         if edited.redacted
         else None,

@@ -121,7 +121,13 @@ def version_warnings(version: NewVersion, surface: Surface = Surface.TERMINAL) -
     problem = version.problem and f"Stored replies were not carried over: {version.problem}"
     missing = missing_labels_warning(version.made.labels_without_rows)
     weak = _weak_checks(version.made.gates, surface)
-    return list(filter(None, [missing, *weak, *left_apart(version.made.grouped), problem]))
+    lost = version.made.incomplete and (
+        "The import left out an image, a recording or another part of "
+        f"{counted(version.made.incomplete, 'row')}. The card and the board say so."
+    )
+    return list(
+        filter(None, [missing, lost or None, *weak, *left_apart(version.made.grouped), problem])
+    )
 
 
 def _weak_checks(gates: Iterable[Gate], surface: Surface) -> Iterator[str]:

@@ -19,6 +19,12 @@ def forgotten_lines(result: "Forgotten", done: bool) -> Iterator[str]:
     count = sum(map(len, result.items.values())) + result.set_aside
     yield f"{'Forgot' if done else 'This would forget'} {_counts(result, count)}."
     yield from (f"{task}: {listed(names, 20)}" for task, names in result.items.items())
+    if result.attachments:
+        yield f"That includes {counted(result.attachments, 'image or PDF', 'images and PDFs')}."
+    if result.shared_attachments:
+        files = counted(result.shared_attachments, "of their files stays", "of their files stay")
+        yield f"{files}, because other items have the same. Forget those too."
+        yield from (f"{task}: {listed(names, 20)}" for task, names in result.shared_with.items())
     yield from _beyond_reach(result, "Forget")
     if count:
         yield "No later import can bring this text back. For a mistaken import, undo that instead."

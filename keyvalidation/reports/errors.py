@@ -27,11 +27,16 @@ FIXES = {
         "Correct the file, or leave them out with --skip-bad.",
         "Correct the file, or tick “Leave out bad rows”.",
     ),
+    "bad_attachment": (
+        "To import the text alone, give --image none.",
+        "To import the text alone, tick “Attach nothing”.",
+    ),
     "counts_have_no_names": ("To measure its agreement, use `answerkey agreement FILE`.", ""),
     "criterion_needed": (
         "Give --question NAME, or in a file of verdicts a column “question”.",
         "Choose the Question.",
     ),
+    "private_host": ("If that host is yours, name it with --fetch-from.", ""),
     "decimal_unclear": (
         "Say which with --decimal comma or --decimal point.",
         f"Save the file with commas between its columns, or choose the Decimal {_READING}.",

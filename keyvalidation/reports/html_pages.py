@@ -11,7 +11,10 @@ body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #8885; text-align: start; }
 small { white-space: nowrap; }
+img { max-width: 100%; max-height: 36rem; margin: .3rem .5rem .3rem 0; vertical-align: top;
+  border: 1px solid #8885; background: white; }
 """
+_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 
 
 def html_blocks(blocks: Iterable[Block]) -> list[str]:
@@ -25,5 +28,6 @@ def html_blocks(blocks: Iterable[Block]) -> list[str]:
 
 def html_page(title: str, body: Iterable[str], style: str = "") -> bytes:
     head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
+    head += f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
     top = f"<style>{_STYLE}{style}</style><h1>{escape(title)}</h1>"
     return "\n".join([head, top, *body]).encode()

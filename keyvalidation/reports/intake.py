@@ -8,7 +8,7 @@ from keyvalidation.intake.reading.text import CONFIDENT, FoundEncoding
 from keyvalidation.intake.sampling import SampleResult
 from keyvalidation.reports.blocks import Surface, TextTable, joined, to_rows
 from keyvalidation.reports.output import Output
-from keyvalidation.reports.reading import FirstRowJson, reading_notes
+from keyvalidation.reports.reading import FirstRowJson, attached_files, reading_notes
 from keyvalidation.reports.traffic import NOTABLE_SHARE, group_sentences, traffic_reach
 from keyvalidation.stats.power import USUAL_DISCORDANCE, detectable_paired
 from keyvalidation.wording import counted, listed, points, quoted
@@ -16,7 +16,7 @@ from keyvalidation.wording import counted, listed, points, quoted
 # What an import could not take from a log: the noun that it counts, and its sentence.
 _LOSSES = {
     Loss.IMAGES: ("image", "Left out {}."),
-    Loss.FILES: ("attachment", "Left out {} (audio, video or documents)."),
+    Loss.FILES: ("attachment", "Left out {} (audio, video or other files)."),
     Loss.UNKNOWN_PARTS: ("message part", "Left out {} that could not be read."),
     Loss.PROVIDER_STEPS: ("step", "Left out {} that the provider ran itself, such as a search."),
     Loss.OTHER_TOOLS: ("tool", "Left out {} with no definition of a function."),
@@ -36,6 +36,8 @@ class ImportJson(Output):
     rejected: int
     skipped: int
     forgotten: int
+    images: int
+    documents: int
     labels: int
     returned: int
     nested: int
@@ -75,12 +77,23 @@ def sample_json(result: SampleResult, is_plan: bool = False) -> SampleJson:
 def import_json(result: ImportResult, warnings: list[str]) -> ImportJson:
     notes = list(reading_notes(result.reading))
     first, redactions = result.reading.first, result.reading.redactions
-    return ImportJson.of(result, redactions, first_row=first, notes=notes, warnings=warnings)
+    files = result.reading.attached
+    return ImportJson.of(
+        result,
+        redactions,
+        images=files.images,
+        documents=files.documents,
+        first_row=first,
+        notes=notes,
+        warnings=warnings,
+    )
 
 
 def import_sentence(result: ImportResult, is_plan: bool = False) -> str:
     verb = "Would import" if is_plan else "Imported"
     said = f"{verb} {counted(result.imported, 'item')} ({result.format} format)"
+    if files := attached_files(result.reading.attached):
+        said += f" with {files}"
     if result.labels:
         said += f" and {counted(result.labels, 'label')}"
     said += f"; {counted(result.duplicates, 'duplicate')}."

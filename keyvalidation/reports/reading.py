@@ -1,9 +1,12 @@
 """How a file was read, and what looks wrong in it."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
+from keyvalidation.content.parts import Attachment
 from keyvalidation.content.types import Content
+from keyvalidation.intake.attaching.summary import Attached
 from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.published.keys import Notation
@@ -59,6 +62,37 @@ _DOUBTS = {
         "{rows}: a quote joins lines that could each be a row ({about}).",
         *['If so, put that cell in quotes, and write the quote inside it as "".'] * 2,
     ),
+    "unused_files": (
+        "{rows}: the files named under {about} were not attached.",
+        "If the questions need them, keep them in the table's folder, and give --image COLUMN, "
+        "with --fetch-urls for URLs. If not, --image none says so.",
+        "If the questions need them, upload a zip of the table with its files, and choose the column.",
+    ),
+    "empty_files": (
+        "{rows}: nothing is under {about}, so no file was attached.",
+        *["Pictures that lie on a sheet are not read. Save them as files, and give their paths."]
+        * 2,
+    ),
+    "unfetched_urls": (
+        "Left out the files of {urls}, since nothing is fetched unless you ask.",
+        "To get them, undo this import, and use `answerkey import` with --fetch-urls.",
+        "A page never fetches. To get them, import the file from a terminal, or upload them in a zip.",
+    ),
+    "failed_urls": (
+        "Left out the files of {urls}, which gave no image or PDF.",
+        *["Links in a log often expire, so import it soon after it is written."] * 2,
+    ),
+    "private_urls": (
+        "Left out the files of {urls}, whose addresses are not public.",
+        "If the host is yours, name it with --fetch-from.",
+        "",
+    ),
+    "stored_without_files": (
+        "{rows}: the task has this text from an earlier import, without its images or documents. "
+        "Rows with ids stay as they were, and the others are added beside it.",
+        "To have each once and with its files, undo those imports and import again, or use a new task.",
+        "To have each once and with its files, undo those imports and import again, or use a new task.",
+    ),
 }
 
 
@@ -68,6 +102,7 @@ class FirstRowJson(Output):
     options: list[str]
     key: str | None
     check: dict[str, Any] | None
+    attachments: list[Attachment]
 
 
 def reading_blocks(reading: Reading, surface: Surface = Surface.TERMINAL) -> list[Block]:
@@ -79,6 +114,7 @@ def _first_row(row: FirstRow) -> TextTable:
     parts = [
         *row.parts.items(),
         *((f"Option {letter}", text) for letter, text in options.items()),
+        *((each.mark, _described(each)) for each in row.attachments),
         ("Key", row.key or "(none)"),
         *([(f"Check ({row.check['type']})", row.expects or "")] if row.check else []),
     ]
@@ -86,7 +122,39 @@ def _first_row(row: FirstRow) -> TextTable:
     return TextTable(["Part", "As it was read"], rows, "The first row")
 
 
+def _described(file: Attachment) -> str:
+    extent = (
+        f"{file.width:,} × {file.height:,} pixels"
+        if file.kind == "image"
+        else counted(file.pages, "page")
+    )
+    return (
+        f"{file.media_type.partition('/')[2].upper()}, {extent}, {math.ceil(file.size / 1000):,} kB"
+    )
+
+
+def attached_files(found: Attached) -> str:
+    """Return words such as "3 images and 1 document", or none."""
+    counts = {"image": found.images, "document": found.documents}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def _attachment_notes(found: Attached) -> Iterator[str]:
+    if files := attached_files(found):
+        yield f"The rows hold {files}" + (
+            f", from {listed(found.columns)}." if found.columns else "."
+        )
+    if found.composites:
+        yield (
+            f"{counted(found.composites, 'row has', 'rows have')} several placeholders and one file, "
+            "which is taken to show them all. It stands once, after the question."
+        )
+    if found.answer_columns:
+        yield f"Not attached, since it may give the answer away: {listed(found.answer_columns)}."
+
+
 def reading_notes(reading: Reading, surface: Surface = Surface.TERMINAL) -> Iterator[str]:
+    yield from _attachment_notes(reading.attached)
     if reading.option_columns:
         yield f"The options were taken from the columns {listed(reading.option_columns, 26)}."
     for notation, count in reading.notations.most_common():
@@ -104,6 +172,7 @@ def _warning(doubt: Doubt, surface: Surface) -> str:
     what, *fixes = _DOUBTS[doubt.code]
     facts = {
         "rows": counted(doubt.rows, "row"),
+        "urls": counted(doubt.rows, "URL"),
         "about": listed(doubt.about),
         "columns": ",".join(doubt.about),
     }

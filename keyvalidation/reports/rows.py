@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from keyvalidation.content.display import attachments_in, brief
 from keyvalidation.content.types import chat_turns
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import (
@@ -15,6 +16,7 @@ from keyvalidation.reports.blocks import (
     table_of,
     to_row,
     to_rows,
+    with_figures,
 )
 from keyvalidation.reports.output import JsonObject, json_of, json_of_each
 from keyvalidation.reports.scores.audit import replies_json
@@ -116,11 +118,12 @@ def further_filters(wanted: RowFilter) -> str | None:
 def excerpt(row: MatchedRow, search: str | None) -> str:
     """The input, or the part of the text around the first word that was searched for."""
     terms = [term for term, _ in search_terms(search or "")]
-    for text in (" ".join(each.split()) for each in (row.input, row.text)):
+    texts = [" ".join(brief(each, row.attachments).split()) for each in (row.input, row.text)]
+    for text in texts:
         if (at := max(plain_form(text).find(term) for term in terms[:1] or [""])) >= 0:
             start = at - _EXCERPT // 3 if at > _EXCERPT * 2 // 3 else 0
             return ("…" if start else "") + shorten(text[start:], _EXCERPT)
-    return shorten(" ".join(row.input.split()), _EXCERPT)
+    return shorten(texts[0], _EXCERPT)
 
 
 def _replies(row: MatchedRow) -> str:
@@ -134,7 +137,7 @@ def _replies(row: MatchedRow) -> str:
 def rows_table(found: RowList, wanted: RowFilter) -> TextTable:
     columns: Columns[MatchedRow] = {
         "Id": lambda each: to_row(each.item),
-        "Text": lambda each: excerpt(each, wanted.search),
+        "Text": lambda each: with_figures(excerpt(each, wanted.search), each.attachments),
         "State": lambda each: each.state + ("" if each.split in (None, DEV) else ", held out"),
         "Stratum": lambda each: each.stratum,
         "Key": lambda each: each.key and shorten(each.key, 40),
@@ -270,7 +273,7 @@ def versions_table(story: RowStory) -> TextTable:
 
 def story_blocks(story: RowStory) -> Iterator[Block]:
     yield joined(f"{story.item} is {story.state}.", story_sentence(story), frozen_sentence(story))
-    yield from (f"{panel.title}: {panel.text}" for panel in story.panels)
+    yield from (f"{one.title}: {brief(one.text, attachments_in(one))}" for one in story.panels)
     yield f"Key: {story.key}" if story.key else None
     yield from (f"{name}: {value}" for name, value in story.findings.items())
     yield from (source_table(story), given_labels_table(story), decisions_table(story))

@@ -83,6 +83,12 @@ def sweep_warnings(progress: Progress) -> list[str]:
         "tokens allow, so the cap may have been passed. Check its server and its price."
         for name, count in progress.overruns.items()
     ]
+    if drawn := sorted(progress.as_pages):
+        prompts = counted(progress.as_pages.total(), "prompt")
+        said.append(
+            f"{listed(drawn, 10)} got the pages of a PDF as images, in {prompts}, since the PDF "
+            "itself could not be sent."
+        )
     said += [
         f"{name}: the provider rejected {counted(count, 'prompt')}: {message.rstrip('.')}. "
         "The same command asks for those again."

@@ -9,6 +9,7 @@ from keyvalidation.wording import counted, listed
 NOTABLE_SHARE = 0.02
 _SHARED = {
     Shared.COPY: "most of their text",
+    Shared.PICTURE: "a picture or a PDF",
     Shared.COLUMN: "a value in the column to group by",
     Shared.CONVERSATION: "a conversation",
     Shared.TRACE: "a trace",

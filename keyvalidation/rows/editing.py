@@ -7,7 +7,9 @@ from typing import Any
 
 from sqlmodel import Session, col, delete, select, update
 
+from keyvalidation.content.display import brief
 from keyvalidation.content.likeness import likeness
+from keyvalidation.content.parts import ATTACHMENTS, attached_in, attachments_of, with_attachments
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake import groups
@@ -54,6 +56,7 @@ class EditedItem:
     labels_returned: int = 0
     is_redo: bool = False  # what was undone was itself an undo
     redacted: dict[str, int] = field(default_factory=dict)  # values in the new text, by kind
+    files_removed: int = 0
 
 
 def editable_texts(content: Mapping[str, Any]) -> dict[str, str]:
@@ -112,6 +115,7 @@ def _edited(
     task: CurrentTask, item: Item, texts: Mapping[str, str], redactor: Redactor
 ) -> dict[str, Any]:
     content, now = dict(item.content), editable_texts(item.content)
+    files = attachments_of(content)
     for name, text in texts.items():
         require_known(None, name, now)
         if text == now[name] or text == now[name].replace(
@@ -123,11 +127,16 @@ def _edited(
                 f"The {name} should have from 1 to {MAX_RECORD_CHARACTERS:,} characters.",
                 code="bad_value",
             )
+        for file in attached_in(now[name], files):  # which a terminal shows as a word
+            text = (
+                text if file.mark in text else text.replace(brief(file.mark, files), file.mark, 1)
+            )
         is_text = isinstance(content.get(name, ""), str)
         value = text if is_text else _structure(name, text, content[name])
         content[name] = redactor.value(value, lambda: has_answer(task, item.key, item.check))
     if not content.get("context"):
         content.pop("context", None)
+    content = with_attachments(content, files)
     if content == item.content:
         raise AnswerkeyError(
             "The text is as it was, so there is nothing to save.", code="nothing_changed"
@@ -229,4 +238,6 @@ def _replace(
     fields = [
         name for name in item.content | content if item.content.get(name) != content.get(name)
     ]
-    return EditedItem(item.name, fields, aside, returned, is_redo)
+    gone = {*attachments_of(item.content)} - {*attachments_of(content)}
+    fields = [name for name in fields if name != ATTACHMENTS]
+    return EditedItem(item.name, fields, aside, returned, is_redo, files_removed=len(gone))

@@ -7,6 +7,8 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.display import brief
+from keyvalidation.content.parts import Attachment
 from keyvalidation.content.types import input_panels
 from keyvalidation.datasets.frozen import FrozenVersion, labels_of_check
 from keyvalidation.datasets.versions import open_for_reading, stored_manifests
@@ -61,6 +63,7 @@ class MatchedRow:
     input: str
     text: str  # all that an annotator sees
     replies: list[tuple[str, str, str | None]]  # each model, its verdict and its answer
+    attachments: Sequence[Attachment] = ()
 
 
 @dataclass(frozen=True)
@@ -259,13 +262,17 @@ def _described(
             input=input_panels(content)[-1].turns[-1].text,
             text="\n\n".join(panel.text for panel in task.kind.layout.panels(content)),
             replies=replies.get(item.name, []),
+            attachments=content.attached,
         )
 
 
 def described_value(task: CurrentTask, item: Item, value: str) -> str:
     """A value that is no longer one of the task's is shown as it is stored."""
     is_usable = value != NO_KEY and task.is_value(item, value)
-    return task.kind.values.describe(value, task.content(item)) if is_usable else value
+    content = task.content(item)
+    return (
+        brief(task.kind.values.describe(value, content), content.attached) if is_usable else value
+    )
 
 
 def _replies(

@@ -8,6 +8,8 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.content.display import illustrated
+from keyvalidation.content.parts import ATTACHMENTS
 from keyvalidation.content.types import Panel
 from keyvalidation.datasets.evidence import with_review
 from keyvalidation.datasets.frozen import Erased, find_frozen_row
@@ -147,7 +149,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
     bring_up_to_date(project, task_name)
     with read_task(project, task_name) as (session, task):
         item, sampled, access = open_item(session, task, name)
-        row = sampled.row if sampled else None
+        row, content = sampled.row if sampled else None, task.content(item)
         key = row.key if row and row.key is not None and task.is_value(item, row.key) else None
         check = None if key is None else task.check(item, key)
         check = with_review(task, sampled, check) if check and sampled else check
@@ -165,7 +167,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             state=state_name(row),
             row=row,
             content=item.content,
-            panels=task.kind.layout.panels(task.content(item)),
+            panels=illustrated(task.kind.layout.panels(content), content),
             meta=item.meta,
             traffic=item.traffic,
             source=source and (source[0], source[1].name),
@@ -176,7 +178,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             expected=expected_by(check) if check else None,
             check=check.to_json() if check else None,
             forms={
-                own.finding: own.kind.layout.form(task.content(item), own.scheme)
+                own.finding: own.kind.layout.form(content, own.scheme)
                 for own in task.criteria or [task]
             },
             findings={
@@ -250,7 +252,7 @@ def _edits(session: Session, item: Item) -> Iterator[MadeEdit]:
         changed = {
             name: edit.before.get(name)
             for name in {**edit.before, **after}
-            if edit.before.get(name) != after.get(name)
+            if name != ATTACHMENTS and edit.before.get(name) != after.get(name)
         }
         yield MadeEdit(edit.who, when, edit.reason, changed, edit.labels_set_aside)
 

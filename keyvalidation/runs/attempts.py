@@ -11,7 +11,8 @@ from sqlmodel import Session, col, select
 from keyvalidation.content.types import Prompt
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.inference.responders import ModelRequest, shaped_prompt
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import shaped_prompt
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import count_scores
 from keyvalidation.splits import DEV

@@ -103,10 +103,12 @@ def choose_judges(
         )
     if is_needed:
         require_judges(judges)
+    for judge in judges if "attachments" in dataset.manifest else ():
+        judge.require_sight()
     frozen = _frozen_as(dataset, judges, request.max_length)
     most = frozen["max_length"] if frozen else request.max_length
     waiver = request.reason if request.waive_family else None
-    panel = JudgePanel(judges, most, judged_criteria(dataset, frozen))
+    panel = JudgePanel(judges, most, judged_criteria(dataset, frozen), str(dataset.path))
     return RunJudges(panel, frozen, waiver=waiver, left_out=left_out)
 
 

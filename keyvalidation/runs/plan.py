@@ -15,6 +15,7 @@ from keyvalidation.runs.eligibility import voted
 from keyvalidation.runs.judges import RunJudges, choose_judges
 from keyvalidation.runs.metrics import metrics_of
 from keyvalidation.runs.request import RunRequest
+from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import LOGGED_BOT
 from keyvalidation.tasks.access import is_held_out
@@ -50,7 +51,10 @@ def plan_run(
         raise voters_refusal(voters)
     distinct = {each.identity.name: each for each in candidates}.values()
     repeats = dict.fromkeys(distinct, request.repeats)
-    return RunPlan(dataset, request, repeats, _rows(dataset, request))
+    rows = _rows(dataset, request)
+    for candidate in repeats if rows.have_attachments else ():
+        candidate.require_sight()
+    return RunPlan(dataset, request, repeats, rows)
 
 
 def plan_scoring(
@@ -119,4 +123,12 @@ def _rows(dataset: FrozenVersion, request: RunRequest) -> RowsToAsk:
         )
     require_markers(request.markers)
     require_known("primary", request.primary, metrics_of(dataset))
-    return RowsToAsk(dataset, request.split, request.limit, request.markers)
+    rows = RowsToAsk(dataset, request.split, request.limit, request.markers)
+    if rows.drawn_replies > MOST_UNDECIDED * len(rows.ids):
+        raise AnswerkeyError(
+            f"{counted(rows.drawn_replies, 'reply', 'replies')} that people reviewed here held an "
+            "image or a PDF, and a run scores only text. To test a new generator, import its pictures "
+            "as responses, or as pairs with the earlier ones, and have the judge read them.",
+            code="replies_are_files",
+        )
+    return rows

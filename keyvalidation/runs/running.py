@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 
-from sqlmodel import Session
+from sqlmodel import Session, col, update
 
 from keyvalidation.datasets.erased import refuse_erased_rows
 from keyvalidation.inference.cap import budget_for
@@ -77,6 +77,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     total = len(plan.rows.ids) * sum(plan.repeats.values())
     work = plan.rows.work(plan.repeats, access)
     progress = sweep(project, work, total, store, watch, budget, locks, score, held_out)
+    drawn = [run_id for each, run_id in runs.items() if progress.as_pages[each.identity.shown]]
     progress.add(Progress(0, failed=empty.total(), errors=empty))
     unjudged = 0
     if judges:
@@ -87,6 +88,7 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     attempts = list(runs.values())
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
     with project.write(locks) as session:
+        session.exec(update(Run).where(col(Run.id).in_(drawn)).values(as_pages=True))
         reused = {
             each.identity.shown: given
             for each, run_id in runs.items()

@@ -63,12 +63,19 @@ def _tables(connection: Connection) -> list[Table]:
     return metadata.sorted_tables
 
 
+def _at_a_time(table: Table) -> int:
+    """A row that holds bytes may hold a whole file."""
+    return 4 if any(isinstance(each.type, LargeBinary) for each in table.columns) else 500
+
+
 def _lines(connection: Connection, table: Table) -> Iterator[bytes]:
     columns = [cast(each, Text) if isinstance(each.type, JSON) else each for each in table.columns]
     encode = json.JSONEncoder(
         ensure_ascii=False, default=lambda data: base64.b64encode(data).decode()
     ).encode
-    query = select(*columns).order_by(*table.primary_key).execution_options(yield_per=500)
+    query = (
+        select(*columns).order_by(*table.primary_key).execution_options(yield_per=_at_a_time(table))
+    )
     return (f"{encode(tuple(row))}\n".encode() for row in connection.execute(query))
 
 
@@ -80,7 +87,9 @@ def write_archive(connection: Connection, path: Path, files: Mapping[str, bytes]
             for table in _tables(connection):
                 tally = _Tally()
                 with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as file:
-                    for batch in batches(map(tally.add, _lines(connection, table)), 500):
+                    for batch in batches(
+                        map(tally.add, _lines(connection, table)), _at_a_time(table)
+                    ):
                         file.write(b"".join(batch))
                 tables[table.name] = {"columns": table.columns.keys(), **tally.fields}
             for name, data in files.items():
@@ -157,12 +166,13 @@ class Archive:
         for table in _tables(connection):
             binary = [isinstance(each.type, LargeBinary) for each in table.columns]
             for batch in batches(
-                map(json.loads, self._stored(table.name) if table.name in self.rows else ()), 500
+                map(json.loads, self._stored(table.name) if table.name in self.rows else ()),
+                _at_a_time(table),
             ):
                 if any(binary):
                     batch = [
                         [
-                            base64.b64decode(cell) if coded else cell
+                            base64.b64decode(cell) if coded and cell is not None else cell
                             for cell, coded in zip(row, binary, strict=True)
                         ]
                         for row in batch

@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, delete, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
+from keyvalidation.store.attachments import drop_unheld_files
 from keyvalidation.store.tables import Item, Occurrence, Source, Task
 
 _HIGHEST_ID = 2**31 - 1
@@ -45,4 +46,6 @@ def remove_arrivals(session: Session, task: Task, most: int | None = None) -> in
     task.arriving_by = None
     if most not in (gone, dropped):
         task.arriving_after = None
+    if most is None:
+        drop_unheld_files(session)
     return gone

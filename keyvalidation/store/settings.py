@@ -98,6 +98,8 @@ class ModelSettings(_Section):
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
     family: str | None = None
     structured: bool | None = None  # whether it takes a JSON Schema; by default, as LiteLLM says
+    vision: bool | None = None  # whether it sees images, likewise
+    pdf: bool | None = None  # and whether it reads a PDF, or needs the pages as images
     price: Price | None = None
     concurrency: int = Field(default=8, ge=1, le=1000)
     timeout: float = Field(default=120, gt=0)

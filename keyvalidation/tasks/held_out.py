@@ -12,11 +12,12 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.likeness import likeness
+from keyvalidation.content.parts import attachments_of
 from keyvalidation.content.types import subject_of
 from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.database import batches
-from keyvalidation.store.tables import BRIDGE, Item, Row
+from keyvalidation.store.tables import BRIDGE, FileHolder, Item, Row
 from keyvalidation.tasks.access import Access
 
 _frozen = aliased(Row)
@@ -64,13 +65,28 @@ def held_out_items(
 
 
 def repeating_held_out(session: Session, contents: Mapping[int, Mapping[str, Any]]) -> set[int]:
-    """Return the ids of those items that repeat a held-out row of any task."""
+    """Return the ids of those items that repeat a held-out row of any task, or one's picture."""
     if not contents or not _is_any_held_out(session):
         return set()
     alike = {item_id: likeness(content) for item_id, content in contents.items()}
     query = select(_frozen.likeness).where(col(_frozen.likeness).in_(alike.values()))
     held = set(session.exec(query.where(_FROZEN_HELD_OUT)))
-    return {item_id for item_id, each in alike.items() if each in held}
+    files = {
+        item_id: {each.sha256 for each in attachments_of(own)} for item_id, own in contents.items()
+    }
+    unseen = files_in_split(session, set().union(*files.values()), HELDOUT)
+    unseen -= files_in_split(session, unseen, DEV)  # such as a logo
+    return {item_id for item_id, each in alike.items() if each in held or files[item_id] & unseen}
+
+
+def files_in_split(session: Session, hashes: Iterable[str], split: str) -> set[str]:
+    """Return those of the files that a frozen row of any task has, in this split."""
+    holders = select(FileHolder.sha256).join(Row, col(Row.item_id) == FileHolder.item_id)
+    queries = (
+        holders.where(col(FileHolder.sha256).in_(batch), Row.split == split).distinct()
+        for batch in batches(hashes)
+    )
+    return {each for query in queries for each in session.exec(query)}
 
 
 def _is_any_held_out(session: Session) -> bool:

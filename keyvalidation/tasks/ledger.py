@@ -129,6 +129,13 @@ def current_access(session: Session, task_name: str, item_id: int | None = None)
     return _lately(session, task_name, HeldoutUse.purpose == Purpose.OPEN, opened)
 
 
+def opened_items(session: Session, task_name: str) -> set[int]:
+    """Return the ids of the single rows that have ever been opened."""
+    uses = heldout_uses(session, task_name)
+    opened = (each.fingerprint or "" for each in uses if each.purpose == Purpose.OPEN)
+    return {int(each) for each in opened if each.isdigit()}
+
+
 def open_for_deciding(project: Project, task_name: str, version: int, reason: str | None) -> None:
     """Enter a sitting in which this person decides held-out replies. It lasts `OPEN_SECONDS`."""
     with project.write_task(task_name) as session:

@@ -322,11 +322,15 @@ def narrowed(sampled: RowWithLabels, question: str) -> RowWithLabels:
 
 def find_item(session: Session, task: CurrentTask, name: str) -> Item:
     if not (found := items_where(session, task, items_of(task.id), Item.name == name)):
-        raise AnswerkeyError(
-            f"{task.name} has no item {quoted(name)}. Check the id, or import the item first.",
-            code="no_such_item",
-        )
+        raise no_such_item(task, name)
     return found[0]
+
+
+def no_such_item(task: CurrentTask, name: str) -> AnswerkeyError:
+    return AnswerkeyError(
+        f"{task.name} has no item {quoted(name)}. Check the id, or import the item first.",
+        code="no_such_item",
+    )
 
 
 def item_id_of(session: Session, task: CurrentTask, name: str) -> int:

@@ -8,15 +8,14 @@ from sqlalchemy import delete, insert, tuple_
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.registry import needs_judge, takes_judge
+from keyvalidation.content.parts import ATTACHMENTS
 from keyvalidation.content.types import subject_of
 from keyvalidation.grading.judging.replies import JudgePanel, ReplyToJudge
 from keyvalidation.hashing import canonical
 from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
-from keyvalidation.inference.responders import (
-    ModelRequest,
-    Responder,
-)
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import Answered
 from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
@@ -35,10 +34,13 @@ from keyvalidation.validation.voters import (
 _UNFINISHED = ("cut off", *UNANSWERED)
 
 
-def _settled(session: Session, task: CurrentTask) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:
+def settled_rows(session: Session, task: CurrentTask) -> Iterator[RowWithLabels]:
     """Models are asked about held-out rows too. Nothing but requests to them is made from these."""
-    rows = rows_where(session, task, Row.state == State.SETTLED, access=UNSHOWN)
-    return with_ballots(session, task, rows)
+    return rows_where(session, task, Row.state == State.SETTLED, access=UNSHOWN)
+
+
+def _settled(session: Session, task: CurrentTask) -> Iterator[tuple[RowWithLabels, list[Ballot]]]:
+    return with_ballots(session, task, settled_rows(session, task))
 
 
 def rows_lacking(
@@ -84,7 +86,7 @@ def _was_asked_otherwise(
     earlier = asked.get((item.id, responder.identity.name))
     if earlier is None or responder.immediate:
         return False
-    requests = (_model_request(then, item) for then in task.under_each_label_set)
+    requests = (model_request(then, item) for then in task.under_each_label_set)
     return earlier not in map(responder.fingerprint, requests)
 
 
@@ -113,7 +115,7 @@ def has_rubrics(session: Session, task: CurrentTask) -> bool:
 
 def judged_checks(session: Session, task: CurrentTask) -> dict[str, str]:
     """Return, by row and as JSON text, the checks that can take a judge."""
-    rows = rows_where(session, task, Row.state == State.SETTLED, access=UNSHOWN)
+    rows = settled_rows(session, task)
     checks = (
         (each.item.name, task.check(each.item, each.row.key or "").to_json()) for each in rows
     )
@@ -137,7 +139,7 @@ def unjudged_replies(
     return found
 
 
-def _model_request(task: CurrentTask, item: Item, swapped: bool = False) -> ModelRequest:
+def model_request(task: CurrentTask, item: Item, swapped: bool = False) -> ModelRequest:
     return ModelRequest(
         item.name,
         task.prompt(item, swapped),
@@ -145,6 +147,7 @@ def _model_request(task: CurrentTask, item: Item, swapped: bool = False) -> Mode
         subject=subject_of(item.content),
         tools=item.content.get("tools", ()),
         may_call_tools=task.kind.prompting.offers_tools(item.content),
+        attachments=item.content.get(ATTACHMENTS, ()),
     )
 
 
@@ -156,7 +159,7 @@ def vote_requests(
             items = {each.id: each for each in items_where(session, task, col(Item.id).in_(batch))}
         for item in filter(None, map(items.get, batch)):  # some may have been erased since
             for swapped in voter.orders:
-                yield _model_request(task, item, swapped)
+                yield model_request(task, item, swapped)
 
 
 def _without_losses(

@@ -16,7 +16,8 @@ from keyvalidation.grading.judging.asking import judge_request
 from keyvalidation.grading.judging.replies import prompt_text
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
@@ -119,4 +120,5 @@ def _question(
         ("Key", stated),
         ("Blind answers", "\n".join(answers)),
     ]
-    return JudgeQuestion(data, _ASKING, {name: name for name in _VERDICTS})
+    verdicts = {name: name for name in _VERDICTS}
+    return JudgeQuestion(data, _ASKING, verdicts, attachments=content.attachments)

@@ -6,17 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from sqlalchemy import func
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
-from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.judging.items import forecast_items
-from keyvalidation.grading.judging.models import (
-    default_judges,
-    find_judges,
-    judges_beside,
-    reject_same_family,
-    require_judges,
-)
 from keyvalidation.grading.judging.replies import JudgePanel, with_judges
 from keyvalidation.inference.budget import Forecast, Work, forecast
 from keyvalidation.inference.cap import Budget, budget_for
@@ -25,22 +17,18 @@ from keyvalidation.inference.recorded import RecordedModel
 from keyvalidation.inference.responders import (
     Responder,
     of_unknown_family,
-    plain_models,
 )
 from keyvalidation.inference.sweep import sweep
-from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.replies import read_replies, replies_of
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Outcome, Row, State
-from keyvalidation.tasks.current import CurrentTask, load_task, read_task, task_names, write_task
+from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
 from keyvalidation.tasks.held_out import held_out_items
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.validation.ballots import ballots_on, why_undecided
 from keyvalidation.validation.casting import (
-    has_rubrics,
     judged_checks,
     rows_lacking,
     store_votes,
@@ -49,7 +37,6 @@ from keyvalidation.validation.casting import (
 )
 from keyvalidation.validation.criteria_votes import (
     ballots_to_ask,
-    recorded_voters,
     vote_on_criteria,
     voters_judging_otherwise,
 )
@@ -59,6 +46,15 @@ from keyvalidation.validation.ranking import rank_keys
 from keyvalidation.validation.review import desk_order, doubted_rows
 from keyvalidation.validation.second_look import look_again, possible_looks
 from keyvalidation.validation.tally import bring_up_to_date, recount
+from keyvalidation.validation.vote_request import (
+    VoteRequest,
+    find_voters,
+    judges_of_vote,
+    named_or_default_judges,
+    second_lookers,
+    takes_judges,
+    votes_on_images,
+)
 from keyvalidation.validation.voters import (
     Voter,
     all_voters,
@@ -69,6 +65,7 @@ from keyvalidation.validation.voters import (
     unseat_silent,
     with_voters,
 )
+from keyvalidation.validation.without_images import RowsWithoutImages, WithoutImages
 
 
 @dataclass(frozen=True)
@@ -96,32 +93,11 @@ class VoteResult:
     outlook: ReviewOutlook
     old_votes: Mapping[str, int]  # that stand because new calls failed or were cut off, by voter
     unseated: list[str]  # new voters that never replied, so that the earlier three are back
+    without_images: WithoutImages | None
 
     @property
     def falls_short(self) -> bool:
         return bool(self.incomplete or self.unjudged or self.old_votes or self.unseated)
-
-
-@dataclass(frozen=True)
-class VoteRequest:
-    models: Sequence[str]
-    replies: InputFile | None = None
-    api_base: str | None = None
-    api_key_env: str | None = None
-    judges: Sequence[str] = ()  # for rubrics, and for replies that the rules leave undecided
-    waiver: str | None = None  # of the rule against a judge of a voter's family
-    second_look: str | None = None  # the model that takes it
-    look_at_kept: bool = False
-
-    @property
-    def access(self) -> dict[str, str | None]:
-        return {"api_base": self.api_base, "api_key_env": self.api_key_env}
-
-
-def tasks_to_vote_on(project: Project) -> list[str]:
-    with project.read() as session:
-        tasks = [load_task(session, name, shows_nothing=True) for name in task_names(session)]
-        return [task.name for task in tasks if task.kind.voted and _has_settled_rows(session, task)]
 
 
 def forecast_vote(
@@ -133,8 +109,9 @@ def forecast_vote(
 ) -> Forecast:
     """`paid` holds the stored replies, where the task is in a project that was made for the forecast."""
     paid = paid or project
-    responders, _ = _responders(project, task_name, request)
-    judges = _named_or_default(project, request, responders, is_needed=False)[0]
+    responders, _ = find_voters(project, task_name, request)
+    judges = named_or_default_judges(project, request, responders, is_needed=False)[0]
+    unseen = _without_images(project, task_name, request, responders)
     with read_task(project, task_name) as (session, task):
         if task.criteria:
             require_three(responders)
@@ -150,59 +127,18 @@ def forecast_vote(
     found = with_judges(
         paid, forecast(paid, work(), hidden), work(), checks, JudgePanel(judges), {}
     )
-    lookers = _second_lookers(project, request)
-    budget_for(max_cost, [*responders, *(judges if _takes_judges(task) else ()), *lookers])
+    lookers = second_lookers(project, request)
+    budget_for(max_cost, [*responders, *(judges if takes_judges(task) else ()), *lookers])
     for model in lookers:
         looks = forecast(paid, [(model, possible_looks(project, task, request.look_at_kept))], ())
         found = found.plus(looks, by_judges=True)
-    return found
+    return found.plus(forecast(paid, unseen.work, ids)) if unseen else found
 
 
-def _second_lookers(project: Project, request: VoteRequest) -> list[Responder]:
-    if request.look_at_kept and not request.second_look:
-        raise AnswerkeyError(
-            "A second look at the kept rows needs a model to take it. Name one.",
-            code="bad_value",
-            option="second-look",
-        )
-    names = [request.second_look] if request.second_look else []
-    return find_judges(project, names, **request.access)
-
-
-def _responders(
-    project: Project, task_name: str, request: VoteRequest
-) -> tuple[list[Responder], list[RecordedModel]]:
-    """The three voters, and every model that has recorded replies."""
-    with project.read() as session:
-        _require_votable(session, task := load_task(session, task_name), request)
-        may_be_recorded = project.settings.models.keys().isdisjoint(request.models)
-        if (
-            may_be_recorded
-            and not request.replies
-            and (found := recorded_voters(session, task, request.models))
-        ):
-            return found, []
-    return _models(project, request)
-
-
-def require_models(project: Project, request: VoteRequest) -> None:
-    """Refuse a request whose models cannot vote on any task."""
-    require_three(voters := _models(project, request)[0])
-    others = [
-        *_second_lookers(project, request),
-        *judges_beside(project, request.judges, request.access),
-    ]
-    for each in (*voters, *others):
-        each.prepare()
-
-
-def _models(project: Project, request: VoteRequest) -> tuple[list[Responder], list[RecordedModel]]:
-    if file := request.replies:
-        recorded = read_replies(project, file)
-        return [replies_of(recorded, name, file) for name in request.models], list(
-            recorded.values()
-        )
-    return plain_models(project, request.models, "vote", **request.access), []
+def _without_images(
+    project: Project, task_name: str, request: VoteRequest, voters: Sequence[Responder]
+) -> RowsWithoutImages | None:
+    return RowsWithoutImages(project, task_name, voters) if request.without_images else None
 
 
 def _work(
@@ -225,12 +161,17 @@ def hold_vote(
     watch: OnProgress | None = None,
     max_cost: float | None = None,
 ) -> VoteResult:
-    responders, recorded = _responders(project, task_name, request)
-    judges, caution = _judges(project, task_name, request, responders)
-    lookers = _second_lookers(project, request)
+    responders, recorded = find_voters(project, task_name, request)
+    judges, caution = judges_of_vote(project, task_name, request, responders)
+    lookers = second_lookers(project, request)
     for responder in (*responders, *judges, *lookers):
         responder.prepare()  # a mistyped name must not replace the voters
     budget = budget_for(max_cost, [*responders, *judges, *lookers])
+    for responder in (
+        (*responders, *judges, *lookers) if votes_on_images(project, task_name) else ()
+    ):
+        responder.require_sight()
+    unseen = _without_images(project, task_name, request, responders)
     with write_task(project, task_name) as (session, task):
         earlier = all_voters(task)
         chosen = set_voters(session, task, responders)
@@ -252,6 +193,8 @@ def hold_vote(
     for model in lookers:
         progress.add(look_again(project, task, model, request.look_at_kept, watch, budget))
         _count_and_rank(project, task_name, [])
+    without_images, asking = unseen.ask(watch, budget) if unseen else (None, Progress(0))
+    progress.add(asking)
     with read_task(project, task_name) as (session, task):
         doubted, outlook = list(doubted_rows(session, task)), review_outlook(session, task)
         counts = select(Row.outcome, func.count()).where(Row.task_id == task.id)
@@ -284,6 +227,7 @@ def hold_vote(
         unknown_ids=unknown,
         old_votes=old_votes,
         unseated=unseated,
+        without_images=without_images,
         further_models=len(further),
         doubted=doubted,
         outlook=outlook,
@@ -331,62 +275,11 @@ def _count_and_rank(project: Project, task_name: str, further: Sequence[Recorded
             rank_keys(session, task, further)
 
 
-def _judges(
-    project: Project, task_name: str, request: VoteRequest, voters: list[Responder]
-) -> tuple[list[Responder], str | None]:
-    with read_task(project, task_name) as (session, task):
-        is_needed = not task.criteria and has_rubrics(session, task)
-    if not (is_needed or _takes_judges(task)):
-        return [], None
-    judges, left_out = _named_or_default(project, request, voters, is_needed)
-    if is_needed:
-        require_judges(judges)
-    return judges, left_out or reject_same_family(
-        [each.identity for each in judges], [each.identity for each in voters], request.waiver
-    )
-
-
-def _named_or_default(
-    project: Project, request: VoteRequest, voters: Sequence[Responder], is_needed: bool
-) -> tuple[list[Responder], str | None]:
-    if request.judges:
-        return judges_beside(project, request.judges, request.access), None
-    return default_judges(project, [each.identity for each in voters], is_needed)
-
-
-def _takes_judges(task: CurrentTask) -> bool:
-    return "check" in task.kind.optional_fields
-
-
-def _has_settled_rows(session: Session, task: CurrentTask) -> bool:
-    settled = select(Row.item_id).where(Row.task_id == task.id, Row.state == State.SETTLED)
-    return session.exec(settled.limit(1)).first() is not None
-
-
-def _require_votable(session: Session, task: CurrentTask, request: VoteRequest) -> None:
-    if task.criteria and request.second_look:
-        raise AnswerkeyError(
-            "A second look is for keys, and this form has criteria. Leave it out.",
-            code="does_not_apply",
-            option="second-look",
-        )
-    if not task.kind.voted:
-        raise AnswerkeyError(
-            f"No vote applies to a {task.kind.name} task: its settled rows are accepted.",
-            code="not_voted_on",
-            task=task.name,
-        )
-    if not _has_settled_rows(session, task):
-        raise AnswerkeyError(
-            f"{task.name} has no settled row to vote on.", code="nothing_ready", task=task.name
-        )
-
-
 def changed_voters(project: Project, task_name: str, request: VoteRequest) -> list[str]:
     """The voters whose settings have changed, so that the vote would ask them again."""
     if request.replies:
         return []
-    responders, _ = _responders(project, task_name, request)
+    responders, _ = find_voters(project, task_name, request)
     with read_task(project, task_name) as (session, task):
         seated = {(each.name, each.id) for each in current_voters(task)}
         by_name = {

@@ -12,7 +12,8 @@ from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.recorded import RecordedModel
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Judge, Judgement, Reply, Row, Task, Vote
 from keyvalidation.tasks.current import CurrentTask, load_task

@@ -159,7 +159,7 @@ def test_exports_keep_names_as_text_and_load_nothing(ak):
         (f"'{HOSTILE}", "0.5"),
     ]
     assert page.count("<circle") == 2 and not any(
-        each in page for each in ("<img", "<script", "http")
+        each in page for each in ("<img", "<script", "//")
     )
     assert ".md, .csv or .html" in ak.refuses("board", "t", "--out", "board.pdf")
 

@@ -329,7 +329,7 @@ def test_an_expression_is_compared_as_mathematics_on_any_thread(key, reply, verd
 def test_an_endless_comparison_is_stopped_and_the_next_one_works(monkeypatch):
     check = {"type": "math", "value": "x+1"}
     with monkeypatch.context() as patch:
-        patch.setattr(bounded, "SECONDS", 1)
+        patch.setattr(bounded.FOR_CHECKS, "seconds", 1)
         assert check_reply(check, r"\boxed{9^{9^{9^{9}}} + x}").undecided
     assert check_reply(check, r"\boxed{1+x}").verdict == "correct"
 
@@ -358,7 +358,7 @@ DRAFT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     ids=range(9),
 )
 def test_no_reply_holds_up_a_schema(monkeypatch, schema, value, verdict):
-    monkeypatch.setattr(bounded, "SECONDS", 2)
+    monkeypatch.setattr(bounded.FOR_CHECKS, "seconds", 2)
     assert check_reply({"type": "json", "schema": schema}, json.dumps(value)).verdict == verdict
 
 

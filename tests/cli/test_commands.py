@@ -67,8 +67,8 @@ def test_a_busy_port_is_explained(ak):
 def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_path):
     first = answerkey("demo", tmp_path, "--no-serve", "--json").json
     assert list(first["links"]) == ["maintainer", "annotator-1", "annotator-2"]
-    finished, router, duel, *waiting = answerkey("-C", tmp_path, "status", "--json").json
-    assert finished["version"] == 1 and len({each["kind"] for each in waiting}) == 5
+    finished, router, duel, receipts, *waiting = answerkey("-C", tmp_path, "status", "--json").json
+    assert finished["version"] == 1 and len({each["kind"] for each in waiting}) == 6
     assert all(each["waiting"] == each["sampled"] > 0 for each in waiting)
     board = answerkey("-C", tmp_path, "board", finished["task"]).out
     assert "(simulated)" in board and not re.search(r"(large|medium|small)(?! \(simulated)", board)
@@ -76,6 +76,8 @@ def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_pa
     audit = answerkey("-C", tmp_path, "audit", router["task"], "--json").json
     assert audit["suspect_replies"] and audit["suspect_keys"]
     assert "direct (simulated) leads" in answerkey("-C", tmp_path, "rank", duel["task"]).out
+    extractors = answerkey("-C", tmp_path, "board", receipts["task"], "--json").json["models"]
+    assert [set(each["fields"]) for each in extractors] == [{"seller", "date", "tax", "total"}] * 2
     story = answerkey("demo", tmp_path, "--no-serve").out
     assert "The vote contested it" in story and "medium (simulated) is the cheapest" in story
     naive = {

@@ -78,9 +78,10 @@ def test_versions_meet_the_schemas_and_name_no_person_or_folder(ak):
     }
     manifest = load_dataset(folder).manifest
     jsonschema.validate(manifest, schemas["manifest"])
-    assert {*manifest, "form", "prompts", "judge", "judges"} == set(
-        schemas["manifest"]["properties"]
-    )
+    assert {
+        *manifest,
+        *"form prompts judge judges attachments in_both_splits incomplete".split(),
+    } == set(schemas["manifest"]["properties"])
     for row in read_lines(folder / "dev.jsonl"):
         jsonschema.validate(row, schemas["row"])
     everything = "".join(path.read_text() for path in folder.iterdir())

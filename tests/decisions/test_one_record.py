@@ -260,7 +260,8 @@ def test_deleting_a_task_leaves_nothing_that_referred_to_it(ak):
         for key in own
         if key["options"].get("ondelete") != "CASCADE"
     }
-    assert {each for each in lasting if each[1] != "people"} == {("scores", "replies")}
+    shared = ("people", "attached_files")
+    assert {each for each in lasting if each[1] not in shared} == {("scores", "replies")}
 
 
 def test_undoing_a_round_adopts_no_label_that_stayed_outside_the_round_before(ak):

@@ -4,12 +4,16 @@ import gzip
 import json
 import os
 import resource
+import struct
 import zipfile
+import zlib
 
 import openpyxl
 import pyarrow.parquet
 import pytest
 
+from support.attaching import ONE, parquet, url, zipped
+from support.media import document
 from support.shell import in_own_process, texts
 
 MEGABYTE = b"a" * 1_000_000
@@ -107,3 +111,68 @@ def test_a_long_row_in_parquet(task, times, where):
 def test_a_long_row_inside_one_json_document(task, wrap):
     path = task.file("rows.json", json.dumps(wrap([{"input": "short"}, {"input": TOO_LONG}])))
     assert "longer than the limit" in capped("-C", task.root, "import", "t", path)
+
+
+def vast_png(side):
+    """A small file of this many white pixels each way."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    packer, row = zlib.compressobj(1), b"\0" + b"\xff" * (side // 8)
+    pixels = b"".join(packer.compress(row) for _ in range(side)) + packer.flush()
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 1, 0, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", pixels) + chunk(b"IEND", b"")
+
+
+@pytest.mark.parametrize(
+    ("make", "said"),
+    [
+        (lambda: vast_png(40_000), "50 million pixels"),
+        (lambda: document(0, pages=101), "has 101 pages"),
+        (lambda: ONE + bytes(20_000_000), "limit of 20 MB"),
+    ],
+)
+@pytest.mark.parametrize("given", ["zip", "parquet", "log"])
+@pytest.mark.slow
+def test_an_attachment_past_a_limit(task, make, said, given):
+    if given == "zip":
+        path = zipped(task.folder / "t.zip", {"t.csv": "input,image\na,1.png\n", "1.png": make()})
+    elif given == "parquet":
+        path = task.file("t.parquet", parquet([{"input": "a", "image": make()}]))
+    else:
+        part = {"type": "input_image", "image_url": url(make())}
+        path = task.file("t.jsonl", [{"messages": [{"role": "user", "content": [part]}]}])
+    error = " ".join(capped("-C", task.root, "import", "t", path).split())
+    assert said in error and len(error) < 400
+
+
+@pytest.mark.parametrize("member", ["t.csv", "1.png"])
+@pytest.mark.slow
+def test_a_small_zip_that_unpacks_to_600_mb(task, member):
+    small = zipped(task.folder / "small.zip", {"t.csv": "input,image\na,1.png\n", "1.png": "png"})
+    path = with_vast_text(small, task.folder / "bomb.zip", member, b"png", 600)
+    assert "it unpacks to 600 MB" in capped("-C", task.root, "import", "t", path)
+
+
+@pytest.mark.slow
+def test_a_small_parquet_file_that_repeats_a_large_cell(task):
+    cells = pyarrow.DictionaryArray.from_arrays([0] * 60, [ONE + bytes(21_000_000)])
+    table = pyarrow.table({"input": ["a"] * 60, "image": cells})
+    pyarrow.parquet.write_table(table, path := task.folder / "t.parquet", store_schema=False)
+    assert "60 bad rows" in capped("-C", task.root, "import", "t", path)
+
+
+@pytest.mark.slow
+def test_a_file_within_its_limit_does_not_count_against_its_row_s(ak):
+    ak("task", "add", "t", "--kind", "answer")
+    large = ONE + bytes(19_000_000)
+    assert (
+        ak("import", "t", ak.file("t.jsonl", [{"input": "a", "image": url(large)}]))["images"] == 1
+    )
+    assert (
+        ak("import", "t", ak.file("t.parquet", parquet([{"input": "b", "image": large}])))["images"]
+        == 1
+    )

@@ -214,7 +214,7 @@ def test_models_text_stays_text_in_the_copy_and_the_report(ak, server, check):
     row = next(csv.DictReader(io.StringIO(out_of(found).read_text())))
     assert row["answerkey_suggested_key"].startswith("'=cmd")
     report = (ak.folder / "checked-q.report.html").read_text()
-    assert "&lt;img src=x&gt; Who?" in report and "<script" not in report and "http" not in report
+    assert "&lt;img src=x&gt; Who?" in report and "<script" not in report and "//" not in report
 
 
 def test_an_edited_file_keeps_its_decisions_and_pays_only_for_what_changed(ak, check):

@@ -31,6 +31,7 @@ from support.criteria import (
     truth,
 )
 from support.forms import form_task, give, reviewed
+from support.media import document, picture, pictured
 from support.shell import answerkey, read_lines
 from support.source import ROOT
 from support.tuning import parts
@@ -366,7 +367,12 @@ def test_the_default_judge_takes_undecided_written_answers(ak, server):
     assert ak.project.settings.judge is None
 
 
-def test_an_export_asks_the_judge_in_the_same_words(ak, server):
+@pytest.mark.parametrize("has_files", [False, True])
+def test_an_export_asks_the_judge_in_the_same_words(ak, server, monkeypatch, has_files):
+    if has_files:
+        files = pictured(ak, [picture(n) if n % 2 else document(n, 2) for n in range(40)])
+        shown = [row | {"image": one["image"]} for row, one in zip(logs(40), files, strict=True)]
+        monkeypatch.setattr("support.criteria.logs", lambda count: shown)
     rows = read_lines(frozen_set(ak, server, "bot", form="rag", count=40) / "dev.jsonl")[:3]
     replies = [reply_to(0, is_invented=n == 1, bot="new") for n in range(3)]
     server.calls.clear()
@@ -375,7 +381,8 @@ def test_an_export_asks_the_judge_in_the_same_words(ak, server):
         for row, text in zip(rows, replies, strict=True)
     ]
     ak("score", "t", "--replies", ak.file("replies.jsonl", lines), code=1)
-    ours = sorted(call.prompt for call in server.calls)
+    ours = sorted((call.prompt, call.files) for call in server.calls)
+    assert all(bool(files) == has_files for _, files in ours)
     server.calls.clear()
     ak("export", "t", "--format", "promptfoo", "--out", folder := ak.folder / "export")
     script = (
@@ -392,7 +399,7 @@ def test_an_export_asks_the_judge_in_the_same_words(ak, server):
     assert "ANSWERKEY_JUDGE_API_BASE" in run().stderr and server.calls == []
     done = run(env=os.environ | {"ANSWERKEY_JUDGE_API_BASE": server.url})
     assert done.stdout.strip() == "[True, False, True]", done.stderr
-    assert sorted(call.prompt for call in server.calls) == ours
+    assert sorted((call.prompt, call.files) for call in server.calls) == ours
 
 
 def test_a_program_can_go_from_a_review_to_weekly_findings(ak, server):

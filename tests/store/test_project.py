@@ -18,7 +18,8 @@ from keyvalidation.labeling.queue.assigning import assign_items
 from keyvalidation.projects.status import task_status
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.tables import Table
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 from support.shell import Workspace, answerkey, texts
 
 

@@ -13,8 +13,8 @@ from keyvalidation.datasets.freeze import freeze
 from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.inference.completion import Completion
 from keyvalidation.inference.stored import store_replies
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.queue.save_lines import SaveLines
 from keyvalidation.labeling.queue.saving import Save, save_together
 from keyvalidation.projects.items import import_items

@@ -8,8 +8,8 @@ from functools import partial
 from keyvalidation.analysis.deciding.checking import read_checks, save_check, undo_check
 from keyvalidation.decisions.queue import QueueOrder
 from keyvalidation.hashing import stable_hash
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.judges.assessment import assess_judges
 from keyvalidation.judges.opening import items_behind

@@ -1,5 +1,6 @@
 """A simulated model provider on loopback, speaking OpenAI's and Anthropic's formats."""
 
+import base64
 import json
 import re
 import threading
@@ -22,7 +23,17 @@ class Call:
     @property
     def prompt(self):
         content = self.body["messages"][-1]["content"]
-        return content if isinstance(content, str) else "".join(part["text"] for part in content)
+        return (
+            content
+            if isinstance(content, str)
+            else "".join(part.get("text", "") for part in content)
+        )
+
+    @property
+    def files(self):
+        """The bytes of each image and PDF that it carries, in order."""
+        found = re.findall(r'(?:;base64,|"data": ")([^"]+)', json.dumps(self.body["messages"]))
+        return [base64.b64decode(each) for each in found]
 
     @property
     def number(self):

@@ -23,7 +23,13 @@ def router(folder, browser):
     links = answerkey("demo", folder, "--no-serve", "--json").json["links"]
     tokens = {name: link.rpartition("/")[2] for name, link in links.items()}
     with closing(App(folder, browser)) as app:
-        take(app.workbench(tokens["annotator-1"]), "workbench")
+        take(page := app.workbench(tokens["annotator-1"]), "workbench")
+        page.get_by_label("Task").select_option("receipts-to-key")
+        if page.locator(".ak-sheet img").get_attribute("alt").endswith("document"):
+            page.wait_for_timeout(500)
+            page.get_by_role("button", name="Skip").click()
+        page.get_by_role("button", name="Type the fields").click()
+        take(page, "receipt")
         page = app.join(tokens["maintainer"])
         expect(page.locator("h2.ak-heading")).to_contain_text("Home")
         take(page, "home")

@@ -25,7 +25,7 @@ def tables_of(ak):
     """Return the project's tables as text, with nothing packed. The rules of redaction are left out."""
     with ak.project.read() as session:
         return "\n".join(
-            zlib.decompress(each).decode() if isinstance(each, bytes) else repr(each)
+            zlib.decompress(each).decode() if name == "compressed" and each else repr(each)
             for table in Table.metadata.sorted_tables
             for row in session.connection().execute(select(table))
             for name, each in row._mapping.items()

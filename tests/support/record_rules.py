@@ -3,13 +3,16 @@
 import copy
 import json
 import re
+import zlib
 from collections import Counter
 
 from sqlalchemy import update
 from sqlmodel import col, select
 
 from keyvalidation.analysis.reviews.findings import task_findings
+from keyvalidation.content.parts import attachments_of, with_attachments
 from keyvalidation.datasets.counts import count_rows
+from keyvalidation.datasets.folder import attached_paths
 from keyvalidation.intake.occurrences import traffic_by_day
 from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import task_weights
@@ -28,7 +31,7 @@ from keyvalidation.reports.projects import counts_table
 from keyvalidation.rows.changes import bulk_drops
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import RowQuery
-from keyvalidation.store.tables import Item, ItemEdit, Label, Row
+from keyvalidation.store.tables import AttachedFile, Item, ItemEdit, Label, Row, VersionFile
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import load_task, read_task
 from keyvalidation.tasks.rows import decisions_on, labels_where, row_ids, rows_where
@@ -137,6 +140,19 @@ class Rules:
         self._check_stored_state()
         self._check_weights_and_groups()
         self._check_links()
+        self._check_files()
+
+    def _check_files(self):
+        """A file is stored just as long as an item, an earlier text of one or a version lists it."""
+        with self.ak.project.read() as session:
+            contents = [*session.exec(select(Item.content)), *session.exec(select(ItemEdit.before))]
+            listed = {each.sha256 for content in contents for each in attachments_of(content)}
+            for data in session.exec(select(VersionFile).where(VersionFile.name.like("%.jsonl"))):
+                listed |= set(
+                    attached_paths("", zlib.decompress(data.compressed).splitlines()).values()
+                )
+            assert set(session.exec(select(AttachedFile.sha256))) == listed
+        assert all(with_attachments(each, attachments_of(each)) == each for each in contents)
 
     def require_as_before(self, but_for_text=False):
         now = self._take_snapshot()

@@ -18,8 +18,8 @@ from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.decisions import desk, in_bulk, undo
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.importing import ImportRequest
 from keyvalidation.intake.reading import InputFile
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest
 from keyvalidation.labeling import label_changes, team
 from keyvalidation.labeling.guidelines import revise_guideline
@@ -38,8 +38,10 @@ from keyvalidation.rows import changes, editing
 from keyvalidation.store.database import DatabaseFault
 from keyvalidation.store.project import open_project
 from keyvalidation.validation.challenges import spot_check
-from keyvalidation.validation.vote import VoteRequest, hold_vote
+from keyvalidation.validation.vote import hold_vote
+from keyvalidation.validation.vote_request import VoteRequest
 from support.forms import GOODS
+from support.media import picture
 from support.record_rules import Meanings, Rules, current_task
 
 NAMES = ("red", "green", "blue", "amber", "plum")
@@ -49,6 +51,7 @@ SHARES = {
     "import_more": 2,
     "undo_import": 2,
     "import_again": 2,
+    "import_without_pictures": 1,
     "group_by": 1,
     "label_file": 8,
     "take_cards": 3,
@@ -202,20 +205,31 @@ class RecordWalk:
             | ({"context": f"From {GOODS[n]}@example.org, order {n}"} if n % 3 else {})
             | {"pair": n % 10, "date": f"2026-03-{n + 1:02}"}
             | ({"key": self.value(self.labels(), n)} if n % 4 == 0 and not self.question else {})
+            | {"image": self.ak.file(f"{n % 7}.png", picture(n % 7)).name if n % 3 == 1 else ""}
             for n in range(start, start + 4)
         ]
         self.files.append(rows)
         return rows
 
-    def import_file(self, rows, group=None):
+    def import_file(self, rows, group=None, image="image"):
         """The file's keys are in the names of today, if their labels are still on offer."""
         rows = [self.meanings.in_todays_names(row, self.labels()) for row in rows]
         file = InputFile(self.ak.file("items.jsonl", rows))
-        import_items(self.project, "t", ImportRequest(file, group=group))
+        import_items(self.project, "t", ImportRequest(file, group=group, images=[image]))
         sample_task(self.project, "t", SampleRequest(None))
 
     def import_again(self):
         return self.import_file(self.random.choice(self.files))
+
+    def import_without_pictures(self):
+        """Only a file that is in already, so that no item may come of it."""
+        rows = self.random.choice(self.files)
+        if not {row["id"] for row in rows} <= (before := set(self.rules.items)):
+            return False
+        self.import_file(rows, image="none")
+        self.rules.check()
+        assert set(self.rules.items) == before
+        return None
 
     def group_by(self):
         return self.import_file(

@@ -36,12 +36,13 @@ QUERYING_ITEMS = """
     labeling/queue/assigning labeling/queue/saving labeling/queue/exercises labeling/known_answers
     labeling/agreement/rounds labeling/label_files labeling/label_changes validation/casting
     grading/judging/roster projects/imports rows/editing rows/indexing
-    intake/redaction/arriving projects/erasure/forgetting projects/erasure/reach
+    intake/readings intake/redaction/arriving projects/erasure/forgetting projects/erasure/reach
     projects/erasure/redacting projects/erasure/stored_text projects/erasure/strata
 """
-OPENING_FILES = (
-    "datasets/exports/copies datasets/freeze datasets/frozen datasets/versions datasets/erased"
-)
+OPENING_FILES = """
+    datasets/attached datasets/exports/copies datasets/freeze datasets/frozen datasets/versions
+    datasets/erased
+"""
 
 
 def files(names):

@@ -5,8 +5,10 @@ row and no model, and holds no verdict.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
@@ -32,7 +34,7 @@ from keyvalidation.splits import DEV
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.seats import may_label
-from keyvalidation.store.tables import Act, ReplyDraw, ReplyHold, Role
+from keyvalidation.store.tables import Act, ReplyDraw, ReplyHold, Role, Task
 from keyvalidation.tasks.current import CurrentTask, load_task, task_names
 from keyvalidation.tasks.record import is_repeat
 from keyvalidation.tasks.rows import excluded_people
@@ -101,6 +103,17 @@ def read_checks(project: Project, task_name: str, order: QueueOrder) -> AnswerQu
     return AnswerQueue(
         cards, len(free), len(free), undoable, criteria.guideline if criteria else ""
     )
+
+
+def items_in_hand(project: Project) -> Iterator[Mapping[str, Any]]:
+    """Yield the item behind each card that this person was given, and that still waits."""
+    with project.read(Role.ANNOTATOR) as session:
+        own = ReplyHold.person_id == signed_in_person(session).id
+        held = set(session.exec(select(Task.name, ReplyHold.card).join(ReplyHold).where(own)))
+    for name in {task for task, _ in held}:
+        with suppress(Denied):  # the task is no longer theirs
+            waiting = _waiting(project, name)[1]
+            yield from (each.row.item for card, each in waiting.items() if (name, card) in held)
 
 
 def _hold(session: Session, task: CurrentTask, hand: Sequence[str], unsaved: Sequence[str]) -> None:

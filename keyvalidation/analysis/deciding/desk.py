@@ -134,9 +134,7 @@ def card_of(answer: AnswerToRow, name: str, criteria: AskedCriteria | None) -> A
             name, panels, asked[0].form, answer.in_sample, asked, criteria.form.chinese
         )
     item, check = answer.row.item, answer.check
-    content = Content(
-        item["input"], item.get("context"), shown=item.get("shown", {}), tools=item.get("tools", ())
-    )
+    content = Content.of(item)
     expected = check.value if isinstance(check, ReferenceCheck) else expected_by(check)
     pair = [
         Panel.of("Expected", expected, paired=True),

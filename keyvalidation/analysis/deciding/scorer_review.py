@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 from keyvalidation.checks import parse_check
 from keyvalidation.checks.expected import expected_by
+from keyvalidation.content.display import brief
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, stable_hash
-from keyvalidation.intake.importing import Importer, ImportRequest
+from keyvalidation.intake.importing import Importer
 from keyvalidation.intake.reading import MadeFile
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import add_task
@@ -91,8 +93,9 @@ def _pool(score: Score) -> str:
 
 
 def _shown(row: FrozenRow, reply: str) -> dict[str, str]:
+    asked = "\n\n".join(str(message.get("content") or "") for message in row.prompt)
     return {
-        "Question": "\n\n".join(str(message.get("content") or "") for message in row.prompt),
+        "Question": brief(asked, row.attachments),
         "Expected": expected_by(parse_check(row.check)),
         "input": f"The reply:\n{reply}",
         MADE_FROM: subject_of(row.item),

@@ -14,12 +14,14 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.runs.metrics import CRITERION
+from keyvalidation.splits import attached_path
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import is_held_out
 from keyvalidation.tasks.ledger import Purpose, Use, looking
 
 _COLUMNS = ("id", "question", "expected", "reply", "correct", "model", "repeat", "code")
 _PAIR = ("a", "b")
+FILES = "files"  # the last column, if any row has attachments
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class DecisionSheet:
 
 def column_of(criterion: str) -> str:
     """A criterion's column has its name, unless that is another column's."""
-    is_taken = criterion.casefold() in (*_COLUMNS, *_PAIR)
+    is_taken = criterion.casefold() in (*_COLUMNS, *_PAIR, FILES)
     return CRITERION + criterion if is_taken else criterion
 
 
@@ -59,10 +61,25 @@ def replies_to_decide(
         draw_sample(project, dataset, split, size, seed, models)
     use = Use(dataset.task, Purpose.DECIDE, reason=reason, version=dataset.version)
     with looking(lambda: project, use, is_held_out(split)) as access:
-        return sheet_of(dataset, open_answers(project, dataset, split, access, size), blind)
+        return sheet_of(dataset, split, open_answers(project, dataset, split, access, size), blind)
 
 
-def sheet_of(dataset: FrozenVersion, answers: Sequence[AnswerToRow], blind: bool) -> DecisionSheet:
+def sheet_of(
+    dataset: FrozenVersion, split: str, answers: Sequence[AnswerToRow], blind: bool
+) -> DecisionSheet:
+    """A table cannot show attachments, so it gives their paths in the version's folder."""
+    sheet = _texts_of(dataset, answers, blind)
+    paths = {
+        each.row.id: "\n".join(attached_path(split, one.file_name) for one in each.row.attachments)
+        for each in answers
+    }
+    if not any(paths.values()):
+        return sheet
+    lines: list[Sequence[object]] = [(*each, paths[str(each[0])]) for each in sheet.lines]
+    return DecisionSheet((*sheet.columns, FILES), lines, sheet.criteria)
+
+
+def _texts_of(dataset: FrozenVersion, answers: Sequence[AnswerToRow], blind: bool) -> DecisionSheet:
     """On a set with criteria, the table is always blind, and has a column for each of them."""
     if not (criteria := AskedCriteria.of(dataset)):
         return DecisionSheet(_COLUMNS, [one for each in answers for one in _lines(each, blind)], {})

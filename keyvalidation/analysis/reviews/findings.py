@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.reviews.periods import Periods, find_periods
 from keyvalidation.analysis.reviews.weighing import TrafficPart, all_traffic, by_period, by_stratum
+from keyvalidation.content.display import brief
 from keyvalidation.errors import require_known
 from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import Weights, task_weights
@@ -285,7 +286,7 @@ def _found_row(task: CurrentTask, reviewed: _Reviewed) -> FoundRow:
         sampled.item.name,
         sampled.row.stratum,
         example_of(task, sampled).excerpt,
-        shorten(responses, _EXCERPT_CHARACTERS),
+        shorten(brief(responses, content.attached), _EXCERPT_CHARACTERS),
         "\n≠ ".join(sorted(set(said))),
         reviewed.is_open,
     )

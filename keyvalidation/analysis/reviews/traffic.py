@@ -5,12 +5,15 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cache
 from math import ceil
+from typing import Any
 
 import numpy as np
 from sqlalchemy import exists
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.reviews.weeks import TrafficWeek, traffic_weeks
+from keyvalidation.content.display import brief
+from keyvalidation.content.parts import attachments_of
 from keyvalidation.datasets.gates import accepted_rows
 from keyvalidation.datasets.judges import MeasuredJudge, chosen_judge, measured_judges
 from keyvalidation.errors import AnswerkeyError
@@ -308,8 +311,12 @@ class _Reader:
                 self._items[each].name,
                 each,
                 week,
-                self._items[each].content.get(field) or "",
+                _in_brief(self._items[each].content, field),
                 " ".join(reasons[one] for one in self._said[each].reply_ids[:1]),
             )
             for each, week in found.items()
         ]
+
+
+def _in_brief(content: dict[str, Any], field: str) -> str:
+    return brief(content.get(field) or "", attachments_of(content))

@@ -18,7 +18,7 @@ from keyvalidation.datasets.exports import (
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.files import require_empty, staged, write_files
+from keyvalidation.files import require_empty, staged, write_files, write_into
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import Access, is_held_out
@@ -34,6 +34,7 @@ FORMATS: dict[str, Callable[[Bundle], None]] = {
     "xlsx": sheets.write_xlsx,
     "pairs": pairs.write,
 }
+_MOST_FOR_A_BROWSER = 200_000_000
 _ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
 
 
@@ -61,6 +62,7 @@ def _bundle(
     if not bundle.rows:
         raise no_rows_in(split)
     FORMATS[name](bundle)
+    bundle.files |= bundle.attached.writers
     return bundle
 
 
@@ -89,8 +91,15 @@ def export(
 
 def zipped(dataset: FrozenVersion, format_: str) -> bytes:
     """Return the dev rows' export as a zip file, for a browser."""
-    buffer = io.BytesIO()
+    buffer, attached = io.BytesIO(), dataset.manifest.get("attachments")
+    if attached and attached[DEV]["bytes"] > _MOST_FOR_A_BROWSER:
+        raise AnswerkeyError(
+            f"Its images and PDFs come to more than {_MOST_FOR_A_BROWSER // 10**6} MB, which is "
+            "too much for a download. Export it from a terminal.",
+            code="too_large",
+        )
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in _bundle(dataset, format_).files.items():
-            archive.writestr(name, data)
+            with archive.open(name, "w") as file:
+                write_into(file, data)
     return buffer.getvalue()

@@ -2,18 +2,24 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.checks.registry import is_built_in, takes_judge, types_in
-from keyvalidation.content.types import chat_turns
+from keyvalidation.content.messages import with_files
+from keyvalidation.content.parts import Attachment
+from keyvalidation.content.types import Prompt, chat_turns
 from keyvalidation.datasets.criteria import criteria_names
+from keyvalidation.datasets.exports.attached import ExportedFiles
 from keyvalidation.datasets.exports.judging import JUDGING_SCRIPT, ExportedJudge
 from keyvalidation.datasets.folder import CARD, json_lines
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.files import Writer
 from keyvalidation.markdown import fenced, literal
 from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted
@@ -63,8 +69,23 @@ class Bundle:
     format: str
     split: str
     rows: list[FrozenRow]
-    files: dict[str, bytes] = field(default_factory=dict)
+    files: dict[str, bytes | Writer] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def attached(self) -> ExportedFiles:
+        return ExportedFiles(self.dataset)
+
+    def paths(self, row: FrozenRow) -> dict[str, list[str]]:
+        """Copy a row's attachments, and return a field that lists them, if the set has any."""
+        paths = list(map(self.attached.copy, row.attachments))
+        return {"images": paths} if "attachments" in self.dataset.manifest else {}
+
+    def note_placeholders(self) -> None:
+        self.note(
+            sum(bool(row.attachments) for row in self.rows),
+            "`images` lists their files. `<image1>` stands for the first, even if that is a PDF.",
+        )
 
     @property
     def name(self) -> str:
@@ -107,14 +128,24 @@ class Bundle:
         self.rows = drawn = [row for row in scorable if row.weight or not judge] or scorable
         self.note(len(scorable) - len(drawn), "left out, because a judge picked them as faults.")
         self.files["rows.jsonl"] = json_lines(
-            {**plain_fields(row), "prompt": self.messages(row), "check": row.check}
+            {**plain_fields(row), "prompt": self._sent(row), "check": row.check}
             | ({"judged": judge.texts(row)} if judge else {})
+            | ({"images": self._images(row.attachments)} if judge and row.attachments else {})
             for row in drawn
         )
         self.note_flattened()
         self.note_tools_left_out()
+        self.note(
+            sum(any(each.kind == "document" for each in row.attachments) for row in drawn),
+            "the pages of their PDFs are sent as images.",
+        )
+        self.note(
+            sum(bool(row.attachments) for row in drawn),
+            "their images are sent at full size, and nothing checks that the model can see.",
+        )
         if judge:
-            self.files["judge.json"] = json.dumps(judge.fields(scorable[0]), indent=1).encode()
+            fields = judge.fields(scorable[0]) | {"images": self._images(judge.attachments)}
+            self.files["judge.json"] = json.dumps(fields, indent=1).encode()
             self.notes += judge.notes
         self.note(
             0 if judge else sum(takes_judge(row.check) for row in scorable),
@@ -132,6 +163,12 @@ class Bundle:
         self.files[name] = (loading + code).encode()
         if not own:
             self.files |= _checks_package()
+
+    def _sent(self, row: FrozenRow) -> Prompt:
+        return with_files(self.messages(row), row.attachments, self.attached.parts)
+
+    def _images(self, files: Iterable[Attachment]) -> dict[str, list[str]]:
+        return {each.mark: self.attached.images(each) for each in files}
 
     @property
     def _has_criteria(self) -> bool:

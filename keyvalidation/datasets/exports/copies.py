@@ -1,9 +1,10 @@
 """The frozen folder itself, without its held-out rows."""
 
+from keyvalidation.datasets.attached import AS_BINARY
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.folder import CARD, DATA_FILES, DEV_ONLY, MANIFEST, dev_only_marker
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.splits import DEV
+from keyvalidation.splits import DEV, attached_path
 
 
 def dev_only(bundle: Bundle) -> None:
@@ -11,4 +12,7 @@ def dev_only(bundle: Bundle) -> None:
         raise AnswerkeyError("A dev-only copy has no held-out rows.", code="dev_only_export")
     for name in (MANIFEST, CARD, DATA_FILES[DEV]):
         bundle.files[name] = (bundle.dataset.path / name).read_bytes()
+    for file in (each for row in bundle.rows for each in row.attachments):
+        bundle.attached.copy(file, attached_path(DEV, file.file_name))
+    bundle.files |= AS_BINARY if bundle.attached.writers else {}
     bundle.files[DEV_ONLY] = dev_only_marker(bundle.dataset.digest)

@@ -54,12 +54,20 @@ def answerkey():
     return score
 
 
+def located(turn):
+    # Inspect looks for a file from the working directory.
+    if isinstance(turn["content"], str):
+        return turn
+    paths = ({"image": str(HERE / each["image"])} if "image" in each else {} for each in turn["content"])
+    return {**turn, "content": [each | path for each, path in zip(turn["content"], paths)]}
+
+
 @task
 def NAME():
     samples = [
         Sample(
             id=row["id"],
-            input=row["prompt"],
+            input=list(map(located, row["prompt"])),
             target=row["key"],
             metadata={name: row[name] for name in row.keys() - {"id", "prompt", "key", "canary"}},
         )

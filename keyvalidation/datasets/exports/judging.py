@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from typing import Any
 
+from keyvalidation.content.parts import Attachment
 from keyvalidation.datasets.criteria import judged_criteria, own_judge
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.datasets.judges import frozen_terms
@@ -12,7 +13,10 @@ from keyvalidation.wording import marked
 _REPLY = "\0the reply\0"  # which no stored text can hold
 JUDGING_SCRIPT = """
 
+import base64  # noqa: E402
+import mimetypes  # noqa: E402
 import os  # noqa: E402
+import re  # noqa: E402
 
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
 
@@ -31,21 +35,36 @@ elif JUDGE["own_server"]:
     raise SystemExit("The judge is on a server of its own. Set ANSWERKEY_JUDGE_API_BASE.")
 
 
-def ask(fields, texts, reply):
+def with_images(text, images):
+    # `images` gives the files that each mark stands for.
+    parts = []
+    for piece in re.split("(" + "|".join(map(re.escape, images)) + ")", text):
+        for path in images.get(piece, ()):
+            data = base64.b64encode((HERE / path).read_bytes()).decode()
+            url = f"data:{{mimetypes.guess_type(path)[0]}};base64,{{data}}"
+            parts.append({{"type": "image_url", "image_url": {{"url": url}}}})
+        if piece.strip() and piece not in images:
+            parts.append({{"type": "text", "text": piece}})
+    return parts
+
+
+def ask(fields, texts, reply, images):
     data = [(title, reply if text is None else text) for title, text in texts]
     examples = [ShownExample(*each) for each in fields["examples"]]
     question = JudgeQuestion(**fields | {{"data": data, "examples": examples}})
     messages = [{{"role": "system", "content": JUDGE["system"]}}] if JUDGE["system"] else []
-    messages.append({{"role": "user", "content": question.text}})
+    content = with_images(question.text, images) if images else question.text
+    messages.append({{"role": "user", "content": content}})
     said = litellm.completion(model=JUDGE["id"], messages=messages, **JUDGE["parameters"], **SERVER)
     return question.read(said.choices[0].message.content or "")
 
 
 def verdict_on(row, reply):
     met, text = {{}}, said_in(reply).strip()[: JUDGE["max_length"]]
+    images = JUDGE["images"] | row.get("images", {{}})
     for each in row["check"]["criteria"] if lacks_findings(row["check"], reply, None) else ():
         asked = JUDGE["questions"][each["name"]].items()
-        said = {{ask(fields, row["judged"][part], text) for part, fields in asked}}
+        said = {{ask(fields, row["judged"][part], text, images) for part, fields in asked}}
         if None in said:
             return undecided("the judge gave no verdict", None, None)
         # A choice that changes with the order of a pair is a tie.
@@ -77,7 +96,7 @@ class ExportedJudge:
         """Return judge.json. Each question lacks its texts, which differ from row to row."""
         questions: dict[str, dict[str, Any]] = {name: {} for name in self._criteria.briefs}
         for (name, part), question in self._criteria.questions(row.item, _REPLY, None).items():
-            questions[name][part] = asdict(question) | {"data": []}
+            questions[name][part] = asdict(question) | {"data": [], "attachments": []}
         return {**self._judge, **frozen_terms(self._judge), "questions": questions}
 
     def texts(self, row: FrozenRow) -> dict[str, list[tuple[str, str | None]]]:
@@ -87,6 +106,12 @@ class ExportedJudge:
             part: [(title, None if text == _REPLY[:most] else text) for title, text in asked.data]
             for (_, part), asked in self._criteria.questions(row.item, _REPLY, most).items()
         }
+
+    @property
+    def attachments(self) -> list[Attachment]:
+        """Those of its examples."""
+        examples = (each for brief in self._criteria.briefs.values() for each in brief.examples)
+        return [file for each in examples for file in each.content.attached]
 
     @property
     def notes(self) -> list[str]:

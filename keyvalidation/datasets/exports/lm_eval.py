@@ -9,7 +9,7 @@ custom_dataset: !function scorer.load
 test_split: test
 output_type: generate_until
 doc_to_text: !function scorer.text
-doc_to_target: !function scorer.target
+{images}doc_to_target: !function scorer.target
 process_results: !function scorer.score
 generation_kwargs:
   until: []
@@ -30,6 +30,7 @@ metadata:
 """
 # Functions, because the harness renders a string as a Jinja template.
 _SCORER = """
+from io import BytesIO  # noqa: E402
 
 def load(**_):
     import datasets
@@ -38,11 +39,24 @@ def load(**_):
     return datasets.DatasetDict({"test": datasets.Dataset.from_list(docs)})
 
 
+def parts(turn):
+    return [{"text": turn["content"]}] if isinstance(turn["content"], str) else turn["content"]
+
+
 def text(doc):
     turns = ROWS[doc["line"]]["prompt"]
+    texts = ["".join(each.get("text", "<image>") for each in parts(turn)) for turn in turns]
     if len(turns) == 1:
-        return turns[0]["content"]
-    return "\\n\\n".join(f"[{turn['role']}]\\n{turn['content']}" for turn in turns)
+        return texts[0]
+    return "\\n\\n".join(f"[{turn['role']}]\\n{said}" for turn, said in zip(turns, texts))
+
+
+def images(doc):
+    from PIL import Image
+
+    every = (each for turn in ROWS[doc["line"]]["prompt"] for each in parts(turn))
+    paths = [HERE / each["image"] for each in every if "image" in each]
+    return [Image.open(BytesIO(path.read_bytes())) for path in paths]
 
 
 def target(doc):
@@ -58,11 +72,22 @@ def score(doc, results):
 
 def write(bundle: Bundle) -> None:
     bundle.add_scorer("scorer.py", _SCORER)
-    config = _CONFIG.format(name=bundle.name, tokens=_MAX_TOKENS, version=bundle.dataset.version)
+    with_images = sum(bool(row.attachments) for row in bundle.rows)
+    images = "doc_to_image: !function scorer.images\n" if with_images else ""
+    config = _CONFIG.format(
+        name=bundle.name, tokens=_MAX_TOKENS, version=bundle.dataset.version, images=images
+    )
+    most = max(sum(each.pages for each in row.attachments) for row in bundle.rows)
+    bundle.note(
+        with_images,
+        "their images need a multimodal --model, such as openai-chat-completions, which sends only "
+        "the first of a row unless it is given max_images.",
+    )
     bundle.files["task.yaml"] = config.encode()
     bundle.note(sum(len(row.prompt) > 1 for row in bundle.rows), "their turns are joined into one.")
     bundle.notes.append(f"The harness asks at temperature 0, for at most {_MAX_TOKENS:,} tokens.")
     bundle.describe(
         f"pip install 'lm-eval[api]' {bundle.requirements}\n"
-        f"lm_eval --include_path . --tasks {bundle.name} --apply_chat_template --model … --model_args …"
+        f"lm_eval --include_path . --tasks {bundle.name} --apply_chat_template --model … --model_args "
+        + (f"max_images={most},…" if most else "…")
     )

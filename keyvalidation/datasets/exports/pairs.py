@@ -2,6 +2,7 @@
 
 from keyvalidation.content.types import question_text
 from keyvalidation.datasets.criteria import criteria_names, form_of, kind_of
+from keyvalidation.datasets.exports.attached import with_placeholders
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.folder import json_lines
 from keyvalidation.errors import AnswerkeyError
@@ -29,8 +30,16 @@ def write(bundle: Bundle) -> None:
         first, second = preferences.responses(row.item)
         chosen, rejected = (first, second) if scores[row.id] else (second, first)
         texts = {"prompt": question_text(row.item), "chosen": chosen, "rejected": rejected}
-        lines.append({"id": row.id, "canary": row.canary, **texts})
+        lines.append(
+            {
+                "id": row.id,
+                "canary": row.canary,
+                **with_placeholders(row, texts),
+                **bundle.paths(row),
+            }
+        )
     bundle.files["pairs.jsonl"] = json_lines(lines)
     bundle.note_tools_left_out()
+    bundle.note_placeholders()
     bundle.notes.append("A model that is trained on these pairs can no longer be tested on them.")
     bundle.describe("pairs.jsonl has id, prompt, chosen and rejected.")

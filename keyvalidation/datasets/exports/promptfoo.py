@@ -9,13 +9,23 @@ import json
 from keyvalidation.datasets.exports.bundle import Bundle
 
 _PROMPT = """\
-const lines = require("fs").readFileSync(require("path").join(__dirname, "rows.jsonl"), "utf8").split("\\n");
+const read = (name, encoding) => require("fs").readFileSync(require("path").join(__dirname, name), encoding);
+const lines = read("rows.jsonl", "utf8").split("\\n");
 
 // promptfoo renders what this returns as a template, so whatever would open a tag is quoted.
 const literal = (text) => text.replace(/\\{(?=[{%#])|#(?=\\})/g, (mark) => `{{ '${mark}' }}`);
 
+const part = ({ text, image }) => {
+  if (!image) return { type: "text", text: literal(text) };
+  const type = image.split(".").pop().replace("jpg", "jpeg");
+  return { type: "image_url", image_url: { url: `data:image/${type};base64,${read(image, "base64")}` } };
+};
+
 module.exports = ({ vars }) =>
-  JSON.parse(lines[vars.line]).prompt.map((turn) => ({ ...turn, content: literal(turn.content) }));
+  JSON.parse(lines[vars.line]).prompt.map(({ role, content }) => ({
+    role,
+    content: Array.isArray(content) ? content.map(part) : literal(content),
+  }));
 """
 _SCORER = """
 
@@ -46,5 +56,9 @@ def write(bundle: Bundle) -> None:
         "promptfoo puts a model's thinking before its reply, and asks for at most 1,024 tokens. "
         "To score as answerkey does, set showThinking to false and raise max_tokens in the "
         "provider's config."
+    )
+    bundle.note(
+        sum(bool(row.attachments) for row in bundle.rows),
+        "their images are in OpenAI's layout, so use a provider that takes it.",
     )
     bundle.describe(f"pip install {bundle.requirements}\npromptfoo eval --providers PROVIDER:MODEL")

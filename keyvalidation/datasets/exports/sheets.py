@@ -2,21 +2,26 @@
 
 import io
 
+from keyvalidation.datasets.exports.attached import with_placeholders
 from keyvalidation.datasets.exports.bundle import Bundle, plain_fields
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.intake.writing import MOST_IN_A_CELL, defused, legal_in_xml, table_bytes
 
-_COLUMNS = "id input context options tools response a b key stratum weight group check prompt canary".split()
+_COLUMNS = """id input images context options tools response a b key stratum weight group check prompt
+canary""".split()
 _MOST_ROWS = 1_048_575
 _NOT_SCORED = "Nothing here scores a reply. `check` and `prompt` are JSON text."
 
 
 def _table(bundle: Bundle) -> tuple[list[str], list[list[str | float]]]:
     records = [
-        {**row.item, **plain_fields(row), "check": row.check, "prompt": row.prompt}
+        with_placeholders(row, {**row.item, "check": row.check, "prompt": row.prompt})
+        | plain_fields(row)
+        | bundle.paths(row)
         for row in bundle.rows
     ]
+    bundle.note_placeholders()
     columns = [name for name in _COLUMNS if any(name in each for each in records)]
     cells = ([each.get(name, "") for name in columns] for each in records)
     return columns, [

@@ -12,7 +12,8 @@ from keyvalidation.checks.questions import JudgeQuestion
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.completion import EMPTY
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import Answered, sweep
 from keyvalidation.store.database import batches
 from keyvalidation.store.locks import Locks
@@ -45,11 +46,21 @@ class JudgeCall:
     question: JudgeQuestion
     subject: str
     slots: Sequence[VerdictSlot]
+    folder: str = ""  # see `ModelRequest`
 
 
-def judge_request(name: str, question: JudgeQuestion, subject: str) -> ModelRequest:
+def judge_request(
+    name: str, question: JudgeQuestion, subject: str, folder: str = ""
+) -> ModelRequest:
     prompt = [{"role": "user", "content": question.text}]
-    return ModelRequest(name, prompt, schema=question.schema, subject=subject)
+    return ModelRequest(
+        name,
+        prompt,
+        schema=question.schema,
+        subject=subject,
+        attachments=question.attachments,
+        folder=folder,
+    )
 
 
 def ask_judges(
@@ -68,7 +79,7 @@ def ask_judges(
     def requests(judge: Responder) -> Iterator[ModelRequest]:
         for number, call in enumerate(calls[judge]):
             under_way[judge, str(number)] = call
-            yield judge_request(str(number), call.question, call.subject)
+            yield judge_request(str(number), call.question, call.subject, call.folder)
 
     def keep(session: Session, answered: list[Answered]) -> None:
         verdicts: dict[VerdictSlot, Mapping[str, Any]] = {}

@@ -15,9 +15,11 @@ from keyvalidation.grading.judging.models import reject_same_family
 from keyvalidation.inference.budget import Forecast, forecast
 from keyvalidation.inference.cap import Budget, budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.questions.briefs import Brief
 from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.attachments import any_held_by
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import whole_task
@@ -67,6 +69,9 @@ class ItemsToJudge:
         judge.tuned_on = sorted({*judge.tuned_on, *self.tuned_on})
         return judge
 
+    def has_attachments(self, session: Session) -> bool:
+        return any(any_held_by(session, batch) for batch in batches(self.items))
+
     def questions(self, project: Project) -> Iterator[tuple[Item, str, JudgeQuestion]]:
         """Questions are made as they are asked, so that few are held at once."""
         for batch in batches(self.items, 500):
@@ -107,6 +112,8 @@ def judge_items(
     """Store each version and its verdicts, and return the versions' ids. None is promoted."""
     name = work[0].task.name
     with project.write_task(name) as session:
+        for each in (each for each in work if each.has_attachments(session)):
+            each.model.require_sight()
         ids = [each.register(session).id for each in work]
 
     def calls(model: Responder) -> Iterator[JudgeCall]:

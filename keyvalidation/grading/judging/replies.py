@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import delete
@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks.questions import NO_FINDINGS, YES, Findings, JudgeQuestion
 from keyvalidation.checks.registry import judged_parts
+from keyvalidation.content.parts import ATTACHMENTS
 from keyvalidation.content.types import Content, Prompt, input_panels
 from keyvalidation.grading.judging.asking import JudgeCall, VerdictSlot, ask_judges, judge_request
 from keyvalidation.grading.judging.models import family_mean
@@ -19,7 +20,8 @@ from keyvalidation.inference.budget import Forecast, Work, forecast
 from keyvalidation.inference.cap import Budget
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.progress import OnProgress, Progress
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.stored import with_stored
 from keyvalidation.questions.criteria import JudgedCriteria
 from keyvalidation.store.database import batches
@@ -39,6 +41,7 @@ class JudgePanel:
     judges: Sequence[Responder] = ()
     max_length: int | None = None  # of what they see of a reply
     criteria: JudgedCriteria | None = None
+    folder: str = ""  # of the frozen version, with its attachments
 
     def questions(
         self, check: Mapping[str, Any], prompt: Prompt, item: Mapping[str, Any], reply: str
@@ -48,7 +51,12 @@ class JudgePanel:
             return self.criteria.questions(item, reply, self.max_length)
         asked = prompt_text(prompt)
         found = (part.questions(asked, reply, self.max_length) for part in judged_parts(check))
-        return {("", name): question for own in found for name, question in own.items()}
+        files = item.get(ATTACHMENTS, ())
+        return {
+            ("", name): replace(question, attachments=files)
+            for own in found
+            for name, question in own.items()
+        }
 
     def register(self, session: Session) -> dict[Responder, dict[str, int]]:
         """Return the id of each judge, by the form's question that it is asked."""
@@ -106,7 +114,7 @@ def judge_replies(
                 slots = [
                     VerdictSlot(own[name], part, None, at, reply.row) for at in reply.reply_ids
                 ]
-                yield JudgeCall(question, reply.subject, slots)
+                yield JudgeCall(question, reply.subject, slots, panel.folder)
 
     total = len(ids) * sum(len(each.questions) for each in replies)
     work = {judge: calls(own) for judge, own in ids.items()}
@@ -167,8 +175,9 @@ def with_judges(
             judged = (each for each in own if each.row in checks)
             for asked, key, stored in with_stored(project, responder, judged):
                 reply = stored.text if stored else f"{_USUAL_REPLY}{key}"
-                about = json.loads(checks[asked.row]), asked.prompt, items.get(asked.row, {})
-                for question in panel.questions(*about, reply).values():
+                about = json.loads(checks[asked.row]), asked.prompt
+                item = items.get(asked.row, {ATTACHMENTS: asked.attachments})
+                for question in panel.questions(*about, item, reply).values():
                     yield judge_request(asked.row, question, asked.subject)
 
     if not panel.judges:

@@ -10,7 +10,8 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity, find_model
-from keyvalidation.inference.responders import ModelRequest, Responder
+from keyvalidation.inference.requests import ModelRequest
+from keyvalidation.inference.responders import Responder
 from keyvalidation.questions.base import Judging
 from keyvalidation.questions.briefs import Brief, BriefExample
 from keyvalidation.store.arrivals import items_of

@@ -1,6 +1,7 @@
 """Logs and exports of other tools, recognised by their fields."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from keyvalidation.errors import AnswerkeyError, require_known
@@ -53,10 +54,12 @@ class LogReader:
         question: str | None = None,
         mapped: bool = False,
         form: Sequence[str] = (),
+        lighten: Callable[[Fields], Fields] = dict,
     ) -> None:
         """Where the user has `mapped` its text, a log is read as the plain table that they see.
 
-        `form` has the names of a form's questions, all of whose labels are read.
+        `form` has the names of a form's questions, all of whose labels are read. A span's fields
+        pass through `lighten`, since it waits in memory for the spans around it.
         """
         require_known("format", name, [*FORMATS, PLAIN])
         self.file, self.question, self.forced = file, question, name is not None
@@ -66,7 +69,7 @@ class LogReader:
             for each in formats.values()
             if (each.name == name if name else each.brings_labels or not mapped)
         ]
-        self.form = form
+        self.form, self._lighten = form, lighten
         self.format = PLAIN
         self.skipped = 0  # records that are not about a chat, such as other spans
         self.nested = 0  # calls that a span around them or inside them repeats
@@ -77,7 +80,7 @@ class LogReader:
     def records(self, needs: Sequence[str]) -> Iterator[Record]:
         marks = [mark for each in self.candidates for mark in each.marks]
         records = self.file.records([AnyOf(need, *marks) for need in needs], "unmapped_column")
-        if self.file.path.is_dir() and FORMATS["chat"] in self.candidates:
+        if self.file.is_folder and FORMATS["chat"] in self.candidates:
             records = joined(records)
         checked = not needs
         for _, own in groupby(self._unwrapped(records, needs), lambda record: record.origin):
@@ -119,7 +122,11 @@ class LogReader:
                 continue
             self.skipped += not entries
             nesting.note_parents(found.parents(record.fields))
+            # From here on, only its place and the names of its columns are needed.
+            record = replace(record, fields=dict.fromkeys(record.fields), format=found.name)
             for entry in entries:
+                if entry.span or entry.is_fallback:
+                    entry = replace(entry, fields=self._lighten(entry.fields))
                 if entry.is_fallback:
                     fallbacks.append((record, entry))
                 else:
@@ -147,7 +154,7 @@ class LogReader:
         if entry.fields:
             has_id = entry.fields.get("id") is not None
             fields = dict(entry.fields) if has_id else without(entry.fields, "id")
-            record = Record(source.origin, source.number, fields)
+            record = Record(source.origin, source.number, fields, format=source.format)
             self.labels += [(record, given) for given in entry.labels]
             yield record
 

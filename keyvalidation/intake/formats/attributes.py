@@ -115,7 +115,8 @@ def _openinference(value: Any, role: str) -> list[Fields]:
 
 def _part(part: Any) -> Fields:
     kind = at(part, "type") or ("image" if at(part, "image") else "text")
-    return {"type": kind, "text": at(part, "text")}
+    url = at(part, "image.image.url") or at(part, "image.url")
+    return {"type": kind, "text": at(part, "text")} | ({"url": url} if url else {})
 
 
 def _call(call: Any) -> Fields:

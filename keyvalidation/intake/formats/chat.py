@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.formats.attachments import with_attachments_marked
 from keyvalidation.intake.formats.base import (
     Fields,
     LogEntry,
@@ -62,7 +61,7 @@ class ChatFormat(LogFormat):
         rest = without(fields, *_READ, place)
         if column := batch_id(fields):
             named["id"] = rest.pop("key") if column == "key" else fields[column]
-        yield with_attachments_marked(entry, fields).beside({**named, **rest})
+        yield entry.beside({**named, **rest})
 
 
 def _is_logged_call(fields: Fields) -> bool:

@@ -7,10 +7,10 @@ from typing import Any
 from keyvalidation.content.display import unescaped
 from keyvalidation.content.types import chat_turns
 from keyvalidation.intake.formats.base import Fields, LogEntry, as_object, is_blank
+from keyvalidation.intake.formats.files import with_references
 from keyvalidation.intake.formats.linking import linked
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.messages import MessageReader
-from keyvalidation.intake.formats.parts import without_data_urls
 from keyvalidation.intake.formats.requests import (
     definitions,
     request_messages,
@@ -70,7 +70,7 @@ def read_response(response: Any, reader: MessageReader) -> list[Fields]:
     said = response_messages(sole_text(response, _TEXTS), reader)
     if said is None:
         reader.losses[Loss.JSON_RESPONSES] += 1
-        text = without_data_urls(as_text(response), reader.losses)
+        text = with_references(as_text(response), as_parts=True)
         return [{"role": "assistant", "content": text}]
     reader.losses[Loss.JSON_RESPONSES] += bool(said) and isinstance(said[-1].get("content"), dict)
     return [each for each in said if each.get("content") not in _WITHHELD]

@@ -16,7 +16,7 @@ from keyvalidation.intake.formats.base import (
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.reading.records import as_structure, find_column
 
-_USUAL_INPUTS = ("input", "text", "prompt", "question", "messages")
+_USUAL_INPUTS = ("input", "text", "prompt", "question", "messages", "image", "ocr", "pdf")
 _OUR_TEXTS = re.compile(r"response|context|a|b|(?:passage|turn) \d+")
 _BOOKKEEPING = ("annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement")
 

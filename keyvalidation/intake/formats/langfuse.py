@@ -19,9 +19,9 @@ from keyvalidation.intake.formats.base import (
     without,
 )
 from keyvalidation.intake.formats.exchange import read_exchange, read_response, written_out
+from keyvalidation.intake.formats.files import with_references
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.messages import MessageReader
-from keyvalidation.intake.formats.parts import without_data_urls
 from keyvalidation.intake.formats.requests import split_transcript
 from keyvalidation.intake.formats.responses import application_output
 from keyvalidation.intake.reading.records import (
@@ -96,7 +96,7 @@ def _trace(trace: Fields) -> list[LogEntry]:
         entry = read_exchange(history, None, is_traced=True)  # an agent's whole conversation
     if entry is None:
         reader = MessageReader(Losses([Loss.JSON_INPUTS]), is_log=True, is_traced=True)
-        asked = without_data_urls(as_text(given), reader.losses)
+        asked = with_references(as_text(given), as_parts=True)
         said = written_out(read_response(application_output(output), reader))
         entry = LogEntry({"input": asked, "response": said}, losses=reader.losses)
     return [entry.beside(without(trace, "output", "observations"))]

@@ -7,6 +7,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.formats.base import Fields, LogEntry, LogFormat, as_object, is_blank, only
 from keyvalidation.intake.formats.exchange import read_exchange
 from keyvalidation.intake.formats.requests import definitions, has_messages
+from keyvalidation.intake.formats.responses import generated_images
 
 # The rest holds key hashes, addresses and headers, which an evaluation set has no use for.
 _KEPT = (
@@ -31,7 +32,9 @@ class LiteLLMFormat(LogFormat):
         return {"call_type", "messages", "startTime"} <= fields.keys()
 
     def entries(self, fields: Fields) -> Iterator[LogEntry]:
-        if not str(fields.get("call_type") or "completion").endswith(_CHAT_CALLS):
+        kind = str(fields.get("call_type") or "completion")
+        is_drawing = kind.endswith("image_generation") and generated_images(fields.get("response"))
+        if not (is_drawing or kind.endswith(_CHAT_CALLS)):
             return
         logged, sent = fields.get("messages"), as_object(fields.get("proxy_server_request"))
         sent = as_object(sent.get("body")) or sent

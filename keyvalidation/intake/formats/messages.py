@@ -7,6 +7,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from keyvalidation.intake.formats.base import Fields, as_object, as_objects, first_of, only
+from keyvalidation.intake.formats.files import (
+    SECRET,
+    FileReference,
+    with_files_left_out,
+    with_references,
+)
 from keyvalidation.intake.formats.linking import has_results_under_names, linked
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.parts import (
@@ -19,7 +25,7 @@ from keyvalidation.intake.formats.parts import (
 )
 from keyvalidation.intake.formats.roles import ROLES, with_role
 from keyvalidation.intake.formats.tools import as_tool, declared_functions, read_tools
-from keyvalidation.intake.reading.records import as_structure
+from keyvalidation.intake.reading.records import as_structure, as_text
 
 _CALLS_WITH_IDS = ("tool_use", "tool_call", "function_call")
 
@@ -27,8 +33,18 @@ _CALLS_WITH_IDS = ("tool_use", "tool_call", "function_call")
 class MessageReader:
     """Reads the messages of one item. It gathers the tools that stand among them."""
 
-    def __init__(self, losses: Losses, is_log: bool = False, is_traced: bool = False) -> None:
-        """A table's own names for roles are kept. A tracer may write parts as JSON in a text."""
+    def __init__(
+        self,
+        losses: Losses,
+        is_log: bool = False,
+        is_traced: bool = False,
+        keeps_files: bool = False,
+    ) -> None:
+        """A table's own names for roles are kept. A tracer may write parts as JSON in a text.
+
+        In a log, or with `keeps_files`, a file leaves a reference. Otherwise it is left out.
+        """
+        self._keeps_files = is_log or keeps_files
         self.losses, self.is_log, self.is_traced = losses, is_log, is_traced
         self.tools: list[Fields] = []
         self._needs_linking = self._may_follow_a_call = False
@@ -46,7 +62,7 @@ class MessageReader:
         messages: list[Fields] = []
         for message in (message for each in found for message in self._converted(each)):
             self._may_follow_a_call |= message["role"] == "assistant"
-            messages.append(message)
+            messages.append(self._with_files(message))
         if self._needs_linking or (self.is_log and has_results_under_names(messages)):
             return linked(messages)
         return messages or None
@@ -58,6 +74,15 @@ class MessageReader:
         if tools or self.is_log:  # a table's column of that name may hold anything
             self.losses.update(unread)
         return read_tools([*tools, *self.tools], self.losses)
+
+    def _with_files(self, message: Fields) -> Fields:
+        content = message.get("content")
+        if not self._keeps_files:
+            has_files = isinstance(content, str) and SECRET in content
+            return with_files_left_out(message, self.losses) if has_files else message
+        if message["role"] == "tool" and SECRET in (text := with_references(as_text(content))):
+            return {**message, "content": text}
+        return message
 
     def _converted(self, message: Fields) -> Iterator[Fields]:
         role, content = message["role"], first_of(message, "parts", "content")
@@ -117,7 +142,7 @@ class MessageReader:
         kept = only(message, "tool_call_id")
         if role == "tool" and not any(isinstance(each, CallPart | ResultPart) for each in parts):
             is_data = bool(parts) and all(each == UNKNOWN for each in parts)
-            yield _said(role, given if is_data else text_of(given, self.losses)) | kept
+            yield _said(role, given if is_data else text_of(given)) | kept
             return
         self._needs_linking |= not _has_plain_calls(message) or any(
             isinstance(part, CallPart) and each.get("type") not in _CALLS_WITH_IDS
@@ -126,12 +151,13 @@ class MessageReader:
         texts, made = [], []
         for part in parts:
             if isinstance(part, ResultPart):
-                result = _said("tool", text_of(part.value, self.losses)) | {"tool_call_id": part.id}
+                text = "\n".join([text_of(part.value), *map(str, part.files)])
+                result = _said("tool", text) | {"tool_call_id": part.id}
                 yield result | ({"name": part.name} if part.name and not part.id else {})
             elif isinstance(part, CallPart):
                 made.append(part.in_openai_layout())
-            elif isinstance(part, str):
-                texts.append(part)
+            elif isinstance(part, str | FileReference):
+                texts.append(str(part))
             elif mark := part.counted(self.losses):
                 texts.append(mark)
         # LangChain lists Anthropic's calls both as parts and as `tool_calls`.
@@ -161,7 +187,7 @@ def _further_parts(message: Fields) -> list[Any]:
         said = message.get("refusal") or extra.get("refusal") or message.get("text") or transcript
         parts += [said] if said else as_objects(first_of(message, "blocks", "contents"))
     if isinstance(images := message.get("images"), list):
-        parts += [{"type": "image"} for _ in images]
+        parts += [{"type": "image", "image": each} for each in images]
     if not message.get("tool_calls"):
         legacy = as_object(message.get("function_call") or extra.get("function_call"))
         calls = as_objects(extra.get("tool_calls") or message.get("toolCalls")) or [legacy]

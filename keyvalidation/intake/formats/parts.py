@@ -1,10 +1,13 @@
-"""One part of a message's content: a text, a call, a result, or something that is left out."""
+"""One part of a message's content: a text, a call, a result, a file, or what is left out."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from keyvalidation.intake.formats.base import Fields, as_object, first_of
+from keyvalidation.content.parts import PART_LEFT_OUT
+from keyvalidation.intake.formats.base import Fields, as_object, as_objects, first_of
+from keyvalidation.intake.formats.files import FileReference, Stood, source_of
 from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.reading.records import as_text
 
@@ -29,14 +32,6 @@ _THINKING = re.compile("thinking|reasoning", re.IGNORECASE)
 _MEDIA = re.compile("image|audio|video|screenshot|file$|^(?:document|blob|uri|media|binary)")
 _PROVIDER_STEP = re.compile("^(?:server_tool|mcp_)|_(?:call|call_output|tool_result)$")
 
-_DATA_URL = re.compile(r"data:([\w.+-]+)/[\w.+-]+;base64,[A-Za-z0-9+/]+=*")
-
-MARKS = {
-    Loss.IMAGES: "[image left out]",
-    Loss.FILES: "[file left out]",
-    Loss.UNKNOWN_PARTS: "[unreadable part left out]",
-}
-
 
 @dataclass(frozen=True)
 class CallPart:
@@ -54,6 +49,7 @@ class ResultPart:
     id: Any
     name: Any
     value: Any
+    files: Sequence[FileReference] = ()  # which Gemini gives beside the value
 
 
 @dataclass(frozen=True)
@@ -65,10 +61,10 @@ class LeftOutPart:
         if self.loss is None:
             return None
         losses[self.loss] += 1
-        return MARKS.get(self.loss)
+        return PART_LEFT_OUT if self.loss == Loss.UNKNOWN_PARTS else None
 
 
-Part = str | CallPart | ResultPart | LeftOutPart
+Part = str | CallPart | ResultPart | FileReference | LeftOutPart
 UNKNOWN = LeftOutPart(Loss.UNKNOWN_PARTS)
 
 
@@ -90,6 +86,8 @@ def read_part(part: Any) -> Part:
         return LeftOutPart(Loss.EARLIER_TURNS)
     if as_object(part.get("source")).get("type") == "text":  # a document in plain text
         return as_text(as_object(part["source"]).get("data"))
+    if kind == "computer_call_output" and (source := source_of(part.get("output"))):
+        return FileReference(Stood.STEP, source)
     if _MEDIA.search(kind):
         return _media(kind, part)
     return LeftOutPart(Loss.PROVIDER_STEPS) if _PROVIDER_STEP.search(kind) else UNKNOWN
@@ -104,24 +102,19 @@ def read_call(call: Fields) -> CallPart:
     )
 
 
-def text_of(content: Any, losses: Losses) -> str:
+def text_of(content: Any) -> str:
     """A system prompt or a tool's result. What is no known part is data, and stays as its JSON."""
     if not isinstance(content, list):
         is_media = isinstance(content, dict) and "type" in content and _is_media(read_part(content))
-        return text_of([content], losses) if is_media else as_text(content)
+        return text_of([content]) if is_media else as_text(content)
     texts = []
     for each in content:
         part = read_part(each)
-        if isinstance(part, LeftOutPart) and _is_media(part) and _holds_no_data(each):
-            texts.append(part.counted(losses) or "")
+        if _is_media(part) and _holds_no_data(each):
+            texts.append(str(part))
         else:
             texts.append(part if isinstance(part, str) and _holds_no_data(each) else as_text(each))
     return "\n".join(texts)
-
-
-def without_data_urls(text: str, losses: Losses) -> str:
-    """JSON of no known layout may hold a whole image, which is of no use in a prompt."""
-    return _DATA_URL.sub(lambda found: _media(found[1], {}).counted(losses) or "", text)
 
 
 def _holds_no_data(part: Any) -> bool:
@@ -130,7 +123,7 @@ def _holds_no_data(part: Any) -> bool:
 
 
 def _is_media(part: Part) -> bool:
-    return part in (LeftOutPart(Loss.IMAGES), LeftOutPart(Loss.FILES))
+    return isinstance(part, FileReference)
 
 
 def _is_openai_call(part: Fields) -> bool:
@@ -156,9 +149,12 @@ def _result(part: Fields) -> ResultPart:
     if "toolCallId" in part and isinstance(value, dict) and value.keys() == {"type", "value"}:
         value = value["value"]
     call_id = first_of(part, "tool_use_id", "call_id", "toolCallId", "toolUseId", "id")
-    return ResultPart(call_id, first_of(part, "name", "toolName"), value)
+    beside = map(read_part, as_objects(part.get("parts")))
+    files = [each._replace(stood=Stood.STEP) for each in beside if isinstance(each, FileReference)]
+    return ResultPart(call_id, first_of(part, "name", "toolName"), value, files)
 
 
-def _media(kind: str, part: Fields) -> LeftOutPart:
+def _media(kind: str, part: Fields) -> FileReference:
     said = f"{kind} {as_text(first_of(part, *_MIME_FIELDS))}"
-    return LeftOutPart(Loss.IMAGES if "image" in said or "screenshot" in said else Loss.FILES)
+    stood = Stood.IMAGE if "image" in said or "screenshot" in said else Stood.FILE
+    return FileReference(stood, "" if "audio" in said or "video" in said else source_of(part))

@@ -72,7 +72,7 @@ def system_text(request: Any, reader: MessageReader) -> str:
     given = as_structure(_setting(as_object(request), *names))
     if isinstance(given, dict) and isinstance(given.get("parts"), list):
         given = [one.get("text") or one if isinstance(one, dict) else one for one in given["parts"]]
-    return text_of(given, reader.losses)
+    return text_of(given)
 
 
 def definitions(request: Any) -> Any:

@@ -54,10 +54,19 @@ def is_provider_response(value: Any) -> bool:
     return bool(body) and (
         is_api_response(body)
         or body.keys() == {"output_text"}
+        or bool(generated_images(body))
         or (body.get("type") == "message" and _is_said(body))
         or any(with_role(each.get("message")) for each in as_objects(body.get("choices")))
         or any(with_role(each.get("content")) for each in as_objects(body.get("candidates")))
     )
+
+
+def generated_images(response: Any) -> list[Fields]:
+    """Return the images in a response of OpenAI's Images API."""
+    body = as_object(response)
+    images = as_objects(body.get("data"))
+    has_urls = "created" in body and all(each.get("url") for each in images)
+    return images if has_urls or all(each.get("b64_json") for each in images) else []
 
 
 def _from_object(body: Fields, reader: MessageReader) -> list[Fields] | None:
@@ -66,6 +75,8 @@ def _from_object(body: Fields, reader: MessageReader) -> list[Fields] | None:
     if isinstance(alternatives := first_of(body, *_ALTERNATIVES), list):
         first = alternatives[0] if alternatives else {}
         return _from_alternative(first[0] if isinstance(first, list) and first else first, reader)
+    if images := generated_images(body):
+        return reader.messages([{"role": "assistant", "content": "", "images": images}])
     if body.get("object") == "response" and not body.get("output"):
         return []
     for name in _WRAPPERS:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from keyvalidation.intake.formats.base import Fields, as_object
+from keyvalidation.intake.formats.files import source_of
 from keyvalidation.intake.formats.parts import read_call
 from keyvalidation.intake.reading.records import as_structure, as_text
 
@@ -55,6 +56,8 @@ def _responses_item(value: Fields) -> Fields | None:
     """In the Responses API, calls, results and reasoning stand between the messages."""
     kind = as_text(value.get("type"))
     is_step = kind in ("reasoning", "item_reference") or kind.startswith("mcp_")
+    if kind == "computer_call_output" and source_of(value.get("output")):  # a screenshot
+        return {"role": "user", "content": [value]}
     if is_step or kind.endswith(("_call", "_call_output")):
         return {"role": "assistant", "content": [value]}
     return None

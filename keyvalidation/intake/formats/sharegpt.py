@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.formats.attachments import with_attachments_marked
 from keyvalidation.intake.formats.base import (
     Fields,
     LogEntry,
@@ -38,7 +37,7 @@ class ShareGPTFormat(LogFormat):
                 code="no_chat",
             )
         rest = without(fields, *self.marks, "system")
-        yield with_attachments_marked(entry, fields, needs_token=False).beside(rest)
+        yield entry.beside(rest)
 
 
 def _turn(turn: Any) -> Any:

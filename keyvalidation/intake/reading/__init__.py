@@ -1,43 +1,91 @@
 """The one reader for every file that users give: CSV, TSV, JSON, JSON Lines, xlsx and Parquet."""
 
 import gzip
+import posixpath
+import re
 import shutil
 import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import (
+    AbstractContextManager,
+    ExitStack,
+    closing,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any, TextIO
 
+from keyvalidation.content.parts import Attachment
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading.delimited import read_delimited
+from keyvalidation.intake.reading.folders import DiskFolder, Folder, ZipFolder, is_zipped_folder
 from keyvalidation.intake.reading.grid import empty_file, require_columns
 from keyvalidation.intake.reading.json_files import read_json
 from keyvalidation.intake.reading.parquet import read_parquet
 from keyvalidation.intake.reading.records import MAX_RECORD_CHARACTERS, Origin, ReadOptions, Record
 from keyvalidation.intake.reading.text import NO_CONFIDENCE, FoundEncoding, encoding_of
 from keyvalidation.intake.reading.workbook import read_workbook
-from keyvalidation.wording import quoted
+from keyvalidation.media.limits import MAX_FILE_BYTES
+from keyvalidation.wording import listed, quoted
 
 STANDARD_INPUT = Path("-")
 _JSON = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *_JSON)
+IMAGE_FOLDER_TABLE = re.compile(r"(?:^|/)metadata\.(?:csv|jsonl|parquet)$")  # Hugging Face's
+_PICTURES = (".png", ".jpg", ".jpeg", ".webp", ".pdf")
+_HIDDEN = re.compile(r"(?:^|/)(?:[.~]|__MACOSX/)")
 
 
 @dataclass(frozen=True)
 class InputFile:
-    """A file, a folder of files or standard input, with what the user said about it."""
+    """A file, a folder or zip of files, or standard input, with what the user said about it."""
 
     path: Path
     options: ReadOptions = ReadOptions()  # noqa: RUF009 (it is frozen)
     # It is told of each file that is read as something other than UTF-8.
     on_encoding: Callable[[str, FoundEncoding], None] = lambda name, encoding: None
+    is_alone: bool = False  # it was uploaded, so no file that lies beside it may be read
+    table: str = ""  # of a folder or a zip, the only one that is read
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path.is_dir() or is_zipped_folder(self.path)
+
+    def folder(self) -> Folder:
+        """Return the place of the files that the records may name. The caller closes it."""
+        if is_zipped_folder(self.path):
+            return ZipFolder(self.path)
+        if self.is_alone:
+            return Folder()
+        return DiskFolder(self.path if self.path.is_dir() else self.path.parent)
+
+    def start_of(self, record: Record) -> str:
+        """Return the part of that folder in which a record's table lies."""
+        return posixpath.dirname(self.table or record.origin.name)
+
+    def sole_table(self) -> "InputFile":
+        """Return this file, or the one table in this folder or zip."""
+        if not self.is_folder:
+            return self
+        with closing(self.folder()) as folder:
+            tables = self._tables(folder)
+        if tables[1:]:
+            fix = "Name a file." if self.path.is_dir() else "Name one as the sheet."
+            said = f"{self.name}: there is no one file to give back, among {listed(tables)}. {fix}"
+            raise AnswerkeyError(said, code="unreadable_file")
+        return replace(self, table=tables[0])
 
     @property
     def name(self) -> str:
+        if self.table:
+            return posixpath.basename(self.table)
         return "standard input" if self.path == STANDARD_INPUT else self.path.absolute().name
 
     def records(
@@ -61,16 +109,20 @@ class InputFile:
             except MemoryError:
                 raise AnswerkeyError(
                     f"{name}: there is not enough memory to read it. A row may have "
-                    f"{MAX_RECORD_CHARACTERS:,} characters. If none is longer, "
+                    f"{MAX_RECORD_CHARACTERS:,} characters, and a file in it {MAX_FILE_BYTES // 10**6} MB. "
+                    "If none is larger, "
                     "save the file as JSON Lines or CSV.",
                     code="too_large",
                 ) from None
-            if empty and not self.path.is_dir():
+            if empty and (self.table or not self.is_folder):
                 raise empty_file(name)
 
     def data(self) -> bytes:
         try:
-            return self.path.read_bytes()
+            if not self.table:
+                return self.path.read_bytes()
+            with closing(self.folder()) as folder, self._on_disk(folder, self.table) as path:
+                return path.read_bytes()
         except OSError as error:
             raise unreadable_file(self.path, error) from error
 
@@ -88,6 +140,8 @@ class InputFile:
         """The format is told by content, since files are often misnamed."""
         with _as_plain_file(given) as path:
             magic, options = _first_bytes(path), self.options
+            if self._is_asked_for(self.table or name):
+                options = replace(options, sheet=None)
             if magic == b"PK\x03\x04":
                 yield from read_workbook(path, name, needs, refusal, options)
             elif magic == b"PAR1":
@@ -137,21 +191,42 @@ class InputFile:
                 f"{name}: the text is not valid {encoding.name}.", code="encoding_unclear"
             ) from error
 
-    def _files(self) -> list[tuple[Path, str]]:
-        if not self.path.is_dir():
-            return [(self.path, self.name)]
-        found = []
-        for path in sorted(self.path.rglob("*")):
-            inside = path.relative_to(self.path)
-            is_data = path.name.lower().removesuffix(".gz").endswith(SUFFIXES) and path.is_file()
-            if is_data and not any(part[0] in ".~" for part in inside.parts):
-                found.append((path, inside.as_posix()))
+    def _files(self) -> Iterator[tuple[Path, str]]:
+        if not self.is_folder:
+            yield self.path, self.name
+            return
+        with closing(self.folder()) as folder:
+            for name in self._tables(folder):
+                with self._on_disk(folder, name) as path:
+                    yield path, self.name if self.table else name
+
+    def _on_disk(self, folder: Folder, name: str) -> AbstractContextManager[Path]:
+        return (
+            folder.unpacked(name)
+            if isinstance(folder, ZipFolder)
+            else nullcontext(self.path / name)
+        )
+
+    def _tables(self, folder: Folder) -> list[str]:
+        if self.table:
+            return [self.table]
+        names = [name for name in folder.names() if not _HIDDEN.search(name)]
+        found = [name for name in names if name.lower().removesuffix(".gz").endswith(SUFFIXES)]
         if not found:
+            what = "folder" if self.path.is_dir() else "zip"
             raise AnswerkeyError(
-                f"{self.path}: the folder has no file that ends in {', '.join(SUFFIXES)}. Name a file.",
+                f"{self.path if what == 'folder' else self.name}: the {what} has no file that "
+                f"ends in {', '.join(SUFFIXES)}. Name a file.",
                 code="no_files",
             )
-        return found
+        if asked := [name for name in found if self._is_asked_for(name)]:
+            return asked
+        has_pictures = any(name.lower().endswith(_PICTURES) for name in names)
+        return (has_pictures and list(filter(IMAGE_FOLDER_TABLE.search, found))) or found
+
+    def _is_asked_for(self, table: str) -> bool:
+        """A zip's tables are chosen as a workbook's sheets are."""
+        return self.options.sheet in (table, posixpath.basename(table))
 
 
 @dataclass(frozen=True)
@@ -159,16 +234,25 @@ class MadeFile(InputFile):
     """Records that the program made itself, to be imported like any others."""
 
     rows: Sequence[dict[str, Any]] = ()
+    attached: Sequence[Sequence[Attachment]] = ()  # for each row, the stored files that it marks
+
+    @property
+    def is_folder(self) -> bool:
+        return False
+
+    def folder(self) -> Folder:
+        return Folder() if self.is_alone else DiskFolder(Path())
 
     @classmethod
     def of(cls, name: str, rows: Sequence[dict[str, Any]]) -> "MadeFile":
-        return cls(Path(name), rows=rows)
+        return cls(Path(name), is_alone=True, rows=rows)
 
     def records(
         self, needs: Sequence[str], refusal: str | None = "missing_column"
     ) -> Iterator[Record]:
         origin = Origin(self.name, "record")
-        return (Record(origin, number, row) for number, row in enumerate(self.rows, 1))
+        for number, (row, files) in enumerate(zip_longest(self.rows, self.attached), 1):
+            yield Record(origin, number, row, attachments=files or ())
 
 
 def unreadable_file(path: Path, error: Exception) -> AnswerkeyError:

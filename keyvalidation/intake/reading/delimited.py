@@ -162,7 +162,10 @@ def read_rows(
             number = from_line + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):
-            what = f"a cell is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it"
+            what = (
+                f"a cell is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters. "
+                "Shorten it, or if it holds a file, give its path"
+            )
         else:
             what = (
                 'a quoted cell is not closed properly. Close it, and write a quote inside it as ""'

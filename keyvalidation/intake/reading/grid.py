@@ -7,11 +7,11 @@ from statistics import median_high
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading.records import (
     MAX_RECORD_CHARACTERS,
-    TOO_LONG,
     Origin,
     Record,
     column_form,
     has_columns,
+    too_long,
 )
 from keyvalidation.wording import listed, quoted, suggestion
 
@@ -109,7 +109,7 @@ def grid_records(
             continue
         problem = None
         if len(text) > MAX_RECORD_CHARACTERS:
-            problem = TOO_LONG
+            problem = too_long(text)
         elif len(row) > last and width(row[last:]) and not is_sheet:
             problem = (
                 f"it has {len(row)} cells, but the header has {last}. "

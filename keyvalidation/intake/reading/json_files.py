@@ -11,6 +11,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading.records import (
     DECODER,
     MAX_DEPTH,
+    MAX_EMBEDDED_CHARACTERS,
     MAX_RECORD_CHARACTERS,
     TOO_DEEP,
     TOO_LONG,
@@ -18,6 +19,7 @@ from keyvalidation.intake.reading.records import (
     Record,
     has_columns,
     is_too_long,
+    too_long,
     unstorable,
 )
 from keyvalidation.intake.reading.text import bounded_lines
@@ -26,6 +28,7 @@ MAX_DOCUMENT_CHARACTERS = 500_000_000
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _ROOM = 1000  # characters that may stand around a record on its line
+_LONGEST_LINE = MAX_RECORD_CHARACTERS + MAX_EMBEDDED_CHARACTERS + _ROOM
 
 
 def read_json(file: TextIO, origin: Origin, needs: Sequence[str]) -> Iterator[Record]:
@@ -44,12 +47,14 @@ def is_one_a_line(file: TextIO) -> bool:
 
 
 def _lines(file: TextIO, origin: Origin) -> Iterator[Record]:
-    for number, line in enumerate(bounded_lines(file, MAX_RECORD_CHARACTERS + _ROOM), 1):
+    for number, line in enumerate(bounded_lines(file, _LONGEST_LINE), 1):
         text = line.strip("\ufeff\x1a \t\r\n\u00a0")
         if not text:
             continue
-        if len(text) > MAX_RECORD_CHARACTERS or len(line) > MAX_RECORD_CHARACTERS + _ROOM:
-            yield Record(origin, number, {"text": text}, TOO_LONG)
+        if len(line) > _LONGEST_LINE or is_too_long(text):
+            yield Record(
+                origin, number, {"text": text[: MAX_RECORD_CHARACTERS + _ROOM]}, too_long(text)
+            )
             continue
         try:
             value = DECODER.decode(text)
@@ -63,8 +68,8 @@ def _record(origin: Origin, number: int, value: Any, text: str) -> Record:
     problem = None
     if not isinstance(value, dict):
         problem = 'it is not a JSON object. Write each record as {"field": …}.'
-    elif len(text) > MAX_RECORD_CHARACTERS:
-        problem = TOO_LONG
+    elif is_too_long(text):
+        problem = too_long(text)
     # Walking every record would double the time, and few can fail.
     elif text.count("{") + text.count("[") > MAX_DEPTH or _SURROGATE.search(text):
         problem = unstorable(value)

@@ -10,10 +10,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
+from pydantic_core import PydanticSerializationError, to_json
+
+from keyvalidation.content.parts import Attachment
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.reading.embedded import without_embedded
 from keyvalidation.wording import quoted
 
 MAX_RECORD_CHARACTERS = 10_000_000
+MAX_EMBEDDED_CHARACTERS = 30_000_000  # of the files in a JSON record, beyond its own limit
 MAX_DEPTH = 64
 TOO_LONG = f"it is longer than the limit of {MAX_RECORD_CHARACTERS:,} characters. Shorten it."
 TOO_DEEP = f"it is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten it."
@@ -74,6 +79,11 @@ class Record:
     problem: str | None = None
     code: str = BAD_RECORD  # of the problem
     may_be_several: bool = False  # its lines could each be a row, joined by a stray quote
+    attachments: Sequence[Attachment] = ()  # whose marks stand in its fields
+    format: str = ""  # of the log that it was read from, if any
+    # Its fields as a release that attached no files read them, if that matters and they differ.
+    former: dict[str, Any] | None = None
+    given: dict[str, Any] | None = None  # its fields with their files, for writing them back
 
     @property
     def where(self) -> str:
@@ -216,6 +226,14 @@ def as_text(value: Any) -> str:
     return value.text if isinstance(value, Typed) else json.dumps(value, ensure_ascii=False)
 
 
+def spelled_out(value: Any) -> bytes:
+    """Return a whole value as JSON, in which to search much more quickly than in each of its texts."""
+    try:
+        return to_json(value)
+    except PydanticSerializationError:  # it holds half of a surrogate pair
+        return json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+
+
 def as_structure(value: Any) -> Any:
     """A cell that holds a JSON array or object, parsed. Anything else comes back as it is."""
     if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
@@ -271,6 +289,20 @@ DECODER = json.JSONDecoder(
 )
 
 
-def is_too_long(fields: Mapping[str, Any]) -> bool:
-    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
-    return len(text) > MAX_RECORD_CHARACTERS
+def is_too_long(record: Mapping[str, Any] | str) -> bool:
+    """Whether a record, or its JSON, is past the limit. The files in it have a limit of their own."""
+    if not isinstance(record, str):
+        record = json.dumps(record, ensure_ascii=False, separators=(",", ":"))
+    if len(record) > MAX_RECORD_CHARACTERS + MAX_EMBEDDED_CHARACTERS:
+        return True
+    return (
+        len(record) > MAX_RECORD_CHARACTERS
+        and len(without_embedded(record)) > MAX_RECORD_CHARACTERS
+    )
+
+
+def too_long(start: str) -> str:
+    """Return the problem of a record that is too long, and which begins so."""
+    if without_embedded(start := start[:100_000]) == start:
+        return TOO_LONG
+    return "it is too long with the files in it. Save them beside the table, and give their paths."

@@ -59,9 +59,9 @@ class ImportRedaction:
         self._others = [Redactor(policy.salt, each.rules()) for each in others if each != applied]
         self._stored_before: set[int] = set()
 
-    def redacted(self, record: Record) -> Record:
-        """Return a copy with placeholders, or the record itself if it needs none. It is counted."""
-        return self._applied(self._counting, record)
+    def redacted(self, record: Record, is_counted: bool = True) -> Record:
+        """Return a copy with placeholders, or the record itself if it needs none."""
+        return self._applied(self._counting if is_counted else self._quiet, record)
 
     def other_forms(self, record: Record) -> list[Record]:
         """Return the record under each other choice of rules that the task may have imported it by."""

@@ -1,21 +1,28 @@
 """Applying rules to a record."""
 
 import hmac
-import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from pydantic_core import PydanticSerializationError, to_json
-
-from keyvalidation.intake.reading.records import as_structure, as_text
+from keyvalidation.content.parts import (
+    ATTACHMENTS,
+    FILE_LEFT_OUT,
+    IMAGE_LEFT_OUT,
+    MARK,
+    PART_LEFT_OUT,
+    Attachment,
+)
+from keyvalidation.intake.reading.records import as_structure, as_text, spelled_out
 from keyvalidation.intake.redaction.credentials import is_distinctive
 from keyvalidation.intake.redaction.rule import Rule, Setting
 from keyvalidation.wording import encodable
 
 PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")
+_LEFT_OUT = map(re.escape, (IMAGE_LEFT_OUT, FILE_LEFT_OUT, PART_LEFT_OUT))
+_UNTOUCHED = re.compile(f"({'|'.join([PLACEHOLDER.pattern[1:-1], MARK.pattern, *_LEFT_OUT])})")
 _ESCAPE = re.compile(r"(?<!\\)\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
 _HEADER = re.compile(r"(?i)authorization|cookie|(?:x|api|proxy|set)(?:-[a-z]+)+")
 Found = dict[str, Rule]  # values that are to be replaced wherever they stand, with what found each
@@ -65,17 +72,17 @@ class Redactor:
             if any(_may_be_in(spelled, each) for each in found):
                 result = _walk(result, partial(self._spread, found), Setting(), True)
         for rule in (self._all[at] for at in hinted if at >= applied):
-            is_sure = rule.is_hint_enough and result is value
+            is_sure = rule.is_hint_enough and result is value and b"[image " not in spelled
             self.seen[rule.kind] += is_sure or any(
                 rule.accepts(each, Setting())
-                for each in rule.pattern.finditer(_spelled(result).decode())
+                for each in rule.pattern.finditer(MARK.sub("", _spelled(result).decode()))
             )
         return result
 
     def _text(self, rules: Sequence[Rule], found: Found, text: str, around: Setting) -> str:
         for rule in rules:
             if rule.pattern.search(text):
-                parts = PLACEHOLDER.split(text)
+                parts = _UNTOUCHED.split(text)
                 replacing = partial(self._replacement, rule, found, around)
                 parts[::2] = [rule.pattern.sub(replacing, part) for part in parts[::2]]
                 text = "".join(parts)
@@ -110,10 +117,7 @@ class Redactor:
 
 def _spelled(value: Any) -> bytes:
     """Spell out a whole value at once, which is much quicker than visiting each of its texts."""
-    try:
-        spelled = to_json(value)
-    except PydanticSerializationError:  # it holds half of a surrogate pair
-        spelled = json.dumps(value, ensure_ascii=False, default=str).encode(errors="replace")
+    spelled = spelled_out(value)
     if b"\\\\" not in spelled:
         return spelled
     return encodable(_ESCAPE.sub(_unescaped, spelled.decode())).encode()
@@ -127,6 +131,15 @@ def _may_be_in(spelled: bytes, value: str) -> bool:
     return not re.fullmatch(r"[\w .+=@!#$%-]+", value, re.ASCII) or value.encode() in spelled
 
 
+def _lists_attachments(value: Any) -> bool:
+    members = Attachment.__annotations__.keys()
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(each, dict) and each.keys() == members for each in value)
+    )
+
+
 def _walk(
     value: Any, change: Callable[[str, Setting], str], around: Setting, is_record: bool = False
 ) -> Any:
@@ -138,10 +151,11 @@ def _walk(
         unnamed = Setting("", around.has_answer)
         called = value.get("name") or value.get("key")  # as in a list of headers
         fields: dict[str, str] = {"value": called} if isinstance(called, str) else {}
+        own = ATTACHMENTS if _lists_attachments(value.get(ATTACHMENTS)) else None
         after: Any = {
-            name if is_record else change(name, unnamed): _walk(
-                child, change, Setting(fields.get(name, str(name)), around.has_answer)
-            )
+            name if is_record or name == own else change(name, unnamed): child
+            if name == own
+            else _walk(child, change, Setting(fields.get(name, str(name)), around.has_answer))
             for name, child in value.items()
         }
     elif isinstance(value, list) and len(value) == 2 and _HEADER.fullmatch(as_text(value[0])[:80]):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from sqlmodel import select
 
+from keyvalidation.content.display import brief
 from keyvalidation.content.types import input_panels
 from keyvalidation.labeling.agreement.rounds import leading_question, matched_as_same
 from keyvalidation.people.directory import display_names
@@ -83,7 +84,8 @@ def confusions(project: Project, task_name: str, limit: int = 10) -> list[Confus
 
 
 def example_of(task: CurrentTask, sampled: RowWithLabels) -> Example:
-    text = input_panels(task.content(sampled.item))[-1].text
+    content = task.content(sampled.item)
+    text = brief(input_panels(content)[-1].text, content.attached)
     excerpt = shorten(text, _EXCERPT_CHARACTERS)
     return Example(sampled.item.name, excerpt, [each.note for each in sampled.labels if each.note])
 

@@ -1,7 +1,7 @@
 """Assigning rows to annotators, so that each row gets the number of labels asked for."""
 
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,7 +18,16 @@ from keyvalidation.store.engines import is_postgres
 from keyvalidation.store.locks import as_annotator
 from keyvalidation.store.project import Project
 from keyvalidation.store.seats import may_label, require_seat
-from keyvalidation.store.tables import NO_ROUND, Assignment, Item, Label, Person, Role, Row
+from keyvalidation.store.tables import (
+    NO_ROUND,
+    Assignment,
+    FileHolder,
+    Item,
+    Label,
+    Person,
+    Role,
+    Row,
+)
 from keyvalidation.tasks.current import CurrentTask, load_task, task_names
 from keyvalidation.tasks.held_out import visible
 from keyvalidation.tasks.ledger import enter_labelling
@@ -145,6 +154,24 @@ def recent_cards(project: Project, task_name: str, also: Collection[int] = ()) -
             .where(Assignment.round == NO_ROUND, Item.task_id == task.id)
         )
         return cards + [_card(session, task, *each) for each in session.exec(exercises).all()]
+
+
+def assigned_items_with(session: Session, sha256: str) -> list[Mapping[str, Any]]:
+    """Return the content of a few items that hold this file, and whose cards the actor may see."""
+    person = signed_in_person(session)
+    is_held = (col(Assignment.held_until) > time.time()) & (Assignment.round == Row.round)
+    is_row = col(Row.item_id).is_not(None) & (visible() | is_held)
+    own = (
+        select(Item.task_id, Item.content)
+        .join(FileHolder, col(FileHolder.item_id) == Item.id)
+        .join(Assignment, col(Assignment.item_id) == Item.id)
+        .outerjoin(Row, col(Row.item_id) == Item.id)
+        .where(FileHolder.sha256 == sha256, Assignment.person_id == person.id)
+        .where(col(Item.task_id).is_not(None), is_row | (Assignment.round == NO_ROUND))
+    )
+    found = session.exec(own.order_by(col(Assignment.id).desc()).limit(MAX_HELD)).all()
+    seated = {each for each in dict(found) if may_label(session, each, person)}
+    return [content for task_id, content in found if task_id in seated]
 
 
 def open_tasks(project: Project) -> dict[str, int]:

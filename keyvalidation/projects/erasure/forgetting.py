@@ -1,7 +1,6 @@
 """Erasing items: their text, and all that was said about them."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -15,9 +14,16 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.judging.roster import proposals_subject
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import AnyOf
+from keyvalidation.intake.readings import ErasedItem, erasure_entries
 from keyvalidation.intake.writing import restored
-from keyvalidation.projects.erasure import reach
+from keyvalidation.projects.erasure import choosing, reach
 from keyvalidation.store import tables
+from keyvalidation.store.attachments import (
+    drop_unheld_files,
+    files_held_by,
+    items_holding,
+    stored_among,
+)
 from keyvalidation.store.database import batches
 from keyvalidation.store.erasures import record_erasures, with_unredacted
 from keyvalidation.store.history import add_history
@@ -25,7 +31,6 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.search import clear_index
 from keyvalidation.store.tables import Item, Reply, ReplyDecision, Score, Task, Vote
 from keyvalidation.tasks.current import CurrentTask, load_task
-from keyvalidation.tasks.rows import find_item
 from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.wording import counted
 
@@ -39,6 +44,9 @@ class Forgotten:
     items: dict[str, list[str]] = field(default_factory=dict)
     labels: int = 0
     replies: int = 0
+    attachments: int = 0  # images and PDFs
+    shared_attachments: int = 0  # of theirs, which stay because other items have them too
+    shared_with: dict[str, list[str]] = field(default_factory=dict)  # those items, by task
     set_aside: int = 0  # items of undone imports
     rejected: int = 0  # rows in `rejected/`
     versions: list[str] = field(default_factory=list)  # folders that still hold them
@@ -78,10 +86,10 @@ def forget(
     with reach.erasing(project, dry_run) as (session, unfinished):
         task = load_task(session, task_name) if task_name else None
         if task and ids:
-            subjects = {subject_of(find_item(session, task, name).content) for name in ids}
+            choice = choosing.by_ids(session, task, ids)
         else:
-            subjects = set(_holding(session, task, containing or ""))
-        result = _erase(project, session, task, subjects)
+            choice = choosing.by_text(session, task, containing or "")
+        result = _erase(project, session, task, choice)
         record = Task.model_validate(task.record) if task else None
     result.backups = reach.own_backups(project) if result.items or result.set_aside else []
     if containing:
@@ -92,49 +100,43 @@ def forget(
     return result
 
 
-def _holds(text: str, values: list[Any]) -> bool:
-    wanted = json.dumps(text, ensure_ascii=False)[1:-1].casefold()
-    return wanted in json.dumps(values, ensure_ascii=False).casefold()
-
-
 def _unless_it_holds(text: str, rejected: Any) -> Any:
     """Only the record's own values count, and not its problem or the names of its fields."""
     record = rejected.get("record", rejected) if isinstance(rejected, dict) else rejected
     values = list(record.values()) if isinstance(record, dict) else [record]
-    return None if _holds(text, values) else rejected
-
-
-def _holding(session: Session, task: CurrentTask | None, text: str) -> Iterator[str]:
-    earlier = reach.earlier_contents(session)
-    for item in (each for each in reach.every_item(session) if not task or each.task_id == task.id):
-        parts = (item.content, item.meta, {"key": item.key or ""}, *earlier.get(item.id, ()))
-        if _holds(text, [value for part in parts for value in part.values()]):
-            yield subject_of(item.content)
+    return None if choosing.holds(text, values) else rejected
 
 
 def _erase(
-    project: Project, session: Session, task: CurrentTask | None, subjects: set[str]
+    project: Project, session: Session, task: CurrentTask | None, choice: choosing.ChosenItems
 ) -> Forgotten:
     result, names = Forgotten(), dict(session.exec(select(Task.id, Task.name)).all())
     chosen, made = dict[int, str](), set()
+    erased: list[ErasedItem] = []
     earlier = reach.earlier_contents(session)
-    subjects = subjects | {  # what was made from an item quotes it as it then was
+    subjects = choice.subjects | {  # what was made from an item quotes it as it then was
         subject_of(content)
         for item_id, contents in earlier.items()
-        if subject_of(session.get_one(Item, item_id).content) in subjects
+        if subject_of(session.get_one(Item, item_id).content) in choice.subjects
         for content in contents
     }
     for item in reach.every_item(session):
         subject, name = subject_of(item.content), names[item.task_id]
         if subject in subjects and task and item.task_id != task.id:
             result.other_tasks = sorted({*result.other_tasks, *([] if item.voided_by else [name])})
-        elif subject in subjects or item.meta.get(tables.MADE_FROM) in subjects:
-            chosen[item.id] = name
-            made |= {subject, *map(subject_of, earlier.get(item.id, ()))}
+        elif item.id in choice.twins or subjects & {subject, item.meta.get(tables.MADE_FROM)}:
+            chosen[item.id], given = name, choosing.given_name(item)
+            contents = () if item.id in choice.twins else (item.content, *earlier.get(item.id, ()))
+            made |= set(map(subject_of, contents))
+            erased += [
+                ErasedItem(each, given, item.meta, subject_of(each) in choice.for_words)
+                for each in contents
+            ]
             if item.voided_by:
                 result.set_aside += 1
             else:
                 result.items.setdefault(name, []).append(item.name)
+    files = files_held_by(session, chosen)
     for batch in batches(chosen):
         result.labels += session.exec(
             select(func.count()).where(col(tables.Label.item_id).in_(batch))
@@ -144,7 +146,9 @@ def _erase(
         clear_index(session)
     reach.drop_calls(session, made)
     result.replies = _erase_replies(session, made)
-    record_erasures(session, with_unredacted(session, made))
+    record_erasures(
+        session, {*with_unredacted(session, made), *erasure_entries(erased, choice.common)}
+    )
     for name, items in result.items.items():
         own = load_task(session, name)
         own.record.items -= len(items)
@@ -152,6 +156,12 @@ def _erase(
         reach.drop_copies(session, own, {})
         result.versions += release_versions(project, session, own, stand_ins(session, own, made))
         add_history(session, name, "forgot", counted(len(items), "item"))
+    drop_unheld_files(session)
+    result.shared_attachments = len(stored_among(session, files))
+    result.attachments = len(files) - result.shared_attachments
+    for item in reach.every_item(session) if (holders := items_holding(session, files)) else ():
+        if item.id in holders:
+            result.shared_with.setdefault(names[item.task_id], []).append(item.name)
     return result
 
 

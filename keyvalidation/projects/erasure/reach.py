@@ -53,7 +53,7 @@ def every_item(session: Session, withdrawn_from: int | None = None) -> Iterator[
     """The items of undone imports are among them. Given a task's id, they are the only ones."""
     owner = func.coalesce(Item.task_id, Act.task_id).label("task_id")
     texts = (Item.content, Item.meta, Item.key, Item.check, Item.exact_key)
-    query = select(Item.id, owner, Item.name, *texts, Item.voided_by)  # type: ignore[call-overload]
+    query = select(Item.id, owner, Item.name, Item.digest, *texts, Item.voided_by)  # type: ignore[call-overload]
     query = query.outerjoin(Act, col(Act.id) == Item.voided_by)
     if withdrawn_from:
         query = query.where(col(Item.voided_by).is_not(None), Act.task_id == withdrawn_from)
@@ -85,6 +85,7 @@ def drop_copies(session: Session, task: CurrentTask, new_values: Mapping[str, st
     session.exec(rows.values(changed_at=time.time()))  # they differ from the last version's
     if checked := session.get(CheckedFile, task.id):
         checked.compressed = None
+        checked.reading = {name: each for name, each in checked.reading.items() if name != "files"}
     revise_task(task)
 
 

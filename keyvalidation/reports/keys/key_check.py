@@ -3,10 +3,19 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from keyvalidation.content.types import input_panels
+from keyvalidation.content.display import brief
+from keyvalidation.content.types import Content, input_panels
 from keyvalidation.intake.reading.records import as_text
 from keyvalidation.projects.key_findings import DECIDED, KeyFinding, KeyFindings, KeyStatus
-from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of, to_row
+from keyvalidation.reports.blocks import (
+    Block,
+    Columns,
+    TextTable,
+    joined,
+    table_of,
+    to_row,
+    with_figures,
+)
 from keyvalidation.reports.keys.key_doubts import (
     doubted_sentence,
     further_doubts,
@@ -15,6 +24,7 @@ from keyvalidation.reports.keys.key_doubts import (
     pattern_sentence,
 )
 from keyvalidation.reports.output import Output
+from keyvalidation.validation.without_images import WithoutImages
 from keyvalidation.wording import counted, listed, quoted, shorten
 
 _BY_STATUS = {
@@ -47,6 +57,7 @@ class KeyCheckJson(Output):
     report: Path | None
     notes: list[str]
     warnings: list[str]
+    without_images: WithoutImages | None
 
 
 def check_fields(found: KeyFindings) -> dict[str, object]:
@@ -131,13 +142,16 @@ def check_warnings(found: KeyFindings, uncorrected: Sequence[str] = ()) -> list[
     return warnings
 
 
+def _question_cell(content: Content) -> object:
+    text = brief(input_panels(content)[-1].text, content.attached)
+    return with_figures(shorten(text, 70), content.attached)
+
+
 def suspects_table(found: KeyFindings, limit: int) -> TextTable:
     columns: Columns[KeyFinding] = {
         "Rank": lambda each: each.rank,
         "Id": lambda each: to_row(each.id),
-        "Question": lambda each: (
-            shorten(input_panels(each.content)[-1].text, 70) if each.content else ""
-        ),
+        "Question": lambda each: _question_cell(each.content) if each.content else "",
         "Key": lambda each: shorten(each.key or "", 30),
         "Suggested": lambda each: shorten(each.suggested or "", 30),
         "Reason": reason_for,

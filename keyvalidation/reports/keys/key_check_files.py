@@ -1,10 +1,12 @@
 """What a check of keys writes: the user's own file, and one HTML page that loads nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from html import escape
 from pathlib import Path
 
+from keyvalidation.content.parts import Attachment, parts_of
 from keyvalidation.content.types import input_panels
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
@@ -13,6 +15,7 @@ from keyvalidation.intake.rewriting import require_name_for, rewritten
 from keyvalidation.intake.rewriting.edits import RowEdit
 from keyvalidation.projects.key_findings import DECIDED, KeyFinding, KeyFindings, KeyStatus
 from keyvalidation.reports.blocks import TextTable, html_table
+from keyvalidation.reports.figures import Draw, EmbeddedFigures, text_html
 from keyvalidation.reports.html_pages import html_blocks, html_page
 from keyvalidation.reports.keys.key_check import (
     check_notes,
@@ -21,6 +24,8 @@ from keyvalidation.reports.keys.key_check import (
     reason_for,
     suggested_cell,
 )
+from keyvalidation.rows.attachments import attachment_bytes
+from keyvalidation.store.project import Project
 from keyvalidation.wording import listed, shorten, without_controls
 
 COLUMNS = ("answerkey_status", "answerkey_suggested_key", "answerkey_rank", "answerkey_reason")
@@ -55,7 +60,7 @@ def plain_stem(name: str) -> str:
 def require_outputs(file: InputFile, out: Path, report: Path, others: list[Path]) -> None:
     """Refuse, before any call, to write over a file that the check reads."""
     require_name_for(file, out.name)
-    read = [each for each in (file.path, *others) if each.exists()]
+    read = [each for each in (file.path, file.path / file.table, *others) if each.exists()]
     for target, option in ((out, "out"), (report, "report")):
         is_read = target.exists() and any(target.samefile(each) for each in read)
         if is_read or target.is_dir() or (option == "report" and report.resolve() == out.resolve()):
@@ -89,15 +94,15 @@ def checked_copy(found: KeyFindings, name: str) -> CheckedCopy:
     return CheckedCopy(copy.data, uncorrected)
 
 
-def html_report(found: KeyFindings) -> bytes:
+def html_report(project: Project, found: KeyFindings) -> bytes:
     voters = listed(each.shown for each in found.voters)
     method = f"{voters} answered each row without seeing its key. A key is kept when two of them give it."
-    suspects = found.suspects
+    suspects, draw = found.suspects, EmbeddedFigures(partial(attachment_bytes, project))
     body = [
         f'<p class="lead">{escape(check_sentence(found))}</p>',
         *html_blocks([method, *check_notes(found), *check_warnings(found)]),
         "<h2>Suspect keys, with the most suspect first</h2>" if suspects else "",
-        *("".join(_suspect(each)) for each in suspects[:_IN_FULL]),
+        *("".join(_suspect(each, draw)) for each in suspects[:_IN_FULL]),
         f"<p>The checked file ranks {len(suspects) - _IN_FULL:,} more.</p>"
         if suspects[_IN_FULL:]
         else "",
@@ -106,7 +111,7 @@ def html_report(found: KeyFindings) -> bytes:
     return html_page(f"The keys of {found.items.file.name}", body, _STYLE)
 
 
-def _suspect(row: KeyFinding) -> Iterator[str]:
+def _suspect(row: KeyFinding, draw: Draw) -> Iterator[str]:
     assert row.content
     title = f"{row.rank}. {_text(row.id)} <small>{row.status}, {_text(row.record.where)}</small>"
     yield f'<article><h3>{title}</h3><p class="why">{_text(reason_for(row))}</p>'
@@ -117,11 +122,24 @@ def _suspect(row: KeyFinding) -> Iterator[str]:
         "\n".join(f"{letter}. {text}" for letter, text in row.content.lettered_options.items())
     ]
     for text in filter(None, texts):
-        yield f'<div class="text" dir="auto">{_text(shorten(text, _PANEL_CHARACTERS))}</div>'
+        html = text_html(_start_of(text, row.content.attached), row.content.attached, draw=draw)
+        yield f'<div class="text" dir="auto">{html}</div>'
     said = [row.key or "", *(each.answer or f"({each.verdict})" for each in row.ballots)]
     header = ["Key", *(each.voter.shown for each in row.ballots)]
     yield html_table(TextTable(header, [[without_controls(shorten(each, 200)) for each in said]]))
     yield "</article>"
+
+
+def _start_of(text: str, attachments: Sequence[Attachment]) -> str:
+    """Shorten a text's words, and keep every attachment in it."""
+    kept, room = [], _PANEL_CHARACTERS
+    for part in parts_of(text, attachments):
+        if isinstance(part, Attachment):
+            kept.append(part.mark)
+        elif room >= 0:
+            kept.append(shorten(part, room))
+            room -= len(part)
+    return without_controls("".join(kept).replace("\r\n", "\n"))
 
 
 def _other_rows(found: KeyFindings) -> Iterator[TextTable]:

@@ -22,6 +22,7 @@ from keyvalidation.validation.challenges import SpotCheck
 from keyvalidation.validation.vote import VoteResult
 from keyvalidation.validation.voter_agreement import VoterAgreement, VoterScore
 from keyvalidation.validation.voters import NO_VERDICT
+from keyvalidation.validation.without_images import WithoutImages
 from keyvalidation.wording import counted, listed
 
 _WHY_DISPUTED = {
@@ -75,6 +76,7 @@ class VoteJson(Output):
     warnings: list[str]
     voters: list[VoterJson]
     fleiss: Estimate
+    without_images: WithoutImages | None
 
 
 class ResolvedJson(Output):
@@ -89,6 +91,22 @@ def vote_sentence(result: VoteResult) -> str:
     if result.undecided:
         said += f", undecided {result.undecided:,}"
     return f"{said}, accepted on review {result.reviewed:,}." if result.reviewed else f"{said}."
+
+
+def without_images_sentence(found: WithoutImages | None) -> str | None:
+    if not found:
+        return None
+    by_voter = ", ".join(f"{name} {count:,}" for name, count in found.correct.items())
+    said = (
+        f"Without their images and PDFs, two voters still give the key on {found.answerable:,} of "
+        f"{counted(found.rows, 'row')} (right answers: {by_voter})."
+    )
+    if not found.ids:
+        return said
+    return (
+        f"{said} These may not test sight, though among few options some are luck: "
+        f"{listed(found.ids, 20)}."
+    )
 
 
 def further_models_sentence(result: VoteResult) -> str | None:

@@ -25,6 +25,8 @@ class BoardJson(Output):
     sentence: str
     version: int
     rows: int
+    incomplete_rows: int
+    as_pages: list[str]
     unseen_traffic: float
     traffic: int
     traffic_since: int

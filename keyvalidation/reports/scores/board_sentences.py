@@ -121,6 +121,9 @@ def board_notes(board: Board) -> Iterator[str]:
         yield f"The {name} gate was waived: {reason}"
     resting = "The logged bot's score and the judge's errors" if board.criteria else "The keys"
     yield from (f"{resting} rest on {each}." for each in labels_not_by_people(board.label_sources))
+    yield from _on_lost_parts(board)
+    if board.as_pages:
+        yield f"{listed(board.as_pages, 10)} got the pages of PDFs as images, without their stored text."
     if board.simulated_checks:
         yield f"{counted(board.simulated_checks, 'reply was', 'replies were')} checked by simulated people."
     if order_could_change(board.models) and not any(each.undecided for each in board.models):
@@ -163,6 +166,16 @@ def board_notes(board: Board) -> Iterator[str]:
             f"Left out, because other judges scored them: {listed(board.judged_otherwise)}. Score "
             "them with this judge, or hide this judge's runs to see them again."
         )
+
+
+def _on_lost_parts(board: Board) -> Iterator[str]:
+    if not board.incomplete_rows:
+        return
+    rows = counted(board.incomplete_rows, "row lacks", "rows lack")
+    yield f"{rows} an image, a recording or another part that the import left out, and may not be answerable."
+    if scores := board.on_whole_rows:
+        each = (f"{one.shown} {scores[one.model].as_percent()}" for one in board.models)
+        yield f"On the other rows: {'; '.join(each)}."
 
 
 def _other_spelling(entry: BoardEntry, board: Board) -> str | None:

@@ -1,17 +1,22 @@
 """Deciding replies, by file or by a judge."""
 
 from keyvalidation.analysis.deciding.files import DecisionsRead
-from keyvalidation.analysis.deciding.sheets import DecisionSheet
+from keyvalidation.analysis.deciding.sheets import FILES, DecisionSheet
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.sweeps import NOTHING_TO_JUDGE
 from keyvalidation.runs.judged_runs import JudgedAnswers
 from keyvalidation.wording import counted, dollars, listed
 
 
-def to_decide_sentences(sheet: DecisionSheet, name: object) -> list[str]:
+def to_decide_sentences(sheet: DecisionSheet, name: object, folder: object) -> list[str]:
     if not sheet.lines:
         return [f"Nothing is left to decide, so {name} has no reply in it."]
     wrote = f"Wrote {counted(len(sheet.lines), 'reply', 'replies')} to {name}."
+    if FILES in sheet.columns:
+        wrote += (
+            f' Its column "{FILES}" has the paths of their images and PDFs in {folder}, '
+            "and the Decide page shows them."
+        )
     if not sheet.criteria:
         return [f'{wrote} Fill in its column "correct" with yes or no.']
     asked = (f"{column}: {question}" for column, question in sheet.criteria.items())

@@ -3,6 +3,7 @@
 Only types that PostgreSQL has too are used.
 """
 
+from keyvalidation.store.tables.attachments import AttachedFile, FileHolder
 from keyvalidation.store.tables.base import (
     BRIDGE,
     LOGGED_BOT,
@@ -75,6 +76,7 @@ __all__ = [
     "Act",
     "ActKind",
     "Assignment",
+    "AttachedFile",
     "Call",
     "Cause",
     "CheckedFile",
@@ -88,6 +90,7 @@ __all__ = [
     "Exclusion",
     "Exercise",
     "ExerciseAttempt",
+    "FileHolder",
     "Guideline",
     "HeldoutUse",
     "Item",

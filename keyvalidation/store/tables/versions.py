@@ -77,6 +77,7 @@ class Run(Table, table=True):
     prompt: dict[str, Any] | None = (
         json_field()
     )  # its model, system prompt, template and parameters
+    as_pages: bool = False  # it got the pages of PDFs as images
     by_freeze: bool = False  # a freeze carried it over from an earlier version
     shelved: bool = False  # another attempt has its name, or it was hidden
     created_at: float = now_field()

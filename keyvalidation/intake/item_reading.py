@@ -1,0 +1,152 @@
+"""From a file to its items, with the records that give none. It writes nothing."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from sqlmodel import Session
+
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.intake.attaching import Attacher
+from keyvalidation.intake.columns import listed_columns
+from keyvalidation.intake.first_row import FirstRow
+from keyvalidation.intake.formats import LogReader
+from keyvalidation.intake.formats.base import without
+from keyvalidation.intake.items import ItemMaker, NewItem
+from keyvalidation.intake.links import CONTEXT, NO_GROUPS
+from keyvalidation.intake.pairs import SOURCE_FIELDS, build_pairs, can_build
+from keyvalidation.intake.reading.embedded import without_embedded
+from keyvalidation.intake.reading.grid import no_such_columns
+from keyvalidation.intake.reading.records import (
+    Record,
+    find_column,
+)
+from keyvalidation.intake.readings import Erasures
+from keyvalidation.intake.redaction.arriving import ImportRedaction
+from keyvalidation.intake.requests import ImportRequest
+from keyvalidation.tasks.current import CurrentTask
+
+
+class ItemReader:
+    """Its owner calls `close`, which removes the files that still wait on disk."""
+
+    def __init__(self, session: Session, task: CurrentTask, request: ImportRequest) -> None:
+        self.task, self.request, mapping = task, request, request.mapping
+        self.redaction = ImportRedaction(
+            session, task, request.redact, request.redact_patterns, mapping
+        )
+        self.erased = Erasures(session)
+        # It may know a record in one of its other forms.
+        self.may_know = bool(self.erased or task.record.items)
+        mapped = bool(mapping.keys() & {"input", "response"})
+        form = list(task.form.kinds) if task.form else []
+        self.reader = LogReader(
+            request.file,
+            request.format,
+            request.question,
+            mapped,
+            form,
+            lambda each: self.attacher.lightened(each),
+        )
+        own = mapping if request.pairs is None else without(mapping, "id", "model", "response")
+        self.maker = ItemMaker(task, own, self.reader.losses, request.unmapped, request.habits)
+        fields = self.maker.fields if request.pairs is None else (*SOURCE_FIELDS, CONTEXT)
+        self.attacher: Attacher = Attacher(request, fields, self.may_know)
+        self.forgotten = 0
+        self.bad: list[Record] = []
+        self.first: FirstRow | None = None
+        self.joined: list[str] = []
+        self.in_json = 0  # rows whose options are JSON objects
+
+    def close(self) -> None:
+        self.attacher.files.close()
+
+    def items(self) -> Iterator[tuple[Record, NewItem]]:
+        """The records that can be read, with their items."""
+        return ((record, item) for record, item in self.every_record() if item)
+
+    def every_record(self, keeps_given: bool = False) -> Iterator[tuple[Record, NewItem | None]]:
+        """A record has no item if that was erased, or if it cannot be read and so is added to `bad`."""
+        request, mapping, maker = self.request, self.request.mapping, self.maker
+        self.attacher.keeps_given = keeps_given
+        if request.pairs is None:
+            records = self._read(maker.needs)
+        else:
+            if not can_build(self.task.kind):
+                raise AnswerkeyError(
+                    "Pairs are built only for a pairwise task.",
+                    code="does_not_apply",
+                    option="pairs",
+                )
+            needs = [mapping.get(name, name) for name in SOURCE_FIELDS]
+            records = build_pairs(self._read(needs), request.mapping, request.pairs, request.seed)
+        for place, record in enumerate(maker.surveyed(records), 1):
+            self.joined += [record.where] if record.may_be_several else []
+            redacted = self.redaction.redacted(record)
+            try:
+                if record.problem is None:
+                    item = self._item(record, redacted, str(place) if request.numbered else "")
+                    if self.erased and self.erased.bar(item):
+                        self.forgotten += 1
+                        yield record, None
+                    else:
+                        self.first = self.first or FirstRow.of(self.task, item)
+                        self.in_json += '"options":["{\\"' in item.content
+                        yield record, item
+                    continue
+            except AnswerkeyError as error:
+                record.reject(error)
+            record.fields, record.former = without_embedded(record.fields), None
+            self.bad.append(record)
+            yield record, None
+
+    def _item(self, record: Record, redacted: Record, otherwise: str) -> NewItem:
+        item = self._with_other_forms(
+            self.maker.make(redacted, otherwise), record, redacted, otherwise
+        )
+        if not record.former:
+            return item
+        before, record.former = replace(record, fields=record.former, attachments=()), None
+        redacted = self.redaction.redacted(before, is_counted=False)
+        former = self.maker.remake(redacted, otherwise)
+        if not former or former.digest == item.digest:
+            return item
+        return item._replace(former=self._with_other_forms(former, before, redacted, otherwise))
+
+    def _with_other_forms(
+        self, item: NewItem, record: Record, redacted: Record, otherwise: str
+    ) -> NewItem:
+        forms = self.redaction.other_forms(record) if self.may_know else ()
+        if all(each.fields == redacted.fields for each in forms):
+            return item
+        others = [self.maker.remake(each, otherwise) or item for each in forms]
+        return item._replace(other_forms=others)
+
+    def _read(self, needs: list[str]) -> Iterator[Record]:
+        return self.attacher.attached(self._checked(needs), self.reader.losses)
+
+    def _checked(self, needs: list[str]) -> Iterator[Record]:
+        """The records, and after them an error if none had a column that the user named."""
+        request = self.request
+        named = (
+            *request.mapping.values(),
+            request.time,
+            request.group,
+            *self.attacher.columns.named,
+        )
+        unseen = [each for each in named if each and each != NO_GROUPS]
+        columns: list[str] = []
+        for record in islice(self.reader.records(needs), self.request.limit):
+            if unseen and not record.problem:
+                unseen = [each for name in unseen for each in self._lacking(record, name)]
+                columns = columns or list(record.fields)
+            yield record
+        if unseen and columns:
+            raise no_such_columns(self.request.file.name, columns, unseen, "mistyped_column")
+
+    def _lacking(self, record: Record, name: str) -> list[str]:
+        if record.get(name) is not None or find_column(record.fields, name):
+            return []
+        is_list = name == self.request.mapping.get("options")
+        names = listed_columns(name) if is_list else [name]
+        return [each for each in names if record.get(each) is None]

@@ -1,0 +1,29 @@
+"""The bytes of attachments, and what holds each of them."""
+
+from sqlalchemy import Index
+from sqlmodel import Field
+
+from keyvalidation.store.tables.base import Table, id_field, part_of
+
+
+class AttachedFile(Table, table=True):
+    """Each is stored once, and stays for as long as it has a holder."""
+
+    __tablename__ = "attached_files"
+
+    sha256: str = Field(primary_key=True)
+    sketch: str | None = None  # of an image: see `media.sketches`
+    data: bytes  # last, since SQLite reads through it to reach any later column
+
+
+class FileHolder(Table, table=True):
+    """An item, or else a task's frozen version."""
+
+    __tablename__ = "file_holders"
+    __table_args__ = (Index(None, "task_id", "version"),)
+
+    id: int = id_field()
+    sha256: str = Field(foreign_key="attached_files.sha256", index=True)
+    item_id: int | None = part_of("items.id", default=None, index=True)
+    task_id: int | None = part_of("tasks.id", default=None)
+    version: int | None = None
