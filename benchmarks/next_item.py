@@ -1,16 +1,24 @@
-"""Key press to next item, beside Potato: one browser, the same items, the same stopwatch."""
+"""Key press to next item, beside Potato: one browser, the same items, the same stopwatch.
+
+`--alone` leaves Potato out.
+"""
 
 import json
 import subprocess
+import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 from statistics import median
 
 from harness import peer, percentile
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from support.app import App, answers, free_port, launch, wait_until
 from support.forms import form_task
+from support.illustrated import illustrated_task
+from support.media import drawing, saved
 from support.shell import Workspace, texts
 
 PRESSES = 60
@@ -35,15 +43,18 @@ new MutationObserver(() => {
 """
 
 
-def laps(page, keys):
-    times = []
+def laps(cards):
+    """Time each page, with its keys, in turn, so that a busy moment slows them all alike."""
+    times = {name: [] for name in cards}
     for _ in range(PRESSES):
-        page.wait_for_load_state()
-        page.wait_for_timeout(700)
-        for key in keys:
-            page.keyboard.press(key)
-        times.append(float(page.wait_for_function("sessionStorage.lap", polling=200).json_value()))
-        page.evaluate("delete sessionStorage.lap")
+        for name, (page, keys) in cards.items():
+            page.wait_for_load_state()
+            page.wait_for_timeout(700)
+            for key in keys:
+                page.keyboard.press(key)
+            lap = page.wait_for_function("sessionStorage.lap", polling=200)
+            times[name].append(float(lap.json_value()))
+            page.evaluate("delete sessionStorage.lap")
     return times
 
 
@@ -52,29 +63,34 @@ def with_stopwatch(page, item, advance):
     return page
 
 
-def ours(browser, folder, items):
-    ak = Workspace(folder)
-    ak.task(items, "--labels", "one,two,three", kind="label")
-    app = App(ak.root, browser)
-    try:
+def photo(seed):
+    """A generated JPEG of 1,600 by 1,200 pixels, the most that a card is sent, and of about 320 kB."""
+    grain = Image.effect_noise((800, 600), 40).resize((1600, 1200)).convert("RGB")
+    return saved(Image.blend(drawing(seed, grain.size), grain, 0.25), "JPEG", quality=80)
+
+
+def ours(browser, folder):
+    """On the starting form, a card's last key is timed. No card takes a label before its photo has loaded."""
+    ak, items, labels = Workspace(folder), texts(200), ("--labels", "one,two,three")
+    form_task(ak, "rag", [each | {"response": "A reply."} for each in items], name="form")
+    with_photos = [each | {"input": f"{each['input']} <{each['id']}>"} for each in items[:80]]
+    photos = {each["id"]: photo(each["id"]) for each in with_photos}
+    illustrated_task(ak, with_photos, photos, *labels, name="photo", kind="label")
+    ak.task(items, *labels, name="plain", kind="label")  # last, since Potato reads its file
+
+    def opened(task):
+        token = ak.token(task)
+        ak("people", "tasks", task, task)
+        return app.workbench(token, with_stopwatch(app.visitor(), ".ak-panels", "1"))
+
+    with closing(App(ak.root, browser)) as app:
         return laps(
-            app.workbench(ak.token("first"), with_stopwatch(app.visitor(), ".ak-panels", "1")),
-            ["1"],
+            {
+                "answerkey": (opened("plain"), "1"),
+                "answerkey, on a form": (opened("form"), "11"),
+                "answerkey, with a photo": (opened("photo"), "1"),
+            }
         )
-    finally:
-        app.close()
-
-
-def on_a_form(browser, folder, items):
-    """The last key of a card of the starting form is timed."""
-    ak = Workspace(folder)
-    form_task(ak, "rag", [{**each, "response": "A reply."} for each in items])
-    app = App(ak.root, browser)
-    try:
-        page = with_stopwatch(app.visitor(), ".ak-panels", "1")
-        return laps(app.workbench(ak.token("first"), page), ["1", "1"])
-    finally:
-        app.close()
 
 
 def potato(browser, folder):
@@ -103,7 +119,7 @@ def potato(browser, folder):
         page.locator("input[name=email]").first.fill("first")
         page.keyboard.press("Enter")
         page.wait_for_selector("#instance-text")
-        return laps(page, ["1", "ArrowRight"])
+        return laps({"Potato": (page, ["1", "ArrowRight"])})
     finally:
         server.kill()
         server.wait()
@@ -112,16 +128,16 @@ def potato(browser, folder):
 def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = launch(playwright)
-        times = {
-            "answerkey": ours(browser, Path(folder), texts(200)),
-            "answerkey, on a form": on_a_form(browser, Path(folder, "form"), texts(200)),
-            "Potato": potato(browser, Path(folder)),
-        }
+        times = ours(browser, Path(folder))
+        if "--alone" not in sys.argv:
+            times |= potato(browser, Path(folder))
     for name, each in times.items():
         print(
             f"{name}: median {median(each):.1f} ms, 95th percentile {percentile(each, 0.95):.1f} ms"
         )
-    print(f"Potato takes {median(times['Potato']) / median(times['answerkey']):.0f} times as long")
+    plain = median(times.pop("answerkey"))
+    for name, each in times.items():
+        print(f"{name} takes {median(each) / plain:.1f} times as long as a plain card")
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from public_pictures import math_vision
 from public_written import UNVOTED, evouna, financebench, math, nq301, spider
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
@@ -279,7 +280,7 @@ def main():
     with tempfile.TemporaryDirectory() as root:
         check = Check(root)
         check.run("init", root)
-        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, *WRITTEN):
+        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, *WRITTEN, math_vision):
             if (name := part.__name__.replace("_", "-")) in (sys.argv[2:] or [name]):
                 part(check, Path(sys.argv[1], name))
     sys.exit(check.misses > 0)

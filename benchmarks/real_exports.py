@@ -10,11 +10,14 @@ import re
 import subprocess
 import sys
 import tempfile
+from io import BytesIO
 from pathlib import Path
 
 from harness import PEERS, peer
+from PIL import Image
 
 from support.criteria import frozen_set
+from support.media import document, picture, pictured, task_of
 from support.model_server import ModelServer
 from support.shell import Workspace, sums
 
@@ -98,12 +101,14 @@ def inspect(folder, url):
 
 
 def lm_eval(folder, url):
-    name = re.search(r"--tasks (\S+)", (folder / "README.md").read_text())[1]
+    name, given = re.search(
+        r"--tasks (\S+).*_args (.*)…", (folder / "README.md").read_text()
+    ).groups()
     model = [
         "--model",
         "local-chat-completions",
         "--model_args",
-        f"model=m,base_url={url}/chat/completions",
+        f"{given}model=m,base_url={url}/chat/completions",
     ]
     tool(
         [
@@ -149,18 +154,29 @@ def is_same(ours, theirs):
     )
 
 
+def asked(server):
+    """lm-eval saves an image again, and puts it first, so what is compared is its pixels."""
+    return sorted(
+        (
+            " ".join(call.prompt.replace("<image>", "").split()) if call.files else call.prompt,
+            [Image.open(BytesIO(each)).tobytes() for each in call.files],
+        )
+        for call in server.calls
+    )
+
+
 def beside_each_tool(ak, server, name, *model):
     """Run a model here and from each export. Return the number of tools that differ."""
     server.calls.clear()
     entry = next(each for each in ak("run", "t", *model)["models"] if each["model"].endswith(name))
-    prompts, misses = sorted(call.prompt for call in server.calls), 0
+    prompts, misses = asked(server), 0
     rows = sum(entry[each] for each in ("correct", "wrong", "unreadable"))
     ours = [entry["accuracy"]["value"], entry["correct"] / rows, entry["undecided"] / rows]
     for export in EXPORTS:
         server.calls.clear()
         ak("export", "t", "--format", export, "--out", folder := ak.folder / f"{export}-{name}")
         theirs = TOOLS[export](folder, server.url)
-        same = sorted(call.prompt for call in server.calls) == prompts
+        same = asked(server) == prompts
         said = "are the same" if same else "DIFFER"
         print(f"{export}, {name}: {theirs}, ours {ours}; the prompts {said}", flush=True)
         misses += not (is_same(ours, theirs) and same)
@@ -182,6 +198,23 @@ def with_keys(ak, server):
     return misses + (loaded != len(server.calls))
 
 
+def with_pictures(ak, server):
+    files = [*map(picture, range(5)), document(1)]
+    task_of(ak, pictured(ak, files))
+    ak.freeze("--heldout", 0)
+    server.answer = lambda call: f"ANSWER: {len(call.files)}"
+    misses = beside_each_tool(ak, server, "m", "--model", "openai/m", "--api-base", server.url)
+    ak("forget", "t", "p5")
+    ak.freeze()
+    ak("export", "t", "--format", "huggingface", "--out", ak.folder / "hub")
+    load = (
+        "import datasets, os; print(datasets.load_dataset(os.getcwd())['dev'][0]['images'][0].size)"
+    )
+    size = tool([BIN / "python", "-c", load], ak.folder / "hub", server.url).strip()
+    print(f"datasets.load_dataset: an image of {size}")
+    return misses + (size != "(320, 240)")
+
+
 def with_a_judge(ak, server):
     """The tools call their model `m`, and a simulated bot writes by its name."""
     judges = dict.fromkeys(("one", "two", "three"), 0.9)
@@ -199,9 +232,10 @@ BIN = peer(
     "datasets",
     "math-verify",
     "litellm",
+    "pillow",
 )
 differing = 0
-for trial in (with_a_judge, with_keys):
+for trial in (with_pictures, with_a_judge, with_keys):
     with tempfile.TemporaryDirectory() as scratch:
         differing += trial(Workspace(Path(scratch)), ModelServer(answer))
 sys.exit(differing > 0)

@@ -1,21 +1,24 @@
-"""A set with criteria and one with keys, on a real local model. It proves the wire, not the quality.
+"""Sets with criteria, keys and pictures, on real local models. It proves the wire, not the quality.
 
-One small model takes all three seats, with three system prompts, and is then scored under a waiver.
+Usage: python benchmarks/real_model.py [text|vision]. One small model takes all three seats, with
+three system prompts, and is then scored under a waiver.
 """
 
 import os
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
 from harness import peer
+from PIL import Image, ImageDraw, ImageFont
 
 from support.app import answers, free_port, wait_until
 from support.criteria import INVENTED, ONE_CRITERION, review
 from support.forms import GOODS, form_task
+from support.media import pictured, saved, task_of
 from support.shell import Workspace, sums
 
-MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SYSTEMS = {
     "v1": "You are careful.",
     "v2": "You are brief.",
@@ -24,11 +27,11 @@ SYSTEMS = {
 }
 
 
-def project_in(folder, port):
+def project_in(folder, model, port):
     ak = Workspace(folder)
     (ak.root / "answerkey.toml").write_text(
         "".join(
-            f'[models.{name}]\nid = "openai/{MODEL}"\napi_base = "http://127.0.0.1:{port}/v1"\n'
+            f'[models.{name}]\nid = "openai/{model}"\napi_base = "http://127.0.0.1:{port}/v1"\n'
             f'system = "{system}"\nconcurrency = 1\nparameters = {{ max_tokens = 200 }}\n'
             for name, system in SYSTEMS.items()
         )
@@ -82,11 +85,39 @@ def with_criteria(ak):
     )
 
 
-if __name__ == "__main__":
-    tools = peer("local", "torch==2.13.0", "transformers[serving]", "requests", "pillow")
+def with_pictures(ak):
+    """The totals can be known only from a photo, from one that lies on its side, and from a PDF."""
+    totals, pages = ("28.82", "43.25", "74.67"), []
+    for total in totals:
+        pages.append(page := Image.new("RGB", (420, 420), "white"))
+        text = f"CORNER SHOP\n\nThank you\n\nTOTAL {total}"
+        ImageDraw.Draw(page).text((30, 40), text, "black", ImageFont.load_default(34))
+    (turned := Image.Exif())[0x0112] = 6
+    sideways = saved(pages[1].transpose(Image.Transpose.ROTATE_90), "JPEG", exif=turned)
+    files = [saved(pages[0], "JPEG"), sideways, saved(pages[2], "PDF")]
+    rows = pictured(ak, files, "What is the total on this receipt?")
+    task_of(ak, [row | {"key": total} for row, total in zip(rows, totals, strict=True)])
+    run(
+        ak,
+        "freeze t --heldout 0 --waive vote --waive strata --reason small",
+        "run t --model plain",
+        "replay t",
+    )
+
+
+def serving(model, trials):
+    tools = peer(
+        "local",
+        "torch==2.14.1",
+        "torchvision==0.29.1",
+        "transformers[serving]",
+        "requests",
+        "pillow",
+        "num2words",
+    )
     port = free_port()
     with tempfile.TemporaryDirectory() as scratch, Path(scratch, "server.log").open("w") as log:
-        serve = [tools / "transformers", "serve", MODEL, "--host", "127.0.0.1", "--port", str(port)]
+        serve = [tools / "transformers", "serve", model, "--host", "127.0.0.1", "--port", str(port)]
         serve += ["--dtype", "float32"]
         one_core = os.environ | {"OMP_NUM_THREADS": "1"}  # threads stall on a busy machine
         server = subprocess.Popen(serve, stdout=log, stderr=log, env=one_core)
@@ -95,9 +126,17 @@ if __name__ == "__main__":
                 lambda: server.poll() is not None or answers(f"http://127.0.0.1:{port}/health"), 600
             )
             assert server.poll() is None, Path(log.name).read_text()
-            for trial in (with_criteria, with_keys):
+            for trial in trials:
                 (folder := Path(scratch, trial.__name__)).mkdir()
-                trial(project_in(folder, port))
+                trial(project_in(folder, model, port))
         finally:
             server.terminate()
             server.wait()
+
+
+MODELS = {
+    "text": ("HuggingFaceTB/SmolLM2-360M-Instruct", (with_criteria, with_keys)),
+    "vision": ("HuggingFaceTB/SmolVLM-256M-Instruct", (with_pictures,)),
+}
+for name in sys.argv[1:] or MODELS:
+    serving(*MODELS[name])
