@@ -49,6 +49,17 @@ def test_a_location_in_xmp_goes_too():
         assert b"GPSLatitude" in data and b"GPSLatitude" not in admitted(data)[1]
 
 
+@pytest.mark.parametrize("is_last", [False, True])
+@pytest.mark.parametrize("name", ["exif:GPSLatitude", "Location", "geo:longitude", "Software"])
+def test_a_location_in_the_text_of_a_png_goes_too(name, is_last):
+    (exif := Image.Exif())[0x0112] = 1
+    plain, body = picture(1, exif=exif), b"tEXt" + name.encode() + b"\0Trafalgar"
+    chunk = (len(body) - 4).to_bytes(4) + body + zlib.crc32(body).to_bytes(4)
+    at = plain.rindex(b"IEND" if is_last else b"IDAT") - 4
+    kept = admitted(plain[:at] + chunk + plain[at:])[1]
+    assert (b"Trafalgar" in kept) == (name == "Software")
+
+
 def test_a_location_goes_from_a_motion_photos_video_and_from_a_photo_in_a_pdf():
     (exif := Image.Exif())[0x8825] = {1: "N", 27: b"Trafalgar"}
     photo, pdf = picture(1, "JPEG", exif=exif), pypdfium2.PdfDocument.new()

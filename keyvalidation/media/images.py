@@ -1,5 +1,6 @@
 """Images, through Pillow: upright, without their location, and no larger than asked."""
 
+import re
 import warnings
 from io import BytesIO
 from math import sqrt
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 _SHOWN_AS_IS = ("JPEG", "PNG", "GIF", "WEBP")  # by every browser
 _READ = (*_SHOWN_AS_IS, "BMP", "TIFF", "AVIF")
 _ORIENTATION, _GPS, _EXIF, _MAKER_NOTE = 0x0112, 0x8825, 0x8769, 0x927C
-_MAY_NAME_A_PLACE = ("xmp", "xml:com.adobe.xmp", "photoshop", "raw profile type")
+_MAY_NAME_A_PLACE = re.compile(
+    "xmp|photoshop|raw profile type|makernote|gps|location|latitude|longitude", re.IGNORECASE
+)
 _TOO_MANY_PIXELS = f"has more than the limit of {MAX_PIXELS // 10**6} million pixels"
 _QUALITY = 92
 
@@ -105,9 +108,10 @@ def opened(data: bytes) -> "Image":
 
 
 def _needs_cleaning(image: "Image", data: bytes) -> bool:
-    exif = image.getexif()  # which also reads what follows a PNG's pixels
+    names = [*getattr(image, "text", ()), *image.info]  # `text` reads what follows a PNG's pixels
+    exif = image.getexif()
     has_place = _GPS in exif or _MAKER_NOTE in exif.get_ifd(_EXIF)
-    has_place |= any(str(name).lower().startswith(_MAY_NAME_A_PLACE) for name in image.info)
+    has_place |= any(_MAY_NAME_A_PLACE.search(str(name)) for name in names)
     if image.format == "JPEG":  # a motion photo's video follows its end
         has_place |= len(data.rpartition(b"\xff\xd9")[2].strip(b"\0\r\n ")) > 8
     return has_place or exif.get(_ORIENTATION, 1) != 1
