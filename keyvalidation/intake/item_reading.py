@@ -95,10 +95,20 @@ class ItemReader:
                         yield record, item
                     continue
             except AnswerkeyError as error:
+                if self.erased and self._has_erased_text(record, redacted):
+                    self.forgotten += 1
+                    yield record, None
+                    continue
                 record.reject(error)
             record.fields, record.former = without_embedded(record.fields), None
             self.bad.append(record)
             yield record, None
+
+    def _has_erased_text(self, record: Record, redacted: Record) -> bool:
+        """A record with a bad key or id would otherwise bring that text back among the rejected rows."""
+        forms = (redacted, *self.redaction.other_forms(record))
+        items = (self.maker.remake(self.maker.texts_alone(each)) for each in forms)
+        return any(item and self.erased.bar(item) for item in items)
 
     def _item(self, record: Record, redacted: Record, otherwise: str) -> NewItem:
         item = self._with_other_forms(

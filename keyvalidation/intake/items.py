@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
+from dataclasses import replace
 from hashlib import sha256
 from itertools import chain, islice
 from typing import Any, NamedTuple
@@ -37,6 +38,7 @@ from keyvalidation.intake.reading.records import (
     as_text,
     column_form,
     missing_field,
+    with_value,
 )
 from keyvalidation.questions.answer_keys import json_in, key_of, names_a_check
 from keyvalidation.questions.base import Kind
@@ -270,6 +272,16 @@ class ItemMaker:
         with suppress(AnswerkeyError):
             return quiet.make(record, otherwise)
         return None
+
+    def texts_alone(self, record: Record) -> Record:
+        """Return a record without its key and its check, and without an id that cannot be one."""
+        layout, fields = self._layout(record), record.fields
+        columns, values = layout.named | layout.paths, layout.values(fields)
+        for name in {"key", "check"} & values.keys() & columns.keys():
+            fields = with_value(fields, columns[name], "")
+        if "id" in values and not 0 < len(as_text(values["id"]).strip()) <= MAX_ID_CHARACTERS:
+            fields = with_value(fields, columns["id"], "?")
+        return replace(record, fields=fields)
 
     def _layout(self, record: Record) -> Columns:
         if not (layout := self._layouts.get(names := tuple(record.fields))):

@@ -148,3 +148,18 @@ def test_a_backup_after_forget_restores_every_result_and_no_erased_text(ak, serv
     waivers = ("--waive", "vote", "--waive", "strata", "--reason", "a test")
     assert answerkey("-C", restored, "freeze", "t", *waivers).code == 0
     assert answerkey("-C", restored, "board", "t", "--json").json["models"]
+
+
+@pytest.mark.parametrize("change", [{}, {"id": ""}])
+def test_an_erased_text_does_not_come_back_among_the_rejected_rows(ak, change):
+    rows = [
+        {"id": "a", "input": f"Ask {SECRET} at z@example.org", "key": "scan", **change},
+        {"id": "b", "input": "Another", "key": "scan"},
+        {"id": "c", "input": "A third", "key": "photo"},
+    ]
+    ak.task([{**rows[0], "id": "a"}], "--labels", "scan,photo", kind="label")
+    ak("labels", "rename", "t", "scan", "document")
+    ak("forget", "t", "a")
+    result = ak("import", "t", ak.file("again.jsonl", rows), "--skip-bad")
+    assert (result["forgotten"], result["rejected"], result["imported"]) == (1, 1, 1)
+    assert [each["record"]["id"] for each in read_lines(ak.root / result["rejected_file"])] == ["b"]
