@@ -1,6 +1,7 @@
 """Editing an item's text. Its labels are kept or set aside, and an undo brings back both."""
 
 import json
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,7 +10,13 @@ from sqlmodel import Session, col, delete, select, update
 
 from keyvalidation.content.display import brief
 from keyvalidation.content.likeness import likeness
-from keyvalidation.content.parts import ATTACHMENTS, attached_in, attachments_of, with_attachments
+from keyvalidation.content.parts import (
+    ATTACHMENTS,
+    Attachment,
+    attached_in,
+    attachments_of,
+    with_attachments,
+)
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake import groups
@@ -127,10 +134,7 @@ def _edited(
                 f"The {name} should have from 1 to {MAX_RECORD_CHARACTERS:,} characters.",
                 code="bad_value",
             )
-        for file in attached_in(now[name], files):  # which a terminal shows as a word
-            text = (
-                text if file.mark in text else text.replace(brief(file.mark, files), file.mark, 1)
-            )
+        text = _with_marks_back(text, attached_in(now[name], files))
         is_text = isinstance(content.get(name, ""), str)
         value = text if is_text else _structure(name, text, content[name])
         content[name] = redactor.value(value, lambda: has_answer(task, item.key, item.check))
@@ -142,6 +146,24 @@ def _edited(
             "The text is as it was, so there is nothing to save.", code="nothing_changed"
         )
     return content
+
+
+def _with_marks_back(text: str, files: list[Attachment]) -> str:
+    """A terminal shows a file as a word, such as [image]. Those words stand for the files in order."""
+    by_word = defaultdict[str, list[str]](list)
+    for file in (each for each in files if each.mark not in text):
+        word = brief(file.mark, files)
+        by_word[word if word in text else f"[{file.kind}]"].append(file.mark)
+    for word, marks in by_word.items():
+        if 0 < text.count(word) < len(marks) and len(set(marks)) > 1:
+            raise AnswerkeyError(
+                f"{word} could be any of several files. In its place, write the mark of the one "
+                f"to keep. In their order, they are {', '.join(marks)}.",
+                code="bad_value",
+            )
+        for mark in marks:
+            text = text.replace(word, mark, 1)
+    return text
 
 
 def _structure(name: str, text: str, before: list[Any]) -> list[Any]:

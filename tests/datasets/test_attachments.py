@@ -15,7 +15,7 @@ from keyvalidation.hashing import sha256
 from keyvalidation.rows.editing import edit_item, undo_edit
 from keyvalidation.store.attachments import stored_among
 from keyvalidation.store.tables import Item
-from support.attaching import url
+from support.attaching import mark, url
 from support.media import document, picture, pictured, recognising, task_of
 from support.shell import answerkey, read_lines, sums
 
@@ -158,6 +158,17 @@ def test_an_edit_keeps_a_picture_that_is_written_as_the_terminal_shows_it(ak):
     assert len(files_in(ak.freeze("--heldout", 0))) == 2
     assert "It has lost 1 image" in ak.run(*edit, "p0", "--set", "input=What is this?").out
     assert "sha256" not in ak.run("row", "show", "t", "p0").out
+
+
+def test_an_edit_never_guesses_which_of_two_pictures_to_keep(ak):
+    files = [FILES[0], FILES[1], FILES[-1]]
+    names = [each["image"] for each in pictured(ak, files)]
+    task_of(ak, [{"id": "p", "input": "Which?", "key": "1", "image": names}])
+    edit = ("row", "edit", "t", "p", "--keep-labels", "--reason", "one is enough", "--set")
+    said = " ".join(ak.refuses(*edit, "input=[image] [document] What is this?").split())
+    assert f"they are {mark(files[0])}, {mark(files[1])}." in said
+    ak(*edit, f"input={mark(files[1])} [document] What is this?")
+    assert files_in(ak.freeze("--heldout", 0)) == set(files[1:])
 
 
 def test_generated_images_come_back_from_a_spreadsheet_as_the_responses(ak):
