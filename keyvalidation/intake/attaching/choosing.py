@@ -22,7 +22,7 @@ class _Evidence(NamedTuple):
 
     names_files: bool
     can_get: bool
-    is_expected: bool  # a placeholder in the text asks for it
+    is_expected: bool  # the question needs it, whether or not it can be had
 
 
 class FileColumns:
@@ -111,11 +111,22 @@ class FileColumns:
         first, start = sources[0], self._file.start_of(record)
         if is_embedded(first):
             return _Evidence(True, True, False)
-        names_files = is_picture_name(first) or (is_url(first) and " " not in first)
+        is_table = record.format in TABLE_FORMATS
+        names_files = is_picture_name(first) or (
+            " " not in first if is_url(first) else self._files.is_picture(start, first)
+        )
         # A training set is often read without its folder of images, for its text alone.
-        may_expect = names_files and (is_url(first) or record.format in TABLE_FORMATS)
+        may_expect = names_files and (is_url(first) or is_table)
         asked = [record.get(each) for each in self._roles(record).asked]
         can_get = any(self._files.can_get(start, each) for each in sources if names_files)
         if is_url(first) and not read_name(column).says_picture:
             can_get = can_get and is_picture_name(first)
-        return _Evidence(names_files, can_get, may_expect and has_placeholder(asked))
+        is_needed = (is_table and _names_an_image(column, first)) or has_placeholder(asked)
+        return _Evidence(names_files, can_get, may_expect and is_needed)
+
+
+def _names_an_image(column: str, source: str) -> bool:
+    """A PDF does not count, since its name often only says where a question came from."""
+    if is_picture_name(source):
+        return not source.partition("?")[0].lower().endswith(".pdf")
+    return is_url(source) and not read_name(column).family

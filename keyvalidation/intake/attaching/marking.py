@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from keyvalidation.content.parts import IMAGE_LEFT_OUT, MARK, Attachment
+from keyvalidation.content.parts import IMAGE_LEFT_OUT, MARK, Attachment, with_texts
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.attaching import placing
 from keyvalidation.intake.attaching.cells import is_picture_name, is_recording
@@ -210,11 +210,10 @@ class RecordMarker:
         )
 
     def _read_markdown(self) -> None:
-        """Only in a response. A model got any Markdown in its input as text."""
-        for column in self._roles.responses:
+        for column in (*self._roles.asked, *self._roles.responses):
             given = lookup(self._fields, column)
-            if isinstance(given, str) and (text := with_markdown_images(given)) != given:
-                self._fields = with_value(self._fields, column, text)
+            if (new := with_texts(given, with_markdown_images)) != given:
+                self._fields = with_value(self._fields, column, new)
 
     def _mark_recordings(self) -> None:
         record, count = self._record, 0

@@ -3,15 +3,16 @@
 import posixpath
 import tempfile
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from keyvalidation.content.parts import Attachment
+from keyvalidation.content.parts import PDF, Attachment
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.intake.attaching.fetching import NOT_FETCHED, Fetcher
 from keyvalidation.intake.formats.files import is_url
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.embedded import decoded, is_embedded
+from keyvalidation.intake.reading.embedded import decoded, is_embedded, media_type_of
 from keyvalidation.media import admitted
 from keyvalidation.media.sketches import sketch_of
 
@@ -38,6 +39,15 @@ class WaitingFiles:
         if self._link(start, source) in self.linked:
             return True
         return bool(self._fetcher) if is_url(source) else self._folder.has(start, source)
+
+    def is_picture(self, start: str, path: str) -> bool:
+        """Whether an image or a PDF lies at this path, whatever its name."""
+        if self._link(start, path) in self.linked:
+            return True
+        with suppress(AnswerkeyError):
+            found = media_type_of(self._folder.read(start, path)) or ""
+            return found.startswith(("image/", PDF))
+        return False
 
     def take(self, source: str, start: str | None = None) -> Attachment:
         """Without `start`, no path is followed. An error's message is a clause about the file."""

@@ -99,7 +99,7 @@ def with_markdown_images(text: str) -> str:
     def reference(found: re.Match[str]) -> str:
         return str(FileReference(Stood.IMAGE, found["image"])) if found["image"] else found[0]
 
-    return _CODE_OR_IMAGE.sub(reference, text)
+    return _CODE_OR_IMAGE.sub(reference, text) if "](data:" in text else text
 
 
 def is_url(text: str) -> bool:

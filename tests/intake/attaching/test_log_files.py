@@ -184,12 +184,20 @@ def test_a_generated_picture_is_the_response(ak, name, flags):
 
 
 @pytest.mark.parametrize("code", ["`{}`", "```md\n{}\n```", "~~~\n{}", "<img src='{}'>"])
-def test_markdown_in_a_question_or_in_code_stays_text(ak, code):
+def test_markdown_in_code_stays_text(ak, code):
     image = RESPONSES["markdown"]
     reply = code.format(URL if "src" in code else image)
     imported(ak, [{"input": image, "response": f"{image} Write:\n{reply}"}], kind=RATING)
     (item,) = stored(ak).values()
-    assert (item.content["input"], item.content["response"]) == (image, f"{A} Write:\n{reply}")
+    assert (item.content["input"], item.content["response"]) == (A, f"{A} Write:\n{reply}")
+
+
+@pytest.mark.parametrize("flags", [(), ("--input", "messages")])
+@pytest.mark.parametrize("as_cell", [list, json.dumps])
+def test_a_markdown_image_in_a_user_s_turn_is_attached(ak, as_cell, flags):
+    turns = [{"role": "user", "content": f"What is {RESPONSES['markdown']}?"}]
+    _, item = only(ak, {"messages": as_cell(turns), "response": "A box."}, *flags)
+    assert (item.content["input"][0]["content"], marks_of(item)) == (f"What is {A}?", [A])
 
 
 @pytest.mark.parametrize(

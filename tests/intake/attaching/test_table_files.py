@@ -153,16 +153,33 @@ def test_a_picture_is_attached_once_and_a_solution_never(ak):
 @pytest.mark.parametrize(
     "named",
     [
-        {"image": "gone.png"},
+        {"document": "gone.pdf"},
         {"file_name": "form.pdf"},
         {"document_id": "form.pdf"},
-        {"image_url": "https://example.invalid/a.png"},
+        {"pdf_url": "https://example.invalid/a.pdf?page=2"},
     ],
 )
 def test_metadata_that_only_names_files_stays_as_it_is(ak, named):
     result, item = only(ak, [{"input": "Why?", **named}])
     assert (item.content, item.meta) == ({"input": "Why?"}, named)
     assert f"named under {next(iter(named))} were not attached" in result["warnings"][0]
+
+
+@pytest.mark.parametrize("column", ["image", "photo_path", "receipt"])
+def test_a_table_that_comes_without_its_images_is_refused(ak, column):
+    said = refused(ak, [{"input": "What is the total?", column: "gone.png"}])
+    assert "is not in the imported folder" in said and "--image none" in said
+
+
+@pytest.mark.parametrize("end", ["a.png", "81?size=large"])
+def test_a_row_whose_image_was_not_fetched_has_lost_a_part(ak, end):
+    result, item = only(ak, [{"input": "Why?", "image_url": f"https://example.invalid/{end}"}])
+    assert (item.content, result["losses"]) == ({"input": f"Why?\n{LOST}"}, {"images": 1})
+
+
+def test_an_image_is_attached_though_its_name_has_no_suffix(ak):
+    put(ak.folder, {"img/81": ONE})
+    assert marks_of(only(ak, [{"input": "Why?", "image": "img/81"}])[1]) == [A]
 
 
 def test_a_column_of_other_files_is_only_metadata(ak):
