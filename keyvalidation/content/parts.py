@@ -24,7 +24,7 @@ IMAGE_LEFT_OUT = "[image left out]"
 FILE_LEFT_OUT = "[file left out]"
 PART_LEFT_OUT = "[unreadable part left out]"
 _LEFT_OUT = (IMAGE_LEFT_OUT, FILE_LEFT_OUT, PART_LEFT_OUT)
-_ANY_MARK = re.compile("|".join([MARK.pattern, *map(re.escape, _LEFT_OUT)]))
+ANY_MARK = re.compile("|".join([MARK.pattern, *map(re.escape, _LEFT_OUT)]))
 
 
 @dataclass(frozen=True)
@@ -108,7 +108,7 @@ def with_texts(value: Any, change: Callable[[str], str]) -> Any:
 
 def without_marks(text: str) -> str:
     """Return a text with a space where a file stands or was left out."""
-    return _ANY_MARK.sub(" ", text)
+    return ANY_MARK.sub(" ", text)
 
 
 def has_lost_a_part(content: Mapping[str, Any] | str) -> bool:

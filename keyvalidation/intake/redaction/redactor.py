@@ -7,22 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from keyvalidation.content.parts import (
-    ATTACHMENTS,
-    FILE_LEFT_OUT,
-    IMAGE_LEFT_OUT,
-    MARK,
-    PART_LEFT_OUT,
-    Attachment,
-)
+from keyvalidation.content.parts import ANY_MARK, ATTACHMENTS, MARK, Attachment
 from keyvalidation.intake.reading.records import as_structure, as_text, spelled_out
 from keyvalidation.intake.redaction.credentials import is_distinctive
 from keyvalidation.intake.redaction.rule import Rule, Setting
 from keyvalidation.wording import encodable
 
 PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")
-_LEFT_OUT = map(re.escape, (IMAGE_LEFT_OUT, FILE_LEFT_OUT, PART_LEFT_OUT))
-_UNTOUCHED = re.compile(f"({'|'.join([PLACEHOLDER.pattern[1:-1], MARK.pattern, *_LEFT_OUT])})")
+_UNTOUCHED = re.compile(f"({PLACEHOLDER.pattern[1:-1]}|{ANY_MARK.pattern})")
 _ESCAPE = re.compile(r"(?<!\\)\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
 _HEADER = re.compile(r"(?i)authorization|cookie|(?:x|api|proxy|set)(?:-[a-z]+)+")
 Found = dict[str, Rule]  # values that are to be replaced wherever they stand, with what found each
