@@ -82,27 +82,31 @@ class ItemReader:
             records = build_pairs(self._read(needs), request.mapping, request.pairs, request.seed)
         for place, record in enumerate(maker.surveyed(records), 1):
             self.joined += [record.where] if record.may_be_several else []
-            redacted = self.redaction.redacted(record)
-            try:
-                if record.problem is None:
-                    item = self._item(record, redacted, str(place) if request.numbered else "")
-                    if self.erased and self.erased.bar(item):
-                        self.forgotten += 1
-                        yield record, None
-                    else:
-                        self.first = self.first or FirstRow.of(self.task, item)
-                        self.in_json += '"options":["{\\"' in item.content
-                        yield record, item
-                    continue
-            except AnswerkeyError as error:
-                if self.erased and self._has_erased_text(record, redacted):
-                    self.forgotten += 1
-                    yield record, None
-                    continue
+            item = self._unless_erased(record, str(place) if request.numbered else "")
+            if item:
+                self.in_json += '"options":["{\\"' in item.content
+            elif record.problem is None:
+                self.forgotten += 1
+            else:
+                record.fields, record.former = without_embedded(record.fields), None
+                self.bad.append(record)
+            yield record, item
+
+    def _unless_erased(self, record: Record, otherwise: str) -> NewItem | None:
+        """A record that cannot be read gives no item either, and is left with its problem."""
+        redacted = self.redaction.redacted(record)
+        if record.problem is not None:
+            return None
+        try:
+            item = self._item(record, redacted, otherwise)
+            if self.erased and self.erased.bar(item):
+                return None
+            self.first = self.first or FirstRow.of(self.task, item)
+        except AnswerkeyError as error:
+            if not (self.erased and self._has_erased_text(record, redacted)):
                 record.reject(error)
-            record.fields, record.former = without_embedded(record.fields), None
-            self.bad.append(record)
-            yield record, None
+            return None
+        return item
 
     def _has_erased_text(self, record: Record, redacted: Record) -> bool:
         """A record with a bad key or id would otherwise bring that text back among the rejected rows."""

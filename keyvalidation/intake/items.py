@@ -242,15 +242,8 @@ class ItemMaker:
             content = with_attachments(content, record.attachments)
             body = canonical(content).encode()
         name = as_text(values.get("id", otherwise)).strip()
-        if "id" in values and not name:
-            raise AnswerkeyError(
-                "the id is empty. Fill it in, or give no row an id.", code="bad_id"
-            )
-        if len(name) > MAX_ID_CHARACTERS or "\0" in name:
-            raise AnswerkeyError(
-                f"an id is plain text of at most {MAX_ID_CHARACTERS} characters. Shorten it.",
-                code="bad_id",
-            )
+        if "id" in values and (problem := _id_problem(name)):
+            raise AnswerkeyError(problem, code="bad_id")
         stored_name, stored_meta = name or digest[:16], to_json(meta)
         whole = int.from_bytes(sha256(stored_name.encode() + stored_meta).digest()[:16])
         return NewItem(
@@ -279,7 +272,7 @@ class ItemMaker:
         columns, values = layout.named | layout.paths, layout.values(fields)
         for name in {"key", "check"} & values.keys() & columns.keys():
             fields = with_value(fields, columns[name], "")
-        if "id" in values and not 0 < len(as_text(values["id"]).strip()) <= MAX_ID_CHARACTERS:
+        if "id" in values and _id_problem(as_text(values["id"]).strip()):
             fields = with_value(fields, columns["id"], "?")
         return replace(record, fields=fields)
 
@@ -349,6 +342,14 @@ class ItemMaker:
         examples = {"passes": (*check.passes, example)} if example.strip() else {}
         stored = canonical(check.model_copy(update=examples).to_json())
         return None if self._task.record.annotators else ACCEPT, stored
+
+
+def _id_problem(name: str) -> str | None:
+    if not name:
+        return "the id is empty. Fill it in, or give no row an id."
+    if len(name) > MAX_ID_CHARACTERS or "\0" in name:
+        return f"an id is plain text of at most {MAX_ID_CHARACTERS} characters. Shorten it."
+    return None
 
 
 def _input(value: Any, reader: MessageReader) -> str | list[dict[str, Any]]:

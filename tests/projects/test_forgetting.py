@@ -150,7 +150,7 @@ def test_a_backup_after_forget_restores_every_result_and_no_erased_text(ak, serv
     assert answerkey("-C", restored, "board", "t", "--json").json["models"]
 
 
-@pytest.mark.parametrize("change", [{}, {"id": ""}])
+@pytest.mark.parametrize("change", [{}, {"id": ""}, {"id": "a\0"}])
 def test_an_erased_text_does_not_come_back_among_the_rejected_rows(ak, change):
     rows = [
         {"id": "a", "input": f"Ask {SECRET} at z@example.org", "key": "scan", **change},
