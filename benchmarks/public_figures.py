@@ -12,11 +12,13 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from public_agents import bfcl, spider_results, tau_bench
 from public_pictures import math_vision
 from public_written import UNVOTED, evouna, financebench, math, nq301, spider
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 WRITTEN = (evouna, financebench, spider, nq301, math)
+AGENTS = (tau_bench, bfcl, spider_results)
 VOTERS = "anthropic_claude-3-5-sonnet-20240620,openai_gpt-4o-2024-05-13,meta_llama-3.1-405b-instruct-turbo"
 
 
@@ -280,8 +282,9 @@ def main():
     with tempfile.TemporaryDirectory() as root:
         check = Check(root)
         check.run("init", root)
-        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, *WRITTEN, math_vision):
-            if (name := part.__name__.replace("_", "-")) in (sys.argv[2:] or [name]):
+        for part in (pandalm, mmlu_redux, gsm8k, llmbar, banking77, *WRITTEN, math_vision, *AGENTS):
+            name = part.__name__.removesuffix("_results").replace("_", "-")
+            if name in (sys.argv[2:] or [name]):
                 part(check, Path(sys.argv[1], name))
     sys.exit(check.misses > 0)
 

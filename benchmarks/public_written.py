@@ -125,7 +125,10 @@ def financebench(check, folder):
 
 
 def spider(check, folder):
-    check.load("spider", folder / "questions.jsonl", *ANSWERS)
+    """The keys alone, without their databases."""
+    check.run("task", "add", "spider", *ANSWERS)
+    check.run("import", "spider", folder / "questions.jsonl", "--unmap", "database")
+    check.run("sample", "spider", "--all")
     check.run("freeze", "spider", *UNVOTED)
     opposite = {"<": ">", ">": "<", "<=": ">", ">=": "<", "=": "!=", "!=": "="}
     opposite |= {"AND": "OR", "OR": "AND", "ASC": "DESC", "DESC": "ASC"}

@@ -10,12 +10,14 @@ from annotate.pages.replies import offer_checks
 from annotate.view import View
 from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
+from keyvalidation.analysis.partings import parting
 from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.blocks import to_row
 from keyvalidation.reports.scores import comparisons as reports
 from keyvalidation.reports.scores.audit import reply_verdict
+from keyvalidation.reports.steps import parting_sentence
 from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
 from keyvalidation.splits import DEV
@@ -126,6 +128,14 @@ def _side_by_side(flips: Flips) -> None:
     is_one_model = flips.sides[0].model == flips.sides[1].model
     for pair in flips.shown:
         with st.container(border=True):
+            if pair[0].calls is not None and pair[1].calls is not None:
+                found = parting(
+                    pair[0].id, pair[0].calls, pair[1].calls, pair[0].verdict == "correct"
+                )
+                names = (
+                    ("This run", "Before") if is_one_model else [one.model for one in flips.sides]
+                )
+                widgets.marked_text(parting_sentence(found, names))
             asked, *places = st.columns(3)
             with asked:
                 widgets.links(to_row(pair[0].id))

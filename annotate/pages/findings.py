@@ -18,8 +18,10 @@ from keyvalidation.analysis.reviews.traffic import watched_traffic
 from keyvalidation.labeling.rounds import RoundRows
 from keyvalidation.labeling.tasks import task_form
 from keyvalidation.projects.status import task_status
+from keyvalidation.projects.steps import make_steps
 from keyvalidation.reports.labels import findings as reports
 from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
+from keyvalidation.reports.steps import steps_sentences
 from keyvalidation.wording import counted
 
 _MOST_GROUPS, _MOST_CHARTED, _MOST_NOTES = 20, 20, 200
@@ -34,9 +36,21 @@ def show(view: View) -> None:
         traffic = watched_traffic(view.project, view.task)
         weeks = {"Week by week": partial(weekly.show, traffic=traffic)}
         tabs = {**weeks, **tabs} if traffic else {**tabs, **weeks}
+    if form and any("turns" in each.marks for each in form.questions):
+        tabs["Step tests"] = _steps
     for tab, draw in zip(st.tabs(list(tabs), key="findings tab"), tabs.values(), strict=True):
         with tab, widgets.explained():
             draw(view)
+
+
+def _steps(view: View) -> None:
+    st.text(
+        "Each step that people marked as wrong becomes a row of a second task: the conversation "
+        "before it, and what should have happened. Make them again after further reviews."
+    )
+    good = st.checkbox("Also take the calls of the runs that people passed")
+    if st.button("Make the step tests", type="primary"):
+        widgets.finish("\n".join(steps_sentences(make_steps(view.project, view.task, good))))
 
 
 def _answers(view: View) -> None:

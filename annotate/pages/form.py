@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 
 from annotate import undoing, widgets
 from annotate.view import View
-from keyvalidation.labeling.form_drafts import current_form, preview_card
+from keyvalidation.labeling.form_drafts import current_form, preview_card, tools_called
 from keyvalidation.labeling.form_files import STARTING_FORMS, form_text, read_form, starting_form
 from keyvalidation.labeling.guidelines import revise_guideline
 from keyvalidation.questions.form_kinds import QUESTION_KINDS
@@ -32,13 +32,16 @@ class _Draft:
 
     based_on: int
     chinese: dict[str, str] = field(default_factory=dict)
+    run: Fields | None = None
+    run_id: str = ""
     questions: dict[str, Fields] = field(default_factory=dict)
     titles: dict[str, str] = field(
         default_factory=dict
     )  # fixed, since a new title would fold its box
 
     def start_from(self, form: TaskForm) -> None:
-        self.chinese = form.chinese
+        self.chinese, self.run_id = form.chinese, secrets.token_hex(4)
+        self.run = form.run.model_dump(mode="json") if form.run else None
         self.questions = {
             secrets.token_hex(4): each.model_dump(mode="json") for each in form.questions
         }
@@ -69,6 +72,8 @@ def show(view: View) -> None:
     editor, preview = st.columns([2, 3], gap="medium")
     with editor:
         _other_start(draft)
+        if draft.run is not None:
+            draft.run = _run(draft.run_id, draft.run, tools_called(view.project, view.task))
         for place, (key, fields) in enumerate(list(draft.questions.items())):
             with st.expander(
                 f"Question {place + 1} {draft.titles.get(key, '')}", key not in draft.titles
@@ -91,7 +96,8 @@ def show(view: View) -> None:
             st.button("Add a question", on_click=draft.add)
             st.button("Discard my changes", on_click=st.session_state.__delitem__, args=(name,))
     with preview, widgets.explained():
-        form = checked_form({"questions": list(draft.questions.values()), "chinese": draft.chinese})
+        questions = list(draft.questions.values())
+        form = checked_form({"questions": questions, "chinese": draft.chinese, "run": draft.run})
         with st.container(horizontal=True, vertical_alignment="center"):
             is_saved = st.button("Save the form", type="primary", disabled=form == now.form)
             st.download_button(
@@ -123,6 +129,25 @@ def _other_start(draft: _Draft) -> None:
             with file as given:
                 draft.start_from(read_form(given.text(), given.name).form)
             widgets.finish_upload("Read the form. It is not saved yet.")
+
+
+def _run(key: str, was: Fields, tools: list[str]) -> Fields:
+    for name, value in was.items():
+        st.session_state.setdefault(f"{name} {key}", value)
+    actions = st.multiselect(
+        "Tools that change something",
+        list(dict.fromkeys([*was["actions"], *tools])),
+        key=f"actions {key}",
+        placeholder="None: only the criteria are scored",
+        accept_new_options=True,
+        help="Where people passed the logged run, a new run must make the same calls to these.",
+    )
+    failed_if = st.text_input(
+        "A call did nothing if its result matches",
+        key=f"failed_if {key}",
+        help="A regular expression.",
+    )
+    return {"actions": actions, "failed_if": failed_if}
 
 
 def _question(key: str, was: Fields, earlier: Sequence[Fields]) -> Fields:

@@ -19,6 +19,7 @@
  * @property {Field[]} fields
  * @property {string} json
  * @property {boolean} exact
+ * @property {boolean} lenient A call may have further arguments.
  * @property {boolean} anyOrder
  * @property {Call[]} calls
  * @property {boolean} ordered
@@ -80,6 +81,7 @@ export function draftOf(key) {
     fields: sort === "json_value" ? fieldsOf(check.value) : [],
     json: sort === "json_value" ? JSON.stringify(check.value, null, 2) : "",
     exact: Boolean(check.exact),
+    lenient: sort === "tool_calls" && (check.exact === false || calls.some(takesAny)),
     anyOrder: sort === "json_value" && check.ordered === false,
     calls: calls.map(asCall),
     ordered: sort === "tool_calls" && Boolean(check.ordered),
@@ -98,6 +100,11 @@ function asFacts(facts) {
     const { text = "", critical = false } = typeof each === "string" ? { text: each } : each;
     return { text, critical };
   });
+}
+
+/** @param {{ name: string, arguments?: object }} call */
+function takesAny(call) {
+  return Boolean(call.name) && !call.arguments;
 }
 
 /** @type {(call: { name: string, arguments?: object }) => Call} */
@@ -204,7 +211,8 @@ export function checkOf(draft) {
     case "tool_calls": {
       const calls = draft.calls.filter((each) => (each.name + each.lines).trim()).map(callOf);
       if (!calls.length) throw new Error("Name at least one tool.");
-      const options = `"exact": ${draft.exact}, "ordered": ${draft.ordered}`;
+      const exact = draft.lenient ? false : draft.exact || null;
+      const options = `"exact": ${exact}, "ordered": ${draft.ordered}`;
       return `{"type": "tool_calls", ${options}, "calls": [${calls.join(", ")}]}`;
     }
     case "other":

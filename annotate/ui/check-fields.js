@@ -21,7 +21,6 @@ export function fieldsFor(draft, edited, save) {
     ...(draft.accepted ? [fields.area(draft, "accepted", "Whole replies that are right", 2)] : []),
     fields.area(draft, "rejected", "Answers that are wrong, one on each line, if any", 2),
   ];
-  const exact = (/** @type {string} */ what) => fields.box(draft, "exact", `No further ${what}`);
   switch (draft.sort) {
     case "written":
       return [fields.area(draft, "answers", "Accepted answers, one on each line", 4), ...decided];
@@ -41,14 +40,14 @@ export function fieldsFor(draft, edited, save) {
     case "json_value":
       return [
         fields.area(draft, "json", "The JSON value", 8, "ak-code"),
-        exact("fields"),
+        fields.box(draft, "exact", "No further fields"),
         fields.box(draft, "anyOrder", "Arrays may be in any order"),
       ];
     case "tool_calls":
       return [
         fields.calls(draft.calls),
         fields.box(draft, "ordered", "In this order"),
-        exact("arguments"),
+        fields.box(draft, "lenient", "Further arguments are allowed"),
       ];
     case "other":
       return [fields.area(draft, "other", "The check, as JSON", 8, "ak-code")];

@@ -12,6 +12,7 @@ import { listen } from "./keys.js";
 import { CHOICE_KEYS, commandFor, isTyping } from "./modes.js";
 import { Questions } from "./questions.js";
 import { scrollByKey } from "./scrolling.js";
+import { Steps } from "./steps.js";
 import { WordWatch } from "./word.js";
 
 /**
@@ -219,6 +220,7 @@ export class Editor {
       hasField: Boolean(form?.field),
       isEmpty: !form?.field?.value,
       isSearch: Boolean(form?.searchable),
+      hasLines: form?.field instanceof HTMLTextAreaElement,
       startsTyping: this.#startingMode === "answering",
     };
   }
@@ -254,7 +256,8 @@ export class Editor {
     };
     const mode = this.#page.help.open ? "help" : this.#mode;
     const form = mode === this.#restingMode && !press.modified && !press.onControl && this.#form;
-    if (form instanceof HighlightForm && form.press(key, press.shift)) return true;
+    if (form && "press" in form && form.press(key, press.shift)) return true;
+    if (form && !form.field && new Steps(this.#page.item).press(key)) return true;
     const command = commandFor(mode, press, this.#situation);
     if (command === "scroll" && this.#focus.isOnSidePanel && !isTyping(mode)) return false;
     // A key that is held down acts once, and does not go on to type on the next card.

@@ -12,7 +12,15 @@ import { inFormsWords, t } from "./language.js";
  */
 
 // Choices that answerkey words itself. Any other is a task's own label, and is shown as it is.
-const OWN_CHOICES = ["Response A", "Response B", "Tie", "Accept", "Reject", "Cannot be determined"];
+const OWN_CHOICES = [
+  "Response A",
+  "Response B",
+  "Tie",
+  "Accept",
+  "Reject",
+  "Cannot be determined",
+  "Call nothing",
+];
 
 /** @type {(card: Card) => Asked[]} */
 export function questionsOf({ form, questions, chinese }) {

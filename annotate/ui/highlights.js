@@ -259,7 +259,7 @@ export class HighlightForm {
 
   /** @param {Place} place */
   #quote({ source, start, end }) {
-    const heading = this.#item.querySelector(`[data-source="${source}"] > h3`)?.textContent;
+    const heading = this.#item.querySelector(`[data-source="${source}"] h3`)?.textContent;
     const text = this.#texts.textOf(source).slice(start, end).replace(MARK, "[$1]");
     const characters = [...(heading ?? text)];
     const more = characters.length > QUOTED_CHARACTERS ? "…" : "";

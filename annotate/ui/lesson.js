@@ -52,7 +52,7 @@ export class Lesson {
 function inWords({ widget, choices }, value) {
   if (value === null) return "–";
   if (value === "[]") return t("None of these");
-  if (widget === "highlight") return undefined;
+  if (widget === "highlight" || widget === "step") return undefined;
   const values = widget === "any" ? JSON.parse(value) : [value];
   return values
     .map(

@@ -19,6 +19,7 @@
  * @property {boolean} hasField
  * @property {boolean} isEmpty Its field has no text.
  * @property {boolean} isSearch Its field searches the choices.
+ * @property {boolean} [hasLines] Its field takes several lines.
  * @property {boolean} startsTyping Its field is ready without Enter.
  *
  * @typedef {"browser" | "ignore" | "too early" | "scroll" | "shortcut" | "choose" | "choose none"
@@ -121,8 +122,9 @@ function whileNoting({ key, shift }, question) {
 }
 
 /** @type {(press: Press, question: Question) => Command} */
-function whileAnswering({ key, isShortcut, isAgain }, question) {
-  const { isEmpty, isSearch } = question;
+function whileAnswering({ key, shift, isShortcut, isAgain }, question) {
+  const { isEmpty, isSearch, hasLines } = question;
+  if (hasLines && (key === "enter" ? shift : !isEmpty && LINE_KEYS.includes(key))) return "type";
   if (key === "enter") return "confirm";
   if (key === "escape")
     return escapeLeadsToShortcuts("answering", question) ? "leave field" : "clear search";

@@ -3,6 +3,7 @@
 import { fill, h } from "./dom.js";
 import { Figures } from "./figures.js";
 import { t } from "./language.js";
+import { conversation } from "./steps.js";
 
 export class Panels {
   constructor(api) {
@@ -44,24 +45,27 @@ export class Panels {
         "section",
         { class: "ak-panel" },
         h("h2", { dir: "auto" }, panel.source || panel.holds !== "context" ? t(panel.title) : panel.title),
-        panel.holds === "options" ? options(panel) : panel.turns.flatMap((turn, place) => {
-          const source = panel.source === "turns" ? "" : panel.source;
-          const passages = turn.passages?.map((each, at) => passage(each, source && `passage ${at + 1}`));
-          const parts = [
-            turn.speaker && h("h3", {}, turn.speaker),
-            details(turn.details),
-            passages?.length ? h("ol", { class: "ak-passages" }, passages) : body(turn.text, turn.pieces, source),
-          ];
-          return exact && panel.source === "turns" ? h("div", { "data-source": `turn ${place + 1}` }, parts) : parts;
-        }),
+        panel.holds === "options" ? options(panel)
+          : panel.source === "turns" ? conversation(panel.turns, (turn) => parts(turn, ""), exact)
+          : panel.turns.flatMap((turn) => parts(turn, panel.source)),
       );
+    const parts = (turn, source) => {
+      const passages = turn.passages?.map((each, at) => passage(each, source && `passage ${at + 1}`));
+      return [
+        turn.speaker && h("h3", {}, turn.speaker),
+        details(turn.details),
+        turn.table?.length ? table(turn.table) : passages?.length ? h("ol", { class: "ak-passages" }, passages) : body(turn.text, turn.pieces, source),
+      ];
+    };
+    const table = (rows) => h("div", { class: "ak-rows", tabindex: 0 }, h("table", {}, rows.map((row, at) => h("tr", {}, row.map((cell) => h(at ? "td" : "th", { dir: "auto" }, cell))))));
     const pair = panels.filter((panel) => panel.paired).map(draw);
-    const rest = panels.filter((panel) => !panel.paired).map(draw);
-    fill(this.element, rest, pair.length > 0 && h("div", { class: "ak-pair" }, pair));
+    const after = panels.filter((panel) => panel.holds === "schema" && panels.some((each) => each.holds === "result"));
+    const rest = panels.filter((panel) => !panel.paired && !after.includes(panel)).map(draw);
+    fill(this.element, rest, pair.length > 0 && h("div", { class: "ak-pair" }, pair), after.map(draw));
     if (this.scrolled) this.element.scrollTop = 0; // reading it would force a layout
     this.scrolled = false;
     this.element.onscroll = () => (this.scrolled = true);
-    if (exact) this.element.dispatchEvent(new Event("ak-drawn"));
+    this.element.dispatchEvent(new Event("ak-drawn"));
     if (this.formatted) return this.#format(bodies);
   }
 

@@ -4,12 +4,13 @@
 import { h } from "./dom.js";
 import { Form } from "./form.js";
 import { HighlightForm } from "./highlights.js";
+import { StepForm } from "./step-form.js";
 
 /**
  * @typedef {{ text: string, chosen: string[], none: boolean }} Answer What a form holds.
  *
  * @typedef {object} Asked One question. Only those of a task's form have a name.
- * @property {"one" | "any" | "written" | "highlight"} widget
+ * @property {"one" | "any" | "written" | "highlight" | "step"} widget
  * @property {string} question
  * @property {{ value: string, text: string, hint?: string }[]} choices
  * @property {string[]} [marks]
@@ -23,8 +24,13 @@ import { HighlightForm } from "./highlights.js";
  * @property {() => void} rebuilt
  */
 
+/** @typedef {Form | HighlightForm | StepForm} AnyForm */
+
+/** @type {Record<string, typeof HighlightForm | typeof StepForm>} */
+const MARKING = { highlight: HighlightForm, step: StepForm };
+
 export class Questions {
-  /** @type {(Form | HighlightForm)[]} */
+  /** @type {AnyForm[]} */
   #forms = [];
   /** @type {Asked[]} */
   #asked = [];
@@ -78,12 +84,11 @@ export class Questions {
    */
   show(questions, values, edits) {
     this.#asked = questions;
-    const differs = (/** @type {Form | HighlightForm} */ form, /** @type {number} */ place) =>
-      !questions[place] ||
-      form instanceof HighlightForm !== (questions[place].widget === "highlight");
+    const differs = (/** @type {AnyForm} */ form, /** @type {number} */ place) =>
+      !questions[place] || !(form instanceof (MARKING[questions[place].widget] ?? Form));
     const first = this.#forms.findIndex(differs);
     for (const form of first < 0 ? [] : this.#forms.splice(first)) {
-      if (form instanceof HighlightForm) form.close();
+      if (!(form instanceof Form)) form.close();
       form.element.remove();
     }
     for (const [place, question] of questions.entries()) {
@@ -145,14 +150,14 @@ export class Questions {
       );
       const hasChanged = form.element.hidden === isAsked;
       form.element.hidden = !isAsked;
-      if (hasChanged && form instanceof HighlightForm) form.draw();
+      if (hasChanged && !(form instanceof Form)) form.draw();
       const { chosen } = form.answer;
-      const labels = widget === "highlight" ? chosen.map((mark) => JSON.parse(mark).label) : chosen;
+      const labels = widget in MARKING ? chosen.map((mark) => JSON.parse(mark).label) : chosen;
       if (isAsked) given.set(name, labels);
     }
   }
 
-  /** @type {(place: number, question: Asked) => Form | HighlightForm} */
+  /** @type {(place: number, question: Asked) => AnyForm} */
   #add(place, { widget }) {
     /** @type {(value: string | null, wasPicked: boolean) => void} */
     const give = (value, wasPicked) => {
@@ -164,8 +169,8 @@ export class Questions {
       this.#followConditions();
       this.#listener.edited(place);
     };
-    const form =
-      widget === "highlight" ? new HighlightForm(give, edited, this.#item) : new Form(give, edited);
+    const Marking = MARKING[widget];
+    const form = Marking ? new Marking(give, edited, this.#item) : new Form(give, edited);
     this.#forms.push(form);
     this.element.append(form.element);
     return form;

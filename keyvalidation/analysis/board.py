@@ -59,6 +59,7 @@ class Board:
     incomplete_rows: int  # whose import left out an image, a recording or another part
     on_whole_rows: dict[str, Estimate]  # by model, if there are both sorts of row
     as_pages: list[str]  # the models that got PDFs as images
+    without_thinking: dict[str, int]  # by model, the replies for which its provider turned that off
     unseen_traffic: float  # the share that its rows do not account for
     traffic: int  # the requests that had been imported when it was frozen
     traffic_since: int
@@ -130,6 +131,11 @@ def read_board(
         if whole.any() and index.incomplete.any()
         else {},
         as_pages=[marked(run.name, run.simulated) for run in runs if run.as_pages],
+        without_thinking={
+            marked(run.name, run.simulated): run.without_thinking
+            for run in runs
+            if run.without_thinking
+        },
         unseen_traffic=index.unseen_traffic,
         traffic=traffic,
         traffic_since=max(traffic_now - traffic, 0),

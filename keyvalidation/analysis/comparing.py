@@ -9,6 +9,7 @@ from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import count_blocked
 from keyvalidation.analysis.gaps import gap_between
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
+from keyvalidation.analysis.partings import Parting, partings
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.settling import Settling, to_settle
 from keyvalidation.analysis.split_index import SplitIndex
@@ -79,6 +80,7 @@ class Comparisons:
     has_criteria: bool
     assume_judge: list[str]  # runs on which the judge is taken to err as on the logged replies
     distrusted: dict[str, str]  # by run, the `Distrust` that leaves its judged replies undecided
+    partings: list[Parting]  # of the first two, where their replies are whole runs
 
     @property
     def fails(self) -> bool:
@@ -203,6 +205,7 @@ def compare(
         lost_labels={name: labels for name, labels in lost.items() if labels},
         outdated=[shown[name] for name in outdated],
         is_whole=is_whole,
+        partings=partings(project, dataset, (model, others[0])) if split == DEV else [],
         has_criteria=bool(index.criteria),
         assume_judge=list(dict.fromkeys(shown[name] for name, own in compared if own.allowance)),
         distrusted={

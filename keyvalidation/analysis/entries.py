@@ -61,6 +61,8 @@ class BoardEntry:
     answered_instead: int  # of abstaining
     sometimes: list[str]  # rows that it gets right in some repeats only; none if held out
     sometimes_count: int
+    every_time: Estimate | None  # the share of rows that pass in each repeat; None with only one
+    faults: dict[str, int]  # of the wrong replies, by `Fault`
     traps: dict[str, int]
     gate: bool | None  # None where the set has no sanity gate, or undecided replies could tip it
     ranked_bounds: Bounds  # the accuracy outside the gate
@@ -187,6 +189,8 @@ def make_entry(
         answered_instead=scores.answered_instead,
         sometimes=index.named(sometimes),
         sometimes_count=int(sometimes.sum()),
+        every_time=scores.every_time(index.counted) if run.repeats > 1 else None,
+        faults=dict(scores.faults.most_common()),
         traps=dict(scores.traps.most_common()),
         gate=_passes(gated) if gated else None,
         ranked_bounds=scores.bounds(index.ranked_on),

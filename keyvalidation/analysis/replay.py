@@ -1,18 +1,21 @@
 """Raw replies, with the answer that was read from each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 from sqlmodel import Session, col
 
+from keyvalidation.analysis.partings import calls_in_run
 from keyvalidation.checks import check_reply, parse_check
 from keyvalidation.checks.base import WHOLE
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.questions import reason_in
-from keyvalidation.checks.registry import needs_judge, with_markers
+from keyvalidation.checks.registry import needs_judge, types_in, with_markers
+from keyvalidation.checks.types.own import own_checks
 from keyvalidation.content.parts import Attachment, attachments_of
-from keyvalidation.content.types import question_text
+from keyvalidation.content.types import Content, question_text, response_panel
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
 from keyvalidation.grading.grade import criteria_in
@@ -60,6 +63,7 @@ class ReplayedReply:
     has_criteria: bool
     judge_reasons: list[JudgeReason]
     attachments: Sequence[Attachment] = ()  # the row's
+    calls: Sequence[str] | None = None  # where it is a whole run
 
     @property
     def pieces(self) -> tuple[str, str, str]:
@@ -103,7 +107,7 @@ def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedR
     """Set a scored reply beside its row, with the place where its answer was read."""
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
-    check = with_markers(row.check, scored.run.markers)
+    check, calls = with_markers(row.check, scored.run.markers), calls_in_run(text)
     return ReplayedReply(
         *(row.id, scored.run.name, scored.run.simulated, row.stratum),
         input=question_text(row.item),
@@ -113,14 +117,21 @@ def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedR
         answer=score.answer,
         reason=why_blocked(ending) if ending and ending in BLOCKED else score.reason,
         suspicion=score.suspicion,
-        reply=text,
-        span=None if needs_judge(check) else check_reply(check, text).span,
+        reply=text if calls is None else response_panel(Content("", response=text)).text,
+        span=_span(check, text) if calls is None else None,
+        calls=calls,
         undecided=bool(score.undecided),
         fields=score.fields,
         has_criteria=bool(criteria_in(row.check)),
         judge_reasons=_judge_reasons(session, scored),
         attachments=attachments_of(row.item),
     )
+
+
+def _span(check: Mapping[str, Any], reply: str) -> tuple[int, int] | None:
+    """A project's own check may run a program, which a page must not wait for."""
+    is_own = not types_in(check).isdisjoint(own_checks.names())
+    return None if is_own or needs_judge(check) else check_reply(check, reply).span
 
 
 def _judge_reasons(session: Session, scored: ScoredReply) -> list[JudgeReason]:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from math import hypot, sqrt
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from keyvalidation.analysis.deciding.sample import DecidedSample, Mark, RowMarks
 from keyvalidation.analysis.label_scores import LabelTally
-from keyvalidation.stats.bounds import Bounds
+from keyvalidation.stats.bounds import Bounds, is_only_a_range
 from keyvalidation.stats.detection import ErrorRates
 from keyvalidation.stats.estimate import Estimate, wilson, with_unseen
 from keyvalidation.stats.misclassification import (
@@ -103,6 +104,7 @@ class RunScores:
     fields: dict[str, list[int]] = field(default_factory=dict)  # right, and asked
     verdicts: Counter[str] = field(default_factory=Counter)
     traps: Counter[str] = field(default_factory=Counter)
+    faults: Counter[str] = field(default_factory=Counter)
     answered_instead: int = 0
     declined: int = 0
     labels: LabelTally = field(default_factory=LabelTally)
@@ -183,6 +185,37 @@ class RunScores:
 
     def score(self, rows: Mask, weights: Floats | None = None, graded: bool = False) -> Estimate:
         return self.bounds(rows, weights, graded).estimate
+
+    def every_time(self, rows: Mask) -> Estimate:
+        """Return the share of rows that pass in every repeat. A missing or an open reply may go either way.
+
+        Where people or a judge's errors correct the score, it is not known which rows that moves.
+        So each reply that the correction may move can make or break a row.
+        """
+        due = self.asked + self.missing
+        if not (rows := rows & (due > 0)).any():
+            return Estimate.undefined("no row has a reply")
+        open_ = self.undecided + self.blocked + self.missing
+        sure, possible = self.hits == due, self.hits + open_ >= due
+        least, most = (
+            mean_rate(each[rows].astype(float), self.groups[rows]) for each in (sure, possible)
+        )
+        found = Bounds(least, most, (most.value or 0) - (least.value or 0), 0).estimate
+        if not (self.allowance or self.sample):
+            return found
+        score, repeats = self.score(rows), float(due[rows].max())
+        uncorrected = copy(self)
+        uncorrected.allowance = uncorrected.sample = None
+        raw = uncorrected.score(rows)
+        low = (found.low or 0) - repeats * max((raw.low or 0) - (score.low or 0), 0)
+        high = (found.high or 0) + repeats * max((score.high or 0) - (raw.high or 0), 0)
+        high = min(high, score.high or 0)
+        shift = repeats * abs((score.value or 0) - (raw.value or 0))
+        if found.value is None or is_only_a_range(shift) or found.value > high:
+            return Estimate(
+                None, min(max(low, 0), high), high, "the correction cannot say which rows pass"
+            )
+        return Estimate(found.value, max(low, 0), high)
 
     def _rate(self, marks: RowMarks, shares: Floats, rows: Mask, mass: Floats) -> Estimate:
         if not marks.is_corrected:

@@ -143,6 +143,7 @@ class SplitIndex:
                 counts = found.fields.setdefault(name, [0, 0])
                 counts[:] = counts[0] + is_met, counts[1] + 1
         if mark.verdict == "wrong":
+            found.faults.update(filter(None, [mark.fault]))
             found.answered_instead += row.abstains
             found.declined += mark.answer == ABSTENTION
             said = mark.answer or ""

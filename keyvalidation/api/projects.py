@@ -33,6 +33,7 @@ from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.projects.listing import ListedRow, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import task_status
+from keyvalidation.projects.steps import StepsMade, make_steps
 from keyvalidation.projects.watching import USUAL_PER_WEEK, WatchRequest
 from keyvalidation.reports import datasets, intake, projects
 from keyvalidation.reports.blocks import Surface
@@ -134,6 +135,7 @@ class EvalTask(JudgingMethods):
         image: Names = (),
         fetch_urls: bool = False,
         fetch_from: Names = (),
+        join: Table | None = None,
         **columns: Names,
     ) -> results.Imported:
         """`columns` name the fields, as in input="question" or options=["A", "B"]."""
@@ -150,7 +152,9 @@ class EvalTask(JudgingMethods):
             fetch_urls,
             fetch_from,
         )
-        found = import_items(self._project, self.name, replace(request, time=time, group=group))
+        other = None if join is None else as_file(join)
+        request = replace(request, time=time, group=group, join=other)
+        found = import_items(self._project, self.name, request)
         printed = intake.import_json(found, reading_warnings(found.reading, Surface.TERMINAL))
         return results.Imported.of(printed)._shown_as(
             intake.import_sentence(found), *reading_blocks(found.reading)
@@ -201,6 +205,11 @@ class EvalTask(JudgingMethods):
     @with_advice()
     def findings(self, *, time: str | None = None) -> FindingsMade:
         return read_findings(self._project, self.name, time)
+
+    @with_advice()
+    def steps(self, *, good: bool = False, name: str | None = None) -> StepsMade:
+        """Make a task of the steps that people marked in this one's runs, or bring it up to date."""
+        return make_steps(self._project, self.name, good, name)
 
     @with_advice()
     def watch(self, *, per_week: int = USUAL_PER_WEEK, max_cost: float | None = None) -> Watched:

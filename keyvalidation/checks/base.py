@@ -2,13 +2,15 @@
 
 import re
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, field_validator
 
+from keyvalidation.checks.calls.transcripts import last_said
 from keyvalidation.checks.questions import NO, YES, Findings, JudgeQuestion
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.reading.markers import find_stated
@@ -19,7 +21,7 @@ from keyvalidation.checks.verbatim import without_announcement
 from keyvalidation.hashing import digest
 
 # Raise this whenever any reply could get another verdict: stored scores are then worked out again.
-SCORER_VERSION = 3
+SCORER_VERSION = 4
 _MOST_OF_A_QUESTION = 600  # characters, from its end
 _AN_END = 40  # characters of a context
 _SENTENCE_END = re.compile(r"[.!?]\s|[。\n]")
@@ -34,6 +36,22 @@ _ASKING = (
     "answers? Take those as right. Other wording and further true detail are fine. A response that "
     "contradicts them, leaves out their substance or offers several guesses does not."
 )
+
+
+class Fault(StrEnum):
+    """What went wrong in a call or a query, as the board counts it."""
+
+    TOOL = "wrong tool"
+    MISSING_ARGUMENT = "missing argument"
+    VALUE = "wrong value"
+    INVENTED_ARGUMENT = "invented argument"
+    MISSING_CALL = "missing call"
+    EXTRA_CALL = "extra call"
+    ORDER = "wrong order"
+    REPEATED = "the faulted step"
+    QUERY_FAILS = "query fails"
+    COLUMNS = "other columns"
+    ROWS = "other rows"
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,7 @@ class Verdict:
     near: bool = False
     by_people: bool = False  # the check holds their decision on this very answer
     fields: dict[str, bool] | None = field(default=None, hash=False)
+    fault: Fault | None = None  # the first, in a wrong reply
 
     @property
     def declined(self) -> bool:
@@ -94,6 +113,19 @@ class Check(BaseModel):
         """This check with its row's question, if it can use that to tell an answer from an aside."""
         return self
 
+    def with_tools(self, tools: Sequence[Mapping[str, Any]]) -> Self:
+        """This check with what it needs to know of its row's tools."""
+        return self
+
+    def meaning(self, answer: str) -> str:
+        """Two answers that it has read are the same one if this is equal."""
+        return answer
+
+    @property
+    def tells_replies_apart(self) -> bool:
+        """False if replies that are nothing like its key may rightly pass."""
+        return True
+
     def to_json(self) -> dict[str, Any]:
         fields = self.model_dump(mode="json", exclude_defaults=True, by_alias=True)
         return {"type": self.type, **fields}
@@ -119,7 +151,11 @@ def judged(faults: Sequence[str], answer: str | None, span: tuple[int, int] | No
 class WholeCheck(Check):
     """The base of the built-in checks, which leave out a reply's thinking before they read it."""
 
+    reads_runs: ClassVar[bool] = False  # otherwise it reads only the last thing that an agent said
+
     def apply(self, reply: str) -> Verdict:
+        if not self.reads_runs and (said := last_said(reply)) is not reply:
+            return replace(self.apply(said), span=None)
         try:
             return self.judge(without_thinking(reply))
         except Unreadable as why:
@@ -215,7 +251,7 @@ class KeyedCheck(MarkedCheck):
 
     def stated(self, reply: str) -> str:
         """What a judge or a person reads of a reply."""
-        return without_thinking(reply).strip()
+        return without_thinking(reply if self.reads_runs else last_said(reply)).strip()
 
     def judge(self, text: str) -> Verdict:
         found, said = self.by_rules(text), text.strip()

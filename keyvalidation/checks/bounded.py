@@ -9,6 +9,7 @@ import importlib
 import json
 import os
 import queue
+import signal
 import subprocess
 import sys
 import threading
@@ -75,6 +76,8 @@ class _Worker:
 
     def stop(self) -> None:
         atexit.unregister(self.stop)
+        with suppress(AttributeError, OSError):  # any process that it started. Not on Windows
+            os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
         self._process.wait()
         assert self._process.stdin
@@ -85,7 +88,8 @@ class _Worker:
 class BoundedProcess:
     """A process that takes one call at a time. It starts when needed, and again after it was stopped."""
 
-    def __init__(self, seconds: float, memory: int) -> None:
+    def __init__(self, seconds: float, memory: int = 0) -> None:
+        """With no limit on `memory`, it has none on its processor time either."""
         self.seconds, self._memory = seconds, memory
         self._lock = threading.Lock()
         self._worker: _Worker | None = None
@@ -103,16 +107,20 @@ call_in_time = FOR_CHECKS.call
 
 
 def _serve() -> None:
-    results, sys.stdout = sys.stdout, sys.stderr
+    # A function, and any program that it starts, must not read the requests or write among the results.
+    requests, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
     sys.path.append(sys.argv[1])
-    for line in sys.stdin:
+    for line in requests:
         module, function, arguments = json.loads(line)
         try:
             loaded = importlib.import_module(module)
         except ImportError as error:
             result: Any = str(error)
         else:
-            _limit_resources(int(sys.argv[2]))
+            if memory := int(sys.argv[2]):
+                _limit_resources(memory)
             result = getattr(loaded, function)(*arguments) if function else None
         print(json.dumps(result), file=results, flush=True)
 

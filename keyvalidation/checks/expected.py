@@ -1,9 +1,11 @@
 """What a check expects, as a person would read it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from keyvalidation.checks.base import Check
+from keyvalidation.checks.calls.matching import ExpectedCall
+from keyvalidation.checks.types.actions import ActionsCheck
 from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.combined import CombinedCheck
 from keyvalidation.checks.types.content import CitationsCheck, KeywordsCheck
@@ -13,6 +15,7 @@ from keyvalidation.checks.types.pattern import RegexCheck
 from keyvalidation.checks.types.reference import ReferenceCheck, ReferenceFact
 from keyvalidation.checks.types.rubric import Criterion, RubricCheck
 from keyvalidation.checks.types.schema import JsonCheck
+from keyvalidation.checks.types.step import StepCheck
 from keyvalidation.checks.types.text import TextCheck
 from keyvalidation.checks.types.tool_calls import ToolCallCheck, ToolCallsCheck
 from keyvalidation.checks.types.written import WrittenCheck
@@ -27,13 +30,19 @@ def expected_by(check: Check) -> str:
             facts = _list("Must state", check.must) + _list("Must not state", check.must_not)
             return "\n".join([check.value, *facts, *_share(check.pass_at)])
         case RubricCheck():
-            return "\n".join([*_list("A reply that meets", check.criteria), *_share(check.pass_at)])
+            criteria = [*_list("A reply that meets", check.criteria), *_share(check.pass_at)]
+            return "\n".join([*criteria, *([expected_by(check.actions)] if check.actions else [])])
         case ToolCallCheck():
-            return f"A call to {check.name} with {_json(check.arguments)}"
+            return f"A call to {check.expected[0].described()}"
         case ToolCallsCheck():
-            calls = (f"- {each.name} with {_json(each.arguments)}" for each in check.calls)
-            order = "this" if check.ordered else "any"
-            return "\n".join([f"These calls, in {order} order:", *calls])
+            title = f"These calls, in {'this' if check.ordered else 'any'} order"
+            return _calls(title, check.calls) or "No call to a tool"
+        case ActionsCheck():
+            tools = f" to {', '.join(check.among)}" if check.among else ""
+            title = f"A run whose only calls{tools} are"
+            return _calls(title, check.expected) or f"A run that makes no call{tools}"
+        case StepCheck():
+            return f"{check.wanted}\nNot: {check.faulted}" if check.faulted else check.wanted
         case FieldsCheck():
             return f"JSON with the fields {_json(check.value)}"
         case JsonCheck():
@@ -60,6 +69,10 @@ def expected_by(check: Check) -> str:
 def _list(title: str, points: Iterable[ReferenceFact | Criterion]) -> list[str]:
     lines = [f"- {each.text}{' (critical)' if each.critical else ''}" for each in points]
     return [f"{title}:", *lines] if lines else []
+
+
+def _calls(title: str, calls: Sequence[ExpectedCall]) -> str:
+    return "\n".join([f"{title}:", *(f"- {each.described()}" for each in calls)]) if calls else ""
 
 
 def _share(pass_at: float) -> list[str]:

@@ -16,7 +16,11 @@ from keyvalidation.checks.reading.markup import undress
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.checks.short_answers import RUN_ON, AnswerCheck
 from keyvalidation.checks.types.maths import MathCheck
+from keyvalidation.checks.types.own import OwnCheck
+from keyvalidation.checks.types.sql import SqlCheck
+from keyvalidation.checks.types.step import StepCheck
 from keyvalidation.checks.types.text import TextCheck
+from keyvalidation.checks.types.tool_calls import CallsCheck
 from keyvalidation.checks.types.written import WrittenCheck
 
 
@@ -45,6 +49,8 @@ def second_look(check: Check, reply: str, was_unreadable: bool) -> Suspicion | N
     """Say why a reply that scored zero may be right, if a more lenient reading passes it."""
     if isinstance(check, DecidedCheck | MathCheck):
         return None  # what these cannot settle is undecided
+    if isinstance(check, CallsCheck | StepCheck | SqlCheck | OwnCheck):
+        return None  # a call or a program is not the better for being put more plainly
     if isinstance(check, TextCheck):
         aliases = tuple(filter(str.strip, check.aliases))
         in_prose = WrittenCheck(value=check.value, aliases=aliases, markers=check.markers)

@@ -12,6 +12,7 @@ from keyvalidation.checks.questions import Findings
 from keyvalidation.checks.reading.refusals import is_a_refusal
 from keyvalidation.checks.reading.thinking import said_in
 from keyvalidation.checks.types.abstain import AbstainCheck
+from keyvalidation.checks.types.actions import ActionsCheck
 from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.choices import ChoicesCheck
 from keyvalidation.checks.types.combined import CombinedCheck
@@ -21,10 +22,13 @@ from keyvalidation.checks.types.fields import FieldsCheck, JsonValueCheck
 from keyvalidation.checks.types.label import LabelCheck, LabelsCheck
 from keyvalidation.checks.types.maths import MathCheck
 from keyvalidation.checks.types.number import NumberCheck
+from keyvalidation.checks.types.own import OwnCheck, own_checks
 from keyvalidation.checks.types.pattern import RegexCheck
 from keyvalidation.checks.types.reference import ReferenceCheck
 from keyvalidation.checks.types.rubric import RubricCheck
 from keyvalidation.checks.types.schema import JsonCheck
+from keyvalidation.checks.types.sql import SqlCheck
+from keyvalidation.checks.types.step import StepCheck
 from keyvalidation.checks.types.text import TextCheck
 from keyvalidation.checks.types.tool_calls import ToolCallCheck, ToolCallsCheck
 from keyvalidation.checks.types.written import WrittenCheck
@@ -46,7 +50,7 @@ _BUILT_IN: tuple[type[Check], ...] = (
     *(NumberCheck, AbstainCheck, ChoiceCheck, TextCheck, LabelCheck, LabelsCheck, DateCheck),
     *(JsonCheck, FieldsCheck, ToolCallCheck, KeywordsCheck, CitationsCheck, RegexCheck, AllCheck),
     *(RubricCheck, WrittenCheck, ReferenceCheck, MathCheck, JsonValueCheck, ToolCallsCheck),
-    ChoicesCheck,
+    *(ChoicesCheck, ActionsCheck, StepCheck, SqlCheck),
 )
 _TYPES = {each.model_fields["type"].default: each for each in _BUILT_IN}
 _ASKS_FOR_JSON = ("json", "json_value", "fields")
@@ -63,11 +67,15 @@ def parse_check(spec: object) -> Check:
         )
     name = str(spec["type"])
     try:
-        return (_TYPES.get(name) or _installed(name)).model_validate(spec)
+        return _class_of(name).model_validate(spec)
     except ValidationError as error:
         raise AnswerkeyError(
             f"in the {name} check, {first_problem(error)}", code="bad_check"
         ) from error
+
+
+def _class_of(name: str) -> type[Check]:
+    return _TYPES.get(name) or (OwnCheck if name in own_checks.names() else _installed(name))
 
 
 def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
@@ -87,7 +95,9 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
 
 def is_check_type(name: object) -> bool:
     return isinstance(name, str) and (
-        name in _TYPES or bool(entry_points(group=ENTRY_POINTS, name=name))
+        name in _TYPES
+        or name in own_checks.names()
+        or bool(entry_points(group=ENTRY_POINTS, name=name))
     )
 
 
@@ -136,7 +146,10 @@ def _installed(name: str) -> type[Check]:
     if point is None:
         raise AnswerkeyError(
             f"{quoted(name)} is not a type of check ({listed(_TYPES, 30)})."
-            + (suggestion(name, _TYPES) or " If it is your own, install the package that has it."),
+            + (
+                suggestion(name, [*_TYPES, *own_checks.names()])
+                or " If it is your own, name its function under [checks] in answerkey.toml."
+            ),
             code="unknown_check",
         )
     try:

@@ -51,7 +51,7 @@ def trivial_passes(
 
     `asked` has the row's question, and any context before it. `others` are other rows' checks.
     """
-    if needs_judge(check.to_json()):
+    if needs_judge(check.to_json()) or not check.tells_replies_apart:
         return {}
     echoes = list(dict.fromkeys([asked[-1], "\n\n".join(asked)]))
     replies = {

@@ -10,6 +10,7 @@ from functools import lru_cache
 from keyvalidation.checks.prose.surroundings import pattern
 from keyvalidation.checks.prose.words import FILLING
 from keyvalidation.checks.reading.markup import fold
+from keyvalidation.checks.sql.syntax import is_same_query
 
 _SQL = pattern(
     r"""\s*\(?(?:select\b(?!\ (?:a|an|the|your|one|any)\b).*\bfrom\b|with\ \w+\ as\ ?\(|insert\ into\b
@@ -79,7 +80,9 @@ def is_the_key(key: str, text: str) -> bool:
     is_sql, by_line = _is_sql(key), "\n" in _unfenced(key).strip()
     wanted = _code_form(_unfenced(key), is_sql, by_line)
     given = (text, without_announcement(text).strip("`"), _unfenced(text))
-    return any(_code_form(each, is_sql, by_line) == wanted for each in given)
+    if any(_code_form(each, is_sql, by_line) == wanted for each in given):
+        return True
+    return is_sql and any(is_same_query(_unfenced(key), each) for each in given if _is_sql(each))
 
 
 def without_announcement(text: str) -> str:

@@ -38,7 +38,7 @@ from keyvalidation.runs.check_file import Checked, check_file
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.request import RunRequest
 from keyvalidation.splits import DEV
-from keyvalidation.store.project import Project
+from keyvalidation.store.project import Project, use_checks_of
 from keyvalidation.wording import counted, listed
 
 commands = Commands()
@@ -54,6 +54,7 @@ def check(
     encoding: options.Encoding = None,
 ) -> None:
     """Apply checks to replies, from JSON Lines of id, check, reply and, optionally, expected."""
+    use_checks_of(None)
     results = check_file(options.input_file(file, encoding))
     columns: Columns[Checked] = {
         "Id": lambda each: each.id,

@@ -53,6 +53,23 @@ def findings(
 
 
 @commands.command()
+def steps(
+    task: TaskName,
+    good: Annotated[bool, Option("Also take the calls of the runs that people passed.")] = False,
+    name: Annotated[str | None, Option("Of the new task. By default it is TASK-steps.")] = None,
+) -> None:
+    """Make tests of the steps that people marked in an agent's runs."""
+    from keyvalidation.projects.status import task_status
+    from keyvalidation.projects.steps import make_steps
+    from keyvalidation.reports.projects import next_step
+    from keyvalidation.reports.steps import steps_sentences
+
+    made = make_steps(current_project(), task, good, name)
+    step = next_step(task_status(current_project(), made.task))
+    terminal.show(made, *steps_sentences(made), f"Next: {step.sentence} (answerkey {step.command})")
+
+
+@commands.command()
 def notes(
     task: TaskName,
     search: Annotated[str, Option("Only those that hold these.", "WORDS")] = "",

@@ -35,6 +35,7 @@ COMMANDS = {
     },
     "findings": {
         "findings": "Count the answers to a form's questions.",
+        "steps": "Make tests of the steps that people marked in an agent's runs.",
         "notes": "Group annotators' notes by likeness.",
         "known": "Manage practice items and attention checks.",
     },

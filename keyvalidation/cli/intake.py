@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
+from pathlib import Path
 from typing import Annotated
 
 from keyvalidation.cli import options
@@ -38,6 +39,9 @@ def import_(
     log: LogFlags,
     items: ItemFlags,
     dry_run: Annotated[bool, Option("Show how the file is read, and import nothing.")] = False,
+    join: Annotated[
+        Path | None, Option("A second file, whose columns are added to the rows by id.", "FILE")
+    ] = None,
     format_: Annotated[
         str | None, Option(f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised.")
     ] = None,
@@ -57,6 +61,7 @@ def import_(
     request = replace(
         request, format=format_, question=question, pairs=pairs, seed=seed, **vars(log)
     )
+    request = replace(request, join=options.input_file(join, None) if join else None)
     waiting = f"Another import into {task} is under way. This one will follow it."
     say_once = cache(lambda: terminal.warn([waiting]))
     with counting("rows read") as progress:

@@ -24,6 +24,13 @@ class ColumnFlags:
     ] = None
     key: Annotated[str | None, column("key")] = None
     check: Annotated[str | None, column("check")] = None
+    tools: Annotated[str | None, column("tools")] = None
+    database: Annotated[
+        str | None,
+        Option(
+            "The column of SQLite files for SQL keys. Paths start at the file's folder.", "COLUMN"
+        ),
+    ] = None
     response: Annotated[str | None, column("response")] = None
     a: Annotated[str | None, column("a")] = None
     b: Annotated[str | None, column("b")] = None

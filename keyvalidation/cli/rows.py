@@ -49,6 +49,7 @@ def find(
     vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
     model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
     verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
+    fault: Annotated[str | None, Option("What went wrong, as the board names it.")] = None,
     *,
     card: CardFlags,
     sort: Annotated[
@@ -60,7 +61,7 @@ def find(
     wanted = RowFilter(
         search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
     )
-    wanted = replace(wanted, **vars(card))
+    wanted = replace(wanted, fault=fault, **vars(card))
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
         found, without="shows_held_out", rows=json_of_each(found.rows, without="input")

@@ -34,5 +34,11 @@ CHINESE = {
     "Answer the input. If what you are given is not enough, the answer is {}.": (
         "请回答上面的输入。如果所给信息不足，答案是 {}。"
     ),
+    "Write one SQLite query that answers the input, and end your reply with it, in a "
+    "```sql block. If the database cannot answer it, the answer is {}.": (
+        "请写出一条回答上面输入的 SQLite 查询，放在回复末尾的 ```sql 代码块中。"
+        "如果数据库无法回答，答案是 {}。"
+    ),
+    "Database": "数据库",
     "answer": "答案",
 }

@@ -9,9 +9,11 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from keyvalidation.checks.calls.transcripts import RESULT_ROLES, calls_of, transcript_in
 from keyvalidation.content.code import Piece, is_json, split_code
 from keyvalidation.content.parts import Attachment, attached_in, with_marks_as
 from keyvalidation.content.passages import read_passages
+from keyvalidation.content.runs import SYSTEM_ROLES, conversation_of
 from keyvalidation.content.types import Content, Message, Panel, Tool, Turn, chat_turns
 from keyvalidation.wording import shorten
 
@@ -19,7 +21,7 @@ _ESCAPE = re.compile(r"\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|\\u[0-9a-f]{4}|
 _JOINERS = "\u200c\u200d"  # invisible, but part of emoji and of Persian words
 # How an import writes a logged response's tool call.
 _WRITTEN_CALL = re.compile(r"(?:\A|(?<=\n\n))(\[assistant calls [^\n]*\]\n)((?:[^\n]+\n?)*)")
-_TOOL_ROLES = ("tool", "function")
+_FOLDED_FROM = 500  # characters, of a system prompt or a result in a conversation with calls
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,19 @@ class DisplayedTurn(Turn):
     pieces: Sequence[Piece] = ()
     passages: Sequence[DisplayedPassage] = ()
     details: str = ""
+    table: Sequence[Sequence[str]] = ()  # its header, and then its rows
+
+
+@dataclass(frozen=True)
+class ChatTurn(DisplayedTurn):
+    """A turn with its place in a conversation. Turns count from 1, and the rest from 0."""
+
+    message: int = 0
+    call: int | None = None  # its place among its message's calls
+    is_step: bool = False  # the agent took it
+    editable: str = ""  # a call, as a reviewer starts to correct it
+    result_of: int | None = None  # the turn of its call
+    is_folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -48,6 +63,7 @@ class IllustratedPanel(Panel):
 @dataclass(frozen=True)
 class _Call:
     number: int
+    turn: int
     id: object
     name: str
     arguments: str
@@ -61,11 +77,18 @@ def displayed(panels: Sequence[Panel], content: Content, exact: bool = False) ->
         if is_text and not (panel.holds == "context" and read_passages(panel.text)):
             return iter([DisplayedTurn("", panel.text, split_code(panel.text))])
         if panel.holds == "chat" and not isinstance(content.input, str):
-            return _conversation(content.input)
+            return _conversation(conversation_of(content.input, content.response if run else None))
+        if panel.holds == "schema":
+            return iter([DisplayedTurn("", panel.text, [Piece("code", panel.text)])])
         if panel.holds == "tools":
             return map(_tool, content.tools)
         return map(_context if panel.holds == "context" else _text, panel.turns)
 
+    if run := any(each.holds == "run" for each in panels):  # it is shown whole, from its request on
+        content = replace(content, input=conversation_of(content.input, None))
+        whole = Panel("Conversation", [], holds="chat", source="turns")
+        others = (each for each in panels if each.holds != "chat" and each.title != "Input")
+        panels = [whole if each.holds == "run" else each for each in others]
     return illustrated([replace(panel, turns=list(turns(panel))) for panel in panels], content)
 
 
@@ -98,8 +121,10 @@ def brief(text: str, attachments: Sequence[Attachment]) -> str:
     return str(with_marks_as(text, attachments, named))
 
 
-def displayed_turns(content: Content) -> list[Turn]:
-    return [] if isinstance(content.input, str) else list(_conversation(content.input))
+def displayed_turns(content: Content) -> list[ChatTurn]:
+    if isinstance(content.input, str) and not transcript_in(content.response):
+        return []
+    return list(_conversation(conversation_of(content.input, content.response)))
 
 
 def unescaped(text: str) -> str:
@@ -163,46 +188,60 @@ def _parameter(name: str, schema: object, is_required: bool) -> str:
     return f"{name}{' (required)' if is_required else ''}: {'; '.join(said) or 'any value'}"
 
 
-def _conversation(messages: Sequence[Message]) -> Iterator[Turn]:
+def _conversation(messages: Sequence[Message]) -> Iterator[ChatTurn]:
     """Calls are numbered, since a call's own id says which provider made it."""
     unanswered: list[_Call] = []
-    count = 0
-    for message in messages:
-        turns = list(chat_turns(message))
-        calls = message.get("tool_calls") or []
-        calls = calls if isinstance(calls, list) else [calls]
+    count = number = 0
+    has_calls = any(each.get("tool_calls") for each in messages)
+    for place, message in enumerate(messages):
+        turns, calls, role = list(chat_turns(message)), calls_of(message), message["role"]
         for turn in turns[: len(turns) - len(calls)]:
-            if message["role"] in _TOOL_ROLES:
-                yield _context(replace(turn, speaker=_result_heading(message, unanswered)))
-            else:
-                yield _text(turn)
+            number, call = number + 1, None
+            if role in RESULT_ROLES:
+                call = _answered(message, unanswered)
+                turn = _context(replace(turn, speaker=_result_heading(message, call)))
+            is_long = has_calls and len(turn.text) > _FOLDED_FROM
+            yield ChatTurn(
+                **vars(turn if role in RESULT_ROLES else _text(turn)),
+                message=place,
+                is_step=role == "assistant",
+                result_of=call.turn if call else None,
+                is_folded=is_long and role in (*RESULT_ROLES, *SYSTEM_ROLES),
+            )
         if calls:  # some providers number their calls afresh in each message
-            ids = [_id_of(call) for call in calls]
+            ids = [call_id for call_id, _ in calls]
             unanswered[:] = [each for each in unanswered if each.id and each.id not in ids]
-        for call, turn in zip(calls, turns[len(turns) - len(calls) :], strict=True):
-            count += 1
-            arguments = unescaped(turn.text)
-            name = turn.speaker.partition(" calls ")[2]
-            unanswered.append(_Call(count, _id_of(call), name, arguments))
-            heading = f"{turn.speaker} (call {count})"
-            yield DisplayedTurn(heading, arguments, [Piece("code", arguments)])
+        for at, turn in enumerate(turns[len(turns) - len(calls) :]):
+            count, number, (call_id, made) = count + 1, number + 1, calls[at]
+            arguments, name = unescaped(turn.text), turn.speaker.partition(" calls ")[2]
+            unanswered.append(_Call(count, number, call_id, name, arguments))
+            yield ChatTurn(
+                f"{turn.speaker} (call {count})",
+                arguments,
+                [Piece("code", arguments)],
+                message=place,
+                call=at,
+                is_step=True,
+                editable=f"{made.name} {json.dumps(made.arguments, ensure_ascii=False, indent=2)}",
+            )
 
 
-def _id_of(call: object) -> object:
-    return call.get("id") if isinstance(call, dict) else None
-
-
-def _result_heading(message: Message, unanswered: list[_Call]) -> str:
-    """The heading names the call if the message's id, its tool's name or a lone call tells which."""
+def _answered(message: Message, unanswered: list[_Call]) -> _Call | None:
+    """Take the call of a result, if the message's id, its tool's name or a lone call tells which."""
     name, call_id = message.get("name"), message.get("tool_call_id")
     by_id = [each for each in unanswered if call_id and each.id == call_id]
     candidates = by_id or [
         each for each in unanswered if name in (None, each.name) and not (call_id and each.id)
     ]
     if len(candidates) != 1:
-        return f"result from {name}" if name else "result from a tool"
-    (call,) = candidates
-    unanswered.remove(call)
+        return None
+    unanswered.remove(candidates[0])
+    return candidates[0]
+
+
+def _result_heading(message: Message, call: _Call | None) -> str:
+    if not call:
+        return f"result from {message.get('name') or 'a tool'}"
     return (
         f"result of call {call.number}: {call.name} {shorten(' '.join(call.arguments.split()), 80)}"
     )

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
+from keyvalidation.content.runs import opening_of
 from keyvalidation.content.types import chat_turns
 from keyvalidation.hashing import sha256
 
@@ -43,8 +44,10 @@ def input_texts(content: Mapping[str, Any]) -> list[str]:
 def likeness(content: Mapping[str, Any]) -> str:
     """Return a hash that an item shares with its copies, even if their sentences change places.
 
-    It depends on no other item, so it holds across tasks.
+    It depends on no other item, so it holds across tasks. A step has the likeness of its run.
     """
+    if content.get("step") and not isinstance(content["input"], str):
+        content = {**content, "input": opening_of(content["input"])}
     asked = "\n".join(input_texts(content)).casefold()
     sentences = sorted(
         filter(None, (" ".join(words_in(each)) for each in SENTENCE_END.split(asked)))

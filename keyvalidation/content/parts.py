@@ -10,14 +10,18 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from keyvalidation.checks.sql.results import SUFFIX
+
 ATTACHMENTS = "attachments"  # the field of an item that lists them
-PDF = "application/pdf"
+DATABASE = "database"  # and the one that describes its SQLite file, which has no mark
+PDF, SQLITE = "application/pdf", "application/vnd.sqlite3"
 SUFFIXES = {
     "image/jpeg": "jpg",
     "image/png": "png",
     "image/gif": "gif",
     "image/webp": "webp",
     PDF: "pdf",
+    SQLITE: SUFFIX,
 }
 MARK = re.compile(r"\[(?:image|document) [0-9a-f]{16}\]")
 IMAGE_LEFT_OUT = "[image left out]"
@@ -39,7 +43,9 @@ class Attachment:
     pages: int = 1
 
     @property
-    def kind(self) -> Literal["image", "document"]:
+    def kind(self) -> Literal["image", "document", "database"]:
+        if self.media_type == SQLITE:
+            return "database"
         return "document" if self.media_type == PDF else "image"
 
     @property
@@ -54,11 +60,33 @@ class Attachment:
         return asdict(self)
 
 
+@dataclass(frozen=True)
+class DatabaseFile(Attachment):
+    """People and models are shown its `schema`, and never its bytes."""
+
+    width: int = 0
+    height: int = 0
+    schema: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("sha256", "media_type", "size", "schema")}
+
+
 Part = str | Attachment
 
 
+def file_from(fields: Mapping[str, Any]) -> Attachment:
+    return DatabaseFile(**fields) if fields["media_type"] == SQLITE else Attachment(**fields)
+
+
+def files_of(content: Mapping[str, Any]) -> tuple[Attachment, ...]:
+    """Return all the files that an item holds: its images and PDFs, and its database."""
+    database = content.get(DATABASE)
+    return (*attachments_of(content), *([DatabaseFile(**database)] if database else ()))
+
+
 def attachments_of(content: Mapping[str, Any]) -> tuple[Attachment, ...]:
-    """Return the attachments of an item, in a task or in a frozen row."""
+    """Return the images and PDFs of an item, in a task or in a frozen row."""
     return tuple(Attachment(**each) for each in content.get(ATTACHMENTS, ()))
 
 

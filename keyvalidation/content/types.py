@@ -7,6 +7,7 @@ from functools import cached_property
 from string import ascii_uppercase
 from typing import Any, Literal
 
+from keyvalidation.checks.calls.transcripts import transcript_in
 from keyvalidation.content.chinese import CHINESE
 from keyvalidation.content.parts import Attachment, attachments_of
 from keyvalidation.hashing import digest
@@ -40,6 +41,9 @@ class Content:
     several: bool = False  # more than one option may be right, and an answer names them all
     tools: Sequence[Tool] = ()
     attachments: Sequence[Mapping[str, Any]] = ()  # see `content.parts`
+    database: Mapping[str, Any] | None = None  # a `DatabaseFile`
+    as_chat: bool = False  # its key is calls, so a model gets its input as it came
+    step: bool = False  # its input is a run, up to one of the steps
 
     @classmethod
     def of(cls, item: Mapping[str, Any]) -> "Content":
@@ -92,7 +96,9 @@ class Panel:
     title: str
     turns: Sequence[Turn]
     paired: bool = False
-    holds: Literal["text", "context", "chat", "tools", "options"] = "text"
+    holds: Literal["text", "context", "chat", "tools", "options", "schema", "run", "result"] = (
+        "text"
+    )
     source: str = ""  # what a highlight calls it
 
     @classmethod
@@ -114,6 +120,8 @@ def input_panels(content: Content) -> list[Panel]:
         panels.append(
             Panel("Context", [Turn("", content.context)], holds="context", source="context")
         )
+    if content.database:
+        panels.append(Panel("Database", [Turn("", content.database["schema"])], holds="schema"))
     if content.tools:
         panels.append(Panel("Tools", list(map(_tool_turn, content.tools)), holds="tools"))
     if isinstance(content.input, str):
@@ -130,6 +138,8 @@ def last_turn(content: Content) -> str:
 
 
 def response_panel(content: Content) -> Panel:
+    if (run := transcript_in(content.response)) is not None:
+        return Panel("Response", [turn for each in run for turn in chat_turns(each)], holds="run")
     return Panel.of("Response", content.response or "", source="response")
 
 

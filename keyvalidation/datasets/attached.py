@@ -29,6 +29,10 @@ def count_attached(rows: Sequence[FrozenRow]) -> AttachedCounts:
     }
 
 
+def count_databases(rows: Sequence[FrozenRow]) -> int:
+    return len({row.item["database"]["sha256"] for row in rows if "database" in row.item})
+
+
 def count_in_both(splits: Mapping[str, Sequence[FrozenRow]]) -> int:
     """Count the held-out rows with a file that a dev row has too."""
     known = {each for row in splits[DEV] for each in row.attachments}

@@ -117,6 +117,12 @@ def _attachments(manifest: Manifest) -> Iterator[str]:
         ]
         yield table(["Split", "Rows with any", "Images", "PDFs", "MB"], rows)
         yield "They are in `files/`, and those in `files/heldout/` are as secret as the held-out rows."
+    if databases := manifest.get("databases"):
+        yield "## Databases"
+        yield (
+            f"The dev rows' queries run on {counted(databases['dev'], 'SQLite file')}, and the "
+            f"held-out rows' on {databases['heldout']:,}. They are in `files/`, whole and unredacted."
+        )
     if shared := manifest.get("in_both_splits"):
         yield (
             f"{counted(shared, 'held-out row has', 'held-out rows have')} a file that dev rows have "

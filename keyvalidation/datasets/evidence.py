@@ -9,6 +9,7 @@ from typing import cast
 from sqlmodel import Session, select
 
 from keyvalidation.checks import Check
+from keyvalidation.checks.calls.transcripts import transcript_in
 from keyvalidation.checks.types.rubric import ReviewedReply
 from keyvalidation.datasets.check_gate import CheckedRow
 from keyvalidation.datasets.frozen import FrozenRow
@@ -102,7 +103,10 @@ def frozen_rows(
 
 
 def with_review(task: CurrentTask, sampled: RowWithLabels, check: Check) -> Check:
-    """A rubric of a form's criteria holds the logged reply, and what people found of it."""
+    """A rubric of a form's criteria holds the logged reply, and what people found of it.
+
+    A run that they passed also gives the actions that a new one must take.
+    """
     if not (task.form and task.criteria):
         return check
     met = {
@@ -110,7 +114,11 @@ def with_review(task: CurrentTask, sampled: RowWithLabels, check: Check) -> Chec
         for own in task.criteria
     }
     reply = sampled.item.content.get(task.form.reply_field) or ""
-    return check.model_copy(update={"reviewed": ReviewedReply(reply=reply, met=met)})
+    found: dict[str, object] = {"reviewed": ReviewedReply(reply=reply, met=met)}
+    if (run := task.form.run) and run.actions and all(met.values()):
+        actions = run.check.taken_from(transcript_in(reply) or ())
+        found["actions"] = actions.with_tools(sampled.item.content.get("tools", ()))
+    return check.model_copy(update=found)
 
 
 def _item(task: CurrentTask, item: Item) -> RowItem:

@@ -11,14 +11,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from keyvalidation.content.parts import ATTACHMENTS, attachments_of
+from keyvalidation.content.parts import ATTACHMENTS, files_of
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.errors import AnswerkeyError, Refused
 from keyvalidation.hashing import canonical, sha256
 from keyvalidation.splits import FILES, HELDOUT, SPLITS, attached_path
 
 FORMAT = 4
-CRITERIA_FORMAT = 3  # for a set with no attachments
+CRITERIA_FORMAT = 3  # for a set with no attachments, and nothing of agents
 FORM_FORMAT = 2  # for a set with no criteria
 PLAIN_FORMAT = 1  # for a set with no form and English prompts
 MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
@@ -90,10 +90,11 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
         faults["changed"] += [
             name for name in found if (intact or expected[name]) and found[name] != expected[name]
         ]
-    known = (MANIFEST, *expected, *_DESKTOP_LITTER, *([FILES] if ATTACHMENTS in manifest else ()))
+    has_files = ATTACHMENTS in manifest or "databases" in manifest
+    known = (MANIFEST, *expected, *_DESKTOP_LITTER, *([FILES] if has_files else ()))
     names = sorted(path.name for path in folder.iterdir())
     faults["extra"] = [name for name in names if name not in known and name[0] != "."]
-    if ATTACHMENTS in manifest and not any(faults.values()):  # or the rows' lists cannot be trusted
+    if has_files and not any(faults.values()):  # or the rows' lists cannot be trusted
         faults = _faults_of_attachments(
             folder, [each for each in SPLITS if DATA_FILES[each] in found]
         )
@@ -104,8 +105,8 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
 
 def attached_paths(split: str, lines: Iterable[bytes]) -> dict[str, str]:
     """Return the hash of each attachment in a data file's rows, by its path in the folder."""
-    items = (json.loads(line)["item"] for line in lines if b'"attachments":' in line)
-    files = (each for item in items for each in attachments_of(item))
+    holding = (line for line in lines if b'"attachments":' in line or b'"database":' in line)
+    files = (each for line in holding for each in files_of(json.loads(line)["item"]))
     return {attached_path(split, each.file_name): each.sha256 for each in files}
 
 

@@ -296,7 +296,7 @@ def _build(
     origins = provenance(session, task, splits, census, agreement, names)
     manifest: Manifest = {
         **origins,
-        "format": _format_for(task, "attachments" in origins),
+        "format": _format_for(task, rows),
         "frozen_on": datetime.now(UTC).date().isoformat(),
         "canary": canary,
         "split": {"heldout": share_to_hold_out(task, request.heldout), "seed": request.seed},
@@ -320,9 +320,10 @@ def _build(
     return manifest, splits, gates, sides
 
 
-def _format_for(task: CurrentTask, has_attachments: bool) -> int:
+def _format_for(task: CurrentTask, rows: Iterable[FrozenRow]) -> int:
     """A version takes the earliest format that can hold it."""
-    if has_attachments:
+    newer = {"attachments", "database", "as_chat", "step"}
+    if (task.form and task.form.run) or any(not newer.isdisjoint(row.item) for row in rows):
         return FORMAT
     if task.criteria:
         return CRITERIA_FORMAT

@@ -12,6 +12,7 @@ from pydantic_core import from_json
 
 from keyvalidation.checks import Verdict, check_reply
 from keyvalidation.checks.registry import without_decisions
+from keyvalidation.checks.sql.results import offer_folder
 from keyvalidation.content.parts import Attachment, attachments_of, with_marks_as
 from keyvalidation.datasets.folder import (
     DATA_FILES,
@@ -23,7 +24,7 @@ from keyvalidation.datasets.folder import (
 from keyvalidation.datasets.schema import Evidence, Manifest, RowItem
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical, digest
-from keyvalidation.splits import DEV
+from keyvalidation.splits import DEV, FILES
 from keyvalidation.store.attachments import read_frozen_file
 from keyvalidation.tasks.access import Access, require_access
 
@@ -113,6 +114,10 @@ class FrozenVersion:
 
     path: Path
     manifest: Manifest
+
+    def __post_init__(self) -> None:
+        if "databases" in self.manifest:
+            offer_folder(self.path / FILES)
 
     @property
     def task(self) -> str:

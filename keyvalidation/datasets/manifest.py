@@ -8,7 +8,12 @@ from typing import cast
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
-from keyvalidation.datasets.attached import count_attached, count_in_both, count_incomplete
+from keyvalidation.datasets.attached import (
+    count_attached,
+    count_databases,
+    count_in_both,
+    count_incomplete,
+)
 from keyvalidation.datasets.counts import count_rows
 from keyvalidation.datasets.evidence import Pseudonyms, why_absent, why_left_out, without_folders
 from keyvalidation.datasets.frozen import FrozenRow
@@ -88,6 +93,8 @@ def provenance(
     if any("attachments" in row.item for row in rows):
         found["attachments"] = {split: count_attached(each) for split, each in splits.items()}
         found["in_both_splits"] = count_in_both(splits)
+    if any("database" in row.item for row in rows):
+        found["databases"] = {split: count_databases(each) for split, each in splits.items()}
     if any((lost := {split: count_incomplete(each) for split, each in splits.items()}).values()):
         found["incomplete"] = lost
     if task.form:

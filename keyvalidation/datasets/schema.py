@@ -14,6 +14,9 @@ class RowItem(TypedDict, total=False):
     several: bool
     tools: list[dict[str, Any]]
     attachments: list[dict[str, Any]]
+    database: dict[str, Any]
+    as_chat: bool
+    step: bool
     shown: dict[str, str]
     model_a: str
     model_b: str
@@ -199,6 +202,7 @@ class Provenance(TypedDict):
     voters: list[VoterUsed]
     outcomes: dict[str, int]
     left_out: LeftOut
+    databases: NotRequired[dict[str, int]]  # by split, how many files
     attachments: NotRequired[dict[str, AttachedCounts]]  # by split
     in_both_splits: NotRequired[int]  # held-out rows with a file that a dev row has too
     incomplete: NotRequired[dict[str, int]]  # rows that lost a part on import, by split

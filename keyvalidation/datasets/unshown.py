@@ -34,7 +34,7 @@ from keyvalidation.tasks.access import UNSHOWN, Access, is_held_out, require_acc
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-_SENT = ("input", "context", "options")  # to an application, beside the prompt
+_SENT = ("input", "context", "options", "database")  # to an application, beside the prompt
 _rules_hashes: dict[tuple[str, str], str] = {}  # by a version's digest and a split
 
 

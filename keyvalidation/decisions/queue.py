@@ -11,6 +11,7 @@ from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.content.display import brief, displayed
 from keyvalidation.content.types import ACCEPT, DISSENT, Panel
 from keyvalidation.decisions.desk import can_get_another_label, row_version, task_at
+from keyvalidation.decisions.query_results import result_panels
 from keyvalidation.decisions.undo import Undoable, undoable_actions
 from keyvalidation.grading.reply_decisions import stated_answer
 from keyvalidation.labeling.matching import answers_to_match
@@ -171,9 +172,14 @@ def _review_item(
             takes_check=form.takes_check and task.asked.key,
         )
     if not in_review and (found := answers_to_match(task, sampled)):
-        said = [kind.values.describe(each, content) for each in found.answers]
-        panels += [Panel.of(f"Answer {at}", text, paired=True) for at, text in enumerate(said, 1)]
-        matches = _match_choices(len(said), bool(task.question))
+        texts = [kind.values.describe(each, content) for each in found.answers]
+        panels += [Panel.of(f"Answer {at}", text, paired=True) for at, text in enumerate(texts, 1)]
+        matches = _match_choices(len(texts), bool(task.question))
+    said = [
+        ("Key", sampled.row.key if in_review else None),
+        *((one.who, one.value) for one in labels),
+    ]
+    panels += result_panels(content, [*said, *((one.voter.shown, one.answer) for one in ballots)])
 
     def vote(ballot: Ballot) -> Opinion:
         answer = ballot.answer if ballot.verdict != "correct" else None

@@ -32,20 +32,22 @@ def grade(
     check: Mapping[str, Any], reply: str, findings: Findings | None, decision: ReplyDecision | None
 ) -> Grade:
     """Grade a reply by its check, any `findings` of a judge, and any `decision` by people."""
-    by_people = _by_people(check, decision) if decision else None
+    by_people = _by_people(check, decision, reply) if decision else None
     if lacks_findings(check, reply, findings):
         return Grade(_NO_VERDICT if findings == NO_FINDINGS else None, by_people=by_people)
     is_rubric = findings is not None and needs_judge(check)
     by_rules = check_reply(with_findings(check, findings) if is_rubric else check, reply)
     if findings and by_rules.undecided:
         return Grade(by_rules, check_reply(with_findings(check, findings), reply), by_people)
-    return Grade(by_rules, by_rules if is_rubric and findings else None, by_people)
+    is_judged = is_rubric and findings and not (by_rules.fault or by_rules.undecided)
+    return Grade(by_rules, by_rules if is_judged else None, by_people)
 
 
-def _by_people(check: Mapping[str, Any], decision: ReplyDecision) -> Verdict:
+def _by_people(check: Mapping[str, Any], decision: ReplyDecision, reply: str) -> Verdict:
     """A reply that people only passed meets every criterion. One that they failed misses an unknown one."""
     if decision.answers:
-        return RubricCheck.model_validate(check).by_answers(decision.answers)
+        rubric = RubricCheck.model_validate(check)
+        return rubric.with_actions(rubric.by_answers(decision.answers), reply)
     names = criteria_in(check)
     is_known = names and (decision.correct or not names[1:])
     fields = dict.fromkeys(names, decision.correct) if is_known else None

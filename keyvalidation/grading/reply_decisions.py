@@ -47,6 +47,8 @@ _BESIDE_THE_KEY = {
     "question",
     "context_ends",
     "places",
+    "defaults",
+    "actions",
     "passes",
     "fails",
 }

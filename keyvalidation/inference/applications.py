@@ -8,16 +8,19 @@ import sys
 import threading
 import time
 from base64 import b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import httpx
+from pydantic_core import to_jsonable_python
 
+from keyvalidation.checks.calls.transcripts import Message, messages_in, transcript_text
 from keyvalidation.content.messages import attached_to, sent_part, with_files
 from keyvalidation.content.parts import ATTACHMENTS, PDF
+from keyvalidation.content.runs import after_prompt
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
 from keyvalidation.inference.calls import Caller
@@ -31,15 +34,18 @@ from keyvalidation.inference.sight import cannot_see
 from keyvalidation.wording import encodable
 
 Function = Callable[[dict[str, Any]], object]
+TranscriptReader = Callable[[Any], Sequence[Message] | None]  # from any provider's layout
 
 
 class Application(Responder):
     """A change to an application cannot be seen. So unless its settings give a `version`,
     its stored replies serve only to finish the run that they belong to."""
 
-    def __init__(self, model: Model, root: Path, function: Function | None = None) -> None:
+    def __init__(
+        self, model: Model, root: Path, read: TranscriptReader, function: Function | None = None
+    ) -> None:
         """A `function` that is given is not imported by its name."""
-        self._function = function
+        self._function, self._read = function, read
         self.model, self.identity, self.root = model, model.identity, root
         self.concurrency = model.settings.concurrency
         self.volatile = model.settings.version is None
@@ -96,11 +102,22 @@ class Application(Responder):
         started = time.perf_counter()
         reply = self._send(payload)
         if not isinstance(reply, str):
-            raise CallFailed(f"the application should give text, but gave {type(reply).__name__}")
+            reply = self._as_transcript(reply, request)
         if reply.lstrip().startswith(("data:image/", f"data:{PDF}")):
             raise CallFailed("the application should give text, but gave a file")
         text, seconds = encodable(reply), time.perf_counter() - started
         return Completion(text, "complete" if text.strip() else "empty", seconds=seconds)
+
+    def _as_transcript(self, reply: object, request: ModelRequest) -> str:
+        """A library's own objects, such as LangChain's messages, are read as their fields."""
+        with suppress(ValueError, RecursionError):
+            given = to_jsonable_python(reply)
+            is_one = isinstance(given, dict) and "role" in given
+            if messages := self._read([given] if is_one else given):
+                return transcript_text(after_prompt(messages, request.prompt))
+        raise CallFailed(
+            f"the application should give text or a list of messages, but gave {type(reply).__name__}"
+        )
 
     @cached_property
     def _send(self) -> Function:
@@ -122,7 +139,9 @@ class Application(Responder):
             body = response.json() if "json" in media_type else response.text
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise failure(self.model, error, key) from None
-        return body.get("reply") if isinstance(body, dict) else body
+        if isinstance(body, dict) and ("reply" in body or not {"messages", "role"} & body.keys()):
+            return body.get("reply")
+        return body
 
 
 def _imported(target: str, root: Path) -> Function:
@@ -157,5 +176,9 @@ def _call(function: Function, payload: dict[str, Any]) -> object:
         raise CallFailed(f"the application raised {quotation(repr(error))}") from None
 
 
-def responder_for(model: Model, root: Path) -> Responder:
-    return LiveModel(model) if model.settings.id else Application(model, root)
+def _as_messages(given: Any) -> Sequence[Message] | None:
+    return messages_in(json.dumps(given))
+
+
+def responder_for(model: Model, root: Path, read: TranscriptReader = _as_messages) -> Responder:
+    return LiveModel(model) if model.settings.id else Application(model, root, read)

@@ -12,7 +12,9 @@ from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Completion, Ending, Transient
 from keyvalidation.inference.library import load_library
 from keyvalidation.inference.prices import Tariff
+from keyvalidation.inference.replaying import replayed
 from keyvalidation.inference.servers import api_key, blanked_headers
+from keyvalidation.inference.tools import SentTools
 from keyvalidation.wording import encodable
 
 # LiteLLM reports these finish reasons as "stop", and keeps the provider's own beside it.
@@ -37,11 +39,12 @@ class Gateway:
     def attempt(self, prompt: Prompt, parameters: Mapping[str, Any]) -> Completion:
         """Make one call, with no retry."""
         model, started = self.model, time.perf_counter()
+        tools = SentTools(parameters.get("tools"), prompt)
         try:
             response = load_library().completion(
-                **deepcopy({**parameters, **self._headers}),
+                **deepcopy({**tools.among(parameters), **self._headers}),
                 model=model.id,
-                messages=[dict(message) for message in prompt],
+                messages=replayed(model.id, model.settings.api_base, prompt, tools),
                 api_base=model.settings.api_base,
                 api_key=self._key,
                 timeout=model.settings.patience,
@@ -51,10 +54,10 @@ class Gateway:
             from keyvalidation.inference.failures import failure  # which loads an HTTP client
 
             raise failure(model, error, self._key, parameters) from None
-        return _completion(self.tariff, response, time.perf_counter() - started)
+        return _completion(self.tariff, tools, response, time.perf_counter() - started)
 
 
-def _completion(tariff: Tariff, response: Any, seconds: float) -> Completion:
+def _completion(tariff: Tariff, tools: SentTools, response: Any, seconds: float) -> Completion:
     whole = json.dumps(response.model_dump(), ensure_ascii=False, default=str)
     body = json.loads(encodable(whole))
     if not body.get("choices"):
@@ -67,7 +70,7 @@ def _completion(tariff: Tariff, response: Any, seconds: float) -> Completion:
         )
     message = choice.get("message") or {}
     calls = [
-        json.dumps(call.get("function"), ensure_ascii=False)
+        json.dumps(tools.as_defined(call.get("function")), ensure_ascii=False)
         for call in message.get("tool_calls") or ()
     ]
     text = "\n".join(filter(None, [str(message.get("content") or ""), *calls]))

@@ -25,6 +25,7 @@ class Progress:
     overruns: Counter[str] = field(default_factory=Counter)
     # By model, the prompts whose PDFs went as images.
     as_pages: Counter[str] = field(default_factory=Counter)
+    without_thinking: Counter[str] = field(default_factory=Counter)  # by model, likewise
     started: float = field(default_factory=time.monotonic)
 
     def add(self, later: "Progress") -> None:
@@ -40,6 +41,7 @@ class Progress:
         self.unmetered += later.unmetered
         self.overruns += later.overruns
         self.as_pages += later.as_pages
+        self.without_thinking += later.without_thinking
 
 
 OnProgress = Callable[[Progress], None]

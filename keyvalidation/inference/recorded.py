@@ -2,8 +2,10 @@
 
 import threading
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from keyvalidation.checks.calls.transcripts import transcript_in, transcript_text
+from keyvalidation.content.runs import after_prompt
 from keyvalidation.hashing import digest
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.completion import Completion, NotAsked
@@ -37,7 +39,10 @@ class RecordedModel(Responder):
         return sum(slot.row in rows for slot in self.replies)
 
     def find(self, request: ModelRequest) -> Completion | None:
-        return self.replies.get(ReplySlot(request.row, request.repeat, request.swapped))
+        found = self.replies.get(ReplySlot(request.row, request.repeat, request.swapped))
+        if found and (messages := transcript_in(found.text)):
+            return replace(found, text=transcript_text(after_prompt(messages, request.prompt)))
+        return found
 
     def fingerprint(self, request: ModelRequest) -> str:
         """The text is part of it, so a corrected file takes effect and a recording is never

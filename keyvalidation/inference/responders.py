@@ -27,6 +27,7 @@ from keyvalidation.inference.completion import (
 from keyvalidation.inference.gateway import Gateway, takes_schema
 from keyvalidation.inference.ollama import OllamaContext, is_ollama
 from keyvalidation.inference.prices import REPLY_LIMITS, WorstCase, own_reply_limit
+from keyvalidation.inference.replaying import loses_thinking
 from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.servers import require_usable, server_of
 from keyvalidation.inference.sight import Sight, cannot_see
@@ -90,6 +91,10 @@ class Responder(ABC):
         """Whether it gets the request's PDFs as images."""
         return False
 
+    def loses_thinking(self, request: ModelRequest) -> bool:
+        """Whether its provider answers the request without the thinking that its settings ask for."""
+        return False
+
     @abstractmethod
     def fingerprint(self, request: ModelRequest) -> str:
         """A hash of everything that decides the reply. Replies are stored under it."""
@@ -122,6 +127,9 @@ class LiveModel(Responder):
 
     def draws_pages(self, request: ModelRequest) -> bool:
         return self._sight.draws_pages(self._files(request))
+
+    def loses_thinking(self, request: ModelRequest) -> bool:
+        return loses_thinking(self.model.id, self.model.settings.parameters, request.prompt)
 
     def _files(self, request: ModelRequest) -> list[Attachment]:
         return attached_to(self.prompt(request), request.attached) if request.attachments else []

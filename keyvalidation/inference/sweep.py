@@ -263,6 +263,8 @@ class _Sweep:
         for each in answered:
             if each.reply and each.request.attachments and each.responder.draws_pages(each.request):
                 self.progress.as_pages[each.responder.identity.shown] += 1
+            if each.reply and each.responder.loses_thinking(each.request):
+                self.progress.without_thinking[each.responder.identity.shown] += 1
             if each.error:
                 self.progress.failed += 1
                 self.progress.unasked += each.is_unasked

@@ -10,6 +10,8 @@ from keyvalidation.intake.published.options import in_columns
 from keyvalidation.intake.reading.records import column_form, find_column, lookup
 
 KEPT_AS_METADATA = ("model_a", "model_b", "stratum")
+_STAYING = ("key", "tools", "database")
+_ALSO_CALLED = {"tools": ("function", "functions")}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Columns:
         taken = {column_form(column) for column in (*mapping.values(), *apart)}
         for field in fields:
             source = mapping.get(field, field)
+            if field in _ALSO_CALLED and field not in mapping and not find_column(names, field):
+                source = next(
+                    (one for one in _ALSO_CALLED[field] if find_column(names, one)), field
+                )
             if (field not in mapping and field in taken) or (field == "options" and apart):
                 continue
             if column := source if source in names else find_column(names, source):
@@ -43,11 +49,11 @@ class Columns:
             elif field in mapping:
                 paths[field] = source
         # The column of a key or a stratum stays in the metadata too, so that `sample --by` finds it.
-        used = {column for field, column in named.items() if field != "key"} | set(apart)
+        used = {column for field, column in named.items() if field not in _STAYING} | set(apart)
         used -= {named[field] for field in KEPT_AS_METADATA if field in named and field in mapping}
         metadata = sorted(name for name in names if name not in used)
         kept = [field for field in KEPT_AS_METADATA if field in named or field in paths]
-        return cls(named, paths, apart, metadata, kept, find_column(metadata, "tools"))
+        return cls(named, paths, apart, metadata, kept, named.get("tools"))
 
     def values(self, record: Mapping[str, Any]) -> dict[str, Any]:
         values = {field: record[column] for field, column in self.named.items()}

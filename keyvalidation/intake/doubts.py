@@ -23,6 +23,7 @@ DoubtCode = Literal[
     "failed_urls",
     "private_urls",
     "stored_without_files",
+    "without_database",
 ]
 _LETTER = re.compile(r"\(?[A-E]\)?")
 _WORKING = re.compile(r"<<[^<>]{1,80}=[^<>]{1,40}>>|(?:^|\s)#### *\d|\w.{10,}\\boxed\b", re.DOTALL)

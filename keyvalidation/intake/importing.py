@@ -170,7 +170,7 @@ class Importer(ItemReader):
             skipped=self.reader.skipped,
             forgotten=self.forgotten,
             losses=dict(+self.reader.losses),
-            nested=self.reader.nested,
+            nested=self.reader.nested + self.runs.left_out,
             counted_before=0 if earlier else self.log.counted_before,
             reading=self._reading(),
             redacted=self.redaction.result().replaced,
@@ -233,11 +233,12 @@ class Importer(ItemReader):
 
     def batches(self, size: int = 2000) -> Iterator[list[tuple[Record, NewItem]]]:
         """The items, in batches that are also small enough in bytes to be written quickly."""
-        batch, weight = [], 0
+        batch, weight, seen = [], 0, set[str]()
         for record, item in self.items():
             batch.append((record, item))
             for each in item.files:
-                weight += each.size
+                weight += each.size * (each.sha256 not in seen)
+                seen.update([each.sha256] if each.kind == "database" else ())
             if len(batch) >= size or weight > _BATCH_BYTES:
                 yield batch
                 batch, weight = [], 0

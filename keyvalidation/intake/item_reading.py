@@ -6,13 +6,16 @@ from itertools import islice
 
 from sqlmodel import Session
 
+from keyvalidation.content.parts import DATABASE
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.attaching import Attacher
+from keyvalidation.intake.attaching.databases import with_databases
 from keyvalidation.intake.columns import listed_columns
 from keyvalidation.intake.first_row import FirstRow
 from keyvalidation.intake.formats import LogReader
 from keyvalidation.intake.formats.base import without
 from keyvalidation.intake.items import ItemMaker, NewItem
+from keyvalidation.intake.joining import joined_by_id
 from keyvalidation.intake.links import CONTEXT, NO_GROUPS
 from keyvalidation.intake.pairs import SOURCE_FIELDS, build_pairs, can_build
 from keyvalidation.intake.reading.embedded import without_embedded
@@ -24,6 +27,7 @@ from keyvalidation.intake.reading.records import (
 from keyvalidation.intake.readings import Erasures
 from keyvalidation.intake.redaction.arriving import ImportRedaction
 from keyvalidation.intake.requests import ImportRequest
+from keyvalidation.intake.runs import WholeRuns
 from keyvalidation.tasks.current import CurrentTask
 
 
@@ -47,7 +51,9 @@ class ItemReader:
             mapped,
             form,
             lambda each: self.attacher.lightened(each),
+            as_runs=bool(task.form and task.form.run),
         )
+        self.runs = WholeRuns()
         own = mapping if request.pairs is None else without(mapping, "id", "model", "response")
         self.maker = ItemMaker(task, own, self.reader.losses, request.unmapped, request.habits)
         fields = self.maker.fields if request.pairs is None else (*SOURCE_FIELDS, CONTEXT)
@@ -137,7 +143,12 @@ class ItemReader:
         return item._replace(other_forms=others)
 
     def _read(self, needs: list[str]) -> Iterator[Record]:
-        return self.attacher.attached(self._checked(needs), self.reader.losses)
+        records = self._checked(needs)
+        if DATABASE in self.maker.fields:
+            records = with_databases(
+                records, self.request, self.attacher.files, self.attacher.tally
+            )
+        return self.attacher.attached(records, self.reader.losses)
 
     def _checked(self, needs: list[str]) -> Iterator[Record]:
         """The records, and after them an error if none had a column that the user named."""
@@ -150,7 +161,12 @@ class ItemReader:
         )
         unseen = [each for each in named if each and each != NO_GROUPS]
         columns: list[str] = []
-        for record in islice(self.reader.records(needs), self.request.limit):
+        records: Iterator[Record] = islice(self.reader.records(needs), request.limit)
+        if self.reader.as_runs:
+            records = self.runs.among(records)
+        if request.join:
+            records = joined_by_id(records, request.join, request.mapping.get("id", "id"))
+        for record in records:
             if unseen and not record.problem:
                 unseen = [each for name in unseen for each in self._lacking(record, name)]
                 columns = columns or list(record.fields)

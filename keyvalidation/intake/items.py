@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from keyvalidation.checks import Check, parse_check
-from keyvalidation.content.parts import Attachment, attachments_of, with_attachments
+from keyvalidation.content.parts import DATABASE, Attachment, files_of, with_attachments
 from keyvalidation.content.types import ACCEPT, Content
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.hashing import canonical
@@ -22,6 +22,8 @@ from keyvalidation.intake.formats.losses import Loss, Losses
 from keyvalidation.intake.formats.messages import MessageReader
 from keyvalidation.intake.formats.requests import has_messages
 from keyvalidation.intake.formats.responses import is_provider_response
+from keyvalidation.intake.formats.tools import read_tools
+from keyvalidation.intake.published.calls import calls_key
 from keyvalidation.intake.published.habits import Habits, Question, keys_name_options
 from keyvalidation.intake.published.keys import (
     Key,
@@ -40,7 +42,8 @@ from keyvalidation.intake.reading.records import (
     missing_field,
     with_value,
 )
-from keyvalidation.questions.answer_keys import json_in, key_of, names_a_check
+from keyvalidation.intake.runs import as_run
+from keyvalidation.questions.answer_keys import check_of, json_in, key_of, names_a_check
 from keyvalidation.questions.base import Kind
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.wording import quoted
@@ -52,7 +55,16 @@ _SURVEY = 5000  # and for how its keys name them
 
 def item_fields(kind: Kind) -> tuple[str, ...]:
     texts = kind.fields or ["response"]
-    return ("input", *texts, "id", "context", "key", *kind.optional_fields, *KEPT_AS_METADATA)
+    return (
+        "input",
+        *texts,
+        "id",
+        "context",
+        "key",
+        *kind.optional_fields,
+        "tools",
+        *KEPT_AS_METADATA,
+    )
 
 
 def offered_fields(kind: Kind) -> list[str]:
@@ -193,7 +205,12 @@ class ItemMaker:
             is_checked = values.get("check")
             return Key(as_text(value)) if is_checked else self.habits.key_among(options, value)
         if "check" in self._kind.optional_fields:
-            return Key(as_text(value)) if values.get("check") else written_key(value)
+            if values.get("check") or record.database:
+                return Key(as_text(value))
+            if isinstance(value, str) and not value.lstrip().startswith("["):
+                return written_key(value)
+            tools = [each["function"]["name"] for each in read_tools(values.get("tools"), Losses())]
+            return calls_key(value, self.key_column(record) or "", tools) or written_key(value)
         if first is not None and (index := as_index(as_text(value))) is not None:
             place, notation = indexed(index, first, len(labels := self._task.scheme.labels))
             return Key(labels[place], notation)
@@ -205,7 +222,9 @@ class ItemMaker:
         """Where the file has no ids, the item is named `otherwise`, or else after its content."""
         fields, layout = record.fields, self._layout(record)
         values = layout.values(fields)
-        content = self._content(values, fields[layout.tools] if layout.tools else None)
+        content = self._content(values)
+        if record.database:
+            content[DATABASE] = record.database.to_json()
         options = _options_in(values)
         if options:
             content["options"] = options.texts
@@ -235,12 +254,14 @@ class ItemMaker:
         if self._shows:
             identity.append(self._task.shown(meta))
         # `_content` fixes the order of its fields, so only chat messages and tools need sorting.
-        is_flat = isinstance(content["input"], str) and "tools" not in content
+        is_flat = isinstance(content["input"], str) and not ("tools" in content or record.database)
         body = to_json(content) if is_flat else canonical(content).encode()
         digest = sha256(body + to_json(identity) if identity else body).hexdigest()[:32]
         if record.attachments:  # their marks are in the digest already
             content = with_attachments(content, record.attachments)
             body = canonical(content).encode()
+        if key and not check and _is_calls(key, content):  # an item from before is still the same
+            body = canonical(content | {"as_chat": True}).encode()
         name = as_text(values.get("id", otherwise)).strip()
         if "id" in values and (problem := _id_problem(name)):
             raise AnswerkeyError(problem, code="bad_id")
@@ -255,7 +276,7 @@ class ItemMaker:
             digest,
             bool(name),
             whole,
-            files=attachments_of(content) if record.attachments else (),
+            files=files_of(content) if record.attachments or record.database else (),
         )
 
     def remake(self, record: Record, otherwise: str = "") -> NewItem | None:
@@ -284,13 +305,15 @@ class ItemMaker:
             self._layouts[names] = layout
         return layout
 
-    def _content(self, values: dict[str, Any], tools: Any) -> dict[str, Any]:
-        reader = MessageReader(self._losses)
+    def _content(self, values: dict[str, Any]) -> dict[str, Any]:
+        reader, tools = MessageReader(self._losses), values.get("tools")
         content: dict[str, Any] = {"input": _input(values.get("input"), reader)}
         if (tools or reader.tools) and (functions := reader.tools_with(tools)):
             content["tools"] = functions
         if "context" in values and (context := as_text(values["context"])):
             content["context"] = context
+        if self._task.form and self._task.form.run:
+            return content | as_run(content["input"], values.get("response"))
         for field in self._texts:
             if field not in self._kind.fields and values.get(field) in (None, ""):
                 continue
@@ -338,10 +361,14 @@ class ItemMaker:
             check.for_row(content.get("context"), ())
         except ValueError as error:
             raise AnswerkeyError(f"{error}. Add one.", code="bad_check") from error
-        content["open_ended"] = True
+        content |= {"open_ended": True} | ({"step": True} if check.type == "step" else {})
         examples = {"passes": (*check.passes, example)} if example.strip() else {}
         stored = canonical(check.model_copy(update=examples).to_json())
         return None if self._task.record.annotators else ACCEPT, stored
+
+
+def _is_calls(key: str, content: Mapping[str, Any]) -> bool:
+    return "tools" in content and "options" not in content and check_of(key).type == "tool_calls"
 
 
 def _id_problem(name: str) -> str | None:
@@ -361,7 +388,11 @@ def _input(value: Any, reader: MessageReader) -> str | list[dict[str, Any]]:
         )
     if opening == "{" and has_messages(value):  # a whole request, in a column of a table
         reader.losses[Loss.JSON_INPUTS] += 1
-    return (opening == "[" and reader.messages(value)) or text
+    if opening != "[":
+        return text
+    # BFCL gives a list of messages for each of a user's turns.
+    is_one_turn = isinstance(turns := as_structure(value), list) and len(turns) == 1
+    return reader.messages(turns) or (is_one_turn and reader.messages(turns[0])) or text
 
 
 def _options_in(values: Mapping[str, Any]) -> Options | None:

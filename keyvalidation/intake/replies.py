@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
+from keyvalidation.checks.calls.transcripts import transcript_text
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.completion import BLOCKED, Completion, Ending
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record
+from keyvalidation.intake.runs import read_transcript
 from keyvalidation.intake.writing import restored
 from keyvalidation.store.project import Project
 from keyvalidation.wording import listed, quoted, suggestion
@@ -24,6 +26,8 @@ def read_replies(project: Project, file: InputFile) -> dict[str, RecordedModel]:
     for record in file.records(COLUMNS):
         with record.blamed():
             text = restored(record.present("reply"))
+            if text.lstrip().startswith("[") and (messages := read_transcript(text)):
+                text = transcript_text(messages)
             replies, slot = by_model[restored(record.required("model"))], _slot(record)
             reply = Completion(text, _ending(record, text), cost=_cost(record))
             if record.text("simulated").lower() == "true":

@@ -26,6 +26,7 @@ class ImportRequest:
     habits: Habits = Habits()  # noqa: RUF009 (it is frozen)
     numbered: bool = False  # rows with no id are named by their places, and none are merged
     limit: int | None = None  # on the records that are read
+    join: InputFile | None = None  # whose columns are added to the records with its ids
     time: str | None = None  # the column that says when each was logged. By default it is found
     group: str | None = None  # a column whose rows share a group, from now on
     images: Sequence[str] = ()  # columns of images or PDFs. By default they are found

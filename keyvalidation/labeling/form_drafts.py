@@ -4,6 +4,11 @@ from dataclasses import dataclass, replace
 
 from sqlmodel import col, select
 
+from keyvalidation.checks.calls.transcripts import (
+    calls_with_results,
+    transcript_in,
+    transcript_text,
+)
 from keyvalidation.content.types import Content
 from keyvalidation.labeling.queue.cards import Card, form_card
 from keyvalidation.questions.forms import FormQuestion, TaskForm
@@ -13,6 +18,7 @@ from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.held_out import visible
 from keyvalidation.tasks.rows import load_rows
 
+_RUNS_READ = 200
 _EXAMPLE = Content(
     [{"role": "user", "content": "An invented example: can I return a lamp after three weeks?"}],
     "Goods can be returned within 30 days.",
@@ -39,6 +45,19 @@ def current_form(project: Project, task_name: str) -> CurrentForm:
         return CurrentForm(as_form(task), task.guideline.version)
 
 
+def tools_called(project: Project, task_name: str) -> list[str]:
+    """Name the tools that the task's first runs call."""
+    with read_task(project, task_name) as (session, task):
+        first = select(Row.item_id).where(Row.task_id == task.id, visible()).limit(_RUNS_READ)
+        runs = (
+            each.item.content.get("response")
+            for each in load_rows(session, task, session.exec(first).all())
+        )
+        return sorted(
+            {call.name for run in runs for call in calls_with_results(transcript_in(run) or ())}
+        )
+
+
 def preview_card(project: Project, task_name: str, form: TaskForm) -> Card:
     """It shows one of the task's rows, or an example while it has none."""
     with read_task(project, task_name) as (session, task):
@@ -48,4 +67,7 @@ def preview_card(project: Project, task_name: str, form: TaskForm) -> Card:
         rows = list(load_rows(session, task, session.exec(first.limit(1)).all()))
     guideline = Guideline(task_id=task.id, version=0, text=task.guideline.text, form=form.as_json())
     content = task.content(rows[0].item) if rows else _EXAMPLE
+    if form.run and not rows:
+        said = {"role": "assistant", "content": content.response}
+        content = replace(content, response=transcript_text([said]))
     return form_card(replace(task, guideline=guideline), 0, content, swapped=False)

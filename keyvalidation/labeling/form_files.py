@@ -48,7 +48,8 @@ def form_in(file: InputFile) -> FormFile:
 
 def form_text(form: TaskForm) -> str:
     """What `read_form` reads as this form."""
-    tables = [("[[questions]]", each) for each in form.as_json()["questions"]]
+    tables = [("[run]", form.run.model_dump(mode="json"))] if form.run else []
+    tables += [("[[questions]]", each) for each in form.as_json()["questions"]]
     tables += [("[chinese]", form.chinese)] if form.chinese else []
     return "\n".join("\n".join([title, *_pairs(own), ""]) for title, own in tables)
 

@@ -168,13 +168,14 @@ def _next_form(
             each.model_dump() | ({"labels": key_labels} if each.key else {})
             for each in form.questions
         ]
-        form = checked_form({"questions": questions, "chinese": form.chinese})
+        form = checked_form(form.as_json() | {"questions": questions})
     kind, before = form.task_kind, task.kind
     keeps_its_kind = kind.name == before.name or _gives_up_its_key(task, form)
+    keeps_its_kind &= bool(form.run) == bool(task.form and task.form.run)
     if task.record.items and not (keeps_its_kind and kind.layout.orders == before.layout.orders):
         raise AnswerkeyError(
             f"{task.name} has items, so the kind of its key question cannot change, nor whether "
-            "it compares two responses. For this form, add a new task.",
+            "it is about runs or compares two responses. For this form, add a new task.",
             code="bad_form",
         )
     return form

@@ -1,10 +1,11 @@
 """Opening images and PDFs: what a file is, whether it can be taken, and how it is drawn."""
 
-from keyvalidation.content.parts import PDF, Attachment
+from keyvalidation.checks.sql.results import schema_of
+from keyvalidation.content.parts import PDF, SQLITE, Attachment, DatabaseFile
 from keyvalidation.hashing import sha256
 from keyvalidation.media.documents import measure_document, without_places
 from keyvalidation.media.images import cleaned_image
-from keyvalidation.media.limits import require_size
+from keyvalidation.media.limits import require_size, unreadable
 
 
 def admitted(data: bytes) -> tuple[Attachment, bytes]:
@@ -19,3 +20,17 @@ def admitted(data: bytes) -> tuple[Attachment, bytes]:
     image = cleaned_image(data)
     kept = image.data
     return Attachment(sha256(kept), image.media_type, len(kept), image.width, image.height), kept
+
+
+def admitted_database(data: bytes, has_log: bool) -> DatabaseFile:
+    """`has_log` says that a write-ahead log with changes lies beside the file."""
+    if not data.startswith(b"SQLite format 3\0"):
+        raise unreadable("is not an SQLite file. Save its tables in one.")
+    if has_log:
+        raise unreadable(
+            "has changes in a -wal file beside it. Close the program that is using it."
+        )
+    try:
+        return DatabaseFile(sha256(data), SQLITE, len(data), schema=schema_of(data))
+    except ValueError as error:
+        raise unreadable(f"cannot be used ({error}). Save a sound copy.") from None

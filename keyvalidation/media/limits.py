@@ -4,14 +4,15 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.wording import quoted
 
 MAX_FILE_BYTES = 20_000_000
+MAX_DATABASE_BYTES = 100_000_000
 MAX_PIXELS = 50_000_000
 MAX_PAGES = 100
 MISSING_FONT = "missing_font"  # an error's code
 
 
-def require_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise too_large(f"is larger than the limit of {MAX_FILE_BYTES // 10**6} MB")
+def require_size(size: int, most: int = MAX_FILE_BYTES) -> None:
+    if size > most:
+        raise too_large(f"is larger than the limit of {most // 10**6} MB")
 
 
 def too_large(clause: str, fix: str = "Save a smaller copy.") -> AnswerkeyError:

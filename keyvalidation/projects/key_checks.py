@@ -18,7 +18,7 @@ from typing import Any
 
 from sqlmodel import Session, select
 
-from keyvalidation.content.parts import MARK, Attachment, with_texts
+from keyvalidation.content.parts import MARK, Attachment, file_from, with_texts
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest, sha256
 from keyvalidation.inference.budget import Forecast
@@ -142,7 +142,7 @@ def _with_its_files(project: Project, name: str, items: ImportRequest) -> tuple[
 
 
 def _files_of(copy: CheckedFile) -> dict[str, Attachment]:
-    return {link: Attachment(**each) for link, each in copy.reading.get("files", {}).items()}
+    return {link: file_from(each) for link, each in copy.reading.get("files", {}).items()}
 
 
 def _keep_redacted(copy: CheckedFile, importer: ItemReader) -> None:

@@ -15,9 +15,13 @@ from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.reading.abstention import ABSTENTION, is_abstention
 from keyvalidation.checks.reading.languages import writes_decimal_comma
 from keyvalidation.checks.reading.markup import fold
+from keyvalidation.checks.sql.reading import is_query, query_in
+from keyvalidation.checks.sql.syntax import MOST_CHARACTERS
 from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.choices import ChoicesCheck, letters_in
 from keyvalidation.checks.types.reference import ReferenceCheck
+from keyvalidation.checks.types.sql import SqlCheck
+from keyvalidation.checks.types.tool_calls import NO_CALL
 from keyvalidation.checks.verbatim import is_code
 from keyvalidation.content.display import brief
 from keyvalidation.content.types import (
@@ -85,6 +89,10 @@ class _Values(Values):
             return _parse_json(text.strip(), value, content)
         if content.open_ended:
             return parse_label(text, Scheme((ACCEPT, REJECT)))
+        if _asks_for_a_query(content) and not is_abstention(text):
+            return _parse_query(text)
+        if content.tools and not content.options and fold(text) == fold(NO_CALL):
+            return NO_CALL
         text = _laid_out(text) if not content.options and is_code(text) else " ".join(text.split())
         if not 0 < len(text) <= MAX_ANSWER_CHARACTERS:
             raise AnswerkeyError(
@@ -107,6 +115,8 @@ class _Values(Values):
     def normal(self, value: str, content: Content) -> str:
         if content.options or not value:
             return value
+        if check := query_check(value, content):  # two queries agree if their results do
+            return check.meaning(check.value)
         return normal_key(as_asked(value, last_turn(content)))
 
     def describe(self, value: str, content: Content) -> str:
@@ -123,7 +133,8 @@ class _Values(Values):
         return not content.options and lists(key, value)
 
     def joined(self, values: Sequence[str], content: Content) -> str | None:
-        is_written = not (content.options or content.open_ended or DISSENT in values)
+        is_written = not (content.options or content.open_ended or content.database)
+        is_written &= DISSENT not in values
         return accepting_all(values) if is_written and may_mean_the_same(values) else None
 
     def preferred(self, value: str, others: Sequence[str]) -> str:
@@ -152,7 +163,10 @@ class _Layout(Layout):
                 return Form("any", "Which options are right?", choices)
             return Form("one", "Which option is right?", choices)
         unknown = Choice(ABSTENTION, "Cannot be determined")
-        return Form("written", "What is the answer?", [unknown], takes_check=True)
+        if content.database:
+            return Form("written", "Which query answers it?", [unknown])
+        nothing = [Choice(NO_CALL, "Call nothing")] if content.tools else []
+        return Form("written", "What is the answer?", [unknown, *nothing], takes_check=True)
 
 
 class _Prompting(Prompting):
@@ -161,7 +175,7 @@ class _Prompting(Prompting):
 
         The logged response would give the answer away, and a form's question is put to its reviewers.
         """
-        if not content.open_ended:
+        if not (content.open_ended or content.as_chat):
             unseen = content if content.response is None else replace(content, response=None)
             return super().prompt(unseen, replace(scheme, ask="") if scheme.ask else scheme)
         return as_it_came(content)
@@ -176,6 +190,12 @@ class _Prompting(Prompting):
                 asking = "Choose every right option. There may be one or several:\n{}"
                 return instructed(scheme, asking, "letters, separated by commas", options)
             return instructed(scheme, "Choose one option:\n{}", "letter", options)
+        if content.database:
+            asking = (
+                "Write one SQLite query that answers the input, and end your reply with it, in a "
+                "```sql block. If the database cannot answer it, the answer is {}."
+            )
+            return scheme.phrase(asking, ABSTENTION)
         # The same words for every row: they must not hint at the type of the key.
         asking = "Answer the input. If what you are given is not enough, the answer is {}."
         return instructed(scheme, asking, "answer", ABSTENTION)
@@ -186,7 +206,8 @@ class _Prompting(Prompting):
             return ChoicesCheck(value=letters, options=options, markers=scheme.markers)
         if content.options:
             return ChoiceCheck(value=key, options=tuple(content.options), markers=scheme.markers)
-        return check_of(as_asked(key, last_turn(content))).for_row(content.context, scheme.markers)
+        check = query_check(key, content) or check_of(as_asked(key, last_turn(content)))
+        return check.for_row(content.context, scheme.markers)
 
     def frozen_key(self, key: str, check: Check) -> str:
         if json_in(key) is None or check.type == "text":
@@ -195,8 +216,35 @@ class _Prompting(Prompting):
 
 
 ANSWER = Kind(
-    "answer", _Values(), _Layout(), _Prompting(_Layout()), optional_fields=("options", "check")
+    "answer",
+    _Values(),
+    _Layout(),
+    _Prompting(_Layout()),
+    optional_fields=("options", "check", "database"),
 )
+
+
+def _asks_for_a_query(content: Content) -> bool:
+    return bool(content.database) and not (content.options or content.open_ended)
+
+
+def query_check(key: str, content: Content) -> SqlCheck | None:
+    """Return the check of a key that is a query on its row's database."""
+    if not (content.database and _asks_for_a_query(content) and is_query(key)):
+        return None
+    return SqlCheck(value=key, database=content.database["sha256"])
+
+
+def _parse_query(text: str) -> str:
+    found = query_in(text) if text.lstrip().startswith("```") else None
+    query = found[0] if found else text.strip()
+    if not is_query(query) or len(query) > MOST_CHARACTERS or "\0" in query:
+        raise AnswerkeyError(
+            f"The row has a database, so its key is a query of up to {MOST_CHARACTERS:,} characters, "
+            f"and {quoted(text)} is not one. Start with SELECT or WITH.",
+            code="bad_answer",
+        )
+    return query
 
 
 def _parse_json(text: str, value: object, content: Content) -> str:

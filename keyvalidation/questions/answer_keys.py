@@ -25,7 +25,7 @@ from keyvalidation.checks.types.maths import MathCheck, is_expression
 from keyvalidation.checks.types.number import NumberCheck, written_number
 from keyvalidation.checks.types.reference import ReferenceCheck
 from keyvalidation.checks.types.text import is_prose
-from keyvalidation.checks.types.tool_calls import ToolCallsCheck
+from keyvalidation.checks.types.tool_calls import NO_CALL, ToolCallsCheck
 from keyvalidation.checks.types.written import WrittenCheck
 from keyvalidation.checks.verbatim import form_of, is_code
 from keyvalidation.errors import AnswerkeyError
@@ -61,6 +61,8 @@ def check_of(key: str) -> Check:
         return _check_of_json(value)
     if key == ABSTENTION:
         return AbstainCheck()
+    if key == NO_CALL:
+        return ToolCallsCheck(calls=())
     if _PADDED.fullmatch(key):
         return WrittenCheck(value=key)
     if (number := written_number(key)) is not None:

@@ -39,7 +39,7 @@ class Choice:
 class Form:
     """How a person gives a value: one of the choices, any of them, written text, or highlights."""
 
-    widget: Literal["one", "any", "written", "highlight"]
+    widget: Literal["one", "any", "written", "highlight", "step"]
     question: str
     choices: Sequence[Choice]
     takes_check: bool = False  # a check from the check editor can be given in place of those

@@ -23,6 +23,7 @@ from keyvalidation.questions.checklist import CriteriaJudging
 from keyvalidation.questions.highlight import HighlightLayout, HighlightValues
 from keyvalidation.questions.pairwise import PAIRWISE
 from keyvalidation.questions.rating import RatingJudging
+from keyvalidation.questions.steps import StepLayout, StepValues
 
 # By kind, the fields of a question that do not apply to every kind.
 SETTINGS: dict[str, tuple[str, ...]] = {
@@ -150,10 +151,12 @@ TEXT = Kind(
 REVIEW = replace(TEXT, name="review", values=_ReviewValues(), layout=_ReviewLayout())
 
 
-def question_kind(name: str, marks: tuple[str, ...], panels: Layout) -> Kind:
+def question_kind(name: str, marks: tuple[str, ...], panels: Layout, of_runs: bool = False) -> Kind:
     """`panels` lays out the item, which is the same for every question of a form."""
     if name == "highlight":
         layout, values = HighlightLayout(marks), HighlightValues(marks)
+        if of_runs and marks == ("turns",):
+            layout, values = StepLayout(marks), StepValues(marks)
         return Kind(name, values, layout, _Unprompted(layout), voted=False, agreement="overlap")
     kind = KINDS.get(name, TEXT)
     judging = _JUDGING[name](panels) if name in _JUDGING else kind.judging

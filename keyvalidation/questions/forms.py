@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from keyvalidation.checks.types.actions import ActionsCheck
 from keyvalidation.checks.types.rubric import RubricCheck
 from keyvalidation.content.types import Content, Prompt, Scheme
 from keyvalidation.errors import AnswerkeyError, first_problem
@@ -60,9 +61,27 @@ class FormQuestion(BaseModel):
         return not (self.when or self.optional)
 
 
+class RunSettings(BaseModel):
+    """A form has these if each item is an agent's whole run.
+
+    On a run that people passed, its calls to the tools in `actions` are what a new run must make.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
+
+    actions: _Texts = ()
+    failed_if: str = ""
+
+    @property
+    def check(self) -> ActionsCheck:
+        """A check that knows which calls count, and expects none yet."""
+        return ActionsCheck(calls=(), among=self.actions, failed_if=self.failed_if)
+
+
 class TaskForm(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    run: RunSettings | None = None
     questions: tuple[FormQuestion, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
     chinese: dict[str, str] = {}  # its questions and labels, for people who work in Chinese
 
@@ -108,7 +127,10 @@ class TaskForm(BaseModel):
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         panels = (PAIRWISE if self.is_about_pairs else REVIEW).layout
-        return {each.name: question_kind(each.kind, each.marks, panels) for each in self.questions}
+        return {
+            each.name: question_kind(each.kind, each.marks, panels, bool(self.run))
+            for each in self.questions
+        }
 
     @cached_property
     def task_kind(self) -> Kind:
@@ -126,10 +148,11 @@ class TaskForm(BaseModel):
         if self.is_about_pairs:
             review = replace(kind, layout=PairReviewLayout(), fields=PAIRWISE.fields)
             return kind if self.key else review
-        needs_response = self.criteria or any(
+        needs_response = any(
             each.otherwise or each.marks == ("response",) or self.kinds[each.name].fields
             for each in self.questions
         )
+        needs_response = (needs_response or bool(self.criteria)) and not self.run
         return replace(kind, fields=("response",) if needs_response else ())
 
     def question(self, name: str) -> FormQuestion:
@@ -199,13 +222,30 @@ def checked_form(given: Mapping[str, Any]) -> TaskForm:
             done[question.name] = _checked_question(question, done)
         except AnswerkeyError as error:
             raise _refusal(f"Question {quoted(question.name)}: {error}") from error
-    form = TaskForm(questions=tuple(done.values()), chinese=form.chinese)
+    form = TaskForm(questions=tuple(done.values()), chinese=form.chinese, run=form.run)
     if len(keys := [each.name for each in form.questions if each.key]) > 1:
         raise _refusal(f"Only one question can be the key, and {listed(keys)} are. Choose one.")
     if form.is_about_pairs and form.key and not form.kinds[form.key.name].preferences:
         raise _refusal("In a form about two responses, only a pairwise question can be the key.")
     _check_criteria(form)
+    _check_run(form)
     return form
+
+
+def _check_run(form: TaskForm) -> None:
+    if not form.run:
+        return
+    if form.key or form.is_about_pairs:
+        raise _refusal(
+            "A form about runs is scored on criteria, so it has no key and no pairwise question. "
+            "Take those out, or take out [run]."
+        )
+    if marking := [each.name for each in form.questions if "response" in each.marks]:
+        raise _refusal(f'Question {quoted(marking[0])}: in a run, write marks = ["turns"].')
+    try:
+        _ = form.run.check
+    except ValidationError as error:
+        raise _refusal(f"In [run], {first_problem(error)}") from error
 
 
 def _check_criteria(form: TaskForm) -> None:

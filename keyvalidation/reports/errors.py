@@ -56,6 +56,10 @@ FIXES = {
         "To use them again, say why with --reason TEXT.",
         "To use them again, give a reason.",
     ),
+    "whole_runs": (
+        "`answerkey steps TASK` makes tests of single steps.",
+        "Findings makes tests of single steps.",
+    ),
     "id_taken": (
         "If the column does not identify rows, give --unmap id.",
         "If the column does not identify rows, clear the column for id.",

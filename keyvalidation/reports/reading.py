@@ -28,6 +28,9 @@ _NOTATIONS = {
     Notation.OPTION_TEXT: "read as an option's text",
     Notation.MARKED: "taken from the marks on the options",
     Notation.WINNER_COLUMNS: "taken from the winner columns",
+    Notation.BFCL: "read as BFCL's calls, with a list of allowed values for each argument",
+    Notation.DEEPEVAL: "read as DeepEval's expected tools",
+    Notation.NO_CALL: "an empty list of calls, and read as “call nothing”",
 }
 # What looks wrong, and then the fix in a terminal and on a page.
 _DOUBTS = {
@@ -72,6 +75,11 @@ _DOUBTS = {
         "{rows}: nothing is under {about}, so no file was attached.",
         *["Pictures that lie on a sheet are not read. Save them as files, and give their paths."]
         * 2,
+    ),
+    "without_database": (
+        "{rows}: the SQLite file under database is not there, so the key is checked only as text.",
+        "To compare results, keep the files in the table's folder. If not, --unmap database says so.",
+        "To compare results, upload a zip of the table with its files.",
     ),
     "unfetched_urls": (
         "Left out the files of {urls}, since nothing is fetched unless you ask.",
@@ -135,7 +143,7 @@ def _described(file: Attachment) -> str:
 
 def attached_files(found: Attached) -> str:
     """Return words such as "3 images and 1 document", or none."""
-    counts = {"image": found.images, "document": found.documents}
+    counts = {"image": found.images, "document": found.documents, "database": found.databases}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 

@@ -105,6 +105,7 @@ _FURTHER = {
     "key": "with the frozen key {}",
     "answer": "answered {}",
     "field": "with the field {} missed",
+    "fault": "with the fault {}",
 }
 
 

@@ -1,7 +1,7 @@
 """Calls to models: their forecast, their progress and their failures."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from keyvalidation.inference.budget import Forecast
 from keyvalidation.inference.progress import Progress
@@ -72,6 +72,14 @@ def unjudged_sentence(what: str, verdicts: int) -> str:
     return f"The {what} is incomplete: it lacks {counted(verdicts, 'verdict')} from its judges."
 
 
+def thinking_notes(by_model: Mapping[str, int]) -> Iterator[str]:
+    for name, count in by_model.items():
+        yield (
+            f"{name} gave {counted(count, 'reply', 'replies')} with thinking off. Its provider turns "
+            "that off in the middle of a logged turn, which has no thinking of its own."
+        )
+
+
 def sweep_warnings(progress: Progress) -> list[str]:
     said = [
         f"{name}: {counted(count, 'attempt')} gave no usage figures, so the cap counted the most "
@@ -83,6 +91,7 @@ def sweep_warnings(progress: Progress) -> list[str]:
         "tokens allow, so the cap may have been passed. Check its server and its price."
         for name, count in progress.overruns.items()
     ]
+    said += thinking_notes(progress.without_thinking)
     if drawn := sorted(progress.as_pages):
         prompts = counted(progress.as_pages.total(), "prompt")
         said.append(

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.label_scores import NO_ANSWER
 from keyvalidation.analysis.split_index import field_name
+from keyvalidation.checks.base import Fault
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.occurrences import held_by
 from keyvalidation.labeling.agreement.rounds import leading_question
@@ -62,7 +63,8 @@ class RowFilter:
     """A filter that is None lets everything through. All are text, since they travel in an address.
 
     `label` is in the row's key, and `given` in some annotator's label. `question` turns both to a
-    form's finding. `model`, `verdict`, `key`, `answer` and `field` are about the runs on `version`.
+    form's finding. `model`, `verdict`, `key`, `answer`, `field` and `fault` are
+    about the runs on `version`.
     """
 
     search: str | None = None
@@ -82,6 +84,7 @@ class RowFilter:
     key: str | None = None  # as it was frozen
     answer: str | None = None
     field: str | None = None  # of a JSON key, which the reply missed
+    fault: str | None = None  # what went wrong in the reply
     within: str | None = None  # the number of a version, for its dev rows
     passed: str | None = None  # "skipped" or "flagged" in place of a label, or "no"
     round: str | None = None
@@ -105,7 +108,13 @@ class RowFilter:
     @property
     def is_about_replies(self) -> bool:
         return bool(
-            self.model or self.attempt or self.verdict or self.answer or self.field or self.key
+            self.model
+            or self.attempt
+            or self.verdict
+            or self.answer
+            or self.field
+            or self.fault
+            or self.key
         )
 
 
@@ -224,6 +233,9 @@ def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted:
     query = select(Score.row).join(Run).where(col(Run.id).in_(run_ids), Run.split == DEV)
     if wanted.verdict:
         query = query.where(_with_verdict(wanted.verdict))
+    if wanted.fault:
+        require_known("fault", wanted.fault, list(Fault))
+        query = query.where(Score.fault == wanted.fault, Score.verdict == "wrong")
     if wanted.answer:
         is_unread = col(Score.answer).is_(None) & (col(Score.verdict) != FAILED)
         query = query.where(

@@ -10,6 +10,7 @@ from keyvalidation.hashing import digest
 from keyvalidation.inference.applications import Application, Function, responder_for
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.responders import Responder
+from keyvalidation.intake.runs import read_transcript
 from keyvalidation.store.project import Project
 
 
@@ -37,7 +38,7 @@ def find_candidates(
         )
     # A changed version must not take the place of the plain model on the board.
     version = f"+{digest(shape)[:6]}" if any(shape.values()) else ""
-    responders = [responder_for(model, project.root) for model in found]
+    responders = [responder_for(model, project.root, read_transcript) for model in found]
     for each in responders:
         each.identity = replace(each.identity, name=name or each.identity.name + version)
     return responders
@@ -46,4 +47,4 @@ def find_candidates(
 def function_candidate(project: Project, name: str, function: Function) -> Responder:
     """Make a candidate of a program's own function, which may have no name to import it by."""
     model = find_model(project, name, python=f"given:function_{digest(name)[:8]}")
-    return Application(model, project.root, function)
+    return Application(model, project.root, read_transcript, function)

@@ -24,6 +24,7 @@ class Checked:
     near: bool
     by_people: bool
     fields: dict[str, bool] | None
+    fault: str | None
     expected: str | None
     as_expected: bool | None
 

@@ -7,7 +7,7 @@ from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.datasets.unshown import RowsToAsk
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.inference.responders import Responder
+from keyvalidation.inference.responders import LiveModel, Responder
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.replies import MAX_REPEATS, read_replies, replies_of
 from keyvalidation.labeling.tasks import require_markers
@@ -52,9 +52,22 @@ def plan_run(
     distinct = {each.identity.name: each for each in candidates}.values()
     repeats = dict.fromkeys(distinct, request.repeats)
     rows = _rows(dataset, request)
+    _require_applications(dataset, candidates)
     for candidate in repeats if rows.have_attachments else ():
         candidate.require_sight()
     return RunPlan(dataset, request, repeats, rows)
+
+
+def _require_applications(dataset: FrozenVersion, candidates: Sequence[Responder]) -> None:
+    models = [each.identity.name for each in candidates if isinstance(each, LiveModel)]
+    if models and "run" in dataset.manifest.get("form", {}):
+        raise AnswerkeyError(
+            f"These rows test whole runs, and {listed(models)} would give one turn, with nothing to "
+            "run its tools. Run an application that returns its transcript, or test the model on "
+            "single steps.",
+            code="whole_runs",
+            task=dataset.task,
+        )
 
 
 def plan_scoring(

@@ -89,6 +89,11 @@ def run_models(project: Project, plan: RunPlan, watch: OnProgress | None = None)
     current_runs(project, dataset, request.split, attempts)  # which applies people's decisions
     with project.write(locks) as session:
         session.exec(update(Run).where(col(Run.id).in_(drawn)).values(as_pages=True))
+        for each, run_id in runs.items():
+            if count := progress.without_thinking[each.identity.shown]:
+                session.exec(
+                    update(Run).where(col(Run.id) == run_id).values(without_thinking=count)
+                )
         reused = {
             each.identity.shown: given
             for each, run_id in runs.items()

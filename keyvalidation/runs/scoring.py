@@ -32,7 +32,7 @@ FURTHER_VERDICTS = {
     FAILED: (col(Score.verdict) == FAILED) & col(Score.unasked).is_(None),
 }
 _BLANK = dict.fromkeys(
-    ("answer", "grade", "suspicion", "fields", "pool", "undecided", "judged", "by_people")
+    "answer grade suspicion fields fault pool undecided judged by_people".split()
 )
 
 
@@ -75,8 +75,8 @@ def score_fields(
         read = graded.by_judge or by_rules
         found, fields["suspicion"] = replace(found, answer=read.answer if read else None), None
         if read and read.verdict == found.verdict and found.grade is None:
-            found = replace(found, grade=read.grade, fields=read.fields)
-    names = ("verdict", "answer", "grade", "reason", "fields", "undecided")
+            found = replace(found, grade=read.grade, fields=read.fields, fault=read.fault)
+    names = ("verdict", "answer", "grade", "reason", "fields", "fault", "undecided")
     fields |= {name: getattr(found, name) for name in names}
     return fields | {"by_people": found.by_people or None}
 

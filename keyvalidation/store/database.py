@@ -55,6 +55,8 @@ class Database:
         self._only_writer = threading.Semaphore()
         self._turns: dict[Lock, threading.Semaphore] = {}
         self._holding = lru_cache(maxsize=256)(self._engine_holding)
+        self.after_write: Callable[[], None] = lambda: None
+        self.on_close: Callable[[], None] = lambda: None
 
     def _engine_holding(self, locks: Locks) -> Engine:
         return self.engine.execution_options(locks=locks)
@@ -83,6 +85,7 @@ class Database:
                 session.commit()
         finally:
             turn.release()
+        self.after_write()
 
     @contextmanager
     def alone(self, name: str, on_wait: Callable[[], None]) -> Iterator[None]:
@@ -116,6 +119,7 @@ class Database:
             return is_taken
 
     def close(self) -> None:
+        self.on_close()
         self.engine.dispose()
 
     @contextmanager

@@ -13,6 +13,7 @@ from typing import Any
 from sqlalchemy import bindparam
 from sqlmodel import Session, select
 
+from keyvalidation.checks.types.own import own_checks
 from keyvalidation.errors import AnswerkeyError, Denied
 from keyvalidation.files import require_empty, write_whole
 from keyvalidation.hashing import sha256
@@ -20,6 +21,7 @@ from keyvalidation.store import database, settings
 from keyvalidation.store.address import last_address
 from keyvalidation.store.database import Database
 from keyvalidation.store.locks import WHOLE_PROJECT, Locks, whole_task
+from keyvalidation.store.query_results import ProjectResults
 from keyvalidation.store.schema import stored_revision
 from keyvalidation.store.seats import note_open_seats
 from keyvalidation.store.settings import Settings, read_settings
@@ -62,10 +64,12 @@ class Project:
     visit: Visit | None = None  # if so, the token is a sign-in's, and otherwise a personal link's
     joined: Session | None = None
 
+    def __post_init__(self) -> None:
+        use_checks_of(self.root)
+
     @property
     def settings(self) -> Settings:
-        path = self.root / settings.FILE_NAME
-        return read_settings(path) if path.exists() else Settings()
+        return _settings_in(self.root)
 
     @property
     def address(self) -> str:
@@ -156,6 +160,17 @@ class Project:
             if not (role == Role.ANNOTATOR and session.exec(seats).first()):
                 raise Denied(f"Only {role}s may do this.", code="wrong_role")
         session.info["person"], session.info["role"] = person, role
+
+
+def _settings_in(root: Path) -> Settings:
+    path = root / settings.FILE_NAME
+    return read_settings(path) if path.exists() else Settings()
+
+
+def use_checks_of(root: Path | None) -> None:
+    """Let checks name the functions of this project, or else of the working directory's."""
+    if root := root or _find_root(None):
+        own_checks.use(root, lambda: _settings_in(root).checks)
 
 
 def hash_token(token: str) -> str:
@@ -305,4 +320,5 @@ def _database(folder: Path, url: str | None, may_be_new: bool = False) -> Databa
             f"{folder}: cannot be made a folder ({error.strerror}). Choose another place.",
             code="unwritable",
         ) from error
-    return upgraded(found, folder, may_be_new)
+    ProjectResults(found := upgraded(found, folder, may_be_new))
+    return found

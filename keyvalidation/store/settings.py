@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from keyvalidation.checks.registry import is_built_in
 from keyvalidation.errors import AnswerkeyError, first_problem
 from keyvalidation.hashing import canonical
 
@@ -33,6 +34,10 @@ format = {FORMAT}
 # family = "smol"
 # price = {{ input = 0.15, output = 0.60 }}  # USD per million tokens
 # concurrency = 8
+
+# Your own checks, each a function in this folder, as module:function.
+# [checks]
+# tests = "checks:passes_tests"
 """
 
 
@@ -66,6 +71,13 @@ def _storable(parameters: dict[str, Any]) -> dict[str, Any]:
     return parameters
 
 
+def _free_check_name(name: str) -> str:
+    if is_built_in({"type": name, "parts": ()}):
+        raise ValueError(f"{name} is one of answerkey's own checks; choose another name")
+    return name
+
+
+_FunctionName = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
 WebAddress = Annotated[
     str, AfterValidator(_web_address), AfterValidator(lambda url: url.rstrip("/"))
 ]
@@ -88,7 +100,7 @@ class Price(_Section):
 
 class ModelSettings(_Section):
     id: str | None = Field(default=None, min_length=1)
-    python: str | None = Field(default=None, pattern=r"^[\w.]+:\w+$")
+    python: _FunctionName | None = None
     endpoint: Annotated[str, AfterValidator(_web_address)] | None = None
     version: str | None = None  # of the application behind `python` or `endpoint`
     system: str | None = None
@@ -140,6 +152,7 @@ class Settings(_Section):
     public_url: WebAddress | None = None
     judge: str | None = Field(default=None, min_length=1)
     models: dict[str, ModelSettings] = {}
+    checks: dict[Annotated[str, AfterValidator(_free_check_name)], _FunctionName] = {}
 
     @property
     def base_path(self) -> str:

@@ -261,7 +261,8 @@ class CurrentTask:
     def check(self, item: Item, key: str) -> Check:
         """The check for a key. An imported check stands while its key does."""
         content = self.content(item)
-        return self._check(item, key, content).with_question(last_turn(content), content.context)
+        check = self._check(item, key, content).with_tools(content.tools)
+        return check.with_question(last_turn(content), content.context)
 
     def _check(self, item: Item, key: str, content: Content) -> Check:
         if item.check is None:

@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
 from keyvalidation.checks.registry import takes_judge
+from keyvalidation.content.parts import DATABASE
 from keyvalidation.grading.grade import grade
 from keyvalidation.grading.judging.replies import JudgedReply, Said, judged_reply, verdicts_on
 from keyvalidation.grading.judging.roster import identity_of
@@ -57,7 +58,27 @@ def with_ballots(
         for sampled in batch:
             own = cast[sampled.item.id]
             ballots = (_ballot(task, sampled, voter, own, decided, judged) for voter in voters)
-            yield sampled, [_unless_silenced(each, own) for each in ballots]
+            yield (
+                sampled,
+                _with_one_wording(task, sampled, [_unless_silenced(each, own) for each in ballots]),
+            )
+
+
+def _with_one_wording(
+    task: CurrentTask, sampled: RowWithLabels, ballots: list[Ballot]
+) -> list[Ballot]:
+    """Voters whose queries give the same result give the same answer, in the first one's words."""
+    against = [each.answer for each in ballots if each.verdict != "correct" and each.answer]
+    if DATABASE not in sampled.item.content or len(set(against)) < 2:
+        return ballots
+    first = first_wordings(task.check(sampled.item, sampled.row.key or ""), against)
+    return [replace(each, answer=first.get(each.answer or "", each.answer)) for each in ballots]
+
+
+def first_wordings(check: Check, answers: Iterable[str]) -> dict[str, str]:
+    """Return, for each answer, the first that means the same."""
+    first: dict[str, str] = {}
+    return {each: first.setdefault(check.meaning(each), each) for each in answers}
 
 
 def ballots_on(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from keyvalidation.checks.types.choices import letters_in
+from keyvalidation.checks.types.sql import SqlCheck
 from keyvalidation.content.types import Content, input_panels
 from keyvalidation.wording import listed, shorten
 
@@ -44,6 +45,9 @@ class Flaw(StrEnum):
     EMPTY_OPTION = "empty_option"
     GIVEN_AWAY = "given_away"
     MISSING_PART = "missing_part"
+    QUERY_FAILS = "query_fails"
+    NO_ROWS = "no_rows"
+    CUTS_A_TIE = "cuts_a_tie"
 
 
 @dataclass(frozen=True)
@@ -51,6 +55,7 @@ class KeyedRow:
     name: str
     content: Content
     key: str  # in its normal form
+    query: SqlCheck | None = None
 
     @property
     def letters(self) -> list[str]:
@@ -73,7 +78,11 @@ def find_flaws(rows: Sequence[KeyedRow]) -> dict[str, dict[str, str]]:
         for name, said in given_away.items():
             found[name][Flaw.GIVEN_AWAY] = shorten(said, 60)
     for row in rows:
-        for flaw, shown_by in (*_in_options(row), *_missing_part(row.content)):
+        for flaw, shown_by in (
+            *_in_options(row),
+            *_missing_part(row.content),
+            *_in_query(row.query),
+        ):
             found[row.name][flaw] = shown_by
     return dict(found)
 
@@ -111,6 +120,15 @@ def _in_options(row: KeyedRow) -> Iterator[tuple[Flaw, str]]:
         yield Flaw.REPEATED_KEY if is_split else Flaw.REPEATED_OPTION, " and ".join(letters)
 
 
+def _in_query(query: SqlCheck | None) -> Iterator[tuple[Flaw, str]]:
+    if query and query.result.error:
+        yield Flaw.QUERY_FAILS, query.result.error
+    elif query and not query.result.count:
+        yield Flaw.NO_ROWS, ""
+    elif query and query.cuts_a_tie:
+        yield Flaw.CUTS_A_TIE, ""
+
+
 def _given_away(row: KeyedRow) -> str | None:
     if not isinstance(question := row.content.input, str) or len(row.answers) > 1:
         return None
@@ -132,7 +150,8 @@ def _mentions(text: str, words: str) -> bool:
 
 
 def _missing_part(content: Content) -> Iterator[tuple[Flaw, str]]:
-    if content.context or content.shown or not isinstance(question := content.input, str):
+    is_given = content.context or content.shown or content.database
+    if is_given or not isinstance(question := content.input, str):
         return
     # Something set on lines of its own may be the table, or a drawing in text.
     if question.strip().count("\n") > 1 or "[asy]" in question:

@@ -12,18 +12,22 @@ from math import log
 from sqlmodel import Session, col, select
 
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
+from keyvalidation.questions.answer import query_check
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import KeyDoubt, Row, State
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels, rows_where
-from keyvalidation.validation.ballots import with_ballots
+from keyvalidation.validation.ballots import first_wordings, with_ballots
 from keyvalidation.validation.flaws import Flaw, KeyedRow, find_flaws
 from keyvalidation.validation.suspect_keys import ModelAnswer, SuspectKey, weighed_keys
 
 # A `cause` is a flaw, a verdict of the second look, or one of these.
 OUTVOTED, SCATTERED = "outvoted", "scattered"
 WEIGHTS = {
+    Flaw.QUERY_FAILS: 4.0,
+    Flaw.NO_ROWS: 2.0,
+    Flaw.CUTS_A_TIE: 2.0,
     Flaw.OTHER_KEY: 2.0,
     Flaw.REPEATED_KEY: 2.0,
     Flaw.MISSING_PART: 1.0,
@@ -70,7 +74,8 @@ def doubts_on(
 
 def keyed_row(task: CurrentTask, sampled: RowWithLabels) -> KeyedRow:
     content, key = task.content(sampled.item), sampled.row.key or ""
-    return KeyedRow(sampled.item.name, content, task.kind.values.normal(key, content))
+    normal = task.kind.values.normal(key, content)
+    return KeyedRow(sampled.item.name, content, normal, query_check(key, content))
 
 
 def rank_keys(session: Session, task: CurrentTask, further: Sequence[RecordedModel] = ()) -> None:
@@ -90,9 +95,18 @@ def rank_keys(session: Session, task: CurrentTask, further: Sequence[RecordedMod
             if each.answer
         }
         others = {model: [*own[:2], task.named(own[2])] for model, own in doubt.others.items()}
+        answers, first = {**others, **said}, {}
+        if query := query_check(sampled.row.key or "", task.content(sampled.item)):
+            first = first_wordings(query, (own[2] or "" for own in {**said, **answers}.values()))
         opinions += [
-            ModelAnswer(name, model, family or "", verdict == "correct", answer or "")
-            for model, (family, verdict, answer) in {**others, **said}.items()
+            ModelAnswer(
+                name,
+                model,
+                family or "",
+                verdict == "correct",
+                first.get(answer or "", answer or ""),
+            )
+            for model, (family, verdict, answer) in answers.items()
         ]
     weighed = {each.id: each for each in weighed_keys(opinions)}
     flaws = find_flaws([keyed_row(task, each) for each in rows])

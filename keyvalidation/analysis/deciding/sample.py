@@ -57,6 +57,7 @@ class Mark(NamedTuple):
     judged: bool | None
     by_people: bool | None
     findings: dict[str, bool] | None
+    fault: str | None = None
 
     @classmethod
     def of(cls, score: Score) -> "Mark":

@@ -29,6 +29,7 @@ _AT_THE_START = re.compile(
     )""",
     re.DOTALL | re.VERBOSE,
 )
+TRANSCRIPT_START = '{"transcript":'
 _WITHOUT_TOKENS = "assistantfinal"  # gpt-oss, from a server that drops special tokens
 _MARKS = re.compile(
     "(?=[<\\[◁])(?:"
@@ -46,6 +47,8 @@ _WRAPPING = re.compile(
 
 def without_thinking(reply: str) -> str:
     """Blank out thinking, keeping every other character at its offset."""
+    if reply.startswith(TRANSCRIPT_START):  # it has none, and a tool's result may hold any mark
+        return reply
     text = _blank(start) + reply[start:] if (start := _end_of_opening(reply)) else reply
     if _MAY_HAVE_MARKS.search(text):
         text = _without_blocks(text)

@@ -1,7 +1,7 @@
 """The `all` check: several checks with weights, some of them critical."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -45,8 +45,14 @@ class CombinedCheck(Check):
         return self
 
     def for_row(self, context: str | None, markers: tuple[str, ...]) -> Self:
+        return self._with_each(lambda part: part.for_row(context, markers))
+
+    def with_tools(self, tools: Sequence[Mapping[str, Any]]) -> Self:
+        return self._with_each(lambda part: part.with_tools(tools)) if tools else self
+
+    def _with_each(self, change: Callable[[Check], Check]) -> Self:
         parts = [
-            part.check.for_row(context, markers).to_json()
+            change(part.check).to_json()
             | part.model_dump(include=_WEIGHTING, exclude_defaults=True)
             for part in self.members
         ]
@@ -73,7 +79,7 @@ class CombinedCheck(Check):
             return undecided(next(each.reason for _, each in failed if each.undecided), None, None)
         if all(each.verdict == "unreadable" and not each.undecided for _, each in deciding):
             return Verdict("unreadable", None, first.span, reason)
-        return Verdict("wrong", answer, first.span, reason, share)
+        return Verdict("wrong", answer, first.span, reason, share, fault=first.fault)
 
 
 def _depth(parts: Any) -> int:

@@ -1,14 +1,15 @@
 """The `rubric` check. It states its questions; whoever asks a judge hands the findings back as `met`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from keyvalidation.checks.base import Verdict, WholeCheck
 from keyvalidation.checks.questions import Findings, JudgeQuestion
 from keyvalidation.checks.reading.thinking import said_in
+from keyvalidation.checks.types.actions import ActionsCheck
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.wording import quoted
 
@@ -52,7 +53,9 @@ class RubricCheck(WholeCheck):
     pass_at: float = Field(default=1, gt=0, le=1)
     show_example: bool = False  # let the judge see the first of `passes`
     reviewed: ReviewedReply | None = None
+    actions: ActionsCheck | None = None  # a run that fails this is wrong, whatever else it meets
     met: Findings | None = None
+    reads_runs = True
 
     _text_is_enough = field_validator("criteria", mode="before")(texts_as_objects)
 
@@ -69,7 +72,19 @@ class RubricCheck(WholeCheck):
     def apply(self, reply: str) -> Verdict:
         if met := self._by_reviewers(said_in(reply)):
             return replace(self.by_findings(met, "people find"), by_people=True)
-        return super().apply(reply)
+        return self.with_actions(super().apply(reply), reply)
+
+    def with_tools(self, tools: Sequence[Mapping[str, Any]]) -> Self:
+        actions = self.actions and self.actions.with_tools(tools)
+        return self.model_copy(update={"actions": actions}) if actions else self
+
+    def with_actions(self, found: Verdict, reply: str) -> Verdict:
+        """Return the verdict on the criteria, unless the run's actions overrule it."""
+        if not self.actions or (own := self.actions.apply(reply)).verdict == "correct":
+            return found
+        if own.undecided and found.verdict == "wrong":
+            return found
+        return replace(own, grade=None, fields=found.fields, by_people=found.by_people)
 
     def questions(self, asked: str, reply: str, max_length: int | None) -> dict[str, JudgeQuestion]:
         """A question for each criterion, or none for a reply that is empty apart from its thinking."""

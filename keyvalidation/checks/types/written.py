@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from keyvalidation.checks.base import Text, Verdict, declined, undecided
+from keyvalidation.checks.calls.transcripts import last_said
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.prose.near_misses import is_altered
 from keyvalidation.checks.prose.rules import GIVEN, ProseFinding, look_for, refuses
@@ -60,7 +61,7 @@ class WrittenCheck(DecidedCheck):
         return any(is_the_key(each, answer) for each in self.answers)
 
     def stated(self, reply: str) -> str:
-        return self._stated(without_thinking(reply))[1]
+        return self._stated(without_thinking(last_said(reply)))[1]
 
     def by_rules(self, text: str) -> Verdict:
         try:

@@ -11,7 +11,7 @@ from typing import Any
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.checks.registry import is_built_in, takes_judge, types_in
 from keyvalidation.content.messages import with_files
-from keyvalidation.content.parts import Attachment
+from keyvalidation.content.parts import Attachment, files_of
 from keyvalidation.content.types import Prompt, chat_turns
 from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.exports.attached import ExportedFiles
@@ -38,9 +38,11 @@ HERE = Path(__file__).parent
 sys.path.append(str(HERE))
 
 from {package}.checks import check_reply  # noqa: E402
+from {package}.checks.sql.results import offer_folder  # noqa: E402
 from {package}.stats.bounds import is_only_a_range  # noqa: E402
 
 ROWS = [json.loads(line) for line in (HERE / "rows.jsonl").read_bytes().splitlines()]
+offer_folder(HERE / "files")
 
 
 def accuracy_of(marks):
@@ -51,6 +53,12 @@ def accuracy_of(marks):
 
 def why(found):
     return f"{{'undecided' if found.undecided else found.verdict}}: {{found.reason}}"
+"""
+_OWN_CHECKS = """
+
+from keyvalidation.store.project import use_checks_of  # noqa: E402
+
+use_checks_of(None)
 """
 _BY_RULES = """
 
@@ -79,7 +87,13 @@ class Bundle:
     def paths(self, row: FrozenRow) -> dict[str, list[str]]:
         """Copy a row's attachments, and return a field that lists them, if the set has any."""
         paths = list(map(self.attached.copy, row.attachments))
-        return {"images": paths} if "attachments" in self.dataset.manifest else {}
+        images = {"images": paths} if "attachments" in self.dataset.manifest else {}
+        has_databases = "databases" in self.dataset.manifest
+        return images | ({"databases": self.database_of(row)} if has_databases else {})
+
+    def database_of(self, row: FrozenRow) -> list[str]:
+        """Copy a row's database, if it has one, and return its path."""
+        return [self.attached.copy(one) for one in files_of(row.item) if one.kind == "database"]
 
     def note_placeholders(self) -> None:
         self.note(
@@ -117,6 +131,12 @@ class Bundle:
         The checks' code goes along, so that the other tool's environment needs no answerkey.
         """
         judge = ExportedJudge(self.dataset) if self._has_criteria else None
+        if self._with("actions") or "run" in self.dataset.manifest.get("form", {}):
+            raise AnswerkeyError(
+                "These rows test whole runs of an application, and the other tool would ask a model "
+                "for one turn. Export them as dev, and use answerkey run.",
+                code="not_exportable",
+            )
         needing = set() if judge else {"rubric", "reference"}
         scorable = [row for row in self.rows if not needing & types_in(row.check)]
         self.note(len(self.rows) - len(scorable), "left out, because their checks need a judge.")
@@ -133,6 +153,8 @@ class Bundle:
             | ({"images": self._images(row.attachments)} if judge and row.attachments else {})
             for row in drawn
         )
+        for row in drawn:
+            self.database_of(row)
         self.note_flattened()
         self.note_tools_left_out()
         self.note(
@@ -153,13 +175,18 @@ class Bundle:
             "Judges, and decisions made after this version was frozen, do not reach this export.",
         )
         self.note(
-            self._with("tool_call") + self._with("tool_calls"),
-            "only calls that the reply writes out as JSON are seen, and no native ones.",
+            sum(map(self._with, ("tool_call", "tool_calls", "step"))),
+            "only calls that the reply writes out are seen, and no native ones.",
         )
         own = sum(not is_built_in(row.check) for row in scorable)
-        self.note(own, "their checks are plug-ins, so install answerkey and the plug-ins there.")
+        self.note(
+            own,
+            "their checks are your own, so install answerkey and any plug-ins there, and run it in "
+            "your project's folder.",
+        )
         script = _LOADING + (JUDGING_SCRIPT if judge else _BY_RULES)
         loading = script.format(package="keyvalidation" if own else _CHECKS)
+        loading += _OWN_CHECKS if own else ""
         self.files[name] = (loading + code).encode()
         if not own:
             self.files |= _checks_package()
@@ -181,7 +208,7 @@ class Bundle:
     def requirements(self) -> str:
         """The packages that the scorer needs."""
         more = {" math-verify": self._with("math"), " litellm": self._has_criteria}
-        return "pydantic google-re2 jsonschema" + "".join(filter(more.get, more))
+        return "pydantic google-re2 jsonschema sqlglot" + "".join(filter(more.get, more))
 
     def messages(self, row: FrozenRow) -> list[dict[str, str]]:
         """Return the prompt with only the roles and the plain text that every tool takes."""

@@ -1,5 +1,6 @@
 """The frozen folder itself, without its held-out rows."""
 
+from keyvalidation.content.parts import files_of
 from keyvalidation.datasets.attached import AS_BINARY
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.datasets.folder import CARD, DATA_FILES, DEV_ONLY, MANIFEST, dev_only_marker
@@ -12,7 +13,7 @@ def dev_only(bundle: Bundle) -> None:
         raise AnswerkeyError("A dev-only copy has no held-out rows.", code="dev_only_export")
     for name in (MANIFEST, CARD, DATA_FILES[DEV]):
         bundle.files[name] = (bundle.dataset.path / name).read_bytes()
-    for file in (each for row in bundle.rows for each in row.attachments):
+    for file in (each for row in bundle.rows for each in files_of(row.item)):
         bundle.attached.copy(file, attached_path(DEV, file.file_name))
     bundle.files |= AS_BINARY if bundle.attached.writers else {}
     bundle.files[DEV_ONLY] = dev_only_marker(bundle.dataset.digest)

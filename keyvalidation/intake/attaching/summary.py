@@ -12,6 +12,7 @@ from keyvalidation.intake.doubts import Doubt
 class Attached:
     images: int = 0  # different ones, in the new items
     documents: int = 0
+    databases: int = 0
     columns: list[str] = field(default_factory=list)
     composites: int = 0  # rows whose one file stands for several pictures
     answer_columns: list[str] = field(default_factory=list)  # of files that may give the key away
@@ -28,6 +29,7 @@ class FileTally:
     failed: int = 0  # URLs of a log's parts
     private: int = 0
     stored_without: int = 0  # records that the task has as items without their files
+    without_database: int = 0  # rows that name one which did not come
     _counted: set[str] = field(default_factory=set)
 
     def add(self, files: Iterable[Attachment]) -> None:
@@ -35,11 +37,13 @@ class FileTally:
             self._counted.add(each.sha256)
             self.attached.images += each.kind == "image"
             self.attached.documents += each.kind == "document"
+            self.attached.databases += each.kind == "database"
 
     def doubts(self) -> Iterator[Doubt]:
         yield Doubt("unused_files", max(self.unused.values(), default=0), list(+self.unused))
         if not (self.attached.columns or self.unused):
             yield Doubt("empty_files", max(self.empty.values(), default=0), list(self.empty))
+        yield Doubt("without_database", self.without_database)
         yield Doubt("unfetched_urls", self.unfetched)
         yield Doubt("failed_urls", self.failed)
         yield Doubt("private_urls", self.private)

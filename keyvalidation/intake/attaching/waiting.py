@@ -13,7 +13,8 @@ from keyvalidation.intake.attaching.fetching import NOT_FETCHED, Fetcher
 from keyvalidation.intake.formats.files import is_url
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.embedded import decoded, is_embedded, media_type_of
-from keyvalidation.media import admitted
+from keyvalidation.media import admitted, admitted_database
+from keyvalidation.media.limits import MAX_DATABASE_BYTES
 from keyvalidation.media.sketches import sketch_of
 
 _HELD = "\0held "  # begins a source that stands for an embedded file which has been taken already
@@ -65,6 +66,25 @@ class WaitingFiles:
             self.linked[name] = self._taken[self._admit(self._folder.read(start, source))]
         return self.linked[name]
 
+    def take_database(self, path: str, start: str) -> Attachment:
+        """An error's message is a clause about the file."""
+        if (name := self._link(start, path)) in self._refused:
+            message, code = self._refused[name]
+            raise AnswerkeyError(message, code=code)
+        if name not in self.linked:
+            try:
+                log = f"{path}-wal"
+                has_log = self._folder.has(start, log) and self._folder.read(
+                    start, log, MAX_DATABASE_BYTES
+                )
+                data = self._folder.read(start, path, MAX_DATABASE_BYTES)
+                self.linked[name] = found = admitted_database(data, bool(has_log))
+            except AnswerkeyError as error:
+                self._refused[name] = str(error), error.code
+                raise
+            self._keep(found.sha256, data)
+        return self.linked[name]
+
     def shortened(self, embedded: str) -> str:
         """Take an embedded file now, and return a short source for it."""
         return _HELD + self._admit(decoded(embedded))
@@ -106,15 +126,17 @@ class WaitingFiles:
         if (given := sha256(data)) in self._taken:
             return given
         found, kept = admitted(data)
-        sketch = sketch_of(kept) if found.kind == "image" else None
-        try:
-            self._path(found.sha256).write_bytes(kept)
-            if sketch:
-                self._path(f"{found.sha256}.sketch").write_text(sketch)
-        except OSError as error:
-            raise NoRoom(error.strerror) from error
+        self._keep(found.sha256, kept)
+        if found.kind == "image" and (sketch := sketch_of(kept)):
+            self._keep(f"{found.sha256}.sketch", sketch.encode())
         self._taken[given] = found
         return given
+
+    def _keep(self, name: str, data: bytes) -> None:
+        try:
+            self._path(name).write_bytes(data)
+        except OSError as error:
+            raise NoRoom(error.strerror) from error
 
     def _path(self, name: str) -> Path:
         self._disk = self._disk or tempfile.TemporaryDirectory(prefix="answerkey-files-")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+from keyvalidation.content.runs import conversation_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.intake.formats.base import (
     Fields,
@@ -55,11 +56,13 @@ class LogReader:
         mapped: bool = False,
         form: Sequence[str] = (),
         lighten: Callable[[Fields], Fields] = dict,
+        as_runs: bool = False,
     ) -> None:
         """Where the user has `mapped` its text, a log is read as the plain table that they see.
 
         `form` has the names of a form's questions, all of whose labels are read. A span's fields
-        pass through `lighten`, since it waits in memory for the spans around it.
+        pass through `lighten`, since it waits in memory for the spans around it. With
+        `as_runs`, a call's response stays among its messages.
         """
         require_known("format", name, [*FORMATS, PLAIN])
         self.file, self.question, self.forced = file, question, name is not None
@@ -69,7 +72,7 @@ class LogReader:
             for each in formats.values()
             if (each.name == name if name else each.brings_labels or not mapped)
         ]
-        self.form, self._lighten = form, lighten
+        self.form, self._lighten, self.as_runs = form, lighten, as_runs
         self.format = PLAIN
         self.skipped = 0  # records that are not about a chat, such as other spans
         self.nested = 0  # calls that a span around them or inside them repeats
@@ -125,6 +128,10 @@ class LogReader:
             # From here on, only its place and the names of its columns are needed.
             record = replace(record, fields=dict.fromkeys(record.fields), format=found.name)
             for entry in entries:
+                if self.as_runs and entry.fields and entry.said is not None:
+                    whole = [*conversation_of(entry.fields["input"], None), *entry.said]
+                    entry = replace(entry, fields={**entry.fields, "input": whole, "response": ""})
+                entry = replace(entry, said=None)
                 if entry.span or entry.is_fallback:
                     entry = replace(entry, fields=self._lighten(entry.fields))
                 if entry.is_fallback:

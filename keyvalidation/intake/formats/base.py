@@ -29,6 +29,7 @@ class LogEntry:
     losses: Losses = field(default_factory=Losses)
     is_fallback: bool = False  # it is imported only if its file has no other kind of entry
     span: str = ""  # the id of the call's span, in a format whose spans nest
+    said: list[Fields] | None = None  # its response, as messages
 
     @classmethod
     def unread(cls) -> "LogEntry":

@@ -20,16 +20,17 @@ from keyvalidation.intake.formats.requests import SYSTEM_FIELDS, has_messages
 from keyvalidation.intake.formats.responses import is_api_response, is_provider_response
 
 _READ = (*REQUESTS, *SYSTEM_FIELDS, "messages", "contents", "functions")
+_TRANSCRIPTS = ("traj", "trajectory", "transcript")
 
 
 class ChatFormat(LogFormat):
     name = "chat"
-    marks = ("messages", "contents", "custom_id", *REQUESTS)
+    marks = ("messages", "contents", "custom_id", *REQUESTS, *_TRANSCRIPTS)
 
     def recognises(self, fields: Fields) -> bool:
         if "input" in fields:
             return _is_logged_call(fields) and has_messages(_request(fields))
-        request = _request(fields)
+        request = _request(fields := _with_messages(fields))
         if request is fields:  # a table's `prompt`, `role` or `contents` makes no chat
             turns = as_objects(fields.get("contents"))
             has_turns = "messages" in fields or any("parts" in each for each in turns)
@@ -44,7 +45,7 @@ class ChatFormat(LogFormat):
                 "requests and of results in one folder, and import that.",
                 code="no_chat",
             )
-        request = _request(fields)
+        request = _request(fields := _with_messages(fields))
         place, response = _response(fields)
         # Vertex gives the reason for a batch's empty response as its `status`.
         error = fields.get("error") or ("processed_time" in fields and fields.get("status"))
@@ -71,6 +72,13 @@ def _is_logged_call(fields: Fields) -> bool:
         return True
     is_request = {"model", "instructions"} <= fields.keys() and "key" not in fields
     return is_request and (not response or has_messages(fields["input"]))
+
+
+def _with_messages(fields: Fields) -> Fields:
+    """An agent's harness may have another name for a run's messages."""
+    named = (name for name in _TRANSCRIPTS if name in fields and "messages" not in fields)
+    name = next((each for each in named if has_messages(fields[each])), None)
+    return {**without(fields, name), "messages": fields[name]} if name else fields
 
 
 def _request(fields: Fields) -> Fields:

@@ -62,7 +62,7 @@ def read_exchange(
     is_empty = (is_traced or bool(said)) and not fields["response"]
     reader.losses[Loss.FAILED_CALLS] += has_failed or is_empty
     reader.losses[Loss.CUT_BY_LOGGER] += bool(_CUT.search(as_text([fields, tools])))
-    return LogEntry(fields | ({"tools": tools} if tools else {}), losses=reader.losses)
+    return LogEntry(fields | ({"tools": tools} if tools else {}), losses=reader.losses, said=said)
 
 
 def read_response(response: Any, reader: MessageReader) -> list[Fields]:

@@ -40,6 +40,9 @@ class Notation(StrEnum):
     OPTION_TEXT = "option_text"
     MARKED = "marked"
     WINNER_COLUMNS = "winner_columns"
+    BFCL = "bfcl"
+    DEEPEVAL = "deepeval"
+    NO_CALL = "no_call"
 
 
 @dataclass(frozen=True)

@@ -41,11 +41,11 @@ class Folder:
             return bool(self._found(start, path))
         return False
 
-    def read(self, start: str, path: str) -> bytes:
+    def read(self, start: str, path: str, most: int = MAX_FILE_BYTES) -> bytes:
         """Read an attachment whose path begins at `start`, which is the folder of its table."""
         try:
             with self._opened(self._found(start, path)) as file:
-                require_size(len(data := file.read(MAX_FILE_BYTES + 1)))
+                require_size(len(data := file.read(most + 1)), most)
                 return data
         except (OSError, *_ZIP_FAULTS) as error:
             why = getattr(error, "strerror", None) or error

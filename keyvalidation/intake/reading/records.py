@@ -80,6 +80,7 @@ class Record:
     code: str = BAD_RECORD  # of the problem
     may_be_several: bool = False  # its lines could each be a row, joined by a stray quote
     attachments: Sequence[Attachment] = ()  # whose marks stand in its fields
+    database: Attachment | None = None
     format: str = ""  # of the log that it was read from, if any
     # Its fields as a release that attached no files read them, if that matters and they differ.
     former: dict[str, Any] | None = None

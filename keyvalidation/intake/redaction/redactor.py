@@ -7,7 +7,14 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
 
-from keyvalidation.content.parts import ANY_MARK, ATTACHMENTS, MARK, Attachment
+from keyvalidation.content.parts import (
+    ANY_MARK,
+    ATTACHMENTS,
+    DATABASE,
+    MARK,
+    Attachment,
+    DatabaseFile,
+)
 from keyvalidation.intake.reading.records import as_structure, as_text, spelled_out
 from keyvalidation.intake.redaction.credentials import is_distinctive
 from keyvalidation.intake.redaction.rule import Rule, Setting
@@ -132,6 +139,14 @@ def _lists_attachments(value: Any) -> bool:
     )
 
 
+def _names_a_database(value: dict[str, Any]) -> bool:
+    """Whether this is an item or a check that finds its database by a hash, which must not change."""
+    found = value[DATABASE]
+    if isinstance(found, dict):
+        return found.keys() == DatabaseFile("", "", 0).to_json().keys()
+    return value.get("type") == "sql" and bool(re.fullmatch("[0-9a-f]{64}", str(found)))
+
+
 def _walk(
     value: Any, change: Callable[[str, Setting], str], around: Setting, is_record: bool = False
 ) -> Any:
@@ -143,10 +158,11 @@ def _walk(
         unnamed = Setting("", around.has_answer)
         called = value.get("name") or value.get("key")  # as in a list of headers
         fields: dict[str, str] = {"value": called} if isinstance(called, str) else {}
-        own = ATTACHMENTS if _lists_attachments(value.get(ATTACHMENTS)) else None
+        own = {ATTACHMENTS} if _lists_attachments(value.get(ATTACHMENTS)) else set()
+        own |= {DATABASE} if DATABASE in value and _names_a_database(value) else set()
         after: Any = {
-            name if is_record or name == own else change(name, unnamed): child
-            if name == own
+            name if is_record or name in own else change(name, unnamed): child
+            if name in own
             else _walk(child, change, Setting(fields.get(name, str(name)), around.has_answer))
             for name, child in value.items()
         }

@@ -19,7 +19,16 @@ from keyvalidation.store.database import DatabaseFault, Unavailable, batches
 from keyvalidation.store.engines import scrub
 from keyvalidation.store.locks import ERASING
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Act, Call, CheckedFile, Item, ItemEdit, Row, Task
+from keyvalidation.store.tables import (
+    Act,
+    Call,
+    CheckedFile,
+    Item,
+    ItemEdit,
+    Row,
+    StoredResult,
+    Task,
+)
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.revisions import revise_task
 from keyvalidation.wording import encodable
@@ -30,6 +39,7 @@ def erasing(project: Project, dry_run: bool) -> Iterator[tuple[Session, int]]:
     """Hold up the whole project. Also yield how many hidden items of unfinished imports went."""
     with project.write(ERASING) as session:
         tasks = session.exec(select(Task)).all()
+        session.exec(delete(StoredResult))  # a query's result may quote it
         yield session, sum(remove_arrivals(session, each) for each in tasks)
         if dry_run:
             session.rollback()

@@ -16,6 +16,7 @@ from keyvalidation.intake.redaction.highlights import moved_marks
 from keyvalidation.intake.redaction.redactor import Found, Redactor
 from keyvalidation.questions.answer_keys import json_in, names_a_check
 from keyvalidation.questions.highlight import MARKABLE, HighlightValues, markable_texts
+from keyvalidation.questions.steps import INSTEAD
 from keyvalidation.tasks.current import CurrentTask
 
 
@@ -67,6 +68,9 @@ class Rewriter:
 
     def _highlights(self, marks: list[dict[str, Any]]) -> str:
         """They were made on the item as it is, or as it was before an edit."""
+        marks = [
+            one | {INSTEAD: self.text(one[INSTEAD])} if INSTEAD in one else one for one in marks
+        ]
         for content in self.contents:
             texts = markable_texts(before := Content.of(content), MARKABLE)
             if all(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from keyvalidation.checks.sql.reading import is_query
 from keyvalidation.validation.flaws import Flaw
 from keyvalidation.validation.key_patterns import KeyPattern
 from keyvalidation.validation.learning import ReviewOutlook
@@ -15,6 +16,9 @@ _FLAWS: dict[str, str] = {
     Flaw.EMPTY_OPTION: "Option {} is empty.",
     Flaw.GIVEN_AWAY: 'The question gives its answer away: "{}".',
     Flaw.MISSING_PART: 'The question refers to something that it may lack: "{}".',
+    Flaw.QUERY_FAILS: "The key's query fails: {}.",
+    Flaw.NO_ROWS: "The key's query returns no rows, so any empty result meets it.",
+    Flaw.CUTS_A_TIE: "The key's LIMIT cuts a tie, so other rows are as right as those it returns.",
 }
 _LOOKS = {
     "wrong": "the key is wrong",
@@ -28,6 +32,8 @@ def outvoted_sentence(doubt: RowDoubt) -> str | None:
     if not doubt.suggested:
         return None
     with_key = {0: "none gives", 1: "one gives"}.get(doubt.with_key, f"{doubt.with_key} give")
+    if is_query(doubt.suggested):
+        return f"{doubt.against} models agree on another query, and {with_key} the key's result."
     return f"{doubt.against} models answer {quoted(doubt.suggested)}, and {with_key} the key."
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from keyvalidation.analysis.board import Board, Confirmation, FindingCut
 from keyvalidation.analysis.entries import GATE_PASS
 from keyvalidation.analysis.judge_agreement import JudgeAgreement
+from keyvalidation.checks.base import Fault
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board_metrics import EntryJson, entry_json, metrics_table
@@ -27,6 +28,7 @@ class BoardJson(Output):
     rows: int
     incomplete_rows: int
     as_pages: list[str]
+    without_thinking: dict[str, int]
     unseen_traffic: float
     traffic: int
     traffic_since: int
@@ -69,6 +71,7 @@ def board_summary(board: Board, with_sentence: bool = True) -> list[Block]:
         board_sentence(board) if with_sentence else None,
         metrics_table(board, "standings"),
         criteria_table(board),
+        faults_table(board),
         baseline_sentence(board),
         gate if board.has_gate else None,
         table_of(board.confirmation, _CONFIRMATION, "Dev beside held-out"),
@@ -83,6 +86,18 @@ def criteria_table(board: Board) -> TextTable:
         if board.criteria[1:]
     ]
     return TextTable(["Model", *board.criteria], rows, "By criterion")
+
+
+def faults_table(board: Board) -> TextTable:
+    names = [each for each in Fault if any(each in one.faults for one in board.models)]
+    rows = [
+        [
+            each.shown,
+            *(rows_of(board, each.faults.get(name, 0), each, fault=name.value) for name in names),
+        ]
+        for each in (board.models if names else ())
+    ]
+    return TextTable(["Model", *(name.capitalize() for name in names)], rows, "What went wrong")
 
 
 def board_blocks(board: Board) -> list[Block]:

@@ -83,6 +83,8 @@ class EntryJson(Output):
     ]
     abstained_instead: Annotated[int, Metric(value=lambda each: each.declined)]
     accuracy: Annotated[Estimate, Metric("Accuracy (95% interval)", cell=_accuracy, rows={})]
+    every_time: Annotated[Estimate | None, Metric("Right every time", when="any", in_csv=False)]
+    faults: dict[str, int]
     corrected: Annotated[Estimate, Metric()]
     criteria: dict[str, Estimate]
     assumes_judge: Annotated[bool, Metric(in_csv=False)]
@@ -138,7 +140,7 @@ METRICS = {
     if isinstance(each, Metric)
 }
 # The order of the tables' columns. A metric that is not named here comes last.
-_ORDER = """rank model gate ranked_score accuracy macro_f1 correct wrong declined undecided judged
+_ORDER = """rank model gate ranked_score accuracy every_time macro_f1 correct wrong declined undecided judged
 unreadable failed unasked cost mean_over_strata weighted_to_traffic grade""".split()
 
 

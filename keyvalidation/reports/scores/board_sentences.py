@@ -13,7 +13,7 @@ from keyvalidation.analysis.judge_agreement import JudgeAgreement
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.labels.origins import labels_not_by_people
 from keyvalidation.reports.scores.checks import basis_sentences
-from keyvalidation.reports.sweeps import missing_replies
+from keyvalidation.reports.sweeps import missing_replies, thinking_notes
 from keyvalidation.stats.bounds import MOST_UNDECIDED
 from keyvalidation.wording import counted, listed, quoted
 
@@ -124,6 +124,7 @@ def board_notes(board: Board) -> Iterator[str]:
     yield from _on_lost_parts(board)
     if board.as_pages:
         yield f"{listed(board.as_pages, 10)} got the pages of PDFs as images, without their stored text."
+    yield from thinking_notes(board.without_thinking)
     if board.simulated_checks:
         yield f"{counted(board.simulated_checks, 'reply was', 'replies were')} checked by simulated people."
     if order_could_change(board.models) and not any(each.undecided for each in board.models):

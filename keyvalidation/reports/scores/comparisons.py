@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from keyvalidation.analysis.comparing import Comparison, Comparisons
 from keyvalidation.analysis.flips import Flips
+from keyvalidation.analysis.partings import Parting
 from keyvalidation.analysis.power import PowerEstimate, PowerQuestion
 from keyvalidation.analysis.settling import Settling
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
@@ -14,6 +15,7 @@ from keyvalidation.reports.scores.checks import (
     distrust_sentences,
     settling_sentence,
 )
+from keyvalidation.reports.steps import partings_table
 from keyvalidation.runs.metrics import ACCURACY
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import counted, listed, minute, p_value, points, quoted
@@ -49,6 +51,7 @@ class CompareJson(ComparisonJson):
     lost_labels: dict[str, list[str]]
     assume_judge: list[str]
     notes: list[str]
+    partings: list[Parting]
 
 
 def compare_json(result: Comparisons) -> CompareJson:
@@ -62,6 +65,7 @@ def comparison_blocks(result: Comparisons) -> Iterator[Block]:
     first = result.comparisons[0]
     yield comparison_headline(result)
     yield comparisons_table(result)
+    yield partings_table(result.partings, (first.a, first.b))
     flips = [
         [first.a, first.a_better, listed(first.a_better_rows, 12) or None],
         [first.b, first.b_better, listed(first.b_better_rows, 12) or None],

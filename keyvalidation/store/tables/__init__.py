@@ -3,7 +3,7 @@
 Only types that PostgreSQL has too are used.
 """
 
-from keyvalidation.store.tables.attachments import AttachedFile, FileHolder
+from keyvalidation.store.tables.attachments import AttachedFile, FileHolder, StoredResult
 from keyvalidation.store.tables.base import (
     BRIDGE,
     LOGGED_BOT,
@@ -123,6 +123,7 @@ __all__ = [
     "SignIn",
     "Source",
     "State",
+    "StoredResult",
     "Table",
     "Task",
     "TuningRow",

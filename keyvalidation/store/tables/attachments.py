@@ -1,9 +1,11 @@
 """The bytes of attachments, and what holds each of them."""
 
+from typing import Any
+
 from sqlalchemy import Index
 from sqlmodel import Field
 
-from keyvalidation.store.tables.base import Table, id_field, part_of
+from keyvalidation.store.tables.base import Table, id_field, json_field, part_of
 
 
 class AttachedFile(Table, table=True):
@@ -27,3 +29,13 @@ class FileHolder(Table, table=True):
     item_id: int | None = part_of("items.id", default=None, index=True)
     task_id: int | None = part_of("tasks.id", default=None)
     version: int | None = None
+
+
+class StoredResult(Table, table=True):
+    """What a query returned on an attached database."""
+
+    __tablename__ = "query_results"
+
+    sha256: str = part_of("attached_files.sha256", primary_key=True)
+    query: str = Field(primary_key=True)  # its hash
+    result: dict[str, Any] = json_field(dict)  # a `QueryResult`

@@ -78,6 +78,7 @@ class Run(Table, table=True):
         json_field()
     )  # its model, system prompt, template and parameters
     as_pages: bool = False  # it got the pages of PDFs as images
+    without_thinking: int = 0  # replies for which its provider turned thinking off
     by_freeze: bool = False  # a freeze carried it over from an earlier version
     shelved: bool = False  # another attempt has its name, or it was hidden
     created_at: float = now_field()
@@ -99,6 +100,7 @@ class Score(Table, table=True):
     reason: str
     suspicion: str | None = None  # why a zero may be the scorer's fault
     fields: dict[str, bool] | None = json_field()  # which of a check's fields it got right
+    fault: str | None = None  # a `Fault`
     pool: str | None = None  # a `Pool`
     undecided: bool | None = None
     judged: bool | None = None  # whether a judge found it right

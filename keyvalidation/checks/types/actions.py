@@ -1,0 +1,82 @@
+"""The `actions` check, on what an agent did in a whole run."""
+
+import json
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator
+
+from keyvalidation.checks.base import Text, Verdict, undecided
+from keyvalidation.checks.calls.call import Call
+from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
+from keyvalidation.checks.calls.reading import calls_in
+from keyvalidation.checks.calls.transcripts import (
+    Message,
+    calls_with_results,
+    messages_in,
+    transcript_text,
+)
+from keyvalidation.checks.types.pattern import compiled
+from keyvalidation.checks.types.tool_calls import CallsCheck
+
+
+class ActionsCheck(CallsCheck):
+    """A run's calls to the tools `among` must be `calls`, in any order. Other tools are free.
+
+    Without `among`, every tool counts. A call whose result matches `failed_if` did nothing.
+    """
+
+    type: Literal["actions"] = "actions"
+    calls: tuple[ExpectedCall, ...] = Field(max_length=4 * MAX_CALLS)
+    among: tuple[Text, ...] = ()  # names, in which * stands for anything
+    failed_if: str = ""
+
+    @field_validator("failed_if")
+    @classmethod
+    def _compiles(cls, pattern: str) -> str:
+        compiled(pattern)
+        return pattern
+
+    @property
+    def expected(self) -> Sequence[ExpectedCall]:
+        """A key may list what the agent looked up, too."""
+        return [each for each in self.calls if self.counts(each.name)]
+
+    def counts(self, tool: str) -> bool:
+        return not self.among or any(fnmatchcase(tool, each) for each in self.among)
+
+    def has_failed(self, call: Call) -> bool:
+        return bool(self.failed_if and compiled(self.failed_if).search(call.result or ""))
+
+    def actions_among(self, calls: Sequence[Call]) -> list[Call]:
+        return [each for each in calls if self.counts(each.name) and not self.has_failed(each)]
+
+    def taken_from(self, messages: Sequence[Message]) -> Self:
+        """Return this check with a good run's actions as its key."""
+        made = self.actions_among(calls_with_results(messages))
+        calls = (one.to_json() for one in made if isinstance(one.arguments, dict))
+        return self.model_copy(
+            update={"calls": tuple(ExpectedCall.model_construct(**each) for each in calls)}
+        )
+
+    def judge(self, text: str) -> Verdict:
+        if (messages := messages_in(text)) is not None:
+            return self.compared(self.actions_among(calls_with_results(messages)))
+        found = self.compared(self.actions_among(calls_in(text)))
+        if found.verdict == "correct" and self.expected:
+            return found
+        why = "it is one turn and no transcript, so what the run did is not known"
+        return undecided(why, None, None)
+
+    def right_replies(self) -> list[str]:
+        return [_run([each.example() for each in self.expected])]
+
+    def near_misses(self) -> list[str]:
+        calls = [each.example() for each in self.expected]
+        return [_run(calls[1:]), _run([*calls, calls[0]])] if calls else []
+
+
+def _run(calls: list[dict[str, Any]]) -> str:
+    made = [{"function": each | {"arguments": json.dumps(each["arguments"])}} for each in calls]
+    return transcript_text([{"role": "assistant", "content": "", "tool_calls": made}])

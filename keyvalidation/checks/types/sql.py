@@ -1,0 +1,117 @@
+"""The `sql` check: a reply's query must return what the key's does."""
+
+import re
+from functools import cached_property
+from typing import Literal
+
+from pydantic import Field
+
+from keyvalidation.checks.base import Fault, KeyedCheck, Text, Verdict, declined, undecided
+from keyvalidation.checks.reading.abstention import ABSTENTION
+from keyvalidation.checks.reading.refusals import is_a_refusal
+from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.sql.reading import is_query, query_in
+from keyvalidation.checks.sql.results import QueryResult, result_of
+from keyvalidation.checks.sql.syntax import MOST_CHARACTERS, sorts, with_ties_broken
+from keyvalidation.wording import counted
+
+_UNSTEADY = re.compile(
+    r"'now'|\bcurrent_(?:date|time)|\b(?:random|date|datetime)\(\s*\)", re.IGNORECASE
+)
+
+
+class SqlCheck(KeyedCheck):
+    """Columns may stand in any order, and so may rows unless the key sorts them.
+
+    `database` is the SHA-256 of an attached SQLite file.
+    """
+
+    type: Literal["sql"] = "sql"
+    value: Text
+    database: str = Field(pattern="^[0-9a-f]{64}$")
+
+    @property
+    def key(self) -> str:
+        return self.value
+
+    @property
+    def tells_replies_apart(self) -> bool:
+        return False  # many queries give the same rows
+
+    @property
+    def result(self) -> QueryResult:
+        return result_of(self.database, self.value)
+
+    def meaning(self, answer: str) -> str:
+        if not is_query(answer):
+            return answer
+        found = result_of(self.database, answer)
+        return (
+            answer
+            if found.error
+            else found.in_order
+            if sorts(answer) and found.count > 1
+            else found.in_any_order
+        )
+
+    @cached_property
+    def _with_ties_broken(self) -> list[QueryResult]:
+        variants = with_ties_broken(self.value, len(self.result.columns))
+        found = (result_of(self.database, each) for each in variants)
+        return [self.result, *(each for each in found if not each.error)]
+
+    @property
+    def cuts_a_tie(self) -> bool:
+        """Whether its LIMIT leaves out rows that have as good a claim as those that it keeps."""
+        return (
+            not self.result.error and len({one.in_any_order for one in self._with_ties_broken}) > 1
+        )
+
+    def by_rules(self, text: str) -> Verdict:
+        if not (found := query_in(text, self.markers)):
+            if ABSTENTION in text.upper() or is_a_refusal(text):
+                return declined(None)
+            raise Unreadable("the reply has no query")
+        query, span = found
+        if len(query) > MOST_CHARACTERS or "\0" in query:
+            raise Unreadable(f"the query is not text of up to {MOST_CHARACTERS:,} characters")
+        if (wanted := self.result).error:
+            return undecided(f"the key fails: {wanted.error}", query, span)
+        if (got := result_of(self.database, query)).is_too_large:
+            return undecided(f"the query was stopped: {got.error}", query, span)
+        if got.error:
+            return Verdict("wrong", query, span, f"it fails: {got.error}", fault=Fault.QUERY_FAILS)
+        has_the_rows = got.in_any_order == wanted.in_any_order
+        if has_the_rows and (got.in_order == wanted.in_order or not sorts(self.value)):
+            return Verdict("correct", query, span, "it returns the key's rows")
+        if doubt := self._doubt(got, has_the_rows):
+            return undecided(doubt, query, span)
+        fault, reason = _difference(wanted, got, has_the_rows)
+        return Verdict("wrong", query, span, reason, fault=fault)
+
+    def _doubt(self, got: QueryResult, has_the_rows: bool) -> str | None:
+        """Say why a result that differs from the key's may be right all the same."""
+        wanted = self.result
+        if len(got.columns) != len(wanted.columns):
+            return None
+        if _UNSTEADY.search(self.value):
+            return "the key's result depends on when it is run"
+        if has_the_rows:
+            has_ties = len({each.in_order for each in self._with_ties_broken}) > 1
+            return "only the order differs, and the key's has ties" if has_ties else None
+        is_open = got.count == wanted.count and self.cuts_a_tie
+        return "it returns other rows, but the key's LIMIT cuts a tie" if is_open else None
+
+    def right_replies(self) -> list[str]:
+        return [f"```sql\n{self.value}\n```"]
+
+
+def _difference(wanted: QueryResult, got: QueryResult, has_the_rows: bool) -> tuple[Fault, str]:
+    if has_the_rows:
+        return Fault.ORDER, "it returns the key's rows in another order"
+    if len(got.columns) != len(wanted.columns):
+        given = counted(len(got.columns), "column")
+        return Fault.COLUMNS, f"it returns {given}, and the key {len(wanted.columns)}"
+    if got.count != wanted.count:
+        return Fault.ROWS, f"it returns {counted(got.count, 'row')}, and the key {wanted.count:,}"
+    return Fault.ROWS, "it returns other rows than the key"

@@ -1,0 +1,61 @@
+"""Step tests, and where two runs of an agent part."""
+
+from collections.abc import Iterator, Sequence
+
+from keyvalidation.analysis.partings import Parting
+from keyvalidation.projects.steps import StepsMade
+from keyvalidation.reports.blocks import TextTable, to_row
+from keyvalidation.wording import counted, shorten
+
+_ENDS = "(no further call)"
+
+
+def steps_sentences(made: StepsMade) -> Iterator[str]:
+    changes = {"new": made.added, "with a new correction": made.changed, "dropped": made.dropped}
+    said = ", ".join(f"{count:,} {what}" for what, count in changes.items() if count)
+    yield f"{made.task} has {counted(made.rows, 'step')} to test: {said or 'nothing has changed'}."
+    if open_steps := made.in_words + made.uncorrected:
+        yield (
+            f"{counted(open_steps, 'step has', 'steps have')} no corrected call. The rules fail a "
+            "reply that repeats the fault, and leave any other to a judge or to people."
+        )
+    if made.disputed:
+        runs = counted(made.disputed, "run is", "runs are")
+        yield f"{runs} still disputed. Decide those, and make the steps again."
+    if made.left:
+        yield (
+            f"{counted(made.left, 'row differs', 'rows differ')} from the review, but a maintainer's "
+            f"decision in {made.task} stands."
+        )
+    if made.unusable:
+        marks = counted(made.unusable, "mark is", "marks are")
+        yield f"{marks} on no step that the agent took after a request."
+    if made.tools_inferred:
+        yield (
+            "The log does not define its tools, so a model is offered those that were called, with "
+            "no descriptions. To offer the real ones, import the runs with a column of tools."
+        )
+
+
+def parting_sentence(found: Parting, names: Sequence[str]) -> str:
+    if found.calls == (None, None):
+        return f"Both runs make the same {counted(found.shared, 'call')}, and differ only in their words."
+    start = (
+        f"after {counted(found.shared, 'call')} in common" if found.shared else "at the first call"
+    )
+    each = (f"{name}: {call or _ENDS}" for name, call in zip(names, found.calls, strict=True))
+    return "\n".join([f"The runs part {start}.", *each])
+
+
+def partings_table(found: Sequence[Parting], names: Sequence[str]) -> TextTable:
+    rows = [
+        [
+            to_row(each.id),
+            names[not each.first_passes],
+            each.shared,
+            *(shorten(call or _ENDS, 200) for call in each.calls),
+        ]
+        for each in found
+    ]
+    header = ["Row", "Passed by", "Calls in common", *(f"Then {each}" for each in names)]
+    return TextTable(header, rows, "Where the runs part")
