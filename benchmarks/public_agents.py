@@ -96,7 +96,7 @@ def spider_results(check, folder):
         flaw
         for each in found
         for flaw in ("returns no rows", "cuts a tie", "query fails")
-        if flaw in each["answerkey_reason"]
+        if flaw in (each["answerkey_reason"] or "")
     )
     check.same("spider keys flagged as empty", flagged["returns no rows"], 12)
     print(

@@ -62,6 +62,10 @@ def test_no_modules_import_each_other_in_a_circle():
     assert order.index("checks/types/combined.py") < order.index("checks/registry.py")
 
 
+# They start a process, or find the files that it needs.
+BOUNDED = ("checks/bounded.py", "checks/sql/results.py", "checks/types/own.py")
+
+
 def test_each_library_stays_behind_its_door():
     for name in TREES:
         used, package = {parts[0] for parts in imports(name)}, package_of(name)
@@ -72,7 +76,7 @@ def test_each_library_stays_behind_its_door():
         if package != "inference":
             assert "litellm" not in used, name
         if package in ("grounding", "questions", "content", "checks", "stats"):
-            starts_a_process = name == "checks/bounded.py"
+            starts_a_process = name in BOUNDED
             assert starts_a_process or not used & {"sqlmodel", "pathlib", "os"}, name
 
 

@@ -17,6 +17,7 @@ from support.criteria_walk import CriteriaWalk
 from support.model_server import adds_correctly, error, reply
 from support.record_walk import RecordWalk
 from support.shell import read_lines, sums
+from support.steps_walk import StepsWalk
 
 STEPS = 96
 WAIVERS = [
@@ -307,3 +308,11 @@ def test_criteria_and_their_judges_hold_through_the_same(ak, server, seed):
     walk = CriteriaWalk(ak, seed, server)
     walk.walk(sum(walk.shares.values()) * 2)
     assert walk.done["and back"] and len(+walk.done) > len(walk.shares) * 0.8, walk.done
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
+def test_steps_follow_their_runs_through_reviews_renames_freezes_and_undoing(ak, seed):
+    walk = StepsWalk(ak, seed)
+    walk.walk()
+    assert walk.done["make_steps"] > 5 and len(+walk.done) > 6, walk.done

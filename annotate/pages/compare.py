@@ -11,6 +11,7 @@ from annotate.view import View
 from keyvalidation.analysis.comparing import compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
 from keyvalidation.analysis.partings import parting
+from keyvalidation.content.types import ACCEPT
 from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
@@ -140,7 +141,7 @@ def _side_by_side(flips: Flips) -> None:
             with asked:
                 widgets.links(to_row(pair[0].id))
                 widgets.question(pair[0])
-                if not pair[0].has_criteria:
+                if not pair[0].has_criteria and pair[0].key != ACCEPT:
                     st.text(f"Key: {pair[0].key}")
             for place, each, when in zip(places, pair, ("This run, ", "Before, "), strict=True):
                 with place:

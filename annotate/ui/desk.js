@@ -17,6 +17,7 @@ import { prepare } from "./pictures.js";
 import { Rows } from "./rows.js";
 import { Shelf } from "./shelf.js";
 import { dismissDialogsOver } from "./streamlit.js";
+import { Steps } from "./steps.js";
 import { UndoStack } from "./undo.js";
 
 const OPINION_KEYS = [..."qwetyiop"]; // R and C are Streamlit's
@@ -319,6 +320,7 @@ class Desk {
     this.emptyText = matter ? null : this.whyEmpty();
     this.shown = matter;
     this.editor.show(matter ? this.forEditor(matter) : null, asked);
+    if (!isSame && matter?.form.widget === "step") new Steps(this.panels.element).showMarked(matter.labels.map((each) => each.value));
     this.drawOpinions(matter);
     prepare(rows.upcoming);
   }

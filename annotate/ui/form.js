@@ -134,6 +134,7 @@ export class Form {
   #writer() {
     const oninput = () => this.edited();
     const label = this.form.question;
+    if (this.form.lines) return h("textarea", { class: "ak-call", rows: 3, "aria-label": label, spellcheck: "false", oninput });
     return h("input", { type: "text", "aria-label": label, maxlength: 2000, dir: "auto", autocomplete: "off", oninput });
   }
 

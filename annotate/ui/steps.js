@@ -92,6 +92,18 @@ export class Steps {
     this.#item.dispatchEvent(new Event("ak-step"));
   }
 
+  /**
+   * Outline the steps that these answers mark, and go to the first.
+   * @param {(string | null)[]} values
+   */
+  showMarked(values) {
+    const sources = values.flatMap((each) => JSON.parse(each ?? "[]")).map((mark) => mark.in);
+    const marked = this.all.filter(({ dataset }) => sources.includes(dataset.step));
+    for (const step of marked) step.classList.add("ak-disputed");
+    this.goTo(marked[0]);
+    this.show(marked[0]);
+  }
+
   /** @param {1 | -1} way */
   move(way) {
     const { all, current } = this;

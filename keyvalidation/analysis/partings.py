@@ -1,18 +1,20 @@
 """Where two runs of an agent on one row part.
 
-They are compared by their calls, since no two conversations have the same words.
+They are compared by their calls, in any order, since no two conversations have the same words.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import takewhile, zip_longest
+from typing import Any
 
 from sqlmodel import col
 
 from keyvalidation.checks.calls.call import shown
 from keyvalidation.checks.calls.transcripts import calls_with_results, transcript_in
 from keyvalidation.checks.reading.thinking import TRANSCRIPT_START
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.checks.types.actions import ActionsCheck
+from keyvalidation.datasets.frozen import FrozenVersion, find_frozen_row
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
@@ -24,19 +26,22 @@ _MOST = 10
 @dataclass(frozen=True)
 class Parting:
     id: str
-    shared: int  # the calls with which both begin
-    calls: tuple[str | None, str | None]  # the next of each
+    shared: int  # the calls that both make
+    calls: tuple[str | None, str | None]  # of each, the first that the other lacks
     first_passes: bool
 
 
-def calls_in_run(reply: str) -> list[str] | None:
-    """Return each call as a line, or None if the reply is no run."""
+def calls_in_run(reply: str, check: Mapping[str, Any]) -> list[str] | None:
+    """Return each call as a line, or None if the reply is no run.
+
+    Where the check says which calls are actions, the others are left out.
+    """
     if (messages := transcript_in(reply)) is None:
         return None
-    return [
-        f"{each.name} {shown(_sorted(each.arguments), whole=True)}"
-        for each in calls_with_results(messages)
-    ]
+    calls = calls_with_results(messages)
+    if actions := check if check.get("type") == "actions" else check.get("actions"):
+        calls = ActionsCheck.model_validate(actions).actions_among(calls)
+    return [f"{each.name} {shown(_sorted(each.arguments), whole=True)}" for each in calls]
 
 
 def _sorted(value: object) -> object:
@@ -46,9 +51,9 @@ def _sorted(value: object) -> object:
 
 
 def parting(row: str, one: Sequence[str], other: Sequence[str], first_passes: bool) -> Parting:
-    pairs = [*zip_longest(one, other), (None, None)]
-    shared = len(list(takewhile(lambda pair: pair[0] and pair[0] == pair[1], pairs)))
-    return Parting(row, shared, pairs[shared], first_passes)
+    common = Counter(one) & Counter(other)
+    first, second = (next(iter(Counter(each) - common), None) for each in (one, other))
+    return Parting(row, common.total(), (first, second), first_passes)
 
 
 def partings(project: Project, dataset: FrozenVersion, names: tuple[str, str]) -> list[Parting]:
@@ -61,8 +66,7 @@ def partings(project: Project, dataset: FrozenVersion, names: tuple[str, str]) -
     with project.read() as session:
         one, other = (
             {
-                (each.score.row, each.score.verdict == "correct"): calls_in_run(each.reply.text)
-                or []
+                (each.score.row, each.score.verdict == "correct"): each.reply.text
                 for each in scored_replies(
                     session, dataset, DEV, *is_a_run, attempts=[runs[name].id]
                 )
@@ -70,9 +74,15 @@ def partings(project: Project, dataset: FrozenVersion, names: tuple[str, str]) -
             }
             for name in names
         )
-    found = {
-        row: parting(row, calls, other[row, not passes], passes)
-        for (row, passes), calls in sorted(one.items(), reverse=True)
-        if (row, not passes) in other
-    }
-    return sorted(found.values(), key=lambda each: (each.first_passes, each.id))[:_MOST]
+    lost_first = sorted((passes, row) for row, passes in one if (row, not passes) in other)
+    found: dict[str, Parting] = {}
+    for passes, name in lost_first:
+        if (
+            len(found) < _MOST
+            and name not in found
+            and (row := find_frozen_row(dataset, name, DEV))
+        ):
+            texts = one[name, passes], other[name, not passes]
+            first, second = (calls_in_run(each, row.check) or () for each in texts)
+            found[name] = parting(name, first, second, passes)
+    return list(found.values())

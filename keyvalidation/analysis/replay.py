@@ -107,7 +107,7 @@ def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedR
     """Set a scored reply beside its row, with the place where its answer was read."""
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
-    check, calls = with_markers(row.check, scored.run.markers), calls_in_run(text)
+    check, calls = with_markers(row.check, scored.run.markers), calls_in_run(text, row.check)
     return ReplayedReply(
         *(row.id, scored.run.name, scored.run.simulated, row.stratum),
         input=question_text(row.item),

@@ -12,6 +12,7 @@ from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample
 from keyvalidation.analysis.judge_agreement import is_shown_to_guess
 from keyvalidation.analysis.judged_scores import Distrust, JudgedRun, without_judge
 from keyvalidation.analysis.label_scores import LabelTally
+from keyvalidation.analysis.partings import calls_in_run
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.datasets.criteria import criteria_names
@@ -142,8 +143,9 @@ class SplitIndex:
             for name, is_met in _by_name(mark.fields).items():
                 counts = found.fields.setdefault(name, [0, 0])
                 counts[:] = counts[0] + is_met, counts[1] + 1
+        if mark.fault and not is_blocked:
+            found.faults[mark.fault] += 1
         if mark.verdict == "wrong":
-            found.faults.update(filter(None, [mark.fault]))
             found.answered_instead += row.abstains
             found.declined += mark.answer == ABSTENTION
             said = mark.answer or ""
@@ -155,6 +157,8 @@ class SplitIndex:
         if not passed:
             return Estimate.undefined("only a judge could score a constant answer here"), None
         score = mean_rate(np.fromiter(passed.values(), float), self.groups[self.among(passed)])
+        if reply and (calls := calls_in_run(reply, {})) is not None:
+            reply = "; ".join(calls) or "a run with no action"
         return score, reply and reply.removeprefix("ANSWER: ")
 
     def weighted_to_traffic(self, run_scores: RunScores) -> Estimate:

@@ -72,7 +72,7 @@ class Verdict:
     near: bool = False
     by_people: bool = False  # the check holds their decision on this very answer
     fields: dict[str, bool] | None = field(default=None, hash=False)
-    fault: Fault | None = None  # the first, in a wrong reply
+    fault: Fault | None = None  # the first, in a reply that fails
 
     @property
     def declined(self) -> bool:

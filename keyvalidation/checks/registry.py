@@ -146,10 +146,9 @@ def _installed(name: str) -> type[Check]:
     if point is None:
         raise AnswerkeyError(
             f"{quoted(name)} is not a type of check ({listed(_TYPES, 30)})."
-            + (
-                suggestion(name, [*_TYPES, *own_checks.names()])
-                or " If it is your own, name its function under [checks] in answerkey.toml."
-            ),
+            + suggestion(name, [*_TYPES, *own_checks.names()])
+            + " If it is your own, name its function under [checks] in answerkey.toml, or install "
+            "the package that has it.",
             code="unknown_check",
         )
     try:

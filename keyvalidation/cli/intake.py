@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cache
-from pathlib import Path
 from typing import Annotated
 
 from keyvalidation.cli import options
@@ -39,9 +38,6 @@ def import_(
     log: LogFlags,
     items: ItemFlags,
     dry_run: Annotated[bool, Option("Show how the file is read, and import nothing.")] = False,
-    join: Annotated[
-        Path | None, Option("A second file, whose columns are added to the rows by id.", "FILE")
-    ] = None,
     format_: Annotated[
         str | None, Option(f"One of {listed([*FORMATS, PLAIN])}. By default it is recognised.")
     ] = None,
@@ -61,7 +57,6 @@ def import_(
     request = replace(
         request, format=format_, question=question, pairs=pairs, seed=seed, **vars(log)
     )
-    request = replace(request, join=options.input_file(join, None) if join else None)
     waiting = f"Another import into {task} is under way. This one will follow it."
     say_once = cache(lambda: terminal.warn([waiting]))
     with counting("rows read") as progress:

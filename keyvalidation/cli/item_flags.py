@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated
 
 from keyvalidation.cli.base import Option
-from keyvalidation.cli.options import AllReadFlags, column, comma_lists
+from keyvalidation.cli.options import AllReadFlags, column, comma_lists, input_file
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.redaction.policy import KINDS
 from keyvalidation.intake.requests import ImportRequest
@@ -60,6 +60,9 @@ class LogFlags:
 class ItemFlags:
     """How a file's rows become items."""
 
+    join: Annotated[
+        Path | None, Option("A second file, whose columns are added to the rows by id.", "FILE")
+    ] = None
     image: Annotated[
         list[str] | None,
         Option(
@@ -101,6 +104,7 @@ class ItemFlags:
         return ImportRequest(
             file=self.reading.file(path),
             mapping=columns.mapping,
+            join=input_file(self.join) if self.join else None,
             skip_bad=skip_bad,
             credit=self.credit,
             redact=comma_lists(self.redact),

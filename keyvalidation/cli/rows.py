@@ -28,6 +28,15 @@ Why = Annotated[str, Option("Why. It stays in the row's story.", "TEXT")]
 
 
 @dataclass(frozen=True)
+class ReplyFlags:
+    """The rows behind a figure of the board."""
+
+    model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None
+    verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None
+    fault: Annotated[str | None, Option("What went wrong, as the board names it.")] = None
+
+
+@dataclass(frozen=True)
 class CardFlags:
     """The rows behind a figure of a judge's card."""
 
@@ -47,10 +56,8 @@ def find(
     label: Annotated[str | None, Option("Only rows with this in their key.")] = None,
     annotator: Annotated[str | None, Option("Only rows that they labelled.", "NAME")] = None,
     vote: Annotated[str | None, Option(f"One of {listed(VOTES)}.")] = None,
-    model: Annotated[str | None, Option("Only its replies, on the latest version.")] = None,
-    verdict: Annotated[str | None, Option(f"One of {listed(ROW_VERDICTS)}.")] = None,
-    fault: Annotated[str | None, Option("What went wrong, as the board names it.")] = None,
     *,
+    replies: ReplyFlags,
     card: CardFlags,
     sort: Annotated[
         str, Option(f"One of {listed(ORDERS)}. A minus before it reverses it.")
@@ -58,10 +65,8 @@ def find(
     limit: Annotated[int, Option("At most this many.", min=1, max=10_000)] = 50,
 ) -> None:
     """Search and filter a task's items, sampled or not."""
-    wanted = RowFilter(
-        search, state, stratum, label, annotator, vote=vote, model=model, verdict=verdict
-    )
-    wanted = replace(wanted, fault=fault, **vars(card))
+    wanted = RowFilter(search, state, stratum, label, annotator, vote=vote)
+    wanted = replace(wanted, **vars(replies), **vars(card))
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
         found, without="shows_held_out", rows=json_of_each(found.rows, without="input")

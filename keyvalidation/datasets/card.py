@@ -23,6 +23,7 @@ _METHODS = {
     "majority": "by the majority of labels",
     "file": "in a maintainer's file",
     "bulk": "in bulk, without a look at each",
+    "steps": "to follow the review of its run",
 }
 _OUTCOMES = {
     "kept": "kept by the vote",

@@ -55,6 +55,7 @@ class CheckFindings:
     faults: dict[int, tuple[str, str]] = field(default_factory=dict)
     weak: dict[int, tuple[str, str]] = field(default_factory=dict)
     passed: Counter[Trivial] = field(default_factory=Counter)  # of the checks that people wrote
+    untried: int = 0  # rows that many replies may rightly pass, so that none of those is tried
     constant: int = 0  # rows that the best constant answer passes
     shapes: KeyShapes = field(default_factory=KeyShapes)
 
@@ -75,6 +76,7 @@ def examine_checks(task: CurrentTask, rows: Iterable[CheckedRow]) -> CheckFindin
     for each in probed_rows(task, rows):
         item, key = each.sampled.item, each.sampled.row.key
         found.rows += 1
+        found.untried += not each.check.tells_replies_apart
         constants.add(each.check.to_json())
         if takes_checks and key and key == item.key and item.check is None:
             found.shapes.add(item.content, key)

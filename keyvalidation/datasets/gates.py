@@ -8,6 +8,7 @@ from sqlalchemy import case, func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.trivial import Trivial
+from keyvalidation.datasets.actions_gate import unknown_actions
 from keyvalidation.datasets.check_gate import CheckedRow, CheckFindings, examine_checks
 from keyvalidation.datasets.counts import Counts, count_rows
 from keyvalidation.datasets.judges import ALL_CRITERIA, chosen_judge, measured_judges
@@ -17,6 +18,7 @@ from keyvalidation.labeling.agreement.forms import OVERLAP_GATE, QuestionAgreeme
 from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
 from keyvalidation.labeling.disputes import disputed_findings
 from keyvalidation.questions.form_kinds import no_key_question
+from keyvalidation.questions.forms import RunSettings
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row, Source
 from keyvalidation.tasks.access import UNSHOWN
@@ -26,7 +28,7 @@ from keyvalidation.tasks.rows import load_rows, row_ids
 from keyvalidation.validation.tally import ACCEPTED, bring_up_to_date
 from keyvalidation.wording import counted, listed
 
-GATES = ("agreement", "strata", "settled", "vote", "checks", "judge")
+GATES = ("agreement", "strata", "settled", "vote", "checks", "judge", "actions")
 _MISREAD = {
     "letters_without_options": "On {} the key is a letter, but there are no options.",
     "whole_solutions": "On {} the key looks like a whole solution.",
@@ -95,6 +97,8 @@ def check_gates(
         if task.criteria
         else _checks(session, task, rows),
     ]
+    if task.form and task.form.run:
+        gates.append(_actions(task.form.run, accepted or accepted_rows(session, task, waived)))
     for place, gate in enumerate(gates):
         if gate.state == "failed" and {gate.name, gate.name.partition(":")[0]} & set(waived):
             gates[place] = replace(gate, state="waived", reason=reason)
@@ -221,6 +225,15 @@ def _judge(
     )
 
 
+def _actions(run: RunSettings, accepted: Iterable[CheckedRow]) -> Gate:
+    if not run.actions:
+        detail = "The form names no tools as actions, so only its criteria grade a run."
+        return Gate("actions", "not applicable", detail)
+    if unknown := unknown_actions(run, accepted):
+        return Gate("actions", "failed", f"No accepted run calls or defines {listed(unknown)}.")
+    return Gate("actions", "passed", f"A good run's calls to {listed(run.actions)} are its key.")
+
+
 def _checks(session: Session, task: CurrentTask, accepted: Iterable[CheckedRow]) -> Gate:
     found = examine_checks(task, accepted)
     if not found.rows:
@@ -259,7 +272,9 @@ def _trivial_finding(found: CheckFindings) -> str:
         said.append(f"{rows} left out, because a trivial reply passes the check made from the key.")
     if passed := [f"{name} on {counted(rows, 'row')}" for name, rows in found.passed.items()]:
         said.append(f"Checks that people wrote pass {'; '.join(passed)}.")
-    if not said:
+    if not said and found.untried:
+        said.append("Each check passes its key, and fails an empty reply.")
+    elif not said:
         said.append(
             "Each check passes its key, and fails an echo, another row's key and a changed key."
         )

@@ -7,7 +7,7 @@ from keyvalidation.checks.types.sql import SqlCheck
 from keyvalidation.content.code import Piece
 from keyvalidation.content.display import DisplayedTurn
 from keyvalidation.content.types import Content, Panel
-from keyvalidation.questions.answer import query_check
+from keyvalidation.questions.queries import query_check
 from keyvalidation.wording import counted
 
 

@@ -121,6 +121,13 @@ def prepare_check(
 
 
 def _as_checked(items: ImportRequest) -> ImportRequest:
+    if items.join:
+        raise AnswerkeyError(
+            "A check gives one file back, with its keys corrected, so the keys must be in that file. "
+            "Import the two into a task, and vote on that.",
+            code="does_not_apply",
+            option="join",
+        )
     file = items.file.sole_table()
     return replace(items, file=file, format=PLAIN, numbered=True, skip_bad=True)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from keyvalidation.content.parts import attached_in
 from keyvalidation.content.runs import conversation_of, tools_seen
@@ -25,14 +25,14 @@ from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import add_task
 from keyvalidation.projects.marked_steps import GOOD, RunStep, marked_steps, step_questions
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import MADE_FROM, ActKind, Item, Row, State, Task
+from keyvalidation.store.tables import BRIDGE, MADE_FROM, ActKind, Row, State, Task
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act
 from keyvalidation.tasks.rows import RowWithLabels, rows_where
 
 METHOD = "steps"  # of the decisions that keep a row in line with its run
-_STEPS_OF, _TURN = "steps of", "turn"  # in a step's metadata
+_GROUP, _TURN = "run's group", "turn"  # in a step's metadata
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def make_steps(
         own = {
             (one.item.meta[MADE_FROM], one.item.meta[_TURN]): one
             for one in rows
-            if _STEPS_OF in one.item.meta
+            if MADE_FROM in one.item.meta
         }
         new = [each for at, each in wanted.items() if at not in own and (good or each.kind != GOOD)]
         if not (task or new):
@@ -114,14 +114,14 @@ def _identity(source: CurrentTask) -> str:
 
 
 def _task_of_steps(session: Session, source: CurrentTask, name: str | None) -> CurrentTask | None:
-    """Find it by its items, since either task may have been renamed."""
-    for task_id, own in session.exec(select(Task.id, Task.name).where(Task.kind == "answer")).all():
-        first = select(Item.meta).where(Item.task_id == task_id).order_by(col(Item.id)).limit(1)
-        if name in (None, own) and (session.exec(first).first() or {}).get(_STEPS_OF) == _identity(
-            source
-        ):
-            return load_task(session, own)
-    return None
+    found = session.exec(select(Task.name).where(Task.steps_of == _identity(source))).first()
+    if found and name not in (None, found):
+        raise AnswerkeyError(
+            f"The steps of {source.name} are in {found}. Leave the name out, or rename that task.",
+            code="does_not_apply",
+            option="name",
+        )
+    return load_task(session, found) if found else None
 
 
 def _new_task(project: Project, source: CurrentTask, name: str | None) -> CurrentTask:
@@ -138,6 +138,7 @@ def _new_task(project: Project, source: CurrentTask, name: str | None) -> Curren
         )
     except AnswerkeyError as error:
         raise AnswerkeyError(str(error), code=error.code, option="name") from error
+    task.record.steps_of, task.record.group_by = _identity(source), _GROUP
     task.record.redaction = record.redaction
     return task
 
@@ -229,7 +230,7 @@ def _record(
         "stratum": step.kind,
         "run": item.name,
         _TURN: str(step.turn),
-        _STEPS_OF: _identity(source),
+        _GROUP: step.run.row.group if step.run.row.group != BRIDGE else item.name,
         MADE_FROM: subject,
     }
 

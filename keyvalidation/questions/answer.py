@@ -15,12 +15,9 @@ from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.reading.abstention import ABSTENTION, is_abstention
 from keyvalidation.checks.reading.languages import writes_decimal_comma
 from keyvalidation.checks.reading.markup import fold
-from keyvalidation.checks.sql.reading import is_query, query_in
-from keyvalidation.checks.sql.syntax import MOST_CHARACTERS
 from keyvalidation.checks.types.choice import ChoiceCheck
 from keyvalidation.checks.types.choices import ChoicesCheck, letters_in
 from keyvalidation.checks.types.reference import ReferenceCheck
-from keyvalidation.checks.types.sql import SqlCheck
 from keyvalidation.checks.types.tool_calls import NO_CALL
 from keyvalidation.checks.verbatim import is_code
 from keyvalidation.content.display import brief
@@ -57,6 +54,7 @@ from keyvalidation.questions.base import (
     instructed,
     parse_label,
 )
+from keyvalidation.questions.queries import asks_for_a_query, parse_query, query_check
 from keyvalidation.wording import listed, quoted
 
 MAX_ANSWER_CHARACTERS = 2000
@@ -89,8 +87,8 @@ class _Values(Values):
             return _parse_json(text.strip(), value, content)
         if content.open_ended:
             return parse_label(text, Scheme((ACCEPT, REJECT)))
-        if _asks_for_a_query(content) and not is_abstention(text):
-            return _parse_query(text)
+        if asks_for_a_query(content) and not is_abstention(text):
+            return parse_query(text)
         if content.tools and not content.options and fold(text) == fold(NO_CALL):
             return NO_CALL
         text = _laid_out(text) if not content.options and is_code(text) else " ".join(text.split())
@@ -164,7 +162,7 @@ class _Layout(Layout):
             return Form("one", "Which option is right?", choices)
         unknown = Choice(ABSTENTION, "Cannot be determined")
         if content.database:
-            return Form("written", "Which query answers it?", [unknown])
+            return Form("written", "Which query answers it?", [unknown], lines=True)
         nothing = [Choice(NO_CALL, "Call nothing")] if content.tools else []
         return Form("written", "What is the answer?", [unknown, *nothing], takes_check=True)
 
@@ -222,29 +220,6 @@ ANSWER = Kind(
     _Prompting(_Layout()),
     optional_fields=("options", "check", "database"),
 )
-
-
-def _asks_for_a_query(content: Content) -> bool:
-    return bool(content.database) and not (content.options or content.open_ended)
-
-
-def query_check(key: str, content: Content) -> SqlCheck | None:
-    """Return the check of a key that is a query on its row's database."""
-    if not (content.database and _asks_for_a_query(content) and is_query(key)):
-        return None
-    return SqlCheck(value=key, database=content.database["sha256"])
-
-
-def _parse_query(text: str) -> str:
-    found = query_in(text) if text.lstrip().startswith("```") else None
-    query = found[0] if found else text.strip()
-    if not is_query(query) or len(query) > MOST_CHARACTERS or "\0" in query:
-        raise AnswerkeyError(
-            f"The row has a database, so its key is a query of up to {MOST_CHARACTERS:,} characters, "
-            f"and {quoted(text)} is not one. Start with SELECT or WITH.",
-            code="bad_answer",
-        )
-    return query
 
 
 def _parse_json(text: str, value: object, content: Content) -> str:

@@ -43,6 +43,7 @@ class Form:
     question: str
     choices: Sequence[Choice]
     takes_check: bool = False  # a check from the check editor can be given in place of those
+    lines: bool = False  # what is written may be long, and keeps its lines
     marks: Sequence[str] = ()  # the parts of the item that can be highlighted
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from keyvalidation.checks.calls.call import Call
+from keyvalidation.checks.calls.call import ToolCall
 from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
 from keyvalidation.checks.calls.python import python_calls
 from keyvalidation.checks.calls.reading import calls_in
@@ -34,7 +34,7 @@ _OPENS_A_CALL = re.compile(r"[\w.-]*\s*\[?\s*\{")
 _NAME = re.compile(r"\s*([\w.-]+)\s*")
 
 
-def corrected_calls(text: str) -> list[Call]:
+def corrected_calls(text: str) -> list[ToolCall]:
     """Return the calls in a correction, or none if it is in words."""
     if not _OPENS_A_CALL.match(text):
         try:
@@ -42,10 +42,10 @@ def corrected_calls(text: str) -> list[Call]:
         except Unreadable:
             return []
         return calls if calls and calls[0].span and calls[0].span[0] == 0 else []
-    calls, end = list[Call](), 0
+    calls, end = list[ToolCall](), 0
     for each in json_values(text):
         if name := _NAME.fullmatch(text, end, each.span[0]):
-            calls.append(Call(name[1], each.value))
+            calls.append(ToolCall(name[1], each.value))
             end = each.span[1]
     try:
         calls = calls if calls and not text[end:].strip() else calls_in(text)
@@ -92,7 +92,8 @@ class StepValues(HighlightValues):
         lines = []
         for each in json.loads(value):
             step = step_at(turns, each["in"])
-            said = shorten(" ".join(((step and step[1].editable) or each["text"]).split()), 160)
+            tool = step[1].editable.partition(" ")[0] if step else ""
+            said = tool or shorten(" ".join(each["text"].split()), 80)
             lines.append(f"{each['label']}, in {each['in']}: “{said}”")
             lines += [f"Instead: {each[INSTEAD]}"] if INSTEAD in each else []
         return "\n".join(lines) or "(nothing marked)"
@@ -121,7 +122,7 @@ def _checked(given: object, step: ChatTurn) -> str:
         raise AnswerkeyError(
             f"A correction has at most {MAX_CHARACTERS:,} characters.", code="bad_answer"
         )
-    if calls := [Call(each.name, each.arguments) for each in corrected_calls(text)]:
+    if calls := [ToolCall(each.name, each.arguments) for each in corrected_calls(text)]:
         written = (json.dumps(each.arguments, ensure_ascii=False, indent=2) for each in calls)
         text = "\n".join(f"{each.name} {own}" for each, own in zip(calls, written, strict=True))
         with suppress(AnswerkeyError):  # the logged call itself may be broken

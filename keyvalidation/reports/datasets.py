@@ -20,6 +20,7 @@ from keyvalidation.wording import counted, listed, marked, moment, quoted
 MATCH_THE_ANSWERS = "Match them on the Adjudicate page."
 _ON_UNDECIDED = "Review them, or vote with a judge if the rules could not tell. A vote says why."
 _GATE_FIXES = {
+    "actions": "Correct the names among the form's actions.",
     "agreement": REVISE_THE_GUIDELINE,
     "strata": "Finish their open rows, or sample more.",
     "settled": "Label, adjudicate or review them.",

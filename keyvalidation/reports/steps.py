@@ -7,7 +7,7 @@ from keyvalidation.projects.steps import StepsMade
 from keyvalidation.reports.blocks import TextTable, to_row
 from keyvalidation.wording import counted, shorten
 
-_ENDS = "(no further call)"
+_ENDS = "(no other call)"
 
 
 def steps_sentences(made: StepsMade) -> Iterator[str]:
@@ -40,11 +40,10 @@ def steps_sentences(made: StepsMade) -> Iterator[str]:
 def parting_sentence(found: Parting, names: Sequence[str]) -> str:
     if found.calls == (None, None):
         return f"Both runs make the same {counted(found.shared, 'call')}, and differ only in their words."
-    start = (
-        f"after {counted(found.shared, 'call')} in common" if found.shared else "at the first call"
-    )
     each = (f"{name}: {call or _ENDS}" for name, call in zip(names, found.calls, strict=True))
-    return "\n".join([f"The runs part {start}.", *each])
+    return "\n".join(
+        [f"Beside {counted(found.shared, 'call')} in common, the runs part here.", *each]
+    )
 
 
 def partings_table(found: Sequence[Parting], names: Sequence[str]) -> TextTable:
@@ -53,9 +52,9 @@ def partings_table(found: Sequence[Parting], names: Sequence[str]) -> TextTable:
             to_row(each.id),
             names[not each.first_passes],
             each.shared,
-            *(shorten(call or _ENDS, 200) for call in each.calls),
+            *(shorten(call or _ENDS, 120) for call in each.calls),
         ]
         for each in found
     ]
-    header = ["Row", "Passed by", "Calls in common", *(f"Then {each}" for each in names)]
+    header = ["Row", "Passed by", "Calls in common", *(f"Only {each}" for each in names)]
     return TextTable(header, rows, "Where the runs part")

@@ -235,7 +235,7 @@ def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted:
         query = query.where(_with_verdict(wanted.verdict))
     if wanted.fault:
         require_known("fault", wanted.fault, list(Fault))
-        query = query.where(Score.fault == wanted.fault, Score.verdict == "wrong")
+        query = query.where(Score.fault == wanted.fault)
     if wanted.answer:
         is_unread = col(Score.answer).is_(None) & (col(Score.verdict) != FAILED)
         query = query.where(

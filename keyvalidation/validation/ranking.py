@@ -12,7 +12,7 @@ from math import log
 from sqlmodel import Session, col, select
 
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
-from keyvalidation.questions.answer import query_check
+from keyvalidation.questions.queries import query_check
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import KeyDoubt, Row, State
 from keyvalidation.tasks.access import UNSHOWN

@@ -296,7 +296,7 @@ def test_json_that_is_denied_or_only_a_remark_is_not_the_answer():
 
 
 def test_several_calls_pass_in_any_order_unless_it_matters():
-    calls = [{"name": "find", "arguments": {}}, {"name": "find", "arguments": {"city": "Oslo"}}]
+    calls = [{"name": "find"}, {"name": "find", "arguments": {"city": "Oslo"}}]
     made = [{"name": "find", "arguments": {"city": each}} for each in ("Oslo", "Lima")]
     check = {"type": "tool_calls", "calls": calls}
     assert check_reply(check, json.dumps(made)).verdict == "correct"

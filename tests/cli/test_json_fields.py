@@ -9,7 +9,7 @@ import shlex
 from collections import defaultdict
 from pathlib import Path
 
-from support import release
+from support import agents, release
 from support.criteria import ONE_CRITERION, logs, review, truth
 from support.forms import form_task
 from support.shell import sums
@@ -86,6 +86,7 @@ score c --replies new.jsonl --verdicts verdicts.csv
 compare c logged new
 watch c
 findings c
+steps runs
 forget t q5
 redact t all
 backup --out backup.zip
@@ -136,6 +137,12 @@ def practise(ak):
     ak.annotator("learner", "p").label_all("yes")
 
 
+def with_runs(ak):
+    ak("task", "add", "runs", "--form", "agent")
+    ak.add([agents.run(1)], "runs")
+    agents.review(ak, {1: agents.mark(5, "Ask first.")}, name="runs")
+
+
 def with_criteria(ak):
     """The judges' verdicts are recorded. The last ten logs are not sampled."""
     rows = logs(40)
@@ -167,6 +174,7 @@ def test_commands_print_the_pinned_fields_and_no_others(ak, monkeypatch):
     monkeypatch.chdir(ak.folder)
     practise(ak)
     with_criteria(ak)
+    with_runs(ak)
     names = defaultdict(lambda: defaultdict(set))
     for line in [*release.EVERY_REPORT, *LINES]:
         result = ak.run(*shlex.split(line), "--json")

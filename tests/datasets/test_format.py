@@ -80,7 +80,7 @@ def test_versions_meet_the_schemas_and_name_no_person_or_folder(ak):
     jsonschema.validate(manifest, schemas["manifest"])
     assert {
         *manifest,
-        *"form prompts judge judges attachments in_both_splits incomplete".split(),
+        *"form prompts judge judges attachments databases in_both_splits incomplete".split(),
     } == set(schemas["manifest"]["properties"])
     for row in read_lines(folder / "dev.jsonl"):
         jsonschema.validate(row, schemas["row"])

@@ -12,7 +12,7 @@ class Untyped(str):
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     """Only a transcript knows the `result`."""
 
     name: str
@@ -28,6 +28,6 @@ def shown(value: object, whole: bool = False) -> str:
     return json.dumps(value, ensure_ascii=False)[: None if whole else _SHOWN_CHARACTERS]
 
 
-def span_of(calls: list[Call]) -> tuple[int, int] | None:
+def span_of(calls: list[ToolCall]) -> tuple[int, int] | None:
     first, last = (calls[0].span, calls[-1].span) if calls else (None, None)
     return (first[0], last[1]) if first and last else None

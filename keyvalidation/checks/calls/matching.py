@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from keyvalidation.checks.base import Fault
-from keyvalidation.checks.calls.call import Call, Untyped, shown
+from keyvalidation.checks.calls.call import ToolCall, Untyped, shown
 from keyvalidation.checks.reading.embedded_json import parse
 from keyvalidation.checks.types.fields import same_value
 
@@ -48,7 +48,7 @@ class ExpectedCall(BaseModel):
     @property
     def is_fixed(self) -> bool:
         """Whether it allows only one value for each argument."""
-        return self.example()["arguments"] == self.arguments
+        return bool(_example(self.arguments or {}) == self.arguments)
 
     def example(self) -> dict[str, Any]:
         """Return one call that meets this one."""
@@ -109,7 +109,7 @@ class Matcher:
     defaults: Defaults
     exact: bool | None = None
 
-    def miss(self, expected: ExpectedCall, call: Call) -> Miss | None:
+    def miss(self, expected: ExpectedCall, call: ToolCall) -> Miss | None:
         if call.name != expected.name:
             return Miss(Fault.TOOL, f"it calls {shown(call.name)}, not {shown(expected.name)}")
         if expected.arguments is None and not self.exact:
@@ -161,7 +161,7 @@ class Matcher:
         yield Miss(Fault.VALUE, f"has {shown(got)} as {path}")
 
     def compare(
-        self, expected: Sequence[ExpectedCall], calls: Sequence[Call], ordered: bool = False
+        self, expected: Sequence[ExpectedCall], calls: Sequence[ToolCall], ordered: bool = False
     ) -> tuple[set[int], list[Miss]]:
         """Return the places of the expected calls that are met, and what went wrong."""
         made = calls[: 4 * MAX_CALLS]

@@ -6,7 +6,7 @@ import re
 import warnings
 from typing import Any
 
-from keyvalidation.checks.calls.call import Call
+from keyvalidation.checks.calls.call import ToolCall
 from keyvalidation.checks.reading.embedded_json import parse
 from keyvalidation.checks.reading.unreadable import Unreadable
 from keyvalidation.wording import encodable
@@ -25,8 +25,8 @@ _DENIED = re.compile(
 _JSON_WORDS = {"true": True, "false": False, "null": None}
 
 
-def python_calls(text: str) -> list[Call]:
-    calls, read_to = list[Call](), 0
+def python_calls(text: str) -> list[ToolCall]:
+    calls, read_to = list[ToolCall](), 0
     starts = _START.finditer(text) if len(text) <= _MOST_CHARACTERS else ()
     failures = 0
     for start in (each.end() for each in starts):
@@ -55,7 +55,7 @@ def _expression_at(text: str, start: int) -> tuple[ast.expr, int] | None:
     return None
 
 
-def _calls_of(node: ast.expr, span: tuple[int, int]) -> list[Call]:
+def _calls_of(node: ast.expr, span: tuple[int, int]) -> list[ToolCall]:
     if isinstance(node, ast.List | ast.Tuple):
         return [call for each in node.elts for call in _calls_of(each, span)]
     if not isinstance(node, ast.Call):
@@ -67,7 +67,7 @@ def _calls_of(node: ast.expr, span: tuple[int, int]) -> list[Call]:
         if node.args or not all(each.arg for each in node.keywords):
             raise Unreadable("the call gives arguments without their names")
         arguments = {each.arg: _value(each.value) for each in node.keywords}
-        return [Call(name, parse(encodable(json.dumps(arguments, ensure_ascii=False))), span)]
+        return [ToolCall(name, parse(encodable(json.dumps(arguments, ensure_ascii=False))), span)]
     except (ValueError, TypeError, RecursionError):
         raise Unreadable("the call's arguments are not values that JSON can hold") from None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from keyvalidation.checks.calls.call import Call, Untyped
+from keyvalidation.checks.calls.call import ToolCall, Untyped
 from keyvalidation.checks.calls.python import python_calls
 from keyvalidation.checks.calls.transcripts import calls_with_results, messages_in
 from keyvalidation.checks.reading.embedded_json import is_disowned, json_values, parse
@@ -32,7 +32,7 @@ _BROKEN = re.compile(
 )
 
 
-def calls_in(text: str) -> list[Call]:
+def calls_in(text: str) -> list[ToolCall]:
     """Return the calls that a reply makes. It is `Unreadable` if it begins one and breaks off."""
     if (messages := messages_in(text)) and (calls := calls_with_results(messages)):
         return calls
@@ -42,13 +42,13 @@ def calls_in(text: str) -> list[Call]:
     return calls
 
 
-def _json_calls(text: str) -> Iterator[Call]:
+def _json_calls(text: str) -> Iterator[ToolCall]:
     for each in json_values(text):
         start = each.span[0]
         if named := _NAMED_BEFORE.search(text[max(start - 250, 0) : start]):
-            yield Call(named[named.lastindex or 0].strip(), each.value, each.span)
+            yield ToolCall(named[named.lastindex or 0].strip(), each.value, each.span)
         elif not is_disowned(text, each):
-            yield from (Call(*call, each.span) for call in _in_value(each.value))
+            yield from (ToolCall(*call, each.span) for call in _in_value(each.value))
 
 
 def _in_value(value: Any) -> Iterator[tuple[str, Any]]:
@@ -70,7 +70,7 @@ def _in_value(value: Any) -> Iterator[tuple[str, Any]]:
             raise Unreadable("the call's arguments are not valid JSON") from None
 
 
-def _xml_calls(text: str) -> Iterator[Call]:
+def _xml_calls(text: str) -> Iterator[ToolCall]:
     openings = list(_XML_CALL.finditer(text))
     for opening, end in zip(openings, _ends(openings, len(text)), strict=True):
         if text[opening.end() : end].lstrip().startswith("{"):
@@ -81,7 +81,7 @@ def _xml_calls(text: str) -> Iterator[Call]:
                 raise Unreadable("the reply begins a call that cannot be read")
             value = text[name.end() : closing.start() if closing else limit]
             arguments[name[name.lastindex or 0].strip()] = Untyped(value.strip())
-        yield Call(opening[opening.lastindex or 0].strip(), arguments, (opening.start(), end))
+        yield ToolCall(opening[opening.lastindex or 0].strip(), arguments, (opening.start(), end))
 
 
 def _ends(starts: list[re.Match[str]], last: int) -> list[int]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from keyvalidation.checks.calls.call import Call
+from keyvalidation.checks.calls.call import ToolCall
 from keyvalidation.checks.reading.embedded_json import parse
 from keyvalidation.checks.reading.thinking import TRANSCRIPT_START, said_in
 
@@ -49,7 +49,7 @@ def last_said(reply: str) -> str:
     return next(filter(str.strip, reversed(texts)), "")
 
 
-def calls_of(message: Message) -> list[tuple[object, Call]]:
+def calls_of(message: Message) -> list[tuple[object, ToolCall]]:
     """Return a message's calls, each with its id. Arguments that are not JSON stay as text."""
     found, given = [], message.get("tool_calls") or []
     for each in given if isinstance(given, list) else [given]:
@@ -58,13 +58,13 @@ def calls_of(message: Message) -> list[tuple[object, Call]]:
         arguments = function.get("arguments") or {}
         with suppress(ValueError):
             arguments = parse(arguments) if isinstance(arguments, str) else arguments
-        found.append((outer.get("id"), Call(str(function.get("name")), arguments)))
+        found.append((outer.get("id"), ToolCall(str(function.get("name")), arguments)))
     return found
 
 
-def calls_with_results(messages: Sequence[Message]) -> list[Call]:
+def calls_with_results(messages: Sequence[Message]) -> list[ToolCall]:
     """A result belongs to a call of the latest message that made any, since logs reuse their ids."""
-    calls, waiting = list[Call](), dict[int, object]()
+    calls, waiting = list[ToolCall](), dict[int, object]()
     for message in messages:
         if own := calls_of(message):
             earlier = waiting.items() if waiting and not message.get("content") else ()

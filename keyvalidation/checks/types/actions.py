@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator
 
 from keyvalidation.checks.base import Text, Verdict, undecided
-from keyvalidation.checks.calls.call import Call
+from keyvalidation.checks.calls.call import ToolCall
 from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
 from keyvalidation.checks.calls.reading import calls_in
 from keyvalidation.checks.calls.transcripts import (
@@ -46,10 +46,10 @@ class ActionsCheck(CallsCheck):
     def counts(self, tool: str) -> bool:
         return not self.among or any(fnmatchcase(tool, each) for each in self.among)
 
-    def has_failed(self, call: Call) -> bool:
+    def has_failed(self, call: ToolCall) -> bool:
         return bool(self.failed_if and compiled(self.failed_if).search(call.result or ""))
 
-    def actions_among(self, calls: Sequence[Call]) -> list[Call]:
+    def actions_among(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         return [each for each in calls if self.counts(each.name) and not self.has_failed(each)]
 
     def taken_from(self, messages: Sequence[Message]) -> Self:

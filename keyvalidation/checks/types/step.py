@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from keyvalidation.checks.base import Fault, KeyedCheck, Verdict, undecided
-from keyvalidation.checks.calls.call import Call, shown, span_of
+from keyvalidation.checks.calls.call import ToolCall, shown, span_of
 from keyvalidation.checks.calls.matching import (
     MAX_CALLS,
     Defaults,
@@ -85,7 +85,7 @@ class StepCheck(KeyedCheck):
         why = found.reason if self.calls else "it is not the faulted step"
         return undecided(f"{why}, which a judge or a person must weigh", answer, span_of(made))
 
-    def _repeats(self, made: list[Call], text: str) -> bool:
+    def _repeats(self, made: list[ToolCall], text: str) -> bool:
         if self.faulted_text and not made and fold(text) == fold(self.faulted_text):
             return True
         matcher = Matcher(self.defaults)

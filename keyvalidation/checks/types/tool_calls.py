@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from keyvalidation.checks.base import Fault, Verdict, WholeCheck, judged
-from keyvalidation.checks.calls.call import Call, shown, span_of
+from keyvalidation.checks.calls.call import ToolCall, shown, span_of
 from keyvalidation.checks.calls.matching import (
     MAX_CALLS,
     Defaults,
@@ -42,7 +42,7 @@ class CallsCheck(WholeCheck):
         found = defaults_of(tools, {each.name for each in self.expected})
         return self.model_copy(update={"defaults": found | self.defaults}) if found else self
 
-    def compared(self, made: list[Call], ordered: bool = False) -> Verdict:
+    def compared(self, made: list[ToolCall], ordered: bool = False) -> Verdict:
         expected = self.expected
         met, misses = Matcher(self.defaults, self.exact).compare(expected, made, ordered)
         said = judged([each.reason for each in misses], None, None)
@@ -59,7 +59,9 @@ class CallsCheck(WholeCheck):
 
 
 def _no_call() -> Verdict:
-    return Verdict("wrong", NO_CALL, None, "the reply makes no tool call", fault=Fault.MISSING_CALL)
+    """It is not called wrong, since it may make a call in a notation that is not known here."""
+    why = "the reply makes no tool call"
+    return Verdict("unreadable", None, None, why, fault=Fault.MISSING_CALL)
 
 
 class ToolCallCheck(CallsCheck):

@@ -130,13 +130,13 @@ class Bundle:
 
         The checks' code goes along, so that the other tool's environment needs no answerkey.
         """
-        judge = ExportedJudge(self.dataset) if self._has_criteria else None
         if self._with("actions") or "run" in self.dataset.manifest.get("form", {}):
             raise AnswerkeyError(
                 "These rows test whole runs of an application, and the other tool would ask a model "
                 "for one turn. Export them as dev, and use answerkey run.",
                 code="not_exportable",
             )
+        judge = ExportedJudge(self.dataset) if self._has_criteria else None
         needing = set() if judge else {"rubric", "reference"}
         scorable = [row for row in self.rows if not needing & types_in(row.check)]
         self.note(len(self.rows) - len(scorable), "left out, because their checks need a judge.")

@@ -34,6 +34,7 @@ class Task(Table, table=True):
     judge: str | None = None  # the one that a maintainer chose, to be frozen with its versions
     redaction: dict[str, Any] = json_field(dict)  # the rules that every import applies
     group_by: str | None = None  # see `intake.links`
+    steps_of: str | None = None  # stands for the task of runs whose steps it holds
     heldout: float | None = None  # the share that the last freeze was asked to hold out
     language: str = "en"  # of its prompts
     archived: bool = False

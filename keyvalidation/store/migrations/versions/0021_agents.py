@@ -8,6 +8,7 @@ down_revision = "0020"
 
 
 def upgrade() -> None:
+    op.add_column("tasks", sa.Column("steps_of", sa.String))
     op.add_column("scores", sa.Column("fault", sa.String))
     op.add_column(
         "runs", sa.Column("without_thinking", sa.Integer, nullable=False, server_default="0")
