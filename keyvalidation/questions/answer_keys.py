@@ -14,13 +14,14 @@ from typing import Any
 
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.decided import DecidedCheck
+from keyvalidation.checks.json_equality import normal_value
 from keyvalidation.checks.numbers import numbering
 from keyvalidation.checks.numbers.numerals import spell
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.reading.embedded_json import parse
 from keyvalidation.checks.registry import is_check_type
 from keyvalidation.checks.types.abstain import AbstainCheck
-from keyvalidation.checks.types.fields import JsonValueCheck, normal_value
+from keyvalidation.checks.types.fields import JsonValueCheck
 from keyvalidation.checks.types.maths import MathCheck, is_expression
 from keyvalidation.checks.types.number import NumberCheck, written_number
 from keyvalidation.checks.types.reference import ReferenceCheck

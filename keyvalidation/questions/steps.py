@@ -15,9 +15,9 @@ from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
 from keyvalidation.checks.calls.python import python_calls
 from keyvalidation.checks.calls.reading import calls_in
 from keyvalidation.checks.calls.transcripts import calls_of, text_of
+from keyvalidation.checks.json_equality import normal_value
 from keyvalidation.checks.reading.embedded_json import json_values
 from keyvalidation.checks.reading.unreadable import Unreadable
-from keyvalidation.checks.types.fields import normal_value
 from keyvalidation.checks.types.step import StepCheck
 from keyvalidation.content.display import ChatTurn, displayed_turns
 from keyvalidation.content.runs import conversation_of

@@ -216,3 +216,20 @@ def test_no_reply_breaks_the_reading_of_calls(pieces):
     found = check_reply(RAIN, "f(a=" + "".join(pieces) + ")")
     assert found.verdict != "correct"
     (found.answer or "").encode()
+
+
+@pytest.mark.parametrize(
+    ("reply", "verdict"),
+    [
+        (called("ship", town=["Bodo"], boxes=3), "wrong"),
+        (called("ship", town="Bodo", boxes=3), "correct"),
+        ("ship(town='Bodø', boxes=3, speed='slow')", "correct"),
+        ("ship(town='Bodo', boxes=4)", "wrong"),
+        (called("store", town="Bodo", boxes=3), "wrong"),
+        ('[{"ship": {"town": ["Bodo", "Bodø"], "boxes": [3], "speed": ["slow", ""]}}]', "correct"),
+        ('[{"ship": {"town": "Bodo", "boxes": 3}}]', "wrong"),
+    ],
+)
+def test_a_key_of_listed_values_is_data_until_a_reply_calls_its_tool(reply, verdict):
+    key = [{"ship": {"town": ["Bodo", "Bodø"], "boxes": [3], "speed": ["slow", ""]}}]
+    assert check_reply({"type": "json_value", "value": key}, reply).verdict == verdict

@@ -13,8 +13,8 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, field_validator
 
 from keyvalidation.checks.base import Fault
 from keyvalidation.checks.calls.call import ToolCall, Untyped, shown
+from keyvalidation.checks.json_equality import same_value
 from keyvalidation.checks.reading.embedded_json import parse
-from keyvalidation.checks.types.fields import same_value
 
 ONE_OF, OPTIONAL = "$one_of", "$optional"
 MAX_CALLS = 50

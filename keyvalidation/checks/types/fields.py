@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Literal
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import Field, JsonValue, ValidationError, field_validator
 
 from keyvalidation.checks.base import MarkedCheck, Verdict, WholeCheck, judged
-from keyvalidation.checks.numbers.numerals import spell
+from keyvalidation.checks.calls.listed import listed_calls
+from keyvalidation.checks.calls.reading import calls_in
+from keyvalidation.checks.json_equality import same_value
 from keyvalidation.checks.reading.embedded_json import (
     ABSENT,
     Embedded,
@@ -21,45 +23,11 @@ from keyvalidation.checks.reading.embedded_json import (
     value_at,
 )
 from keyvalidation.checks.reading.markers import find_field, find_stated
-from keyvalidation.checks.reading.markup import fold
 from keyvalidation.checks.reading.unreadable import Unreadable
-from keyvalidation.checks.types.number import written_number
-from keyvalidation.hashing import canonical
+from keyvalidation.checks.types.tool_calls import ToolCallsCheck
 
 _ANOTHER = "another value"
 _CORRECTS = re.compile(r"answer|correct|actually|instead|final|should be|答案", re.IGNORECASE)
-
-
-def same_value(expected: Any, got: Any) -> bool:
-    """Text is compared as by the text check and numbers by value. Objects may have more fields."""
-    if isinstance(expected, dict):
-        return isinstance(got, dict) and all(
-            name in got and same_value(value, got[name]) for name, value in expected.items()
-        )
-    if isinstance(expected, list):
-        is_as_long = isinstance(got, list) and len(got) == len(expected)
-        return is_as_long and all(map(same_value, expected, got))
-    if isinstance(expected, bool) or expected is None or isinstance(got, bool):
-        return got is expected
-    if isinstance(expected, str):
-        return isinstance(got, str) and fold(got) == fold(expected)
-    if isinstance(got, str):
-        number = written_number(got)
-        return number is not None and number == written_number(repr(expected))
-    return bool(got == expected)
-
-
-def normal_value(value: Any, ordered: bool = True) -> Any:
-    """A form in which two JSON values are equal if they differ only in how they are written."""
-    if isinstance(value, dict):
-        return {name: normal_value(each, ordered) for name, each in value.items()}
-    if isinstance(value, list):
-        members = [normal_value(each, ordered) for each in value]
-        return members if ordered else sorted(members, key=canonical)
-    if isinstance(value, str):
-        return fold(value)
-    number = None if isinstance(value, bool) or value is None else written_number(repr(value))
-    return value if number is None else [spell(number), "number"]
 
 
 class FieldsCheck(WholeCheck):
@@ -103,6 +71,8 @@ class JsonValueCheck(MarkedCheck):
         return json.dumps(self.value, ensure_ascii=False)
 
     def judge(self, text: str) -> Verdict:
+        if (as_calls := self._as_calls(text)) is not None:
+            return as_calls
         field = find_field(text, self.markers)
         found = Embedded(*field) if field else self._main(text)
         faults = dict(self._faults(self.value, found.value, ()))
@@ -110,6 +80,15 @@ class JsonValueCheck(MarkedCheck):
             inner = dict(self._faults(self.value, found.value["answer"], ()))
             faults = faults if any(inner.values()) else inner
         return _by_field(faults, found)
+
+    def _as_calls(self, text: str) -> Verdict | None:
+        """On a row with no tools, BFCL's key looks like data. A reply that calls its tools tells."""
+        calls = listed_calls(self.value) or []
+        names = {each["name"] for each in calls}
+        if names and any(each.name in names for each in calls_in(text)):
+            with suppress(ValidationError):
+                return ToolCallsCheck.model_validate({"calls": calls}).judge(text)
+        return None
 
     def _main(self, text: str) -> Embedded:
         """A short array after a marker is the answer, although it looks like a citation."""

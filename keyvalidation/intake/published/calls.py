@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from keyvalidation.checks.calls.matching import ONE_OF, OPTIONAL
+from keyvalidation.checks.calls.listed import listed_calls
 from keyvalidation.checks.types.tool_calls import NO_CALL
 from keyvalidation.intake.published.keys import Key, Notation
 from keyvalidation.intake.reading.records import as_literal, column_form
@@ -25,9 +25,8 @@ def calls_key(value: Any, column: str, tools: Collection[str]) -> Key | None:
         given = [{"name": each} for each in given]
     if not all(isinstance(each, dict) for each in given):
         return None
-    if all(_is_bfcl(each, tools) for each in given):
-        calls = [(name, _allowed(own)) for each in given for name, own in each.items()]
-        return _key(calls, Notation.BFCL)
+    if (listed := listed_calls(given)) and all(each["name"] in tools for each in listed):
+        return Key(json.dumps(listed, ensure_ascii=False), Notation.BFCL)
     is_sure = is_named or any(each.keys() & _DEEPEVAL_ARGUMENTS for each in given)
     if is_sure and all("name" in each and each.keys() <= _DEEPEVAL_FIELDS for each in given):
         calls = [
@@ -48,30 +47,3 @@ def calls_key(value: Any, column: str, tools: Collection[str]) -> Key | None:
 def _key(calls: list[tuple[Any, Any]], notation: Notation | None) -> Key:
     written = [{"name": name, "arguments": arguments} for name, arguments in calls]
     return Key(json.dumps(written, ensure_ascii=False), notation)
-
-
-def _is_bfcl(call: dict[str, Any], tools: Collection[str]) -> bool:
-    return len(call) == 1 and call.keys() <= set(tools) and _lists_values(*call.values())
-
-
-def _lists_values(value: Any) -> bool:
-    return isinstance(value, dict) and all(isinstance(each, list) for each in value.values())
-
-
-def _allowed(value: Any) -> Any:
-    """BFCL lists the allowed values of each field, at any depth. With "" among them, it may be left out."""
-    if isinstance(value, list):
-        return list(map(_allowed, value))
-    if not _lists_values(value):
-        return value
-    fields = {}
-    for name, given in value.items():
-        values = [_allowed(each) for each in given if each != ""]
-        if len(values) < len(given) or not given:
-            fields[name] = {
-                ONE_OF: [*values, ""] if "" in given and not values else values,
-                OPTIONAL: True,
-            }
-        else:
-            fields[name] = {ONE_OF: values} if values[1:] else values[0]
-    return fields
