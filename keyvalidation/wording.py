@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from math import floor, log10
 
+PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")  # stands for a redacted value
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 

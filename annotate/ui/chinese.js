@@ -79,6 +79,8 @@ export const CHINESE = {
   "No step is marked.": "还没有标记任何步骤。",
   'Go to the wrong one and mark it, or choose "Nothing to mark".':
     "请找到出错的步骤并标记，或选择“无需标记”。",
+  "The run has no tool of that name.": "这次运行中没有这个名称的工具。",
+  "Correct it, or say it in words.": "请改正，或改用文字说明。",
   "The call's arguments are not valid JSON.": "调用的参数不是有效的 JSON。",
   "Correct them, or say it in words.": "请改正，或改用文字说明。",
   "Go to a step first, with the pointer or with ↓.": "请先用指针或 ↓ 选中一个步骤。",

@@ -14,6 +14,7 @@ import { StepForm } from "./step-form.js";
  * @property {string} question
  * @property {{ value: string, text: string, hint?: string }[]} choices
  * @property {string[]} [marks]
+ * @property {string[]} [tools]
  * @property {string} [name]
  * @property {boolean} [optional]
  * @property {Record<string, string[]>} [when] By earlier question, the labels that lead to this one.

@@ -16,6 +16,7 @@ import { Steps } from "./steps.js";
 /** @type {Record<string, 1 | -1>} */
 const MOVES = { arrowdown: 1, arrowup: -1 };
 const OPENS_A_CALL = /^([\w.-]*)\s*(\[?\s*\{.*)$/s;
+const PYTHON_CALL = /^([\w.]+)\((?:\s*\w+\s*=.*)?\)$/s;
 const QUOTED_CHARACTERS = 60;
 
 export class StepForm {
@@ -116,7 +117,12 @@ export class StepForm {
 
   /** Why the correction looks like a call and is none, or "". The server reads other notations too. */
   get #fault() {
-    const [, , json] = OPENS_A_CALL.exec(this.answer.text.trim()) ?? [];
+    const text = this.answer.text.trim();
+    const [, name = PYTHON_CALL.exec(text)?.[1], json] = OPENS_A_CALL.exec(text) ?? [];
+    const tools = this.#asked?.tools ?? [];
+    if (name && tools.length && !tools.includes(name) && !this.#isAsLogged) {
+      return "The run has no tool of that name. Correct it, or say it in words.";
+    }
     try {
       for (const each of json?.split(/(?<=^\}|\})\s*\n[\w.-]+\s*(?=\{)/m) ?? []) JSON.parse(each);
       return "";
@@ -207,7 +213,7 @@ export class StepForm {
     if (!this.#marks.length) return "Go to the step with the pointer or with ↓ ↑, and mark it.";
     if (this.#isAsLogged) return "Edit the call, or type over it to say it in words.";
     if (!text) return "Say what should have happened, in words or as a call.";
-    const isCall = OPENS_A_CALL.test(text);
+    const isCall = OPENS_A_CALL.test(text) || PYTHON_CALL.test(text);
     return this.#fault || (isCall ? "A new agent must make this call." : "A judge will read this.");
   }
 

@@ -86,10 +86,10 @@ def check_reply(check: Mapping[str, Any], reply: str) -> Verdict:
         is_unread = found.verdict == "unreadable" and parsed.type in _ASKS_FOR_JSON
         return declined(None) if is_unread and is_a_refusal(said_in(reply)) else found
     except Exception as error:
-        if parsed.type in _TYPES:
+        if parsed.type in _TYPES or isinstance(error, AnswerkeyError):
             raise
         raise AnswerkeyError(
-            f"the {parsed.type} check failed on {quoted(reply)}: {error!r}.", code="check_failed"
+            f"the {parsed.type} check failed on a reply: {error!r}.", code="check_failed"
         ) from error
 
 

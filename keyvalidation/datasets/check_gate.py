@@ -9,7 +9,9 @@ from typing import NamedTuple
 from keyvalidation.checks import Check
 from keyvalidation.checks.probe import Prober
 from keyvalidation.checks.trivial import Constants, Trivial
+from keyvalidation.checks.types.own import BAD_FIELDS
 from keyvalidation.content.types import last_turn
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.doubts import KeyShapes
 from keyvalidation.questions.answer_keys import json_in, names_a_check
 from keyvalidation.tasks.current import CurrentTask
@@ -67,7 +69,13 @@ def probed_rows(task: CurrentTask, rows: Iterable[CheckedRow]) -> Iterator[Probe
     for sampled, check in chain(first, rows):
         content = task.content(sampled.item)
         asked = [*filter(None, [content.context]), last_turn(content)]
-        yield ProbedRow(sampled, check, *prober.probe(check, asked))
+        try:
+            fault, passed = prober.probe(check, asked)
+        except AnswerkeyError as error:
+            if error.code != BAD_FIELDS:
+                raise
+            fault, passed = str(error), {}
+        yield ProbedRow(sampled, check, fault, passed)
 
 
 def examine_checks(task: CurrentTask, rows: Iterable[CheckedRow]) -> CheckFindings:
@@ -77,7 +85,8 @@ def examine_checks(task: CurrentTask, rows: Iterable[CheckedRow]) -> CheckFindin
         item, key = each.sampled.item, each.sampled.row.key
         found.rows += 1
         found.untried += not each.check.tells_replies_apart
-        constants.add(each.check.to_json())
+        if not each.fault:
+            constants.add(each.check.to_json())
         if takes_checks and key and key == item.key and item.check is None:
             found.shapes.add(item.content, key)
         if each.fault:

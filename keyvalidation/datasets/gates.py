@@ -273,7 +273,7 @@ def _trivial_finding(found: CheckFindings) -> str:
     if passed := [f"{name} on {counted(rows, 'row')}" for name, rows in found.passed.items()]:
         said.append(f"Checks that people wrote pass {'; '.join(passed)}.")
     if not said and found.untried:
-        said.append("Each check passes its key, and fails an empty reply.")
+        said.append("No check fails a key, or passes an empty reply.")
     elif not said:
         said.append(
             "Each check passes its key, and fails an echo, another row's key and a changed key."

@@ -7,6 +7,7 @@ from keyvalidation.checks.calls.transcripts import Message, transcript_in, trans
 from keyvalidation.content.runs import conversation_of, gist, opening_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
+from keyvalidation.intake.formats.agent_steps import with_steps_kept
 from keyvalidation.intake.formats.base import Fields, as_object
 from keyvalidation.intake.formats.linking import linked
 from keyvalidation.intake.formats.losses import Losses
@@ -20,7 +21,7 @@ def read_transcript(given: Any) -> list[Fields] | None:
     """Return a list of messages, in any provider's layout, in OpenAI's. Anything else gives None."""
     given = as_structure(given)
     inner = next((as_object(given)[name] for name in _HOLDERS if name in as_object(given)), given)
-    messages = MessageReader(Losses()).messages(inner)
+    messages = MessageReader(Losses()).messages(with_steps_kept(inner))
     return linked(messages) if messages else None
 
 

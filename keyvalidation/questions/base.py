@@ -45,6 +45,7 @@ class Form:
     takes_check: bool = False  # a check from the check editor can be given in place of those
     lines: bool = False  # what is written may be long, and keeps its lines
     marks: Sequence[str] = ()  # the parts of the item that can be highlighted
+    tools: Sequence[str] = ()  # that a step's correction may call, if the run defines any
 
 
 class Values(ABC):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from keyvalidation.checks.calls.call import ToolCall
-from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
+from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall, defaults_of
 from keyvalidation.checks.calls.python import python_calls
 from keyvalidation.checks.calls.reading import calls_in
 from keyvalidation.checks.calls.transcripts import calls_of, text_of
@@ -26,7 +26,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.questions.base import Form, label_choices
 from keyvalidation.questions.highlight import HighlightLayout, HighlightValues
-from keyvalidation.wording import shorten
+from keyvalidation.wording import quoted, shorten
 
 INSTEAD = "instead"
 MAX_CHARACTERS = 20_000
@@ -85,6 +85,7 @@ class StepValues(HighlightValues):
                 )
             marks.append({"in": step[0], "label": each.get("label")})
             corrections[step[0]] = _checked(each.get(INSTEAD), step[1])
+            _require_offered(corrected_calls(corrections[step[0]]), content)
         return _corrected(super().parse(canonical(marks), content, scheme), corrections)
 
     def describe(self, value: str, content: Content) -> str:
@@ -105,14 +106,31 @@ class StepValues(HighlightValues):
         corrections = {}
         for source in {each["in"] for each in json.loads(marks)}:
             given = sorted({_corrections(value)[source] for value in values})
-            calls = {
-                canonical(normal_value([one.to_json() for one in corrected_calls(each)]))
-                for each in given
-            }
+            calls = {_meaning(corrected_calls(each), content) for each in given}
             if len(calls) > 1 or (given[1:] and not all(given)):
                 return None
             corrections[source] = "\n".join(given) if calls == {"[]"} else given[0]
         return _corrected(marks, corrections)
+
+
+def _tools_of(content: Content) -> list[str]:
+    return [each["function"]["name"] for each in content.tools]
+
+
+def _require_offered(calls: Sequence[ToolCall], content: Content) -> None:
+    if tools := _tools_of(content):
+        for call in (each for each in calls if each.name not in tools):
+            raise AnswerkeyError(
+                f"The run has no tool called {quoted(call.name)}. Use one of its tools, or say it in words.",
+                code="bad_answer",
+            )
+
+
+def _meaning(calls: Sequence[ToolCall], content: Content) -> str:
+    """An argument that is left out is its tool's default."""
+    defaults = defaults_of(content.tools, {each.name for each in calls})
+    whole = [[each.name, defaults.get(each.name, {}) | (each.arguments or {})] for each in calls]
+    return canonical(normal_value(whole))
 
 
 def _checked(given: object, step: ChatTurn) -> str:
@@ -143,7 +161,8 @@ def _corrected(value: str, corrections: dict[str, str]) -> str:
 
 class StepLayout(HighlightLayout):
     def form(self, content: Content, scheme: Scheme) -> Form:
-        return Form("step", "Mark the wrong step.", label_choices(scheme), marks=self.marks)
+        choices, tools = label_choices(scheme), _tools_of(content)
+        return Form("step", "Mark the wrong step.", choices, marks=self.marks, tools=tools)
 
 
 def step_check(content: Content, step: ChatTurn, instead: str) -> StepCheck:

@@ -21,7 +21,7 @@ def steps_sentences(made: StepsMade) -> Iterator[str]:
         )
     if made.disputed:
         runs = counted(made.disputed, "run is", "runs are")
-        yield f"{runs} still disputed. Decide those, and make the steps again."
+        yield f"{runs} still disputed. Decide those on the Adjudicate page, and make the steps again."
     if made.left:
         yield (
             f"{counted(made.left, 'row differs', 'rows differ')} from the review, but a maintainer's "

@@ -55,6 +55,7 @@ class Database:
         self._only_writer = threading.Semaphore()
         self._turns: dict[Lock, threading.Semaphore] = {}
         self._holding = lru_cache(maxsize=256)(self._engine_holding)
+        self.writing = threading.local()  # `session` is this thread's open transaction
         self.after_write: Callable[[], None] = lambda: None
         self.on_close: Callable[[], None] = lambda: None
 
@@ -78,12 +79,15 @@ class Database:
         """One transaction, committed when the block ends and rolled back if it raises."""
         if not (turn := self._turn(locks)).acquire(timeout=engines.WAIT_SECONDS):
             raise self._unavailable(_BUSY)
+        outer = getattr(self.writing, "session", None)
         try:
             with self.explained(), Session(self._holding(locks), expire_on_commit=False) as session:
                 session.connection()  # which takes the locks now, and not at the first statement
+                self.writing.session = session
                 yield session
                 session.commit()
         finally:
+            self.writing.session = outer
             turn.release()
         self.after_write()
 

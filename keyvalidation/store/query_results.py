@@ -32,6 +32,8 @@ class ProjectResults(ResultStore):
         stores.add(self)
 
     def read_database(self, database: str) -> bytes | None:
+        if own := getattr(self._database.writing, "session", None):  # it may just have stored it
+            return read_file(own, database)
         with suppress(AnswerkeyError), self._database.read() as session:
             return read_file(session, database)
         return None

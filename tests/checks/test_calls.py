@@ -233,3 +233,34 @@ def test_no_reply_breaks_the_reading_of_calls(pieces):
 def test_a_key_of_listed_values_is_data_until_a_reply_calls_its_tool(reply, verdict):
     key = [{"ship": {"town": ["Bodo", "Bodø"], "boxes": [3], "speed": ["slow", ""]}}]
     assert check_reply({"type": "json_value", "value": key}, reply).verdict == verdict
+
+
+HARMONY = "<|channel|>commentary to=functions.get_rain <|constrain|>json<|message|>{}<|call|>"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        HARMONY,
+        f"<|channel|>analysis<|message|>Look it up.<|end|><|start|>assistant{HARMONY}",
+        '{{"action": "get_rain", "action_input": {}}}',
+    ],
+)
+def test_gpt_oss_and_langchain_calls_are_read(layout):
+    reply = layout.format('{"city": "Oslo", "days": 2}')
+    assert check_reply(RAIN, reply).verdict == "correct"
+    assert check_reply(RAIN | {"calls": []}, reply).verdict == "wrong"
+
+
+def test_a_broken_call_after_a_good_one_is_not_credited():
+    good = f"<tool_call>{called(city='Oslo', days=2)}</tool_call>"
+    assert check_reply(RAIN, f'{good}<tool_call>{{"name": "x", </tool_call>').verdict != "correct"
+
+
+def test_a_path_is_exact_a_null_may_be_left_out_and_a_misspelt_choice_is_refused():
+    key = {"type": "tool_call", "name": "run", "arguments": {"line": "ls /tmp/a", "user": None}}
+    lines = ("ls  /tmp/a", "ls / tmp/a", "ls /tmp/A")
+    found = [check_reply(key, called("run", line=each)).verdict for each in lines]
+    assert found == ["correct", "wrong", "wrong"]
+    with pytest.raises(AnswerkeyError, match="write a choice as"):
+        parse_check(key | {"arguments": {"line": {"$oneof": ["ls"]}}})

@@ -71,13 +71,33 @@ def test_a_changed_function_takes_effect(project):
     [
         ("def other(): ...", "cannot be loaded"),
         ("def passes(reply): ...", "does not take the reply and the check's fields"),
-        ("def passes(reply, tests): return 1", "gave int"),
     ],
 )
 def test_a_function_that_cannot_be_used_is_named(project, code, said):
     (project.root / "mine.py").write_text(code)
     file = project.file("checks.jsonl", [{"check": DOUBLE, "reply": "x"}])
     assert f"mine:passes, {said}" in project.refuses("check", file)
+
+
+@pytest.mark.parametrize(
+    ("body", "verdict", "said"),
+    [
+        ("return __import__('numpy').float64(2) > 1", "correct", "meets"),
+        ("__import__('pytest').fail('too slow')", "wrong", "too slow"),
+        ("return None", "unreadable", "gave NoneType"),
+    ],
+)
+def test_an_odd_outcome_costs_only_its_reply(project, body, verdict, said):
+    project.frozen([{"id": "a", "input": "Write double(x).", "check": DOUBLE}], "--heldout", 0)
+    (project.root / "mine.py").write_text(f"def passes(reply, tests): {body}")
+    found = scored(project, m="anything")["m"]
+    assert found["verdict"] == verdict and said in found["reason"]
+
+
+def test_a_row_with_a_field_that_the_function_lacks_is_named_at_the_freeze(project):
+    project.task([{"id": "odd", "input": "x", "check": DOUBLE | {"test": 1}}], "--annotators", 0)
+    said = project.refuses("freeze", "t", "--waive", "vote", "--reason", "a test", code=1)
+    assert "odd" in said and "does not take the reply and the check's fields" in said
 
 
 def test_a_function_cannot_take_a_built_in_checks_name(ak):

@@ -30,6 +30,16 @@ def keyed(tmp_path_factory):
         "SELECT name\n\nFROM parcels\n\nWHERE weight > 10",
         '{{"sql": "{}"}}',
         '{{"name": "run_query", "arguments": "{{\\"query\\": \\"{}\\"}}"}}',
+        "{}\nThis lists the heavy ones.",
+        "SELECT name\nFrom parcels\nWhere weight > 10.",
+        "SQLQuery: {}\nSQLResult: [('rug',)]\nAnswer: The rug.",
+        "[SQL]{}[/SQL]",
+        '<tool_call>{{"name": "run", "arguments": {{"query": "{}"}}}}</tool_call>',
+        'Here:\n```json\n{{"sql_query": "{}"}}\n```',
+        '{{"sql": "SELECT 1"}} was wrong.\n```sql\n{}\n```',
+        '```python\ncursor.execute("{}")\n```',
+        "```python\nquery = '''\n{}\n'''\nrun(query)\n```",
+        "It is:\n{} AND name != 'select one'",
         "WITH big AS (SELECT * FROM parcels WHERE weight > 10) SELECT name FROM big",
         'SELECT value FROM json_each(\'["rug", "safe", "piano"]\')',
     ],
@@ -50,6 +60,10 @@ def test_a_query_with_the_keys_rows_is_right_wherever_it_stands(keyed, reply):
         ),
         ("SELECT 0.1 + 0.2, 2", "SELECT 0.3, 2.0", None),
         ("SELECT 12345678901", "SELECT 12345678902.0", "other rows"),
+        ("SELECT 123456789.12", "SELECT 123456789.13", "other rows"),
+        ("SELECT CAST(x'4ae9' AS TEXT)", "SELECT CAST(x'4ae8' AS TEXT)", "other rows"),
+        ("SELECT 1 WHERE 0", "SELECT 1, 2 WHERE 0", "other columns"),
+        ("SELECT 'id'", "SELECT name FROM pragma_table_info('towns') LIMIT 1", None),
         ("SELECT NULL", "SELECT 'NULL'", "other rows"),
         ("SELECT weight FROM parcels", "SELECT DISTINCT weight FROM parcels", "other rows"),
         (HEAVY, HEAVY.replace("name", "name, weight"), "other columns"),
@@ -75,6 +89,34 @@ def test_a_key_that_leaves_the_rows_or_their_order_to_chance_fails_no_reply_for_
     assert keyed(by_weight).apply(f"{by_weight}, name DESC").undecided
     assert keyed("SELECT date('now')").apply("SELECT '2001-01-01'").undecided
     assert keyed("SELECT nme FROM parcels").apply(HEAVY).undecided
+
+
+def test_a_tie_in_the_key_excuses_only_what_it_could_give(keyed):
+    by_weight = "SELECT name FROM parcels ORDER BY weight"
+    assert keyed(f"{by_weight} DESC").apply(by_weight).fault == "wrong order"
+    assert keyed(f"{by_weight} DESC LIMIT 1").apply(f"{by_weight} LIMIT 1").fault == "other rows"
+    assert keyed("SELECT date('now')").apply(HEAVY).fault == "other rows"
+    joined = "SELECT group_concat(name) FROM ({})"
+    assert keyed(joined.format(by_weight)).apply(joined.format(f"{by_weight} DESC")).undecided
+
+
+def test_a_key_with_a_redacted_value_decides_nothing(keyed):
+    key = keyed("SELECT name FROM parcels WHERE name = '[EMAIL_1b0c6f8e]'")
+    assert "redacted" in key.result.error and key.apply(f"{HEAVY} AND 0").undecided
+
+
+def test_a_query_that_runs_into_its_sentence_is_not_called_wrong(keyed):
+    assert keyed(HEAVY).apply(f"Run {HEAVY} to see them all.").verdict == "unreadable"
+
+
+def test_a_full_text_index_can_be_searched_and_not_changed(tmp_path):
+    made = "CREATE VIRTUAL TABLE faq USING fts5(text); INSERT INTO faq VALUES ('lost rug'), ('tax')"
+    name = sha256((path := database(tmp_path / "faq.db", made)).read_bytes())
+    path.rename(path.with_name(f"{name}.sqlite"))
+    results.offer_folder(tmp_path)
+    assert results.result_of(name, "DELETE FROM faq").error == "it does more than read"
+    found = results.result_of(name, "SELECT text FROM faq WHERE faq MATCH 'rug' ORDER BY rank")
+    assert found.first_rows == [["lost rug"]]
 
 
 def test_a_query_only_reads_and_reaches_no_other_file(keyed, tmp_path):

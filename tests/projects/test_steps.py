@@ -70,6 +70,8 @@ def test_a_correction_in_words_goes_to_a_judge(ak, server):
     [
         (mark(6, "cancel(order='A1')"), True),
         (mark(5, {"name": "cancel", "arguments": {"order": "A1"}}), True),
+        (mark(5, 'cancel {"order": "A1", "refund": true}'), True),
+        (mark(5, 'cancel {"order": "A1", "refund": false}'), False),
         (mark(5, 'cancel {"order": "A2"}'), False),
         (mark(5, "Cancel the right one."), False),
         (mark(5, 'cancel {"order": "B1"}'), False),
@@ -89,7 +91,11 @@ def test_people_must_agree_on_the_step_and_on_its_correction(ak, other, agrees):
 
 @pytest.mark.parametrize(
     ("given", "said"),
-    [(mark(2), "not on a step of the agent"), (mark(5, 'cancel {"order": A1}'), "valid JSON")],
+    [
+        (mark(2), "not on a step of the agent"),
+        (mark(5, 'cancel {"order": A1}'), "valid JSON"),
+        (mark(5, "cancl(order='A1')"), 'no tool called "cancl"'),
+    ],
 )
 def test_a_mark_that_cannot_be_tested_is_refused(ak, given, said):
     ak("task", "add", "t", "--form", "agent")

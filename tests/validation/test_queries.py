@@ -70,6 +70,15 @@ def test_check_keys_flags_a_key_that_fails_returns_nothing_or_cuts_a_tie(ak):
         assert said in reason
 
 
+def test_check_keys_runs_queries_on_a_database_that_it_has_only_just_stored(ak):
+    file = ak.file("keys.jsonl", sql_rows(ak, KEYS))
+    done = in_own_process(
+        "-C", ak.root, "check-keys", file, *votes(ak), "--out", ak.folder / "o.jsonl"
+    )
+    assert done.code == 0, done.err
+    assert len(read_lines(ak.folder / "o.jsonl")) == 3
+
+
 def test_a_key_that_fails_stops_a_freeze(ak):
     ak.task(sql_rows(ak, {"A typo?": "SELECT nme FROM parcels"}), "--annotators", 0)
     waivers = "--waive", "vote", "--waive", "strata", "--reason", "a test"

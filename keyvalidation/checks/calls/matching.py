@@ -4,6 +4,7 @@ In place of an argument's value, at any depth, an expected call may have
 {"$one_of": [values], "$optional": true}. Without `$one_of`, any value will do.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ from keyvalidation.checks.reading.embedded_json import parse
 ONE_OF, OPTIONAL = "$one_of", "$optional"
 MAX_CALLS = 50
 Defaults = dict[str, dict[str, Any]]  # by tool, and then by parameter
+_MISSPELT = re.compile(r"\$(?:(?:one|any)[_ -]?of|optional)", re.IGNORECASE)
+_PATH = re.compile(r"(?:^|\s)[~.]*/\w")
 _PYTHON_WORDS = {"True": "true", "False": "false", "None": "null"}
 
 
@@ -68,7 +71,7 @@ def _is_optional(wanted: Any) -> bool:
 
 
 def _require_sound(wanted: Any) -> None:
-    if _is_choice(wanted):
+    if _is_choice(wanted) or (isinstance(wanted, dict) and any(map(_MISSPELT.fullmatch, wanted))):
         values, optional = wanted.get(ONE_OF, [None]), wanted.get(OPTIONAL, False)
         is_sound = isinstance(values, list) and isinstance(optional, bool) and (values or optional)
         if not is_sound or wanted.keys() - {ONE_OF, OPTIONAL}:
@@ -127,7 +130,7 @@ class Matcher:
         # A call that leaves an argument out gets its default. With strict schemas, models send null.
         given = {name: each for name, each in got.items() if each is not None}
         for name, each in wanted.items():
-            if name in given or _is_optional(each):
+            if name in given or _is_optional(each) or (each is None and not self.exact):
                 continue
             is_implied = name in got or (name in defaults and not self.exact)
             if not (is_implied and self._fits(each, got[name] if name in got else defaults[name])):
@@ -156,6 +159,9 @@ class Matcher:
             for place, pair in enumerate(zip(wanted, got, strict=True)):
                 yield from self._in_value(*pair, f"{path}.{place}")
             return
+        elif isinstance(wanted, str) and isinstance(got, str) and _PATH.search(wanted):
+            if wanted.split() == got.split():  # in a path or a command, case and spaces count
+                return
         elif same_value(wanted, got):
             return
         yield Miss(Fault.VALUE, f"has {shown(got)} as {path}")

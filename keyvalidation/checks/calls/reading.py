@@ -10,7 +10,7 @@ from keyvalidation.checks.calls.transcripts import calls_with_results, messages_
 from keyvalidation.checks.reading.embedded_json import is_disowned, json_values, parse
 from keyvalidation.checks.reading.unreadable import Unreadable
 
-_ARGUMENTS = ("arguments", "input", "parameters", "args", "kwargs")
+_ARGUMENTS = ("arguments", "input", "parameters", "args", "kwargs", "action_input")
 # The words before a bare object of arguments that name its tool: a logged response's, Llama's,
 # Mistral's, gpt-oss's and ReAct's.
 _NAMED_BEFORE = re.compile(
@@ -27,6 +27,7 @@ _XML_ARGUMENT = re.compile(
     r"|<arg_key>([^<>]{1,200})</arg_key>\s{0,20}<arg_value>"
 )
 _XML_END = re.compile(r"</(?:\w{1,20}:)?(?:parameter|arg_value|function|invoke|tool_call)>")
+_OPENING = re.compile(r"<tool_call>\s{0,20}\{")
 _BROKEN = re.compile(
     r'<tool_call>|<function=|\[TOOL_CALLS\]|\{\s{0,20}"name"[^{}]{1,200}"arguments"'
 )
@@ -37,7 +38,8 @@ def calls_in(text: str) -> list[ToolCall]:
     if (messages := messages_in(text)) and (calls := calls_with_results(messages)):
         return calls
     calls = list(_xml_calls(text)) or python_calls(text) or list(_json_calls(text))
-    if not calls and _BROKEN.search(text) and not json_values(text):
+    is_cut = len(_OPENING.findall(text)) > len(calls) > 0
+    if is_cut or (not calls and _BROKEN.search(text) and not json_values(text)):
         raise Unreadable("the reply begins a call that cannot be read")
     return calls
 
@@ -58,8 +60,8 @@ def _in_value(value: Any) -> Iterator[tuple[str, Any]]:
             yield from _in_value(each)
     elif isinstance(value, dict):
         given = [name for name in _ARGUMENTS if name in value]
-        tool = value.get("name", value.get("tool"))
-        if not (given and isinstance(tool, str)):
+        tool = value.get("name", value.get("tool", value.get("action")))
+        if not (given and isinstance(tool, str)) or tool == "Final Answer":  # LangChain's end
             holders = ("tool_calls", "function", "content", "function_call", "functionCall")
             yield from _in_value([value.get(name) for name in holders])
             return

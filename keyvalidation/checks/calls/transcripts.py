@@ -12,6 +12,7 @@ from keyvalidation.checks.reading.thinking import TRANSCRIPT_START, said_in
 
 Message = Mapping[str, Any]
 RESULT_ROLES = ("tool", "function")
+FAILED = "Error reported by the tool: "  # opens a result that its log flags so
 
 
 def transcript_text(messages: Sequence[Message]) -> str:

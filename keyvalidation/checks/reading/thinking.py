@@ -15,7 +15,8 @@ _ANYWHERE = [
     (r"<\|channel>thought", r"<channel\|>"),  # Gemma
     (  # gpt-oss
         r"<\|channel\|>analysis",
-        r"<\|channel\|>(?:final|commentary)[^<]{0,80}+(?:<\|constrain\|>\w*+)?<\|message\|>",
+        r"<\|channel\|>(?:commentary(?= to=functions\.)"  # a call keeps the name of its tool
+        r"|(?:final|commentary)[^<]{0,80}+(?:<\|constrain\|>\w*+)?<\|message\|>)",
     ),
     ("(?!)", r"\[BEGIN FINAL RESPONSE\]"),  # Apriel, whose template holds the opening
 ]

@@ -27,13 +27,14 @@ _one_at_a_time = threading.Lock()
 
 @dataclass(frozen=True)
 class QueryResult:
-    """The rows themselves are not kept: only the first, as text, and two hashes of them all."""
+    """The rows themselves are not kept: only the first, and two hashes of them all."""
 
     columns: Sequence[str] = ()
     count: int = 0
     first_rows: Sequence[Sequence[str]] = ()
     in_order: str = ""
     in_any_order: str = ""
+    first_hashes: Sequence[str] = ()  # one for each of the first rows
     error: str = ""
     is_too_large: bool = False  # it met a limit, and so may be a sound query
 

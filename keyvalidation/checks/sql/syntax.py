@@ -49,6 +49,17 @@ def with_ties_broken(query: str, columns: int) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
+def with_limit(query: str, rows: int) -> str | None:
+    """Return the query with this LIMIT in place of its own, unless it skips rows or has one inside."""
+    from sqlglot import exp
+
+    tree = _parsed(query)
+    if not tree or any(one is not tree.args.get("limit") for one in tree.find_all(exp.Limit)):
+        return None
+    return None if tree.find(exp.Offset) else tree.limit(rows).sql("sqlite")
+
+
+@lru_cache(maxsize=4096)
 def is_same_query(key: str, query: str) -> bool:
     """Whether the two differ only in layout, case, aliases, or the order of terms that commute."""
     dialect = next((each for each in _DIALECTS if _parsed(key, each)), None)

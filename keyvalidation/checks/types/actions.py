@@ -1,7 +1,8 @@
 """The `actions` check, on what an agent did in a whole run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any, Literal, Self
 
@@ -12,13 +13,17 @@ from keyvalidation.checks.calls.call import ToolCall
 from keyvalidation.checks.calls.matching import MAX_CALLS, ExpectedCall
 from keyvalidation.checks.calls.reading import calls_in
 from keyvalidation.checks.calls.transcripts import (
+    FAILED,
     Message,
     calls_with_results,
     messages_in,
     transcript_text,
 )
+from keyvalidation.checks.reading.embedded_json import parse
 from keyvalidation.checks.types.pattern import compiled
 from keyvalidation.checks.types.tool_calls import CallsCheck
+
+_WRAPPERS = ("result", "output", "content", "response")
 
 
 class ActionsCheck(CallsCheck):
@@ -47,7 +52,9 @@ class ActionsCheck(CallsCheck):
         return not self.among or any(fnmatchcase(tool, each) for each in self.among)
 
     def has_failed(self, call: ToolCall) -> bool:
-        return bool(self.failed_if and compiled(self.failed_if).search(call.result or ""))
+        if (result := call.result or "").startswith(FAILED):
+            return True
+        return bool(self.failed_if) and any(map(compiled(self.failed_if).search, _texts_of(result)))
 
     def actions_among(self, calls: Sequence[ToolCall]) -> list[ToolCall]:
         return [each for each in calls if self.counts(each.name) and not self.has_failed(each)]
@@ -75,6 +82,16 @@ class ActionsCheck(CallsCheck):
     def near_misses(self) -> list[str]:
         calls = [each.example() for each in self.expected]
         return [_run(calls[1:]), _run([*calls, calls[0]])] if calls else []
+
+
+def _texts_of(result: str) -> Iterator[str]:
+    """Yield a result, and what it wraps: Gemini takes only objects, such as {"result": text}."""
+    yield result
+    with suppress(ValueError):
+        if result.startswith("{") and isinstance(value := parse(result), dict):
+            yield from (each for name in _WRAPPERS if isinstance(each := value.get(name), str))
+            if value.get("error"):
+                yield f"Error: {value['error']}"
 
 
 def _run(calls: list[dict[str, Any]]) -> str:

@@ -25,6 +25,8 @@ from keyvalidation.hashing import canonical
 from keyvalidation.wording import encodable, shorten
 
 SECONDS = 60
+BAD_FIELDS = "bad_check_fields"  # the fault of one row, and not of the project
+_MISFITS = "does not take the reply and the check's fields"
 _PROCESS = BoundedProcess(SECONDS)
 
 
@@ -74,7 +76,7 @@ class OwnCheck(WholeCheck):
         if isinstance(found, str):
             raise AnswerkeyError(
                 f"the {self.type} check, {function.module}:{function.name}, {found}",
-                code="bad_plug_in",
+                code=BAD_FIELDS if found.startswith(_MISFITS) else "bad_plug_in",
             )
         return found
 
@@ -104,18 +106,20 @@ def call_function(
     try:
         inspect.signature(function).bind(reply, **fields)
     except TypeError as error:
-        return f"does not take the reply and the check's fields: {error}. Correct one of them."
+        return f"{_MISFITS}: {error}. Correct one of them."
     try:
         found = function(given, **fields)
-    except AssertionError as error:
-        found = Verdict("wrong", None, None, str(error) or "an assertion fails")
-    except (Exception, SystemExit) as error:
-        found = undecided(f"the check raised {error!r}", None, None)
-    if isinstance(found, bool):
+    except BaseException as error:
+        if isinstance(error, AssertionError) or type(error).__name__ == "Failed":  # pytest's
+            found = Verdict("wrong", None, None, str(error) or "an assertion fails")
+        else:
+            found = undecided(f"the check raised {error!r}", None, None)
+    if type(found).__name__ in ("bool", "bool_"):  # NumPy's too
         reason = f"it {'meets' if found else 'fails'} the check"
         found = Verdict("correct" if found else "wrong", None, None, reason)
     if not isinstance(found, Verdict):
-        return f"gave {type(found).__name__}. Have it return True, False or a Verdict."
+        why = f"the check gave {type(found).__name__}, and not True, False or a Verdict"
+        found = undecided(why, None, None)
     return asdict(found)
 
 

@@ -1,6 +1,7 @@
 """The `sql` check: a reply's query must return what the key's does."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from typing import Literal
 
@@ -10,14 +11,16 @@ from keyvalidation.checks.base import Fault, KeyedCheck, Text, Verdict, declined
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.reading.refusals import is_a_refusal
 from keyvalidation.checks.reading.unreadable import Unreadable
+from keyvalidation.checks.sql.engine import HASHED_ROWS
 from keyvalidation.checks.sql.reading import is_query, query_in
 from keyvalidation.checks.sql.results import QueryResult, result_of
-from keyvalidation.checks.sql.syntax import MOST_CHARACTERS, sorts, with_ties_broken
-from keyvalidation.wording import counted
+from keyvalidation.checks.sql.syntax import MOST_CHARACTERS, sorts, with_limit, with_ties_broken
+from keyvalidation.wording import PLACEHOLDER, counted
 
 _UNSTEADY = re.compile(
     r"'now'|\bcurrent_(?:date|time)|\b(?:random|date|datetime)\(\s*\)", re.IGNORECASE
 )
+_JOINS_TEXTS = re.compile(r"\b(?:group_concat|string_agg|json_group_\w+)\s*\(", re.IGNORECASE)
 
 
 class SqlCheck(KeyedCheck):
@@ -40,6 +43,8 @@ class SqlCheck(KeyedCheck):
 
     @property
     def result(self) -> QueryResult:
+        if PLACEHOLDER.search(self.value):
+            return QueryResult(error="it holds a redacted value, and its database is not redacted")
         return result_of(self.database, self.value)
 
     def meaning(self, answer: str) -> str:
@@ -79,28 +84,50 @@ class SqlCheck(KeyedCheck):
             return undecided(f"the key fails: {wanted.error}", query, span)
         if (got := result_of(self.database, query)).is_too_large:
             return undecided(f"the query was stopped: {got.error}", query, span)
+        if "syntax error" in got.error and span and text.startswith(".", span[1]):
+            raise Unreadable("the query cannot be told from the sentence around it")
         if got.error:
             return Verdict("wrong", query, span, f"it fails: {got.error}", fault=Fault.QUERY_FAILS)
         has_the_rows = got.in_any_order == wanted.in_any_order
         if has_the_rows and (got.in_order == wanted.in_order or not sorts(self.value)):
             return Verdict("correct", query, span, "it returns the key's rows")
-        if doubt := self._doubt(got, has_the_rows):
+        if doubt := self._doubt(query, got, has_the_rows):
             return undecided(doubt, query, span)
         fault, reason = _difference(wanted, got, has_the_rows)
         return Verdict("wrong", query, span, reason, fault=fault)
 
-    def _doubt(self, got: QueryResult, has_the_rows: bool) -> str | None:
+    def _doubt(self, query: str, got: QueryResult, has_the_rows: bool) -> str | None:
         """Say why a result that differs from the key's may be right all the same."""
         wanted = self.result
         if len(got.columns) != len(wanted.columns):
             return None
-        if _UNSTEADY.search(self.value):
+        if _UNSTEADY.search(self.value) and (got.count == wanted.count or _UNSTEADY.search(query)):
             return "the key's result depends on when it is run"
+        if got.count != wanted.count:
+            return None
+        if not has_the_rows and _JOINS_TEXTS.search(self.value) and _JOINS_TEXTS.search(query):
+            return "the key joins texts, in an order that SQLite may choose"
         if has_the_rows:
             has_ties = len({each.in_order for each in self._with_ties_broken}) > 1
-            return "only the order differs, and the key's has ties" if has_ties else None
-        is_open = got.count == wanted.count and self.cuts_a_tie
-        return "it returns other rows, but the key's LIMIT cuts a tie" if is_open else None
+            why = "only the order differs, and the key's has ties" if has_ties else None
+        else:
+            why = (
+                "it returns other rows, but the key's LIMIT cuts a tie" if self.cuts_a_tie else None
+            )
+        return why if why and self._ties_may_give(got) else None
+
+    def _ties_may_give(self, got: QueryResult) -> bool:
+        """A tie ends where both ways to break it have given the same rows. No row can cross that."""
+        longer = with_limit(self.value, HASHED_ROWS)
+        variants = with_ties_broken(longer, len(got.columns)) if longer else ()
+        if len(variants) != 2:
+            return True
+        one, other = (result_of(self.database, each).first_hashes for each in variants)
+        return all(
+            Counter(got.first_hashes[:end]) <= Counter(one[:end])
+            for end in range(1, min(len(one), len(other)) + 1)
+            if Counter(one[:end]) == Counter(other[:end])
+        )
 
     def right_replies(self) -> list[str]:
         return [f"```sql\n{self.value}\n```"]

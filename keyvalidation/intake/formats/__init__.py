@@ -6,6 +6,7 @@ from itertools import groupby
 
 from keyvalidation.content.runs import conversation_of
 from keyvalidation.errors import AnswerkeyError, require_known
+from keyvalidation.intake.formats.agent_steps import with_steps_kept
 from keyvalidation.intake.formats.base import (
     Fields,
     GivenLabel,
@@ -113,6 +114,8 @@ class LogReader:
         nesting = NestedCalls()
         fallbacks: list[tuple[Record, LogEntry]] = []
         for record in records:
+            if self.as_runs:
+                record.fields = with_steps_kept(record.fields)
             if not (record.problem or is_decided):
                 found, is_decided = self._recognise(record), True
             entries: list[LogEntry] = []

@@ -148,9 +148,12 @@ class MessageReader:
             isinstance(part, CallPart) and each.get("type") not in _CALLS_WITH_IDS
             for each, part in zip(given, parts, strict=True)
         )
-        texts, made = [], []
+        texts, made = list[str](), list[Fields]()
         for part in parts:
             if isinstance(part, ResultPart):
+                if part.id and any(call["id"] == part.id for call in made):  # the provider ran it
+                    yield _said("assistant", "\n".join(texts)) | {"tool_calls": made}
+                    texts, made = [], []
                 text = "\n".join([text_of(part.value), *map(str, part.files)])
                 result = _said("tool", text) | {"tool_call_id": part.id}
                 yield result | ({"name": part.name} if part.name and not part.id else {})

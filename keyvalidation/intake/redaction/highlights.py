@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import Any
 
 from keyvalidation.content.types import Content
-from keyvalidation.intake.redaction.redactor import PLACEHOLDER
 from keyvalidation.questions.highlight import is_turn, markable_texts
+from keyvalidation.wording import PLACEHOLDER
 
 _TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|[A-Za-z0-9]+|.", re.DOTALL)
 _Block = tuple[int, int, int, int]  # from and to in the old text, and then in the new

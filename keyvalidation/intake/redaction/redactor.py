@@ -18,9 +18,8 @@ from keyvalidation.content.parts import (
 from keyvalidation.intake.reading.records import as_structure, as_text, spelled_out
 from keyvalidation.intake.redaction.credentials import is_distinctive
 from keyvalidation.intake.redaction.rule import Rule, Setting
-from keyvalidation.wording import encodable
+from keyvalidation.wording import PLACEHOLDER, encodable
 
-PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")
 _UNTOUCHED = re.compile(f"({PLACEHOLDER.pattern[1:-1]}|{ANY_MARK.pattern})")
 _ESCAPE = re.compile(r"(?<!\\)\\{2,}+(?:u([0-9a-fA-F]{4})|/)")  # of JSON that is held as text
 _HEADER = re.compile(r"(?i)authorization|cookie|(?:x|api|proxy|set)(?:-[a-z]+)+")
