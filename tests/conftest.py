@@ -1,12 +1,14 @@
 import gc
 import os
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
 from sqlalchemy.util import LRUCache
 
+from keyvalidation.checks.types.own import own_checks
 from keyvalidation.cli import root
 from keyvalidation.store import engines
 from support.app import BROWSER, App, find_browser, launch
@@ -65,6 +67,11 @@ def _commands_start_warm(tmp_path_factory):
         patch.setattr(engines, "sqlite_engine", sharing)
         patch.setattr(root, "parser_of", cache(root.parser_of))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _no_checks_of_an_earlier_project():
+    own_checks.use(Path(), dict)
 
 
 @pytest.fixture(scope="session")

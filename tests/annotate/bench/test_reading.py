@@ -40,9 +40,9 @@ def test_tool_calls_passages_and_code_are_readable(studio):
             [
                 "user",
                 "assistant calls weather (call 1)",
+                'result of call 1: weather {"city": "北京"}',
                 "assistant calls weather (call 2)",
                 'result of call 2: weather {"city": "Oslo"}',
-                'result of call 1: weather {"city": "北京"}',
             ]
         )
         expect(page.locator(".ak-panel ol > li")).to_have_text(
