@@ -36,7 +36,7 @@ def show(view: View) -> None:
         traffic = watched_traffic(view.project, view.task)
         weeks = {"Week by week": partial(weekly.show, traffic=traffic)}
         tabs = {**weeks, **tabs} if traffic else {**tabs, **weeks}
-    if form and any("turns" in each.marks for each in form.questions):
+    if form and form.step_questions:
         tabs["Step tests"] = _steps
     for tab, draw in zip(st.tabs(list(tabs), key="findings tab"), tabs.values(), strict=True):
         with tab, widgets.explained():

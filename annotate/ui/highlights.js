@@ -187,27 +187,14 @@ export class HighlightForm {
     this.#asked = asked;
     this.shape = JSON.stringify(asked);
     this.#texts = new MarkableTexts(this.#item, asked.marks ?? []);
-    const labels = asked.choices.map(({ text, hint }, place) =>
-      button(text, CHOICE_KEYS[place], () => this.choose(place), { title: hint || null }),
-    );
+    const { title, labels, done } = markingControls(asked, this);
     this.#noneButton = button(t("Nothing to mark"), NONE_KEY.toUpperCase(), () =>
       this.chooseNone(),
     );
-    const done = button(t(asked.name ? "Next" : "Save"), "Enter", () => this.confirm(), {
-      class: "ak-primary",
-    });
     this.element.setAttribute("aria-label", asked.question);
     fill(
       this.element,
-      h(
-        "div",
-        { class: "ak-question" },
-        h("strong", { dir: "auto" }, asked.question),
-        labels,
-        this.#noneButton,
-        done,
-        this.#status,
-      ),
+      h("div", { class: "ak-question" }, title, labels, this.#noneButton, done, this.#status),
       this.#list,
     );
   }
@@ -265,4 +252,21 @@ export class HighlightForm {
     const more = characters.length > QUOTED_CHARACTERS ? "…" : "";
     return characters.slice(0, QUOTED_CHARACTERS).join("") + more;
   }
+}
+
+/**
+ * What every question that marks has: its title, a button for each label, and one to finish.
+ * @param {Asked} asked
+ * @param {{ choose: (place: number) => void, confirm: () => void }} form
+ */
+export function markingControls(asked, form) {
+  return {
+    title: h("strong", { dir: "auto" }, asked.question),
+    labels: asked.choices.map(({ text, hint }, place) =>
+      button(text, CHOICE_KEYS[place], () => form.choose(place), { title: hint || null }),
+    ),
+    done: button(t(asked.name ? "Next" : "Save"), "Enter", () => form.confirm(), {
+      class: "ak-primary",
+    }),
+  };
 }

@@ -3,6 +3,7 @@
 // To the editor it is one more form, which has a field once a step is marked.
 
 import { button, fill, h, say } from "./dom.js";
+import { markingControls } from "./highlights.js";
 import { t } from "./language.js";
 import { CHOICE_KEYS, NONE_KEY } from "./modes.js";
 import { Steps } from "./steps.js";
@@ -221,13 +222,7 @@ export class StepForm {
   #build(asked) {
     this.#asked = asked;
     this.shape = JSON.stringify(asked);
-    const labels = asked.choices.map(({ text, hint }, place) =>
-      button(text, CHOICE_KEYS[place], () => this.choose(place), { title: hint || null }),
-    );
-    const done = button(t(asked.name ? "Next" : "Save"), "Enter", () => this.confirm(), {
-      class: "ak-primary",
-    });
-    const title = h("strong", { dir: "auto" }, asked.question);
+    const { title, labels, done } = markingControls(asked, this);
     this.element.setAttribute("aria-label", asked.question);
     fill(
       this.element,

@@ -3,6 +3,7 @@
 They are compared by their calls, in any order, since no two conversations have the same words.
 """
 
+import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,6 @@ from typing import Any
 
 from sqlmodel import col
 
-from keyvalidation.checks.calls.call import shown
 from keyvalidation.checks.calls.transcripts import calls_with_results, transcript_in
 from keyvalidation.checks.reading.thinking import TRANSCRIPT_START
 from keyvalidation.checks.types.actions import ActionsCheck
@@ -41,13 +41,10 @@ def calls_in_run(reply: str, check: Mapping[str, Any]) -> list[str] | None:
     calls = calls_with_results(messages)
     if actions := check if check.get("type") == "actions" else check.get("actions"):
         calls = ActionsCheck.model_validate(actions).actions_among(calls)
-    return [f"{each.name} {shown(_sorted(each.arguments), whole=True)}" for each in calls]
-
-
-def _sorted(value: object) -> object:
-    if isinstance(value, dict):
-        return {name: _sorted(value[name]) for name in sorted(value)}
-    return list(map(_sorted, value)) if isinstance(value, list) else value
+    return [
+        f"{each.name} {json.dumps(each.arguments, ensure_ascii=False, sort_keys=True)}"
+        for each in calls
+    ]
 
 
 def parting(row: str, one: Sequence[str], other: Sequence[str], first_passes: bool) -> Parting:

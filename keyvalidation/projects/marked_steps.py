@@ -29,19 +29,14 @@ class RunStep:
     kind: str
 
 
-def step_questions(task: CurrentTask) -> list[str]:
-    return [
-        each.name for each in (task.form.questions if task.form else ()) if "turns" in each.marks
-    ]
-
-
 def marked_steps(
     task: CurrentTask, runs: Iterable[RowWithLabels]
 ) -> tuple[list[RunStep], Counter[str]]:
     """Also count the runs that are "disputed", and the marks that are "unusable"."""
     steps, counts = list[RunStep](), Counter[str]()
+    questions = task.form.step_questions if task.form else []
     for run in runs:
-        findings = [found for name in step_questions(task) if (found := run.findings.get(name))]
+        findings = [found for name in questions if (found := run.findings.get(name))]
         if any(each.state == State.DISPUTED for each in run.findings.values()) and not any(
             each.value for each in findings
         ):

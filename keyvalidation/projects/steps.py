@@ -23,7 +23,7 @@ from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest, plan_sample, prepare_draw, store_draw
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.labeling.tasks import add_task
-from keyvalidation.projects.marked_steps import GOOD, RunStep, marked_steps, step_questions
+from keyvalidation.projects.marked_steps import GOOD, RunStep, marked_steps
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import BRIDGE, MADE_FROM, ActKind, Row, State, Task
 from keyvalidation.tasks.access import UNSHOWN
@@ -56,7 +56,7 @@ def make_steps(
     """Make the task of steps, or bring it in line with the runs. `good` adds the calls of good runs."""
     with project.write() as session:
         source = load_task(session, task_name)
-        if not step_questions(source):
+        if not (source.form and source.form.step_questions):
             raise AnswerkeyError(
                 f"No question of {source.name} marks turns, so it has no steps. "
                 "Review the runs in a task with the agent form.",

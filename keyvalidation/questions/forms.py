@@ -124,6 +124,11 @@ class TaskForm(BaseModel):
     def is_about_pairs(self) -> bool:
         return any(each.kind == PAIRWISE.name for each in self.questions)
 
+    @property
+    def step_questions(self) -> list[str]:
+        """The names of the questions that mark turns, from which step tests are made."""
+        return [each.name for each in self.questions if "turns" in each.marks]
+
     @cached_property
     def kinds(self) -> dict[str, Kind]:
         panels = (PAIRWISE if self.is_about_pairs else REVIEW).layout

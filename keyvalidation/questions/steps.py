@@ -118,12 +118,12 @@ def _tools_of(content: Content) -> list[str]:
 
 
 def _require_offered(calls: Sequence[ToolCall], content: Content) -> None:
-    if tools := _tools_of(content):
-        for call in (each for each in calls if each.name not in tools):
-            raise AnswerkeyError(
-                f"The run has no tool called {quoted(call.name)}. Use one of its tools, or say it in words.",
-                code="bad_answer",
-            )
+    tools = _tools_of(content)
+    if tools and (unknown := [each.name for each in calls if each.name not in tools]):
+        raise AnswerkeyError(
+            f"The run has no tool called {quoted(unknown[0])}. Use one of its tools, or say it in words.",
+            code="bad_answer",
+        )
 
 
 def _meaning(calls: Sequence[ToolCall], content: Content) -> str:

@@ -75,8 +75,10 @@ def test_a_changed_function_takes_effect(project):
 )
 def test_a_function_that_cannot_be_used_is_named(project, code, said):
     (project.root / "mine.py").write_text(code)
-    file = project.file("checks.jsonl", [{"check": DOUBLE, "reply": "x"}])
-    assert f"mine:passes, {said}" in project.refuses("check", file)
+    file = project.file("checks.jsonl", [{"check": DOUBLE, "reply": "a secret"}])
+    error = project.refuses("check", file)
+    assert f"mine:passes, {said}" in error
+    assert "secret" not in error  # the reply may be to a held-out row
 
 
 @pytest.mark.parametrize(

@@ -50,20 +50,15 @@ class SqlCheck(KeyedCheck):
     def meaning(self, answer: str) -> str:
         if not is_query(answer):
             return answer
-        found = result_of(self.database, answer)
-        return (
-            answer
-            if found.error
-            else found.in_order
-            if sorts(answer) and found.count > 1
-            else found.in_any_order
-        )
+        if (found := result_of(self.database, answer)).error:
+            return answer
+        return found.in_order if sorts(answer) and found.count > 1 else found.in_any_order
 
     @cached_property
     def _with_ties_broken(self) -> list[QueryResult]:
-        variants = with_ties_broken(self.value, len(self.result.columns))
+        variants = with_ties_broken(self.value, len((own := self.result).columns))
         found = (result_of(self.database, each) for each in variants)
-        return [self.result, *(each for each in found if not each.error)]
+        return [own, *(each for each in found if not each.error)]
 
     @property
     def cuts_a_tie(self) -> bool:
@@ -91,30 +86,27 @@ class SqlCheck(KeyedCheck):
         has_the_rows = got.in_any_order == wanted.in_any_order
         if has_the_rows and (got.in_order == wanted.in_order or not sorts(self.value)):
             return Verdict("correct", query, span, "it returns the key's rows")
-        if doubt := self._doubt(query, got, has_the_rows):
+        if doubt := self._doubt(query, wanted, got):
             return undecided(doubt, query, span)
         fault, reason = _difference(wanted, got, has_the_rows)
         return Verdict("wrong", query, span, reason, fault=fault)
 
-    def _doubt(self, query: str, got: QueryResult, has_the_rows: bool) -> str | None:
+    def _doubt(self, query: str, wanted: QueryResult, got: QueryResult) -> str | None:
         """Say why a result that differs from the key's may be right all the same."""
-        wanted = self.result
         if len(got.columns) != len(wanted.columns):
             return None
         if _UNSTEADY.search(self.value) and (got.count == wanted.count or _UNSTEADY.search(query)):
             return "the key's result depends on when it is run"
         if got.count != wanted.count:
             return None
-        if not has_the_rows and _JOINS_TEXTS.search(self.value) and _JOINS_TEXTS.search(query):
-            return "the key joins texts, in an order that SQLite may choose"
-        if has_the_rows:
+        if got.in_any_order == wanted.in_any_order:
             has_ties = len({each.in_order for each in self._with_ties_broken}) > 1
-            why = "only the order differs, and the key's has ties" if has_ties else None
+            why = "only the order differs, and the key's has ties"
+        elif _JOINS_TEXTS.search(self.value) and _JOINS_TEXTS.search(query):
+            return "the key joins texts, in an order that SQLite may choose"
         else:
-            why = (
-                "it returns other rows, but the key's LIMIT cuts a tie" if self.cuts_a_tie else None
-            )
-        return why if why and self._ties_may_give(got) else None
+            has_ties, why = self.cuts_a_tie, "it returns other rows, but the key's LIMIT cuts a tie"
+        return why if has_ties and self._ties_may_give(got) else None
 
     def _ties_may_give(self, got: QueryResult) -> bool:
         """A tie ends where both ways to break it have given the same rows. No row can cross that."""

@@ -118,11 +118,6 @@ class ToolCallsCheck(CallsCheck):
         return json_formats(calls) if calls else ["No tool is needed."]
 
     def near_misses(self) -> list[str]:
-        return list(map(json.dumps, spoiled(self.calls)))
-
-
-def spoiled(expected: Sequence[ExpectedCall]) -> list[list[dict[str, Any]]]:
-    """Return the calls with one more, and with one to another tool in place of the first."""
-    calls = [each.example() for each in expected]
-    other = {"name": f"{calls[0]['name'] if calls else 'tool'}_2", "arguments": {}}
-    return [[*calls, other], [other, *calls[1:]]]
+        calls = [each.example() for each in self.calls]
+        other = {"name": f"{calls[0]['name'] if calls else 'tool'}_2", "arguments": {}}
+        return [json.dumps([*calls, other]), json.dumps([other, *calls[1:]])]

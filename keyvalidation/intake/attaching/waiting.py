@@ -30,7 +30,7 @@ class WaitingFiles:
         self._home = posixpath.dirname(file.table)
         self.linked = dict(known)  # by a hash of the path or the URL
         self._taken: dict[str, Attachment] = {}  # by the hash of the bytes as they came
-        self._refused: dict[str, tuple[str, str]] = {}  # the message and the code, by a URL's hash
+        self._refused: dict[str, tuple[str, str]] = {}  # the message and the code, by a file's link
         self._disk: tempfile.TemporaryDirectory[str] | None = None
 
     def __len__(self) -> int:
