@@ -13,12 +13,12 @@ demo: .venv/installed
 test: .venv/installed-dev
 	$(PYTEST) -m 'not slow' $(ARGS)
 
-# Those, and then the ones that need a browser, PostgreSQL, the wheel or many seconds.
-test-all: test
+# Those, and then the ones that need a browser, Node.js, PostgreSQL, the wheel or many seconds.
+test-all: test node_modules/installed
 	$(PYTEST) -m slow $(ARGS)
 
 # The workbench's and the desks' tests again, in Firefox.
-test-firefox: .venv/installed-dev
+test-firefox: .venv/installed-dev node_modules/installed
 	ANSWERKEY_BROWSER=firefox $(PYTEST) tests/annotate/bench $(ARGS)
 
 # The browser code's checks need Node.js.
