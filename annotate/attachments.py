@@ -3,17 +3,18 @@
 from asyncio import Semaphore
 
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from annotate.signin import as_visitor
 from keyvalidation.content.parts import Attachment
 from keyvalidation.errors import AnswerkeyError, Denied
-from keyvalidation.labeling.tasks import list_tasks
 from keyvalidation.media.images import Picture
 from keyvalidation.media.renditions import rendition
+from keyvalidation.people.directory import is_only_viewing
 from keyvalidation.rows.attachments import attachment_bytes, visible_attachment
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.project import Project
@@ -23,6 +24,7 @@ _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+_REPORT_SUFFIXES = (".html", ".md")
 _DRAWN_AT_ONCE = 2  # a large photo takes 200 MB while it is drawn
 _KEPT_BYTES = 64_000_000
 
@@ -75,7 +77,10 @@ def _refusal(error: AnswerkeyError) -> Response:
 
 
 class DownloadsGuard:
-    """Streamlit serves a page's downloads to anyone with their address. Only maintainers have any."""
+    """Streamlit serves a page's downloads to anyone with their address.
+
+    A maintainer gets any of them. A viewer gets only reports, which hold no held-out row.
+    """
 
     def __init__(self, app: ASGIApp, project: Project, base: str) -> None:
         self.app, self.project, self.prefix = app, project, f"{base}/media/"
@@ -85,7 +90,23 @@ class DownloadsGuard:
         if scope["type"] == "http" and scope["path"].startswith(self.prefix):
             visitor = as_visitor(self.project, Request(scope).cookies)
             try:
-                await run_in_threadpool(list_tasks, visitor)
+                if await run_in_threadpool(is_only_viewing, visitor):
+                    answer = self._reports_only
             except AnswerkeyError as error:
                 answer = _refusal(error)
         await answer(scope, receive, send)
+
+    async def _reports_only(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Streamlit ignores the suffix in an address, so this goes by the name that it sends."""
+        is_refused = False
+
+        async def send_a_report(message: Message) -> None:
+            nonlocal is_refused
+            if message["type"] == "http.response.start":
+                name = Headers(scope=message).get("content-disposition", "").rstrip('"')
+                if is_refused := not name.endswith(_REPORT_SUFFIXES):
+                    await _refusal(Denied("Only maintainers may do this."))(scope, receive, send)
+            if not is_refused:
+                await send(message)
+
+        await self.app(scope, receive, send_a_report)

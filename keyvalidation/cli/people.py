@@ -31,12 +31,26 @@ Email = Annotated[str | None, Option("Their address, for signing in through OIDC
 def add(
     name: Name,
     role: Annotated[
-        Role, Option("A maintainer labels only the tasks that `people tasks` gives.")
+        Role,
+        Option(
+            "A viewer reads results and dev rows, and changes nothing. "
+            "A maintainer labels only the tasks that `people tasks` gives."
+        ),
     ] = Role.ANNOTATOR,
     email: Email = None,
 ) -> None:
     """Add a person, and print their personal link."""
     _show_link(people.add_person(current_project(), name, role, email=email))
+
+
+@people_commands.command("role")
+def set_role(
+    name: Name,
+    role: Annotated[Role, typer.Argument(metavar="ROLE", help="annotator, maintainer or viewer.")],
+) -> None:
+    """Change a person's role. Their link and labels stay, and any tasks given to them end."""
+    now = "now" if people.change_role(current_project(), name, role) else "already"
+    terminal.show({"name": name, "role": role}, f"The role of {name} is {now} {role}.")
 
 
 @people_commands.command()

@@ -39,6 +39,7 @@ from keyvalidation.store.database import Busy, Unavailable, batches
 from keyvalidation.store.erasures import erased_since, last_erasure
 from keyvalidation.store.locks import CALLS, REPLIES, Locks
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Role
 
 _LOOK_AHEAD = 500
 _KEPT_AT_ONCE = 250
@@ -95,7 +96,7 @@ def sweep(
     It runs under `locks`. Slow work on an answer belongs in `read`, which runs before it with none.
     `held_out` says that all the requests are about held-out rows, which may be another project's.
     """
-    with project.read() as session:
+    with project.read(Role.MAINTAINER) as session:
         erasure = last_erasure(session)
     if not all(responder.immediate for responder, _ in work):
         # Commands seldom collect garbage, but each call leaves cycles behind, which would pile up.

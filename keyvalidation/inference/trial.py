@@ -10,6 +10,7 @@ from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.completion import CallFailed
 from keyvalidation.inference.requests import TRIAL
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Role
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,9 @@ def try_models(project: Project, names: list[str]) -> list[Trial]:
         detail = reply.text[:60] if reply.is_answer else reply.refusal
         return Trial(responder.identity.shown, reply.is_answer, detail, reply.seconds, reply.cost)
 
-    if not (names := names or list(project.settings.models)):
+    with project.read(Role.MAINTAINER):  # since a trial spends, though it stores nothing
+        names = names or list(project.settings.models)
+    if not names:
         raise AnswerkeyError(
             "answerkey.toml has no [models.NAME] section. Add one, or name a model.",
             code="no_models",

@@ -9,7 +9,7 @@ from keyvalidation.grading.judging.roster import one_question
 from keyvalidation.judges import figures
 from keyvalidation.judges.judged_items import load_judged_task
 from keyvalidation.judges.versions import find_version
-from keyvalidation.store.project import Project
+from keyvalidation.store.project import Project, is_viewer
 from keyvalidation.tasks.current import CurrentTask, read_task, write_task
 
 
@@ -35,11 +35,15 @@ def note_opening(
     """Record that someone listed a version's mistakes, which include those on measuring rows.
 
     Those rows go on measuring. Without them, the judge would be measured only where it is right.
+    A viewer cannot change a judge, so their look is not recorded.
     """
     if figure not in figures.MISTAKES:
         return
     with read_task(project, task_name) as (session, task):
-        if find_version(session, one_question(task, question), judge).opened_at:
+        if (
+            is_viewer(session)
+            or find_version(session, one_question(task, question), judge).opened_at
+        ):
             return
     with write_task(project, task_name) as (session, task):
         find_version(session, one_question(task, question), judge).opened_at = time.time()

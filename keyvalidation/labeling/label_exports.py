@@ -12,7 +12,7 @@ from keyvalidation.intake.writing import require_table_name, table_bytes
 from keyvalidation.labeling.tables.layouts import COLUMNS
 from keyvalidation.labeling.tool_exports import Tool, write_for_tool
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Row
+from keyvalidation.store.tables import NO_ROUND, Item, Label, Person, Role, Row
 from keyvalidation.tasks.access import Access
 from keyvalidation.tasks.current import CurrentTask, StoredLabel, read_task
 from keyvalidation.tasks.held_out import held_out_items
@@ -61,7 +61,7 @@ def export_labels(
     with (
         staged(out) as draft,
         looking(lambda: project, use, heldout and bool(hidden)) as access,
-        project.read() as session,
+        project.read(Role.MAINTAINER) as session,
     ):
         labels = _chosen(session, task, history, access)
         rows = [line for each in labels for line in _lines(task, *each)]

@@ -72,6 +72,40 @@ def revoke_link(project: Project, name: str) -> None:
         _reconsider_passed_rows(session)
 
 
+def change_role(project: Project, name: str, role: Role) -> bool:
+    """Return whether anything changed. The person keeps their link and labels, but not their tasks."""
+    with project.write() as session:
+        person = find_person(session, name)
+        if person.role == role:
+            return False
+        if person is actor(session):
+            raise AnswerkeyError(
+                "You cannot change your own role. Ask another maintainer.", code="own_role"
+            )
+        if role == Role.ANNOTATOR:
+            _require_blind(session, person)
+        session.exec(delete(Seat).where(col(Seat.person_id) == person.id))
+        _release_rows(session, person)
+        person.role = role
+        add_history(session, None, "changed", f"the role of {person.name} to {role}")
+        _reconsider_passed_rows(session)
+        return True
+
+
+def _require_blind(session: Session, person: Person) -> None:
+    """An annotator may be given any waiting row, so they must not have seen a label on one."""
+    theirs = (Label.item_id == Row.item_id, Label.round == Row.round, Label.person_id != person.id)
+    is_labelled = select(Label.id).where(*theirs, STANDS).exists()
+    query = select(Task.name).join(Row, col(Row.task_id) == Task.id)
+    seen = session.exec(query.where(Row.needed > 0, is_labelled).distinct()).all()
+    if person.has_looked and seen:
+        raise AnswerkeyError(
+            f"As a {person.role}, {person.name} may have seen labels on rows of {listed(seen)} that "
+            "still wait, and so cannot label blind. Change the role once those rows are labelled.",
+            code="labels_seen",
+        )
+
+
 def exclude_person(project: Project, task_name: str, name: str, reason: str) -> int:
     """Set aside a person's labels on a task, and return the number of rows that this affects."""
     if not reason.strip():
@@ -144,6 +178,11 @@ def give_tasks(project: Project, name: str, tasks: Sequence[str]) -> int:
     """
     with project.write() as session:
         person = find_person(session, name)
+        if person.role == Role.VIEWER:
+            raise AnswerkeyError(
+                f"{person.name} is a viewer, and labels nothing. Change their role first.",
+                code="viewer_labels",
+            )
         chosen = [load_task(session, each, shows_nothing=True) for each in tasks]
         given = {task.id for task in chosen}
         had = set(session.exec(select(Seat.task_id).where(Seat.person_id == person.id)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.store.project import Project, actor
+from keyvalidation.store.project import Project, actor, is_viewer
 from keyvalidation.store.tables import Person, Role
 from keyvalidation.wording import marked, quoted, suggestion
 
@@ -26,7 +26,7 @@ class ListedPerson:
 
 
 def list_people(project: Project) -> list[ListedPerson]:
-    with project.read() as session:
+    with project.read(Role.MAINTAINER) as session:
         return [
             _listing(person) for person in session.exec(select(Person).order_by(col(Person.id)))
         ]
@@ -35,6 +35,12 @@ def list_people(project: Project) -> list[ListedPerson]:
 def whoami(project: Project) -> Person:
     with project.read(role=None) as session:
         return signed_in_person(session)
+
+
+def is_only_viewing(project: Project) -> bool:
+    """Whether the actor is a viewer. Anyone who may not read the project at all is refused."""
+    with project.read() as session:
+        return is_viewer(session)
 
 
 def signed_in_person(session: Session) -> Person:

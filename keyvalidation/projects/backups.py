@@ -17,6 +17,7 @@ from keyvalidation.store.database import Database
 from keyvalidation.store.engines import retire
 from keyvalidation.store.project import Project
 from keyvalidation.store.seats import require_open
+from keyvalidation.store.tables import Role
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def back_up(project: Project, out: Path) -> ProjectCopy:
         raise AnswerkeyError(
             f"{out} exists, and is not a backup to replace. Name another file.", code="file_exists"
         )
-    with project.read() as session:
+    with project.read(Role.MAINTAINER) as session:
         require_open(session)
         return ProjectCopy(
             out.absolute(),

@@ -56,7 +56,7 @@ def _visible_items(project: Project, sha256: str) -> Iterator[_Item]:
         person = actor(session)
         assigned = assigned_items_with(session, sha256) if person else []
     yield from assigned
-    if person is None or person.role == Role.MAINTAINER:
+    if person is None or person.role != Role.ANNOTATOR:
         yield from _in_tasks(project, sha256)
         yield from _in_versions(project, sha256)
     else:

@@ -37,7 +37,7 @@ def catch_up(
     """Index the items that have arrived since the last search. If it is stopped, what is done stays."""
     done, left = 0, count_unindexed(project, task_name)
     while done < left:
-        with project.write_batch(shared_task_lock(task_name)) as session:
+        with project.derive(shared_task_lock(task_name)) as session:
             task_id = load_task(session, task_name).id
             query = select(Item.id, Item.name, Item.content, Item.meta).where(
                 *_unindexed(session, task_id)

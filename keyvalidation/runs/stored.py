@@ -94,14 +94,14 @@ def _bring_scores_up_to_date(project: Project, dataset: FrozenVersion, run_id: i
             changes = scores_behind(session, dataset, run)
         is_whole = True
         for batch in batches(changes, 100):
-            with project.write_batch(shared_task_lock(dataset.task)) as session:
+            with project.derive(shared_task_lock(dataset.task)) as session:
                 for was, fields in batch:
                     score = session.get(Score, (was.run_id, was.row, was.repeat))
                     if score and score.model_dump() == was.model_dump():
                         score.sqlmodel_update(fields)
                     else:
                         is_whole = False
-        with project.write(shared_task_lock(dataset.task)) as session:
+        with project.derive(shared_task_lock(dataset.task)) as session:
             if is_whole and (run := session.get(Run, run_id)):
                 run.scorer = SCORER_VERSION
                 # Scores that a run under way has added since have yet to meet the decisions.

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.errors import require_known
 from keyvalidation.store.project import Project, actor_name
-from keyvalidation.store.tables import Event, Task
+from keyvalidation.store.tables import Event, Role, Task
 from keyvalidation.wording import moment
 
 ACTIONS = (
@@ -49,7 +49,7 @@ def read_history(
     query = select(Event).where(*(column == value for column, value in asked if value))
     if text:
         query = query.where(col(Event.what).icontains(text, autoescape=True))
-    with project.read() as session:
+    with project.read(Role.MAINTAINER) as session:
         if task:
             query = query.where(about_task(session, task))
         return [

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -53,7 +53,8 @@ class Project:
 
     With no token, the actor is whoever has the files, and counts as a maintainer. With one, each
     transaction checks the token and the role afresh, so revoking a link takes effect at once.
-    A transaction is for maintainers unless its use case says otherwise.
+    Unless its use case says otherwise, a reading transaction is for viewers and maintainers, and
+    a writing one is for maintainers.
     """
 
     root: Path
@@ -96,7 +97,8 @@ class Project:
         return replace(self, joined=session)
 
     @contextmanager
-    def read(self, role: Role | None = Role.MAINTAINER) -> Iterator[Session]:
+    def read(self, role: Role | None = Role.VIEWER) -> Iterator[Session]:
+        """A read that leads to a model call, or shows more than results and dev rows, names its role."""
         with nullcontext(self.joined) if self.joined else self.database.read() as session:
             self._admit(session, role)
             yield session
@@ -120,11 +122,15 @@ class Project:
             yield session
 
     @contextmanager
-    def write_batch(self, locks: Locks) -> Iterator[Session]:
+    def write_batch(self, locks: Locks, role: Role = Role.MAINTAINER) -> Iterator[Session]:
         """One of many short transactions. A pause follows, in which a waiting writer gets its turn."""
-        with self.write(locks) as session:
+        with self.write(locks, role) as session:
             yield session
         time.sleep(_PAUSE_SECONDS)
+
+    def derive(self, locks: Locks) -> AbstractContextManager[Session]:
+        """A short transaction that stores only what follows from the record, so any reader may open it."""
+        return self.write_batch(locks, Role.VIEWER)
 
     def join(self, session: Session, role: Role | None) -> Person:
         """Admit this actor to a writing transaction that another has opened."""
@@ -135,7 +141,7 @@ class Project:
     def _admit(
         self, session: Session, role: Role | None, queries: Mapping[bool, Any] = _FINDING
     ) -> None:
-        if self.token is None and role == Role.MAINTAINER:
+        if self.token is None and role in (Role.MAINTAINER, Role.VIEWER):
             return
         now = (self.visit and self.visit.as_of) or time.time()
         asked = {"hashed": hash_token(self.token or ""), "now": now}
@@ -155,11 +161,18 @@ class Project:
                 "This browser is now signed in as someone else. Open your own link again.",
                 code="other_person",
             )
-        if role and person.role != role:
-            seats = select(Seat.task_id).where(Seat.person_id == person.id)
-            if not (role == Role.ANNOTATOR and session.exec(seats).first()):
-                raise Denied(f"Only {role}s may do this.", code="wrong_role")
-        session.info["person"], session.info["role"] = person, role
+        if role and not _may_act_as(session, person, role):
+            who = "maintainers and viewers" if role == Role.VIEWER else f"{role}s"
+            raise Denied(f"Only {who} may do this.", code="wrong_role")
+        # A maintainer who reads is still a maintainer, to whom a task may be closed.
+        session.info["person"] = person
+        session.info["role"] = Role(person.role) if role == Role.VIEWER else role
+
+
+def _may_act_as(session: Session, person: Person, role: Role) -> bool:
+    if person.role != Role.MAINTAINER or role != Role.ANNOTATOR:
+        return person.role in (role, Role.MAINTAINER)
+    return bool(session.exec(select(Seat.task_id).where(Seat.person_id == person.id)).first())
 
 
 def _settings_in(root: Path) -> Settings:
@@ -189,9 +202,15 @@ def act_as(session: Session, person: Person) -> None:
     session.info["person"] = person
 
 
+def is_viewer(session: Session) -> bool:
+    person = actor(session)
+    return person is not None and person.role == Role.VIEWER
+
+
 def actor_name(session: Session) -> str:
+    """A viewer has no name in the record, so no use in the ledger is theirs, not even an earlier one."""
     if person := actor(session):
-        return person.name
+        return "" if is_viewer(session) else person.name
     try:
         return getpass.getuser()
     except (OSError, KeyError):

@@ -128,7 +128,7 @@ def bring_up_to_date(project: Project, task_name: str) -> None:
         stale = row_ids(session, task, *_STALE)
         size = _COUNTED_AT_ONCE if _has_vote(task) or task.criteria else _MARKED_AT_ONCE
     for batch in batches(stale, size):
-        with project.write_batch(whole_task(task_name)) as session:
+        with project.derive(whole_task(task_name)) as session:
             if (now := load_task(session, task_name)).id == task.id:
                 recount(session, now, batch)
 

@@ -25,6 +25,8 @@ agreement bot --question where
 agreement bot --cell yes,yes --question correct
 people add z
 people tasks z t
+people role z viewer
+people role z annotator
 spot-check t -n 2
 vote t --models v1,v2,v3 --replies replies.jsonl
 vote t --models v1,v2,v3 --replies replies.jsonl --dry-run

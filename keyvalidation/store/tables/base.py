@@ -11,6 +11,7 @@ from sqlmodel import Field, SQLModel
 class Role(StrEnum):
     ANNOTATOR = "annotator"
     MAINTAINER = "maintainer"
+    VIEWER = "viewer"
 
 
 class State(StrEnum):
