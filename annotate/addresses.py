@@ -1,4 +1,4 @@
-"""The addresses that cells and chart points lead to."""
+"""The addresses that cells and chart points lead to, and the choices that an address keeps."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -7,13 +7,27 @@ import streamlit as st
 
 from keyvalidation.reports.blocks import Link
 
+# The pages that are about one frozen version, and those that stand between them.
+_KEEP_THE_VERSION = {
+    *("versions", "contamination", "board", "run", "compare"),
+    *("audit", "replay", "decide", "trend", "judges", "rank"),
+}
+_KEEP_THE_SPLIT = {"board", "decide"}
+
+
+def query_for(page: str, **given: object) -> dict[str, str]:
+    """A link keeps this page's task, version and split, unless it names its own."""
+    query: dict[str, object] = {"task": st.session_state.get("task")}
+    if given.get("task") in (None, query["task"]):
+        for name, pages in (("version", _KEEP_THE_VERSION), ("split", _KEEP_THE_SPLIT)):
+            query[name] = st.query_params.get(name) if page in pages else None
+    query |= {name: each for name, each in given.items() if each is not None}
+    return {name: str(each) for name, each in query.items() if each is not None}
+
 
 def address(link: Link) -> str:
-    """It is relative, so that it holds under any base path. A link is to the chosen task unless it says."""
-    query = {"task": st.session_state.get("task"), **link.query}
-    return (
-        f"{link.page}?{urlencode({name: each for name, each in query.items() if each is not None})}"
-    )
+    """It is relative, so that it holds under any base path."""
+    return f"{link.page}?{urlencode(query_for(link.page, **link.query))}"
 
 
 def address_of(cell: object) -> str | None:
@@ -38,7 +52,7 @@ def remembered(name: str, value: object, *reset: str) -> dict[str, Any]:
         for each in reset:
             st.query_params.pop(each, None)
         if chosen := st.session_state[key]:
-            st.query_params[name] = str(chosen)
+            st.query_params[name] = chosen if isinstance(chosen, list) else str(chosen)
         else:
             st.query_params.pop(name, None)
 

@@ -1,6 +1,8 @@
 """The pages' charts. Shape and position carry the meaning, so that they read without colour."""
 
+import json
 from collections.abc import Iterable, Sequence
+from math import ceil, floor, log10
 from typing import Any
 
 import altair as alt
@@ -16,8 +18,11 @@ from keyvalidation.reports.scores.board_files import priced
 from keyvalidation.reports.scores.label_scores import rows_of
 from keyvalidation.reports.scores.trend import to_cause
 from keyvalidation.stats.estimate import Estimate
+from keyvalidation.wording import ago, minute
 
 BLUE, GREY = "#3f7fe0", "#888"
+TICKS = 5
+_NAME_ROOM = "min(320, containerSize()[0] * 0.4)"  # in pixels, so that a phone keeps the marks
 _IS_RANGE = "!isValid(datum.value)"
 
 
@@ -27,6 +32,16 @@ def _ink() -> str:
 
 def _titled(chart: Any, title: str, height: int) -> Any:
     return chart.properties(title=alt.Title(title, anchor="start", fontSize=14), height=height)
+
+
+def _round_values(low: float, high: float) -> list[float]:
+    """Choose a handful of ticks for a logarithmic axis, where Vega would draw nine to each power of ten."""
+    powers = range(floor(log10(low)), ceil(log10(high)) + 1)
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        values = [float(f"{step}e{power}") for power in powers for step in steps]
+        if len(values := [each for each in values if low <= each <= high]) <= TICKS + 2:
+            break
+    return values
 
 
 def _ends(figure: Estimate) -> dict[str, float | None]:
@@ -58,10 +73,16 @@ def intervals(
     if frame.empty:
         return
     frame = frame.astype({"value": float})
-    names = alt.Y("name:N", sort=list(frame["name"]), title=None, axis=alt.Axis(labelLimit=320))
+    names = alt.Y("name:N", sort=list(frame["name"]), title=None)
+    # A rule and a point would each take another place in a band, so the names are points.
+    names = names.scale(type="point", padding=0.6).axis(
+        labelLimit=alt.ExprRef(_NAME_ROOM), labelOverlap=False, grid=True
+    )
     scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=False, padding=20)
     base = alt.Chart(frame).encode(y=names)
-    axis = alt.X("low:Q", title=f"{axis_title}, with 95% intervals", scale=scale).axis(format=style)
+    axis = alt.X("low:Q", title=f"{axis_title}, with 95% intervals", scale=scale).axis(
+        format=style, tickCount=TICKS, labelFlush=False
+    )
     chart = base.mark_rule(strokeWidth=2, color=GREY).encode(x=axis, x2="high:Q")
     chart += (
         base.transform_filter(_IS_RANGE)
@@ -74,14 +95,15 @@ def intervals(
     if mark is not None:
         line = alt.Chart(pd.DataFrame({"at": [mark]})).mark_rule(strokeDash=[4, 4], color=GREY)
         chart += line.encode(x="at:Q")
-    st.altair_chart(_titled(chart, title, 110 + 28 * len(frame)))
+    st.altair_chart(_titled(chart, title, 120 + 30 * len(frame)))
 
 
 def over_time(trend: Trend) -> None:
-    """Runs are evenly spaced, since several often start in the same minute."""
+    """Each run has a place of its own, since several often start in the same minute."""
     frame = pd.DataFrame(
         {
-            "run": f"{each.date[5:16].replace('T', ' ')}, v{each.version}",
+            "run": str(place),
+            "started": f"{minute(each.date)} UTC",
             "model": each.shown,
             "link": address_of(to_cause(trend, each)),
             **_ends(each.accuracy),
@@ -89,43 +111,50 @@ def over_time(trend: Trend) -> None:
             "fell": _fall(each),
             "attempt": each.attempt,
         }
-        for each in trend.runs
+        for place, each in enumerate(trend.runs)
     )
     frame = frame.astype({"value": float})
-    # A second run of a model in the same minute needs a place of its own.
-    again = frame.groupby(["run", "model"]).cumcount()
-    frame["run"] += again.map(lambda count: f" ({count + 1})" if count else "")
-    model = {"field": "model", "type": "nominal", "title": None, "legend": {"labelLimit": 240}}
+    model = {
+        "field": "model",
+        "type": "nominal",
+        "title": None,
+        "legend": {
+            "labelLimit": 240,
+            "orient": "bottom",
+            "columns": alt.ExprRef("max(1, floor(containerSize()[0] / 220))"),
+        },
+    }
     names = {"domain": list(frame["model"].unique())}  # one with only ranges has no point
     colours = [BLUE, "#d9820b", "#2a9d58", "#b05fd0", "#dc4444", GREY]
     colour, shape = {**model, "scale": {**names, "range": colours}}, {**model, "scale": names}
-    frame["shift"] = 14 * (
-        frame.groupby("run").cumcount() - (frame.groupby("run")["run"].transform("size") - 1) / 2
+    # Of many runs only a handful are named, among them the last.
+    named = list(frame["run"])[:: -ceil(len(frame) / (TICKS + 1))]
+    labels = json.dumps([[ago(each.date), f"v{each.version}"] for each in trend.runs])
+    runs = alt.X("run:O", sort=list(frame["run"]), title="Each run, and its version")
+    runs = runs.scale(type="point", padding=0.5).axis(
+        values=named[::-1], labelAngle=0, labelExpr=f"{labels}[datum.value]", grid=True
     )
-    runs = alt.X(
-        "run:O", sort=list(frame["run"].unique()), title="Start of the run (UTC), and version"
-    )
-    runs = runs.axis(labelAngle=0, labelOverlap=True, labelLimit=160)
     base = alt.Chart(frame).encode(x=runs, color=colour)
     score = (
-        alt.Y("value:Q", title="Accuracy, with 95% intervals").axis(format="%").scale(zero=False)
+        alt.Y("value:Q", title="Accuracy, with 95% intervals")
+        .axis(format="%", tickCount=TICKS)
+        .scale(zero=False)
     )
-    shift = alt.ExprRef("datum.shift")  # runs that began together stand side by side
     chart = (
-        base.mark_line(strokeWidth=1.5, xOffset=shift).encode(y=score)
-        + base.mark_rule(opacity=0.5, xOffset=shift).encode(y="low:Q", y2="high:Q")
+        base.mark_line(strokeWidth=1.5).encode(y=score)
+        + base.mark_rule(opacity=0.5).encode(y="low:Q", y2="high:Q")
         + base.transform_filter(_IS_RANGE)
-        .mark_rule(strokeWidth=11, opacity=0.35, xOffset=shift)
-        .encode(y="low:Q", y2="high:Q", href="link:N", tooltip=["model", "run", "figure"])
-        + base.mark_point(filled=True, size=150, opacity=1, xOffset=shift).encode(
-            y=score, shape=shape, href="link:N", tooltip=["model", "run", "figure"]
+        .mark_rule(strokeWidth=11, opacity=0.35)
+        .encode(y="low:Q", y2="high:Q", href="link:N", tooltip=["model", "started", "figure"])
+        + base.mark_point(filled=True, size=150, opacity=1).encode(
+            y=score, shape=shape, href="link:N", tooltip=["model", "started", "figure"]
         )
         + base.transform_filter("datum.fell")
         .transform_calculate(at="isValid(datum.value) ? datum.value : datum.low")
-        .mark_text(align="left", dx=12, xOffset=shift)
+        .mark_text(align="left", dx=12)
         .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
-    st.altair_chart(_titled(chart, "Accuracy of each run. A point opens the rows behind it", 300))
+    st.altair_chart(_titled(chart, "Accuracy of each run. A point opens the rows behind it", 360))
 
 
 def _fall(run: TrendRun) -> str:
@@ -148,9 +177,14 @@ def frontier(board: Board) -> None:
     if len(frame) < 2:
         return
     limits = [frame["cost"].min() / 2, frame["cost"].max() * 4]
-    cost = alt.X("cost:Q", title="Cost of one pass, in US dollars").axis(format="~g")
+    cost = alt.X("cost:Q", title="Cost of one pass, in US dollars")
+    cost = cost.axis(format="$~g", values=_round_values(*limits))
     cost = cost.scale(type="log", domain=limits, nice=False)
-    score = alt.Y("value:Q", title=score_title(board)).axis(format="%").scale(domain=[0, 1])
+    score = (
+        alt.Y("value:Q", title=score_title(board))
+        .axis(format="%", tickCount=TICKS)
+        .scale(domain=[0, 1])
+    )
     base = alt.Chart(frame).encode(x=cost)
     chart = (
         base.transform_filter("datum.on").mark_line(strokeDash=[4, 4], color=GREY).encode(y=score)
@@ -194,8 +228,12 @@ def matrix(
     columns.sort(key=lambda name: rows.index(name) if name in rows else len(rows))
     across = alt.X("column:N", sort=columns, title=axes[1])
     down = alt.Y("row:N", sort=rows, title=axes[0])
+    is_level = (longest := max(map(len, columns))) <= 10 and len(columns) <= 9
+    slant: dict[str, Any] = {"labelAngle": 0}
+    if not is_level:  # a slanted name would stand over its neighbours' columns
+        slant = {"labelAngle": -90, "labelAlign": "left", "labelBaseline": "middle"}
     base = alt.Chart(frame).encode(
-        x=across.axis(orient="top", labelAngle=-30, labelOverlap=False),
+        x=across.axis(orient="top", labelOverlap=False, labelLimit=200, **slant),
         y=down.axis(labelLimit=220, labelOverlap=False),
     )
     shade = alt.FillOpacity("value:Q", legend=None).scale(type="sqrt", range=[0.03, 0.55])
@@ -204,7 +242,9 @@ def matrix(
     figures = base.mark_text(color=_ink()).encode(text=alt.Text("value:Q", format=style))
     if key:
         boxes = boxes.add_params(alt.selection_point("cell", fields=["row", "column"]))
-    chart = _titled(boxes + figures, title, 150 + 30 * len(rows))
+    chart = _titled(
+        boxes + figures, title, 110 + 30 * len(rows) + (0 if is_level else min(6 * longest, 200))
+    )
     width = min(280 + 70 * len(columns), 950)
     if not key:
         st.altair_chart(chart, width=width)
@@ -215,10 +255,13 @@ def matrix(
 
 
 def curve(points: Iterable[tuple[float, float]], title: str, across: str, up: str) -> None:
-    chart = alt.Chart(pd.DataFrame(points, columns=["x", "y"])).mark_line(point=True, color=BLUE)
+    if (frame := pd.DataFrame(points, columns=["x", "y"])).empty:
+        return
+    ticks = _round_values(frame["x"].min(), frame["x"].max())
+    chart = alt.Chart(frame).mark_line(point=True, color=BLUE)
     chart = chart.encode(
-        x=alt.X("x:Q", title=across).scale(type="log", nice=False),
-        y=alt.Y("y:Q", title=up),
+        x=alt.X("x:Q", title=across).scale(type="log", nice=False).axis(values=ticks),
+        y=alt.Y("y:Q", title=up).axis(tickCount=TICKS),
         tooltip=[alt.Tooltip("x", title=across), alt.Tooltip("y", title=up, format=".1f")],
     )
     st.altair_chart(_titled(chart, title, 340))

@@ -1,27 +1,35 @@
 """Saying which columns of an uploaded file hold what, and seeing how it then reads."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import streamlit as st
 
-from annotate import widgets
+from annotate import asking, widgets
 from annotate.file_form import Fold
 from annotate.shaping import Shaped
 from keyvalidation.intake.attaching import MOST_FILES_TRIED
 from keyvalidation.intake.attaching.choosing import NO_IMAGES
-from keyvalidation.intake.columns import column_list, listed_columns
+from keyvalidation.intake.columns import column_list, listed_columns, offered_fields
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.formats import FORMATS
-from keyvalidation.intake.preview import Preview, names_in
+from keyvalidation.intake.importing import ImportResult
+from keyvalidation.intake.pairs import SOURCE_FIELDS, can_build
+from keyvalidation.intake.preview import Preview, names_in, preview
 from keyvalidation.intake.published.habits import Habits
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import find_column, is_derived
 from keyvalidation.intake.recipes import FileRecipe
 from keyvalidation.intake.redaction.policy import NONE, PERSONAL
 from keyvalidation.intake.requests import ImportRequest
-from keyvalidation.reports.blocks import Surface
+from keyvalidation.questions.base import Kind
+from keyvalidation.reports.blocks import Surface, joined
+from keyvalidation.reports.intake import import_sentence
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
+from keyvalidation.reports.redaction import left_unredacted
+from keyvalidation.reports.states import Tone
+from keyvalidation.wording import counted
 
 ROWS_TRIED = 1000
 _KEYS_ARE = {"As they seem": None, "Places, counted from 0": 0, "Places, counted from 1": 1}
@@ -36,6 +44,43 @@ def show_start(shaped: Shaped, start: Preview) -> None:
         widgets.notice(problem, "warning")
     if start.is_one_value:
         shaped.form.open(Fold.SHAPE)
+
+
+def item_request(shaped: Shaped, kind: Kind, has_form: bool) -> ImportRequest:
+    """Draw all the choices of an import into a task of this kind."""
+    start, kept = preview(shaped.file, shaped.question, shaped.recipe.columns), shaped.form.kept
+    show_start(shaped, start)
+    budget = None
+    if can_build(kind) and not (
+        find_column(start.columns, kind.fields[0]) or kind.fields[0] in shaped.recipe.columns
+    ):
+        label = "If each row is one model's response, build this many pairs"
+        budget = st.number_input(label, 1, 10**6, None, **kept("pairs"))
+    fields = [*SOURCE_FIELDS, "context", "stratum"] if budget else offered_fields(kind)
+    needed = ["input", *kind.fields, *(SOURCE_FIELDS if budget else ())]
+    request = with_columns(
+        shaped, start, fields, needed, () if has_form or kind.fields else ["response"]
+    )
+    with shaped.form.folds[Fold.MORE]:
+        request = with_images(shaped, request, start.columns)
+        when, shared = st.columns(2)
+        time = when.selectbox(
+            "Time of each request",
+            start.names,
+            None,
+            placeholder="Found by its name",
+            **kept("time"),
+        )
+        group = shared.selectbox(
+            "Keep rows together by",
+            start.columns,
+            None,
+            placeholder="Their passage, conversation or trace",
+            **kept("group"),
+        )
+        request = with_redaction(shaped, request, "Redact, in this and every later import")
+        skip_bad = st.checkbox("Leave out bad rows, and write them to a file", **kept("skip"))
+    return replace(request, skip_bad=skip_bad, pairs=budget, time=time, group=group)
 
 
 def with_columns(
@@ -189,3 +234,16 @@ def show_first(fields: Sequence[str], rows: Sequence[Sequence[str]] | None) -> N
     if rows:
         widgets.heading("First rows", "as they were read", level=4)
         widgets.table(fields, rows)
+
+
+def importing() -> AbstractContextManager[Callable[[int], None]]:
+    return asking.stoppable(
+        lambda rows: f"{counted(rows, 'row')} read. Leaving this page stops the import."
+    )
+
+
+def import_notice(result: ImportResult) -> tuple[str, Tone]:
+    warnings = reading_warnings(result.reading, Surface.PAGE)
+    warnings += [str(result.reading.stop)] if result.reading.stop else []
+    left = left_unredacted(result.reading.redactions, Surface.PAGE)
+    return joined(import_sentence(result), *left, *warnings), "warning" if warnings else "good"

@@ -14,12 +14,14 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.stops import STOP_CODES
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
+from keyvalidation.reports.states import Tone
 
 _T = TypeVar("_T")
 
 
 class Fold(Enum):
     LAYOUT = "If the table is laid out otherwise"
+    MORE = "Images, redaction, grouping and bad rows"
     TEXT = "If the file cannot be read as it is"
     SHAPE = "Nested records, filters, codes and recipes"
 
@@ -31,6 +33,7 @@ _SETTLES = {
         *("names_needed", "no_labels", "reply_columns", "verdict_columns", "verdict_on_labels"),
         "label_columns",
     },
+    Fold.MORE: {"bad_rows", "image", "redact-pattern", "time", "group"},
     Fold.TEXT: {
         *("decimal_unclear", "encoding_unclear", "plain_needed", "question_needed"),
         *("chat_elsewhere", "repeated_column", "header_is_data"),
@@ -66,6 +69,10 @@ class FileForm:
         self._problem = st.empty()
         self.as_is = False  # the person has set a stop aside
         self.is_stopped = False
+        self.is_ready = False  # the preview was read, and nothing stops it
+
+    def say_problems_here(self) -> None:
+        self._problem = st.empty()
 
     def kept(self, name: str) -> dict[str, Any]:
         """Return a widget's arguments, so that its choice lasts exactly as long as this upload."""
@@ -97,6 +104,7 @@ class FileForm:
                 self.as_is = st.checkbox(label, key=f"as is {self.id} {stop}")
                 self.is_stopped = not self.as_is
             self._say(stop, "warning" if self.as_is else "error")
+        self.is_ready = not self.is_stopped
         return found
 
     @contextmanager
@@ -114,7 +122,7 @@ class FileForm:
         if self._is_stale:
             st.rerun()
 
-    def _say(self, error: AnswerkeyError, tone: widgets.Tone) -> None:
+    def _say(self, error: AnswerkeyError, tone: Tone) -> None:
         with self._problem:
             widgets.notice(explain(error, Surface.PAGE), tone)
         signs = {error.code, error.facts.get("option"), *error.facts.get("causes", ())}

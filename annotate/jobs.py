@@ -1,6 +1,6 @@
 """Starting a sweep from a page, and showing it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import streamlit as st
 
@@ -9,12 +9,20 @@ from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.progress import OnProgress
-from keyvalidation.projects.jobs import JobEnding, ShowProgress, latest_job, start_job, stop_job
+from keyvalidation.projects.jobs import (
+    JobEnding,
+    ShowProgress,
+    is_still_news,
+    latest_job,
+    start_job,
+    stop_job,
+)
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
+from keyvalidation.reports.states import Tone
 from keyvalidation.reports.sweeps import progress_line
 
-_TONES: dict[str, widgets.Tone] = {"ended": "good", "warning": "warning", "failed": "error"}
+_TONES: dict[str, Tone] = {"ended": "good", "warning": "warning", "failed": "error"}
 
 
 def start(view: View, kind: str, work: Callable[[OnProgress], JobEnding]) -> None:
@@ -34,12 +42,12 @@ def start_on(view: View, task: str, kind: str, work: Callable[[OnProgress], JobE
 
 
 def is_running(view: View, kind: str, says_success: bool = True) -> bool:
-    """Draw the job's progress, or else how the last one ended. Return whether it is running."""
+    """Draw the job's progress, or else its ending while that holds. Return whether it is running."""
     job = latest_job(view.project, view.task, kind)
     if job and job.state == "running":
         _watch(view, kind)
         return True
-    if job:
+    if job and view.can_change and is_still_news(view.project, job):
         if says_success or job.state != "ended":
             widgets.notice(job.said, _TONES[job.state])
         for warning in job.warnings:
@@ -57,15 +65,21 @@ def _watch(view: View, kind: str) -> None:
         st.text("Stopping, once the calls under way have been answered and stored.")
         return
     st.text(f"{job.said}. It goes on if you leave this page.")
-    st.button("Stop", on_click=stop_job, args=(view.project, view.task, kind))
+    if view.can_change:
+        st.button("Stop", on_click=stop_job, args=(view.project, view.task, kind))
 
 
 def choose_models(
-    view: View, label: str, chosen: Sequence[str] = (), most: int | None = None
+    view: View,
+    label: str,
+    chosen: Sequence[str] = (),
+    most: int | None = None,
+    without: Collection[str] = (),
 ) -> list[str]:
+    known = (each for each in view.project.settings.models if each not in without)
     return st.multiselect(
         label,
-        list(dict.fromkeys([*chosen, *view.project.settings.models])),
+        list(dict.fromkeys([*chosen, *known])),
         list(chosen),
         format_func=lambda name: find_model(view.project, name).identity.shown,
         max_selections=most,
@@ -74,11 +88,14 @@ def choose_models(
     )
 
 
-def start_or_estimate(label: str, button: Callable[..., bool] = st.button) -> tuple[bool, bool]:
+def start_or_estimate(
+    label: str, button: Callable[..., bool] = st.button, is_ready: bool = True
+) -> tuple[bool, bool]:
     """Draw the buttons under a sweep's fields, and return whether each was pressed."""
     with st.container(horizontal=True):
-        return button(label, type="primary"), button("Show a prompt and the cost")
+        is_started = button(label, type="primary", disabled=not is_ready)
+        return is_started, button("Show a prompt and the cost", disabled=not is_ready)
 
 
 def cost_cap(cap: float | None = None) -> float | None:
-    return st.number_input("Spend at most, in US dollars", 0.0, None, cap)
+    return st.number_input("Spend at most, in US dollars", 0.0, None, cap, width=260)

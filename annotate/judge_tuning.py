@@ -1,6 +1,6 @@
 """Improving a judge: its mistakes on the tuning rows, its instructions and examples, and each try."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -32,13 +32,6 @@ class _Draft:
     instructions: str
     examples: dict[str, str]
     place: int = 0  # of the mistake on screen
-
-
-def pick(label: str, name: str, options: Mapping[str, str], now: str | None) -> None:
-    """Draw a choice that always has a value, and is kept in the address."""
-    st.selectbox(
-        label, list(options), format_func=options.__getitem__, width=240, **remembered(name, now)
-    )
 
 
 def show(view: View, question: str | None, name: str) -> None:

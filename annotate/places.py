@@ -31,6 +31,7 @@ from annotate.pages import (
     run,
     sample,
     settings,
+    start,
     trend,
     upload,
     versions,
@@ -49,6 +50,7 @@ class AppPage:
     show: Callable[[View], None]
     applies: Callable[[TaskTraits], bool] = lambda _: True
     of_task: bool = True
+    for_viewers: bool = False
 
 
 def _has_keys(task: TaskTraits) -> bool:
@@ -56,8 +58,14 @@ def _has_keys(task: TaskTraits) -> bool:
 
 
 PLACES: dict[str, list[AppPage]] = {
-    "Home": [AppPage("overview", "Home", home.show, of_task=False)],
-    "Rows": [AppPage("rows", "Rows", rows.show), AppPage("row", "Row", row.show, lambda _: False)],
+    "Home": [
+        AppPage("overview", "Home", home.show, of_task=False, for_viewers=True),
+        AppPage("new", "New task", start.show, of_task=False),
+    ],
+    "Rows": [
+        AppPage("rows", "Rows", rows.show, for_viewers=True),
+        AppPage("row", "Row", row.show, lambda _: False, for_viewers=True),
+    ],
     "Set up": [
         AppPage("import", "Import", upload.show),
         AppPage("sample", "Sample", sample.show),
@@ -67,8 +75,8 @@ PLACES: dict[str, list[AppPage]] = {
         AppPage("files", "Files", files.show),
     ],
     "Agree": [
-        AppPage("agreement", "Agreement", agreement.show),
-        AppPage("findings", "Findings", findings.show),
+        AppPage("agreement", "Agreement", agreement.show, for_viewers=True),
+        AppPage("findings", "Findings", findings.show, for_viewers=True),
         AppPage("adjudicate", "Adjudicate", decide.adjudicate),
     ],
     "Validate": [
@@ -77,26 +85,38 @@ PLACES: dict[str, list[AppPage]] = {
     ],
     "Versions": [
         AppPage("freeze", "Freeze", freeze.show, _has_keys),
-        AppPage("versions", "Versions", versions.show, _has_keys),
+        AppPage("versions", "Versions", versions.show, _has_keys, for_viewers=True),
         AppPage("contamination", "Contamination", contamination.show, _has_keys),
     ],
     "Results": [
-        AppPage("rank", "Rank", rank.show, lambda task: task.is_ranked),
-        AppPage("board", "Board", board.show, _has_keys),
+        AppPage("rank", "Rank", rank.show, lambda task: task.is_ranked, for_viewers=True),
+        AppPage("board", "Board", board.show, _has_keys, for_viewers=True),
         AppPage("run", "Run", run.show, _has_keys),
-        AppPage("compare", "Compare", compare.show, _has_keys),
-        AppPage("trend", "Trend", trend.show, _has_keys),
-        AppPage("audit", "Audit", audit.show, _has_keys),
-        AppPage("replay", "Replay", replay.show, _has_keys),
+        AppPage("compare", "Compare", compare.show, _has_keys, for_viewers=True),
+        AppPage("trend", "Trend", trend.show, _has_keys, for_viewers=True),
+        AppPage("audit", "Audit", audit.show, _has_keys, for_viewers=True),
+        AppPage("replay", "Replay", replay.show, _has_keys, for_viewers=True),
         AppPage("decide", "Decide", replies.show, _has_keys),
-        AppPage("judges", "Judges", judges.show, lambda task: task.is_judged),
+        AppPage("judges", "Judges", judges.show, lambda task: task.is_judged, for_viewers=True),
     ],
     "Project": [
         AppPage("people", "People", people.show, of_task=False),
         AppPage("models", "Models", models.show, of_task=False),
         AppPage("settings", "Task settings", settings.show),
         AppPage("history", "History", history.show, of_task=False),
-        AppPage("power", "Power", power.show, of_task=False),
+        AppPage("power", "Power", power.show, of_task=False, for_viewers=True),
     ],
     "Check keys": [AppPage("check-keys", "Check keys", check_keys.show, of_task=False)],
+}
+ICONS = {
+    "Home": "home",
+    "Rows": "table_rows",
+    "Set up": "tune",
+    "Agree": "handshake",
+    "Validate": "how_to_vote",
+    "Versions": "ac_unit",
+    "Results": "leaderboard",
+    "Project": "settings",
+    "Check keys": "fact_check",
+    "Label": "edit_note",
 }

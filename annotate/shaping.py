@@ -1,6 +1,6 @@
 """The choices that say how an uploaded file is read. Every page that reads a user's table has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -47,6 +47,12 @@ class Shaped:
         """As `FileForm.kept`, for a choice that another recipe sets anew."""
         return self.form.kept(f"{digest(self.recipe.choices)[:8]} {name}")
 
+    def starting_from(self, columns: Mapping[str, str]) -> "Shaped":
+        """These guesses fill in what the recipe leaves open."""
+        return replace(
+            self, recipe=replace(self.recipe, columns={**columns, **self.recipe.columns})
+        )
+
     def box(self, label: str, offered: list[str], start: str | None, **look: Any) -> str | None:
         """Only a box that starts empty can be cleared, so `start` goes in through the session's state."""
         kept = self.kept(f"{label} {start}")
@@ -71,7 +77,8 @@ def offer(upload: widgets.Upload, use: FileUse, work: Callable[[Shaped], None]) 
             what = "one of this zip's tables" if choices.are_tables else "one or more sheets"
             widgets.notice(f"Choose {what} to go on.")
             return
-        form = FileForm(upload, [each for each in Fold if use.has_layout or each != Fold.LAYOUT])
+        lacking = Fold.MORE if use.has_layout else Fold.LAYOUT
+        form = FileForm(upload, [each for each in Fold if each != lacking])
         with form.explained():
             file = replace(file, options=_text_options(form, sheet))
             work(_shaped(form, file.sole_table() if use.is_given_back else file, use, files))

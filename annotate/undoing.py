@@ -15,7 +15,7 @@ from keyvalidation.reports.changes import act_sentence, preview_sentence
 from keyvalidation.rows import changes
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ActKind
-from keyvalidation.wording import counted, moment
+from keyvalidation.wording import ago, counted, moment
 
 _MOST_OFFERED = 5
 _T = TypeVar("_T")
@@ -38,9 +38,9 @@ def after_preview(
 
 
 def acts(view: View, *kinds: ActKind) -> None:
-    if found := list_acts(view.project, view.task, kinds)[:_MOST_OFFERED]:
-        widgets.heading("Undo", level=3)
-    for each in found:
+    if found := list_acts(view.project, view.task, kinds):
+        widgets.heading("Undo", f"the latest {_MOST_OFFERED}" if found[_MOST_OFFERED:] else "", 3)
+    for each in found[:_MOST_OFFERED]:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.text(act_sentence(each), width="stretch")
             is_asked = st.button("Undo", key=f"undo act {each.number}")
@@ -55,9 +55,7 @@ def acts(view: View, *kinds: ActKind) -> None:
 def bulk_drops(view: View) -> None:
     for drop in changes.bulk_drops(view.project, view.task):
         with st.container(horizontal=True, vertical_alignment="center"):
-            st.text(
-                f"Dropped {counted(drop.rows, 'row')} on {moment(drop.when)[:10]}: {drop.reason}"
-            )
+            st.text(f"Dropped {counted(drop.rows, 'row')} {ago(moment(drop.when))}: {drop.reason}")
             if st.button("Undo this drop", key=f"undo drop {drop.number}"):
                 rows = changes.undo_bulk_drop(view.project, view.task, drop.number)
                 widgets.finish(f"Restored {counted(rows, 'row')}.")

@@ -1,19 +1,21 @@
 """What a maintainer's page is given."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, NoReturn
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
 from annotate import widgets
-from annotate.addresses import asked_number
+from annotate.addresses import asked_number, query_for, remembered
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.projects.status import Status
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Person
+from keyvalidation.store.tables import Person, Role
 
+OPEN_PAGE = "open page"
 _READ_UNASKED = 5000
 _PAGE_FOR = {
     "import": ("import", "Import items"),
@@ -42,23 +44,37 @@ class View:
     closed: list[str]  # the tasks that this maintainer has still to label
     archived: list[str]
     pages: dict[str, StreamlitPage] = field(default_factory=dict)
+    version_place: DeltaGenerator | None = None  # beside the page's heading
 
     @property
     def task(self) -> str:
         return str(st.session_state["task"])
 
-    def button_to(self, page: str, label: str, task: str | None = None, key: str = "") -> None:
-        def choose() -> None:
-            st.session_state["task"] = task or self.task
+    @property
+    def can_change(self) -> bool:
+        """A viewer is offered nothing that changes or spends."""
+        return self.person.role == Role.MAINTAINER
 
-        if st.button(label, key=f"to {page} {task} {label}{key}", on_click=choose):
-            st.switch_page(self.pages[page])
+    def go_to(self, page: str, **query: object) -> NoReturn:
+        st.switch_page(self.pages[page], query_params=query_for(page, **query))
 
-    def link_to(
-        self, page: str, label: str, width: Literal["content", "stretch"] = "content"
+    def button_to(
+        self, page: str, label: str, task: str | None = None, key: str = "", is_next: bool = False
     ) -> None:
-        query = {"task": self.task} if self.tasks else None
-        st.page_link(self.pages[page], label=label, width=width, query_params=query)
+        """No button leads to a page that this person does not have. The next step stands out."""
+        if page not in self.pages:
+            return
+        look: Any = {"type": "primary" if is_next else "secondary"}
+        if st.button(label, key=f"to {page} {task} {label}{key}", **look):
+            self.go_to(page, task=task)
+
+    def link_to(self, page: str, label: str, **look: Any) -> None:
+        st.page_link(self.pages[page], label=label, query_params=query_for(page), **look)
+
+    def say_empty(self, text: str, page: str, label: str) -> None:
+        """Say why there is nothing to show, with the step that changes that."""
+        with widgets.answer(text):
+            self.button_to(page, label, is_next=True)
 
     def say_closed(self, task: str) -> None:
         widgets.notice(
@@ -67,8 +83,11 @@ class View:
         )
         self.button_to("label", "Label your rows", task)
 
-    def button_to_step(self, status: Status) -> None:
-        self.button_to(*_PAGE_FOR[status.next.stage], status.task)
+    def button_to_step(self, status: Status, key: str = "", is_next: bool = True) -> None:
+        """The step that the open page is for needs no button."""
+        page, label = _PAGE_FOR[status.next.stage]
+        if page != st.session_state.get(OPEN_PAGE):
+            self.button_to(page, label, status.task, key, is_next)
 
     def wants(self, label: str, size: int) -> bool:
         """Whether to do work that reads `size` rows. Past a point, it waits for a button."""
@@ -78,22 +97,25 @@ class View:
         return size <= _READ_UNASKED or bool(st.session_state[name])
 
     def chosen_version(self) -> FrozenVersion | None:
-        """Offer the task's frozen versions, or say how to make one."""
+        """Offer the task's frozen versions, or say how to make one.
+
+        The address always names the version, so that it shows the same after the next freeze.
+        """
         numbers = [each["version"] for each in reversed(list_versions(self.project, self.task))]
         if not numbers:
-            widgets.notice("Models are scored on a frozen version, and this task has none yet.")
-            self.button_to("freeze", "Go to the freeze")
+            said = "This task has no frozen version yet. Models are scored on one."
+            self.say_empty(said, "freeze", "Go to the freeze")
             return None
-        number = numbers[0]
-        if numbers[1:]:
-            asked = asked_number("version")
-            place = numbers.index(asked) if asked in numbers else 0
-            number = st.selectbox(
+        number = asked if (asked := asked_number("version")) in numbers else numbers[0]
+        if number != asked:
+            st.query_params["version"] = str(number)
+        if numbers[1:] and self.version_place:
+            self.version_place.selectbox(
                 "Version",
                 numbers,
-                place,
-                lambda each: f"Version {each}",
-                width=160,
+                format_func=lambda each: f"Version {each}{'' if each == numbers[0] else ', older'}",
+                width=150,
                 label_visibility="collapsed",
+                **remembered("version", number, "page", "split"),
             )
         return open_version(self.project, self.task, number)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from annotate import jobs
+from annotate import jobs, model_setup, widgets
 from annotate.view import View
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.projects.jobs import JobEnding
@@ -26,17 +26,18 @@ def vote_fields(
     seated = last.models or list(view.project.settings.models)[:VOTER_COUNT]
     models = jobs.choose_models(view, "Voters", seated, VOTER_COUNT)
     st.caption("A voter cannot be scored on this task. Only rows that lack a reply are asked.")
+    if len(models) < VOTER_COUNT:
+        widgets.footnotes([f"A vote takes three models. Choose {VOTER_COUNT - len(models)} more."])
+        with st.expander("Set up a model", model_setup.lacks_voters(view)), widgets.explained():
+            model_setup.offer_adding(view)
+    cap = jobs.cost_cap(cap)
     if on_criteria:
-        return VoteRequest(models), jobs.cost_cap(cap)
-    left, right = st.columns(2)
-    with left:
-        cap = jobs.cost_cap(cap)
+        return VoteRequest(models), cap
+    with st.expander("A second look, and judges"):
         lookers = [last.second_look] if last.second_look else []
         lookers = jobs.choose_models(view, "A second look, to order the review", lookers, most=1)
-    with right:
-        judges = jobs.choose_models(view, "Judges, for rubrics and undecided replies", last.judges)
-        st.space("small")
         at_kept = st.checkbox("The second look covers the kept rows too", last.look_at_kept)
+        judges = jobs.choose_models(view, "Judges, for rubrics and undecided replies", last.judges)
     unseen = has_images and st.checkbox(
         "Also ask without the images, to find rows that do not need them", last.without_images
     )

@@ -17,7 +17,7 @@ from keyvalidation.projects.watching import (
 )
 from keyvalidation.reports.labels import weekly as reports
 from keyvalidation.reports.sweeps import forecast_text
-from keyvalidation.wording import counted
+from keyvalidation.wording import counted, day
 
 _JOB = "watching"
 
@@ -27,14 +27,16 @@ def show(view: View, traffic: WeeklyTraffic | None) -> None:
         return
     if traffic:
         _rates(traffic)
-        _offers(view, traffic)
+        if view.can_change:
+            _offers(view, traffic)
     else:
         st.text(
             "Import newer logs, and have the judge read them. You then get each criterion's rate "
             "for every week, corrected by people's labels."
         )
-    with st.expander("Have the judge read new traffic", expanded=not traffic):
-        _ask(view)
+    if view.can_change:
+        with st.expander("Have the judge read new traffic", expanded=not traffic):
+            _ask(view)
 
 
 def _rates(traffic: WeeklyTraffic) -> None:
@@ -42,7 +44,7 @@ def _rates(traffic: WeeklyTraffic) -> None:
         has_risen = each.movement and each.movement.rose
         widgets.notice(reports.movement_sentence(each), "error" if has_risen else "info")
     for each in traffic.criteria:
-        rates = [(f"Week of {one.week}", one.rate) for one in each.weeks]
+        rates = [(f"Week of {day(str(one.week))}", one.rate) for one in each.weeks]
         charts.intervals(
             rates, each.ask or each.question, "Share of replies that fail", domain=(0, 1)
         )

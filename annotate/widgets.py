@@ -6,11 +6,11 @@ images in it. Whatever a user or a model wrote goes through these functions or `
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from html import escape
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -25,8 +25,8 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.text import FoundEncoding
 from keyvalidation.reports.blocks import (
+    Badge,
     Block,
-    Link,
     Surface,
     TextTable,
     drawn,
@@ -38,8 +38,9 @@ from keyvalidation.reports.errors import explain
 from keyvalidation.reports.figures import text_html
 from keyvalidation.reports.intake import encoding_notice
 from keyvalidation.reports.scores.audit import reply_finding
+from keyvalidation.reports.states import Tone, tone_of
+from keyvalidation.wording import marked
 
-Tone = Literal["info", "good", "warning", "error"]
 _UI = Path(__file__).with_name("ui")
 _LOADER = """
 export default function ({ parentElement, data, setStateValue }) {
@@ -50,6 +51,8 @@ export default function ({ parentElement, data, setStateValue }) {
 }
 """
 _SORTED_FROM, _SEARCHED_FROM = 3, 16  # rows
+_SENTENCE_END = re.compile(r"(?<=[.?])\s+")
+_LONGEST_LEAD = 200  # characters
 _ENCODINGS = "encodings of the uploads"
 _UPLOADS = "uploads done"
 _AFTER_RERUN = "notices after rerun"
@@ -71,8 +74,46 @@ def notice(text: str, tone: Tone = "info") -> None:
     st.html(f'<p class="ak-notice ak-{tone}" role="{role}">{escape(text)}</p>')
 
 
-def marked_text(before: str, marked: str = "", after: str = "") -> None:
-    highlighted(before + marked + after, [(len(before), len(before) + len(marked))])
+def answer(text: str, tone: Tone = "info") -> DeltaGenerator:
+    """Open a page on its answer, whose first sentence is large. Return the place for the next step."""
+    first, *rest = _SENTENCE_END.split(text, 1)
+    lead = f"<strong>{escape(first)}</strong> " if len(first) <= _LONGEST_LEAD else ""
+    said = lead + escape("".join(rest) if lead else text)
+    with st.container(horizontal=True, vertical_alignment="center", gap="small"):
+        st.html(f'<p class="ak-notice ak-answer ak-{tone}" role="status">{said}</p>')
+        return st.container(horizontal=True, width="content", gap="xsmall")
+
+
+def footnotes(notes: Iterable[str], tone: Tone = "warning") -> None:
+    """What a reader must know of a result, in less room than the result."""
+    if items := "".join(f"<li>{escape(each)}</li>" for each in notes):
+        st.html(f'<ul class="ak-footnotes ak-{tone}">{items}</ul>')
+
+
+def links(*values: object) -> None:
+    """Links, states and times, on one line."""
+    spans = " ".join(f"<span>{html_cell(each, address)}</span>" for each in values if each)
+    st.html(f'<p class="ak-links" dir="auto">{spans}</p>')
+
+
+def check(state: str, title: str, detail: str) -> None:
+    """One point of a checklist."""
+    said = f'<strong>{escape(title)} <span class="ak-unseen">({state})</span></strong> {escape(detail)}'
+    st.html(f'<p class="ak-check ak-{tone_of(state)}">{said}</p>')
+
+
+def state_bar(counts: Mapping[str, int]) -> None:
+    """Draw the shares of rows in each state. Links beside it give the figures."""
+    parts = (
+        f'<span class="ak-{tone_of(name)}" style="flex-grow: {count}"></span>'
+        for name, count in counts.items()
+        if count
+    )
+    st.html(f'<div class="ak-bar" aria-hidden="true">{"".join(parts)}</div>')
+
+
+def marked_text(before: str, within: str = "", after: str = "") -> None:
+    highlighted(before + within + after, [(len(before), len(before) + len(within))])
 
 
 def highlighted(
@@ -116,7 +157,7 @@ def table_html(table: TextTable, is_whole: bool) -> str:
     if is_whole and len(table.rows) >= _SEARCHED_FROM:
         label = "Find in the table"
         find = f'<input class="ak-find" type="search" aria-label="{label}" placeholder="{label}">'
-    return f'<div class="ak-table">{find}{html}</div>'
+    return f'<div class="ak-table" tabindex="0">{find}{html}</div>'
 
 
 def stages(names: Sequence[str], current: int) -> None:
@@ -128,17 +169,18 @@ def stages(names: Sequence[str], current: int) -> None:
     st.html(f'<ol class="ak-stages" aria-label="Stages">{"".join(items)}</ol>')
 
 
-def reply(each: ReplayedReply, title: str) -> None:
-    """A model's reply, with the answer that was read from it marked."""
-    heading(title, level=4)
+def reply(each: ReplayedReply, before: str = "") -> None:
+    """A model's reply and its verdict, with the answer that was read from it marked."""
+    verdict = html_cell(Badge("undecided" if each.undecided else each.verdict), address)
+    who = escape(before + marked(each.model, each.simulated))
+    st.html(f'<h4 class="ak-heading">{who}: {verdict}</h4>')
     marked_text(*each.pieces)
-    st.text(reply_finding(each))
+    aside(reply_finding(each))
 
 
-def links(*cells: object) -> None:
-    """Those of the cells that lead somewhere, on one line."""
-    anchors = " ".join(html_cell(each, address) for each in cells if isinstance(each, Link))
-    st.html(f'<p class="ak-links" dir="auto">{anchors}</p>')
+def aside(text: str) -> None:
+    """A remark under a long text. It scrolls if it is long too."""
+    st.html(f'<div class="ak-raw ak-why" dir="auto" tabindex="0">{escape(text)}</div>')
 
 
 def figures(*named: tuple[str, object]) -> None:
@@ -214,8 +256,13 @@ def _say_encoding(name: str, encoding: FoundEncoding) -> None:
 
 def finish_upload(text: str, tone: Tone = "good") -> None:
     """Finish as `finish` does, and forget the uploaded file."""
+    forget_uploads(text, tone)
+    st.rerun()
+
+
+def forget_uploads(text: str, tone: Tone = "good") -> None:
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    finish(joined(text, *st.session_state.get(_ENCODINGS, ())), tone)
+    say_next(joined(text, *st.session_state.get(_ENCODINGS, ())), tone)
 
 
 @contextmanager

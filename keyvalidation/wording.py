@@ -2,11 +2,13 @@
 
 import difflib
 import re
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from math import floor, log10
 
 PLACEHOLDER = re.compile(r"(\[[A-Z0-9_]{1,30}_[0-9a-f]{8}\])")  # stands for a redacted value
+_UNITS = {"day": 86_400, "hour": 3600, "minute": 60}  # in seconds
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -78,4 +80,24 @@ def encodable(text: str) -> str:
 
 def minute(written_moment: str) -> str:
     """A `moment` as people read it."""
-    return written_moment[:16].replace("T", " ")
+    return f"{day(written_moment)}, {written_moment[11:16]}"
+
+
+def day(written: str) -> str:
+    """A date, or the day of a `moment`, in words."""
+    then = datetime.fromisoformat(written)
+    return f"{then.day} {then:%B %Y}"
+
+
+def ago(written_moment: str, now: float | None = None) -> str:
+    """Say how long ago a `moment` was or, after a week, on which day."""
+    seconds = (now or time.time()) - datetime.fromisoformat(written_moment).timestamp()
+    if seconds >= 7 * _UNITS["day"]:
+        return f"on {day(written_moment)}"
+    unit = next((name for name, length in _UNITS.items() if seconds >= length), None)
+    return f"{counted(int(seconds // _UNITS[unit]), unit)} ago" if unit else "just now"
+
+
+def first_of(shown: int, total: int) -> str | None:
+    """Say that a list was cut, if it was."""
+    return f"These are the first {shown:,} of {total:,}." if total > shown else None

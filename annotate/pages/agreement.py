@@ -1,8 +1,10 @@
 """Progress and agreement in the current round."""
 
+from functools import partial
+
 import streamlit as st
 
-from annotate import charts, widgets
+from annotate import charts, choosing, widgets
 from annotate.view import View
 from keyvalidation.datasets.gates import question_finding
 from keyvalidation.labeling.agreement.detail import (
@@ -15,72 +17,90 @@ from keyvalidation.labeling.agreement.forms import task_form_agreement
 from keyvalidation.labeling.agreement.insights import annotator_reports
 from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.labeling.sources import count_artificial_labels
-from keyvalidation.projects.status import task_status
+from keyvalidation.projects.status import Status, task_status
 from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.labels import agreement as reports
 from keyvalidation.reports.labels.forms import questions_table
 from keyvalidation.reports.labels.labeling import annotators_table
 from keyvalidation.reports.labels.origins import agreement_cautions
 from keyvalidation.reports.projects import next_step
+from keyvalidation.reports.states import tone_of_result
 
 
 def show(view: View) -> None:
     with st.spinner("Measuring agreement", show_time=True):
         status = task_status(view.project, view.task)
         questions = task_form_agreement(view.project, view.task)
-    if in_round := status.sampled - status.outside_round:
+    top = st.container()
+    if (
+        in_round := status.sampled - status.outside_round
+    ) and status.waiting > status.outside_round:
         done = status.sampled - status.waiting
         said = f"Round {status.round}: {done:,} of {in_round:,} rows have their labels."
         st.progress(done / in_round, said)
     artificial = count_artificial_labels(view.project, view.task, this_round=True)
-    if cautions := agreement_cautions(artificial):
-        widgets.notice("\n".join(cautions), "warning")
-    question = None
+    widgets.footnotes(agreement_cautions(artificial))
+    question, lead = None, ""
     if questions:
         widgets.report(questions_table(questions))
         by_name = {each.question.name: each for each in questions}
-        failing = next((place for place, each in enumerate(questions) if each.passes is False), 0)
-        chosen = by_name[question := st.selectbox("Question", list(by_name), failing, width=320)]
-        if chosen.overlap:
-            widgets.notice(question_finding(chosen), "good" if chosen.passes else "warning")
+        failing = next((name for name, each in by_name.items() if each.passes is False), None)
+        question = choosing.pick("Question", "question", by_name.keys(), failing, width=320)
+        lead = f"On “{question}”: " if questions[1:] else ""
+        if (chosen := by_name[question]).overlap:
+            with top:
+                _answer(view, status, lead + question_finding(chosen), chosen.passes)
             st.caption(
                 "Overlap is the share of one person's marked text that the other gave the same label."
             )
             return
     with st.spinner("Measuring agreement", show_time=True):
         report = (detail := task_detail(view.project, view.task, question=question)).report
+    with top:
+        said = lead + reports.agreement_sentence(report)
+        _answer(view, status, said, report.passes, report.could_pass)
+
+    def people() -> None:
+        widgets.report(annotators_table(annotator_reports(view.project, view.task, question)))
+
     if report.passes is None:
-        widgets.notice(f"{reports.agreement_sentence(report)} {next_step(status).sentence}")
-    else:
-        widgets.figures(
-            *((str(name), value) for name, value in reports.measures_table(report).rows[:2])
-        )
-        widgets.notice(reports.agreement_sentence(report), "good" if report.passes else "warning")
-        if report.could_pass:
-            view.button_to("adjudicate", "Match the answers")
-        elif not report.passes:
-            view.button_to("guideline", "Revise the guideline")
-    annotators = annotators_table(annotator_reports(view.project, view.task, question))
-    if report.passes is None:
-        widgets.report(annotators)
+        people()
         return
-    confusion, measures, parts, people = st.tabs(
-        ["Where they differ", "Every measure", "By label and stratum", "Annotators"],
-        key="agreement tab",
+    widgets.figures(
+        *((str(name), value) for name, value in reports.measures_table(report).rows[:2])
     )
-    with confusion:
-        if detail.confusion.labels:
-            _matrix(view, detail.confusion, question)
-        _rates(detail)
-    with measures:
-        widgets.report(reports.measures_table(report))
-        st.caption(
-            "Kappa, AC1 and alpha discount agreement by chance: 0 is chance, and 1 is perfect."
-        )
-    with parts:
-        widgets.report(*reports.breakdowns(detail))
-    with people:
-        widgets.report(annotators)
+    choosing.tabs(
+        {
+            "Where they differ": partial(_differences, view, detail, question),
+            "Every measure": partial(_measures, detail),
+            "By label and stratum": lambda: widgets.report(*reports.breakdowns(detail)),
+            "Annotators": people,
+        }
+    )
+
+
+def _answer(
+    view: View, status: Status, said: str, passes: bool | None, could_pass: bool = False
+) -> None:
+    tone = tone_of_result(passes)
+    with widgets.answer(f"{said} {next_step(status).sentence}" if passes is None else said, tone):
+        if could_pass:
+            view.button_to("adjudicate", "Match the answers", is_next=True)
+        elif passes is False:
+            view.button_to("guideline", "Revise the guideline", is_next=True)
+        else:
+            view.button_to_step(status)
+
+
+def _differences(view: View, detail: AgreementDetail, question: str | None) -> None:
+    if detail.confusion.labels:
+        _matrix(view, detail.confusion, question)
+    _rates(detail)
+
+
+def _measures(detail: AgreementDetail) -> None:
+    widgets.report(reports.measures_table(detail.report))
+    st.caption("Kappa, AC1 and alpha discount agreement by chance: 0 is chance, and 1 is perfect.")
 
 
 def _rates(detail: AgreementDetail) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from annotate import charts, widgets
+from annotate import charts, choosing, widgets
 from annotate.pages.replies import SPLIT_TO_DECIDE, offer_first_checks
 from annotate.view import View
 from keyvalidation.analysis.board import (
@@ -32,19 +32,19 @@ from keyvalidation.reports.scores.board_sentences import board_notes, board_sent
 from keyvalidation.reports.scores.runs import attempts_table, moves_table
 from keyvalidation.runs.attempts import Attempt, first_prompt, hide_run, list_attempts, show_attempt
 from keyvalidation.runs.rescoring import rescore
-from keyvalidation.splits import DEV, SPLITS
-from keyvalidation.wording import counted
+from keyvalidation.runs.stored import current_runs
+from keyvalidation.splits import DEV, HELDOUT
+from keyvalidation.wording import counted, first_of
 
-_MOST_LABELS_CHARTED = 14
+_MOST_LABELS_CHARTED, _MOVES_LISTED = 14, 20
 
 
 def show(view: View) -> None:
-    choices = st.container(horizontal=True, vertical_alignment="center")
-    with choices:
-        dataset = view.chosen_version()
-    if not dataset:
+    if not (dataset := view.chosen_version()):
         return
-    split = choices.radio("Split", SPLITS, horizontal=True, label_visibility="collapsed")
+    split = DEV
+    if view.can_change and current_runs(view.project, dataset, HELDOUT):
+        split = choosing.segments("Rows", "split", {DEV: "Dev rows", HELDOUT: "Held-out rows"})
     board = read_board(view.project, dataset, split)
     _answer(view, dataset, board)
     attempts = list_attempts(view.project, dataset, split)
@@ -54,37 +54,45 @@ def show(view: View) -> None:
         "Runs": (attempts, partial(_attempts, view, dataset, split, attempts)),
     }
     if drawings := {name: draw for name, (applies, draw) in offered.items() if applies}:
-        tabs = st.tabs(list(drawings), key=f"board tabs {list(drawings)}")
-        for tab, draw in zip(tabs, drawings.values(), strict=True):
-            with tab:
-                draw()
-    if dataset.version > 1 and split == DEV:
+        choosing.tabs(drawings)
+    if view.can_change and dataset.version > 1 and split == DEV:
         _offer_rescoring(view, dataset)
 
 
 def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
-    is_open = needs_deciding(board) or is_unchecked(board)
-    if said := board_sentence(board):
-        is_amiss = any(each.lost_labels or each.has_no_score for each in board.models)
-        widgets.notice(said, "warning" if is_open or is_amiss else "info")
     st.session_state[SPLIT_TO_DECIDE] = board.split
-    if is_open:
-        view.button_to("decide", "Decide replies")
-    if first_samples(board):
-        offer_first_checks(view, dataset, board)
-    elif to_check(board):
-        view.button_to("decide", "Check replies")
-    widgets.report(*board_summary(board, with_sentence=False))
     if not board.models:
-        widgets.notice("No model has been scored on these rows.")
-        view.button_to("run", "Run a model")
-    if notes := list(board_notes(board)):
-        widgets.notice("\n".join(notes), "warning")
+        view.say_empty("No model has been scored on these rows.", "run", "Run a model")
+    else:
+        is_open = needs_deciding(board) or is_unchecked(board)
+        is_amiss = any(each.lost_labels or each.has_no_score for each in board.models)
+        with widgets.answer(
+            board_sentence(board) or _only_score(board),
+            "warning" if is_open or is_amiss else "good",
+        ):
+            if is_open:
+                view.button_to("decide", "Decide replies", is_next=True)
+            if first_samples(board) and view.can_change:
+                offer_first_checks(view, dataset, board)
+            elif to_check(board):
+                view.button_to("decide", "Check replies", is_next=not is_open)
+            if board.models[1:] and not is_open and board.split == DEV:
+                view.button_to("compare", "Compare two")
+    widgets.report(*board_summary(board, with_sentence=False))
+    widgets.footnotes(board_notes(board))
+
+
+def _only_score(board: Board) -> str:
+    first = board.models[0]
+    return f"{first.shown} scores {first.accuracy.as_percent()}."
 
 
 def _scores(board: Board) -> None:
     cuts = {f"{each.question}: {each.answer}": each for each in board.findings}
-    if cuts and (name := st.selectbox("Cut by a finding", list(cuts), None, width=420)):
+    if (
+        cuts
+        and (name := choosing.choose("Cut by a finding", "cut", cuts.keys(), "None", 420)) in cuts
+    ):
         widgets.notice(cut_sentence(board, cuts[name]))
     scores = [
         (reports.rows_of(board, each.shown, each), each.ranked_score) for each in board.models
@@ -116,7 +124,7 @@ def _by_label(board: Board) -> None:
     entries = {
         each.shown: each for each in sorted(board.models, key=lambda each: not each.lost_labels)
     }
-    entry = entries[st.selectbox("Model", list(entries), width=320)]
+    entry = entries[choosing.pick("Model", "model", entries.keys(), width=320)]
     widgets.report(reports.labels_table(board, entry), reports.mistakes_table(board, entry))
     if len(entry.labels) <= _MOST_LABELS_CHARTED:
         cells = reports.confusion_cells(board, entry)
@@ -128,14 +136,14 @@ def _by_label(board: Board) -> None:
 
 def _attempts(view: View, dataset: FrozenVersion, split: str, attempts: list[Attempt]) -> None:
     widgets.report(attempts_table(attempts))
-    by_number = {each.attempt: each for each in attempts}
+    by_number = {str(each.attempt): each for each in attempts}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        titles = {each.attempt: f"{each.attempt}: {each.model}" for each in attempts}
-        chosen = by_number[st.selectbox("Attempt", list(titles), 0, titles.__getitem__, width=320)]
-        if chosen.standing and st.button("Hide this run"):
+        titles = {str(each.attempt): f"{each.attempt}: {each.model}" for each in attempts}
+        chosen = by_number[choosing.pick("Attempt", "attempt", titles, width=320)]
+        if view.can_change and chosen.standing and st.button("Hide this run"):
             hide_run(view.project, dataset, split, chosen.model)
             widgets.finish(f"{chosen.model} is hidden.")
-        if not chosen.standing and st.button("Show this attempt"):
+        if view.can_change and not chosen.standing and st.button("Show this attempt"):
             show_attempt(view.project, dataset, split, chosen.attempt)
             widgets.finish(f"{chosen.model} now stands for attempt {chosen.attempt}.")
     if not chosen.prompt:
@@ -157,4 +165,5 @@ def _offer_rescoring(view: View, dataset: FrozenVersion) -> None:
                 "{}, {}: {} to {}, because of the {}".format(*row)
                 for row in moves_table(moves).rows
             ]
-            widgets.finish("\n".join([f"{counted(len(moves), 'verdict')} moved.", *said[:20]]))
+            lines = [f"{counted(len(moves), 'verdict')} moved.", *said[:_MOVES_LISTED]]
+            widgets.finish("\n".join(filter(None, [*lines, first_of(_MOVES_LISTED, len(said))])))

@@ -1,11 +1,13 @@
 """Checking the keys of an uploaded file, and giving the file back."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from annotate import columns, jobs, shaping, widgets
+from annotate.file_form import Fold
 from annotate.shaping import FileUse, Shaped
 from annotate.view import View
 from annotate.voting import vote_fields, vote_work
@@ -35,6 +37,7 @@ from keyvalidation.reports.keys.key_check_files import (
 )
 from keyvalidation.reports.sweeps import forecast_text
 from keyvalidation.validation.challenges import challenge_doubted
+from keyvalidation.validation.voters import VOTER_COUNT
 from keyvalidation.wording import counted, listed
 
 _SHOWN = 25
@@ -46,7 +49,7 @@ _KINDS = sorted(
 
 def show(view: View) -> None:
     if check := view.tasks and stored_check(view.project, view.task):
-        widgets.heading(check.original.name, view.task, level=3)
+        widgets.heading(check.original.name, view.task, level=4)
         if jobs.is_running(view, "vote", says_success=False):
             return
         if view.wants("Show what was found", task_status(view.project, view.task).sampled):
@@ -54,15 +57,15 @@ def show(view: View) -> None:
                 _give_back(view, check)
         widgets.heading("Check another file", level=3)
     else:
-        st.text(
-            "Three models answer each question without seeing its key. You get your file back, with "
-            "the keys that they contest ranked for review."
+        widgets.answer(
+            "Find the wrong keys in a file of questions. Three models answer each question without "
+            "seeing its key. You get your file back, with the keys that they contest ranked for review."
         )
     if upload := widgets.uploaded(
         f"Questions with their keys: {shaping.FILE_KINDS}, or a zip of one with its images and PDFs"
     ):
         use = FileUse(is_given_back=True, has_question=True)
-        shaping.offer(upload, use, partial(_new_check, view))
+        shaping.offer(upload, use, partial(new_check, view))
 
 
 def _give_back(view: View, check: StoredCheck) -> None:
@@ -83,7 +86,11 @@ def _findings(view: View, items: ImportRequest) -> None:
     with findings_to_return(view.project, view.task, items) as found:
         name = checked_name(found)
         copy = None if found.held_out else checked_copy(found, name)
-    widgets.heading(reports.check_sentence(found), listed(found.sheets))
+    sheets = f"Sheets: {listed(found.sheets)}." if found.sheets else None
+    is_open = found.suspects or found.counts[KeyStatus.INCOMPLETE]
+    step = widgets.answer(
+        joined(reports.check_sentence(found), sheets), "warning" if is_open else "good"
+    )
     widgets.report(
         *reports.check_notes(found),
         reports.other_sheets_sentence(found),
@@ -91,16 +98,17 @@ def _findings(view: View, items: ImportRequest) -> None:
     )
     for warning in (*reports.check_warnings(found), *(copy.warnings if copy else ())):
         widgets.notice(warning, "warning")
-    with st.container(horizontal=True):
-        if is_incomplete := found.counts[KeyStatus.INCOMPLETE]:
+    with step:
+        if found.counts[KeyStatus.INCOMPLETE]:
             view.button_to("vote", "Finish the vote")
         if found.suspects and st.button(
             f"Review {counted(len(found.suspects), 'suspect key')}", type="primary"
         ):
             challenge_doubted(view.project, view.task)
-            st.switch_page(view.pages["review"])
+            view.go_to("review")
+    with st.container(horizontal=True):
         if copy:
-            look = "secondary" if found.suspects or is_incomplete else "primary"
+            look = "secondary" if is_open else "primary"
             widgets.download(_DOWNLOAD, copy.data, name, type=look)
         widgets.download(
             "Download the report",
@@ -130,38 +138,42 @@ def _with_held_out(view: View, found: KeyFindings) -> None:
     widgets.download(_DOWNLOAD, copy.data, name, type="primary")
 
 
-def _request(shaped: Shaped) -> KeyCheckRequest:
+def _request(shaped: Shaped, known: Sequence[str]) -> KeyCheckRequest:
     start = preview_to_check(shaped.file, shaped.question, shaped.recipe.columns)
     columns.show_start(shaped, start)
     kept, labels = shaped.form.kept, ""
     with st.container(horizontal=True):
-        kind = KINDS[st.selectbox("Kind", _KINDS, width=200, **kept("kind"))]
+        first = _KINDS.index("label") if known else 0
+        kind = KINDS[st.selectbox("Kind", _KINDS, first, width=200, **kept("kind"))]
         if "check" not in kind.optional_fields:
             label = "Labels, one on each line, if the kind has them"
-            labels = st.text_area(label, **kept("labels")) or ""
+            labels = st.text_area(label, "\n".join(known), **kept("labels")) or ""
     items = columns.with_columns(shaped, start, offered_fields(kind), ["input", *kind.fields])
-    items = columns.with_images(shaped, items, start.columns)
-    items = columns.with_redaction(shaped, items, "Redact")
-    items = replace(items, skip_bad=st.checkbox("Leave out bad rows, however many", **kept("skip")))
+    with shaped.form.folds[Fold.MORE]:
+        items = columns.with_images(shaped, items, start.columns)
+        items = columns.with_redaction(shaped, items, "Redact")
+        skip_bad = st.checkbox("Leave out bad rows, however many", **kept("skip"))
+    items = replace(items, skip_bad=skip_bad)
     return KeyCheckRequest(items, kind.name, [each for each in labels.splitlines() if each.strip()])
 
 
-def _new_check(view: View, shaped: Shaped) -> None:
+def new_check(view: View, shaped: Shaped, labels: Sequence[str] = ()) -> None:
     def read(trial: ImportRequest) -> Reading:
         return preview_check(view.project, replace(request, items=trial), columns.ROWS_TRIED)
 
     with shaped.form.body:
-        request = _request(shaped)
+        request = _request(shaped, labels)
     request = replace(request, items=columns.show_reading(shaped, request.items, read))
     vote, cap = vote_fields(view)
-    button = partial(st.button, disabled=shaped.form.is_stopped)
-    begin, estimate = jobs.start_or_estimate("Check the keys", button)
+    is_ready = len(vote.models) == VOTER_COUNT and not shaped.form.is_stopped
+    begin, estimate = jobs.start_or_estimate("Check the keys", is_ready=is_ready)
     if begin:
         prepared = prepare_check(view.project, request, vote, cap)
         jobs.start_on(view, prepared.task, "vote", vote_work(view, prepared.task, vote, cap))
         st.session_state["new task"] = prepared.task
-        widgets.finish_upload(
+        widgets.forget_uploads(
             joined("The check has started.", reports.carried_sentence(prepared.carried_over))
         )
+        view.go_to("check-keys", task=prepared.task)
     if estimate:
         widgets.notice(forecast_text(forecast_check(view.project, None, request, vote, cap)[1]))

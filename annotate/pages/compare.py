@@ -1,14 +1,15 @@
 """One model against others, and the rows that flipped between two runs."""
 
 import re
+from functools import partial
 
 import streamlit as st
 
 from annotate import charts, choosing, widgets
-from annotate.addresses import asked_number, remembered
+from annotate.addresses import asked_number
 from annotate.pages.replies import offer_checks
 from annotate.view import View
-from keyvalidation.analysis.comparing import compare
+from keyvalidation.analysis.comparing import Comparisons, compare
 from keyvalidation.analysis.flips import WAYS, Flips, read_flips
 from keyvalidation.analysis.partings import parting
 from keyvalidation.content.types import ACCEPT
@@ -17,7 +18,6 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.blocks import to_row
 from keyvalidation.reports.scores import comparisons as reports
-from keyvalidation.reports.scores.audit import reply_verdict
 from keyvalidation.reports.steps import parting_sentence
 from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
@@ -32,71 +32,71 @@ def show(view: View) -> None:
     if "attempt" in st.query_params:
         _flips(view, (asked_number("attempt"), asked_number("before")), says_which=True)
         return
-    choices = st.container(horizontal=True, vertical_alignment="bottom")
-    with choices:
-        dataset = view.chosen_version()
-    if not dataset:
+    if not (dataset := view.chosen_version()):
         return
     names = run_names(view.project, dataset)
     if len(names) < 2:
-        widgets.notice("A comparison needs two models that have been scored on this version.")
-        view.button_to("run", "Run a model")
+        said = "A comparison needs two models that have been scored on this version."
+        view.say_empty(said, "run", "Run a model")
         return
-    criteria = criteria_names(dataset.manifest)
+    top, criteria = st.container(), criteria_names(dataset.manifest)
     logged = LOGGED_BOT if criteria else None  # a new bot is first set against it
-    first = next(at for at, name in enumerate(names) if name != logged)
-    model = choices.selectbox(
-        "Model", list(names), first, names.__getitem__, on_change=_start_again
-    )
-    rest = sorted((name for name in names if name != model), key=lambda name: name != logged)
-    others = (
-        choices.multiselect("Against", rest, rest[:1], names.__getitem__, on_change=_start_again)
-        or rest[:1]
-    )
-    by_stratum = choices.checkbox("Also in each stratum")
-    chosen = (
-        choices.selectbox("Criterion", criteria, None, placeholder="All") if criteria[1:] else None
-    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        first = next(name for name in names if name != logged)
+        model = choosing.pick("Model", "model", names, first, ("page", "label"), 300)
+        rest = sorted((name for name in names if name != model), key=lambda name: name != logged)
+        offered = {name: names[name] for name in rest}
+        others = choosing.pick_several("Against", "against", offered, rest[:1])
+        chosen = criteria[1:] and choosing.choose("Criterion", "criterion", criteria, "All", 180)
+        by_stratum = len(dataset.manifest["strata"]) > 1 and choosing.switch(
+            "Also in each stratum", "strata"
+        )
     metrics = [CRITERION + chosen] if chosen else []
     result = compare(view.project, dataset, model, others, metrics, by_stratum)
-    widgets.notice(reports.comparison_headline(result))
-    if (settling := result.comparisons[0].settling) and settling.sizes:
-        offer_checks(view, dataset, DEV, settling.sizes, settling.replies)
-    elif settling and settling.replies:
-        view.button_to("decide", "Check replies")
-    widgets.report(reports.comparisons_table(result), *reports.comparison_notes(result))
-    flipped, sizes = st.tabs(["Rows that flipped", "The size of the difference"], key="compare tab")
-    with flipped:
-        if criteria:
-            st.caption(
-                "These rows go by the judge's verdict on all criteria, unless people gave one."
-            )
-        other = (
-            st.selectbox("Beside", others, 0, names.__getitem__, width=260)
-            if others[1:]
-            else others[0]
-        )
-        runs = current_runs(view.project, dataset, DEV, with_tries=True)
-        _flips(view, (runs[model].id, runs[other].id))
-        _offer_pairing(view, dataset, [model, other])
-    with sizes:
-        differences = [(f"{each.b}, {each.metric}", each.difference) for each in result.comparisons]
-        charts.intervals(differences, f"{names[model]} against each", "Difference", "+%", mark=0)
-        st.caption(
-            "Right of the dashed line, the model does better. A line that crosses it may be noise."
-        )
-        st.text(f"The test is {result.comparisons[0].test}.")
+    with top:
+        _answer(view, dataset, result)
+    widgets.report(reports.comparisons_table(result))
+    widgets.footnotes(reports.comparison_notes(result), "info")
+    choosing.tabs(
+        {
+            "Rows that flipped": partial(_flipped, view, dataset, names, model, others),
+            "The size of the difference": partial(_sizes, names[model], result),
+        }
+    )
 
 
-def _start_again() -> None:
-    for name in ("page", "label"):
-        st.query_params.pop(name, None)
+def _answer(view: View, dataset: FrozenVersion, result: Comparisons) -> None:
+    with widgets.answer(reports.comparison_headline(result)):
+        settling = result.comparisons[0].settling
+        if view.can_change and settling and settling.sizes:
+            offer_checks(view, dataset, DEV, settling.sizes, settling.replies)
+        elif settling and settling.replies:
+            view.button_to("decide", "Check replies", is_next=True)
 
 
-def _offer_pairing(view: View, dataset: FrozenVersion, models: list[str]) -> None:
-    if st.button("Pair their replies, for judges or people to choose between"):
-        st.session_state["new task"] = pair_runs(view.project, dataset, models)
-        st.switch_page(view.pages["judges"])
+def _flipped(
+    view: View, dataset: FrozenVersion, names: dict[str, str], model: str, others: list[str]
+) -> None:
+    if criteria_names(dataset.manifest):
+        st.caption("These rows go by the judge's verdict on all criteria, unless people gave one.")
+    other = others[0]
+    if others[1:]:
+        other = choosing.pick("Beside", "beside", {name: names[name] for name in others})
+    runs = current_runs(view.project, dataset, DEV, with_tries=True)
+    _flips(view, (runs[model].id, runs[other].id))
+    can_pair = {model, other} <= current_runs(view.project, dataset, DEV).keys()
+    label = "Pair their replies, for judges or people to choose between"
+    if view.can_change and can_pair and st.button(label):
+        view.go_to("judges", task=pair_runs(view.project, dataset, [model, other]))
+
+
+def _sizes(model: str, result: Comparisons) -> None:
+    differences = [(f"{each.b}, {each.metric}", each.difference) for each in result.comparisons]
+    charts.intervals(differences, f"{model} against each", "Difference", "+%", mark=0)
+    st.caption(
+        "Right of the dashed line, the model does better. A line that crosses it may be noise."
+    )
+    st.text(f"The test is {result.comparisons[0].test}.")
 
 
 def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> None:
@@ -107,15 +107,14 @@ def _flips(view: View, attempts: tuple[int, int], says_which: bool = False) -> N
     label = st.query_params.get("label") or None
     flips = read_flips(view.project, view.task, attempts, way, label, skip, _ON_A_PAGE, versions)
     if says_which:
-        widgets.notice(reports.flips_sentence(flips))
+        widgets.answer(reports.flips_sentence(flips))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kept = remembered("show", way, "page", "label")
         ways = {
             each: f"{_WAYS[each]}: {count:,}"
             for each, count in flips.counts.items()
             if count or each in (way, "worse", "better")
         }
-        st.radio("Rows", list(ways), 0, ways.__getitem__, horizontal=True, **kept)
+        choosing.segments("Rows", "show", ways, ["label"])
         if flips.by_label or label:
             counts = {name: f"{name} ({count:,})" for name, count in flips.by_label.items()}
             choosing.choose("With the key", "label", counts, width=280)
@@ -142,7 +141,7 @@ def _side_by_side(flips: Flips) -> None:
                 widgets.links(to_row(pair[0].id))
                 widgets.question(pair[0])
                 if not pair[0].has_criteria and pair[0].key != ACCEPT:
-                    st.text(f"Key: {pair[0].key}")
+                    widgets.aside(f"Key: {pair[0].key}")
             for place, each, when in zip(places, pair, ("This run, ", "Before, "), strict=True):
                 with place:
-                    widgets.reply(each, (when if is_one_model else "") + reply_verdict(each))
+                    widgets.reply(each, when if is_one_model else "")

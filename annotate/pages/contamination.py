@@ -10,7 +10,7 @@ from keyvalidation.contamination.overlap import corpus_overlap, split_overlap
 from keyvalidation.contamination.probing import Probe, forecast_probe, probe_model
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.inference.progress import OnProgress
-from keyvalidation.projects.jobs import JobEnding, latest_job
+from keyvalidation.projects.jobs import JobEnding
 from keyvalidation.reports.scores.contamination import (
     contamination_blocks,
     findings_sentence,
@@ -25,12 +25,17 @@ _JOB = "contamination test"
 
 
 def show(view: View) -> None:
-    if not (dataset := view.chosen_version()) or jobs.is_running(view, _JOB):
+    if not (dataset := view.chosen_version()) or jobs.is_running(view, _JOB, says_success=False):
         return
     report = read_results(view.project, dataset)
-    said, job = findings_sentence(report.findings), latest_job(view.project, view.task, _JOB)
-    if report.findings and not (job and said in job.said):
-        widgets.notice(said, "info" if is_clean(report.findings) else "warning")
+    if report.findings:
+        said = findings_sentence(report.findings)
+        widgets.answer(said, "good" if is_clean(report.findings) else "warning")
+    else:
+        widgets.answer(
+            "No test has been run on this version. A model that was trained on these rows "
+            "would score too well, and these tests look for signs of that."
+        )
     with st.expander("Run a test", expanded=not report.findings):
         files, model = st.columns(2, gap="large")
         with files:
@@ -75,13 +80,12 @@ def _search(view: View, dataset: FrozenVersion) -> None:
                 finding = corpus_overlap(dataset, Corpus(corpus.path), progress)
                 keep_finding(view.project, dataset, finding)
             widgets.finish_upload(finding.sentence, "good" if is_clean([finding]) else "warning")
-    if st.button("Check dev against held-out"):
+    if dataset.manifest["rows"]["heldout"] and st.button("Check dev against held-out"):
         with st.spinner("Searching", show_time=True):
             across = split_overlap(dataset)
         if across:
             keep_finding(view.project, dataset, across)
             widgets.finish(across.sentence, "good" if is_clean([across]) else "warning")
-        widgets.finish("This version has no held-out rows.", "info")
 
 
 def _probe(view: View, dataset: FrozenVersion) -> None:

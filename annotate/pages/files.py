@@ -26,6 +26,7 @@ from keyvalidation.labeling.tool_exports import Tool, files_beside
 from keyvalidation.projects.erasure.forgetting import forget
 from keyvalidation.projects.erasure.redacting import redact
 from keyvalidation.projects.listing import AT_A_DESK, list_rows
+from keyvalidation.projects.status import Status, task_status
 from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.erasure import forgotten_lines, redacted_lines
 from keyvalidation.reports.keys.voting import resolved_plan, resolved_sentence
@@ -38,11 +39,18 @@ from keyvalidation.wording import counted
 
 
 def show(view: View) -> None:
+    status = task_status(view.project, view.task)
+    done = f"{status.sampled - status.waiting:,} of {counted(status.sampled, 'sampled row')}"
+    with widgets.answer(
+        f"{done} need no more labels. Work that was done in a spreadsheet or another tool "
+        "comes in here, and labels go out."
+    ):
+        view.button_to_step(status)
     labels, decisions = st.columns([3, 2], gap="large")
     with labels, widgets.explained():
         _labels(view)
     with decisions, widgets.explained():
-        _decisions(view)
+        _decisions(view, status)
     undoing.acts(view, *IN_BULK)
     with st.expander("Redact stored items"), widgets.explained():
         _redact(view)
@@ -123,9 +131,10 @@ def _table_request(form: FileForm, file: InputFile) -> TableRequest:
     return TableRequest(layout, item, annotator, label, wide, gaps)
 
 
-def _decisions(view: View) -> None:
+def _decisions(view: View, status: Status) -> None:
     widgets.heading("Decisions", level=3)
-    if st.button("Settle the disputes that have a majority"):
+    is_disputed = status.disputed or status.disputed_findings
+    if is_disputed and st.button("Settle the disputes that have a majority"):
         widgets.finish(resolved_sentence(resolve_by_majority(view.project, view.task)))
     if waiting := count_held_out_waiting(view.project, view.task):
         _held_out(view, waiting)

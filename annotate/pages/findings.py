@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from annotate import charts, undoing, weekly, widgets
+from annotate import charts, choosing, undoing, weekly, widgets
 from annotate.view import View
 from keyvalidation.analysis.reviews.findings import (
     QuestionFindings,
@@ -22,7 +22,7 @@ from keyvalidation.projects.steps import make_steps
 from keyvalidation.reports.labels import findings as reports
 from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
 from keyvalidation.reports.steps import steps_sentences
-from keyvalidation.wording import counted
+from keyvalidation.wording import counted, quoted
 
 _MOST_GROUPS, _MOST_CHARTED, _MOST_NOTES = 20, 20, 200
 _ROUNDS: dict[str, RoundRows] = {"The same rows, labelled afresh": "same", "Fresh rows": "fresh"}
@@ -36,11 +36,9 @@ def show(view: View) -> None:
         traffic = watched_traffic(view.project, view.task)
         weeks = {"Week by week": partial(weekly.show, traffic=traffic)}
         tabs = {**weeks, **tabs} if traffic else {**tabs, **weeks}
-    if form and form.step_questions:
+    if form and form.step_questions and view.can_change:
         tabs["Step tests"] = _steps
-    for tab, draw in zip(st.tabs(list(tabs), key="findings tab"), tabs.values(), strict=True):
-        with tab, widgets.explained():
-            draw(view)
+    choosing.tabs({name: partial(draw, view) for name, draw in tabs.items()})
 
 
 def _steps(view: View) -> None:
@@ -54,26 +52,39 @@ def _steps(view: View) -> None:
 
 
 def _answers(view: View) -> None:
+    top = st.container()
     with st.container(horizontal=True):
-        choice = st.container(width=420)
+        choice = st.container(width="content")
         column = (
-            st.text_input("The column of times", placeholder="Found by its name", width=240) or None
+            choosing.typed(
+                "The column of times", "times", placeholder="Found by its name", width=240
+            )
+            or None
         )
     found = task_findings(view.project, view.task, column)
-    for note in reports.findings_notes(found):
-        widgets.notice(note, "warning")
-    if not (questions := {each.ask or each.question: each for each in found.questions}):
+    widgets.footnotes(reports.findings_notes(found))
+    if not (questions := {each.question: each for each in found.questions}):
         return
-    question = questions[choice.selectbox("Question", list(questions))]
-    widgets.report(
-        reports.answers_table(question), reports.question_sentence(question, found.sampled)
-    )
+    with choice:
+        asks = {name: each.ask or name for name, each in questions.items()}
+        question = questions[
+            choosing.pick("Question", "question", asks, reset=("answer",), width=420)
+        ]
+    ranked = sorted(question.answers, key=lambda each: -(each.rate.value or 0))
+    said = reports.question_sentence(question, found.sampled)
+    if ranked and ranked[0].giving:
+        said = f"The commonest answer is {quoted(ranked[0].answer)}: {ranked[0].rate.as_percent()}. {said}"
+    with top, widgets.answer(said):
+        view.button_to_step(task_status(view.project, view.task))
+    widgets.report(reports.answers_table(question))
     if not question.answers:
         return
-    commonest = sorted(question.answers, key=lambda each: -(each.rate.value or 0))[:_MOST_CHARTED]
     charts.intervals(
-        [(reports.to_answer(each.answer, question, each), each.rate) for each in commonest],
-        "The commonest answers",
+        [
+            (reports.to_answer(each.answer, question, each), each.rate)
+            for each in ranked[:_MOST_CHARTED]
+        ],
+        f"The {_MOST_CHARTED} commonest answers" if ranked[_MOST_CHARTED:] else "Each answer",
         reports.rate_title(question),
         domain=(0, 1),
     )
@@ -84,9 +95,9 @@ def _one_answer(view: View, question: QuestionFindings, column: str | None) -> N
     widgets.heading("One answer, and its rows", level=3)
     answers = {each.answer: each for each in question.answers}
     with st.container(horizontal=True):
-        answer = answers[st.selectbox("Answer", list(answers))]
+        answer = answers[choosing.pick("Answer", "answer", answers.keys())]
         stratum, period = (
-            st.selectbox(label, [each.name for each in parts], None, placeholder="All")
+            choosing.choose(label, label.lower(), [each.name for each in parts], "All", 240)
             if parts[1:]
             else None
             for label, parts in (("Stratum", answer.strata), ("Period", answer.periods))
@@ -106,9 +117,7 @@ def _one_answer(view: View, question: QuestionFindings, column: str | None) -> N
 
 
 def _notes(view: View) -> None:
-    notes = find_notes(
-        view.project, view.task, search := st.text_input("Search the notes", width=420)
-    )
+    notes = find_notes(view.project, view.task, search := choosing.search_field("Search the notes"))
     if not notes:
         widgets.notice("No note or free text was found.")
         return
@@ -117,14 +126,15 @@ def _notes(view: View) -> None:
         widgets.heading(", ".join(group.terms), counted(len(group.notes), "note"), 3)
         texts, naming = st.columns([3, 1])
         with texts, st.container(height=220 if group.notes[4:] else "content", border=False):
-            widgets.report(reports.notes_table(group.notes[:_MOST_NOTES]))
+            widgets.report(reports.notes_table(group.notes, most=_MOST_NOTES))
         key = f"group {view.task} {search} {group.terms} {place}"
-        names.append(naming.text_input(f"Name for group {place + 1}", key=key))
+        if view.can_change:
+            names.append(naming.text_input(f"Name for group {place + 1}", key=key))
     rest = [
         *(note for group in grouped.groups[_MOST_GROUPS:] for note in group.notes),
         *grouped.alone,
     ]
-    widgets.report(reports.notes_table(rest[:_MOST_NOTES], f"Other notes: {len(rest):,}"))
+    widgets.report(reports.notes_table(rest, "Other notes", _MOST_NOTES))
     if not any(names):
         return
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -11,13 +11,20 @@ from pydantic_core import to_jsonable_python
 
 from annotate import undoing, widgets
 from annotate.view import View
-from keyvalidation.labeling.form_drafts import current_form, preview_card, tools_called
+from keyvalidation.labeling.form_drafts import CurrentForm, current_form, preview_card, tools_called
 from keyvalidation.labeling.form_files import STARTING_FORMS, form_text, read_form, starting_form
 from keyvalidation.labeling.guidelines import revise_guideline
 from keyvalidation.questions.form_kinds import QUESTION_KINDS
-from keyvalidation.questions.forms import TaskForm, checked_form, labels_of, settings_for
+from keyvalidation.questions.forms import (
+    MAX_QUESTIONS,
+    TaskForm,
+    checked_form,
+    labels_of,
+    settings_for,
+)
 from keyvalidation.questions.highlight import MARKABLE
 from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence
+from keyvalidation.wording import counted
 
 Fields = dict[str, Any]
 _SWITCHES = {
@@ -30,10 +37,11 @@ _SWITCHES = {
 class _Draft:
     """It outlasts a visit to another page. Each question has an id of its own, for its widgets."""
 
-    based_on: int
+    based_on: CurrentForm
     chinese: dict[str, str] = field(default_factory=dict)
     run: Fields | None = None
     run_id: str = ""
+    is_edited: bool = False
     questions: dict[str, Fields] = field(default_factory=dict)
     titles: dict[str, str] = field(
         default_factory=dict
@@ -65,10 +73,8 @@ class _Draft:
 
 def show(view: View) -> None:
     now, name = current_form(view.project, view.task), f"form draft {view.task}"
-    if name not in st.session_state:
-        st.session_state[name] = _Draft(now.version)
-        st.session_state[name].start_from(now.form)
-    draft: _Draft = st.session_state[name]
+    draft = st.session_state[name] = _brought_up_to_date(st.session_state.get(name), now)
+    top = st.container()
     editor, preview = st.columns([2, 3], gap="medium")
     with editor:
         _other_start(draft)
@@ -90,35 +96,52 @@ def show(view: View) -> None:
                         disabled=not place,
                     )
                     st.button(
-                        "Remove", f"remove {key}", on_click=draft.questions.__delitem__, args=(key,)
+                        "Remove",
+                        f"remove {key}",
+                        on_click=draft.questions.__delitem__,
+                        args=(key,),
+                        disabled=len(draft.questions) == 1,
                     )
         with st.container(horizontal=True):
-            st.button("Add a question", on_click=draft.add)
+            is_full = len(draft.questions) >= MAX_QUESTIONS
+            st.button("Add a question", on_click=draft.add, disabled=is_full)
             st.button("Discard my changes", on_click=st.session_state.__delitem__, args=(name,))
-    with preview, widgets.explained():
+    draft.is_edited = True  # as it is if it cannot be read
+    with top, widgets.explained():
         questions = list(draft.questions.values())
         form = checked_form({"questions": questions, "chinese": draft.chinese, "run": draft.run})
-        with st.container(horizontal=True, vertical_alignment="center"):
+        draft.is_edited = form != draft.based_on.form
+        said = f"Annotators answer {counted(len(now.form.questions), 'question')} about each row."
+        with widgets.answer(
+            f"{'Your changes are not saved yet.' if draft.is_edited else said} Once labelling has "
+            "begun, new questions or labels start a new round. New wording does not.",
+            "warning" if draft.is_edited else "info",
+        ):
+            widgets.download("Download it", form_text(form).encode(), f"{view.task}-form.toml")
             is_saved = st.button("Save the form", type="primary", disabled=form == now.form)
-            st.download_button(
-                "Download it", form_text(form), f"{view.task}-form.toml", on_click="ignore"
-            )
-            st.caption(
-                "Once labelling has begun, new questions or labels start a new round. New wording does not."
-            )
         revise = partial(
             revise_guideline,
             task_name=view.task,
             form=form,
-            based_on=draft.based_on,
+            based_on=draft.based_on.version,
             confirmed=True,
         )
         if revision := undoing.after_preview(view, is_saved, "form", revise, revision_plan):
             del st.session_state[name]
             widgets.finish(revision_sentence(revision))
-        widgets.mount(
-            "preview", card=to_jsonable_python(preview_card(view.project, view.task, form))
-        )
+        with preview:
+            card = preview_card(view.project, view.task, form)
+            widgets.mount("preview", card=to_jsonable_python(card))
+
+
+def _brought_up_to_date(draft: _Draft | None, now: CurrentForm) -> _Draft:
+    """Only a change to the form itself can overtake a draft, and only one that has edits."""
+    if draft and draft.based_on.form == now.form:
+        draft.based_on = now
+    elif not (draft and draft.is_edited):
+        draft = _Draft(now)
+        draft.start_from(now.form)
+    return draft
 
 
 def _other_start(draft: _Draft) -> None:

@@ -12,10 +12,11 @@ from keyvalidation.datasets.sides import (
     preview_split,
     usual_share,
 )
-from keyvalidation.datasets.versions import open_version
+from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import Status, task_status
 from keyvalidation.reports.blocks import Surface, TextTable, joined, to_rows
+from keyvalidation.reports.checklist import contents_sentence, gate_title, readiness_sentence
 from keyvalidation.reports.datasets import (
     carried_sentence,
     diff_blocks,
@@ -25,7 +26,7 @@ from keyvalidation.reports.datasets import (
     version_warnings,
 )
 
-_MARKS = {"passed": "✓", "failed": "✗", "waived": "✗", "not applicable": "–"}
+_UNMET = ("failed", "waived")
 _FIXED_ON = {
     "agreement": ("agreement", "See agreement"),
     "strata": ("sample", "Sample more"),
@@ -35,40 +36,50 @@ _FIXED_ON = {
 
 
 def show(view: View) -> None:
-    status = task_status(view.project, view.task)
+    status, top = task_status(view.project, view.task), st.container()
     with st.container(), widgets.explained():
         if number := st.session_state.pop(f"just frozen {view.task}", None):
             _difference(view, number)
-    if not view.wants("Check the gates", status.sampled):
+    for latest in list_versions(view.project, view.task)[-1:]:
+        said, more = st.columns([7, 2], vertical_alignment="center")
+        said.text(contents_sentence(latest))
+        with more, st.container(horizontal_alignment="right"):
+            view.button_to("versions", "Versions and downloads")
+    if not view.wants("Go through the checklist", status.sampled):
         return
     # With the vote waived more rows go in, which the other gates must then count.
     is_unvoted = st.session_state.get(f"waive vote {view.task}")
     gates = task_gates(view.project, view.task, ["vote"] if is_unvoted else [])
-    waived = [gate.name for gate in gates if _gate(view, status, gate)]
-    reason = st.text_input("Reason for waiving, which stays in the dataset") if waived else None
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        share = st.number_input(
-            "Share of rows to hold out",
-            0.0,
-            0.99,
-            usual_share(view.project, view.task),
-            0.05,
-            width=220,
-        )
+    with st.container(border=True):
+        waived = [gate.name for gate in gates if _gate(view, status, gate)]
+        reason = st.text_input("Reason for waiving, which stays in the dataset") if waived else None
+    fold = st.expander("The split into dev and held-out rows")
+    with fold, st.container(horizontal=True):
+        usual = usual_share(view.project, view.task)
+        share = st.number_input("Share of rows to hold out", 0.0, 0.99, usual, 0.05, width=220)
         seed = st.number_input("Seed", 0, 2**31 - 1, 0, width=160)
-        submitted = st.button("Freeze", type="primary")
-        if status.version:
-            view.button_to("versions", "Versions and downloads")
     request = FreezeRequest(share, seed, waived, reason)
-    if submitted:
-        with widgets.explained():
-            _freeze(view, status, request)
-    if missing := missing_labels_warning(labels_without_dev_rows(view.project, view.task, request)):
-        widgets.notice(missing, "warning")
     left_out = {item for gate in gates for item in gate.left_out}
-    split = preview_split(view.project, view.task, request, left_out).itertuples()
-    sizes = [[to_rows(name, stratum=name, state="accepted"), *counts] for name, *counts in split]
-    widgets.report(TextTable(["Stratum", "Dev", "Held-out"], sizes, "The split would be"))
+    split = preview_split(view.project, view.task, request, left_out)
+    sizes = [
+        [to_rows(name, stratum=name, state="accepted"), *counts]
+        for name, *counts in split.itertuples()
+    ]
+    with fold:
+        widgets.report(TextTable(["Stratum", "Dev", "Held-out"], sizes, "The split would be"))
+    unmet = [each for each in gates if each.state in _UNMET and each.name not in waived]
+    rows = int(split.to_numpy().sum())
+    is_ready = bool(rows) and not unmet
+    with top:
+        with widgets.answer(
+            readiness_sentence(status, unmet, rows), "good" if is_ready else "warning"
+        ):
+            is_asked = st.button("Freeze", type="primary", disabled=not is_ready)
+        if is_asked:
+            with widgets.explained():
+                _freeze(view, status, request)
+        labels = labels_without_dev_rows(view.project, view.task, request) if rows else []
+        widgets.footnotes(filter(None, [missing_labels_warning(labels)]))
 
 
 def _freeze(view: View, status: Status, request: FreezeRequest) -> None:
@@ -92,14 +103,13 @@ def _difference(view: View, number: int) -> None:
 
 def _gate(view: View, status: Status, gate: Gate) -> bool:
     """Returns whether it is to be waived."""
-    name, finding, action = st.columns([3, 8, 4], vertical_alignment="center")
-    name.text(f"{_MARKS[gate.state]} {gate.name}")
-    finding.text(joined(gate.detail, gate_fix(gate, Surface.PAGE)))
-    if gate.state not in ("failed", "waived"):
-        return False
-    with action, st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        title = gate_title(gate.name)
+        widgets.check(gate.state, title, joined(gate.detail, gate_fix(gate, Surface.PAGE)))
+        if gate.state not in _UNMET:
+            return False
         if fixed_on := _FIXED_ON.get(gate.name.partition(":")[0]):
             view.button_to(*fixed_on, key=gate.name)
         elif gate.name == "settled":
-            view.button_to_step(status)
+            view.button_to_step(status, is_next=False)
         return st.checkbox("Waive", key=f"waive {gate.name} {view.task}")

@@ -17,8 +17,11 @@ from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import Link
 from keyvalidation.reports.labels.agreement import agreement_sentence
 from keyvalidation.reports.labels.labeling import revision_plan, revision_sentence, rounds_table
+from keyvalidation.reports.states import tone_of_result
 from keyvalidation.wording import counted
 
+_PAIRS = 10
+_UNLABELLED = "Annotators see the guideline beside each row. Say what a right answer is."
 _ROUNDS: dict[str, RoundRows | None] = {
     "Stay in this round": None,
     "Start a round on fresh rows": "fresh",
@@ -31,7 +34,9 @@ def show(view: View) -> None:
     status = task_status(view.project, view.task)
     if measured := view.wants("Measure agreement and confusions", status.sampled):
         report = task_agreement(view.project, view.task)
-        widgets.notice(agreement_sentence(report), "warning" if report.passes is False else "info")
+        said = agreement_sentence(report) if report.passes is not None else _UNLABELLED
+        with widgets.answer(said, tone_of_result(report.passes)):
+            view.button_to_step(status, is_next=False)
     if outside := status.outside_round:
         st.text(f"This round is a pilot: {counted(outside, 'sampled row')} wait outside it.")
         if st.button("Open this round to every row"):
@@ -129,9 +134,9 @@ def _say_overtaken(opened: GuidelineView, now: GuidelineView) -> None:
 
 
 def _confusions(view: View) -> None:
-    found = confusions(view.project, view.task)
+    found = confusions(view.project, view.task, _PAIRS)
     if found:
-        widgets.heading("Most confused labels", level=3)
+        widgets.heading("Most confused labels", f"at most {_PAIRS} pairs", 3)
     for each in found:
         widgets.heading(f"{each.first} against {each.second}", counted(each.items, "item"), level=4)
         rows = [

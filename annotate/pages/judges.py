@@ -1,9 +1,13 @@
 """Which judge to trust, and asking judges. Improving one is a second view of the same page."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from annotate import charts, jobs, judge_tuning, recorded, widgets
+from annotate import charts, choosing, jobs, judge_tuning, recorded, widgets
 from annotate.view import View
+from keyvalidation.datasets.versions import list_versions
 from keyvalidation.grading.judging.items import JudgeRequest, forecast_judging, judge_task
 from keyvalidation.grading.judging.models import find_judges
 from keyvalidation.inference.progress import OnProgress
@@ -35,7 +39,7 @@ def show(view: View) -> None:
         return
     asked = st.query_params.get("question")
     question = asked if asked in questions else next(iter(questions), None)
-    if name := st.query_params.get("improve"):
+    if view.can_change and (name := st.query_params.get("improve")):
         judge_tuning.show(view, question, name)
         return
     if jobs.is_running(view, "judging"):
@@ -46,24 +50,24 @@ def show(view: View) -> None:
     answer = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         if questions[1:]:
-            judge_tuning.pick("Question", "question", {each: each for each in questions}, question)
+            choosing.pick("Question", "question", questions)
         card = _pick_and_act(view, report, freeze) if report.judges else None
     with answer:
         _answer(card, freeze)
     if card:
         _details(view, report, card)
-    with st.expander("Ask judges, or import their verdicts", expanded=not card):
-        _ask(view, None if question in criteria else question)
-        recorded.offer_verdicts(view, question)
+    if view.can_change:
+        with st.expander("Ask judges, or import their verdicts", expanded=not card):
+            _ask(view, None if question in criteria else question)
+            recorded.offer_verdicts(view, question)
 
 
 def _pick_and_act(view: View, report: JudgeAssessment, freeze: NextFreeze | None) -> Scorecard:
     cards = {each.judge: each for each in judge_cards.best_first(report.judges)}
-    wanted = [st.query_params.get("judge"), freeze and freeze.judge, *cards]
-    card = next(cards[each] for each in wanted if each in cards)
-    judge_tuning.pick(
-        "Judge", "judge", {name: one.shown for name, one in cards.items()}, card.judge
-    )
+    shown = {name: one.shown for name, one in cards.items()}
+    card = cards[choosing.pick("Judge", "judge", shown, freeze.judge if freeze else None)]
+    if not view.can_change:
+        return card
     is_chosen = bool(freeze and freeze.why in ("chosen", "lapsed") and freeze.judge == card.judge)
     with widgets.explained():
         if freeze and st.button("Take back the choice" if is_chosen else "Choose this judge"):
@@ -77,10 +81,10 @@ def _pick_and_act(view: View, report: JudgeAssessment, freeze: NextFreeze | None
 
 def _answer(card: Scorecard | None, freeze: NextFreeze | None) -> None:
     if not card:
-        st.text(reports.NO_JUDGES)
+        widgets.answer(reports.NO_JUDGES)
         return
     is_good = card.beats_guessing and card.up_to_date and not judge_cards.misses_most(card)
-    widgets.notice(judge_cards.card_sentence(card), "good" if is_good else "warning")
+    widgets.answer(judge_cards.card_sentence(card), "good" if is_good else "warning")
     if card.compared:
         widgets.figures(*judge_cards.headline_figures(card))
     if freeze and freeze.why == "lapsed":
@@ -90,32 +94,44 @@ def _answer(card: Scorecard | None, freeze: NextFreeze | None) -> None:
 
 
 def _details(view: View, report: JudgeAssessment, card: Scorecard) -> None:
-    names = ["Cards", "Compare", "Biases", "Rates", "Confirm"]
-    cards, compare, biases, rates, confirm = st.tabs(names)
-    with cards:
-        table = judge_cards.cards_table(report)
-        widgets.table(table.header, table.rows)
-        widgets.report(*reports.judge_notes(report))
-        _chart(report)
-    with compare:
-        others = {each.reference: each.shown for each in report.judges if each is not card}
-        if other := st.selectbox("Against", list(others), None, others.__getitem__, width=260):
-            found = compare_judges(view.project, view.task, card.question, [card.reference, other])
-            widgets.report(*comparison_blocks(found))
-    with biases:
-        widgets.report(*reports.bias_blocks(report))
-        leans = [
-            (f"{each.shown}, {name}", lean)
-            for each in report.judges
-            for name, lean in each.leans.items()
-        ]
-        charts.intervals(leans, "Biases", "Lean, beyond the people's", "+%", mark=0)
-        widgets.report(None if leans else "No answer is better than another, so there is no bias.")
-    with rates:
-        rated = "No answer is better than another, so there is no rate."
-        widgets.report(reports.rates_table(report) if report.rates else rated)
-    with confirm:
-        _confirm(view, card)
+    rated = "No answer is better than another, so there is no rate."
+    drawings: dict[str, Callable[[], None]] = {
+        "Cards": partial(_cards, report),
+        "Compare": partial(_compare, view, report, card),
+        "Biases": partial(_biases, report),
+        "Rates": lambda: widgets.report(reports.rates_table(report) if report.rates else rated),
+    }
+    if not report.judges[1:]:
+        del drawings["Compare"]
+    if view.can_change and any(
+        each["rows"]["heldout"] for each in list_versions(view.project, view.task)
+    ):
+        drawings["Confirm"] = partial(_confirm, view, card)
+    choosing.tabs(drawings)
+
+
+def _cards(report: JudgeAssessment) -> None:
+    table = judge_cards.cards_table(report)
+    widgets.table(table.header, table.rows)
+    widgets.report(*reports.judge_notes(report))
+    _chart(report)
+
+
+def _compare(view: View, report: JudgeAssessment, card: Scorecard) -> None:
+    others = {each.reference: each.shown for each in report.judges if each is not card}
+    pair = [card.reference, choosing.pick("Against", "against", others)]
+    widgets.report(*comparison_blocks(compare_judges(view.project, view.task, card.question, pair)))
+
+
+def _biases(report: JudgeAssessment) -> None:
+    widgets.report(*reports.bias_blocks(report))
+    leans = [
+        (f"{each.shown}, {name}", lean)
+        for each in report.judges
+        for name, lean in each.leans.items()
+    ]
+    charts.intervals(leans, "Biases", "Lean, beyond the people's", "+%", mark=0)
+    widgets.report(None if leans else "No answer is better than another, so there is no bias.")
 
 
 def _chart(report: JudgeAssessment) -> None:
@@ -134,7 +150,7 @@ def _confirm(view: View, card: Scorecard) -> None:
     project, task = view.project, view.task
     with st.form(f"confirm a judge {task}", border=False):
         st.text(
-            f"Once a version is frozen, its held-out rows can confirm {card.shown}. That is a use in "
+            f"The held-out rows can confirm {card.shown}. That is a use in "
             "the ledger, and shows only figures."
         )
         reason = st.text_input("Reason, if they have been used before")
@@ -153,7 +169,7 @@ def _confirm(view: View, card: Scorecard) -> None:
 
 def _ask(view: View, question: str | None) -> None:
     """With no `question`, judges are asked every criterion, as a freeze needs."""
-    with st.form(f"judges {view.task}", border=False):
+    with st.container():
         names = jobs.choose_models(view, "Judges")
         left, right = st.columns(2)
         most = left.number_input("Cut each response to this many characters", 1, 10**7, None)
@@ -166,7 +182,7 @@ def _ask(view: View, question: str | None) -> None:
                 waiver=waiver,
                 question=question,
             )
-        start, estimate = jobs.start_or_estimate("Start judging", st.form_submit_button)
+        start, estimate = jobs.start_or_estimate("Start judging", is_ready=bool(names))
     project, task = view.project, view.task
 
     def work(watch: OnProgress) -> JobEnding:

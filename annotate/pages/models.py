@@ -1,14 +1,17 @@
 """The models in answerkey.toml: adding, editing and removing one, and trying them."""
 
+from functools import partial
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from annotate import asking, widgets
+from annotate import asking, choosing, model_setup, widgets
 from annotate.view import View
 from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.dispatch import live_workers
 from keyvalidation.inference.trial import try_models
 from keyvalidation.projects.settings_file import remove_model, save_model, set_default_judge
+from keyvalidation.reports.states import Tone
 from keyvalidation.reports.sweeps import trials_table
 from keyvalidation.wording import counted
 
@@ -17,30 +20,31 @@ _ABLE = {None: "As LiteLLM lists it", True: "Yes", False: "No"}
 
 def show(view: View) -> None:
     models = [find_model(view.project, name) for name in view.project.settings.models]
+    tone: Tone = "warning" if model_setup.lacks_voters(view) else "good"
+    with widgets.answer(f"{model_setup.voters_sentence(view)} {model_setup.WHY_VOTERS}", tone):
+        is_tried = bool(models) and st.button("Try each once")
+    if is_tried:
+        widgets.report(trials_table(try_models(view.project, [])))
     rows = [
         [each.identity.shown, each.id, each.settings.api_base, each.identity.family]
         for each in models
     ]
     widgets.table(["Name", "Model", "Server", "Family"], rows)
-    if not models:
-        widgets.notice(
-            "There is no model yet. A vote takes three, and they cannot be the ones that you score."
-        )
-    elif st.button("Try each once"):
-        widgets.report(trials_table(try_models(view.project, [])))
     if workers := live_workers(view.project.database):
         st.text(f"Calls are made by {counted(workers, 'worker')}.")
-    names = list(view.project.settings.models)
-    if names:
-        _default_judge(view, names)
-    name = (
-        st.selectbox("Model to edit", names, None, placeholder="None: add a new one", width=320)
-        if names
-        else None
-    )
-    _form(view, name)
+    drawings = {"Add a model": partial(model_setup.offer_adding, view)}
+    if names := list(view.project.settings.models):
+        drawings["Edit or remove one"] = partial(_edit, view, names)
+        drawings["The default judge"] = partial(_default_judge, view, names)
+    choosing.tabs(drawings)
+
+
+def _edit(view: View, names: list[str]) -> None:
+    name = choosing.pick("Model to edit", "model", names)
+    with widgets.explained():
+        _form(view, name)
     plan = f"This takes {name} out of answerkey.toml. Its runs, votes and replies stay."
-    if name and asking.confirmed("Remove this model", lambda: plan, name):
+    if asking.confirmed("Remove this model", lambda: plan, name):
         remove_model(view.project, name)
         widgets.finish(f"Removed {name}.")
 
@@ -62,15 +66,12 @@ def _default_judge(view: View, names: list[str]) -> None:
             widgets.finish(f"The default judge is now {chosen or 'none'}.")
 
 
-def _form(view: View, known: str | None) -> None:
+def _form(view: View, name: str) -> None:
     """Only what is changed here is written, so settings that the form lacks stay as they are."""
-    models = view.project.settings.models
-    now = models[known].model_dump(exclude_defaults=True) if known else {}
+    now = view.project.settings.models[name].model_dump(exclude_defaults=True)
     fields = dict(now)
-    with st.form(f"model {known} {len(models)}"):
-        widgets.heading(f"Edit {known}" if known else "Add a model", level=3)
+    with st.form(f"model {name}"):
         first, second, third = st.columns(3)
-        name = first.text_input("Short name", known or "", disabled=bool(known)).strip()
 
         def text(place: DeltaGenerator, label: str, field: str, hint: str | None = None) -> None:
             fields[field] = (
@@ -85,16 +86,11 @@ def _form(view: View, known: str | None) -> None:
             table = table | {part: place.number_input(label, least, None, before, format=style)}
             fields[field] = {name: each for name, each in table.items() if each is not None} or None
 
-        text(second, "LiteLLM model name", "id", "provider/model")
+        text(first, "LiteLLM model name", "id", "provider/model")
+        text(second, "Server, if not the provider's own", "api_base")
         text(third, "Family, if the name does not show it", "family")
-        text(first, "Server, if not the provider's own", "api_base")
-        variables = sorted({each.api_key_env or "" for each in models.values()} - {""})
-        fields["api_key_env"] = second.selectbox(
-            "Variable that holds its API key",
-            [None, *variables],
-            [None, *variables].index(now.get("api_key_env")),
-            format_func=lambda variable: variable or "None, or the provider's own",
-        )
+        with first:
+            fields["api_key_env"] = model_setup.key_variable(view, now.get("api_key_env"))
         fields["requests_per_minute"] = third.number_input(
             "Requests a minute, at most", 0.0, None, now.get("requests_per_minute"), 1.0, "%g"
         )
@@ -113,13 +109,8 @@ def _form(view: View, known: str | None) -> None:
             "A provider's key goes only to that provider. To send a key to another server, "
             "name both in answerkey.toml."
         )
-        if not st.form_submit_button("Save", type="primary"):
+        if not st.form_submit_button("Save it, and try it", type="primary"):
             return
-    if not known and name in models:
-        widgets.notice(
-            f"There is a model named {name} already. Choose it under “Model to edit”.", "error"
-        )
-        return
     changed = {field: each for field, each in fields.items() if each != now.get(field)}
     save_model(view.project, name, changed)
-    widgets.finish(f"Saved {name}.")
+    model_setup.finish_with_trial(view, name)

@@ -14,6 +14,7 @@ _SIZES = (30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
 
 
 def show(view: View) -> None:
+    top = st.container()
     design = st.radio(
         "The comparison", ["On the same rows", "On separate rows", "A win rate"], horizontal=True
     )
@@ -33,9 +34,9 @@ def show(view: View) -> None:
         )
     difference = gap.number_input("Points of difference that matter", 0.1, 100.0, 5.0, 1.0) / 100
     rows = size.number_input("Rows that you can afford", 1, 10**7, 200, 50)
-    with widgets.explained():
-        for asked in (replace(question, rows=rows), replace(question, difference=difference)):
-            widgets.notice(power_sentence(asked, estimate_power(asked)))
+    with top, widgets.explained():
+        both = (replace(question, rows=rows), replace(question, difference=difference))
+        widgets.answer(" ".join(power_sentence(each, estimate_power(each)) for each in both))
     reach = [(each, estimate_power(replace(question, rows=each)).difference) for each in _SIZES]
     charts.curve(
         [(each, 100 * gap) for each, gap in reach if gap],

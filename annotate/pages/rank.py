@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from annotate import charts, widgets
+from annotate import charts, choosing, widgets
 from annotate.view import View
 from keyvalidation.analysis.ranking import rank_task
 from keyvalidation.judges.assessment import judge_names
@@ -16,23 +16,17 @@ def show(view: View) -> None:
         widgets.notice("Ranking is for pairwise tasks. Choose one, or see this task's board.")
         return
     rated = [name for name in view.tasks if gives_ratings(task_kind(view.project, name))]
+    top = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        ratings = st.selectbox(
-            "Anchor to a rating task", rated, None, placeholder="None", width=260
-        )
         known = judge_names(view.project, view.task)
-        judges = st.multiselect(
-            "By",
-            list(known),
-            format_func=known.__getitem__,
-            placeholder="People's labels",
-            width=340,
-        )
-        control = st.checkbox("Control for length")
+        judges = choosing.pick_several("By", "by", known, placeholder="People's labels", width=340)
+        ratings = rated and choosing.choose("Anchor to a rating task", "anchor", rated, "None", 260)
+        control = choosing.switch("Control for length", "length")
     anchors = mean_ratings(view.project, ratings) if ratings else None
     ranking = rank_task(view.project, view.task, judges, control, anchors)
     said, *blocks = ranking_blocks(ranking)
-    widgets.notice(str(said), "warning" if ranking.missing else "info")
+    with top:
+        widgets.answer(str(said), "warning" if ranking.missing else "good")
     widgets.report(*blocks)
     strengths = [(each.model, each.strength) for each in ranking.models]
     charts.intervals(strengths, "Strength of each model", "Log-strength", ".1f", mark=0)

@@ -1,43 +1,61 @@
 """Raw replies, with the answer that was read marked."""
 
+from collections import Counter
+
 import streamlit as st
 
-from annotate import widgets
+from annotate import choosing, widgets
 from annotate.pages import decide
 from annotate.view import View
-from keyvalidation.analysis.replay import VERDICTS, replay
-from keyvalidation.reports.blocks import Link
-from keyvalidation.reports.scores.audit import reply_finding, reply_title
+from keyvalidation.analysis.replay import VERDICTS, count_replies, replay
+from keyvalidation.reports.blocks import to_row
 from keyvalidation.runs.stored import run_names
+from keyvalidation.wording import counted, listed
 
 _ON_A_PAGE = 20
+_EDIT = ":material/edit:"
 
 
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
-    names = run_names(view.project, dataset)
-    with st.container(horizontal=True):
-        model = st.selectbox("Model", list(names), None, names.__getitem__, placeholder="Any")
-        stratum = st.selectbox("Stratum", list(dataset.manifest["strata"]), None, placeholder="Any")
-        verdict = st.selectbox("Verdict", VERDICTS, None, placeholder="Any")
-        page = st.number_input("Page", 1, key=f"page {model} {stratum} {verdict}")
-    shown = replay(
-        view.project, dataset, model, stratum, verdict, None, _ON_A_PAGE, (page - 1) * _ON_A_PAGE
-    )
-    if not shown:
-        widgets.notice("No reply matches. Clear a filter, or score a model on the Run page.")
-    for place, each in enumerate(shown):
+    if not (names := run_names(view.project, dataset)):
+        view.say_empty("No model has been scored on this version.", "run", "Run a model")
+        return
+    top = st.container()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        model = choosing.choose("Model", "model", names, width=280)
+        strata = list(dataset.manifest["strata"])
+        stratum = choosing.choose("Stratum", "stratum", strata, width=220) if strata[1:] else None
+        verdict = choosing.choose("Verdict", "verdict", VERDICTS)
+        wanted, skip = (model, stratum, verdict), (choosing.page_asked() - 1) * _ON_A_PAGE
+        counts = count_replies(view.project, dataset, *wanted)
+        has_more = skip + _ON_A_PAGE < counts.total()
+        choosing.pager(has_more, "top")
+    with top:
+        _answer(view, counts, any(wanted))
+    for place, each in enumerate(replay(view.project, dataset, *wanted, None, _ON_A_PAGE, skip)):
         with st.container(border=True):
-            widgets.heading(reply_title(each), each.stratum, level=4)
-            widgets.links(Link("Open the row", "row", {"id": each.id}))
-            asked, answered = st.columns(2)
+            asked, answered = st.columns(2, gap="medium")
             with asked:
+                widgets.links(to_row(each.id), each.stratum if strata[1:] else None)
                 widgets.question(each)
+                can_correct = view.can_change and not each.has_criteria
+                if can_correct and st.button(
+                    "Correct this row's key", f"correct {place}", type="tertiary", icon=_EDIT
+                ):
+                    decide.open_for_correction(view, each.id)
             with answered:
-                widgets.marked_text(*each.pieces)
-            st.text(reply_finding(each))
-            if not each.has_criteria and st.button(
-                "Correct this row's key", key=f"correct {place}"
-            ):
-                decide.open_for_correction(view, each.id)
+                widgets.reply(each)
+    choosing.pager(has_more)
+
+
+def _answer(view: View, counts: Counter[str], is_filtered: bool) -> None:
+    if not counts:
+        widgets.answer("No reply matches. Clear a filter.")
+        return
+    replies = counted(counts.total(), "reply", "replies")
+    parts = listed(f"{count:,} {verdict}" for verdict, count in counts.most_common())
+    with widgets.answer(f"{replies}{' with these filters' if is_filtered else ''}: {parts}."):
+        if counts["undecided"]:
+            view.button_to("decide", "Decide replies", is_next=True)

@@ -9,30 +9,26 @@ from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports import rows as reports
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.scores.audit import reply_verdict
+from keyvalidation.reports.states import tone_of
 from keyvalidation.rows.story import RowStory, open_held_out, row_story
 
 
 def show(view: View) -> None:
     if not (name := st.query_params.get("id")):
-        widgets.notice("No row is chosen.")
-        view.button_to("rows", "Find one")
+        view.say_empty("No row is chosen.", "rows", "Find one")
         return
     try:
         story = row_story(view.project, view.task, name)
     except AnswerkeyError as error:
-        if error.code != "not_opened":
+        if error.code != "not_opened" or not view.can_change:
             raise
         _offer_opening(view, name, str(error))
         return
-    widgets.heading(
-        story.item, joined(f"{story.state.capitalize()}.", reports.story_sentence(story)), 3
-    )
-    if frozen := reports.frozen_sentence(story):
-        with st.container(horizontal=True, vertical_alignment="center"):
-            widgets.notice(frozen, "warning" if story.differs_from_frozen else "info")
-            if story.differs_from_frozen:
-                view.button_to("freeze", "Go to the freeze")
+    frozen = reports.frozen_sentence(story)
+    said = joined(f"{story.item} is {story.state}.", reports.story_sentence(story), frozen)
+    with widgets.answer(said, "warning" if story.differs_from_frozen else tone_of(story.state)):
+        if story.differs_from_frozen:
+            view.button_to("freeze", "Go to the freeze")
     text, key = st.columns([3, 2], gap="large")
     with text:
         for panel in story.panels:
@@ -40,7 +36,8 @@ def show(view: View) -> None:
         _history(story)
     with key:
         _key(story)
-        row_changes.offer(view, story)
+        if view.can_change:
+            row_changes.offer(view, story)
 
 
 def _offer_opening(view: View, name: str, said: str) -> None:
@@ -75,7 +72,7 @@ def _history(story: RowStory) -> None:
         for frozen in story.versions:
             for each in frozen.replies:
                 with st.container(border=True):
-                    widgets.reply(each, f"v{frozen.version}, {reply_verdict(each)}")
+                    widgets.reply(each, f"v{frozen.version}, ")
     with versions:
         widgets.report(reports.versions_table(story))
         for frozen in story.versions[:1]:

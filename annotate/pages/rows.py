@@ -34,12 +34,11 @@ def show(view: View) -> None:
     skip = (choosing.page_asked() - 1) * _ON_A_PAGE
     found = find_rows(view.project, view.task, wanted, order, skip, _ON_A_PAGE)
     if not (found.total or wanted.chosen):
-        widgets.notice("This task has no items yet.")
-        view.button_to("import", "Import items")
+        view.say_empty("This task has no items yet.", "import", "Import items")
         return
     has_more = skip + _ON_A_PAGE < found.total
     summary, actions = st.container(horizontal=True, vertical_alignment="center"), st.container()
-    chosen = _listing(found, wanted)
+    chosen = _listing(found, wanted, view.can_change)
     with summary:
         st.text(found_sentence(found, wanted), width="stretch")
         if wanted.chosen:
@@ -47,12 +46,12 @@ def show(view: View) -> None:
         _offer_held_out(view, found)
         matching = partial(every_row, view.project, view.task, wanted, order)
         widgets.download("Download", lambda: rows_csv(matching()), f"{view.task}-rows.csv")
-        is_acting = st.toggle("Change rows", key=f"changing rows {view.task}")
+        is_acting = view.can_change and st.toggle("Change rows", key=f"changing rows {view.task}")
     with actions:
         if is_acting or chosen:
             with st.container(border=True), widgets.explained():
                 _act(view, chosen, wanted)
-        if wanted.state == "dropped":
+        if wanted.state == "dropped" and view.can_change:
             undoing.bulk_drops(view)
     choosing.pager(has_more)
 
@@ -96,12 +95,15 @@ def _is_indexed(view: View) -> bool:
     return True
 
 
-def _listing(found: RowList, wanted: RowFilter) -> list[str]:
+def _listing(found: RowList, wanted: RowFilter, can_tick: bool) -> list[str]:
     """Draw the table, and return the ids that are ticked in it."""
     if not found.rows:
         widgets.notice(
             "No item matches. A search finds the beginnings of words, and needs them all."
         )
+        return []
+    if not can_tick:
+        st.html(widgets.table_html(rows_table(found, wanted), is_whole=False))
         return []
     tick = '<input class="ak-pick" type="checkbox" aria-label="{}">'
     names = ["Tick all on this page", *(f"Tick {row.item}" for row in found.rows)]
@@ -112,14 +114,14 @@ def _listing(found: RowList, wanted: RowFilter) -> list[str]:
     if "picks" not in st.session_state or drawn[0] != digest(html):
         drawn = st.session_state["drawing of rows"] = (digest(html), drawn[1] + 1)
     listing = f"{drawn[0][:16]}-{drawn[1]}"
-    st.html(f'<div class="ak-table ak-listing" data-listing="{listing}">{html}</div>')
+    st.html(f'<div class="ak-table ak-listing" tabindex="0" data-listing="{listing}">{html}</div>')
     ticked = widgets.mount("picks") or {}
     places = ticked["places"] if ticked.get("listing") == listing else ()
     return [row.item for place, row in enumerate(found.rows) if place in places]
 
 
 def _offer_held_out(view: View, found: RowList) -> None:
-    if not found.held_out or found.shows_held_out:
+    if not view.can_change or not found.held_out or found.shows_held_out:
         return
     with st.popover("Held-out rows"), st.form("open the held-out rows", border=False):
         st.text("Seeing them is a use in the ledger. They stay open to you for an hour.")

@@ -6,6 +6,7 @@ from annotate import jobs, recorded, widgets
 from annotate.view import View
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.grading.judging.models import find_judges
+from keyvalidation.inference.catalog import find_model
 from keyvalidation.inference.progress import OnProgress
 from keyvalidation.intake.replies import MAX_REPEATS
 from keyvalidation.labeling.tasks import markers_for
@@ -16,29 +17,44 @@ from keyvalidation.reports.scores.runs import run_warnings
 from keyvalidation.reports.sweeps import forecast_text, sweep_ending
 from keyvalidation.runs.asking import forecast_run
 from keyvalidation.runs.candidates import find_candidates
+from keyvalidation.runs.eligibility import voted
 from keyvalidation.runs.metrics import metrics_of
 from keyvalidation.runs.plan import plan_run
 from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
-from keyvalidation.splits import SPLITS
+from keyvalidation.runs.stored import run_names
+from keyvalidation.splits import DEV, SPLITS
 from keyvalidation.wording import counted, dollars
 
 
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()) or jobs.is_running(view, "run"):
         return
-    view.button_to("board", "See the board")
+    scored, rows = (
+        run_names(view.project, dataset),
+        counted(dataset.manifest["rows"][DEV], "dev row"),
+    )
+    have = counted(len(scored), "model has", "models have") if scored else "No model has"
+    with widgets.answer(
+        f"{have} been scored on version {dataset.version}. A run asks each model its {rows}."
+    ):
+        if scored:
+            view.button_to("board", "See the board")
     with st.container(border=True):
-        names = jobs.choose_models(view, "Models")
-        first, second, third = st.columns([2, 2, 1])
-        shape = {"system": first.text_area("A system prompt, if any", height=70) or None}
-        if template := second.text_area("A template around {prompt} or {input}, if any", height=70):
-            shape["template"] = template
-        name = third.text_input("A name for the run").strip() or None
+        choice = st.container()
         request = _request(view, dataset)
+        with st.expander("The prompt, and a name for the run"):
+            first, second, third = st.columns([2, 2, 1])
+            shape = {"system": first.text_area("A system prompt, if any", height=70) or None}
+            around = "A template around {prompt} or {input}, if any"
+            if template := second.text_area(around, height=70):
+                shape["template"] = template
+            name = third.text_input("A name for the run").strip() or None
+        with choice:
+            names = _candidates(view, dataset, request)
         if not request.judges:
             widgets.report(usual_judge_sentence(dataset.manifest, view.project.settings.judge))
-        start, estimate = jobs.start_or_estimate("Start the run")
+        start, estimate = jobs.start_or_estimate("Start the run", is_ready=bool(names))
     project = view.project
     candidates = (
         find_candidates(project, names, None, None, name, shape, {}) if start or estimate else []
@@ -59,13 +75,21 @@ def show(view: View) -> None:
     recorded.offer_replies(view, dataset, request)
 
 
+def _candidates(view: View, dataset: FrozenVersion, request: RunRequest) -> list[str]:
+    """A voter would be refused, so it is offered only with the waiver."""
+    known = (find_model(view.project, name) for name in view.project.settings.models)
+    voters = [each.name for each in known if voted(dataset, each.identity)]
+    return jobs.choose_models(view, "Models", without=() if request.waive_voter else voters)
+
+
 def _request(view: View, dataset: FrozenVersion) -> RunRequest:
     with st.container(horizontal=True):
-        split = st.selectbox("Rows", SPLITS, width=140)
+        split = st.selectbox(
+            "Rows", [each for each in SPLITS if dataset.manifest["rows"][each]], width=140
+        )
         repeats = st.number_input("Repeats", 1, MAX_REPEATS, width=140)
         limit = st.number_input("Only this many, for a quick try", 1, 10**9, None)
         cap = jobs.cost_cap()
-    fresh = st.checkbox("Ask afresh, and use no stored reply")
     with st.expander("Judges, the answer's field, a primary metric, waivers"):
         judges = find_judges(
             view.project, jobs.choose_models(view, "Judges, for rubrics and undecided replies")
@@ -77,9 +101,12 @@ def _request(view: View, dataset: FrozenVersion) -> RunRequest:
             None,
             placeholder="None",
         )
+        fresh = st.checkbox("Ask afresh, and use no stored reply")
         voter = st.checkbox("Score a model although it voted")
         family = st.checkbox("Allow a judge of a candidate's family")
-    reason = st.text_input("Reason for a waiver, or for using the held-out rows again") or None
+    reason = None
+    if voter or family or split != DEV:
+        reason = st.text_input("Reason for a waiver, or for using the held-out rows again") or None
     return RunRequest(
         split,
         repeats,

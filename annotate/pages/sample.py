@@ -6,14 +6,18 @@ import altair as alt
 import pandas as pd
 import streamlit as st
 
-from annotate import widgets
+from annotate import charts, widgets
 from annotate.addresses import address_of
 from annotate.view import View
 from keyvalidation.datasets.sides import usual_share
-from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, DRAWS, SampleRequest, SampleResult
 from keyvalidation.intake.strata import CLUSTER
-from keyvalidation.projects.items import preview_sample, sample_task, strata_choices
+from keyvalidation.projects.items import (
+    first_sample_size,
+    preview_sample,
+    sample_task,
+    strata_choices,
+)
 from keyvalidation.projects.shrinking import shrink_sample
 from keyvalidation.projects.status import Status, task_status
 from keyvalidation.reports.blocks import to_rows
@@ -30,13 +34,16 @@ _DRAWS = {"even": "Each input alike", "traffic": "By traffic"}
 def show(view: View) -> None:
     status = task_status(view.project, view.task)
     if not status.items:
-        widgets.notice("There is nothing to sample yet.")
-        view.button_to("import", "Import items")
+        view.say_empty("There is nothing to sample yet.", "import", "Import items")
         return
+    said = f"{status.sampled:,} of {counted(status.items, 'item')} are in the sample."
+    with widgets.answer(
+        f"{said} People label only the sample.", "good" if status.sampled else "info"
+    ):
+        view.button_to_step(status)
     if drift := status.drift:
         widgets.notice(drift_sentence(drift), "warning" if drift.new or drift.thin else "info")
         widgets.report(drift_table(drift))
-    st.text(f"{status.sampled:,} of {counted(status.items, 'item')} are in the sample.")
     request = _request(view, status)
     # An item is quicker to read than a row.
     if not view.wants("Plan the sample", status.items // 4):
@@ -48,7 +55,7 @@ def show(view: View) -> None:
     if status.sampled and plan.unseen_traffic >= NOTABLE_SHARE:
         widgets.notice(traffic_reach(plan.unseen_traffic, f"{plan.sampled:,} rows"), "warning")
     widgets.notice(sample_reach(plan.sampled, usual_share(view.project, view.task)))
-    if st.button(f"Draw {counted(plan.added, 'row')}", type="primary", disabled=not plan.added):
+    if plan.added and st.button(f"Draw {counted(plan.added, 'row')}", type="primary"):
         with st.spinner("Drawing"):
             drawn = sample_task(view.project, view.task, request)
         widgets.finish(sample_sentence(drawn))
@@ -81,17 +88,6 @@ def _top_up(view: View, request: SampleRequest) -> None:
             widgets.finish(sample_sentence(sample_task(view.project, view.task, wanted)))
 
 
-def _first_size(view: View, status: Status, by: str | None) -> int:
-    """Many strata need more than the usual number of rows. Finding that out reads every item."""
-    size = min(status.items, 200)
-    try:
-        if size < status.items <= _QUICK_TO_PLAN and by != CLUSTER:
-            preview_sample(view.project, view.task, SampleRequest(size, by))
-    except AnswerkeyError as error:
-        return int(error.facts.get("least", size))
-    return size
-
-
 def _request(view: View, status: Status) -> SampleRequest:
     choices = strata_choices(view.project, view.task)
     with st.container(horizontal=True):
@@ -99,19 +95,23 @@ def _request(view: View, status: Status) -> SampleRequest:
             "Strata by",
             choices,
             format_func=lambda name: name or "No strata",
+            help="Strata are kinds of input. Each gets enough rows for a score of its own.",
             disabled=bool(status.sampled),
+            width=260,
         )
-        suggested = status.sampled or _first_size(view, status, by)
-        size = st.number_input("Rows in all", 1, status.items, suggested, 10)
+        planned = by if status.items <= _QUICK_TO_PLAN else None
+        usual = status.sampled or first_sample_size(view.project, view.task, status.items, planned)
+        size = st.number_input("Rows in all", 1, status.items, usual, 10, width=200)
+        clusters = DEFAULT_CLUSTERS
+        if by == CLUSTER and not status.sampled:
+            clusters = st.number_input("Clusters", 2, 100, DEFAULT_CLUSTERS, width=160)
+    with st.expander("How rows are drawn"), st.container(horizontal=True):
+        before = "As before" if status.sampled else None
+        draw = st.selectbox(
+            "Draw", DRAWS, None if before else 0, _DRAWS.__getitem__, placeholder=before
+        )
         oversample = st.number_input("Oversample the long tail by", 0.1, 100.0, 1.0, 0.5)
         seed = 0 if status.sampled else st.number_input("Seed", 0, 2**31 - 1, 0)
-        clusters = DEFAULT_CLUSTERS
-        usual = "As before" if status.sampled else None
-        draw = st.selectbox(
-            "Draw", DRAWS, None if usual else 0, _DRAWS.__getitem__, placeholder=usual
-        )
-        if by == CLUSTER and not status.sampled:
-            clusters = st.number_input("Clusters", 2, 100, DEFAULT_CLUSTERS)
     return SampleRequest(size, by, seed, oversample, clusters, draw)
 
 
@@ -127,7 +127,11 @@ def _chart(plan: SampleResult) -> None:
         alt.Chart(frame)
         .mark_point(size=90, strokeWidth=2, opacity=1)
         .encode(
-            x=alt.X("share:Q", title="Share of the whole", axis=alt.Axis(format="%", orient="top")),
+            x=alt.X(
+                "share:Q",
+                title="Share of the whole",
+                axis=alt.Axis(format="%", orient="top", tickCount=charts.TICKS),
+            ),
             y=alt.Y("stratum:N", sort=None, title=None, axis=alt.Axis(labelLimit=280, grid=True)),
             href="link:N",
             shape={**of, "scale": {"range": ["circle", "cross"]}},

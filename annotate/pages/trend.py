@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from annotate import charts, widgets
+from annotate import charts, choosing, widgets
 from annotate.view import View
 from keyvalidation.analysis.trend import read_trend
 from keyvalidation.datasets.versions import list_versions
@@ -13,21 +13,21 @@ from keyvalidation.wording import counted
 def show(view: View) -> None:
     numbers = [each["version"] for each in list_versions(view.project, view.task)]
     answer = st.container()
-    since = st.selectbox("From version", numbers, width=160) if numbers[1:] else 1
+    since = int(choosing.pick("From version", "since", map(str, numbers))) if numbers[1:] else 1
     trend = read_trend(view.project, view.task, since)
     with answer:
         fallen = reports.latest_regression(trend)
-        widgets.notice(reports.trend_sentence(trend), "warning" if fallen else "info")
-        if fallen and (step := fallen.step):
-            lost = f"Read the replies on the {counted(step.worse, 'row')} that it lost"
-            if step.worse:
-                widgets.links(reports.to_flips(lost, trend, fallen))
-            if step.unsettled:
-                view.button_to(
-                    "decide", "Check replies" if trend.has_criteria else "Decide replies"
-                )
-        if not trend.runs:
-            view.button_to(*(("run", "Run a model") if numbers else ("freeze", "Go to the freeze")))
-            return
+        with widgets.answer(reports.trend_sentence(trend), "warning" if fallen else "info"):
+            if not trend.runs:
+                page, label = ("run", "Run a model") if numbers else ("freeze", "Go to the freeze")
+                view.button_to(page, label, is_next=True)
+                return
+            if fallen and fallen.step and fallen.step.unsettled:
+                label = "Check replies" if trend.has_criteria else "Decide replies"
+                view.button_to("decide", label, is_next=True)
+        if fallen and fallen.step and (worse := fallen.step.worse):
+            lost = f"Read the replies on the {counted(worse, 'row')} that it lost"
+            widgets.links(reports.to_flips(lost, trend, fallen))
         charts.over_time(trend)
-    widgets.report(reports.trend_table(trend), *reports.trend_notes(trend))
+    widgets.report(reports.trend_table(trend))
+    widgets.footnotes(reports.trend_notes(trend), "info")

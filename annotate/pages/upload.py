@@ -9,32 +9,25 @@ from annotate import asking, columns, shaping, widgets
 from annotate.shaping import FileUse, Shaped
 from annotate.view import View
 from keyvalidation.grounding.rows import LANGUAGES, Recipe, generate
-from keyvalidation.intake.columns import offered_fields
 from keyvalidation.intake.first_row import Reading
-from keyvalidation.intake.pairs import SOURCE_FIELDS, can_build
-from keyvalidation.intake.preview import preview
 from keyvalidation.intake.reading import MadeFile
-from keyvalidation.intake.reading.records import find_column
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.tasks import task_kind
 from keyvalidation.projects.imports import list_imports, undo_import
 from keyvalidation.projects.items import import_items, recipe_to_reuse
 from keyvalidation.projects.status import task_status
 from keyvalidation.questions.base import Kind
-from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.changes import imports_table, undone_import_sentence
 from keyvalidation.reports.intake import import_sentence
-from keyvalidation.reports.reading import reading_warnings
-from keyvalidation.reports.redaction import left_unredacted
 from keyvalidation.wording import counted
 
 
 def show(view: View) -> None:
     status, kind = task_status(view.project, view.task), task_kind(view.project, view.task)
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.text(f"This task has {counted(status.items, 'item')}.")
+    more = "A further file adds to them." if status.items else "Choose a file to import."
+    with widgets.answer(f"This task has {counted(status.items, 'item')}. {more}"):
         if status.items:
-            view.button_to("sample", "Draw a sample")
+            view.button_to("sample", "Draw a sample", is_next=not status.sampled)
     upload = widgets.uploaded(
         f"{shaping.FILE_KINDS}, gzipped or not, or a zip of one with its images and PDFs. "
         "Chat logs and exports of LiteLLM, Langfuse, LangSmith, OpenTelemetry, ShareGPT, "
@@ -81,52 +74,16 @@ def _generate(view: View) -> None:
             widgets.finish(import_sentence(import_items(view.project, view.task, request)))
 
 
-def _request(shaped: Shaped, kind: Kind, has_form: bool) -> ImportRequest:
-    start, kept = preview(shaped.file, shaped.question, shaped.recipe.columns), shaped.form.kept
-    columns.show_start(shaped, start)
-    budget = None
-    if can_build(kind) and not find_column(start.columns, kind.fields[0]):
-        label = "If each row is one model's response, build this many pairs"
-        budget = st.number_input(label, 1, 10**6, None, **kept("pairs"))
-    fields = [*SOURCE_FIELDS, "context", "stratum"] if budget else offered_fields(kind)
-    needed = ["input", *kind.fields, *(SOURCE_FIELDS if budget else ())]
-    request = columns.with_columns(
-        shaped, start, fields, needed, () if has_form or kind.fields else ["response"]
-    )
-    request = columns.with_images(shaped, request, start.columns)
-    when, shared = st.columns(2)
-    time = when.selectbox(
-        "Time of each request", start.names, None, placeholder="Found by its name", **kept("time")
-    )
-    group = shared.selectbox(
-        "Keep rows together by",
-        start.columns,
-        None,
-        placeholder="Their passage, conversation or trace",
-        **kept("group"),
-    )
-    request = columns.with_redaction(shaped, request, "Redact, in this and every later import")
-    skip_bad = st.checkbox("Leave out bad rows, and write them to a file", **kept("skip"))
-    return replace(request, skip_bad=skip_bad, pairs=budget, time=time, group=group)
-
-
 def _import(view: View, kind: Kind, has_form: bool, shaped: Shaped) -> None:
     def read(trial: ImportRequest) -> Reading:
         trial = replace(trial, limit=columns.ROWS_TRIED)
         return import_items(view.project, view.task, trial, dry_run=True).reading
 
     with shaped.form.body:
-        request = _request(shaped, kind, has_form)
+        request = columns.item_request(shaped, kind, has_form)
     request = columns.show_reading(shaped, request, read)
     if not st.button("Import", type="primary", disabled=shaped.form.is_stopped):
         return
-    with asking.stoppable(
-        lambda rows: f"{counted(rows, 'row')} read. Leaving this page stops the import."
-    ) as progress:
+    with columns.importing() as progress:
         result = import_items(view.project, view.task, request, progress=progress)
-    warnings = reading_warnings(result.reading, Surface.PAGE)
-    warnings += [str(result.reading.stop)] if result.reading.stop else []
-    left = left_unredacted(result.reading.redactions, Surface.PAGE)
-    widgets.finish_upload(
-        joined(import_sentence(result), *left, *warnings), "warning" if warnings else "good"
-    )
+    widgets.finish_upload(*columns.import_notice(result))

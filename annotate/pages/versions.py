@@ -1,8 +1,11 @@
 """A task's frozen versions: what changed, downloads, and the held-out ledger."""
 
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from annotate import widgets
+from annotate import choosing, widgets
 from annotate.view import View
 from keyvalidation.datasets.diff import diff
 from keyvalidation.datasets.exports import FORMATS, zipped
@@ -10,21 +13,30 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.datasets.versions import list_versions, open_version, version_folder
 from keyvalidation.reports.blocks import Columns, table_of, to_rows
+from keyvalidation.reports.checklist import contents_sentence, gate_title
 from keyvalidation.reports.datasets import diff_blocks, ledger_table
 from keyvalidation.tasks.ledger import read_ledger
+from keyvalidation.wording import day
 
 
 def show(view: View) -> None:
     def waivers(manifest: Manifest) -> str | None:
         waived = (
-            f"{each['name']}: {each['reason']}" for each in manifest["gates"] if each["reason"]
+            f"{gate_title(each['name'])}: {each['reason']}"
+            for each in manifest["gates"]
+            if each["reason"]
         )
         return "\n".join(waived) or None
 
     project = view.project
+    if not (dataset := view.chosen_version()):
+        return
+    with widgets.answer(contents_sentence(dataset.manifest), "good"):
+        view.button_to("board", "See the board")
+        view.button_to("run", "Run a model", is_next=True)
     columns: Columns[Manifest] = {
         "Version": lambda each: each["version"],
-        "Frozen on": lambda each: each["frozen_on"],
+        "Frozen on": lambda each: day(each["frozen_on"]),
         "Dev": lambda each: to_rows(each["rows"]["dev"], within=each["version"]),
         "Held-out": lambda each: each["rows"]["heldout"],
         "Waivers": waivers,
@@ -32,21 +44,28 @@ def show(view: View) -> None:
             project.root
         ),
     }
+    if not view.can_change:
+        del columns["Folder"]
     widgets.report(table_of(reversed(list_versions(project, view.task)), columns))
-    if not (dataset := view.chosen_version()):
-        return
+    drawings: dict[str, Callable[[], None]] = {"Download": partial(_download, dataset)}
     if dataset.version > 1:
-        widgets.heading("Changes", level=3)
-        earlier = st.selectbox("Since version", range(dataset.version - 1, 0, -1), width=160)
-        with st.spinner("Comparing", show_time=True):
-            widgets.report(*diff_blocks(diff(open_version(project, view.task, earlier), dataset)))
-    _download(dataset)
-    widgets.heading("Uses of the held-out rows", level=3)
-    widgets.report(ledger_table(read_ledger(project, view.task)))
+        drawings = {"Changes": partial(_changes, view, dataset), **drawings}
+    if view.can_change:
+        drawings["Uses of the held-out rows"] = lambda: widgets.report(
+            ledger_table(read_ledger(project, view.task))
+        )
+    choosing.tabs(drawings)
+
+
+def _changes(view: View, dataset: FrozenVersion) -> None:
+    numbers = map(str, range(dataset.version - 1, 0, -1))
+    since = int(choosing.pick("Since version", "since", numbers, width=160))
+    with st.spinner("Comparing", show_time=True):
+        widgets.report(*diff_blocks(diff(open_version(view.project, view.task, since), dataset)))
 
 
 def _download(dataset: FrozenVersion) -> None:
-    widgets.heading("Download", "the dev rows only", 3)
+    st.caption("A download has the dev rows only.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(
             "Format",

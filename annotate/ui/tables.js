@@ -14,8 +14,10 @@ function figureIn(text) {
 function sortBy(heading) {
   const [head, ...rows] = heading.closest("table")?.rows ?? [];
   const sign = heading.ariaSort === "ascending" ? -1 : 1;
-  const text = (/** @type {HTMLTableRowElement} */ row) =>
-    row.cells[heading.cellIndex]?.textContent ?? "";
+  const text = (/** @type {HTMLTableRowElement} */ row) => {
+    const cell = row.cells[heading.cellIndex];
+    return cell?.querySelector("time")?.dateTime ?? cell?.textContent ?? "";
+  };
   rows.sort((first, second) => {
     const [one, other] = [figureIn(text(first)), figureIn(text(second))];
     if (one === null && other === null) return sign * byText.compare(text(first), text(second));

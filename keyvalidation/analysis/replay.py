@@ -1,11 +1,12 @@
 """Raw replies, with the answer that was read from each."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.partings import calls_in_run
 from keyvalidation.checks import check_reply, parse_check
@@ -83,24 +84,56 @@ def replay(
     skip: int = 0,
 ) -> list[ReplayedReply]:
     """Return the stored replies to dev rows that match the filters."""
-    runs = current_runs(project, dataset, DEV, with_tries=True)
-    require_known("model", model, runs)
-    require_known("stratum", stratum, list(dataset.manifest["strata"]))
-    require_known("verdict", verdict, VERDICTS)
-    attempts = [run.id for name, run in runs.items() if model in (None, name)]
-    conditions = [FURTHER_VERDICTS.get(verdict, col(Score.verdict) == verdict)] if verdict else []
+    attempts, conditions = _matching(project, dataset, model, stratum, verdict)
     in_stratum = (row for row in dataset.rows(DEV) if stratum in (None, row.stratum))
     wanted = (row for row in in_stratum if row_id in (None, row.id))
     with project.read() as session:
         found = (  # a few rows at a time, so that a page of a large set does not read it all
             (rows[each.score.row], each)
-            for batch in batches(wanted if runs else (), 200)
+            for batch in batches(wanted if attempts else (), 200)
             for rows in [{row.id: row for row in batch}]
             for each in scored_replies(
                 session, dataset, DEV, col(Score.row).in_(rows), *conditions, attempts=attempts
             )
         )
         return [replayed(session, *each) for each in list(islice(found, skip, skip + limit))]
+
+
+def count_replies(
+    project: Project,
+    dataset: FrozenVersion,
+    model: str | None,
+    stratum: str | None,
+    verdict: str | None,
+) -> Counter[str]:
+    """Count by verdict all the replies of which `replay` gives some."""
+    attempts, conditions = _matching(project, dataset, model, stratum, verdict)
+    rows = {row.id for row in dataset.rows(DEV) if row.stratum == stratum} if stratum else None
+    query = select(Score.row, Score.verdict, Score.undecided)
+    with project.read() as session:
+        found = session.exec(query.where(col(Score.run_id).in_(attempts), *conditions))
+        return Counter(
+            "undecided" if is_undecided else said
+            for row, said, is_undecided in found
+            if rows is None or row in rows
+        )
+
+
+def _matching(
+    project: Project,
+    dataset: FrozenVersion,
+    model: str | None,
+    stratum: str | None,
+    verdict: str | None,
+) -> tuple[list[int], list[Any]]:
+    """Return the attempts, and the conditions on their scores."""
+    runs = current_runs(project, dataset, DEV, with_tries=True)
+    require_known("model", model, runs)
+    require_known("stratum", stratum, list(dataset.manifest["strata"]))
+    require_known("verdict", verdict, VERDICTS)
+    attempts = [run.id for name, run in runs.items() if model in (None, name)]
+    conditions = [FURTHER_VERDICTS.get(verdict, col(Score.verdict) == verdict)] if verdict else []
+    return attempts, conditions
 
 
 def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedReply:

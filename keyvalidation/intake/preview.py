@@ -25,7 +25,7 @@ from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.wording import shorten
 
 _ROWS = 5
-_USUAL_INPUTS = AnyOf("input", "question", "prompt", "query", "instruction", "problem", "text")
+USUAL_INPUTS = AnyOf("input", "question", "prompt", "query", "instruction", "problem", "text")
 _CELL_CHARACTERS = 160
 _MOST_PATHS = 200
 
@@ -55,7 +55,7 @@ def preview(
     """
     given = (mapping or {}).get("input")
     reader = LogReader(replace(file, join=None), file.format, question, mapping)
-    records = _start(reader, given or _USUAL_INPUTS)
+    records = first_records(reader, given or USUAL_INPUTS)
     good = [record for record in records if not record.problem]
     added = derived_in(reader.mapping)
     columns = [name for name in _columns(good) if name not in added]
@@ -109,9 +109,9 @@ def first_cells(records: Iterable[Record], fields: Sequence[str]) -> list[list[s
     return rows
 
 
-def _start(reader: LogReader, need: str) -> list[Record]:
+def first_records(reader: LogReader, need: str, most: int = _ROWS) -> list[Record]:
     found = reader.records((), None, fits=lambda fields: has_columns(list(fields), [need]))
-    return list(islice(found, _ROWS))
+    return list(islice(found, most))
 
 
 def _by_id(file: InputFile, fields: Sequence[str]) -> list[Record]:

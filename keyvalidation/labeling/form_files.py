@@ -10,7 +10,12 @@ from keyvalidation.files import bundled
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.questions.forms import TaskForm, checked_form
 
-STARTING_FORMS = {"rag": "A RAG answer", "agent": "An agent's run", "pair": "A pair, with reasons"}
+STARTING_FORMS = {
+    "reply": "A reply",
+    "rag": "A RAG answer",
+    "agent": "An agent's run",
+    "pair": "A pair, with reasons",
+}
 _MAX_CHARACTERS = 1_000_000
 
 

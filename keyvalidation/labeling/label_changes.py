@@ -1,7 +1,7 @@
 """Renaming, merging, adding or removing one label, while people's labels and the votes stand."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -106,7 +106,18 @@ def remove_label(
 
 def count_uses(session: Session, task: CurrentTask, name: str) -> int:
     """Count the labels, keys and decisions that give this label."""
-    named = ((task.named(value), count) for value, count in _stored_values(session, task).items())
+    return _uses_among(_stored_values(session, task), task, name)
+
+
+def unused_labels(project: Project, task_name: str, question: str | None = None) -> list[str]:
+    with project.read() as session:
+        task = _with_own_labels(session, task_name, question)
+        stored = _stored_values(session, task)
+    return [name for name in task.scheme.labels if not _uses_among(stored, task, name)]
+
+
+def _uses_among(stored: Mapping[str, int], task: CurrentTask, name: str) -> int:
+    named = ((task.named(value), count) for value, count in stored.items())
     return sum(count for each, count in named if task.kind.values.renamed(each, {name: ""}) != each)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 from sqlmodel import Session
 
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
 from keyvalidation.intake.bad_rows import write_rejected
 from keyvalidation.intake.importing import ImportResult
@@ -23,7 +24,7 @@ from keyvalidation.intake.sampling import (
     store_draw,
 )
 from keyvalidation.intake.staging import staged_import
-from keyvalidation.intake.strata import DERIVED, latest_sample
+from keyvalidation.intake.strata import CLUSTER, DERIVED, latest_sample
 from keyvalidation.labeling.label_files import LabelSource, store_labels
 from keyvalidation.labeling.rounds import admit_new_rows
 from keyvalidation.projects.erasure.redacting import redact_returning
@@ -38,6 +39,8 @@ from keyvalidation.tasks.revisions import (
     task_revision,
 )
 from keyvalidation.wording import counted
+
+USUAL_SAMPLE = 200
 
 
 def import_items(
@@ -100,6 +103,19 @@ def strata_choices(project: Project, task_name: str) -> list[str | None]:
 def preview_sample(project: Project, task_name: str, request: SampleRequest) -> SampleResult:
     with project.read() as session:
         return plan_sample(session, load_task(session, task_name), request).result
+
+
+def first_sample_size(
+    project: Project, task_name: str, items: int, by: str | None, wanted: int = USUAL_SAMPLE
+) -> int:
+    """Many strata need more rows than are `wanted`. Finding that out reads every item."""
+    size = min(items, wanted)
+    try:
+        if size < items and by and by != CLUSTER:
+            preview_sample(project, task_name, SampleRequest(size, by))
+    except AnswerkeyError as error:
+        return int(error.facts.get("least", size))
+    return size
 
 
 def sample_task(project: Project, task_name: str, request: SampleRequest) -> SampleResult:

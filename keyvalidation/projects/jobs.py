@@ -11,15 +11,18 @@ from typing import Literal
 from sqlalchemy import update
 from sqlmodel import Session, col, select
 
+from keyvalidation.datasets.versions import stored_manifests
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.inference.sweep import Stopped
 from keyvalidation.store.database import Unavailable
 from keyvalidation.store.locks import JOBS
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Job
+from keyvalidation.store.tables import Event, Job, Row, Run
+from keyvalidation.tasks.current import load_task
 
 _BEAT_SECONDS = 1.0
 _SILENT_SECONDS = 45.0
+_NEWS_SECONDS = 3600.0  # for which a success is announced
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,21 @@ def latest_job(project: Project, task_name: str, kind: str) -> Job | None:
             said = "It stopped with the app. Its replies are stored, so start it again to go on."
             return Job.model_validate(job, update={"state": "failed", "said": said})
         return job
+
+
+def is_still_news(project: Project, job: Job) -> bool:
+    """An ending counts the task as it then stood. Later work on the task, or time, outdates it."""
+    if job.state == "ended" and job.beat_at < time.time() - _NEWS_SECONDS:
+        return False
+    with project.read() as session:
+        task = load_task(session, job.task)
+        digests = [each["digest"] for each in stored_manifests(session, task)]
+        later = (
+            select(Event.id).where(Event.task == job.task, Event.created_at > job.beat_at),
+            select(Row.item_id).where(Row.task_id == task.id, col(Row.changed_at) > job.beat_at),
+            select(Run.id).where(col(Run.dataset).in_(digests), Run.created_at > job.beat_at),
+        )
+        return not any(session.exec(each.limit(1)).first() for each in later)
 
 
 def _is_running(job: Job | None) -> bool:

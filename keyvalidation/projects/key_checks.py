@@ -40,6 +40,7 @@ from keyvalidation.labeling.tasks import add_task
 from keyvalidation.projects.carried_decisions import carry_over
 from keyvalidation.projects.check_votes import vote_choices
 from keyvalidation.projects.checked_files import MOST_KEPT_BYTES, Original, files_of, is_barred
+from keyvalidation.projects.proposals import task_name_for
 from keyvalidation.questions import KINDS, find_kind
 from keyvalidation.questions.base import Kind
 from keyvalidation.store.arrivals import items_of
@@ -108,7 +109,7 @@ def prepare_check(
     kind, items = _kind(request), _as_checked(request)
     data, reading = items.file.data(), _reading(items)
     about = [sha256(data), reading, kind.name, request.labels, request.guideline, request.markers]
-    name = f"{_stem(items.file.name)}-{digest([*about, items.redact, items.redact_patterns])[:8]}"
+    name = f"{task_name_for(items.file.name)}-{digest([*about, items.redact, items.redact_patterns])[:8]}"
     if vote:
         require_models(project, vote)
     name, items = _as_read_now(project, name, items)
@@ -211,7 +212,7 @@ def _keep_redacted(copy: CheckedFile, importer: ItemReader) -> None:
         is_lost = record.problem and record.code == BAD_RECORD  # it keeps its place all the same
         lines.append("unreadable" if is_lost else json.dumps(spelled, ensure_ascii=False))
         decimal = "point" if record.origin.decimal == "point" else "comma"
-    copy.name = f"{_stem(copy.name)}.jsonl"
+    copy.name = f"{task_name_for(copy.name)}.jsonl"
     maps = dict(importer.request.file.options.maps)
     copy.reading = copy.reading | {"options": {"decimal": decimal, "maps": maps}}
     copy.compressed = zlib.compress(encodable("\n".join([*lines, ""])).encode())
@@ -300,10 +301,6 @@ def _reading(items: ImportRequest) -> dict[str, Any]:
         "habits": named(asdict(items.habits)),
         **named({"images": list(items.images), "question": items.question}),
     }
-
-
-def _stem(file_name: str) -> str:
-    return "-".join(re.findall(r"[^\W_]+", file_name.partition(".")[0]))[:40].rstrip("-") or "file"
 
 
 def _require_keys(

@@ -9,10 +9,12 @@ from typing import Literal, TypeVar
 
 from keyvalidation.content.parts import Attachment
 from keyvalidation.reports.figures import served_figure
+from keyvalidation.reports.states import tone_of
 from keyvalidation.stats.estimate import Estimate
+from keyvalidation.wording import ago, first_of, minute
 
-# An interval or a time, which should not break across lines.
-_SMALL = re.compile(r"\([-+\d.%]+ to [-+\d.%]+\)$|^[\d-]{10}T[\d:+]+$")
+# An interval, which should not break across lines.
+_SMALL = re.compile(r"\([-+\d.%]+ to [-+\d.%]+\)$")
 _FIGURES_IN_A_CELL = 3
 
 _T = TypeVar("_T")
@@ -36,6 +38,27 @@ class Link:
 
     def __str__(self) -> str:
         return cell_text(self.value)
+
+
+@dataclass(frozen=True)
+class When:
+    """A `moment`, which a page gives in words."""
+
+    moment: str
+
+    def __str__(self) -> str:
+        return self.moment
+
+
+@dataclass(frozen=True)
+class Badge:
+    """A state, which a page gives its colour and its mark."""
+
+    state: str
+    text: str = ""  # if that is more than its name
+
+    def __str__(self) -> str:
+        return self.text or self.state
 
 
 @dataclass(frozen=True)
@@ -63,12 +86,16 @@ def to_rows(value: object, **filters: object) -> object:
 
 @dataclass(frozen=True)
 class TextTable:
-    """A table with no rows is not drawn. The sentence `if_empty` stands in its place."""
+    """A table with no rows is not drawn. The sentence `if_empty` stands in its place.
+
+    One that was cut from a `total` of more rows says so under them.
+    """
 
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
     title: str = ""
     if_empty: str = ""
+    total: int = 0
 
 
 Block = str | TextTable | None
@@ -79,15 +106,25 @@ def cells_of(items: Iterable[_T], columns: Columns[_T]) -> Iterator[list[object]
 
 
 def table_of(
-    items: Iterable[_T], columns: Columns[_T], title: str = "", if_empty: str = ""
+    items: Iterable[_T],
+    columns: Columns[_T],
+    title: str = "",
+    if_empty: str = "",
+    most: int | None = None,
 ) -> TextTable:
-    return TextTable(list(columns), list(cells_of(items, columns)), title, if_empty)
+    every = list(items)
+    return TextTable(
+        list(columns), list(cells_of(every[:most], columns)), title, if_empty, len(every)
+    )
 
 
 def drawn(blocks: Iterable[Block]) -> list[str | TextTable]:
-    shown = (
-        each.if_empty if isinstance(each, TextTable) and not each.rows else each for each in blocks
-    )
+    shown: list[Block] = []
+    for each in blocks:
+        if isinstance(each, TextTable):
+            shown += [each if each.rows else each.if_empty, first_of(len(each.rows), each.total)]
+        else:
+            shown.append(each)
     return [each for each in shown if each]
 
 
@@ -127,8 +164,13 @@ def html_table(
 
 def html_cell(value: object, address: Callable[[Link], str] | None = None) -> str:
     if isinstance(value, Link) and address:
-        return f'<a href="{escape(address(value))}">{html_cell(value.value)}</a>'
+        return f'<a href="{escape(address(value))}">{html_cell(value.value, address)}</a>'
     if isinstance(value, _Illustrated) and address:
         figures = "".join(served_figure(each, "small") for each in value.attachments)
         return figures + escape(value.text)
+    if isinstance(value, When) and address:
+        exact = f'datetime="{value}" title="{minute(value.moment)} UTC"'
+        return f"<time {exact}>{ago(value.moment)}</time>"
+    if isinstance(value, Badge) and address:
+        return f'<span class="ak-badge ak-{tone_of(value.state)}">{escape(str(value))}</span>'
     return _SMALL.sub(r"<small>\g<0></small>", escape(cell_text(value)))

@@ -11,12 +11,12 @@ from keyvalidation.projects.imports import ListedImport, UndoneImport
 from keyvalidation.projects.previews import ActPreview
 from keyvalidation.projects.shrinking import ShrunkSample
 from keyvalidation.projects.task_changes import DeletedTask, Reconfigured
-from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.blocks import Columns, TextTable, When, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.redaction import values_text
 from keyvalidation.rows.changes import BulkDrop, ChangedRows
 from keyvalidation.rows.editing import EditedItem
-from keyvalidation.wording import counted, listed, moment, quoted
+from keyvalidation.wording import ago, counted, listed, moment, quoted
 
 
 def label_change_sentence(change: LabelChange) -> str:
@@ -37,7 +37,7 @@ def imports_table(imports: Iterable[ListedImport]) -> TextTable:
     columns: Columns[ListedImport] = {
         "Number": lambda each: each.number,
         "File": lambda each: each.file,
-        "When": lambda each: each.when,
+        "When": lambda each: When(each.when),
         "Records": lambda each: each.records,
         "New items": lambda each: each.items,
         "Items now": lambda each: (
@@ -135,7 +135,7 @@ def preview_sentence(found: ActPreview[Any], plan: str | None) -> str:
 
 
 def act_sentence(act: ListedAct) -> str:
-    return f"{act.what[0].upper()}{act.what[1:]} ({act.who or 'command line'}, {moment(act.when)[:10]})"
+    return f"{act.what[0].upper()}{act.what[1:]} ({act.who or 'command line'}, {ago(moment(act.when))})"
 
 
 def dated_json(acts: Iterable[ListedAct | BulkDrop]) -> list[JsonObject]:

@@ -7,7 +7,7 @@ from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.labeling.agreement.rounds import GATE
 from keyvalidation.projects.drift import Drift, StratumDrift
 from keyvalidation.projects.status import Status
-from keyvalidation.reports.blocks import Columns, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.blocks import Badge, Columns, TextTable, When, joined, table_of, to_rows
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.store.history import HistoryEntry
@@ -120,7 +120,11 @@ def _to_state(value: object, status: Status, count: str) -> object:
 def count_links(status: Status) -> list[object]:
     """Each count that is not zero."""
     counts = {name: getattr(status, name) for name in COUNT_NAMES}
-    return [_to_state(f"{n:,} {name}", status, name) for name, n in counts.items() if n]
+    shown = {name: f"{count:,} {name}" for name, count in counts.items() if count}
+    return [
+        _to_state(Badge(name, text) if name in COUNT_NAMES[2:] else text, status, name)
+        for name, text in shown.items()
+    ]
 
 
 def status_summary(status: Status) -> str:
@@ -173,7 +177,7 @@ def drift_sentence(drift: Drift) -> str:
 
 
 def history_table(entries: Iterable[HistoryEntry]) -> TextTable:
-    rows = [[each.when, each.who, each.task, each.action, each.what] for each in entries]
+    rows = [[When(each.when), each.who, each.task, each.action, each.what] for each in entries]
     return TextTable(["When", "Who", "Task", "Did", "What"], rows, if_empty="Nothing matches.")
 
 

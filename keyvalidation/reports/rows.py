@@ -7,9 +7,11 @@ from keyvalidation.content.display import attachments_in, brief
 from keyvalidation.content.types import chat_turns
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import (
+    Badge,
     Block,
     Columns,
     TextTable,
+    When,
     answers_cell,
     cells_of,
     joined,
@@ -139,7 +141,9 @@ def rows_table(found: RowList, wanted: RowFilter) -> TextTable:
     columns: Columns[MatchedRow] = {
         "Id": lambda each: to_row(each.item),
         "Text": lambda each: with_figures(excerpt(each, wanted.search), each.attachments),
-        "State": lambda each: each.state + ("" if each.split in (None, DEV) else ", held out"),
+        "State": lambda each: Badge(
+            each.state, "" if each.split in (None, DEV) else f"{each.state}, held out"
+        ),
         "Stratum": lambda each: each.stratum,
         "Key": lambda each: each.key and shorten(each.key, 40),
     }
@@ -216,7 +220,7 @@ def given_labels_table(story: RowStory) -> TextTable:
         "Round": lambda each: each.round or None,
         "Source": lambda each: each.source,
         "Counts": lambda each: "yes" if each.stands else "no",
-        "When": lambda each: moment(each.when),
+        "When": lambda each: When(moment(each.when)),
     }
     return table_of(story.labels, columns, if_empty="Nobody has labelled it.")
 
@@ -232,7 +236,7 @@ def decisions_table(story: RowStory) -> TextTable:
         "Decision": what,
         "Reason": lambda each: each.reason,
         "By": lambda each: each.method,
-        "When": lambda each: moment(each.when),
+        "When": lambda each: When(moment(each.when)),
     }
     return table_of(story.decisions, columns, "Decisions")
 
@@ -247,7 +251,7 @@ def edits_table(story: RowStory) -> TextTable:
         "Labels": lambda each: (
             "kept" if each.labels_set_aside is None else f"{each.labels_set_aside} set aside"
         ),
-        "When": lambda each: moment(each.when),
+        "When": lambda each: When(moment(each.when)),
     }
     return table_of(story.edits, columns, "Edits")
 
@@ -255,7 +259,7 @@ def edits_table(story: RowStory) -> TextTable:
 def ballots_table(story: RowStory) -> TextTable:
     columns: Columns[Ballot] = {
         "Voter": lambda each: each.voter.shown,
-        "Verdict": lambda each: "undecided" if each.undecided else each.verdict,
+        "Verdict": lambda each: Badge("undecided" if each.undecided else each.verdict),
         "Answer": lambda each: each.answer,
         "Reply": lambda each: shorten(each.reply, 2000),
     }

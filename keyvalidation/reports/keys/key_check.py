@@ -210,7 +210,7 @@ def suspects_table(found: KeyFindings, limit: int) -> TextTable:
         "Suggested": lambda each: shorten(each.suggested or "", 30),
         "Reason": reason_for,
     }
-    return table_of(found.suspects[:limit], columns, "The most suspect keys")
+    return table_of(found.suspects, columns, "The most suspect keys", most=limit)
 
 
 def carried_sentence(decisions: int) -> str | None:

@@ -201,5 +201,5 @@ def cell_blocks(cell: ConfusionCell) -> list[Block]:
     hidden = f" {cell.held_out:,} are held out, and not shown." if cell.held_out else ""
     return [
         f"{counted(cell.total, 'item')}.{hidden}",
-        TextTable(["Item", "Input", "Annotators' notes"], rows),
+        TextTable(["Item", "Input", "Annotators' notes"], rows, total=cell.total - cell.held_out),
     ]

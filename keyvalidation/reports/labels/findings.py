@@ -126,9 +126,11 @@ def found_rows_blocks(found: FoundRows) -> list[Block]:
     return [said, TextTable(["Item", "Input", "Response", "People said"], rows)]
 
 
-def notes_table(notes: Sequence[WrittenNote], title: str = "") -> TextTable:
-    rows = [[to_row(each.item), each.question, each.text] for each in notes]
-    return TextTable(["Item", "Written as", "Text"], rows, title)
+def notes_table(
+    notes: Sequence[WrittenNote], title: str = "", most: int | None = None
+) -> TextTable:
+    rows = [[to_row(each.item), each.question, each.text] for each in notes[:most]]
+    return TextTable(["Item", "Written as", "Text"], rows, title, total=len(notes))
 
 
 def notes_blocks(found: GroupedNotes) -> Iterator[Block]:
@@ -136,5 +138,5 @@ def notes_blocks(found: GroupedNotes) -> Iterator[Block]:
         yield "No note or free text was found."
     for group in found.groups:
         title = f"{', '.join(group.terms)} ({counted(len(group.notes), 'note')})"
-        yield notes_table(group.notes[:_EXAMPLES], title)
+        yield notes_table(group.notes, title, _EXAMPLES)
     yield notes_table(found.alone, "Like no other")

@@ -8,7 +8,15 @@ from keyvalidation.labeling.label_files import LabelImport
 from keyvalidation.labeling.rounds import RoundStart, RoundSummary
 from keyvalidation.people.directory import ListedPerson
 from keyvalidation.people.links import Invitation
-from keyvalidation.reports.blocks import Columns, Surface, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.blocks import (
+    Badge,
+    Columns,
+    Surface,
+    TextTable,
+    joined,
+    table_of,
+    to_rows,
+)
 from keyvalidation.reports.labels.label_tables import table_sentence, table_warnings
 from keyvalidation.reports.output import Output
 from keyvalidation.stats.estimate import Estimate
@@ -50,7 +58,7 @@ def round_sentence(start: RoundStart) -> str:
 
 
 def people_table(people: Iterable[ListedPerson], if_empty: str = "") -> TextTable:
-    rows = [[each.shown, each.role, each.access] for each in people]
+    rows = [[each.shown, each.role, Badge(each.access)] for each in people]
     return TextTable(["Name", "Role", "Link"], rows, if_empty=if_empty)
 
 

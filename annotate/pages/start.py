@@ -1,0 +1,169 @@
+"""Starting a task from a file: what it is for, how it reads, and the links to send."""
+
+from dataclasses import replace
+from functools import partial
+
+import streamlit as st
+
+from annotate import columns, empty_task, invitations, model_setup, shaping, widgets
+from annotate.pages import check_keys
+from annotate.shaping import FileUse, Shaped
+from annotate.view import View
+from keyvalidation.datasets.sides import DEFAULT_HELDOUT
+from keyvalidation.intake.first_row import Reading
+from keyvalidation.intake.requests import ImportRequest
+from keyvalidation.labeling.form_files import STARTING_FORMS
+from keyvalidation.people.directory import list_people
+from keyvalidation.projects.items import USUAL_SAMPLE
+from keyvalidation.projects.proposals import Proposal, Purpose, propose, task_name_for
+from keyvalidation.projects.starting import (
+    ANNOTATORS,
+    NewTask,
+    StartedTask,
+    free_annotators,
+    preview_start,
+    start_task,
+)
+from keyvalidation.reports.intake import sample_reach
+from keyvalidation.wording import counted, listed
+
+_STARTED = "the task that was just started"
+_PURPOSES = {
+    Purpose.CHECK_KEYS: "Three models look for wrong answers in it.",
+    Purpose.REVIEW_REPLIES: "People judge what a bot or an agent did.",
+    Purpose.COMPARE_PAIRS: "People choose the better of two replies.",
+    Purpose.LABEL_INPUTS: "People give each input its right answer.",
+}
+_REASONS = {
+    Purpose.CHECK_KEYS: "This file has questions with their answers.",
+    Purpose.REVIEW_REPLIES: "This file has requests with the replies that they got.",
+    Purpose.COMPARE_PAIRS: "This file has two replies to each request.",
+    Purpose.LABEL_INPUTS: "This file has inputs, and no replies.",
+}
+
+
+def show(view: View) -> None:
+    started: StartedTask | None = st.session_state.get(_STARTED)
+    if started and started.task == st.query_params.get("started"):
+        _links(view, started)
+        return
+    lead = st.container()
+    with st.container(key="drop"):
+        upload = widgets.uploaded(f"Logs, replies or questions: {shaping.FILE_KINDS}, or a zip")
+    if upload:
+        is_check = st.session_state.get(f"{upload.id} purpose") == Purpose.CHECK_KEYS
+        use = FileUse(is_given_back=is_check, has_question=True)
+        shaping.offer(upload, use, partial(_from_file, view, use))
+        return
+    with lead:
+        widgets.answer(
+            "Start from a file. Drop it below. You will see how it reads, and get a form, "
+            "a sample and two links to send to the people who will label it."
+        )
+    model_setup.say_voters_needed(view)
+    with st.expander("Or add a task without a file"):
+        empty_task.offer(view)
+
+
+def _from_file(view: View, use: FileUse, shaped: Shaped) -> None:
+    proposal = _proposal(shaped)
+    with shaped.form.body:
+        purpose = Purpose(
+            st.radio(
+                f"{_REASONS[proposal.purpose]} What is it for?",
+                [each.value for each in _PURPOSES],
+                list(_PURPOSES).index(proposal.purpose),
+                captions=list(_PURPOSES.values()),
+                horizontal=True,
+                **shaped.form.kept("purpose"),
+            )
+        )
+    if use.is_given_back != (purpose == Purpose.CHECK_KEYS):
+        st.rerun()  # a file to check is read with other choices
+    shaped = shaped.starting_from(proposal.mapping_for(purpose))
+    if purpose == Purpose.CHECK_KEYS:
+        check_keys.new_check(view, shaped, [] if "key" in proposal.columns else proposal.labels)
+    else:
+        _to_label(view, shaped, proposal, purpose)
+
+
+def _proposal(shaped: Shaped) -> Proposal:
+    """It is made once for each way of reading the upload."""
+    name = f"proposal {shaped.form.id} {shaped.file.options} {shaped.file.format}"
+    if name not in st.session_state:
+        st.session_state[name] = propose(shaped.file, shaped.question)
+    proposal: Proposal = st.session_state[name]
+    return proposal
+
+
+def _to_label(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) -> None:
+    def read(trial: ImportRequest) -> Reading:
+        return preview_start(view.project, new, replace(trial, limit=columns.ROWS_TRIED))
+
+    with shaped.form.body:
+        choices, first_row = st.columns([2, 3], gap="medium")
+        with choices, st.container(border=True):
+            new = _new_task(view, shaped, proposal, purpose)
+            action = st.container()
+        with st.expander("Which column holds what"):
+            request = columns.item_request(shaped, new.kind, bool(new.form))
+    with first_row:
+        shaped.form.say_problems_here()
+        request = columns.show_reading(shaped, request, read)
+    label = "Start, and get the links" if new.people else "Start the task"
+    with action:
+        if not st.button(label, type="primary", disabled=not shaped.form.is_ready):
+            return
+        with columns.importing() as progress:
+            st.session_state[_STARTED] = started = start_task(view.project, new, request, progress)
+    widgets.forget_uploads(*columns.import_notice(started.imported))
+    view.go_to("new", task=started.task, started=started.task)
+
+
+def _new_task(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) -> NewTask:
+    kept, labels = shaped.form.kept, []
+    first, second = st.columns([3, 2])
+    usual = task_name_for(shaped.file.name, view.tasks)
+    name = first.text_input("Name of the task", usual, **kept("name")) or ""
+    rows = second.number_input("Rows to label", 1, 10**7, USUAL_SAMPLE, 50, **kept("rows"))
+    if form := proposal.form_for(purpose):
+        offered = [each for each in STARTING_FORMS if (each == "pair") == (form == "pair")]
+        form = st.selectbox(
+            "Form", offered, offered.index(form), STARTING_FORMS.__getitem__, **kept(f"form {form}")
+        )
+    else:
+        typed = st.text_area(
+            "Labels to choose from, one on each line",
+            "\n".join(proposal.labels),
+            placeholder="With none, people write the answer.",
+            **kept("labels to give"),
+        )
+        labels = [line for line in (typed or "").splitlines() if line.strip()]
+    new = NewTask(name.strip(), form, labels, rows)
+    if start := new.start:
+        asked = " ".join(each.ask for each in start.form.questions)
+        st.caption(f"It asks: {asked} You can change that later.")
+    return replace(new, people=_people(view, shaped))
+
+
+def _people(view: View, shaped: Shaped) -> list[str]:
+    if free := free_annotators(view.project):
+        st.text(f"The rows go to {listed(free)}, at the links that they have.")
+    if (lacking := ANNOTATORS - len(free)) <= 0:
+        return []
+    taken, names = [each.name for each in list_people(view.project)], []
+    for place, title in zip(st.columns(lacking), ("First", "Second")[-lacking:], strict=True):
+        taken.append(usual := task_name_for(f"{title.lower()}-annotator", taken))
+        names.append(place.text_input(f"{title} annotator", usual, **shaped.form.kept(title)) or "")
+    return names
+
+
+def _links(view: View, started: StartedTask) -> None:
+    rows, sent = counted(started.sample.sampled, "row is", "rows are"), started.invitations
+    step = "Send each person their link." if sent else "Annotators get them from their links."
+    with widgets.answer(f"{rows} ready to label. {step}", "good"):
+        view.button_to("form", "See the form")
+        view.button_to("agreement", "Watch their progress", is_next=True)
+    invitations.show(sent)
+    widgets.footnotes([sample_reach(started.sample.sampled, DEFAULT_HELDOUT)], "info")
+    model_setup.say_voters_needed(view)
