@@ -121,9 +121,9 @@ def compare(
         agreement = judge_agreement(session, dataset, split, judges)
     gaps = {
         (other, metric): gap_between(
-            _on(scores[model], metric),
-            _on(scores[other], metric),
-            _rows(index, metric),
+            scores_on(scores[model], metric),
+            scores_on(scores[other], metric),
+            rows_for(index, metric),
             metric == GRADE,
         )
         for metric in chosen
@@ -147,7 +147,7 @@ def compare(
             each.get(name, 1) < ALPHA for each in (firm, if_worse, if_better)
         )
         level = ALPHA / len(main if name in main else family)
-        pair = {each: _on(scores[each], metric) for each in (model, other)}
+        pair = {each: scores_on(scores[each], metric) for each in (model, other)}
         could_settle = not is_firm and name in adjusted and not metric.startswith(STRATUM)
         found.append(
             Comparison(
@@ -190,7 +190,7 @@ def compare(
         shown[other]: lost_labels(index, scores[model], scores[other], index.counted)
         for other in others
     }
-    compared = [(name, _on(own, metric)) for metric in chosen for name, own in scores.items()]
+    compared = [(name, scores_on(own, metric)) for metric in chosen for name, own in scores.items()]
     return Comparisons(
         comparisons=found,
         primary=primary,
@@ -214,7 +214,7 @@ def compare(
     )
 
 
-def _on(scores: RunScores, metric: str) -> RunScores:
+def scores_on(scores: RunScores, metric: str) -> RunScores:
     is_criterion = metric.startswith(CRITERION)
     return scores.criteria[metric.removeprefix(CRITERION)] if is_criterion else scores
 
@@ -255,7 +255,7 @@ def _runs(project: Project, dataset: FrozenVersion, split: str, names: list[str]
     return {name: runs[name] for name in names}
 
 
-def _rows(index: SplitIndex, metric: str) -> Mask:
+def rows_for(index: SplitIndex, metric: str) -> Mask:
     if metric.startswith(LABEL):
         return index.with_label(metric.removeprefix(LABEL))
     if not metric.startswith(STRATUM):

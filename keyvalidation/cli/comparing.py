@@ -15,12 +15,15 @@ from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.files import write_whole
 from keyvalidation.judges.pair_results import mean_ratings
 from keyvalidation.labeling.agreement.rounds import require_position
+from keyvalidation.reports.documents import DOCUMENT_FORMATS, format_for
 from keyvalidation.reports.output import json_of
 from keyvalidation.reports.scores import board as reports
 from keyvalidation.reports.scores.board_files import write_board
 from keyvalidation.reports.scores.board_sentences import board_notes
+from keyvalidation.reports.scores.comparison_files import comparison_document
 from keyvalidation.reports.scores.comparisons import compare_json, comparison_blocks, power_sentence
 from keyvalidation.reports.scores.runs import attempts_table
 from keyvalidation.reports.scores.trend import trend_json, trend_notes, trend_sentence, trend_table
@@ -93,10 +96,16 @@ def compare(
         bool,
         Option("Exit 1 if A is, or may be, significantly worse than a B, or a run is incomplete."),
     ] = False,
+    out: Annotated[
+        Path | None, Option("Also write one page that anyone can read, as .html or .md.", "FILE")
+    ] = None,
 ) -> None:
     """Compare run A with each B on the same rows. The difference is A less B."""
+    written = out and format_for(out, DOCUMENT_FORMATS)
     found, project = named_dataset(dataset), current_or_scratch()
     result = comparing.compare(project, found, model, others, metric or (), by_stratum, split)
+    if out and written:
+        write_whole(out, written(comparison_document(project, found, result, split)))
     advice = settling_advice(result.comparisons[0].settling, dataset, split)
     terminal.show(compare_json(result), *comparison_blocks(result), *advice)
     raise typer.Exit(fail_if_worse and result.fails)

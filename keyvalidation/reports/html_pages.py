@@ -6,7 +6,7 @@ from html import escape
 from keyvalidation.reports.blocks import Block, TextTable, drawn, html_table
 
 _STYLE = """
-:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
+:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; background: Canvas; }
 body { max-width: 70rem; margin: 2rem auto; padding: 0 1rem; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { padding: .3rem 1.2rem .3rem 0; border-bottom: 1px solid #8885; text-align: start; }
@@ -29,5 +29,6 @@ def html_blocks(blocks: Iterable[Block]) -> list[str]:
 def html_page(title: str, body: Iterable[str], style: str = "") -> bytes:
     head = f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
     head += f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">'
-    top = f"<style>{_STYLE}{style}</style><h1>{escape(title)}</h1>"
-    return "\n".join([head, top, *body]).encode()
+    head += '<meta name="viewport" content="width=device-width, initial-scale=1">'
+    top = f"<style>{_STYLE}{style}</style><main><h1>{escape(title)}</h1>"
+    return "\n".join([head, top, *body, "</main>"]).encode()

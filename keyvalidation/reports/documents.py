@@ -1,0 +1,240 @@
+"""A report for someone outside the project, as one HTML page or as Markdown for a pull request."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from keyvalidation import markdown
+from keyvalidation.content.display import brief
+from keyvalidation.content.parts import Attachment
+from keyvalidation.errors import AnswerkeyError
+from keyvalidation.reports.blocks import TextTable, cell_text, html_table
+from keyvalidation.reports.figures import Draw, text_html
+from keyvalidation.reports.html_pages import html_page
+from keyvalidation.wording import without_controls
+
+Tone = Literal["info", "good", "attention", "bad"]
+COMMENT_CHARACTERS = 65_536  # GitHub refuses a longer comment
+_LEFT_OUT = "Some parts are left out, to fit a comment. The HTML version has them all."
+_SIGNS = {"info": "i", "good": "✓", "attention": "?", "bad": "✕"}
+_EMOJI = {"info": "🔵", "good": "✅", "attention": "❔", "bad": "❌"}
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The answer, which comes first and large."""
+
+    tone: Tone
+    sentence: str
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Bullets:
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """HTML that repeats what the text says, so Markdown does without it."""
+
+    html: str
+
+
+@dataclass(frozen=True)
+class Folded:
+    title: str
+    blocks: Sequence[str | TextTable]
+
+
+@dataclass(frozen=True)
+class Quote:
+    """Users' or models' text. A page folds `more` under it, and Markdown leaves that out."""
+
+    title: str
+    text: str
+    tone: Tone | None = None
+    note: str = ""
+    more: tuple[str, str] | None = None  # its title and its text
+
+
+@dataclass(frozen=True)
+class Case:
+    title: str
+    gist: str  # which Markdown adds to the title, since it folds the rest
+    given: Sequence[Quote]
+    replies: Sequence[Quote]
+    attachments: Sequence[Attachment] = ()
+
+
+Part = str | TextTable | Heading | Headline | Bullets | Drawing | Folded | Case
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    parts: Sequence[Part]
+    draw: Draw = lambda each: escape(brief(each.mark, [each]))
+
+
+def format_for(path: Path, formats: Mapping[str, _T]) -> _T:
+    if path.suffix.lower() not in formats:
+        *others, last = formats
+        raise AnswerkeyError(
+            f"{path}: the name should end in {', '.join(others)} or {last}.", code="bad_file_name"
+        )
+    return formats[path.suffix.lower()]
+
+
+def as_markdown(document: Document) -> bytes:
+    """A part that would make the text too long for a comment is left out, and the text says so."""
+    top = [f"## {markdown.inert(document.title[:300])}", markdown.inert(document.subtitle[:1000])]
+    kept, room = [], COMMENT_CHARACTERS - len(_LEFT_OUT) - 3
+    parts = [*top, *filter(None, map(_markdown, document.parts))]
+    for text in parts:
+        if len(text) + 2 <= room:
+            kept.append(text)
+            room -= len(text) + 2
+    return ("\n\n".join(kept if kept == parts else [*kept, _LEFT_OUT]) + "\n").encode()
+
+
+def _markdown(part: Part) -> str:
+    plain = markdown.inert
+    match part:
+        case Heading(text):
+            return f"### {plain(text)}"
+        case Headline(tone, sentence, detail):
+            return f"{_EMOJI[tone]} **{plain(sentence)}**\n\n{plain(detail)}".strip()
+        case Bullets(lines):
+            return "\n".join(f"- {plain(each)}" for each in lines)
+        case TextTable(header, rows, title):
+            table = markdown.table(header, [list(map(cell_text, row)) for row in rows], plain)
+            return f"**{plain(title)}**\n\n{table}" if title else table
+        case Folded(title, blocks):
+            return _details(title, map(_markdown, blocks))
+        case Case(title, gist, given, replies, files):
+            quotes = (_quote_markdown(each, files) for each in (*given, *replies))
+            return _details(f"{title}: {gist}", quotes)
+        case Drawing():
+            return ""
+    return plain(part)
+
+
+def _details(title: str, texts: Iterable[str]) -> str:
+    """Empty lines make the title Markdown again, in which alone it can be kept inert."""
+    inside = ["<details><summary>", markdown.inert(title), "</summary>", *texts, "</details>"]
+    return "\n\n".join(inside)
+
+
+def _quote_markdown(quote: Quote, files: Sequence[Attachment]) -> str:
+    title = f"{_EMOJI[quote.tone] if quote.tone else ''} **{markdown.inert(quote.title)}**".strip()
+    text = markdown.fenced(brief(quote.text, files))
+    return "\n\n".join(filter(None, [title, text, markdown.inert(quote.note)]))
+
+
+def as_html(document: Document) -> bytes:
+    body = [f'<p class="quiet">{_safe(document.subtitle)}</p>']
+    body += [_html(each, document.draw) for each in document.parts]
+    return html_page(without_controls(document.title), body, _STYLE)
+
+
+def _safe(text: str) -> str:
+    return escape(without_controls(text))
+
+
+def _sign(tone: Tone | None) -> str:
+    return f'<span class="sign" aria-hidden="true">{_SIGNS[tone]}</span>' if tone else ""
+
+
+def _html(part: Part, draw: Draw) -> str:
+    match part:
+        case Heading(text):
+            return f"<h2>{_safe(text)}</h2>"
+        case Headline(tone, sentence, detail):
+            said = f'<p class="lead">{_safe(sentence)}</p>' + (detail and f"<p>{_safe(detail)}</p>")
+            return f'<div class="finding {tone}">{_sign(tone)}<div>{said}</div></div>'
+        case Bullets(lines):
+            return f"<ul>{''.join(f'<li>{_safe(each)}</li>' for each in lines)}</ul>"
+        case TextTable(title=title):
+            table = f'<div class="scrolls" tabindex="0">{without_controls(html_table(part))}</div>'
+            return f"<h3>{_safe(title)}</h3>{table}" if title else table
+        case Folded(title, blocks):
+            return _folded(title, "".join(_html(each, draw) for each in blocks))
+        case Case(title, _, given, replies, files):
+            above, beside = (
+                "".join(_quote_html(each, files, draw) for each in own) for own in (given, replies)
+            )
+            return (
+                f'<article><h3>{_safe(title)}</h3>{above}<div class="pair">{beside}</div></article>'
+            )
+        case Drawing(html):
+            return html
+    return f"<p>{_safe(part)}</p>"
+
+
+def _folded(title: str, html: str) -> str:
+    return f"<details><summary>{_safe(title)}</summary>{html}</details>"
+
+
+def _quote_html(quote: Quote, files: Sequence[Attachment], draw: Draw) -> str:
+    def text(given: str) -> str:
+        shown = text_html(without_controls(given.replace("\r\n", "\n")), files, draw=draw)
+        return f'<div class="text" dir="auto">{shown}</div>'
+
+    html = f"<h4>{_sign(quote.tone)}{_safe(quote.title)}</h4>{text(quote.text)}"
+    html += _folded(quote.more[0], text(quote.more[1])) if quote.more else ""
+    html += f'<p class="quiet">{_safe(quote.note)}</p>' if quote.note else ""
+    return f'<div class="quote {quote.tone or ""}">{html}</div>'
+
+
+DOCUMENT_FORMATS: dict[str, Callable[[Document], bytes]] = {".md": as_markdown, ".html": as_html}
+
+_STYLE = """
+body { max-width: 56rem; }
+h1 { font-size: 1.5rem; margin-bottom: 0; } h1 + p { margin-top: .2rem; }
+h2 { font-size: 1.2rem; margin: 2.2rem 0 .5rem; } h3 { font-size: 1rem; margin: 1rem 0 .4rem; }
+h4 { font-size: .9rem; margin: 0 0 .2rem; } h1, h2, h3, h4, p, li, summary { overflow-wrap: anywhere; }
+.quiet { color: color-mix(in srgb, CanvasText 72%, Canvas); font-size: .93rem; }
+.info { --tone: #3f7fe0; } .good { --tone: #2a9d58; }
+.attention { --tone: #d9960b; } .bad { --tone: #dc4444; }
+.finding, .pair > .quote { border-inline-start: 4px solid var(--tone); border-radius: 6px;
+  background: color-mix(in srgb, var(--tone) 9%, Canvas); }
+.finding { display: flex; gap: .5rem; margin: 1rem 0; padding: 1rem 1.2rem; }
+.finding p { margin: .3rem 0 0; }
+.finding .lead { margin: 0; font-size: 1.35rem; font-weight: 650; line-height: 1.3; }
+.sign { display: inline-grid; place-items: center; flex: none; width: 1.4em; height: 1.4em;
+  margin-inline-end: .4em; box-sizing: border-box; border: 2px solid var(--tone); border-radius: 50%;
+  line-height: 1; font-weight: 700; }
+.finding > .sign { font-size: 1.25rem; }
+.scrolls { overflow-x: auto; } td, th { vertical-align: top; }
+td:first-child { overflow-wrap: anywhere; min-width: 6.5rem; }
+article { margin: 1rem 0; padding: 0 1rem 1rem; border: 1px solid #8885; border-radius: 8px; }
+.quote { margin: .6rem 0; min-width: 0; } .quote p { margin: .4rem 0 0; }
+.text { white-space: pre-wrap; overflow-wrap: anywhere; }
+.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: .8rem; }
+.pair > .quote { margin: 0; padding: .6rem .8rem; }
+details { margin: .5rem 0; } summary { cursor: pointer; padding: .15rem 0; }
+.bars { display: grid; grid-template-columns: fit-content(38%) 1fr auto; gap: .5rem .9rem;
+  align-items: center; margin: 1rem 0; font-variant-numeric: tabular-nums; overflow-wrap: anywhere; }
+.track { position: relative; height: 1.4rem; background: #8882; border-radius: 3px; }
+.track i { position: absolute; box-sizing: border-box; }
+.track .bar { inset-block: 0; left: 0; background: #3f7fe099; border-radius: 3px; }
+.track .range { top: 25%; height: 50%; border-inline: 2px solid CanvasText;
+  background: linear-gradient(CanvasText, CanvasText) center / 100% 2px no-repeat; }
+svg { width: 100%; min-width: 560px; max-width: 760px; font-size: 13px; fill: currentColor; }
+line, polyline, circle { stroke: currentColor; } polyline, .off { fill: none; }
+@media (max-width: 30rem) { body { margin-top: 1rem; } th, td { padding-right: .6rem; }
+  .finding { padding: .8rem; } .finding .lead { font-size: 1.15rem; } }
+@media print { :root { color-scheme: light; font-size: 10pt; print-color-adjust: exact; } body { margin: 0; }
+  .finding, .bars, .quote, tr { break-inside: avoid; } h2, h3 { break-after: avoid; }
+  .scrolls { overflow: visible; } details:not([open]) { display: none; } }
+"""
