@@ -21,6 +21,7 @@ _T = TypeVar("_T")
 
 class Fold(Enum):
     LAYOUT = "If the table is laid out otherwise"
+    COLUMNS = "Which column holds what"
     MORE = "Images, redaction, grouping and bad rows"
     TEXT = "If the file cannot be read as it is"
     SHAPE = "Nested records, filters, codes and recipes"
@@ -33,6 +34,7 @@ _SETTLES = {
         *("names_needed", "no_labels", "reply_columns", "verdict_columns", "verdict_on_labels"),
         "label_columns",
     },
+    Fold.COLUMNS: {"bad_rows", "no_usable_row", "unmapped_column", *STOP_CODES},
     Fold.MORE: {"bad_rows", "image", "redact-pattern", "time", "group"},
     Fold.TEXT: {
         *("decimal_unclear", "encoding_unclear", "plain_needed", "question_needed"),

@@ -19,7 +19,7 @@ from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.wording import counted
 
-_USE = FileUse(has_layout=True)
+_USE = FileUse(folds=[Fold.LAYOUT])
 
 
 def offer_replies(view: View, dataset: FrozenVersion, request: RunRequest) -> None:

@@ -1,6 +1,6 @@
 """The choices that say how an uploaded file is read. Every page that reads a user's table has them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import PurePath
@@ -29,7 +29,7 @@ class FileUse:
 
     is_given_back: bool = False  # so it is one table, and nothing is joined to it
     has_question: bool = False  # of a labelling tool's export
-    has_layout: bool = False  # its columns are chosen in a folded section
+    folds: Sequence[Fold] = (Fold.MORE,)  # that it has, beside those of every file
     last_recipe: Callable[[InputFile], FileRecipe | None] = lambda file: None
 
 
@@ -47,11 +47,11 @@ class Shaped:
         """As `FileForm.kept`, for a choice that another recipe sets anew."""
         return self.form.kept(f"{digest(self.recipe.choices)[:8]} {name}")
 
-    def starting_from(self, columns: Mapping[str, str]) -> "Shaped":
+    def starting_from(self, columns: Mapping[str, str], unmap: Sequence[str]) -> "Shaped":
         """These guesses fill in what the recipe leaves open."""
-        return replace(
-            self, recipe=replace(self.recipe, columns={**columns, **self.recipe.columns})
-        )
+        own = self.recipe
+        filled = {"columns": {**columns, **own.columns}, "unmap": own.unmap or tuple(unmap)}
+        return replace(self, recipe=own.model_copy(update=filled))
 
     def box(self, label: str, offered: list[str], start: str | None, **look: Any) -> str | None:
         """Only a box that starts empty can be cleared, so `start` goes in through the session's state."""
@@ -77,8 +77,7 @@ def offer(upload: widgets.Upload, use: FileUse, work: Callable[[Shaped], None]) 
             what = "one of this zip's tables" if choices.are_tables else "one or more sheets"
             widgets.notice(f"Choose {what} to go on.")
             return
-        lacking = Fold.MORE if use.has_layout else Fold.LAYOUT
-        form = FileForm(upload, [each for each in Fold if each != lacking])
+        form = FileForm(upload, [*use.folds, Fold.TEXT, Fold.SHAPE])
         with form.explained():
             file = replace(file, options=_text_options(form, sheet))
             work(_shaped(form, file.sole_table() if use.is_given_back else file, use, files))

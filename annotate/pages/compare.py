@@ -1,6 +1,7 @@
 """One model against others, and the rows that flipped between two runs."""
 
 import re
+from collections.abc import Callable
 from functools import partial
 
 import streamlit as st
@@ -17,7 +18,11 @@ from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.judges.paired_runs import pair_runs
 from keyvalidation.reports.blocks import to_row
+from keyvalidation.reports.documents import DOCUMENT_FORMATS, Document
 from keyvalidation.reports.scores import comparisons as reports
+from keyvalidation.reports.scores.comparison_files import comparison_document
+from keyvalidation.reports.scores.verdicts import plain_verdict
+from keyvalidation.reports.states import Tone
 from keyvalidation.reports.steps import parting_sentence
 from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
@@ -25,6 +30,7 @@ from keyvalidation.splits import DEV
 from keyvalidation.store.tables import LOGGED_BOT
 
 _ON_A_PAGE = 20
+_TONES: dict[str, Tone] = {"better": "good", "worse": "error", "not known": "warning"}
 _WAYS = {"worse": "Lost", "better": "Won", "undecided": "Undecided"}
 
 
@@ -56,7 +62,8 @@ def show(view: View) -> None:
     with top:
         _answer(view, dataset, result)
     widgets.report(reports.comparisons_table(result))
-    widgets.footnotes(reports.comparison_notes(result), "info")
+    notes = [reports.comparison_headline(result), *reports.comparison_notes(result)]
+    widgets.footnotes(notes, "info")
     choosing.tabs(
         {
             "Rows that flipped": partial(_flipped, view, dataset, names, model, others),
@@ -66,12 +73,25 @@ def show(view: View) -> None:
 
 
 def _answer(view: View, dataset: FrozenVersion, result: Comparisons) -> None:
-    with widgets.answer(reports.comparison_headline(result)):
+    verdict = plain_verdict(result)
+    with widgets.answer(f"{verdict.sentence} {verdict.detail}", _TONES[verdict.outcome]):
         settling = result.comparisons[0].settling
         if view.can_change and settling and settling.sizes:
             offer_checks(view, dataset, DEV, settling.sizes, settling.replies)
         elif settling and settling.replies:
             view.button_to("decide", "Check replies", is_next=True)
+        with st.popover("Share", icon=":material/share:"):
+            st.text("One page that anyone can read, or Markdown for a pull request.")
+            for suffix, write in DOCUMENT_FORMATS.items():
+                made = partial(_file, view, dataset, result, write)
+                name = f"{view.task}-v{dataset.version}-comparison{suffix}"
+                widgets.download(f"Download as {suffix}", made, name)
+
+
+def _file(
+    view: View, dataset: FrozenVersion, result: Comparisons, write: Callable[[Document], bytes]
+) -> bytes:
+    return write(comparison_document(view.project, dataset, result))
 
 
 def _flipped(

@@ -70,7 +70,7 @@ def _labels(view: View) -> None:
     if upload and not source:
         widgets.notice("Say who made these labels. The dataset's card will state it.", "warning")
     elif upload and source:
-        use = FileUse(has_question=True, has_layout=True)
+        use = FileUse(has_question=True, folds=[Fold.LAYOUT])
         shaping.offer(upload, use, partial(_import_labels, view, source))
     tool = st.selectbox("Export for", get_args(Tool), None, placeholder="A spreadsheet")
     if st.button("Export the labels"):

@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from annotate import columns, empty_task, invitations, model_setup, shaping, widgets
+from annotate.file_form import Fold
 from annotate.pages import check_keys
 from annotate.shaping import FileUse, Shaped
 from annotate.view import View
@@ -29,10 +30,10 @@ from keyvalidation.wording import counted, listed
 
 _STARTED = "the task that was just started"
 _PURPOSES = {
-    Purpose.CHECK_KEYS: "Three models look for wrong answers in it.",
-    Purpose.REVIEW_REPLIES: "People judge what a bot or an agent did.",
-    Purpose.COMPARE_PAIRS: "People choose the better of two replies.",
-    Purpose.LABEL_INPUTS: "People give each input its right answer.",
+    Purpose.CHECK_KEYS: "Models find wrong answers",
+    Purpose.REVIEW_REPLIES: "People judge a bot or agent",
+    Purpose.COMPARE_PAIRS: "People pick the better reply",
+    Purpose.LABEL_INPUTS: "People give the right answer",
 }
 _REASONS = {
     Purpose.CHECK_KEYS: "This file has questions with their answers.",
@@ -52,7 +53,8 @@ def show(view: View) -> None:
         upload = widgets.uploaded(f"Logs, replies or questions: {shaping.FILE_KINDS}, or a zip")
     if upload:
         is_check = st.session_state.get(f"{upload.id} purpose") == Purpose.CHECK_KEYS
-        use = FileUse(is_given_back=is_check, has_question=True)
+        folds = [Fold.MORE] if is_check else [Fold.COLUMNS, Fold.MORE]
+        use = FileUse(is_check, has_question=True, folds=folds)
         shaping.offer(upload, use, partial(_from_file, view, use))
         return
     with lead:
@@ -80,7 +82,7 @@ def _from_file(view: View, use: FileUse, shaped: Shaped) -> None:
         )
     if use.is_given_back != (purpose == Purpose.CHECK_KEYS):
         st.rerun()  # a file to check is read with other choices
-    shaped = shaped.starting_from(proposal.mapping_for(purpose))
+    shaped = shaped.starting_from(proposal.mapping_for(purpose), proposal.unmapped)
     if purpose == Purpose.CHECK_KEYS:
         check_keys.new_check(view, shaped, [] if "key" in proposal.columns else proposal.labels)
     else:
@@ -105,10 +107,11 @@ def _to_label(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) 
         with choices, st.container(border=True):
             new = _new_task(view, shaped, proposal, purpose)
             action = st.container()
-        with st.expander("Which column holds what"):
-            request = columns.item_request(shaped, new.kind, bool(new.form))
+        with first_row:
+            shaped.form.say_problems_here()
+    with shaped.form.folds[Fold.COLUMNS]:
+        request = columns.item_request(shaped, new.kind, bool(new.form))
     with first_row:
-        shaped.form.say_problems_here()
         request = columns.show_reading(shaped, request, read)
     label = "Start, and get the links" if new.people else "Start the task"
     with action:

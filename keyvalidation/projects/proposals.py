@@ -1,7 +1,7 @@
 """What a new file seems to be for. The person sees each guess, with a row as it would be read."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from statistics import median
@@ -12,7 +12,7 @@ from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import Record, as_text, find_column
 
 _RECORDS_READ = 20_000  # a file that is sorted by its label shows all of them only late
-_TEXTS_MEASURED = 200
+_TEXTS_MEASURED = 1000
 _MOST_LABELS, _LONGEST_LABEL = 200, 60
 _SHORT_ANSWER = 200  # characters
 _NAMES = {
@@ -47,6 +47,7 @@ class Proposal:
     columns: dict[str, str]  # by field, with "label" for a column of categories
     labels: list[str]  # the values of that column
     has_tool_calls: bool
+    unmapped: list[str]  # an id that rows share is a conversation's or a question's, and not theirs
 
     @property
     def purpose(self) -> Purpose:
@@ -95,7 +96,8 @@ def propose(file: InputFile, question: str | None = None) -> Proposal:
         labels = _labels(first_records(reader, USUAL_INPUTS, _RECORDS_READ), columns["label"])
         if not labels:
             del columns["label"]
-    return Proposal(columns, labels, any(map(_has_tool_calls, records)))
+    unmapped = ["id"] if _shares_ids(records, columns.values()) else []
+    return Proposal(columns, labels, any(map(_has_tool_calls, records)), unmapped)
 
 
 def task_name_for(file_name: str, taken: Sequence[str] = ()) -> str:
@@ -138,6 +140,13 @@ def _labels(records: list[Record], column: str) -> list[str]:
     values = sorted({each.casefold(): each for each in given if each}.values(), key=str.casefold)
     are_few = 2 <= len(values) <= min(_MOST_LABELS, len(given) // 2)
     return values if are_few and max(map(len, values)) <= _LONGEST_LABEL else []
+
+
+def _shares_ids(records: list[Record], columns: Collection[str]) -> bool:
+    """A line that is merely repeated does not count."""
+    rows = {tuple(as_text(each.get(name)) for name in ("id", *columns)) for each in records}
+    ids = [row[0] for row in rows if row[0]]
+    return len(set(ids)) < len(ids)
 
 
 def _has_tool_calls(record: Record) -> bool:

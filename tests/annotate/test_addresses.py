@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from keyvalidation.labeling.guidelines import current_guideline
 from support.app import choose, go_to, open_address, open_tab, settled
 from support.shell import sums
 
@@ -56,7 +57,7 @@ def test_a_link_keeps_its_version_and_one_step_back_leaves_a_page(ak, app):
     ak.frozen(sums(30), "--heldout", 0)
     score(ak)
     page = app.join(ak.token("lead", "maintainer"))
-    go_to(page, "Board")
+    page.get_by_role("button", name="See the board").click()
     expect(page.get_by_text("t v1, 30 dev rows")).to_be_visible()
     sent = page.url
     page.go_back()
@@ -68,7 +69,7 @@ def test_a_link_keeps_its_version_and_one_step_back_leaves_a_page(ak, app):
     page.goto(sent)
     expect(page.get_by_text("t v1, 30 dev rows")).to_be_visible()
     page.get_by_role("button", name="Compare two").click()
-    expect(page.locator(".ak-answer")).to_contain_text("30 rows")
+    expect(page.get_by_text("on 30 rows")).to_be_visible()
     go_to(page, "Trend")
     go_to(page, "Replay")
     expect(page.get_by_text("90 replies")).to_be_visible()
@@ -93,7 +94,7 @@ def test_a_form_is_saved_after_its_own_user_has_revised_the_guideline(ak, app):
     page.get_by_role("button", name="Save the form").click()
     expect(page.get_by_text("The guideline is now version 3")).to_be_visible()
     expect(page.locator(".ak").get_by_text("Would you send this reply?")).to_be_visible()
-    expect(page.locator(".ak").get_by_text("A new rule.")).to_be_attached()
+    assert current_guideline(ak.project, "t").text == "A new rule."
 
 
 def test_a_votes_banner_goes_once_its_counts_are_out_of_date(ak, app, server):

@@ -26,8 +26,8 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
         open_address(page, title)
         look()
     go_to(page, "Freeze")
-    page.get_by_role("button", name="Freeze", exact=True).click()
-    look("tick “Waive” beside each")
+    look("or waive it and give a reason")
+    expect(page.get_by_role("button", name="Freeze", exact=True)).to_be_disabled()
     go_to(page, "Import")
     upload(
         "turkish.csv",
@@ -39,8 +39,7 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
     ak.freeze()
     ak("rows", "t", "--heldout")
     go_to(page, "Run")
-    page.get_by_role("button", name="Start the run").click()
-    look("Choose a model.")
+    expect(page.get_by_role("button", name="Start the run")).to_be_disabled()
     page.get_by_label("Rows").first.click()
     page.get_by_role("option", name="heldout").click()
     settled(page)

@@ -17,7 +17,7 @@ PAGES = [each for own in PLACES.values() for each in own]
 WITHOUT_A_LEAD = {"overview", "rows", "adjudicate", "review", "decide"}
 FOR_READING = (
     *("Download", "Next", "Previous", "See the", "Read the replies", "Compare two", "Results"),
-    *("Find one", "Prepare the export"),
+    *("Find one", "Share", "Prepare the export"),
 )
 
 

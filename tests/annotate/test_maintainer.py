@@ -63,11 +63,12 @@ def test_a_failed_pilot_leads_to_a_new_round_and_annotators_see_what_changed(ak,
 
 def test_links_are_made_reissued_and_revoked_on_the_page(ak, app):
     page = app.join(ak.token("lead", "maintainer"))
-    expect(page.get_by_text("There is no task yet")).to_be_visible()
+    expect(page.get_by_text("Start from a file.")).to_be_visible()
     go_to(page, "People")
 
     def shown_link(other_than=None):
-        notice = page.get_by_text("This link signs first in")
+        expect(page.get_by_text("This link signs first in")).to_be_visible()
+        notice = page.get_by_test_id("stCode")
         if other_than:
             expect(notice).not_to_contain_text(other_than)
         return re.search(r"http\S+/join/\S+", notice.text_content())[0]

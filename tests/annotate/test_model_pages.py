@@ -10,16 +10,17 @@ def test_the_models_page_sends_a_key_only_to_its_own_server(ak, app, server):
     ak.models(server.url, "m", extra='api_key_env = "TEAM_KEY"')
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Models")
-    page.get_by_label("Short name").fill("new")
-    page.get_by_label("LiteLLM model name").fill("openai/new")
+    choose(page, "Provider", "Your own server, in OpenAI's format")
+    page.get_by_label("Model name").fill("new")
+    page.keyboard.press("Enter")
     choose(page, "Variable that holds its API key", "TEAM_KEY")
     for address, said in (
-        ("https://example.org/v1", "may send a key to another server"),
-        (server.url, "Saved new."),
+        (f"{server.origin}/elsewhere/v1", "may send a key to another server"),
+        (server.url, "Saved new"),
     ):
         assert list(ak.project.settings.models) == ["m"]
-        page.get_by_label("Server, if not").fill(address)
-        page.get_by_role("button", name="Save", exact=True).click()
+        page.get_by_label("Its server's address").fill(address)
+        page.get_by_role("button", name="Add it, and try it").click()
         expect(page.get_by_text(said)).to_be_visible()
     assert ak.project.settings.models["new"].api_key_env == "TEAM_KEY"
 

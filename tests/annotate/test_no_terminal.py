@@ -3,7 +3,7 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from support.app import go_to, settled
+from support.app import add_task, go_to, settled
 from support.shell import sums
 
 
@@ -31,7 +31,7 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
             if (found := re.search(r"http\S+/join/\S+", line))
         )
     )
-    page.get_by_label("Name of the task").fill("t")
+    add_task(page, "t")
     choose(page, "Kind", "answer")
     press(page, "Add the task", "Added t.")
     press(page, "Import items", "This task has 0 items")
@@ -53,15 +53,15 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
     press(page, "Settle the disputes that have a majority", "Resolved 1 row")
 
     go_to(page, "Models")
+    choose(page, "Provider", "Your own server, in OpenAI's format")
+    page.get_by_label("Its server's address").fill(server.url)
     for name in ("v1", "v2", "v3", "scored"):
-        page.get_by_label("Short name").fill(name)
-        page.get_by_label("LiteLLM model name").fill(f"openai/{name}")
-        page.get_by_label("Server, if not").fill(server.url)
-        press(page, "Save", f"Saved {name}.")
+        page.get_by_label("Model name").fill(name)
+        press(page, "Add it, and try it", f"Saved {name}. It works")
     go_to(page, "Vote")
     press(page, "Start the vote", "Kept 30")
     go_to(page, "Home")
-    press(page, "Go to the freeze", "The split would be")
+    press(page, "Go to the freeze", "30 rows are ready to freeze as version 1")
     press(page, "Freeze", "Froze version 1")
     go_to(page, "Home")
     press(page, "Run a model", "Start the run")

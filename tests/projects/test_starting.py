@@ -80,6 +80,12 @@ def test_a_file_that_is_sorted_by_its_category_gives_every_label(ak):
     assert found.mapping_for(KEYS) == {"input": "text", "key": "intent"}
 
 
+def test_an_id_that_rows_share_is_not_taken_for_theirs(ak):
+    for every, unmapped in ((1, []), (2, ["id"])):
+        rows = [{"id": n // every, "input": "Q", "response": f"A{n}"} for n in range(6)]
+        assert propose(InputFile(ak.file("log.jsonl", rows * 2))).unmapped == unmapped
+
+
 @pytest.mark.parametrize("fault", ["a late bad row", "one name twice", "stopped"])
 def test_a_start_that_fails_leaves_no_task_and_nobody(ak, fault):
     def progress(rows):

@@ -161,7 +161,7 @@ def go_to(page, title):
     heading, tabs = page.locator("h2.ak-heading").first, page.locator(".st-key-tabs")
     expect(heading.or_(page.locator(".ak-panel")).first).to_be_visible()
     if not (tab := tabs.get_by_role("link", name=title, exact=True)).count():
-        page.locator(".st-key-places").get_by_role("link", name=place, exact=True).click()
+        page.locator(".st-key-places").get_by_role("link", name=place).click()
         expect(heading).to_contain_text(
             re.compile("|".join(f"^{each.title} " for each in PLACES[place]))
         )
@@ -193,6 +193,20 @@ def choose(page, label, option):
                 raise
             page.keyboard.press("Escape")
     return None
+
+
+def unfold(page, title):
+    """Open a folded section, unless the page has done so."""
+    expect(summary := page.locator("summary", has_text=title)).to_be_visible()
+    settled(page)
+    if summary.evaluate("summary => !summary.parentElement.open"):
+        summary.click()
+
+
+def add_task(page, name):
+    """Begin a task without a file. The caller fills in the rest, and presses “Add the task”."""
+    unfold(page, "Or add a task without a file")
+    page.get_by_label("Name of the task").fill(name)
 
 
 def open_tab(page, name):
