@@ -105,7 +105,8 @@ class DownloadsGuard:
             if message["type"] == "http.response.start":
                 name = Headers(scope=message).get("content-disposition", "").rstrip('"')
                 if is_refused := not name.endswith(_REPORT_SUFFIXES):
-                    await _refusal(Denied("Only maintainers may do this."))(scope, receive, send)
+                    denied = Denied("Only maintainers may do this.", code="wrong_role")
+                    await _refusal(denied)(scope, receive, send)
             if not is_refused:
                 await send(message)
 

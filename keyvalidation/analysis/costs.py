@@ -36,6 +36,13 @@ def cost_of(session: Session, run: Run, models: Mapping[str, ModelSettings]) -> 
     return round(sum(costs), 10) if costs else None
 
 
+def reply_cost(reply: Reply, run: Run, models: Mapping[str, ModelSettings]) -> float | None:
+    """Return one reply's part of `cost_of`."""
+    if reply.input_tokens is not None and (price := _price(models, run.name, reply.model)):
+        return price.of(reply.input_tokens, reply.output_tokens or 0, reply.cached_tokens or 0)
+    return reply.cost
+
+
 def _price(models: Mapping[str, ModelSettings], run_name: str, model_id: str) -> Price | None:
     """One model may be configured twice, at two providers. A run's name starts with its entry's."""
     same = {name: each.price for name, each in models.items() if each.id == model_id}

@@ -14,7 +14,7 @@ from keyvalidation.analysis.deciding.scorer_review import open_scorer_review, sc
 from keyvalidation.analysis.deciding.sheets import replies_to_decide, require_no_decisions
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError, asked
-from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
+from keyvalidation.cli.options import current_or_scratch, current_project, scored_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
@@ -150,7 +150,7 @@ def audit(
     ):
         if is_given and not job:
             raise UsageError(f"{flags} can be given only with {needs}.")
-    found = named_dataset(dataset)
+    found = scored_dataset(dataset)
     if any(jobs.values()):
         project = current_or_scratch()
         if decide:
@@ -237,7 +237,7 @@ def replay(
     limit: Annotated[int, Option("At most this many replies.", min=1, max=10**9)] = 20,
 ) -> None:
     """Show raw replies, with the answer that was read marked."""
-    found = named_dataset(dataset)
+    found = scored_dataset(dataset)
     shown = replaying.replay(current_or_scratch(), found, model, stratum, verdict, row, limit)
     lines = [_replayed(each) for each in shown] or ["No reply matches."]
     terminal.show(reports.replies_json(shown), *lines)
@@ -257,8 +257,8 @@ def rescore(
     ] = None,
 ) -> None:
     """Score stored replies again without a call, and show what moved and why."""
-    found = named_dataset(dataset)
-    before = [named_dataset(earlier)] if earlier else find_ancestors(found, asked.folder)
+    found = scored_dataset(dataset)
+    before = [scored_dataset(earlier)] if earlier else find_ancestors(found, asked.folder)
     project = current_or_scratch()
     moves = rescoring.rescore(project, found, before)
     board = read_board(project, found)

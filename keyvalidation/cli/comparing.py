@@ -12,7 +12,7 @@ from keyvalidation.analysis.power import PowerQuestion, estimate_power
 from keyvalidation.analysis.trend import read_trend
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError
-from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
+from keyvalidation.cli.options import current_or_scratch, current_project, scored_dataset
 from keyvalidation.cli.output import terminal
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import write_whole
@@ -45,7 +45,7 @@ def board(
     ] = None,
 ) -> None:
     """Show every model that has been scored on a dataset."""
-    result = read_board(current_or_scratch(), named_dataset(dataset), split)
+    result = read_board(current_or_scratch(), scored_dataset(dataset), split)
     if finding:
         result = replace(result, findings=[find_cut(result, finding)])
     if out:
@@ -72,7 +72,7 @@ def runs(
     """List every attempt at a run, and choose which are on the board."""
     if hide is not None and show is not None:
         raise UsageError("Give --hide or --show, not both.")
-    found, project = named_dataset(dataset), current_or_scratch()
+    found, project = scored_dataset(dataset), current_or_scratch()
     if hide is not None:
         hide_run(project, found, split, hide)
     if show is not None:
@@ -102,7 +102,7 @@ def compare(
 ) -> None:
     """Compare run A with each B on the same rows. The difference is A less B."""
     written = out and format_for(out, DOCUMENT_FORMATS)
-    found, project = named_dataset(dataset), current_or_scratch()
+    found, project = scored_dataset(dataset), current_or_scratch()
     result = comparing.compare(project, found, model, others, metric or (), by_stratum, split)
     if out and written:
         write_whole(out, written(comparison_document(project, found, result, split)))
@@ -144,7 +144,7 @@ def power(
     if pilot:
         if len(names := options.comma_list(models or "")) != 2:
             raise UsageError("--pilot needs its two runs, as --models A,B.")
-        found, project = named_dataset(pilot), current_or_scratch()
+        found, project = scored_dataset(pilot), current_or_scratch()
         discordance = min(
             comparing.compare(project, found, names[0], names[1:]).comparisons[0].discordance, 1
         )

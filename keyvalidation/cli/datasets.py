@@ -6,12 +6,19 @@ from typing import Annotated
 
 import typer
 
+from keyvalidation.analysis.exported_runs.writing import board_runs
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError, asked
-from keyvalidation.cli.options import current_or_scratch, current_project, named_dataset
+from keyvalidation.cli.options import (
+    current_or_scratch,
+    current_project,
+    named_dataset,
+    scored_dataset,
+)
 from keyvalidation.cli.output import terminal
 from keyvalidation.datasets import diff as diffing
 from keyvalidation.datasets import exports
+from keyvalidation.datasets.exports.bundle import BoardRuns
 from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.sides import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.versions import find_parent
@@ -128,10 +135,15 @@ def export(
     out: Annotated[Path, Option("A new or empty folder.", "DIR")],
     split: options.Split = "dev",
     reason: options.LedgerReason = None,
+    without_runs: Annotated[bool, Option("Leave the board's runs out of a dev-only copy.")] = False,
 ) -> None:
-    """Write a dataset for another tool, or as a dev-only copy."""
+    """Write a dataset for another tool, or as a dev-only copy with the board's runs."""
+
+    def runs() -> BoardRuns | None:
+        return None if without_runs else board_runs(current_or_scratch(), scored_dataset(dataset))
+
     found = named_dataset(dataset)
-    made = exports.export(current_or_scratch, found, format_, out, split, reason)
+    made = exports.export(current_or_scratch, found, format_, out, split, reason, runs)
     terminal.show(
         made,
         f"Wrote {counted(made.rows, 'row')} to {made.path}. See its README.md.",

@@ -8,7 +8,12 @@ import typer
 
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError
-from keyvalidation.cli.options import comma_list, current_or_scratch, current_project, named_dataset
+from keyvalidation.cli.options import (
+    comma_list,
+    current_or_scratch,
+    current_project,
+    scored_dataset,
+)
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.cli.shape_flags import VerdictFlags
 from keyvalidation.grading.judging.items import JudgeRequest, forecast_judging, judge_task
@@ -104,7 +109,7 @@ def judge(
     tuning.check(models is not None, bool(verdicts), dry_run)
     project = current_project() if runs is None else current_or_scratch()
     if runs is not None:
-        task = pair_runs(project, named_dataset(task), comma_list(runs))
+        task = pair_runs(project, scored_dataset(task), comma_list(runs))
     if tuning.compare is not None:
         return judge_tuning.compare(project, task, question, comma_list(tuning.compare))
     if tuning.tune is not None and tuning.mends:

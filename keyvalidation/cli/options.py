@@ -160,6 +160,20 @@ def named_dataset(reference: str) -> "FrozenVersion":
     return find_dataset(reference, asked.folder)
 
 
+def scored_dataset(reference: str) -> "FrozenVersion":
+    """Open a dataset for work with its runs. Those that a dev-only copy carries join the board here."""
+    from keyvalidation.analysis.exported_runs import entering
+
+    dataset = named_dataset(reference)
+    is_a_copy = entering.is_foreign_copy(dataset)
+    if is_a_copy and not entering.enter_exported_runs(current_or_scratch(), dataset):
+        why = (
+            f"this project has another task named {dataset.task}. Use the copy outside the project"
+        )
+        terminal.warn([f"The runs in {dataset.path} are left out, because {why}."])
+    return dataset
+
+
 def input_file(path: Path, encoding: str | None = None) -> InputFile:
     return ReadFlags(encoding).file(path)
 

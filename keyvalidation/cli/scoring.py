@@ -11,7 +11,7 @@ from keyvalidation.analysis.board import read_board
 from keyvalidation.analysis.label_gates import LabelGate, read_label_gates
 from keyvalidation.cli import options
 from keyvalidation.cli.base import Commands, Option, UsageError
-from keyvalidation.cli.options import current_or_scratch, named_dataset
+from keyvalidation.cli.options import current_or_scratch, scored_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.cli.shape_flags import ReplyFileFlags
 from keyvalidation.errors import require_known
@@ -143,7 +143,7 @@ def run(
     scoring: _ScoringFlags,
 ) -> None:
     """Ask candidates each row of a frozen dataset, and score their replies."""
-    found = named_dataset(dataset)
+    found = scored_dataset(dataset)
     gates = read_label_gates(found, scoring.fail_under_label or ())
     project = current_or_scratch()
     if out:
@@ -191,7 +191,7 @@ def score(
     reading: options.AllReadFlags,
 ) -> None:
     """Score replies that were recorded elsewhere."""
-    found = named_dataset(dataset)
+    found = scored_dataset(dataset)
     gates = read_label_gates(found, scoring.fail_under_label or ())
     project = current_or_scratch()
     request = scoring.request(project, calls)

@@ -22,10 +22,12 @@ CRITERIA_FORMAT = 3  # for a set with no attachments, and nothing of agents
 FORM_FORMAT = 2  # for a set with no criteria
 PLAIN_FORMAT = 1  # for a set with no form and English prompts
 MANIFEST, CARD, DEV_ONLY = "manifest.json", "README.md", "DEV-ONLY.txt"
+RUNS = "runs.jsonl"  # in a dev-only copy
 DATA_FILES = {split: f"{split}.jsonl" for split in SPLITS}
 _HASHED = (*DATA_FILES.values(), CARD)
 _DESKTOP_LITTER = ("Thumbs.db", "desktop.ini")
 _FAULTS_NAMED = 10
+_RUNS_LINE = re.compile(rb"SHA-256 ([0-9a-f]{64})")
 _DIGEST_LINE = re.compile(rb'^  "digest": "([0-9a-f]{64})",\n', re.MULTILINE)
 
 
@@ -50,8 +52,16 @@ def _digest(manifest: Mapping[str, Any]) -> str:
     return sha256(manifest_bytes({name: manifest[name] for name in manifest.keys() - {"digest"}}))
 
 
-def dev_only_marker(digest: str) -> bytes:
-    return f"A copy of {digest} without its held-out rows.\n".encode()
+def dev_only_marker(digest: str, runs: str | None = None) -> bytes:
+    """`runs` is the hash of the copy's runs, if it has any."""
+    further = f"Its {RUNS} has the SHA-256 {runs}.\n" if runs else ""
+    return f"A copy of {digest} without its held-out rows.\n{further}".encode()
+
+
+def runs_hash(folder: Path) -> str | None:
+    """Return the hash that a dev-only copy gives for its runs, or None if it has none."""
+    found = _RUNS_LINE.search((folder / DEV_ONLY).read_bytes())
+    return found[1].decode() if found else None
 
 
 def is_frozen_folder(folder: Path) -> bool:
@@ -83,7 +93,9 @@ def verified_manifest(folder: Path) -> dict[str, Any]:
     expected = {name: manifest.get("files", {}).get(name) for name in _HASHED}
     if (folder / DEV_ONLY).exists():
         del expected[DATA_FILES[HELDOUT]]
-        expected[DEV_ONLY] = sha256(dev_only_marker(manifest["digest"])) if intact else None
+        runs = runs_hash(folder)
+        expected[DEV_ONLY] = sha256(dev_only_marker(manifest["digest"], runs)) if intact else None
+        expected |= {RUNS: runs} if runs else {}
     found = {name: _file_hash(folder / name) for name in expected if (folder / name).is_file()}
     faults["missing"] += [name for name in expected if name not in found]
     if intact or not _seals(manifest, found):

@@ -102,6 +102,9 @@ class DecidedAnswers:
     def latest(self, row: str, basis: str, answer_hash: str) -> ReplyDecision | None:
         return self._by_row.get(row, {}).get((basis, answer_hash))
 
+    def on_row(self, row: str, basis: str) -> list[ReplyDecision]:
+        return [each for each in self._by_row.get(row, {}).values() if each.basis == basis]
+
     def on_reply(
         self, row: str, item: Mapping[str, Any], check: Check, reply: str
     ) -> ReplyDecision | None:
@@ -118,8 +121,8 @@ class DecidedAnswers:
         basis = basis_of(item, check.to_json())
         return check.with_decisions(
             (each.answer, each.correct)
-            for each in self._by_row[row].values()
-            if each.basis == basis and 0 < len(each.answer) <= _LONGEST_IN_A_CHECK
+            for each in self.on_row(row, basis)
+            if 0 < len(each.answer) <= _LONGEST_IN_A_CHECK
             if not (isinstance(check, WrittenCheck) and check.lists(each.answer))
         )
 
@@ -156,6 +159,13 @@ def add_verdicts(
         )
         session.add(decision)
     _count_again(session, task_name, {each.row for each in verdicts})
+
+
+def copy_verdict(
+    session: Session, task_name: str, act: Act, subject: str, columns: Mapping[str, Any]
+) -> None:
+    """Store a decision that was made in another project, on a task that this one does not have."""
+    session.add(ReplyDecision(act_id=act.id, task=task_name, subject=subject, **columns))
 
 
 def void_verdicts(session: Session, act: Act, by: Act) -> int:

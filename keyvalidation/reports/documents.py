@@ -10,6 +10,7 @@ from keyvalidation import markdown
 from keyvalidation.content.display import brief
 from keyvalidation.content.parts import Attachment
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.files import bundled
 from keyvalidation.reports.blocks import TextTable, cell_text, html_table
 from keyvalidation.reports.figures import Draw, text_html
 from keyvalidation.reports.html_pages import html_page
@@ -144,7 +145,8 @@ def _quote_markdown(quote: Quote, files: Sequence[Attachment]) -> str:
 def as_html(document: Document) -> bytes:
     body = [f'<p class="quiet">{_safe(document.subtitle)}</p>']
     body += [_html(each, document.draw) for each in document.parts]
-    return html_page(without_controls(document.title), body, _STYLE)
+    style = (bundled("data") / "report.css").read_text("utf-8")
+    return html_page(without_controls(document.title), body, style)
 
 
 def _safe(text: str) -> str:
@@ -197,44 +199,3 @@ def _quote_html(quote: Quote, files: Sequence[Attachment], draw: Draw) -> str:
 
 
 DOCUMENT_FORMATS: dict[str, Callable[[Document], bytes]] = {".md": as_markdown, ".html": as_html}
-
-_STYLE = """
-body { max-width: 56rem; }
-h1 { font-size: 1.5rem; margin-bottom: 0; } h1 + p { margin-top: .2rem; }
-h2 { font-size: 1.2rem; margin: 2.2rem 0 .5rem; } h3 { font-size: 1rem; margin: 1rem 0 .4rem; }
-h4 { font-size: .9rem; margin: 0 0 .2rem; } h1, h2, h3, h4, p, li, summary { overflow-wrap: anywhere; }
-.quiet { color: color-mix(in srgb, CanvasText 72%, Canvas); font-size: .93rem; }
-.info { --tone: #3f7fe0; } .good { --tone: #2a9d58; }
-.attention { --tone: #d9960b; } .bad { --tone: #dc4444; }
-.finding, .pair > .quote { border-inline-start: 4px solid var(--tone); border-radius: 6px;
-  background: color-mix(in srgb, var(--tone) 9%, Canvas); }
-.finding { display: flex; gap: .5rem; margin: 1rem 0; padding: 1rem 1.2rem; }
-.finding p { margin: .3rem 0 0; }
-.finding .lead { margin: 0; font-size: 1.35rem; font-weight: 650; line-height: 1.3; }
-.sign { display: inline-grid; place-items: center; flex: none; width: 1.4em; height: 1.4em;
-  margin-inline-end: .4em; box-sizing: border-box; border: 2px solid var(--tone); border-radius: 50%;
-  line-height: 1; font-weight: 700; }
-.finding > .sign { font-size: 1.25rem; }
-.scrolls { overflow-x: auto; } td, th { vertical-align: top; }
-td:first-child { overflow-wrap: anywhere; min-width: 6.5rem; }
-article { margin: 1rem 0; padding: 0 1rem 1rem; border: 1px solid #8885; border-radius: 8px; }
-.quote { margin: .6rem 0; min-width: 0; } .quote p { margin: .4rem 0 0; }
-.text { white-space: pre-wrap; overflow-wrap: anywhere; }
-.pair { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)); gap: .8rem; }
-.pair > .quote { margin: 0; padding: .6rem .8rem; }
-details { margin: .5rem 0; } summary { cursor: pointer; padding: .15rem 0; }
-.bars { display: grid; grid-template-columns: fit-content(38%) 1fr auto; gap: .5rem .9rem;
-  align-items: center; margin: 1rem 0; font-variant-numeric: tabular-nums; overflow-wrap: anywhere; }
-.track { position: relative; height: 1.4rem; background: #8882; border-radius: 3px; }
-.track i { position: absolute; box-sizing: border-box; }
-.track .bar { inset-block: 0; left: 0; background: #3f7fe099; border-radius: 3px; }
-.track .range { top: 25%; height: 50%; border-inline: 2px solid CanvasText;
-  background: linear-gradient(CanvasText, CanvasText) center / 100% 2px no-repeat; }
-svg { width: 100%; min-width: 560px; max-width: 760px; font-size: 13px; fill: currentColor; }
-line, polyline, circle { stroke: currentColor; } polyline, .off { fill: none; }
-@media (max-width: 30rem) { body { margin-top: 1rem; } th, td { padding-right: .6rem; }
-  .finding { padding: .8rem; } .finding .lead { font-size: 1.15rem; } }
-@media print { :root { color-scheme: light; font-size: 10pt; print-color-adjust: exact; } body { margin: 0; }
-  .finding, .bars, .quote, tr { break-inside: avoid; } h2, h3 { break-after: avoid; }
-  .scrolls { overflow: visible; } details:not([open]) { display: none; } }
-"""

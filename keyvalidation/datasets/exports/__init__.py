@@ -15,7 +15,7 @@ from keyvalidation.datasets.exports import (
     promptfoo,
     sheets,
 )
-from keyvalidation.datasets.exports.bundle import Bundle
+from keyvalidation.datasets.exports.bundle import BoardRuns, Bundle
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.files import require_empty, staged, write_files, write_into
@@ -34,6 +34,7 @@ FORMATS: dict[str, Callable[[Bundle], None]] = {
     "xlsx": sheets.write_xlsx,
     "pairs": pairs.write,
 }
+ReadRuns = Callable[[], BoardRuns | None]  # which is called only for a dev-only copy
 _MOST_FOR_A_BROWSER = 200_000_000
 _ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
 
@@ -55,12 +56,18 @@ def _format_named(given: str) -> str:
 
 
 def _bundle(
-    dataset: FrozenVersion, name: str, split: str = DEV, access: Access | None = None
+    dataset: FrozenVersion,
+    name: str,
+    runs: ReadRuns,
+    split: str = DEV,
+    access: Access | None = None,
 ) -> Bundle:
     dataset.require_unerased()
     bundle = Bundle(dataset, name, split, list(dataset.rows(split, access)))
     if not bundle.rows:
         raise no_rows_in(split)
+    if name == "dev" and split == DEV:
+        bundle.runs = runs()
     FORMATS[name](bundle)
     bundle.files |= bundle.attached.writers
     return bundle
@@ -73,6 +80,7 @@ def export(
     out: Path,
     split: str = DEV,
     reason: str | None = None,
+    runs: ReadRuns = lambda: None,
 ) -> Exported:
     """Write a split to a new folder in another format. The project is opened only for its ledger."""
     require_empty(out := out.resolve())
@@ -83,13 +91,13 @@ def export(
         )
     use = Use(dataset.task, Purpose.EXPORT, _format_named(format_), reason, dataset.version)
     with staged(out) as draft, looking(open_project, use, is_held_out(split)) as access:
-        bundle = _bundle(dataset, use.detail, split, access)
+        bundle = _bundle(dataset, use.detail, runs, split, access)
         write_files(draft, bundle.files)
     names = sorted({name.partition("/")[0] for name in bundle.files})
     return Exported(out, bundle.format, split, len(bundle.rows), names, bundle.notes)
 
 
-def zipped(dataset: FrozenVersion, format_: str) -> bytes:
+def zipped(dataset: FrozenVersion, format_: str, runs: ReadRuns = lambda: None) -> bytes:
     """Return the dev rows' export as a zip file, for a browser."""
     buffer, attached = io.BytesIO(), dataset.manifest.get("attachments")
     if attached and attached[DEV]["bytes"] > _MOST_FOR_A_BROWSER:
@@ -99,7 +107,7 @@ def zipped(dataset: FrozenVersion, format_: str) -> bytes:
             code="too_large",
         )
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, data in _bundle(dataset, format_).files.items():
+        for name, data in _bundle(dataset, format_, runs).files.items():
             with archive.open(name, "w") as file:
                 write_into(file, data)
     return buffer.getvalue()

@@ -71,12 +71,21 @@ def corrected(passed):
 """
 
 
+@dataclass(frozen=True)
+class BoardRuns:
+    """The dev board's runs, as the file that a dev-only copy carries."""
+
+    names: list[str]
+    data: bytes
+
+
 @dataclass
 class Bundle:
     dataset: FrozenVersion
     format: str
     split: str
     rows: list[FrozenRow]
+    runs: BoardRuns | None = None
     files: dict[str, bytes | Writer] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

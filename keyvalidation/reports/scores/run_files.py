@@ -11,9 +11,12 @@ from sqlmodel import Session
 from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.analysis.label_gates import LabelGate, missed_gates
+from keyvalidation.analysis.replay import replayed
+from keyvalidation.datasets.frozen import FrozenRow
 from keyvalidation.files import write_whole
 from keyvalidation.intake.writing import legal_in_xml, write_table
 from keyvalidation.reports.blocks import Columns, cells_of, joined
+from keyvalidation.reports.scores.audit import reply_finding
 from keyvalidation.reports.scores.board_metrics import flat_figures, metric_value
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
 from keyvalidation.reports.scores.checks import assumption_sentence, distrust_sentences
@@ -21,9 +24,10 @@ from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.running import RunResult
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply, scored_replies
+from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Run
-from keyvalidation.wording import counted, quoted
+from keyvalidation.wording import counted, quoted, shorten
 
 _REPLY_COLUMNS: Columns[ScoredReply] = {
     "id": attrgetter("score.row"),
@@ -37,6 +41,7 @@ _REPLY_COLUMNS: Columns[ScoredReply] = {
     "answer": attrgetter("score.answer"),
     "seconds": attrgetter("reply.seconds"),
 }
+_SHOWN = 2000  # characters of a reply
 _COUNTED = {
     "tests": "testcase",
     "failures": "*/failure",
@@ -99,6 +104,7 @@ def write_junit(
 ) -> None:
     """A suite for each model, with a case for each reply and one for each threshold."""
     root = ElementTree.Element("testsuites", name=f"{board.task} v{board.version}")
+    rows = {row.id: row for row in result.plan.dataset.rows(DEV)} if board.split == DEV else {}
     with project.read() as session:
         for entry in board.models:
             suite = _add(root, "testsuite", name=entry.shown)
@@ -106,17 +112,17 @@ def write_junit(
             if threshold is not None or entry.accuracy.is_range:
                 case = _add(suite, "testcase", classname=entry.shown, name="accuracy")
                 if message := shortfall(entry, threshold):
-                    _add(case, "failure", message=message)
+                    _add_outcome(case, "failure", message)
                 elif threshold is None:  # or a report of skipped cases would be green
                     message = f"It is {entry.accuracy.as_percent()}. {RANGE_NOTE}"
-                    _add(case, "error", type="undecided", message=message)
+                    _add_outcome(case, "error", message, type="undecided")
             for gate in gates:
                 name = f"{gate.metric} of {gate.label}"
                 case = _add(suite, "testcase", classname=entry.shown, name=name)
                 if missed := label_shortfalls(entry, [gate]):
-                    _add(case, "failure", message=" ".join(missed))
+                    _add_outcome(case, "failure", " ".join(missed))
             for each in _replies(session, result, Run.name == entry.model):
-                _add_case(suite, each, entry.sets_judge_aside)
+                _add_case(session, suite, each, rows.get(each.score.row), entry.sets_judge_aside)
             suite.attrib |= {name: str(len(suite.findall(path))) for name, path in _COUNTED.items()}
     write_whole(path, ElementTree.tostring(root, encoding="utf-8", xml_declaration=True))
 
@@ -124,6 +130,14 @@ def write_junit(
 def _add(parent: ElementTree.Element, tag: str, **attributes: str) -> ElementTree.Element:
     legal = {name: legal_in_xml(text) for name, text in attributes.items()}
     return ElementTree.SubElement(parent, tag, legal)
+
+
+def _add_outcome(
+    case: ElementTree.Element, tag: str, message: str, *further: str, **attributes: str
+) -> None:
+    """GitLab shows an outcome's text and not its message, so the text starts with the message."""
+    text = "\n\n".join([message, *further])
+    _add(case, tag, message=message, **attributes).text = legal_in_xml(text)
 
 
 def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
@@ -139,19 +153,34 @@ def _add_score(suite: ElementTree.Element, entry: BoardEntry) -> None:
             _add(properties, "property", name=name, value=text)
 
 
-def _add_case(suite: ElementTree.Element, each: ScoredReply, sets_judge_aside: bool) -> None:
+def _add_case(
+    session: Session,
+    suite: ElementTree.Element,
+    each: ScoredReply,
+    row: FrozenRow | None,
+    sets_judge_aside: bool,
+) -> None:
     score = each.score
     name = f"{score.row} #{score.repeat + 1}" if each.run.repeats > 1 else score.row
     seconds = f"{(each.reply.seconds or 0) if each.reply else 0:.3f}"
     case = _add(suite, "testcase", classname=suite.attrib["name"], name=name, time=seconds)
     if score.undecided:
-        _add(case, "skipped", message=f"undecided: {score.reason}")
+        _add_outcome(case, "skipped", f"undecided: {score.reason}")
     elif sets_judge_aside and score.judged is not None and not score.by_people:
-        _add(case, "skipped", message="undecided: the judge's verdict does not count")
+        _add_outcome(case, "skipped", "undecided: the judge's verdict does not count")
     elif score.verdict != "correct":
         tag = "error" if score.verdict == FAILED else "failure"
-        fault = _add(case, tag, type=score.verdict, message=score.reason)
-        fault.text = legal_in_xml(each.reply.text[-2000:]) if each.reply else None
+        _add_outcome(case, tag, score.reason, *_evidence(session, each, row), type=score.verdict)
+
+
+def _evidence(session: Session, each: ScoredReply, row: FrozenRow | None) -> Iterator[str]:
+    """A dev row gives what was expected, and any judge's reasons. A held-out one gives only the reply."""
+    if not each.reply:
+        return
+    if row:
+        yield shorten(reply_finding(replayed(session, row, each)), _SHOWN)
+    text = each.reply.text
+    yield f"The reply{' ends' if text[_SHOWN:] else ''}:\n{text[-_SHOWN:]}"
 
 
 def _replies(session: Session, result: RunResult, *of: Any) -> Iterator[ScoredReply]:

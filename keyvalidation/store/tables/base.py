@@ -80,6 +80,7 @@ class ActKind(StrEnum):
     EDIT = "edit"
     WITHDRAWAL = "withdrawal"  # of an import
     UNDO = "undo"
+    EXPORTED_RUNS = "exported_runs"  # were read from a dev-only copy
 
 
 class DecisionKind(StrEnum):
