@@ -77,7 +77,19 @@ def _free_check_name(name: str) -> str:
     return name
 
 
-_FunctionName = Annotated[str, Field(pattern=r"^[\w.]+:\w+$")]
+def _function_name(name: str) -> str:
+    if not re.fullmatch(r"[\w.]+:\w+", name):
+        raise ValueError("should name a module and a function in it, as in bot:answer")
+    return name
+
+
+def _template(text: str) -> str:
+    if not re.search(r"\{(prompt|input)\}", text):
+        raise ValueError("should hold {prompt} or {input}, where the question goes")
+    return text
+
+
+_FunctionName = Annotated[str, AfterValidator(_function_name)]
 WebAddress = Annotated[
     str, AfterValidator(_web_address), AfterValidator(lambda url: url.rstrip("/"))
 ]
@@ -104,7 +116,7 @@ class ModelSettings(_Section):
     endpoint: Annotated[str, AfterValidator(_web_address)] | None = None
     version: str | None = None  # of the application behind `python` or `endpoint`
     system: str | None = None
-    template: str | None = Field(default=None, pattern=r"\{(prompt|input)\}")
+    template: Annotated[str, AfterValidator(_template)] | None = None
     requests_per_minute: float | None = Field(default=None, gt=0)
     api_base: WebAddress | None = None
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
@@ -120,10 +132,10 @@ class ModelSettings(_Section):
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
-        if sum(map(bool, (self.id, self.python, self.endpoint))) != 1:
-            raise ValueError(
-                "a model needs exactly one of id (its name at the provider), python and endpoint"
-            )
+        if not (given := [name for name in ("id", "python", "endpoint") if getattr(self, name)]):
+            raise ValueError("id is missing. Enter its name at the provider")
+        if given[1:]:
+            raise ValueError(f"{' and '.join(given)} cannot go together. Keep one")
         return self
 
     @property
