@@ -20,6 +20,7 @@ from keyvalidation.analysis.deciding import checking
 from keyvalidation.analysis.deciding import desk as reply_desk
 from keyvalidation.datasets.versions import open_version
 from keyvalidation.decisions import desk
+from keyvalidation.decisions.cards import decide_card
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
 from keyvalidation.decisions.undo import undo_action
 from keyvalidation.errors import AnswerkeyError, Denied, first_problem
@@ -29,6 +30,7 @@ from keyvalidation.labeling.queue.save_lines import SaveLines
 from keyvalidation.labeling.queue.saving import Save
 from keyvalidation.labeling.trying import try_check
 from keyvalidation.people.directory import whoami
+from keyvalidation.questions.typed import within_limit
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.keys.voting import why_it_waits
@@ -76,12 +78,13 @@ class _QueueWanted(_OfTask):
     stage: (
         Stage
         | Literal["replies", "replies:heldout", "checks"]
-        | Annotated[str, Field(pattern=f"^({desk.QUESTION}|{desk.CRITERION})")]
+        | Annotated[str, Field(pattern=f"^{desk.CRITERION}")]
     )
     frozen: int | None = Field(
         default=None, ge=1, lt=2**31
     )  # the version whose replies are decided
     names: bool = False
+    beyond_sample: bool = False
     first: list[str] = Field(default=[], max_length=_MAX_NAMED_ROWS)
     last: list[str] = Field(default=[], max_length=_MAX_NAMED_ROWS)
     without: list[str] = Field(default=[], max_length=_MAX_NAMED_ROWS)
@@ -97,6 +100,7 @@ class _Decision(_Action):
     key: str | None
     reason: str
     match: Matching | None = None
+    answers: dict[str, str | None] | None = None  # of a form's card, in place of the key
     stage: str = ""
     frozen: int | None = Field(default=None, ge=1, lt=2**31)
 
@@ -104,7 +108,7 @@ class _Decision(_Action):
 class _Trial(_OfTask):
     check: str
     question: str = ""
-    reply: str = Field(default="", max_length=_MAX_FORMATTED_CHARACTERS)
+    reply: str = ""
 
 
 class _Undo(_OfTask):
@@ -150,7 +154,9 @@ def api_routes(project: Project, base: str) -> list[Route]:
         route(
             "try",
             _Trial,
-            lambda me, ask: try_check(me, ask.task, ask.check, ask.question, ask.reply),
+            lambda me, ask: try_check(
+                me, ask.task, ask.check, ask.question, within_limit(ask.reply)
+            ),
         ),
     ]
 
@@ -161,7 +167,8 @@ def _review_queue(me: Project, ask: _QueueWanted) -> dict[str, Any]:
         return _answer_queue(checking.read_checks(me, ask.task, order))
     if ask.stage.startswith("replies"):
         dataset = open_version(me, ask.task, ask.frozen)
-        return _answer_queue(reply_desk.read_answer_queue(me, dataset, order, _split_of(ask.stage)))
+        wanted = (order, _split_of(ask.stage), ask.beyond_sample)
+        return _answer_queue(reply_desk.read_answer_queue(me, dataset, *wanted))
     found = read_review_queue(me, ask.task, ask.stage, ask.names, order)
     rows = [{**vars(each), "why": why_it_waits(each)} for each in found.items]
     return {**vars(found), "items": rows}
@@ -177,7 +184,7 @@ def _answer_queue(found: reply_desk.AnswerQueue) -> dict[str, Any]:
         {**blank, **vars(each), "why": why_answers_wait(each.in_sample)} for each in found.cards
     ]
     waiting = {"items": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
-    return waiting | {"guideline": markdown_html(found.guideline)}
+    return waiting | {"sample": found.sample, "guideline": markdown_html(found.guideline)}
 
 
 def _decide(me: Project, ask: _Decision) -> None:
@@ -188,6 +195,8 @@ def _decide(me: Project, ask: _Decision) -> None:
         reply_desk.decide_answer(
             me, dataset, ask.item, ask.key or "", ask.receipt, _split_of(ask.stage)
         )
+    elif ask.answers is not None:
+        decide_card(me, ask.task, ask.item, ask.answers, ask.reason, ask.version, ask.receipt)
     else:
         said = (ask.key, ask.reason, ask.version, ask.receipt, ask.match)
         desk.decide_row(me, ask.task, ask.item, *said, ask.stage)

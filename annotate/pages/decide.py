@@ -6,58 +6,71 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
-from keyvalidation.decisions.desk import CRITERION, QUESTION
-from keyvalidation.labeling.disputes import disputes_by_question
-from keyvalidation.labeling.tasks import task_form
+from keyvalidation.decisions.desk import CRITERION
+from keyvalidation.rows.story import open_held_out
+from keyvalidation.tasks.record import Stage
 from keyvalidation.validation.challenges import reopen_row
-from keyvalidation.validation.review import reviews_by_criterion
+from keyvalidation.validation.review import closed_at_desk, reviews_by_criterion
+from keyvalidation.wording import counted
 
 _FIRST = "first in review"
 
 
 def adjudicate(view: View) -> None:
-    stage = "dispute"
-    if form := task_form(view.project, view.task):
-        name = _question(view, disputes_by_question(view.project, view.task), "disputes")
-        stage = f"{QUESTION}{name}" if name and not form.question(name).key else stage
-    widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, ofForm=bool(form))
-
-
-def _question(view: View, counts: dict[str, int], waiting: str, can_grow: bool = True) -> str:
-    """Let a maintainer choose among a form's desks. It starts at the first that has work.
-
-    `can_grow` says that a decision at one desk can bring work to another.
-    """
-    key = f"question with {waiting} {view.task}"
-    first = next(filter(counts.get, counts), next(iter(counts)))
-    if st.session_state.get(key) not in counts:
-        st.session_state[key] = first
-    others = [name for name in counts if counts[name] and name != st.session_state[key]]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        choice = st.container(width=420)
-        if (can_grow or others) and st.button(f"Next question with {waiting}"):
-            st.session_state[key] = first if can_grow else others[0]
-    return choice.selectbox(
-        "Question",
-        list(counts),
-        key=key,
-        format_func=lambda name: name or "Skipped or flagged rows",
-    )
+    with st.container():  # always there, so that the desk keeps its place
+        closed = _offer_held_out(view, "dispute")
+    widgets.mount("desk", person=view.person.handle, task=view.task, stage="dispute", closed=closed)
 
 
 def review(view: View) -> None:
-    with st.popover("Correct another row"), st.form("correct a row", border=False):
-        item = st.text_input("The row's id").strip()
-        if st.form_submit_button("Open it here") and item:
+    stage = "review"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if counts := reviews_by_criterion(view.project, view.task):
+            stage = CRITERION + _criterion(view, counts)
+        with st.popover("Correct another row"), st.form("correct a row", border=False):
+            item = st.text_input("The row's id").strip()
+            if st.form_submit_button("Open it here") and item:
+                with widgets.explained():
+                    open_for_correction(view, item)
+        closed = _offer_held_out(view, "review")
+    first = st.session_state.get(f"{_FIRST} {view.task}")
+    widgets.mount(
+        "desk", person=view.person.handle, task=view.task, stage=stage, first=first, closed=closed
+    )
+
+
+def _criterion(view: View, counts: dict[str, int]) -> str:
+    """Let a maintainer choose among the criteria. It starts at the first that has work."""
+    key = f"criterion to review {view.task}"
+    if st.session_state.get(key) not in counts:
+        st.session_state[key] = next(filter(counts.get, counts), next(iter(counts)))
+    if len(counts) == 1:
+        return next(iter(counts))
+    others = [name for name in counts if counts[name] and name != st.session_state[key]]
+    choice = st.container(width=260)
+    if others and st.button("Next question with rows to review"):
+        st.session_state[key] = others[0]
+    return choice.selectbox("Question", list(counts), key=key, label_visibility="collapsed")
+
+
+def _offer_held_out(view: View, stage: Stage) -> bool:
+    """Offer to open the held-out rows that wait at this desk, and say whether any are closed."""
+    if not (waiting := closed_at_desk(view.project, view.task, stage)):
+        return False
+    with (
+        st.popover(f"Decide {counted(waiting, 'held-out row')}", icon=":material/lock:"),
+        st.form("open held-out rows", border=False),
+    ):
+        st.text(
+            "Deciding held-out rows shows them to you, so it is entered in the ledger, as one use. "
+            "They then stay open to you for an hour."
+        )
+        reason = st.text_input("Reason, if they have been used before")
+        if st.form_submit_button("Open the held-out rows", type="primary"):
             with widgets.explained():
-                open_for_correction(view, item)
-    first, stage = st.session_state.get(f"{_FIRST} {view.task}"), "review"
-    if counts := reviews_by_criterion(view.project, view.task):
-        (name, *others) = counts
-        if others:
-            name = _question(view, counts, "rows to review", can_grow=False)
-        stage = f"{CRITERION}{name}"
-    widgets.mount("desk", person=view.person.handle, task=view.task, stage=stage, first=first)
+                open_held_out(view.project, view.task, None, reason or None)
+                st.rerun()
+    return True
 
 
 def open_for_correction(view: View, item: str) -> None:

@@ -74,6 +74,7 @@ def show(view: View) -> None:
         with st.popover("Use a file"), widgets.explained():
             _files(view, dataset, split, access, drawn)
         view.button_to("board", "See the board")
+        beyond = bool(drawn and not has_criteria) and st.toggle("Go beyond the sample")
     if has_criteria and not drawn:
         widgets.notice(
             "People answer the form's criteria about a random sample of a new bot's replies, and "
@@ -87,6 +88,7 @@ def show(view: View) -> None:
         stage="replies" if split == DEV else f"replies:{split}",
         frozen=dataset.version,
         drawn=drawn,
+        beyondSample=beyond,
         hasCriteria=has_criteria,
     )
 
@@ -125,7 +127,7 @@ def _offer_opening(view: View, dataset: FrozenVersion) -> None:
 
 def _sample(view: View, dataset: FrozenVersion, split: str, drawn: int) -> None:
     st.text(
-        "A random sample comes first at the desk. Once it is decided, the board corrects each score."
+        "The desk then shows only a random sample. Once that is decided, the board corrects each score."
     )
     least = max(drawn + 1, LEAST_SAMPLE)
     size = st.number_input("Replies of each model", least, 10**6, max(2 * drawn, USUAL_SAMPLE))

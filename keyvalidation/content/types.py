@@ -96,9 +96,9 @@ class Panel:
     title: str
     turns: Sequence[Turn]
     paired: bool = False
-    holds: Literal["text", "context", "chat", "tools", "options", "schema", "run", "result"] = (
-        "text"
-    )
+    holds: Literal[
+        "text", "context", "chat", "tools", "options", "schema", "run", "result", "expected"
+    ] = "text"
     source: str = ""  # what a highlight calls it
 
     @classmethod

@@ -4,13 +4,14 @@ An action names the `version` of the row that was on screen, and is refused if t
 since. It carries a `receipt`, so sending it twice is harmless.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from sqlmodel import Session
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
+from keyvalidation.labeling.disputes import is_disputed
 from keyvalidation.labeling.matching import match_decision
 from keyvalidation.people.directory import display_names, signed_in_person
 from keyvalidation.store.history import add_history
@@ -25,6 +26,7 @@ from keyvalidation.store.tables import (
     State,
 )
 from keyvalidation.tasks.current import CurrentTask, load_task
+from keyvalidation.tasks.ledger import current_access
 from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act, is_repeat
 from keyvalidation.tasks.rows import RowWithLabels, find_row
 from keyvalidation.tasks.settle import available_annotators
@@ -35,6 +37,7 @@ from keyvalidation.wording import quoted
 QUESTION, CRITERION = "question:", "review:"
 REPLIES = "replies"
 _CHANGED = "The row has changed since you saw it. Look at it again."
+Decided = tuple[CurrentTask, NewDecision]  # the task as narrowed to the decision's question
 
 
 def task_at(session: Session, task_name: str, desk: str | None) -> CurrentTask:
@@ -43,6 +46,23 @@ def task_at(session: Session, task_name: str, desk: str | None) -> CurrentTask:
     if not (task := load_task(session, task_name).about(name)).question and name:
         raise AnswerkeyError("This is now the key question. Reload the page.", code="row_changed")
     return task
+
+
+def row_at_desk(session: Session, task: CurrentTask, item: str) -> RowWithLabels:
+    """Find a row. A held-out one is found only while this person has the held-out rows open."""
+    try:
+        return find_row(session, task, item, current_access(session, task.name))
+    except AnswerkeyError as error:
+        if error.code != "held_out":
+            raise
+        closed = "This row is held out. Reload the page, and open the held-out rows."
+        raise AnswerkeyError(closed, code=error.code) from error
+
+
+def card_version(sampled: RowWithLabels) -> str:
+    """Hash whatever bears on a decision on all of a form's questions."""
+    decided = sorted(each.decision_id for each in sampled.findings.values() if each.decision_id)
+    return digest([row_version(sampled), decided])[:16]
 
 
 def row_version(sampled: RowWithLabels) -> str:
@@ -70,15 +90,15 @@ def decide_row(
 ) -> None:
     """Give a waiting row this key, or with None drop it. A `match` stands in place of the key.
 
-    At the desk of a form's other question, None leaves that without an answer, and the row stays.
+    At a desk that is narrowed to one finding, None leaves that without an answer.
     """
 
-    def decide(_: Session, task: CurrentTask, sampled: RowWithLabels) -> NewDecision:
+    def decide(_: Session, task: CurrentTask, sampled: RowWithLabels) -> list[Decided]:
         if match:
-            return match_decision(task, sampled, match, reason.strip())
-        return checked_decision(task, sampled, key, reason, _unstated(task, sampled, key))
+            return [(task, match_decision(task, sampled, match, reason.strip()))]
+        return [(task, checked_decision(task, sampled, key, reason, _unstated(task, sampled, key)))]
 
-    _act(project, task_name, item, version, receipt, desk, decide)
+    act_on_row(project, task_name, item, version, receipt, desk, decide)
 
 
 def send_to_another_annotator(
@@ -90,7 +110,7 @@ def send_to_another_annotator(
 ) -> None:
     """Ask for one more label on a disputed row. If that gives a majority, the row is settled."""
 
-    def ask(session: Session, task: CurrentTask, sampled: RowWithLabels) -> NewDecision:
+    def ask(session: Session, task: CurrentTask, sampled: RowWithLabels) -> list[Decided]:
         if sampled.row.state != State.DISPUTED:
             raise AnswerkeyError(
                 "Only a disputed row can go to another annotator. Decide this one.",
@@ -104,9 +124,9 @@ def send_to_another_annotator(
         add_history(session, task.name, "asked", f"for another label on {item}")
         extra = sum(each.value is not None for each in sampled.labels) + 1 - task.record.annotators
         asked = NewDecision(sampled.item.id, None, "A further label is wanted.", "dispute", False)
-        return replace(asked, kind=DecisionKind.ANOTHER_LABEL, extra_labels=extra)
+        return [(task, replace(asked, kind=DecisionKind.ANOTHER_LABEL, extra_labels=extra))]
 
-    _act(project, task_name, item, version, receipt, None, ask)
+    act_on_row(project, task_name, item, version, receipt, None, ask)
 
 
 def can_get_another_label(session: Session, task: CurrentTask, sampled: RowWithLabels) -> bool:
@@ -114,28 +134,31 @@ def can_get_another_label(session: Session, task: CurrentTask, sampled: RowWithL
     return bool(others) and not sampled.row.needed
 
 
-def _act(
+def act_on_row(
     project: Project,
     task_name: str,
     item: str,
     version: str | None,
     receipt: str | None,
     desk: str | None,
-    decide: Callable[[Session, CurrentTask, RowWithLabels], NewDecision],
+    decide: Callable[[Session, CurrentTask, RowWithLabels], Iterable[Decided]],
 ) -> None:
+    """Store one act on a waiting row. Each decision is stored before the next is asked for."""
     with project.write_task(task_name) as session:
         task = task_at(session, task_name, desk)
-        recount(session, task.whole)
-        sampled = find_row(session, task, item)
         if is_repeat(session, receipt):
             return
-        if not _waits(sampled):
+        recount(session, task.whole)
+        sampled = row_at_desk(session, task, item)
+        if not _waits(task, sampled):
             raise AnswerkeyError(what_happened(session, task, sampled), code="row_changed")
-        require_unchanged(version, row_version(sampled))
+        require_unchanged(version, row_version(sampled), card_version(sampled))
         if not task.question:
-            desk = "dispute" if sampled.row.state == State.DISPUTED else "review"
+            is_review = sampled.row.outcome in IN_REVIEW and desk != "dispute"
+            desk = "dispute" if is_disputed(sampled) and not is_review else "review"
         act = begin_act(session, task.id, ActKind.DECISION, desk=desk, receipt=receipt)
-        add_decisions(session, task, act, [decide(session, task, sampled)], "person")
+        for own, decision in decide(session, task, sampled):
+            add_decisions(session, own, act, [decision], "person")
 
 
 def checked_decision(
@@ -162,8 +185,9 @@ def checked_decision(
     return NewDecision(sampled.item.id, key, said, "review" if overrules else "dispute", is_stated)
 
 
-def _waits(sampled: RowWithLabels) -> bool:
-    return sampled.row.state == State.DISPUTED or sampled.row.outcome in IN_REVIEW
+def _waits(task: CurrentTask, sampled: RowWithLabels) -> bool:
+    is_open = sampled.row.state == State.DISPUTED if task.question else is_disputed(sampled)
+    return is_open or sampled.row.outcome in IN_REVIEW
 
 
 def what_happened(session: Session, task: CurrentTask, sampled: RowWithLabels) -> str:
@@ -174,7 +198,7 @@ def what_happened(session: Session, task: CurrentTask, sampled: RowWithLabels) -
             return "You"
         return display_names(session)[person_id] if person_id else "Someone at the command line"
 
-    if _waits(sampled):
+    if _waits(task, sampled):
         return _CHANGED
     if task.question:
         return "This question has been settled on this row since you saw it."
@@ -186,11 +210,13 @@ def what_happened(session: Session, task: CurrentTask, sampled: RowWithLabels) -
     if sampled.row.extra_labels and sampled.row.needed:
         asked = sampled.decisions(kind=DecisionKind.ANOTHER_LABEL)[-1]
         return f"{name(asked.person_id)} already sent this row to another annotator."
+    if last := next((each for each in sampled.history if each.id == sampled.last_decision), None):
+        return f"{name(last.person_id)} already decided this row."
     return "The row has had new labels, new votes or a new round, and needs no decision now."
 
 
 def _unstated(task: CurrentTask, sampled: RowWithLabels, key: str | None) -> str:
-    if sampled.row.state == State.DISPUTED:
+    if sampled.row.outcome not in IN_REVIEW and is_disputed(sampled):
         did = f"{'Dropped' if key is None and not task.question else 'Decided'} on adjudication"
     else:
         did = f"{'Dropped' if key is None else 'Kept' if key == sampled.row.key else 'Corrected'} on review"

@@ -1,16 +1,26 @@
 """The rows that wait for a maintainer, with everything that bears on each."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.decided import DecidedCheck
-from keyvalidation.content.display import brief, displayed
-from keyvalidation.content.types import ACCEPT, DISSENT, Panel
-from keyvalidation.decisions.desk import can_get_another_label, row_version, task_at
+from keyvalidation.content.display import displayed
+from keyvalidation.content.types import ACCEPT, Panel
+from keyvalidation.decisions.cards import DisputedQuestion, disputed_questions
+from keyvalidation.decisions.desk import can_get_another_label, card_version, row_version, task_at
+from keyvalidation.decisions.opinions import (
+    Names,
+    Opinion,
+    labels_by_author,
+    match_choices,
+    opinion_on,
+    with_sides,
+)
 from keyvalidation.decisions.query_results import result_panels
 from keyvalidation.decisions.undo import Undoable, undoable_actions
 from keyvalidation.grading.reply_decisions import stated_answer
@@ -21,30 +31,20 @@ from keyvalidation.questions.answer_keys import also_accepting
 from keyvalidation.questions.base import Choice, Form
 from keyvalidation.questions.form_answers import NO_KEY, unasked_key
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Item, Matching, Outcome, Row, State
+from keyvalidation.store.tables import Cause, Item, Outcome, Row, State
 from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.held_out import count_held_out, visible
+from keyvalidation.tasks.ledger import current_access
 from keyvalidation.tasks.record import Stage
-from keyvalidation.tasks.rows import RowWithLabels, load_rows
+from keyvalidation.tasks.rows import RowWithLabels, load_rows, row_ids
 from keyvalidation.validation.ballots import why_undecided, with_ballots
 from keyvalidation.validation.ranking import RowDoubt, doubts_on
 from keyvalidation.validation.review import desk_order, waiting_rows
 from keyvalidation.validation.tally import bring_up_to_date, other_answer_bloc
 from keyvalidation.validation.voters import Ballot
-from keyvalidation.wording import marked, shorten
+from keyvalidation.wording import shorten
 
 AT_A_TIME = 40
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """`value` can be chosen as the key. `detail` is an annotator's note or a voter's reply."""
-
-    who: str
-    said: str
-    value: str | None = None
-    detail: str = ""
-    also: str | None = None  # the key that accepts this answer too
 
 
 @dataclass(frozen=True)
@@ -52,25 +52,27 @@ class ReviewItem:
     item: str
     version: str  # an action sends it back, to show what it was based on
     cause: str | None  # of a dispute
-    challenge: str | None  # why it was sent to review, where the vote did not send it
-    other_answer_bloc: int
     panels: list[Panel]
     form: Form
-    key: Opinion | None
     labels: list[Opinion]
-    votes: list[Opinion]
     can_ask_another: bool
-    matches: list[Choice]  # what can be said of written answers that differ
-    undecided_by: set[str | None]  # see `why_undecided`; empty unless the row is undecided
-    check: dict[str, Any] | None  # for the check editor to start from
-    doubt: RowDoubt | None
+    challenge: str | None = None  # why it was sent to review, where the vote did not send it
+    other_answer_bloc: int = 0
+    key: Opinion | None = None
+    votes: Sequence[Opinion] = ()
+    matches: Sequence[Choice] = ()  # what can be said of written answers that differ
+    undecided_by: Set[str | None] = frozenset()  # see `why_undecided`
+    check: dict[str, Any] | None = None  # for the check editor to start from
+    doubt: RowDoubt | None = None
+    questions: Sequence[DisputedQuestion] = ()  # of a form's dispute, which is decided whole
+    is_held_out: bool = False
 
 
 @dataclass(frozen=True)
 class ReviewQueue:
     items: list[ReviewItem]
     total: int
-    held_out: int  # further rows, which no page shows
+    held_out: int  # further rows, which this person has not opened
     undoable: list[Undoable]  # this person's own actions, oldest first
 
 
@@ -102,26 +104,60 @@ def read_review_queue(
     stage: Stage = "review" if desk.startswith("review") else "dispute"
     bring_up_to_date(project, task_name)
     with project.read() as session:
-        task = task_at(session, task_name, desk)
+        task, access = task_at(session, task_name, desk), current_access(session, task_name)
         is_named = col(Item.name).in_({*order.first, *order.last, *order.without})
-        named = desk_order(session, task, stage, is_named)
-        waiting = named | desk_order(session, task, stage, ~is_named, limit=AT_A_TIME)
+        named = desk_order(session, task, stage, is_named, access=access)
+        others = desk_order(session, task, stage, ~is_named, limit=AT_A_TIME, access=access)
+        waiting = named | others
         ids = [waiting[name] for name in order.of(waiting)]
-        rows = sorted(load_rows(session, task, ids), key=lambda each: ids.index(each.item.id))
+        rows = sorted(load_rows(session, task, ids, access), key=lambda one: ids.index(one.item.id))
         voted = with_ballots(session, task, rows if stage == "review" else ())
         ballots = {each.item.id: own for each, own in voted}
         names = display_names(session) if with_names else None
         doubts = doubts_on(session, task, rows)
-        count = select(func.count(col(Row.item_id))).where(*waiting_rows(task, stage), visible())
+        items = [
+            _disputed_card(session, task, each, names)
+            if task.form and stage == "dispute"
+            else _review_item(session, task, each, ballots.get(own, []), names, doubts.get(own))
+            for each, own in zip(rows, ids, strict=True)
+        ]
+        conditions = waiting_rows(task, stage)
+        count = select(func.count(col(Row.item_id))).where(*conditions, visible(access))
+        dev = row_ids(session, task, col(Row.item_id).in_(ids), visible())
         return ReviewQueue(
-            [
-                _review_item(session, task, each, ballots.get(own, []), names, doubts.get(own))
-                for each, own in zip(rows, ids, strict=True)
-            ],
+            [replace(one, is_held_out=own not in dev) for one, own in zip(items, ids, strict=True)],
             session.exec(count).one() - len(named.keys() & order.without),
-            count_held_out(session, *waiting_rows(task, stage)),
-            undoable_actions(session, task, desk),
+            0 if access else count_held_out(session, *conditions),
+            undoable_actions(session, task, desk, access),
         )
+
+
+def _disputed_card(
+    session: Session, task: CurrentTask, sampled: RowWithLabels, names: Names
+) -> ReviewItem:
+    """Each answer stands with its question, so `labels` has only the notes, skips and flags."""
+    assert task.form
+    row, content = sampled.row, task.content(sampled.item)
+    questions = disputed_questions(task, sampled, names)
+    states = [(row.state, row.why), *((one.state, one.why) for one in sampled.findings.values())]
+    causes = [why for state, why in states if state == State.DISPUTED]
+    said = [(each.who, each.value) for one in questions if one.form.lines for each in one.opinions]
+    panels = displayed(task.panels(sampled.item, key=row.key), content, task.form.has_highlights)
+    return ReviewItem(
+        item=sampled.item.name,
+        version=card_version(sampled),
+        cause=next((each for each in causes if each != Cause.EARLIER_QUESTION), Cause.UNANSWERED),
+        panels=panels + result_panels(content, said),
+        form=questions[0].form,
+        questions=questions,
+        labels=[
+            Opinion(who, label.passed or "", None, with_sides(label.note, label))
+            for who, label in labels_by_author(task, sampled, names)
+            if label.passed or label.note
+        ],
+        can_ask_another=row.state == State.DISPUTED
+        and can_get_another_label(session, task, sampled),
+    )
 
 
 def _review_item(
@@ -129,26 +165,14 @@ def _review_item(
     task: CurrentTask,
     sampled: RowWithLabels,
     ballots: list[Ballot],
-    names: dict[int, str] | None,
+    names: Names,
     doubt: RowDoubt | None,
 ) -> ReviewItem:
     content, kind = task.content(sampled.item), task.kind
     in_review = sampled.row.state == State.SETTLED
 
-    def opinion(who: str, value: str | None, otherwise: str = "", detail: str = "") -> Opinion:
-        if value is None or value == DISSENT or not task.is_value(sampled.item, value):
-            return Opinion(who, value or otherwise, None, detail)
-        said = brief(kind.values.describe(value, content), content.attached)
-        return Opinion(who, said, value, detail)
-
-    # Sorted by what they say, so that a place in the list does not give away a name.
-    given = sorted(
-        sampled.labels,
-        key=lambda label: (label.value is None, task.value_of(label) or "", label.note),
-    )
-    labels = []
-    for label in given:
-        who = names[label.person_id] if names else marked("Annotator", label.source == "simulated")
+    opinion, labels = partial(opinion_on, task, sampled.item), []
+    for who, label in labels_by_author(task, sampled, names):
         instead = label.passed or ("(no answer to this question)" if task.form else "")
         labels.append(opinion(who, task.value_of(label), instead, _note(task, sampled, label)))
     if sampled.item.key is not None:
@@ -174,7 +198,7 @@ def _review_item(
     if not in_review and (found := answers_to_match(task, sampled)):
         texts = [kind.values.describe(each, content) for each in found.answers]
         panels += [Panel.of(f"Answer {at}", text, paired=True) for at, text in enumerate(texts, 1)]
-        matches = _match_choices(len(texts), bool(task.question))
+        matches = match_choices(len(texts), bool(task.question))
     said = [
         ("Key", sampled.row.key if in_review else None),
         *((one.who, one.value) for one in labels),
@@ -222,17 +246,4 @@ def _note(task: CurrentTask, sampled: RowWithLabels, label: StoredLabel) -> str:
         for name, own in task.questions.items()
         if name != task.asked_name and name in answers
     ]
-    note = "\n".join([*others, label.note]).strip()
-    return f"{note}\n(They saw A and B the other way round.)" if note and label.swapped else note
-
-
-def _match_choices(answers: int, is_finding: bool) -> list[Choice]:
-    is_two = answers == 2
-    neither = ("Neither" if is_two else "None") + ("" if is_finding else ": drop the row")
-    return [
-        Choice(Matching.SAME, "They mean the same"),
-        Choice(Matching.BOTH, f"They differ, but {'both' if is_two else 'all'} are acceptable"),
-        Choice(Matching.FIRST, "Only answer 1"),
-        Choice(Matching.SECOND, "Only answer 2"),
-        Choice(Matching.NEITHER, neither),
-    ]
+    return with_sides("\n".join([*others, label.note]).strip(), label)

@@ -7,7 +7,7 @@ from sqlalchemy import exists, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from keyvalidation.decisions.desk import REPLIES, task_at, what_happened
+from keyvalidation.decisions.desk import QUESTION, REPLIES, row_at_desk, task_at, what_happened
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import void_verdicts
 from keyvalidation.labeling.guidelines import add_guideline
@@ -32,9 +32,10 @@ from keyvalidation.store.tables import (
     ReplyDecision,
     Version,
 )
+from keyvalidation.tasks.access import Access
 from keyvalidation.tasks.current import CurrentTask, load_task, write_task
 from keyvalidation.tasks.record import begin_act, count_labels, void
-from keyvalidation.tasks.rows import STANDS, RowWithLabels, find_row, load_rows, row_ids
+from keyvalidation.tasks.rows import STANDS, RowWithLabels, load_rows, row_ids
 from keyvalidation.tasks.settle import settle
 from keyvalidation.validation.tally import recount
 from keyvalidation.wording import counted
@@ -205,31 +206,36 @@ def undo_action(project: Project, task_name: str, item: str, receipt: str | None
         if act.desk != REPLIES:
             recount(session, task)
             asked = task_at(session, task_name, act.desk)
-            sampled = find_row(session, asked, item)
+            sampled = row_at_desk(session, asked, item)
             if act.created_at < _last_freeze(session, task):
                 raise AnswerkeyError(
                     "A version has been frozen since. Undo reaches back only that far.",
                     code="frozen_since",
                 )
-            if not _is_last_word(asked, sampled, act):
+            if not _is_last_word(sampled, act):
                 raise AnswerkeyError(what_happened(session, asked, sampled), code="row_changed")
         elif act not in own_answers(session, task.name).values():
             raise AnswerkeyError("This answer has been decided again since.", code="row_changed")
         take_back(session, task, act, f"the decision on {act.details.get('on', item)}")
 
 
-def undoable_actions(session: Session, task: CurrentTask, desk: str) -> list[Undoable]:
+def undoable_actions(
+    session: Session, task: CurrentTask, desk: str, access: Access | None
+) -> list[Undoable]:
     """List this person's actions at a desk that still stand, since the last freeze, oldest first."""
     if not (person := actor(session)):
         return []
     since = _last_freeze(session, task)
-    own = (Act.person_id == person.id, Act.desk == desk, Act.created_at >= since)
+    is_here = col(Act.desk) == desk
+    if desk == "dispute":  # a dispute may have been decided on one question alone
+        is_here |= col(Act.desk).startswith(QUESTION)
+    own = (Act.person_id == person.id, is_here, Act.created_at >= since)
     acts = {each.id: each for each in _latest(session, task, *own)}
     ids = set(session.exec(select(Decision.item_id).where(col(Decision.act_id).in_(acts))))
     found = {}
-    for sampled in load_rows(session, task, ids):
+    for sampled in load_rows(session, task, ids, access):
         for made in sampled.history:
-            if (act := acts.get(made.act_id)) and _is_last_word(task, sampled, act):
+            if (act := acts.get(made.act_id)) and _is_last_word(sampled, act):
                 typed = made.reason if made.is_stated else ""
                 found[act.id] = Undoable(act.receipt or "", sampled.item.name, typed)
     return [found[each] for each in sorted(found)]
@@ -253,8 +259,13 @@ def own_answers(session: Session, task_name: str) -> dict[tuple[str, str], Act]:
     }
 
 
-def _is_last_word(task: CurrentTask, sampled: RowWithLabels, act: Act) -> bool:
-    if not (made := sampled.decisions(task.finding, None)) or made[-1].act_id != act.id:
+def _is_last_word(sampled: RowWithLabels, act: Act) -> bool:
+    questions = {each.question for each in sampled.history if each.act_id == act.id}
+    return bool(questions) and all(_is_last_on(sampled, each, act) for each in questions)
+
+
+def _is_last_on(sampled: RowWithLabels, question: str, act: Act) -> bool:
+    if not (made := sampled.decisions(question, None)) or made[-1].act_id != act.id:
         return False
     if made[-1].kind == DecisionKind.ANOTHER_LABEL:
         return bool(sampled.row.extra_labels and sampled.row.needed)

@@ -14,10 +14,16 @@ from keyvalidation.inference.cap import Budget, budget_for
 from keyvalidation.inference.progress import OnProgress, Progress
 from keyvalidation.inference.responders import Responder
 from keyvalidation.judges.comparison import JudgeComparison, compare_versions
-from keyvalidation.judges.tuning import RowParts, note_shown, remarks_on, row_parts, rows_shown
+from keyvalidation.judges.tuning import (
+    MAX_WHY_CHARACTERS,
+    RowParts,
+    note_shown,
+    remarks_on,
+    row_parts,
+    rows_shown,
+)
 from keyvalidation.judges.versions import find_version, reference_of
 from keyvalidation.questions.briefs import Brief
-from keyvalidation.questions.form_kinds import MAX_TEXT_CHARACTERS
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Judge, State
@@ -144,7 +150,7 @@ def _mended(session: Session, tuner: Tuner, mending: Mending) -> Brief:
                 code="does_not_apply",
             )
         why = reasons.get(name, " ".join(remarks_on(task, sampled))) if why is None else why
-        examples[sampled.item.id] = shorten(encodable(why).strip(), MAX_TEXT_CHARACTERS)
+        examples[sampled.item.id] = shorten(encodable(why).strip(), MAX_WHY_CHARACTERS)
     if len(examples) > MAX_EXAMPLES:
         raise AnswerkeyError(f"A judge has at most {MAX_EXAMPLES} examples.", code="too_large")
     brief = roster.make_brief(session, task, instructions, examples)

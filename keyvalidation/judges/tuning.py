@@ -17,7 +17,6 @@ from keyvalidation.judges.faults import takes_one_label
 from keyvalidation.judges.judged_items import is_asked, load_judged_task
 from keyvalidation.judges.pair_results import peoples_choice
 from keyvalidation.judges.versions import find_version, is_draft
-from keyvalidation.questions.form_kinds import MAX_TEXT_CHARACTERS
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import PICKED, Judge, Row, State, TuningRow
 from keyvalidation.tasks.current import CurrentTask, read_task
@@ -25,6 +24,7 @@ from keyvalidation.tasks.rows import RowWithLabels, load_rows, rows_where
 from keyvalidation.wording import shorten
 
 TUNING_PERCENT = 40  # of the groups
+MAX_WHY_CHARACTERS = 2000  # of people's remarks, in an example in a judge's prompt
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Mistake:
     @property
     def why(self) -> str:
         """The reason that the judge is given, unless someone writes another."""
-        return shorten(" ".join(self.remarks), MAX_TEXT_CHARACTERS)
+        return shorten(" ".join(self.remarks), MAX_WHY_CHARACTERS)
 
 
 @dataclass(frozen=True)

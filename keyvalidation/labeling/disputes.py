@@ -6,10 +6,11 @@ from sqlalchemy import exists, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Act, Cause, Decision, Label, Row, RowFinding, State
-from keyvalidation.tasks.current import CurrentTask, read_task
-from keyvalidation.tasks.rows import load_rows
+from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.rows import RowWithLabels, load_rows
+
+_DROPPED_BY_A_PERSON = (Cause.RESOLUTION, Cause.UNANSWERED)
 
 
 def disputed(task: CurrentTask) -> list[Any]:
@@ -19,11 +20,29 @@ def disputed(task: CurrentTask) -> list[Any]:
     return [Row.task_id == task.id, Row.state == State.DISPUTED, Row.why != Cause.EARLIER_QUESTION]
 
 
+def disputed_cards(task: CurrentTask) -> list[Any]:
+    """The conditions on the rows that have a dispute on any question. `is_disputed` says the same of one.
+
+    A row that has been sent to a further annotator waits for them.
+    """
+    if not task.form:
+        return disputed(task)
+    on_a_finding = exists().where(*open_findings(task)).correlate(Row)
+    is_sent_on = (col(Row.extra_labels) > 0) & (col(Row.state) == State.WAITING)
+    return [Row.task_id == task.id, (col(Row.state) == State.DISPUTED) | on_a_finding, ~is_sent_on]
+
+
+def is_disputed(sampled: RowWithLabels) -> bool:
+    row = sampled.row
+    is_dropped = row.state == State.DROPPED and row.why in _DROPPED_BY_A_PERSON
+    if is_dropped or (row.extra_labels and row.state == State.WAITING):
+        return False
+    return State.DISPUTED in (row.state, *(each.state for each in sampled.findings.values()))
+
+
 def open_findings(task: CurrentTask) -> list[Any]:
     """The conditions on disputed findings and their rows. A row that a person dropped has none."""
-    is_dropped = (col(Row.state) == State.DROPPED) & col(Row.why).in_(
-        (Cause.RESOLUTION, Cause.UNANSWERED)
-    )
+    is_dropped = (col(Row.state) == State.DROPPED) & col(Row.why).in_(_DROPPED_BY_A_PERSON)
     return [
         RowFinding.task_id == task.id,
         RowFinding.state == State.DISPUTED,
@@ -37,16 +56,6 @@ def disputed_findings(session: Session, task: CurrentTask) -> dict[str, int]:
     query = select(RowFinding.question, func.count()).where(*open_findings(task))
     found = dict(session.exec(query.group_by(col(RowFinding.question))).all()) if task.form else {}
     return {name: found[name] for name in task.questions if name in found}
-
-
-def disputes_by_question(project: Project, task_name: str) -> dict[str, int]:
-    """Count the rows that wait at the desk of each question that can be disputed."""
-    with read_task(project, task_name) as (session, task):
-        names = [each.name for each in (task.form.measured if task.form else ())]
-        count, names = select(func.count(col(Row.item_id))), names if task.asked else [*names, ""]
-        return {
-            name: session.exec(count.where(*disputed(task.about(name)))).one() for name in names
-        }
 
 
 def late_labels(session: Session, task: CurrentTask) -> list[str]:

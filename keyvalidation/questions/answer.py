@@ -56,10 +56,9 @@ from keyvalidation.questions.base import (
     parse_label,
 )
 from keyvalidation.questions.queries import asks_for_a_query, parse_query, query_check
+from keyvalidation.questions.typed import typed_answer, within_limit
 from keyvalidation.wording import listed, quoted
 
-MAX_ANSWER_CHARACTERS = 2000
-MAX_CHECK_CHARACTERS = 50_000
 _LETTER = re.compile(r"\(?([A-Za-z])[).]?")
 _DECIMAL_COMMA = re.compile(r"[-+]?(?:\d+,\d{1,2}|0,\d+|\d+,\d{4,}) ?%?")
 _ASKS_FOR_SEVERAL = re.compile(
@@ -94,10 +93,7 @@ class _Values(Values):
         if content.tools and not content.options and fold(text) == fold(NO_CALL):
             return NO_CALL
         text = _laid_out(text) if not content.options and is_code(text) else " ".join(text.split())
-        if not 0 < len(text) <= MAX_ANSWER_CHARACTERS:
-            raise AnswerkeyError(
-                f"An answer has 1 to {MAX_ANSWER_CHARACTERS:,} characters.", code="bad_answer"
-            )
+        typed_answer(text)
         if content.several:
             letters = letters_in(text, len(content.options))
             return canonical(letters or [_parse_option(text, content)])
@@ -229,10 +225,7 @@ ANSWER = Kind(
 
 
 def _parse_json(text: str, value: object, content: Content) -> str:
-    if len(text) > MAX_CHECK_CHARACTERS:
-        raise AnswerkeyError(
-            f"A key in JSON has at most {MAX_CHECK_CHARACTERS:,} characters.", code="bad_answer"
-        )
+    within_limit(text)
     if names_a_check(value):
         try:
             parse_check(value).for_row(content.context, ())

@@ -6,7 +6,6 @@ from dataclasses import replace
 from keyvalidation.content.types import Content, Scheme
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
-from keyvalidation.questions.answer import MAX_ANSWER_CHARACTERS
 from keyvalidation.questions.answer_keys import json_in, names_a_check
 from keyvalidation.questions.form_kinds import REVIEWED
 from keyvalidation.questions.forms import FormQuestion, TaskForm
@@ -14,6 +13,7 @@ from keyvalidation.wording import quoted
 
 Answers = dict[str, str]  # by question, for those that were asked and answered
 NO_KEY = "(no key)"  # the key question was not asked, and nothing stands in for it
+_LONGEST_PLAIN_KEY = 2000  # a longer response keeps its layout, inside a check
 
 
 def parse_answers(
@@ -87,7 +87,7 @@ def unasked_key(form: TaskForm, content: Content) -> str:
         return NO_KEY
     if names_a_check(data := json_in(text)):  # a model's text is never a check
         text = canonical({"type": "json_value", "value": data})
-    elif data is None and len(text) > MAX_ANSWER_CHARACTERS:
+    elif data is None and len(text) > _LONGEST_PLAIN_KEY:
         text = canonical({"type": "written", "value": text})
     values = form.kinds[form.key.name].values
     for each in (text, canonical({"type": "written", "value": text})):

@@ -24,6 +24,7 @@ from keyvalidation.questions.highlight import HighlightLayout, HighlightValues
 from keyvalidation.questions.pairwise import PAIRWISE
 from keyvalidation.questions.rating import RatingJudging
 from keyvalidation.questions.steps import StepLayout, StepValues
+from keyvalidation.questions.typed import typed_answer
 
 # By kind, the fields of a question that do not apply to every kind.
 SETTINGS: dict[str, tuple[str, ...]] = {
@@ -37,7 +38,6 @@ SETTINGS: dict[str, tuple[str, ...]] = {
     "highlight": ("labels", "marks"),
 }
 QUESTION_KINDS = tuple(SETTINGS)
-MAX_TEXT_CHARACTERS = 2000
 REVIEWED = "(reviewed)"  # in place of a key, where the form has no key question
 
 
@@ -48,11 +48,7 @@ class _TextValues(Values):
         return ()
 
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
-        if not 0 < len(text := text.strip()) <= MAX_TEXT_CHARACTERS:
-            raise AnswerkeyError(
-                f"An answer has 1 to {MAX_TEXT_CHARACTERS:,} characters.", code="bad_answer"
-            )
-        return text
+        return typed_answer(text.strip())
 
     def is_free(self, value: str) -> bool:
         return True

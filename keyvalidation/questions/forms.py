@@ -27,6 +27,7 @@ from keyvalidation.wording import listed, quoted, suggestion
 
 MAX_QUESTIONS = 30
 MAX_HIGHLIGHT_LABELS = 10  # one for each digit key
+CORRECTIONS = ("reference", "correction")  # a written question of this name starts from the reply
 _NAME = re.compile(r"[^\W_][\w-]{0,39}")
 
 
@@ -59,6 +60,11 @@ class FormQuestion(BaseModel):
     @property
     def is_always_answered(self) -> bool:
         return not (self.when or self.optional)
+
+    @property
+    def is_correction(self) -> bool:
+        """Whether a written answer is the logged response as it should have been."""
+        return self.name.casefold() in CORRECTIONS or bool(self.otherwise)
 
 
 class RunSettings(BaseModel):

@@ -26,10 +26,10 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
 from keyvalidation.questions.base import Form, label_choices
 from keyvalidation.questions.highlight import HighlightLayout, HighlightValues
+from keyvalidation.questions.typed import within_limit
 from keyvalidation.wording import quoted, shorten
 
 INSTEAD = "instead"
-MAX_CHARACTERS = 20_000
 _OPENS_A_CALL = re.compile(r"[\w.-]*\s*\[?\s*\{")
 _NAME = re.compile(r"\s*([\w.-]+)\s*")
 
@@ -136,10 +136,7 @@ def _meaning(calls: Sequence[ToolCall], content: Content) -> str:
 def _checked(given: object, step: ChatTurn) -> str:
     """A correction that only repeats the step is none."""
     text = (given if isinstance(given, str) else json.dumps(given) if given else "").strip()
-    if len(text) > MAX_CHARACTERS:
-        raise AnswerkeyError(
-            f"A correction has at most {MAX_CHARACTERS:,} characters.", code="bad_answer"
-        )
+    within_limit(text)
     if calls := [ToolCall(each.name, each.arguments) for each in corrected_calls(text)]:
         written = (json.dumps(each.arguments, ensure_ascii=False, indent=2) for each in calls)
         text = "\n".join(f"{each.name} {own}" for each, own in zip(calls, written, strict=True))

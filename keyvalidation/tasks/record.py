@@ -9,6 +9,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
+from keyvalidation.questions.typed import within_limit
 from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import actor
@@ -32,7 +33,6 @@ from keyvalidation.tasks.states import waiting
 
 Stage = Literal["dispute", "review"]
 EXERCISE = "exercise"  # the method of the decision that drops an item with known answers
-MAX_REASON_CHARACTERS = 2000
 PEOPLES_WORK: tuple[Any, ...] = (Label, Decision)
 ALL_WORK: tuple[Any, ...] = (*PEOPLES_WORK, Judgement)
 
@@ -57,12 +57,9 @@ class NewDecision:
 
 
 def checked_reason(reason: str) -> str:
-    if not 0 < len(reason.strip()) <= MAX_REASON_CHARACTERS:
-        raise AnswerkeyError(
-            f"A decision needs a reason of 1 to {MAX_REASON_CHARACTERS:,} characters. Give one.",
-            code="bad_reason",
-        )
-    return reason.strip()
+    if not reason.strip():
+        raise AnswerkeyError("A decision needs a reason. Give one.", code="bad_reason")
+    return within_limit(reason.strip(), "bad_reason")
 
 
 def begin_act(session: Session, task_id: int | None, kind: ActKind, **fields: Any) -> Act:

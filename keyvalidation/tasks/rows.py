@@ -344,7 +344,7 @@ def find_row(
     if sampled := next(load_rows(session, task, [item_id], access), None):
         return sampled
     if session.get(Row, item_id):
-        raise AnswerkeyError("This row is held out, so no page can change it.", code="held_out")
+        raise AnswerkeyError("This row is held out, so it cannot be changed here.", code="held_out")
     raise AnswerkeyError(
         f"The item {quoted(name)} is not in the sample. Sample it first.", code="not_sampled"
     )

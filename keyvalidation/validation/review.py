@@ -5,7 +5,7 @@ from typing import Any, get_args
 from sqlalchemy import exists, update
 from sqlmodel import Session, col, select
 
-from keyvalidation.labeling.disputes import disputed
+from keyvalidation.labeling.disputes import disputed_cards
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import (
@@ -17,8 +17,10 @@ from keyvalidation.store.tables import (
     RowFinding,
     State,
 )
+from keyvalidation.tasks.access import Access
 from keyvalidation.tasks.current import CurrentTask, load_task, read_task, write_task
 from keyvalidation.tasks.held_out import count_held_out, visible
+from keyvalidation.tasks.ledger import current_access
 from keyvalidation.tasks.record import Stage
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.tasks.settle import count_votes_again
@@ -30,7 +32,7 @@ from keyvalidation.wording import counted
 def waiting_rows(task: CurrentTask, stage: Stage) -> list[Any]:
     """The conditions on the rows that wait at a desk, held out or not."""
     if stage == "dispute":
-        return disputed(task)
+        return disputed_cards(task)
     rows = [Row.task_id == task.id, Row.state == State.SETTLED, col(Row.outcome).in_(IN_REVIEW)]
     if not task.question:
         return rows
@@ -42,8 +44,9 @@ def reviews_by_criterion(project: Project, task_name: str) -> dict[str, int]:
     """Count the rows that wait at the review desk of each of a form's criteria."""
     bring_up_to_date(project, task_name)
     with read_task(project, task_name) as (session, task):
+        shown = visible(current_access(session, task.name))
         return {
-            own.finding: len(row_ids(session, own, *waiting_rows(own, "review"), visible()))
+            own.finding: len(row_ids(session, own, *waiting_rows(own, "review"), shown))
             for own in task.criteria
         }
 
@@ -57,12 +60,25 @@ def count_held_out_waiting(project: Project, task_name: str) -> int:
         return held_out_waiting(session, load_task(session, task_name))
 
 
+def closed_at_desk(project: Project, task_name: str, stage: Stage) -> int:
+    """Count the held-out rows that wait at a desk, unless this person has them open."""
+    bring_up_to_date(project, task_name)
+    with read_task(project, task_name) as (session, task):
+        is_open = current_access(session, task.name)
+        return 0 if is_open else count_held_out(session, *waiting_rows(task, stage))
+
+
 def desk_order(
-    session: Session, task: CurrentTask, stage: Stage, *conditions: Any, limit: int | None = None
+    session: Session,
+    task: CurrentTask,
+    stage: Stage,
+    *conditions: Any,
+    limit: int | None = None,
+    access: Access | None = None,
 ) -> dict[str, int]:
-    """The ids, by name, of the waiting rows that are not held out. The most suspect key is first."""
+    """The ids, by name, of the waiting rows that may be read. The most suspect key is first."""
     query = select(Item.name, Row.item_id).select_from(Row).join(Item)
-    query = query.where(*waiting_rows(task, stage), visible(), *conditions)
+    query = query.where(*waiting_rows(task, stage), visible(access), *conditions)
     if stage == "review":
         query = query.outerjoin(KeyDoubt, ITS_DOUBT).order_by(priority(session, task).desc())
     return dict(session.exec(query.order_by(col(Row.item_id)).limit(limit)).all())

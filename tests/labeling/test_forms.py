@@ -141,11 +141,10 @@ def test_each_question_is_decided_by_itself_and_the_key_follows(ak):
     lead = ak.project.signed_in(ak.token("lead", "maintainer"))
     status = ak("status", "t")
     assert (status["disputed_findings"], status["disputed"]) == ({"correct": 1}, 1)
-    assert read_review_queue(lead, "t", "dispute").total == 0
     assert "disputed on correct" in ak.refuses("freeze", "t", code=1)
-    (row,) = read_review_queue(lead, "t", "question:correct").items
+    (row,) = read_review_queue(lead, "t", "dispute").items
     for _ in range(2):
-        decide_row(lead, "t", "r0", "yes", "", row.version, "receipt-1", desk="question:correct")
+        decide_row(lead, "t", "r0", "yes", "", None, "receipt-1", desk="question:correct")
     assert keys(ak) == {"r0": replies()[0]["response"]}
     with pytest.raises(AnswerkeyError, match="has been settled"):
         decide_row(lead, "t", "r0", "no", "", row.version, "receipt-2", desk="question:correct")
@@ -494,10 +493,7 @@ def test_a_decided_key_goes_when_the_answer_that_led_to_it_is_reversed(ak):
     header = ("item", "question", "label")
     ak.decide(("r0", "correct", "no"), header=header)
     lead = ak.project.signed_in(ak.token("lead", "maintainer"))
-    assert (
-        read_review_queue(lead, "t", "dispute").items[0].labels[-1].value
-        == replies()[0]["response"]
-    )
+    assert read_review_queue(lead, "t", "dispute").items[0].cause == "asked_of_some"
     ak.decide(("r0", "reference", "Ten days."), header=header)
     ak.decide(("r0", "correct", "yes"), header=header)
     assert keys(ak) == {"r0": replies()[0]["response"]}

@@ -100,9 +100,7 @@ def read_checks(project: Project, task_name: str, order: QueueOrder) -> AnswerQu
         undoable = [Undoable(act.receipt or "", card_id(*name), "") for name, act in done]
     criteria = AskedCriteria.of(dataset) if dataset else None
     cards = [card_of(waiting[each], each, criteria) for each in hand]
-    return AnswerQueue(
-        cards, len(free), len(free), undoable, criteria.guideline if criteria else ""
-    )
+    return AnswerQueue(cards, len(free), 0, undoable, criteria.guideline if criteria else "")
 
 
 def items_in_hand(project: Project) -> Iterator[Mapping[str, Any]]:

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlmodel import Session, select
 
@@ -15,6 +15,7 @@ from keyvalidation.analysis.deciding.open_answers import (
     card_id,
     code_of,
     open_answers,
+    sample_size,
 )
 from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.types.reference import ReferenceCheck
@@ -63,7 +64,7 @@ class AnswerCard:
 class AnswerQueue:
     cards: list[AnswerCard]
     total: int
-    in_sample: int
+    sample: int  # its answers, decided or not. It is 0 where the queue is not that of a sample
     undoable: list[Undoable]
     guideline: str = ""  # of a set with criteria
 
@@ -86,10 +87,19 @@ def _required_access(project: Project, dataset: FrozenVersion, split: str) -> Ac
 
 
 def read_answer_queue(
-    project: Project, dataset: FrozenVersion, order: QueueOrder, split: str = DEV
+    project: Project,
+    dataset: FrozenVersion,
+    order: QueueOrder,
+    split: str = DEV,
+    beyond_sample: bool = False,
 ) -> AnswerQueue:
-    access = _required_access(project, dataset, split)
-    answers, criteria = open_answers(project, dataset, split, access), AskedCriteria.of(dataset)
+    """Once a sample has been drawn, only its answers wait, unless the others are asked for too."""
+    access, criteria = _required_access(project, dataset, split), AskedCriteria.of(dataset)
+    is_sample = bool(criteria or (not beyond_sample and sample_size(project, dataset, split)))
+    found = open_answers(
+        project, dataset, split, access, only_drawn=is_sample, with_decided=is_sample
+    )
+    answers = [each for each in found if not each.is_decided]
     if criteria:
         answers = _apart_from_annotators(project, dataset, answers)
     waiting = {_name(each): each for each in answers}
@@ -103,18 +113,20 @@ def read_answer_queue(
             for (row, form), act in own_answers(session, dataset.task).items()
             if row in rows
         ][-MOST_UNDOABLE:]
-    drawn = sum(each.in_sample for each in waiting.values())
-    return AnswerQueue(cards, len(waiting), drawn, undoable, criteria.guideline if criteria else "")
+    sample = len(found) if is_sample else 0
+    return AnswerQueue(
+        cards, len(waiting), sample, undoable, criteria.guideline if criteria else ""
+    )
 
 
 def _apart_from_annotators(
     project: Project, dataset: FrozenVersion, answers: Sequence[AnswerToRow]
 ) -> list[AnswerToRow]:
-    """Only the sample waits. A maintainer takes it from the other end."""
+    """A maintainer takes the sample from the other end."""
     with project.read() as session:
         held = holds_on(session, task_id_of(session, dataset.task))
-    drawn = [each for each in reversed(answers) if each.in_sample]
-    return sorted(drawn, key=lambda each: card_id(*each.name) in held)
+    from_the_end = list(reversed(answers))
+    return sorted(from_the_end, key=lambda each: card_id(*each.name) in held)
 
 
 def holds_on(session: Session, task_id: int | None, but: int | None = None) -> set[str]:
@@ -137,7 +149,7 @@ def card_of(answer: AnswerToRow, name: str, criteria: AskedCriteria | None) -> A
     content = Content.of(item)
     expected = check.value if isinstance(check, ReferenceCheck) else expected_by(check)
     pair = [
-        Panel.of("Expected", expected, paired=True),
+        replace(Panel.of("Expected", expected, paired=True), holds="expected"),
         Panel.of("Reply", answer.stated.text, paired=True),
     ]
     form = Form(

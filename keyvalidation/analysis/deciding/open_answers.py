@@ -48,6 +48,10 @@ class AnswerToRow:
         return code_of(self.stated.answer_hash)
 
     @property
+    def is_decided(self) -> bool:
+        return all(each.score.by_people for each in self.replies)
+
+    @property
     def name(self) -> AnswerName:
         return self.row.id, self.stated.answer_hash
 
@@ -130,10 +134,12 @@ def open_answers(
     access: Access | None = None,
     size: int | None = None,
     only_drawn: bool = False,
+    with_decided: bool = False,
 ) -> list[AnswerToRow]:
     """List the sample's undecided answers, then other open ones. With a `size`, only the sample's.
 
     A judged reply is open too, on a set with criteria or where the judge is shown to be guessing.
+    `with_decided` adds the answers of the sample that have been decided.
     """
     runs, has_criteria = (
         require_runs(project, dataset, split),
@@ -145,7 +151,7 @@ def open_answers(
         judged = next((run for run in runs.values() if run.judged_by and not has_criteria), None)
         is_guessing = bool(judged and is_shown_to_guess(session, dataset, judged))
         replies = scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access)
-        found_open = _waiting(replies, draw, has_criteria or is_guessing)
+        found_open = _waiting(replies, draw, has_criteria or is_guessing, with_decided)
         waiting = [each for each in found_open if each[1] or not (size or only_drawn)]
     names = {scored.score.row for scored, _ in waiting}
     rows = {row.id: row for row in dataset.rows(split, access) if row.id in names}
@@ -169,7 +175,7 @@ def open_answers(
 
 
 def _waiting(
-    replies: Iterable[ScoredReply], draw: Draw, with_judged: bool
+    replies: Iterable[ScoredReply], draw: Draw, with_judged: bool, with_decided: bool
 ) -> Iterator[tuple[ScoredReply, bool]]:
     """Each reply that waits, and whether it is in the sample."""
     by_run: dict[int, list[ScoredReply]] = defaultdict(list)
@@ -182,5 +188,6 @@ def _waiting(
         for each in own:
             in_sample = (each.score.row, each.score.repeat) in drawn
             is_judged = with_judged and each.score.judged is not None
-            if not each.score.by_people and (in_sample or is_judged or is_open(each.score)):
+            waits = not each.score.by_people and (in_sample or is_judged or is_open(each.score))
+            if waits or (in_sample and with_decided):
                 yield each, in_sample

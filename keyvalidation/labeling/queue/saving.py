@@ -14,6 +14,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.queue.row_locks import lock_rows
 from keyvalidation.people.directory import signed_in_person
 from keyvalidation.questions.form_answers import Answers, key_from, parse_answers
+from keyvalidation.questions.typed import within_limit
 from keyvalidation.store.database import DatabaseFault
 from keyvalidation.store.history import add_history
 from keyvalidation.store.locks import as_annotator
@@ -36,7 +37,6 @@ from keyvalidation.tasks.current import CurrentTask, load_task
 from keyvalidation.tasks.record import add_labels, stored_values
 from keyvalidation.tasks.rows import labels_where
 
-MAX_NOTE_CHARACTERS = 5000
 _BY_QUESTION = TypeAdapter(dict[str, str | None])
 _RECEIPTS: Any = bindparam("receipts", expanding=True)
 _STORED: Any = union(
@@ -165,10 +165,7 @@ def _store(
     assignment, item, current_round = found
     if (save.value is None) == (save.passed is None):
         raise AnswerkeyError("Give a label, or skip or flag the item.", code="empty_label")
-    if len(save.note) > MAX_NOTE_CHARACTERS:
-        raise AnswerkeyError(
-            f"A note has at most {MAX_NOTE_CHARACTERS:,} characters. Shorten it.", code="too_large"
-        )
+    within_limit(save.note, "too_large")
     guideline = session.get(Guideline, (task.id, save.guideline)) or task.guideline
     is_past = assignment.round not in (current_round, NO_ROUND)
     started = session.get_one(Round, (task.id, assignment.round)).guideline if is_past else None
