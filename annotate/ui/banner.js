@@ -43,7 +43,7 @@ export function youGave(texts) {
   return quoted.length ? ` You gave ${quoted.join(" and ")}.` : "";
 }
 
-/** @param {import("./editor.js").Draft | undefined} draft */
+/** @param {import("./editor-types.js").Draft | undefined} draft */
 export function draftTexts(draft) {
   const answers = draft?.answers.map((each) => each?.text || each?.chosen.join(", ")) ?? [];
   return [...answers, draft?.note];

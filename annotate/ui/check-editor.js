@@ -55,7 +55,7 @@ export class CheckEditor {
     ...Object.entries(SORTS).map(([value, text]) => h("option", { value }, t(text))),
   );
   #fields = h("div", { class: "ak-fields" });
-  #reply = h("textarea", { rows: 3, dir: "auto", maxlength: 100_000 });
+  #reply = h("textarea", { rows: 3, dir: "auto" });
   #result = h("p", { class: "ak-text", role: "status", dir: "auto" });
   #problem = h("strong", { role: "alert" });
 

@@ -7,7 +7,7 @@ import { t } from "./language.js";
 
 /** @import { Call, Draft, Fact, Field } from "./check-drafts.js" */
 
-export const TO_FILL_IN = "textarea, input:not(.ak-name), .ak-name:placeholder-shown";
+export const TO_FILL_IN = "textarea, input:not(.ak-field-name), .ak-field-name:placeholder-shown";
 
 /**
  * @param {Draft} draft
@@ -118,7 +118,7 @@ class Fields {
       const look = { type: "text", spellcheck: "false", autocapitalize: "off" };
       const name = this.#text("input", field, "name", {
         ...look,
-        class: "ak-name",
+        class: "ak-field-name",
         "aria-label": t(`Name of field ${number}`),
         placeholder: t("Name"),
       });

@@ -13,6 +13,7 @@ export const CHECK_SHORTCUTS = [
   ["S", "Leave this reply for later"],
   ["Z", "Undo your last answer"],
   ["PgDn PgUp", "Scroll the item. So do Space, Home and End, unless you have typed something"],
+  ["Shift PgDn", "Scroll the evidence beside the item"],
   ["M", "Switch between exact and formatted text"],
 ];
 

@@ -5,6 +5,7 @@
 import { ApiError } from "./api.js";
 import { Outbox } from "./outbox.js";
 import { Shelf } from "./shelf.js";
+import { storesOf } from "./stores.js";
 
 /**
  * @typedef {object} Action
@@ -15,6 +16,7 @@ import { Shelf } from "./shelf.js";
  * @property {string} [version] Of the row, as it was on screen.
  * @property {string | null} [key]
  * @property {string | null} [typed] The key again, if it was typed or ticked.
+ * @property {Record<string, string | null>} [answers] To a form's questions, in place of a key.
  * @property {string} [match] How written answers compare, in place of a key.
  * @property {number} [frozen] The version, where the row is an answer of a model's.
  * @property {string} [reason]
@@ -36,7 +38,8 @@ export class Decisions {
    * @param {(outcome?: Sent | Refusal) => void} changed
    */
   constructor(api, person, changed) {
-    this.#refusals = new Shelf("localStorage", `answerkey-refused:${person}:`, changed);
+    const stores = storesOf(person).decisions;
+    this.#refusals = new Shelf("localStorage", stores.refused, changed);
     /** @type {(task: string, actions: [Sent]) => Promise<Record<string, string>>} */
     const send = async (task, [action]) => {
       try {
@@ -47,7 +50,7 @@ export class Decisions {
         return { [action.receipt]: error.message };
       }
     };
-    this.#outbox = new Outbox(send, person, {
+    this.#outbox = new Outbox(send, stores.waiting, {
       batch: 1,
       changed,
       saved: (/** @type {{ save: Sent }} */ { save }) => changed(save),

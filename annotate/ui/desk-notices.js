@@ -8,7 +8,7 @@ import { counted } from "./dom.js";
 /**
  * @import { Notice } from "./banner.js"
  * @import { Decisions, Refusal } from "./decisions.js"
- * @import { Draft } from "./editor.js"
+ * @import { Draft } from "./editor-types.js"
  * @import { Rows } from "./rows.js"
  * @import { Shelf } from "./shelf.js"
  *

@@ -9,27 +9,29 @@ import { Decisions } from "./decisions.js";
 import { draftNotices, refusalNotices, savingStatus, stillDecided, whyNotWaiting } from "./desk-notices.js";
 import { button, counted, fill, h, say } from "./dom.js";
 import { Editor } from "./editor.js";
-import { labelFrom, questionsOf, valuesIn } from "./form-cards.js";
+import { hasHighlights, labelFrom, questionsOf, valuesIn } from "./form-cards.js";
 import { helpDialog } from "./help.js";
 import { followBrowser, t } from "./language.js";
+import { Opinions } from "./opinions.js";
 import { Panels } from "./panels.js";
 import { prepare } from "./pictures.js";
 import { Rows } from "./rows.js";
+import { OPINION_KEYS, offersIn, opinionsOn, PeoplesMarks } from "./said.js";
 import { Shelf } from "./shelf.js";
-import { dismissDialogsOver } from "./streamlit.js";
-import { Steps } from "./steps.js";
+import { storesOf } from "./stores.js";
+import { dismissDialogsOver, fillWindow } from "./streamlit.js";
+import { growingField } from "./typed.js";
 import { UndoStack } from "./undo.js";
 
-const OPINION_KEYS = [..."qwetyiop"]; // R and C are Streamlit's
-const ALSO_KEYS = [..."ghj"];
 const SHORTCUTS = [
   ["1 2 3 …", "Make that choice the key, or say how written answers compare"],
   ["Q W E …", "Make that annotator's or voter's answer the key"],
   ["G H J", "Also accept that voter's answer"],
   [CHECK_KEY, "Write or correct the check"],
-  ["Enter", "Go to the text field, or save what you typed or ticked"],
+  ["Enter", "Save what you typed or ticked"],
   ["X", "None of the labels applies, or the answer cannot be determined"],
-  ["Esc", "Leave a text field, so that these keys work"],
+  ["Esc", "While a text field is in sight, press it before a letter that is a shortcut"],
+  ["P", "Go back to the previous question of a form"],
   ["K", "Keep a contested key"],
   ["D", "Drop the row"],
   ["A", "Ask one more annotator"],
@@ -37,13 +39,13 @@ const SHORTCUTS = [
   ["S", "Leave this row for later"],
   ["Z", "Undo your last decision"],
   ["PgDn PgUp", "Scroll the row. So do Space, Home and End"],
+  ["Shift PgDn", "Scroll the evidence beside the row"],
   ["M", "Switch between exact and formatted text"],
 ];
-const REPLY_SHORTCUTS = [["1 2 3 …", "Right or not right. For a reference, tick the facts that the reply states"], ["Enter", "Save the ticks"], ["X", "The reply states none of the facts"], ...SHORTCUTS.slice(-4)];
+const REPLY_SHORTCUTS = [["1 2 3 …", "Right or not right. For a reference, tick the facts that the reply states"], ["Enter", "Save the ticks"], ["X", "The reply states none of the facts"], ...SHORTCUTS.slice(-5)];
 const STAGES = {
   dispute: { noun: "disputed row", none: "No row is disputed." },
   review: { noun: "contested row", none: "No row is contested." },
-  question: { noun: "disputed row", none: "No row is disputed on this question.", next: "The button above finds any other question that has disputes." },
   replies: { noun: "distinct answer", none: "No reply waits for a decision.", next: "The board has the scores." },
   [CHECKS]: { none: "No reply is left for you to check.", next: "Thank you." },
 };
@@ -52,7 +54,7 @@ const desks = new Map();
 let desk, decisions;
 
 // Streamlit calls this again after each reconnection and each visit. The work in hand must stay.
-export function mount(parent, { first, ...data }) {
+export function mount(parent, { first, closed, ...data }) {
   if (desk && desk.person !== data.person) return location.reload();
   const isAnnotators = data.stage === CHECKS;
   const language = followBrowser(isAnnotators);
@@ -69,6 +71,8 @@ export function mount(parent, { first, ...data }) {
     parent.append(desk.element);
     desk.open();
   }
+  if (desk.closed !== closed && desk.closed !== undefined) desk.rows.refresh();
+  desk.closed = closed;
   if (first && desk.askedFor !== String(first)) {
     desk.askedFor = String(first);
     desk.showRow(first[0]);
@@ -77,22 +81,22 @@ export function mount(parent, { first, ...data }) {
 
 class Desk {
   constructor(data) {
-    [this.task, this.stage, this.words] = [data.task, data.stage, STAGES[data.ofForm ? "question" : data.stage.split(":")[0]]];
+    [this.task, this.stage, this.words] = [data.task, data.stage, STAGES[data.stage.split(":")[0]]];
     this.person = data.person;
     this.frozen = data.frozen;
     this.hasCriteria = data.hasCriteria;
     this.annotator = data.stage === CHECKS ? data.name : null;
     this.api = connect(data.person);
     this.decisions = decisions;
-    this.drafts = new Shelf("sessionStorage", `answerkey-draft:${data.person}:${this.task}:${this.stage}:`);
+    this.drafts = new Shelf("sessionStorage", `${storesOf(data.person).decisions.drafts}${this.task}:${this.stage}:`);
     // What went with each action, for when its row comes back.
     this.given = new Shelf("sessionStorage", `answerkey-given:${data.person}:${this.task}:${this.stage}:`);
     this.decided = new UndoStack();
     this.lastSaved = "";
     this.rows = new Rows({
       fetch: async (order) => {
-        const queue = await this.api("docket", { task: this.task, stage: this.stage, frozen: this.frozen, names: this.names.checked, ...order });
-        if (this.hasCriteria && queue.guideline !== this.guideline) showGuideline(this.opinions, (this.guideline = queue.guideline));
+        const queue = await this.api("docket", { task: this.task, stage: this.stage, frozen: this.frozen, beyond_sample: data.beyondSample, names: this.names.checked, ...order });
+        if (this.hasCriteria && queue.guideline !== this.guideline) showGuideline(this.opinions.element, (this.guideline = queue.guideline));
         return queue;
       },
       unsaved: () => decisions.waiting(this.task, this.stage),
@@ -106,6 +110,7 @@ class Desk {
     }
     this.build();
     dismissDialogsOver(this.element);
+    fillWindow(this.element);
   }
 
   open() {
@@ -120,7 +125,7 @@ class Desk {
     this.panels = new Panels(this.api);
     this.actions = {
       k: ["Keep the key", "K", () => this.decide(this.matter.key.value), { class: "ak-primary" }],
-      d: [this.stage.startsWith("question") ? "Leave unanswered" : "Drop", "D", () => this.decide(null)],
+      d: ["Drop", "D", () => this.decide(null)],
       a: ["Ask another annotator", "A", () => this.matter.can_ask_another && this.act("another", {}, "Asked for another label on")],
       [CHECK_KEY]: ["Write a check", CHECK_KEY, () => this.writeCheck()],
       n: ["Reason", "N", () => this.editor.openNote()],
@@ -139,19 +144,16 @@ class Desk {
     this.status = h("span", { class: "ak-saving", role: "status" });
     this.names = h("input", { type: "checkbox", onchange: () => this.rows.refresh() });
     this.banner = new Banner();
-    this.opinions = h("aside", { class: "ak-opinions", tabindex: 0, "aria-label": "Opinions" });
-    this.reason = h("input", {
-      type: "text",
-      "aria-label": "Reason",
-      placeholder: "The reason for your decision, which goes into the dataset",
-      maxlength: 2000,
-      dir: "auto",
-    });
+    this.bar = h("progress", { "aria-hidden": "true", hidden: true });
+    this.opinions = new Opinions((value) => this.editor.run({ run: () => this.decide(value), decides: true }));
+    this.marks = new PeoplesMarks(this.panels.element);
+    this.reason = growingField({ "aria-label": "Reason", placeholder: "The reason for your decision, which goes into the dataset", hidden: true });
+    this.finish = button(t("Save the card"), null, () => this.editor.finish(), { class: "ak-primary", hidden: true });
     this.help = helpDialog(this.hasCriteria ? CHECK_SHORTCUTS : this.frozen ? REPLY_SHORTCUTS : SHORTCUTS);
     this.checkEditor = new CheckEditor(this.api, this.person, this.panels.figures);
-    const tools = h("div", { class: "ak-tools" }, Object.values(this.buttons));
+    const tools = h("div", { class: "ak-tools ak-toolbar" }, Object.values(this.buttons));
     this.element = h("div", { class: this.frozen ? "ak ak-desk ak-replies" : "ak ak-desk" });
-    if (this.hasCriteria) this.element.classList.add("ak-checking", "ak-replies");
+    if (this.hasCriteria) this.element.classList.add("ak-replies");
     if (this.annotator) this.element.classList.add("ak-workbench");
     this.editor = new Editor(this.element, {
       drafts: this.drafts,
@@ -161,20 +163,19 @@ class Desk {
       noteName: "the reason",
       help: this.help,
       checkEditor: this.checkEditor.element,
-      startsTyping: false,
       shortcut: (key) => this.shortcut(key),
-      checkpoint: () => this.checkpoint(),
       save: ([key, ...others]) => {
         if (this.hasCriteria) return this.decide(labelFrom(this.matter, [key, ...others]));
+        if (this.isCard) return this.decideCard([key, ...others]);
         return this.matter.matches.length ? this.match(key) : this.decide(key, this.matter.form.widget === "one" ? null : key);
       },
     });
-    tools.append(this.editor.hints);
     fill(
       this.element,
-      h("header", {}, this.count, this.status, this.annotator ? ownCorner(this.annotator, this.task, () => decisions.state.count > 0) : h("label", {}, this.names, "Show names")),
-      h("main", {}, this.banner.element, this.panels.figures.stage, this.panels.element, h("footer", {}, this.editor.element, this.reason, tools)),
-      this.opinions,
+      h("header", {}, this.count, this.bar, this.status, this.annotator ? ownCorner(this.annotator, this.task, () => decisions.state.count > 0) : h("label", {}, this.names, "Show names")),
+      h("main", {}, this.panels.figures.stage, this.panels.element, this.banner.element, h("footer", {}, this.reason, this.editor.element, h("div", { class: "ak-ending" }, this.finish, this.editor.hints))),
+      tools,
+      this.opinions.element,
       this.help,
       this.checkEditor.element,
     );
@@ -182,16 +183,36 @@ class Desk {
 
   shortcut(key) {
     if ((this.frozen || this.hasCriteria) && "dan".includes(key)) return undefined;
-    if (key === "p" && this.buttons.p.hidden && !this.offers?.[OPINION_KEYS.indexOf(key)]) return undefined;
-    if (key === CHECK_KEY && !this.matter?.form.takes_check) return undefined;
-    const offered = this.offers?.[OPINION_KEYS.indexOf(key)] ?? this.alsoOffers?.[ALSO_KEYS.indexOf(key)];
-    if (offered !== undefined) return { run: () => this.decide(offered), decides: true };
+    if (key === "p" && this.buttons.p.hidden) return undefined;
+    if (key === CHECK_KEY && !this.takesCheck) return undefined;
+    const offered = this.isCard ? offersIn(opinionsOn(this.editor.asked ?? {}))[OPINION_KEYS.indexOf(key)] : this.opinions.valueFor(key);
+    if (offered !== undefined) return { run: () => this.give(offered), decides: true };
     if (!this.actions[key] || (key === "k" && !this.matter?.key?.value)) return undefined;
-    return { run: this.actions[key][2], decides: ["k", "d", "a"].includes(key) };
+    return { run: this.actions[key][2], decides: ["k", "d", "a"].includes(key), leaves: ["s", "z"].includes(key) };
   }
 
   get matter() {
     return this.rows.current;
+  }
+
+  // A form's dispute is one card, with all its questions.
+  get isCard() {
+    return !this.hasCriteria && this.matter?.questions?.length > 0;
+  }
+
+  get takesCheck() {
+    return Boolean((this.isCard ? this.editor.asked : this.matter?.form)?.takes_check);
+  }
+
+  give(value) {
+    if (this.isCard) this.editor.answer(value);
+    else this.decide(value);
+  }
+
+  decideCard(values) {
+    const { questions } = this.matter;
+    const written = values.filter((value, place) => questions[place].form.widget === "written" && value !== questions[place].value);
+    this.act("decide", { key: null, answers: JSON.parse(labelFrom(this.matter, values)), typed: written.filter(Boolean).join("\n") }, "Decided");
   }
 
   owns(refusal) {
@@ -199,7 +220,7 @@ class Desk {
   }
 
   decide(key, typed = null) {
-    const verb = key === null ? (this.stage.startsWith("question") ? "Left unanswered:" : "Dropped") : key === this.matter.key?.value ? "Kept" : this.matter.key ? "Corrected" : "Decided";
+    const verb = key === null ? "Dropped" : key === this.matter.key?.value ? "Kept" : this.matter.key ? "Corrected" : "Decided";
     this.act("decide", { key, typed }, verb);
   }
 
@@ -210,7 +231,7 @@ class Desk {
   writeCheck() {
     const { item, panels, check, labels } = this.matter;
     const key = this.editor.typed || (check ? JSON.stringify(check) : (labels.find((each) => isCheck(each.value))?.value ?? ""));
-    const save = (written) => this.editor.run({ run: () => this.decide(written), decides: true });
+    const save = (written) => this.editor.run({ run: () => this.give(written), decides: true });
     this.checkEditor.open({ id: `${this.task}:${this.stage}:${item}`, task: this.task, panels, key, save });
   }
 
@@ -219,7 +240,7 @@ class Desk {
     const [{ item, version }, reason] = [matter, this.reason.value.trim()];
     const { receipt } = decisions.add(this.task, { route, stage, item, version, frozen: this.frozen, reason, done: this.hasCriteria ? t("All saved") : `Saved. ${verb} ${item}.`, ...body });
     // A request for another label stores no reason, so the reason waits for the row's return.
-    this.given.set(item, { typed: body.typed, reason, version: route === "decide" ? version : null });
+    this.given.set(item, { typed: body.typed, answers: body.answers, reason, version: route === "decide" ? version : null });
     this.drafts.delete(item);
     this.decided.push({ receipt, item, reason, row: matter });
     this.rows.remove(item);
@@ -241,16 +262,6 @@ class Desk {
       this.rows.bringFirst(item, row);
     }
     this.draw(true);
-  }
-
-  checkpoint() {
-    const [{ matter }, { depth }, { formatted }] = [this, this.decided, this.panels];
-    return () => {
-      while (this.decided.depth > depth && !this.rows.awaited) this.undo();
-      if (this.panels.formatted !== formatted) this.panels.toggleFormatted();
-      this.rows.bringFirst(matter.item, matter, true);
-      this.draw(true);
-    };
   }
 
   later() {
@@ -290,8 +301,10 @@ class Desk {
   draw(asked = false) {
     const { matter, rows } = this;
     const total = rows.total - stillDecided(this).filter((item) => rows.has(item)).length;
-    if (this.hasCriteria) say(this.count, total ? t(`Replies left to check: ${total.toLocaleString("en")}`) : "");
-    else say(this.count, total ? `${counted(total, matter?.undecided ? "row" : this.words.noun)} left` : "");
+    if (this.annotator) say(this.count, total ? t(`Replies left to check: ${total.toLocaleString("en")}`) : "");
+    else if (rows.sample) say(this.count, `${total.toLocaleString("en")} of ${rows.sample.toLocaleString("en")} left in the sample`);
+    else say(this.count, total ? `${counted(total, this.words.noun)} left` : "");
+    Object.assign(this.bar, { hidden: !rows.sample, max: rows.sample || 1, value: rows.sample - total });
     const status = savingStatus(decisions, this.lastSaved);
     say(this.status, status.text);
     this.status.dataset.state = status.state;
@@ -300,12 +313,12 @@ class Desk {
     this.buttons.a.disabled = !matter?.can_ask_another;
     const step = this.decided.next(rows.undoable);
     this.buttons.z.disabled = !step;
-    this.buttons.p.hidden = !(matter?.questions?.length > 1);
+    this.finish.hidden = this.buttons.p.hidden = !(matter?.questions?.length > 1);
     this.buttons.z.title = step && !this.hasCriteria ? `Undo your decision on ${step.item}` : "";
     for (const key of "dnsm") this.buttons[key].hidden = !matter || Boolean((this.frozen || this.hasCriteria) && "dn".includes(key));
-    this.buttons[CHECK_KEY].hidden = !matter?.form.takes_check;
+    this.buttons[CHECK_KEY].hidden = !(this.isCard ? matter.questions.some(({ form }) => form.takes_check) : matter?.form.takes_check);
     this.checkEditor.closeUnlessOn(matter && `${this.task}:${this.stage}:${matter.item}`);
-    this.opinions.hidden = !matter;
+    this.opinions.element.hidden = !matter;
     this.element.dataset.item = matter?.item ?? "";
     const isSame = matter && matter.item === this.shown?.item;
     if (!isSame) this.hasChanged = false;
@@ -315,13 +328,15 @@ class Desk {
     }
     const caution = whyNotWaiting(this) || (this.hasChanged ? "This row changed while it was on screen. Look at it again." : "");
     this.banner.show([...(caution ? [{ text: caution }] : []), ...refusalNotices(this), ...draftNotices(this)]);
-    if (matter && !isSame) this.panels.show(matter.panels, matter.form.widget === "highlight");
+    for (const each of [matter ?? [], rows.upcoming].flat()) this.panels.shared.see(each.item.split(" · ")[0], each.panels);
+    if (matter && !isSame) this.panels.show(matter.panels, hasHighlights(matter));
     if (!matter && this.emptyText !== this.whyEmpty()) this.panels.message(this.whyEmpty());
     this.emptyText = matter ? null : this.whyEmpty();
     this.shown = matter;
     this.editor.show(matter ? this.forEditor(matter) : null, asked);
-    if (!isSame && matter?.form.widget === "step") new Steps(this.panels.element).showMarked(matter.labels.map((each) => each.value));
-    this.drawOpinions(matter);
+    this.marks.show(this.isCard ? questionsOf(matter) : [], !isSame);
+    const keyIs = this.stage.startsWith("review:") ? "The label is " : "The key is ";
+    if (!this.hasCriteria && this.opinions.show(matter, whyNotWaiting(this) ? "" : matter?.why, keyIs)) this.editor.refresh();
     prepare(rows.upcoming);
   }
 
@@ -332,6 +347,10 @@ class Desk {
     const refusal = decisions.refusalOf({ task: this.task, stage: this.stage, item });
     const earlier = this.given.get(item);
     const given = refusal ?? ([null, version].includes(earlier?.version) ? earlier : null);
+    if (this.isCard) {
+      const values = matter.questions.map(({ name, value }) => (given?.answers ? (given.answers[name] ?? null) : value));
+      return { id: item, questions: questionsOf(matter), values, note: given?.reason ?? "" };
+    }
     const earlierValue = given?.typed ?? key?.value ?? null;
     const value = own.takes_check && isCheck(earlierValue) ? null : earlierValue;
     const ifUntouched = key && value === key.value ? "You have changed nothing. To keep the key, choose Keep the key." : "";
@@ -348,43 +367,8 @@ class Desk {
     }
     if (problem) return problem.passing ? `${problem.message} This page keeps trying.` : problem.message;
     if (unsaved || total || !isUpToDate) return "Loading…";
-    const hidden = this.rows.heldOut ? ` ${counted(this.rows.heldOut, "held-out row")} can be decided only by a file, on the Files page.` : "";
-    return `${this.words.none}${hidden} ${this.words.next ?? "Home has the next step."}`;
-  }
-
-  drawOpinions(matter) {
-    if (this.hasCriteria) return;
-    const why = whyNotWaiting(this) ? "" : matter?.why;
-    const drawn = JSON.stringify([matter?.item, why, matter?.key, matter?.labels, matter?.votes]);
-    if (drawn === this.drawnOpinions) return;
-    this.drawnOpinions = drawn;
-    this.offers = [];
-    this.alsoOffers = [];
-    if (!matter) return;
-    const group = (title, opinions) => (opinions.length ? [h("h2", {}, title), ...opinions.map((each) => this.opinion(each))] : []);
-    fill(
-      this.opinions,
-      h("h2", { dir: "auto" }, `Row ${matter.item.replace(/ · answer-\w+$/, "")}`),
-      h("p", { role: "status" }, why),
-      matter.key && h("p", {}, this.stage.startsWith("review:") ? "The label is " : "The key is ", h("strong", { class: "ak-text", dir: "auto" }, matter.key.said)),
-      matter.undecided && group("Votes", matter.votes),
-      group("Labels", matter.labels),
-      !matter.undecided && group("Votes", matter.votes),
-    );
-    this.editor.refresh();
-  }
-
-  opinion({ who, said, value, detail, also }) {
-    if (also && !this.alsoOffers.includes(also)) this.alsoOffers.push(also);
-    if (value !== null && !this.offers.includes(value)) this.offers.push(value);
-    const key = OPINION_KEYS[this.offers.indexOf(value)]?.toUpperCase();
-    return h(
-      "div",
-      { class: "ak-opinion" },
-      h("span", { class: "ak-muted", dir: "auto" }, who),
-      value === null ? h("em", { dir: "auto" }, said) : button(said, key, () => this.editor.run({ run: () => this.decide(value), decides: true })),
-      also && button("Also accept this answer", ALSO_KEYS[this.alsoOffers.indexOf(also)]?.toUpperCase(), () => this.editor.run({ run: () => this.decide(also), decides: true })),
-      detail && detail !== said && h("div", { class: "ak-text", dir: "auto" }, detail),
-    );
+    if (this.rows.sample) return "The sample is decided. The board has the corrected scores.";
+    if (this.rows.heldOut) return `Only ${counted(this.rows.heldOut, "held-out row")} left. The button above opens the held-out rows.`;
+    return `${this.words.none} ${this.words.next ?? "Home has the next step."}`;
   }
 }

@@ -9,52 +9,15 @@ import { Focus } from "./focus.js";
 import { HighlightForm } from "./highlights.js";
 import { Hints } from "./hints.js";
 import { listen } from "./keys.js";
-import { CHOICE_KEYS, commandFor, isTyping } from "./modes.js";
-import { Questions } from "./questions.js";
+import { commandFor, isTyping } from "./modes.js";
+import { needsColumn, Questions } from "./questions.js";
 import { scrollByKey } from "./scrolling.js";
 import { Steps } from "./steps.js";
-import { WordWatch } from "./word.js";
+import { setText, tooLong } from "./typed.js";
 
 /**
- * @import { Figures } from "./figures.js"
+ * @import { Card, Page, Shortcut } from "./editor-types.js"
  * @import { Command, Mode } from "./modes.js"
- * @import { Answer, Asked } from "./questions.js"
- * @import { Shelf } from "./shelf.js"
- *
- * @typedef {object} Draft Null stands for a part that is still as the card has it.
- * @property {(Answer | null)[]} answers
- * @property {string | null} note
- * @property {Mode} mode
- * @property {number} question
- *
- * @typedef {object} Card
- * @property {string} id
- * @property {Asked[]} questions
- * @property {(string | null)[]} values One for each question, to start from.
- * @property {string} note
- * @property {boolean} [revising] It has a label, so a finished note can be saved at once.
- * @property {string} [ifUntouched] Said, in place of saving, when Enter would only repeat `values`.
- *
- * @typedef {object} Shortcut
- * @property {() => void} run
- * @property {boolean} [decides] It says something about the card, so the card must have been read.
- * @property {boolean} [skips] It can be used on a card whose pictures are missing.
- *
- * @typedef {object} Page
- * @property {Shelf<Draft>} drafts
- * @property {HTMLElement} item The element that scrolls.
- * @property {Figures} [figures]
- * @property {HTMLInputElement | HTMLTextAreaElement} note
- * @property {string} noteName Such as "a note".
- * @property {HTMLDialogElement} help
- * @property {HTMLDialogElement} checkEditor While it is open, every key is its own.
- * @property {HTMLDialogElement} [lesson] The same.
- * @property {boolean} startsTyping A card with a field starts in it.
- * @property {(key: string) => Shortcut | undefined} shortcut
- * @property {(values: (string | null)[]) => void} save
- * @property {() => void} [saveNote]
- * @property {() => () => void} [checkpoint] Gives a way back to the card that is on screen now.
- * @property {() => void} [changed] A card has got or lost its draft.
  */
 
 /** @type {Command[]} */
@@ -69,7 +32,7 @@ export class Editor {
   /** @type {string | null} */
   #heldKey = null;
   #arrival = new Arrival();
-  #word = new WordWatch();
+  #isEscaped = false;
   /** @type {string | null} The shortcut that was the last key pressed. */
   #lastShortcut = null;
   #page;
@@ -91,7 +54,7 @@ export class Editor {
       rebuilt: () => this.#hints.invalidate(),
     });
     this.#focus = new Focus(root, () => this.#field);
-    this.#hints = new Hints(root, page.noteName);
+    this.#hints = new Hints(root, page.noteName, (key) => this.#acts(key));
     this.element = this.#questions.element;
     this.hints = this.#hints.element;
     listen(root, (/** @type {string} */ key, /** @type {KeyboardEvent} */ event) =>
@@ -100,6 +63,7 @@ export class Editor {
     root.addEventListener("pointerdown", () => {
       this.#lastShortcut = null;
     });
+    root.addEventListener("click", () => this.#setEscaped(false));
     root.addEventListener("focusin", ({ target }) => this.#focused(target));
     page.note.addEventListener("input", () => this.#edited());
     for (const dialog of [page.help, page.checkEditor])
@@ -116,6 +80,8 @@ export class Editor {
     if (card?.id === before?.id && JSON.stringify(card) === JSON.stringify(before)) return;
     this.#card = card;
     this.element.hidden = !card;
+    const isBeside = card && !this.#page.figures?.attachments.length && needsColumn(card.questions);
+    this.#root.classList.toggle("ak-beside", Boolean(isBeside));
     if (!card) return this.#enter("waiting");
     const draft = this.#page.drafts.get(card.id);
     const isNew = card.id !== before?.id;
@@ -125,8 +91,10 @@ export class Editor {
       this.#touched = Boolean(draft?.answers.some(Boolean));
     }
     this.#questions.show(card.questions, card.values, draft?.answers ?? []);
-    this.#questions.place = draft?.question ?? 0;
-    this.#page.note.value = draft?.note ?? card.note;
+    this.#questions.turnTo(
+      draft?.question ?? (isNew ? this.#questions.first : this.#questions.place),
+    );
+    setText(this.#page.note, draft?.note ?? card.note);
     const mode = isNew ? (draft?.mode ?? "reading") : this.#mode;
     const goesOn = mode === "noting" || (mode === "answering" && this.#form?.field);
     this.#enter(goesOn ? mode : this.#startingMode, { keepButton: true });
@@ -159,17 +127,26 @@ export class Editor {
     return this.#form?.isEdited ? this.#form.answer.text : "";
   }
 
+  /** The question that the keys are answering. */
+  get asked() {
+    return this.#card?.questions[this.#questions.place];
+  }
+
+  /** @param {string} value The answer to that question, from somewhere other than its form. */
+  answer(value) {
+    this.#answered(this.#questions.place, value, true);
+  }
+
   previousQuestion() {
     const { open, place } = this.#questions;
     this.#turnTo(open.findLast((each) => each < place) ?? place);
+    this.#textForm?.placeCaret();
   }
 
   /** Save the card as it stands, or go to what it lacks. */
   finish() {
-    const last = this.#questions.open.at(-1) ?? 0;
-    const lacking = this.#questions.open.find(
-      (each) => this.#questions.at(each)?.value === null && !this.#questions.isOptional(each),
-    );
+    const { lacking, open } = this.#questions;
+    const last = open.at(-1) ?? 0;
     if (lacking !== undefined) this.#turnTo(lacking);
     this.#answered(lacking ?? last, this.#questions.at(lacking ?? last)?.value ?? null, true);
   }
@@ -188,7 +165,7 @@ export class Editor {
   run(shortcut) {
     if (!shortcut || (shortcut.decides && !this.#mayDecide(shortcut.skips))) return;
     // Esc and a key are one step. If it lasted, the next answer would run as shortcuts.
-    if (!shortcut.decides && this.#mode === this.#restingMode && this.#page.startsTyping) {
+    if (!shortcut.decides && this.#mode === this.#restingMode) {
       this.#enter(this.#startingMode, { keepButton: true });
     }
     shortcut.run();
@@ -221,7 +198,9 @@ export class Editor {
       isEmpty: !form?.field?.value,
       isSearch: Boolean(form?.searchable),
       hasLines: form?.field instanceof HTMLTextAreaElement,
-      startsTyping: this.#startingMode === "answering",
+      isEscaped: this.#isEscaped,
+      place: this.#questions.place,
+      ...this.#questions.fields,
     };
   }
 
@@ -232,8 +211,7 @@ export class Editor {
 
   /** @returns {Mode} */
   get #startingMode() {
-    const isUnderWay = this.#page.startsTyping || this.#questions.place > 0;
-    return isUnderWay && this.#form?.field ? "answering" : this.#restingMode;
+    return this.#form?.field ? "answering" : this.#restingMode;
   }
 
   /**
@@ -251,14 +229,18 @@ export class Editor {
       shift: event.shiftKey,
       modified: event.ctrlKey || event.metaKey || event.altKey,
       isShortcut: Boolean(shortcut),
+      acts: this.#acts(key),
       isAgain: key === this.#lastShortcut,
       onControl: this.#focus.isControlKey(key),
     };
     const mode = this.#page.help.open ? "help" : this.#mode;
-    const form = mode === this.#restingMode && !press.modified && !press.onControl && this.#form;
+    const command = commandFor(mode, press, this.#situation);
+    const isResting = mode === this.#restingMode;
+    if (command !== "browser")
+      this.#setEscaped(key === "escape" && (isResting || command === "leave field"));
+    const form = isResting && !press.modified && !press.onControl && this.#form;
     if (form && "press" in form && form.press(key, press.shift)) return true;
     if (form && !form.field && new Steps(this.#page.item).press(key)) return true;
-    const command = commandFor(mode, press, this.#situation);
     if (command === "scroll" && this.#focus.isOnSidePanel && !isTyping(mode)) return false;
     // A key that is held down acts once, and does not go on to type on the next card.
     const repeats = ["scroll", "highlight"].includes(command);
@@ -268,18 +250,24 @@ export class Editor {
     if (command !== "browser") {
       this.#lastShortcut = command === "shortcut" ? key : null;
       this.#focus.restore();
-      if (this.#recoverWord(event.key, command)) return true;
     }
     this.#obey(command, press, shortcut);
     return !LEFT_TO_BROWSER.includes(command);
   }
 
-  /** @type {(key: string, command: Command) => boolean} */
-  #recoverWord(key, command) {
-    const checkpoint = this.#form?.field ? this.#page.checkpoint : undefined;
-    const word = this.#word.follow(key, ["shortcut", "choose none"].includes(command), checkpoint);
-    if (word) this.#textForm?.setText(word);
-    return Boolean(word);
+  /**
+   * Whether the key is a shortcut that decides the card or leaves it.
+   * @param {string} key
+   */
+  #acts(key) {
+    const shortcut = this.#page.shortcut(key);
+    return Boolean(shortcut?.decides || shortcut?.leaves);
+  }
+
+  /** @param {boolean} isEscaped */
+  #setEscaped(isEscaped) {
+    this.#isEscaped = isEscaped;
+    this.#hints.draw(this.#mode, this.#situation);
   }
 
   /**
@@ -297,7 +285,9 @@ export class Editor {
       case "shortcut":
         return this.run(shortcut);
       case "choose":
-        return form?.choose(CHOICE_KEYS.indexOf(key));
+        return this.#questions.chooseByKey(key);
+      case "needs escape":
+        return this.#hints.warn("To type, go into the field. For a shortcut, press Esc first.");
       case "choose none":
         return form?.chooseNone();
       case "confirm":
@@ -313,7 +303,7 @@ export class Editor {
       case "leave field":
         return this.#enter(this.#restingMode);
       case "finish note":
-        return this.#enter(form?.field && form.isEdited ? "answering" : this.#startingMode);
+        return this.#enter(this.#startingMode);
       case "close help":
         this.#page.help.close();
         return this.#focus.restore();
@@ -329,7 +319,7 @@ export class Editor {
     const { note } = this.#page;
     this.#mode = mode;
     this.#root.dataset.mode = mode;
-    note.hidden = !this.#card || (this.#page.startsTyping && mode !== "noting" && !note.value);
+    note.hidden = !this.#card || (mode !== "noting" && !note.value);
     if (keepButton) this.#focus.restoreUnlessOnButton();
     else this.#focus.restore();
     this.#keepDraft();
@@ -347,7 +337,7 @@ export class Editor {
     if (target === this.#page.note) return this.#enter("noting");
     const place = this.#questions.placeOf(target);
     if (place < 0) return;
-    this.#questions.place = place;
+    this.#questions.turnTo(place, { scrolls: false });
     this.#enter("answering");
   }
 
@@ -356,7 +346,7 @@ export class Editor {
     if (place !== undefined) {
       this.#touched = true;
       this.#arrival.edited(Boolean(this.#questions.at(place)?.field));
-      this.#turnTo(place);
+      this.#turnTo(place, { scrolls: false });
     }
     this.#keepDraft();
     this.#drawHints();
@@ -366,10 +356,10 @@ export class Editor {
    * Ticking a choice by mouse ends a note, so that Enter then saves the ticks.
    * @param {number} place
    */
-  #turnTo(place) {
+  #turnTo(place, { scrolls = true } = {}) {
     const mode = this.#questions.at(place)?.field ? "answering" : this.#restingMode;
     if (place === this.#questions.place && mode === this.#mode) return;
-    this.#questions.place = place;
+    this.#questions.turnTo(place, { scrolls });
     this.#enter(mode, { keepButton: true });
   }
 
@@ -386,10 +376,12 @@ export class Editor {
     }
     if (card.ifUntouched && !wasPicked && !this.#touched) return this.#hints.warn(card.ifUntouched);
     if ((!wasPicked && this.#arrival.isEcho) || !this.#mayDecide()) return;
+    if (this.#questions.tooLong) return this.#hints.warn(this.#questions.tooLong);
     const values = this.#questions.answer(place, value);
     if (!values) {
       this.#arrival.edited(false);
-      return this.#enter(this.#startingMode);
+      this.#enter(this.#startingMode);
+      return this.#textForm?.placeCaret();
     }
     this.#page.save(values);
     if (!wasPicked || this.#questions.at(place)?.searchable) this.#arrival.cameByEnter();
@@ -398,7 +390,9 @@ export class Editor {
   #mayDecide(skips = false) {
     if (!this.#card) this.#arrival.pressedEarly();
     const objection =
-      this.#arrival.objection() || (!skips && this.#page.figures?.objection()) || "";
+      this.#arrival.objection() ||
+      (!skips && this.#page.figures?.objection()) ||
+      tooLong(this.#page.note.value);
     if (this.#card) this.#hints.warn(objection);
     return Boolean(this.#card) && !objection;
   }
@@ -422,6 +416,6 @@ export class Editor {
 
   #drawHints() {
     this.#hints.draw(this.#mode, this.#situation);
-    this.#hints.warn("");
+    this.#hints.warn(this.#questions.tooLong || tooLong(this.#page.note.value));
   }
 }

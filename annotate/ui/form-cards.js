@@ -56,6 +56,6 @@ export function labelFrom({ questions }, values) {
 }
 
 /** @param {Card} card */
-export function hasHighlights({ questions }) {
+export function hasHighlights({ questions = [] }) {
   return questions.some(({ form }) => form.widget === "highlight");
 }

@@ -1,8 +1,10 @@
 // The three ways to give a value: one of the choices, any of them, or written text.
 
+import { Correction } from "./correction.js";
 import { button, fill, h, keyCap } from "./dom.js";
 import { t } from "./language.js";
-import { CHOICE_KEYS as KEYS, NONE_KEY } from "./modes.js";
+import { CHOICE_KEYS as KEYS, choiceKeys, NONE_KEY } from "./modes.js";
+import { asInField, growingField, setText } from "./typed.js";
 
 let forms = 0;
 
@@ -44,13 +46,14 @@ export class Form {
   // Having ticked nothing is no answer. Saying that none applies takes a key of its own.
   get value() {
     const { text, chosen, none } = this.answer;
-    if (this.form.widget === "written") return text.trim() || null;
+    if (this.form.widget === "written") return (text.trim() !== this.reply && text.trim()) || null;
     if (this.form.widget === "one") return chosen[0] ?? null;
     return chosen.length || none ? JSON.stringify(chosen) : null;
   }
 
   get whatIsMissing() {
     if (this.form.widget === "any") return `Nothing is ticked. Tick what applies, or choose "None of these".`;
+    if (this.correction) return "Change the reply, or type over it.";
     return this.form.widget === "written" ? "Type the answer first." : "Choose one first.";
   }
 
@@ -61,7 +64,7 @@ export class Form {
   // Typing goes on from a draft, and replaces a value that was given before.
   placeCaret() {
     const end = this.field?.value.length;
-    if (end) this.field.setSelectionRange(this.isEdited ? end : 0, end);
+    if (end) this.field.setSelectionRange(this.isEdited ? end : 0, end, "backward");
   }
 
   choose(place) {
@@ -88,34 +91,40 @@ export class Form {
   #answerFor(value) {
     const { widget } = this.form;
     const chosen = value === null || widget === "written" ? [] : widget === "any" ? JSON.parse(value) : [value];
-    const text = widget === "written" ? (value ?? "") : "";
+    const text = widget === "written" ? asInField(value ?? this.reply) : "";
     return { text, chosen: chosen.sort(), none: widget === "any" && value === "[]" };
   }
 
   #hold({ text, chosen, none }) {
     this.chosen = new Set(chosen);
     this.none = none;
-    if (this.field && this.field.value !== text) this.field.value = text;
+    if (this.field) setText(this.field, text);
     this.#refresh();
   }
 
   #build(form) {
     this.form = form;
+    this.reply = asInField(form.starts_from ?? "");
+    this.correction = form.widget === "written" && this.reply ? new Correction(this.reply, (text) => this.setText(text)) : null;
+    this.keys = choiceKeys(form.choices);
     this.searchable = form.choices.length > KEYS.length;
     this.field = form.widget === "written" ? this.#writer() : this.searchable ? this.#search() : null;
     this.controls = new Map(form.choices.map((choice, place) => [choice, this.#control(choice, place)]));
     this.list = h("div", { class: "ak-choices", id: this.id }, [...this.controls.values()]);
-    if (this.searchable) this.list.setAttribute("role", "listbox");
+    if (this.searchable) Object.assign(this.list, { role: "listbox", ariaLabel: form.question, tabIndex: -1 });
     this.summary = h("span", { class: "ak-muted", role: "status" });
     const submit =
       form.widget !== "one" && button(t(form.name ? "Next" : "Save"), "Enter", () => this.#submit(), { class: "ak-primary" });
     this.noneButton = form.widget === "any" && button(t("None of these"), NONE_KEY.toUpperCase(), () => this.chooseNone());
     this.element.setAttribute("aria-label", form.question);
     this.element.dataset.widget = this.searchable ? "search" : form.widget;
+    const follows = form.name && form.widget === "any" && !this.searchable; // in a column, the ticks come before their buttons
+    const buttons = [submit, this.noneButton];
     fill(
       this.element,
-      h("div", { class: "ak-question" }, h("strong", {}, form.question), this.field, submit, this.noneButton, this.summary),
+      h("div", { class: "ak-question" }, h("strong", {}, form.question), this.field, this.correction?.element, !follows && buttons, this.summary),
       this.list,
+      follows && h("div", { class: "ak-question" }, buttons),
     );
   }
 
@@ -126,16 +135,16 @@ export class Form {
       return button(choice.text, null, pick, option);
     }
     if (this.form.widget === "written") return button(choice.text, NONE_KEY.toUpperCase(), pick, { title });
-    if (this.form.widget !== "any") return button(choice.text, KEYS[place], pick, { title });
-    const box = h("input", { type: "checkbox", "aria-keyshortcuts": KEYS[place], onchange: pick });
-    return h("label", { title }, keyCap(KEYS[place]), box, h("span", { dir: "auto" }, choice.text));
+    if (this.form.widget !== "any") return button(choice.text, this.keys[place], pick, { title });
+    const box = h("input", { type: "checkbox", "aria-keyshortcuts": this.keys[place], onchange: pick });
+    return h("label", { title }, keyCap(this.keys[place]), box, h("span", { dir: "auto" }, choice.text));
   }
 
   #writer() {
-    const oninput = () => this.edited();
+    const oninput = () => (this.#refresh(), this.edited());
     const label = this.form.question;
-    if (this.form.lines) return h("textarea", { class: "ak-call", rows: 3, "aria-label": label, spellcheck: "false", oninput });
-    return h("input", { type: "text", "aria-label": label, maxlength: 2000, dir: "auto", autocomplete: "off", oninput });
+    if (this.form.lines) return growingField({ class: "ak-call", dir: null, "aria-label": label, spellcheck: "false", oninput });
+    return growingField({ "aria-label": label, oninput });
   }
 
   #search() {
@@ -172,6 +181,7 @@ export class Form {
       else control.setAttribute(this.searchable ? "aria-selected" : "aria-current", chosen);
     }
     if (this.noneButton) this.noneButton.classList.toggle("ak-chosen", this.none);
+    this.correction?.show(this.field.value);
     if (!this.searchable) return;
     this.matches = matching(this.form.choices, this.field.value);
     fill(this.list, this.matches.map((choice) => this.controls.get(choice)));

@@ -5,7 +5,8 @@ import { button, fill, h } from "./dom.js";
 import { MARK } from "./figures.js";
 import { t } from "./language.js";
 import { isTurn, MarkableTexts, Paint } from "./marking.js";
-import { CHOICE_KEYS, NONE_KEY } from "./modes.js";
+import { choiceKeys, NONE_KEY } from "./modes.js";
+import { reveal } from "./scrolling.js";
 
 /**
  * @import { Place } from "./marking.js"
@@ -41,7 +42,7 @@ export class HighlightForm {
   #give;
   #edited;
   #list = h("div", { class: "ak-marks" });
-  #status = h("span", { class: "ak-muted", role: "status" });
+  #status = h("span", { class: "ak-muted ak-selected", role: "status" });
   /** @type {HTMLElement | undefined} */
   #noneButton;
   #paint = { marks: new Paint("ak-mark"), cursor: new Paint("ak-cursor") };
@@ -94,7 +95,7 @@ export class HighlightForm {
 
   /** @returns {Answer} */
   get answer() {
-    const text = this.#marks.map((mark) => this.#quote(this.#placeOf(mark))).join(", ");
+    const text = this.#marks.map((mark) => this.#quote(this.#texts.placeOfMark(mark))).join(", ");
     return { text, chosen: this.#marks.map((mark) => JSON.stringify(mark)), none: this.#none };
   }
 
@@ -167,7 +168,7 @@ export class HighlightForm {
   draw() {
     const ranges = (/** @type {Place[]} */ places) =>
       this.element.hidden ? [] : places.flatMap((each) => this.#texts.rangeOf(each) ?? []);
-    this.#paint.marks.show(ranges(this.#marks.map((mark) => this.#placeOf(mark))));
+    this.#paint.marks.show(ranges(this.#marks.map((mark) => this.#texts.placeOfMark(mark))));
     this.#paint.cursor.show(ranges(this.#cursor ? [this.#cursor] : []));
     this.#noneButton?.classList.toggle("ak-chosen", this.#none);
     this.#status.textContent = this.#cursor
@@ -176,7 +177,7 @@ export class HighlightForm {
     const chips = this.#marks.map((mark) => {
       const label = this.#asked?.choices.find(({ value }) => value === mark.label)?.text;
       const remove = () => this.#change(this.#marks.filter((each) => each !== mark));
-      const text = `${label ?? mark.label}: “${this.#quote(this.#placeOf(mark))}” ✕`;
+      const text = `${label ?? mark.label}: “${this.#quote(this.#texts.placeOfMark(mark))}” ✕`;
       return button(text, null, remove, { title: t("Remove this mark") });
     });
     fill(this.#list, chips);
@@ -194,7 +195,8 @@ export class HighlightForm {
     this.element.setAttribute("aria-label", asked.question);
     fill(
       this.element,
-      h("div", { class: "ak-question" }, title, labels, this.#noneButton, done, this.#status),
+      h("div", { class: "ak-question" }, title, labels, this.#noneButton, done),
+      this.#status,
       this.#list,
     );
   }
@@ -229,19 +231,10 @@ export class HighlightForm {
   }
 
   #scrollToCursor() {
-    const place = this.#cursor && this.#texts.rangeOf(this.#cursor)?.getBoundingClientRect();
-    const view = this.#item.getBoundingClientRect();
-    if (place && (place.top < view.top || place.bottom > view.bottom)) {
-      this.#item.scrollTop += place.top - view.top - view.height / 4;
-    }
-  }
-
-  /** @type {(mark: Mark) => Place} */
-  #placeOf({ in: source, start = 0, end }) {
-    const characters = [...this.#texts.textOf(source)];
-    const offset = (/** @type {number | undefined} */ at) =>
-      characters.slice(0, at).join("").length;
-    return { source, start: offset(start), end: offset(end) };
+    const range = this.#cursor && this.#texts.rangeOf(this.#cursor);
+    if (!range) return;
+    reveal(range);
+    this.#item.dispatchEvent(new CustomEvent("ak-claim", { detail: range }));
   }
 
   /** @param {Place} place */
@@ -263,7 +256,9 @@ export function markingControls(asked, form) {
   return {
     title: h("strong", { dir: "auto" }, asked.question),
     labels: asked.choices.map(({ text, hint }, place) =>
-      button(text, CHOICE_KEYS[place], () => form.choose(place), { title: hint || null }),
+      button(text, choiceKeys(asked.choices)[place], () => form.choose(place), {
+        title: hint || null,
+      }),
     ),
     done: button(t(asked.name ? "Next" : "Save"), "Enter", () => form.confirm(), {
       class: "ak-primary",

@@ -13,14 +13,17 @@ export class Hints {
   #drawn = "";
   #root;
   #noteName;
+  #acts;
 
   element = h("p", { class: "ak-hints" }, this.#warning, this.#hint);
 
   /**
    * @param {HTMLElement} root
    * @param {string} noteName Such as "a note".
+   * @param {(key: string) => boolean} acts Whether a key decides the card, or leaves it.
    */
-  constructor(root, noteName) {
+  constructor(root, noteName, acts) {
+    this.#acts = acts;
     this.#root = root;
     this.#noteName = noteName;
   }
@@ -47,24 +50,27 @@ export class Hints {
     for (const cap of this.#root.querySelectorAll("kbd[data-key]")) {
       const key = cap.getAttribute("data-key") ?? "";
       if (cap.closest("dialog")) continue;
-      const keys = keysFor(key, mode, question);
+      const isIdle = cap.closest(".ak-form:not(.ak-asking)");
+      const keys = isIdle ? key : keysFor(key, this.#acts(key.toLowerCase()), mode, question);
       say(cap, keys);
       // A key that is out of reach keeps its room, so that no button moves.
       cap.classList.toggle("ak-off", keys !== key && !escapeLeadsToShortcuts(mode, question));
     }
-    for (const field of this.#root.querySelectorAll(".ak-question input")) {
+    for (const field of this.#root.querySelectorAll(".ak-question :is(input, textarea)")) {
       const inField = field.getAttribute("data-placeholder") ?? "";
-      field.setAttribute("placeholder", isResting ? t("Press Enter, then type") : inField);
+      const isNext = isResting && field.closest(".ak-asking");
+      field.setAttribute("placeholder", isNext ? t("Press Enter, then type") : inField);
     }
     say(this.#hint, t(this.#hintFor(mode, question)));
   }
 
   /** @type {(mode: Mode, question: Question) => string} */
-  #hintFor(mode, { hasField, isSearch, isEmpty }) {
+  #hintFor(mode, { hasField, isSearch, isEmpty, hasLines, isEscaped }) {
     if (mode === "noting") return `You are typing ${this.#noteName}. Enter finishes it.`;
     if (mode === "answering" && isSearch && !isEmpty) return "↓ moves on. Esc clears the search.";
+    if (mode === "answering" && hasLines && !isEmpty) return "Shift Enter starts a new line.";
     if (mode === "answering") return "Letters go into the field. For a shortcut, press Esc first.";
     if (mode === "waiting" || !hasField) return "";
-    return "Letters are shortcuts. Enter goes into the field.";
+    return `${isEscaped ? "The next letter is a shortcut. " : ""}Enter goes into the field.`;
   }
 }

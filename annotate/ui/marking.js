@@ -58,18 +58,15 @@ export class MarkableTexts {
   rangeOf({ source, start, end }) {
     const element = this.#element(source);
     if (!element) return undefined;
-    const range = new Range();
-    range.selectNodeContents(element);
-    if (isTurn(source)) return range;
-    const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-    for (let before = 0; walker.nextNode(); ) {
-      const length = walker.currentNode.textContent?.length ?? 0;
-      if (start >= before && start < before + length)
-        range.setStart(walker.currentNode, start - before);
-      if (end > before && end <= before + length) range.setEnd(walker.currentNode, end - before);
-      before += length;
-    }
-    return range;
+    return isTurn(source) ? rangeIn(element, -1, -1) : rangeIn(element, start, end);
+  }
+
+  /** @type {(mark: { in: string, start?: number, end?: number }) => Place} It counts code points. */
+  placeOfMark({ in: source, start = 0, end }) {
+    const characters = [...this.textOf(source)];
+    const offset = (/** @type {number | undefined} */ at) =>
+      characters.slice(0, at).join("").length;
+    return { source, start: offset(start), end: offset(end) };
   }
 
   /**
@@ -156,8 +153,26 @@ export class Paint {
   }
 }
 
+/**
+ * An offset that is not in the element's text leaves that end of the range at the element's own.
+ * @type {(element: Element, start: number, end: number) => Range}
+ */
+export function rangeIn(element, start, end) {
+  const range = new Range();
+  range.selectNodeContents(element);
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  for (let before = 0; walker.nextNode(); ) {
+    const length = walker.currentNode.textContent?.length ?? 0;
+    if (start >= before && start < before + length)
+      range.setStart(walker.currentNode, start - before);
+    if (end > before && end <= before + length) range.setEnd(walker.currentNode, end - before);
+    before += length;
+  }
+  return range;
+}
+
 /** @type {(element: Element, node: Node, offset: number) => number | undefined} */
-function offsetIn(element, node, offset) {
+export function offsetIn(element, node, offset) {
   if (!element.contains(node)) return undefined;
   const before = new Range();
   before.selectNodeContents(element);

@@ -12,6 +12,7 @@
  * @property {boolean} shift
  * @property {boolean} modified Control, Alt or Meta is down.
  * @property {boolean} isShortcut The page has a shortcut on this key.
+ * @property {boolean} acts That shortcut decides the card, or leaves it.
  * @property {boolean} isAgain That shortcut was also the last key pressed.
  * @property {boolean} onControl The focus is on a button or a box that was not just clicked.
  *
@@ -20,11 +21,13 @@
  * @property {boolean} isEmpty Its field has no text.
  * @property {boolean} isSearch Its field searches the choices.
  * @property {boolean} [hasLines] Its field takes several lines.
- * @property {boolean} startsTyping Its field is ready without Enter.
+ * @property {boolean} showsField It, or another question of the card, has a field in sight.
+ * @property {boolean} leadsToField Answering it cannot save the card, since a field comes first.
+ * @property {boolean} isEscaped The last key was the Esc that leads to a shortcut.
  *
  * @typedef {"browser" | "ignore" | "too early" | "scroll" | "shortcut" | "choose" | "choose none"
  *   | "confirm" | "type" | "enter field" | "start typing" | "leave field" | "highlight"
- *   | "clear search" | "finish note" | "close help"} Command
+ *   | "clear search" | "needs escape" | "finish note" | "close help"} Command
  *
  * @typedef {"zoom in" | "zoom out" | "left" | "right" | "up" | "down" | "next" | "previous"
  *   | "read on" | "read back" | "rotate" | "whole"} ViewCommand
@@ -64,6 +67,20 @@ export function viewCommandFor(key, { code, altKey, shiftKey, ctrlKey, metaKey }
   const name = /^[a-z]/.test(key) ? key : code.replace("Key", "").toLowerCase();
   const chord = `${altKey ? "alt " : ""}${shiftKey ? "shift " : ""}${name}`;
   return ctrlKey || metaKey || !Object.hasOwn(VIEW_KEYS, chord) ? undefined : VIEW_KEYS[chord];
+}
+
+/**
+ * The key of each choice. Where most choices are digits, as on a scale from 0, each has its own.
+ * @param {{ value: string }[]} choices
+ */
+export function choiceKeys(choices) {
+  const own = choices.map(({ value }) => /^\d(?![.,]?\d)/.exec(value)?.[0]);
+  const digits = own.filter(Boolean);
+  if (2 * digits.length <= choices.length || new Set(digits).size < digits.length) {
+    return CHOICE_KEYS;
+  }
+  const free = CHOICE_KEYS.filter((key) => !digits.includes(key));
+  return own.map((key) => key ?? free.shift());
 }
 
 /** @param {Mode} mode */
@@ -108,8 +125,8 @@ function whileWaiting({ isShortcut }) {
  * Esc is also how people close a note or clear a search, and then they go on to type an answer.
  * @type {(mode: Mode, question: Question) => boolean}
  */
-export function escapeLeadsToShortcuts(mode, { isEmpty, isSearch, startsTyping }) {
-  if (mode === "noting") return !startsTyping;
+export function escapeLeadsToShortcuts(mode, { isEmpty, isSearch, hasField }) {
+  if (mode === "noting") return !hasField;
   return mode !== "answering" || isEmpty || !isSearch;
 }
 
@@ -137,12 +154,23 @@ function whileAnswering({ key, shift, isShortcut, isAgain }, question) {
 }
 
 /**
+ * While a field is in sight, a letter may be the start of a word, so it decides only after Esc.
+ * @type {(key: string, acts: boolean, question: Question) => boolean}
+ */
+function needsEscape(key, acts, { hasField, showsField, leadsToField, isEscaped }) {
+  const maySave = key === NONE_KEY && (hasField || !leadsToField);
+  return showsField && !isEscaped && /^\p{L}$/u.test(key) && (acts || maySave);
+}
+
+/**
  * Where there is a field, a digit, a capital or a letter with no shortcut begins an answer. If it
  * were ignored, the letters after it would run as shortcuts.
  * @type {(press: Press, question: Question) => Command}
  */
-function whileReading({ key, shift, isShortcut }, { hasField }) {
+function whileReading({ key, shift, isShortcut, acts }, question) {
+  const { hasField } = question;
   if (SCROLL_KEYS.includes(key)) return "scroll";
+  if (needsEscape(key, acts, question)) return hasField ? "start typing" : "needs escape";
   if (hasField && shift && /^\p{L}$/u.test(key)) return "start typing";
   if (isShortcut) return "shortcut";
   if (key === NONE_KEY) return "choose none";
@@ -155,10 +183,11 @@ function whileReading({ key, shift, isShortcut }, { hasField }) {
 
 /**
  * What to press, in this mode, for the button whose key is `cap`.
- * @type {(cap: string, mode: Mode, question: Question) => string}
+ * @type {(cap: string, acts: boolean, mode: Mode, question: Question) => string}
  */
-export function keysFor(cap, mode, question) {
+export function keysFor(cap, acts, mode, question) {
   const worksInField = cap === "Enter" || ("←→".includes(cap) && question.isEmpty);
-  if (mode === "noting") return `Esc ${cap}`;
-  return mode === "answering" && !worksInField ? `Esc ${cap}` : cap;
+  const isText = mode === "noting" || (mode === "answering" && !worksInField);
+  const isGuarded = mode !== "waiting" && needsEscape(cap.toLowerCase(), acts, question);
+  return isText || isGuarded ? `Esc ${cap}` : cap;
 }

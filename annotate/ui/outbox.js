@@ -6,14 +6,15 @@
 import { AFTER_DRAWING_MS } from "./api.js";
 
 const BATCH = 50;
+const BATCH_CHARACTERS = 200_000; // a request with many long texts would be too large
 const RETRY_MS = 700;
 
 export class Outbox {
   // `changed` is called as the state moves, and `refused` with a label that the server will not take.
   // `send` posts entries of one task, at most `batch`, and gives the refusals by receipt.
-  constructor(send, person, { changed, refused, saved, batch = BATCH }) {
+  constructor(send, prefix, { changed, refused, saved, batch = BATCH }) {
     Object.assign(this, { send, changed, refused, saved, batch });
-    this.prefix = `answerkey:${person}:`;
+    this.prefix = prefix;
     this.entries = new Map();
     this.problem = null;
     this.clock = 0;
@@ -48,22 +49,25 @@ export class Outbox {
     this.sending = true;
     clearTimeout(this.timer);
     this.#readStorage(); // another tab's earlier labels go first
-    try {
-      while (this.entries.size) await this.#send();
-      this.problem = null;
-    } catch (error) {
-      this.problem = error;
-      this.timer = setTimeout(() => this.flush(), error.passing ? RETRY_MS : 10 * RETRY_MS);
+    // A task that takes nothing just now, such as one that is closed to this person, holds up no other.
+    const stuck = (this.stuck = new Map());
+    for (let entry; (entry = this.waiting.find(({ task }) => !stuck.has(task))); ) {
+      await this.#send(entry.task).catch((error) => stuck.set(entry.task, error));
+      if ([...stuck.values()].some((error) => error.unreached)) break;
     }
+    const [error = null] = stuck.values();
+    this.problem = error;
+    if (error) this.timer = setTimeout(() => this.flush(), error.passing ? RETRY_MS : 10 * RETRY_MS);
     this.sending = false;
     this.changed();
   }
 
-  async #send() {
-    const { task } = this.waiting[0];
-    const batch = this.waiting.filter((entry) => entry.task === task).slice(0, this.batch);
+  async #send(task) {
+    let size = 0;
+    const fits = (entry, place) => (size += JSON.stringify(entry).length) <= BATCH_CHARACTERS || !place;
+    const batch = this.waiting.filter((entry) => entry.task === task).slice(0, this.batch).filter(fits);
     const refused = await this.send(task, batch.map((entry) => entry.save));
-    this.problem = null;
+    if (!this.stuck.size) this.problem = null;
     for (const entry of batch) {
       const { receipt } = entry.save;
       this.entries.delete(receipt);

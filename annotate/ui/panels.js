@@ -1,8 +1,11 @@
 // An item's content: exactly as stored or, on request, formatted.
 
+import { Claims } from "./claims.js";
 import { fill, h } from "./dom.js";
 import { Figures } from "./figures.js";
 import { t } from "./language.js";
+import { laidOut, withTables } from "./panes.js";
+import { passageText, SharedTexts, textOf } from "./shared.js";
 import { conversation } from "./steps.js";
 
 export class Panels {
@@ -11,6 +14,8 @@ export class Panels {
     this.formatted = false;
     this.element = h("div", { class: "ak-panels", tabindex: 0, role: "region", "aria-label": t("Item") });
     this.figures = new Figures(this.element);
+    this.claims = new Claims(this.element);
+    this.shared = new SharedTexts();
   }
 
   show(panels, exact = false) {
@@ -20,23 +25,21 @@ export class Panels {
     const bodies = [];
     const body = (text, pieces = [], source = "") => {
       if (!text.trim()) return h("div", { class: "ak-absent" }, t(text ? "(only white space)" : "(empty)"));
-      const parts = pieces.map((piece) => (piece.style === "prose" ? piece.text : h("span", { class: "ak-code" }, piece.text)));
-      const element = h("div", { class: "ak-text", dir: "auto", "data-source": exact && source ? source : null }, parts.length ? parts : text);
+      const parts = pieces.flatMap((piece) => (piece.style === "prose" ? withTables(piece.text) : h("span", { class: "ak-code" }, withTables(piece.text))));
+      const element = h("div", { class: "ak-text", dir: "auto", "data-source": exact && source ? source : null }, parts.length ? parts : withTables(text));
       if (!exact || !source) bodies.push([element, text]);
       return element;
     };
     const details = (text) => text && h("div", { class: "ak-details", dir: "auto" }, text);
-    const passage = (each, source) =>
-      h(
-        "li",
-        {},
-        each.title && h("strong", { dir: "auto" }, each.title),
-        body(each.pieces.map((piece) => piece.text).join(""), each.pieces, source),
-        details(each.details),
-      );
+    const passage = (each, source) => {
+      const [text, title] = [passageText(each), each.title && h("strong", { dir: "auto" }, each.title)];
+      const rest = [body(text, each.pieces, source), details(each.details)];
+      return h("li", {}, this.shared.has(text) ? this.shared.fold(text, title, rest) : [title, ...rest]);
+    };
     const options = (panel) => h("div", { class: "ak-options" }, panel.turns.map((turn) => h("div", {}, h("h3", {}, turn.speaker), body(turn.text))));
-    const draw = (panel) => {
+    const draw = (panel, isFolded) => {
       const element = section(panel);
+      if (isFolded) fill(element, this.shared.fold(textOf(panel), element.firstChild, [...element.children].slice(1)));
       if (panel.attachments) this.figures.place(element, panel.attachments);
       return element;
     };
@@ -46,9 +49,14 @@ export class Panels {
         { class: "ak-panel" },
         h("h2", { dir: "auto" }, panel.source || panel.holds !== "context" ? t(panel.title) : panel.title),
         panel.holds === "options" ? options(panel)
-          : panel.source === "turns" ? conversation(panel.turns, (turn) => parts(turn, ""), exact)
+          : panel.source === "turns" ? conversation(panel.turns, (turn) => parts(turn, ""), exact, this.shared)
+          : panel.title === "Input" && this.shared.openingOf(textOf(panel)) ? input(textOf(panel))
           : panel.turns.flatMap((turn) => parts(turn, panel.source)),
       );
+    const input = (text) => {
+      const opening = this.shared.openingOf(text);
+      return [this.shared.fold(opening, null, [body(opening)]), text !== opening && body(text.slice(opening.length))];
+    };
     const parts = (turn, source) => {
       const passages = turn.passages?.map((each, at) => passage(each, source && `passage ${at + 1}`));
       return [
@@ -58,10 +66,7 @@ export class Panels {
       ];
     };
     const table = (rows) => h("div", { class: "ak-rows", tabindex: 0 }, h("table", {}, rows.map((row, at) => h("tr", {}, row.map((cell) => h(at ? "td" : "th", { dir: "auto" }, cell))))));
-    const pair = panels.filter((panel) => panel.paired).map(draw);
-    const after = panels.filter((panel) => panel.holds === "schema" && panels.some((each) => each.holds === "result"));
-    const rest = panels.filter((panel) => !panel.paired && !after.includes(panel)).map(draw);
-    fill(this.element, rest, pair.length > 0 && h("div", { class: "ak-pair" }, pair), after.map(draw));
+    fill(this.element, laidOut(panels, this.shared, draw, this.claims.caption));
     if (this.scrolled) this.element.scrollTop = 0; // reading it would force a layout
     this.scrolled = false;
     this.element.onscroll = () => (this.scrolled = true);
@@ -78,9 +83,10 @@ export class Panels {
   async toggleFormatted() {
     this.formatted = !this.formatted;
     const { element, panels } = this;
-    const place = element.scrollTop / element.scrollHeight;
+    const scrollers = () => [element, ...element.querySelectorAll(".ak-pane")];
+    const places = scrollers().map((each) => each.scrollTop / each.scrollHeight);
     if (panels) await this.show(panels, this.exact);
-    if (place && panels === this.panels) element.scrollTop = place * element.scrollHeight;
+    if (panels === this.panels) scrollers().forEach((each, at) => places[at] && (each.scrollTop = places[at] * each.scrollHeight));
   }
 
   async #format(bodies) {
@@ -92,6 +98,7 @@ export class Panels {
       if (!body.isConnected || figures.some((each) => !html.includes(each.textContent))) return; // Markdown must not hide a picture
       body.className = "ak-formatted";
       body.innerHTML = html; // the server renders it without HTML, images or links
+      for (const table of body.querySelectorAll("table")) table.tabIndex = 0; // a wide one scrolls
       if (figures.length) this.figures.place(body, this.figures.attachments);
     });
   }

@@ -30,5 +30,5 @@ export function mount(parent, { card }) {
   shown = JSON.stringify(card);
   panels.show(card.panels, hasHighlights(card));
   questions.show(questionsOf(card), [], []);
-  questions.place = 0;
+  questions.turnTo(0);
 }

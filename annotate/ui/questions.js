@@ -4,7 +4,10 @@
 import { h } from "./dom.js";
 import { Form } from "./form.js";
 import { HighlightForm } from "./highlights.js";
+import { choiceKeys } from "./modes.js";
+import { saidAbout } from "./said.js";
 import { StepForm } from "./step-form.js";
+import { tooLong } from "./typed.js";
 
 /**
  * @typedef {{ text: string, chosen: string[], none: boolean }} Answer What a form holds.
@@ -18,6 +21,9 @@ import { StepForm } from "./step-form.js";
  * @property {string} [name]
  * @property {boolean} [optional]
  * @property {Record<string, string[]>} [when] By earlier question, the labels that lead to this one.
+ * @property {string} [starts_from] The reply, where what is written corrects it.
+ * @property {import("./said.js").Opinion[]} [opinions] On a disputed card, what people answered.
+ * @property {boolean} [is_settled] On a disputed card, it is passed over.
  *
  * @typedef {object} Listener
  * @property {(place: number, value: string | null, wasPicked: boolean) => void} answered
@@ -29,6 +35,17 @@ import { StepForm } from "./step-form.js";
 
 /** @type {Record<string, typeof HighlightForm | typeof StepForm>} */
 const MARKING = { highlight: HighlightForm, step: StepForm };
+
+/**
+ * Such questions change their height as they are answered, so they stand beside the item.
+ * @param {Asked[]} questions
+ */
+export function needsColumn(questions) {
+  return (
+    questions.length > 1 ||
+    questions.some(({ widget, starts_from }) => widget in MARKING || starts_from)
+  );
+}
 
 export class Questions {
   /** @type {AnyForm[]} */
@@ -55,13 +72,44 @@ export class Questions {
     return this.#place;
   }
 
-  set place(place) {
+  /** @param {number} place */
+  turnTo(place, { scrolls = true } = {}) {
     this.#place = place;
     for (const form of this.#forms) form.markActive(form === this.active);
     // Scrolling forces a layout, which a card with one question need not pay for.
-    const scrolls = this.#forms.length > 1 && (place > 0 || this.#hasScrolled);
-    if (scrolls) this.active?.element.scrollIntoView({ block: "nearest" });
+    if (scrolls && this.#forms.length > 1 && (place > 0 || this.#hasScrolled)) {
+      this.active?.element.scrollIntoView({ block: "nearest" });
+    }
     this.#hasScrolled = place > 0;
+  }
+
+  get first() {
+    return this.#after(-1)[0] ?? 0;
+  }
+
+  /** The first question that needs an answer and has none. */
+  get lacking() {
+    return this.open.find((each) => this.#forms[each]?.value === null && !this.isOptional(each));
+  }
+
+  /** Whether the card shows a text field, and whether the keys will come to one before it is saved. */
+  get fields() {
+    const hasField = (/** @type {number} */ place) => Boolean(this.#forms[place]?.field);
+    return {
+      showsField: this.open.some(hasField),
+      leadsToField: this.#after(this.#place).some(hasField),
+    };
+  }
+
+  /** Why one of the answers is too long to save, or "". */
+  get tooLong() {
+    const texts = this.open.map((place) => this.#forms[place]?.field?.value ?? "");
+    return texts.map(tooLong).find(Boolean) ?? "";
+  }
+
+  /** @param {string} key */
+  chooseByKey(key) {
+    this.active?.choose(choiceKeys(this.#asked[this.#place]?.choices ?? []).indexOf(key));
   }
 
   get active() {
@@ -96,7 +144,9 @@ export class Questions {
       const form = this.#forms[place] ?? this.#add(place, question);
       const shape = form.shape;
       form.show(question, values[place] ?? null, edits[place]);
-      if (form.shape !== shape) this.#listener.rebuilt();
+      if (form.shape === shape) continue;
+      if (question.opinions) this.#addOpinions(form, question, place);
+      this.#listener.rebuilt();
     }
     this.#followConditions();
   }
@@ -130,14 +180,27 @@ export class Questions {
     if (this.#forms.length === 1) return [value];
     this.#forms[place]?.setValue(value);
     this.#followConditions();
-    const { open } = this;
-    const next =
-      open.find((each) => each > place) ??
-      open.find((each) => this.#forms[each]?.value === null && !this.isOptional(each));
+    const next = this.#after(place)[0] ?? this.lacking;
     if (next === undefined)
       return this.#forms.map((form) => (form.element.hidden ? null : form.value));
-    this.place = next;
+    this.turnTo(next);
     return null;
+  }
+
+  /** @param {number} place */
+  #after(place) {
+    return this.open.filter((each) => each > place && !this.#asked[each]?.is_settled);
+  }
+
+  /** @type {(form: AnyForm, question: Asked, place: number) => void} */
+  #addOpinions(form, question, place) {
+    const said = saidAbout(
+      question,
+      (value) => this.#listener.answered(place, value, true),
+      (text) => form instanceof Form && form.setText(text),
+    );
+    form.element.dataset.state = question.is_settled ? "settled" : "open";
+    form.element.querySelector(".ak-question > strong")?.after(said);
   }
 
   #followConditions() {

@@ -6,7 +6,7 @@
  *
  * @typedef {{ item: string, version: string, isGone?: boolean }} Row
  * @typedef {{ receipt: string, item: string, reason: string }} Undoable
- * @typedef {{ items: Row[], total: number, held_out: number, undoable: Undoable[] }} ReviewQueue
+ * @typedef {{ items: Row[], total: number, held_out: number, sample?: number, undoable: Undoable[] }} ReviewQueue
  * @typedef {{ first: string[], last: string[], without: string[] }} Order
  *
  * @typedef {object} Source
@@ -37,6 +37,8 @@ export class Rows {
 
   total = 0;
   heldOut = 0;
+  /** The size of the sample that these rows are the rest of, or 0. */
+  sample = 0;
   /** @type {Undoable[]} */
   undoable = [];
   /** @type {string | null} A row that is to be shown as soon as it has been fetched. */
@@ -91,12 +93,11 @@ export class Rows {
    * Show a row next. One that is not in hand is waited for.
    * @param {string} item
    * @param {Row} [known] The row, if it is no longer in hand.
-   * @param {boolean} [isCounted] It never stopped waiting, so it is in the total.
    */
-  bringFirst(item, known, isCounted = false) {
+  bringFirst(item, known) {
     this.#postponed = this.#postponed.filter((each) => each !== item);
     const row = this.#rows.find((each) => each.item === item && !each.isGone) ?? known;
-    if (row && !isCounted && !this.has(item)) this.total += 1;
+    if (row && !this.has(item)) this.total += 1;
     const others = this.#rows.filter((each) => each.item !== item && !each.isGone);
     this.#rows = row ? [row, ...others] : others;
     this.awaited = row ? null : item;
@@ -179,6 +180,7 @@ export class Rows {
     this.#rows = queue.items;
     this.total = queue.total;
     this.heldOut = queue.held_out;
+    this.sample = queue.sample ?? 0;
     this.undoable = queue.undoable;
     this.awaited = null;
     this.isUpToDate = true;

@@ -5,11 +5,19 @@ const LINE_PIXELS = 48;
 const PAGE_SHARE = 0.85; // the last lines stay in view
 
 /**
- * @param {HTMLElement} element
+ * On a card with two panes, the keys scroll what is judged. They scroll the evidence with Shift, or
+ * if what is judged is all in sight. A pane that has the focus comes first.
+ * @param {HTMLElement} item
  * @param {string} key In lower case.
  * @param {boolean} shift
  */
-export function scrollByKey(element, key, shift) {
+export function scrollByKey(item, key, shift) {
+  const focused = document.activeElement?.closest(".ak-pane");
+  const [reply, evidence] = [".ak-reply", ".ak-evidence"].map((name) => item.querySelector(name));
+  const scrolls = (/** @type {Element | null | undefined} */ pane) =>
+    pane && pane.scrollHeight > pane.clientHeight + 1;
+  const panes = shift && key !== " " ? [evidence] : [focused, reply, evidence];
+  const element = panes.find(scrolls) ?? item;
   const page = element.clientHeight * PAGE_SHARE;
   /** @type {Record<string, number>} */
   const distances = {
@@ -23,4 +31,19 @@ export function scrollByKey(element, key, shift) {
   };
   element.scrollBy({ top: distances[key] ?? 0, behavior: "instant" });
   element.dispatchEvent(new Event("scroll")); // the browser's own comes a frame later
+}
+
+/**
+ * Scroll a part of the item into sight, with the end of what comes before it.
+ * @param {Range | HTMLElement} target
+ */
+export function reveal(target) {
+  const parent = (target instanceof Range ? target.startContainer : target).parentElement;
+  parent?.closest("details")?.setAttribute("open", "");
+  const pane = parent?.closest(".ak-pane, .ak-panels");
+  if (!pane) return;
+  const [place, view] = [target.getBoundingClientRect(), pane.getBoundingClientRect()];
+  if (place.top >= view.top && place.bottom <= view.bottom) return;
+  const above = Math.min(Math.max(view.height - place.height, 0), view.height / 3);
+  pane.scrollTop += place.top - view.top - above;
 }

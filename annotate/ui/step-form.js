@@ -5,8 +5,9 @@
 import { button, fill, h, say } from "./dom.js";
 import { markingControls } from "./highlights.js";
 import { t } from "./language.js";
-import { CHOICE_KEYS, NONE_KEY } from "./modes.js";
+import { choiceKeys, NONE_KEY } from "./modes.js";
 import { Steps } from "./steps.js";
+import { growingField, setText } from "./typed.js";
 
 /**
  * @import { Answer, Asked } from "./questions.js"
@@ -33,8 +34,7 @@ export class StepForm {
   #steps;
   #give;
   #edited;
-  /** @type {HTMLTextAreaElement} */
-  #area = h("textarea", { rows: 3, dir: "auto", spellcheck: "false", hidden: true });
+  #area = growingField({ spellcheck: "false", hidden: true });
   #list = h("div", { class: "ak-marks" });
   #status = h("span", { class: "ak-muted", role: "status" });
   #noneButton = button(t("Nothing to mark"), NONE_KEY.toUpperCase(), () => this.chooseNone());
@@ -157,7 +157,7 @@ export class StepForm {
     const isKept = last?.instead && (last.in === source || !OPENS_A_CALL.test(last.instead));
     this.#change([{ in: source, label, instead: isKept ? last.instead : editable }]);
     this.placeCaret();
-    this.#steps.show(step);
+    this.#steps.open(step);
   }
 
   chooseNone() {
@@ -173,7 +173,7 @@ export class StepForm {
    * @returns {boolean} Whether the key is used up.
    */
   press(key) {
-    const [way, choice] = [MOVES[key], CHOICE_KEYS.indexOf(key)];
+    const [way, choice] = [MOVES[key], choiceKeys(this.#asked?.choices ?? []).indexOf(key)];
     if (way) this.#steps.move(way);
     else if (this.#asked?.choices[choice]) this.choose(choice);
     else if (key === "backspace" || key === "delete") this.#change(this.#marks.slice(0, -1));
@@ -187,8 +187,7 @@ export class StepForm {
       step.classList.toggle("ak-wrong", marked.includes(step.dataset.step ?? ""));
     const { text } = this.answer;
     this.#area.hidden = !this.#marks.length;
-    if (this.#area.value !== text) this.#area.value = text;
-    this.#area.rows = Math.min(Math.max(text.split("\n").length, 2), 7);
+    setText(this.#area, text);
     this.#area.classList.toggle("ak-call", OPENS_A_CALL.test(text.trim()));
     this.#noneButton.classList.toggle("ak-chosen", this.#none);
     say(this.#status, t(this.#reading));

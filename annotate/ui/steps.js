@@ -3,6 +3,7 @@
 
 import { h } from "./dom.js";
 import { t } from "./language.js";
+import { reveal } from "./scrolling.js";
 
 /**
  * @typedef {object} Turn
@@ -28,17 +29,19 @@ export const STEP_SHORTCUTS = [
  * @param {Turn[]} turns
  * @param {(turn: Turn) => (HTMLElement | false | "" | undefined)[]} partsOf Its heading comes first.
  * @param {boolean} markable
+ * @param {import("./shared.js").SharedTexts} shared
  */
-export function conversation(turns, partsOf, markable) {
+export function conversation(turns, partsOf, markable, shared) {
   /** @type {Map<number, HTMLElement>} */
   const blocks = new Map();
   for (const [place, turn] of turns.entries()) {
     const [heading, ...rest] = partsOf(turn);
     const source = `turn ${place + 1}`;
-    const own = { "data-source": markable ? source : null };
-    const element = turn.is_folded
-      ? h("details", { ...own, class: "ak-folded" }, summary(turn, heading), rest)
-      : h("div", own, heading, rest);
+    const isShared = shared.has(turn.text) && !turn.is_step && place < turns.length - 1;
+    let element = h("div", {}, heading, rest);
+    if (isShared) element = shared.fold(turn.text, heading, rest);
+    else if (turn.is_folded) element = folded(turn.text, heading, rest);
+    if (markable) element.dataset.source = source;
     const call = blocks.get(turn.result_of ?? 0);
     if (call) {
       element.classList.add("ak-result");
@@ -51,16 +54,18 @@ export function conversation(turns, partsOf, markable) {
   return [...blocks.values()];
 }
 
-/** @type {(turn: Turn, heading: unknown) => HTMLElement} */
-function summary({ text }, heading) {
+/** @type {(text: string, heading: unknown, parts: unknown[], note?: string) => HTMLDetailsElement} */
+export function folded(text, heading, parts, note = "") {
   const size = t(`${text.length.toLocaleString("en")} characters`);
-  const opening = text.slice(0, OPENING_CHARACTERS).replace(/\s+/g, " ");
-  return h(
+  const start = text.slice(0, OPENING_CHARACTERS).replace(/\s+/g, " ");
+  const opening = [note, size, start].filter(Boolean).join(" · ");
+  const summary = h(
     "summary",
-    { tabindex: -1 },
+    { tabindex: note ? null : -1 }, // a run has many results, and its own key for them
     heading,
-    h("span", { class: "ak-opening", dir: "auto", "data-opening": `${size} · ${opening}` }),
+    h("span", { class: "ak-opening", dir: "auto", "data-opening": opening }),
   );
+  return h("details", { class: "ak-folded" }, summary, parts);
 }
 
 /** The steps that are drawn in an element. It hears "ak-step" whenever another one is in hand. */
@@ -92,36 +97,17 @@ export class Steps {
     this.#item.dispatchEvent(new Event("ak-step"));
   }
 
-  /**
-   * Outline the steps that these answers mark, and go to the first.
-   * @param {(string | null)[]} values
-   */
-  showMarked(values) {
-    const sources = values.flatMap((each) => JSON.parse(each ?? "[]")).map((mark) => mark.in);
-    const marked = this.all.filter(({ dataset }) => sources.includes(dataset.step));
-    for (const step of marked) step.classList.add("ak-disputed");
-    this.goTo(marked[0]);
-    this.show(marked[0]);
+  /** @param {HTMLElement | undefined} step */
+  open(step) {
+    this.goTo(step);
+    if (step) reveal(step);
   }
 
   /** @param {1 | -1} way */
   move(way) {
     const { all, current } = this;
     const step = current ? (all[all.indexOf(current) + way] ?? current) : all.at(way > 0 ? 0 : -1);
-    this.goTo(step);
-    this.show(step);
-  }
-
-  /**
-   * Scroll to a step, with the end of what led to it.
-   * @param {HTMLElement | undefined} step
-   */
-  show(step) {
-    const [place, view] = [step?.getBoundingClientRect(), this.#item.getBoundingClientRect()];
-    if (place && (place.top < view.top || place.bottom > view.bottom)) {
-      const above = Math.min(Math.max(view.height - place.height, 0), view.height / 3);
-      this.#item.scrollTop += place.top - view.top - above;
-    }
+    this.open(step);
   }
 
   /**

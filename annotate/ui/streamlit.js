@@ -17,6 +17,22 @@ export function dismissDialogsOver(element) {
   setTimeout(dismiss); // one may be open already, such as "Page not found"
 }
 
+/**
+ * Tell the style sheet how far down the page an element starts, so that it can fill the rest.
+ * @param {HTMLElement} element
+ */
+export function fillWindow(element) {
+  const measure = () => {
+    const page = element.closest('[data-testid="stMain"]');
+    const top = page && element.getBoundingClientRect().top + page.scrollTop;
+    if (top) element.style.setProperty("--top", `${Math.round(top)}px`);
+  };
+  const observer = new ResizeObserver(() => requestAnimationFrame(measure));
+  observer.observe(element);
+  const blocks = document.querySelector('[data-testid="stMainBlockContainer"]');
+  if (blocks) observer.observe(blocks);
+}
+
 /** Whether someone is choosing from one of Streamlit's lists, such as the tasks in the sidebar. */
 export function isChoosingElsewhere() {
   const active = document.activeElement;

@@ -13,11 +13,6 @@ export class UndoStack {
   /** @type {Set<string>} */
   #known = new Set();
 
-  /** How many of this page's own actions there are. */
-  get depth() {
-    return this.#steps.length;
-  }
-
   /** @param {Step} step */
   push(step) {
     if (this.#known.has(step.receipt)) return;

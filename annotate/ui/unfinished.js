@@ -5,10 +5,11 @@
 import { draftTexts, youGave } from "./banner.js";
 import { counted } from "./dom.js";
 import { Shelf } from "./shelf.js";
+import { storesOf } from "./stores.js";
 
 /**
  * @import { Notice } from "./banner.js"
- * @import { Draft } from "./editor.js"
+ * @import { Draft } from "./editor-types.js"
  *
  * @typedef {{ card: number, receipt: string, value: string | null, note: string }} Save
  * @typedef {Save & { why: string }} Refusal
@@ -33,8 +34,9 @@ export class Unfinished {
    */
   constructor(person, page) {
     this.#page = page;
-    this.drafts = new Shelf("sessionStorage", `answerkey-draft:${person}:`);
-    this.#refusals = new Shelf("localStorage", `answerkey-refused:${person}:`, page.changed);
+    const stores = storesOf(person).labels;
+    this.drafts = new Shelf("sessionStorage", stores.drafts);
+    this.#refusals = new Shelf("localStorage", stores.refused, page.changed);
   }
 
   /** @type {(task: string, card: number) => string} */

@@ -17,8 +17,11 @@ import { Lesson } from "./lesson.js";
 import { Outbox } from "./outbox.js";
 import { Panels } from "./panels.js";
 import { prepare } from "./pictures.js";
+import { SharedTexts } from "./shared.js";
 import { signOutButton } from "./sign-out.js";
+import { storesOf } from "./stores.js";
 import { dismissDialogsOver } from "./streamlit.js";
+import { growingField } from "./typed.js";
 import { Unfinished } from "./unfinished.js";
 
 const SHORTCUTS = [
@@ -26,12 +29,14 @@ const SHORTCUTS = [
   ["Enter", "Save what you ticked, typed or found"],
   ["X", "None of the labels applies, or the answer cannot be determined"],
   [CHECK_KEY, "Write several accepted answers, a reference with facts, a JSON value or tool calls"],
-  ["Esc", "Leave a text field for one of these keys. Enter goes back in"],
+  ["Esc", "While a text field is in sight, press it before a letter that is a shortcut"],
+  ["Shift Enter", "Start a new line"],
   ["← →", "Go back to change a label, and forward again"],
   ["P", "Go back to the previous question of a form"],
   ["↓ ↑ → ←", "To highlight, choose a sentence or a turn, and then a word. With Shift, take in more or less"],
   ["Backspace", "Remove the last highlight"],
   ["PgDn PgUp", "Scroll the item. So do Space, Home and End, unless you have typed something"],
+  ["Shift PgDn", "Scroll the evidence beside the item"],
   ["S", "Skip: someone else gets the item"],
   ["F", "Flag as ambiguous"],
   ["U", "Flag as unanswerable"],
@@ -70,7 +75,7 @@ class Workbench {
       if (task === this.deck?.task) this.deck.heardOf(round);
       return refused;
     };
-    this.outbox = new Outbox(send, person, {
+    this.outbox = new Outbox(send, storesOf(person).labels.waiting, {
       changed: () => this.drawSaving(),
       refused: (entry, why) => this.refused(entry, why),
     });
@@ -115,12 +120,9 @@ class Workbench {
     this.spoken = h("p", { class: "ak-unseen", "aria-live": "polite" });
     this.help = helpDialog(SHORTCUTS);
     this.checkEditor = new CheckEditor(this.api, this.person, this.panels.figures);
-    this.note = h("textarea", {
+    this.note = growingField({
       "aria-label": t("Note"),
       placeholder: t("A note for the maintainer. Enter finishes it; then give your label."),
-      maxlength: 5000,
-      rows: 2,
-      dir: "auto",
       hidden: true,
     });
     this.lesson = new Lesson();
@@ -128,7 +130,7 @@ class Workbench {
     const mayLeave = () => !this.outbox.entries.size || confirm(t("Some labels are not saved yet. They stay in this browser until you sign in again. Sign out?"));
     const toApp = () => location.assign(new URL(`../${location.search}`, import.meta.url));
     const own = h("span", { class: "ak-own" }, h("span", { class: "ak-muted" }, name), this.maintains && button(t("Back to the app"), null, toApp), signOutButton(mayLeave));
-    const tools = h("div", { class: "ak-tools" }, this.finish, Object.values(this.buttons));
+    const tools = h("div", { class: "ak-tools ak-toolbar" }, Object.values(this.buttons));
     this.element = h("div", { class: "ak ak-workbench" });
     this.editor = new Editor(this.element, {
       drafts: this.unfinished.drafts,
@@ -139,17 +141,16 @@ class Workbench {
       help: this.help,
       checkEditor: this.checkEditor.element,
       lesson: this.lesson.element,
-      startsTyping: true,
       shortcut: (key) => this.shortcut(key),
       save: (values) => this.give({ value: labelFrom(this.card, values) }),
       saveNote: () => this.saveNote(),
       changed: () => this.drawSaving(),
     });
-    tools.append(this.editor.hints);
     fill(
       this.element,
       h("header", {}, this.tasks, this.bar, this.progress, this.saving, own),
-      h("main", {}, this.banner.element, this.panels.figures.stage, this.panels.element, h("footer", {}, this.note, this.editor.element, tools)),
+      h("main", {}, this.panels.figures.stage, this.panels.element, this.banner.element, h("footer", {}, this.note, this.editor.element, h("div", { class: "ak-ending" }, this.finish, this.editor.hints))),
+      tools,
       this.guideline.element,
       this.spoken,
       this.help,
@@ -188,6 +189,7 @@ class Workbench {
   open(task, start) {
     this.editor.leave();
     this.deck?.close();
+    this.panels.shared = new SharedTexts();
     this.deck = new Deck(this.api, task, () => this.draw(), {
       isRefused: (card) => Boolean(this.unfinished.refusal(task, card)),
       hasDraft: (card) => this.unfinished.hasDraft(task, card),
@@ -326,6 +328,7 @@ class Workbench {
   drawCard(card) {
     this.emptyText = null;
     this.shownAt = performance.now();
+    for (const each of [...this.deck.behind, ...this.deck.ahead]) this.panels.shared.see(each.id, each.panels);
     this.panels.show(card.panels, hasHighlights(card));
     const opening = card.panels.at(-1).turns.at(-1).text.replace(MARK, "[$1]").slice(0, 200);
     say(this.spoken, `${t(`Item ${this.deck.progress.done + 1 - this.deck.steps}.`)} ${opening}`);
@@ -348,6 +351,7 @@ class Workbench {
 
   whyEmpty() {
     const { problem, paused, hand } = this.deck;
+    if (problem?.passing && !problem.unreached) return `${problem.message} This page keeps trying.`;
     if (problem?.passing) return "No item to show: the server cannot be reached. This page keeps trying.";
     if (problem) return problem.message;
     if (paused) return "Paused, so that your items can go to others. Press a key to go on.";
