@@ -12,7 +12,8 @@ import streamlit as st
 from annotate.addresses import address_of
 from keyvalidation.analysis.board import Board
 from keyvalidation.analysis.trend import Trend, TrendRun
-from keyvalidation.reports.blocks import Link
+from keyvalidation.intake.sampling import SampleResult
+from keyvalidation.reports.blocks import Link, to_rows
 from keyvalidation.reports.scores.board import score_title
 from keyvalidation.reports.scores.board_files import priced
 from keyvalidation.reports.scores.label_scores import rows_of
@@ -20,8 +21,8 @@ from keyvalidation.reports.scores.trend import to_cause
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import ago, minute
 
-BLUE, GREY = "#3f7fe0", "#888"
-TICKS = 5
+BLUE, GREY, _ORANGE = "#3f7fe0", "#888", "#d9820b"
+_TICKS = 5
 _NAME_ROOM = "min(320, containerSize()[0] * 0.4)"  # in pixels, so that a phone keeps the marks
 _IS_RANGE = "!isValid(datum.value)"
 
@@ -39,9 +40,17 @@ def _round_values(low: float, high: float) -> list[float]:
     powers = range(floor(log10(low)), ceil(log10(high)) + 1)
     for steps in ((1, 2, 5), (1, 3), (1,)):
         values = [float(f"{step}e{power}") for power in powers for step in steps]
-        if len(values := [each for each in values if low <= each <= high]) <= TICKS + 2:
+        if len(values := [each for each in values if low <= each <= high]) <= _TICKS + 2:
             break
     return values
+
+
+def _names(frame: pd.DataFrame) -> Any:
+    """A rule and a point would each take another place in a band, so the names are points."""
+    names = alt.Y("name:N", sort=list(frame["name"].unique()), title=None)
+    return names.scale(type="point", padding=0.6).axis(
+        labelLimit=alt.ExprRef(_NAME_ROOM), labelOverlap=False, grid=True
+    )
 
 
 def _ends(figure: Estimate) -> dict[str, float | None]:
@@ -73,15 +82,10 @@ def intervals(
     if frame.empty:
         return
     frame = frame.astype({"value": float})
-    names = alt.Y("name:N", sort=list(frame["name"]), title=None)
-    # A rule and a point would each take another place in a band, so the names are points.
-    names = names.scale(type="point", padding=0.6).axis(
-        labelLimit=alt.ExprRef(_NAME_ROOM), labelOverlap=False, grid=True
-    )
     scale = alt.Scale(domain=list(domain)) if domain else alt.Scale(zero=False, padding=20)
-    base = alt.Chart(frame).encode(y=names)
+    base = alt.Chart(frame).encode(y=_names(frame))
     axis = alt.X("low:Q", title=f"{axis_title}, with 95% intervals", scale=scale).axis(
-        format=style, tickCount=TICKS, labelFlush=False
+        format=style, tickCount=_TICKS, labelFlush=False
     )
     chart = base.mark_rule(strokeWidth=2, color=GREY).encode(x=axis, x2="high:Q")
     chart += (
@@ -119,16 +123,16 @@ def over_time(trend: Trend) -> None:
         "type": "nominal",
         "title": None,
         "legend": {
-            "labelLimit": 240,
+            "labelLimit": 150,
             "orient": "bottom",
-            "columns": alt.ExprRef("max(1, floor(containerSize()[0] / 220))"),
+            "columns": 2,
         },
     }
     names = {"domain": list(frame["model"].unique())}  # one with only ranges has no point
-    colours = [BLUE, "#d9820b", "#2a9d58", "#b05fd0", "#dc4444", GREY]
+    colours = [BLUE, _ORANGE, "#2a9d58", "#b05fd0", "#dc4444", GREY]
     colour, shape = {**model, "scale": {**names, "range": colours}}, {**model, "scale": names}
     # Of many runs only a handful are named, among them the last.
-    named = list(frame["run"])[:: -ceil(len(frame) / (TICKS + 1))]
+    named = list(frame["run"])[:: -ceil(len(frame) / (_TICKS + 1))]
     labels = json.dumps([[ago(each.date), f"v{each.version}"] for each in trend.runs])
     runs = alt.X("run:O", sort=list(frame["run"]), title="Each run, and its version")
     runs = runs.scale(type="point", padding=0.5).axis(
@@ -136,8 +140,8 @@ def over_time(trend: Trend) -> None:
     )
     base = alt.Chart(frame).encode(x=runs, color=colour)
     score = (
-        alt.Y("value:Q", title="Accuracy, with 95% intervals")
-        .axis(format="%", tickCount=TICKS)
+        alt.Y("value:Q", title="Accuracy, 95% intervals")
+        .axis(format="%", tickCount=_TICKS)
         .scale(zero=False)
     )
     chart = (
@@ -154,7 +158,9 @@ def over_time(trend: Trend) -> None:
         .mark_text(align="left", dx=12)
         .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
-    st.altair_chart(_titled(chart, "Accuracy of each run. A point opens the rows behind it", 360))
+    st.altair_chart(
+        _titled(chart, "Each run. A point opens its rows", 320 + 12 * frame["model"].nunique())
+    )
 
 
 def _fall(run: TrendRun) -> str:
@@ -182,7 +188,7 @@ def frontier(board: Board) -> None:
     cost = cost.scale(type="log", domain=limits, nice=False)
     score = (
         alt.Y("value:Q", title=score_title(board))
-        .axis(format="%", tickCount=TICKS)
+        .axis(format="%", tickCount=_TICKS)
         .scale(domain=[0, 1])
     )
     base = alt.Chart(frame).encode(x=cost)
@@ -246,12 +252,39 @@ def matrix(
         boxes + figures, title, 110 + 30 * len(rows) + (0 if is_level else min(6 * longest, 200))
     )
     width = min(280 + 70 * len(columns), 950)
+    place = st.container(key=f"matrix {title}")
     if not key:
-        st.altair_chart(chart, width=width)
+        place.altair_chart(chart, width=width)
         return None
-    event: Any = st.altair_chart(chart, width=width, on_select="rerun", key=key)
+    event: Any = place.altair_chart(chart, width=width, on_select="rerun", key=key)
     chosen = event["selection"].get("cell")
     return (chosen[0]["row"], chosen[0]["column"]) if chosen else None
+
+
+def sample_shares(plan: SampleResult) -> None:
+    ranked = sorted(plan.shares, key=lambda each: -each[3])
+    frame = pd.DataFrame(
+        {"name": name, "of": of, "share": share, "link": address_of(to_rows(name, stratum=name))}
+        for name, _, sample, traffic in ranked
+        for of, share in (("traffic", traffic), ("sample", sample))
+    )
+    of = {"field": "of", "type": "nominal", "title": None, "legend": {"orient": "top"}}
+    share = alt.X("share:Q", title="Share of the whole")
+    chart = (
+        alt.Chart(frame)
+        .mark_point(size=90, strokeWidth=2, opacity=1)
+        .encode(
+            x=share.axis(format="%", orient="top", tickCount=_TICKS),
+            y=_names(frame),
+            href="link:N",
+            shape={**of, "scale": {"range": ["circle", "diamond"]}},
+            color={**of, "scale": {"range": [BLUE, _ORANGE]}},
+        )
+    )
+    st.altair_chart(_titled(chart, "The sample beside the traffic", 150 + 22 * len(ranked)))
+    st.caption(
+        "Small strata get more than their share, so that each can be scored. Weights undo that."
+    )
 
 
 def curve(points: Iterable[tuple[float, float]], title: str, across: str, up: str) -> None:
@@ -261,7 +294,7 @@ def curve(points: Iterable[tuple[float, float]], title: str, across: str, up: st
     chart = alt.Chart(frame).mark_line(point=True, color=BLUE)
     chart = chart.encode(
         x=alt.X("x:Q", title=across).scale(type="log", nice=False).axis(values=ticks),
-        y=alt.Y("y:Q", title=up).axis(tickCount=TICKS),
+        y=alt.Y("y:Q", title=up).axis(tickCount=_TICKS),
         tooltip=[alt.Tooltip("x", title=across), alt.Tooltip("y", title=up, format=".1f")],
     )
     st.altair_chart(_titled(chart, title, 340))

@@ -211,6 +211,9 @@ def show_reading(
         for warning in reading_warnings(reading, Surface.PAGE):
             widgets.notice(warning, "warning")
         widgets.report(*reading_blocks(reading, Surface.PAGE))
+        has_files = any(each.code == "unused_files" for each in reading.doubts)
+        if has_files or list(left_unredacted(reading.redactions, Surface.PAGE)):
+            shaped.form.open(Fold.MORE)  # which has the controls that those notes name
         st.caption(
             f"This preview reads up to {ROWS_TRIED:,} rows, or {MOST_FILES_TRIED} attachments."
         )

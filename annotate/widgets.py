@@ -223,6 +223,14 @@ def download(label: str, data: bytes | Callable[[], bytes], name: str, **look: A
     st.download_button(label, data, name, on_click="ignore", **look)
 
 
+def share(name: str, files: Mapping[str, Callable[[], bytes]]) -> None:
+    """Offer a result to people who do not use the app. Each file is made when it is asked for."""
+    with st.popover("Share", icon=":material/share:"):
+        st.text("The .html page is for anyone to read, and the .md for a pull request.")
+        for suffix, made in files.items():
+            download(f"Download as {suffix}", made, name + suffix)
+
+
 class Upload:
     """A file chosen in the browser, which is on disk while the context lasts."""
 

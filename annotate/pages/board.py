@@ -78,6 +78,8 @@ def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
                 view.button_to("decide", "Check replies", is_next=not is_open)
             if board.models[1:] and not is_open and board.split == DEV:
                 view.button_to("compare", "Compare two")
+            files = {suffix: partial(write, board) for suffix, write in FORMATS.items()}
+            widgets.share(f"{board.task}-v{board.version}-board", files)
     widgets.report(*board_summary(board, with_sentence=False))
     widgets.footnotes(board_notes(board))
 
@@ -114,10 +116,6 @@ def _scores(board: Board) -> None:
     if not needs_deciding(board):
         charts.frontier(board)
     widgets.report(*board_details(board, with_labels=False))
-    with st.container(horizontal=True):
-        for suffix, write in FORMATS.items():
-            name = f"{board.task}-v{board.version}-board{suffix}"
-            widgets.download(f"Download as {suffix}", write(board), name)
 
 
 def _by_label(board: Board) -> None:

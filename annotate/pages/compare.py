@@ -80,12 +80,11 @@ def _answer(view: View, dataset: FrozenVersion, result: Comparisons) -> None:
             offer_checks(view, dataset, DEV, settling.sizes, settling.replies)
         elif settling and settling.replies:
             view.button_to("decide", "Check replies", is_next=True)
-        with st.popover("Share", icon=":material/share:"):
-            st.text("One page that anyone can read, or Markdown for a pull request.")
-            for suffix, write in DOCUMENT_FORMATS.items():
-                made = partial(_file, view, dataset, result, write)
-                name = f"{view.task}-v{dataset.version}-comparison{suffix}"
-                widgets.download(f"Download as {suffix}", made, name)
+        files = {
+            suffix: partial(_file, view, dataset, result, write)
+            for suffix, write in DOCUMENT_FORMATS.items()
+        }
+        widgets.share(f"{view.task}-v{dataset.version}-comparison", files)
 
 
 def _file(

@@ -89,18 +89,15 @@ def _search(view: View, dataset: FrozenVersion) -> None:
 
 
 def _probe(view: View, dataset: FrozenVersion) -> None:
-    with st.form(f"probe {view.task}", border=False):
+    with st.container():
         model = jobs.choose_models(view, "A model to test by continuation and variants", most=1)
         writer = jobs.choose_models(view, "Another, to paraphrase rows, if you wish", most=1)
         voters = jobs.choose_models(
             view, "Three more, to vote on the paraphrases", most=VOTER_COUNT
         )
         cap, project = jobs.cost_cap(), view.project
-        start, estimate = jobs.start_or_estimate("Test the model", st.form_submit_button)
+        start, estimate = jobs.start_or_estimate("Test the model", is_ready=bool(model))
     if not (start or estimate):
-        return
-    if not model:
-        widgets.notice("Choose a model to test.", "error")
         return
     probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
 

@@ -54,7 +54,7 @@ def _task(view: View, status: Status, traits: TaskTraits) -> None:
     if status.sampled:
         widgets.state_bar({name: getattr(status, name) for name in COUNT_NAMES[2:]})
     with st.container(horizontal=True, vertical_alignment="center"):
-        with st.container(gap="xxsmall"):
+        with st.container(gap="xxsmall", key=f"counts of {status.task}"):
             widgets.links(*reports.count_links(status))
             st.text(f"Next: {reports.next_step(status).sentence}")
         if status.version and status.next.stage != "board":

@@ -8,6 +8,7 @@ from annotate import choosing, widgets
 from annotate.pages import decide
 from annotate.view import View
 from keyvalidation.analysis.replay import VERDICTS, count_replies, replay
+from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.reports.blocks import to_row
 from keyvalidation.runs.stored import run_names
 from keyvalidation.wording import counted, listed
@@ -33,7 +34,7 @@ def show(view: View) -> None:
         has_more = skip + _ON_A_PAGE < counts.total()
         choosing.pager(has_more, "top")
     with top:
-        _answer(view, counts, any(wanted))
+        _answer(view, counts, any(wanted), bool(criteria_names(dataset.manifest)))
     for place, each in enumerate(replay(view.project, dataset, *wanted, None, _ON_A_PAGE, skip)):
         with st.container(border=True):
             asked, answered = st.columns(2, gap="medium")
@@ -50,12 +51,17 @@ def show(view: View) -> None:
     choosing.pager(has_more)
 
 
-def _answer(view: View, counts: Counter[str], is_filtered: bool) -> None:
+def _answer(view: View, counts: Counter[str], is_filtered: bool, is_judged: bool) -> None:
     if not counts:
         widgets.answer("No reply matches. Clear a filter.")
         return
-    replies = counted(counts.total(), "reply", "replies")
-    parts = listed(f"{count:,} {verdict}" for verdict, count in counts.most_common())
-    with widgets.answer(f"{replies}{' with these filters' if is_filtered else ''}: {parts}."):
+    said = counted(counts.total(), "reply", "replies") + (
+        " with these filters" if is_filtered else ""
+    )
+    if is_judged:  # a count of its verdicts would read as a score, and lack its errors
+        said += ". Each has the judge's verdict, unless people gave one. The board has the scores."
+    else:
+        said += f": {listed(f'{count:,} {verdict}' for verdict, count in counts.most_common())}."
+    with widgets.answer(said):
         if counts["undecided"]:
             view.button_to("decide", "Decide replies", is_next=True)

@@ -8,7 +8,8 @@ from annotate import row_changes, widgets
 from annotate.view import View
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.reports import rows as reports
-from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.blocks import Surface, joined
+from keyvalidation.reports.errors import explain
 from keyvalidation.reports.states import tone_of
 from keyvalidation.rows.story import RowStory, open_held_out, row_story
 
@@ -21,8 +22,9 @@ def show(view: View) -> None:
         story = row_story(view.project, view.task, name)
     except AnswerkeyError as error:
         if error.code != "not_opened" or not view.can_change:
-            raise
-        _offer_opening(view, name, str(error))
+            view.say_empty(explain(error, Surface.PAGE), "rows", "Find a row")
+        else:
+            _offer_opening(view, name, str(error))
         return
     frozen = reports.frozen_sentence(story)
     said = joined(f"{story.item} is {story.state}.", reports.story_sentence(story), frozen)
@@ -54,7 +56,7 @@ def _key(story: RowStory) -> None:
         widgets.heading("Key", level=4)
         widgets.marked_text("", story.key)
     if story.expected and story.expected != story.key:
-        st.text(f"Its check expects: {story.expected}")
+        widgets.highlighted(f"Its check expects: {story.expected}")
     widgets.table(["Question", "Finding"], story.findings.items())
 
 

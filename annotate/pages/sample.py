@@ -2,15 +2,12 @@
 
 from dataclasses import replace
 
-import altair as alt
-import pandas as pd
 import streamlit as st
 
 from annotate import charts, widgets
-from annotate.addresses import address_of
 from annotate.view import View
 from keyvalidation.datasets.sides import usual_share
-from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, DRAWS, SampleRequest, SampleResult
+from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, DRAWS, SampleRequest
 from keyvalidation.intake.strata import CLUSTER
 from keyvalidation.projects.items import (
     first_sample_size,
@@ -20,7 +17,6 @@ from keyvalidation.projects.items import (
 )
 from keyvalidation.projects.shrinking import shrink_sample
 from keyvalidation.projects.status import Status, task_status
-from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.changes import shrunk_sentence
 from keyvalidation.reports.intake import sample_reach, sample_sentence, sample_table
 from keyvalidation.reports.projects import drift_sentence, drift_table
@@ -63,7 +59,7 @@ def show(view: View) -> None:
         with st.container(border=True), widgets.explained():
             _top_up(view, replace(request, size=status.sampled))
     if len(plan.strata) > 1:
-        _chart(plan)
+        charts.sample_shares(plan)
     widgets.report(sample_table(plan))
 
 
@@ -113,34 +109,3 @@ def _request(view: View, status: Status) -> SampleRequest:
         oversample = st.number_input("Oversample the long tail by", 0.1, 100.0, 1.0, 0.5)
         seed = 0 if status.sampled else st.number_input("Seed", 0, 2**31 - 1, 0)
     return SampleRequest(size, by, seed, oversample, clusters, draw)
-
-
-def _chart(plan: SampleResult) -> None:
-    ranked = sorted(plan.shares, key=lambda each: -each[3])
-    frame = pd.DataFrame(
-        {"stratum": name, "of": of, "share": share, "link": address_of(to_rows(name, stratum=name))}
-        for name, _, sample, traffic in ranked
-        for of, share in (("traffic", traffic), ("sample", sample))
-    )
-    of = {"field": "of", "type": "nominal", "title": "Share of", "legend": {"orient": "top"}}
-    chart = (
-        alt.Chart(frame)
-        .mark_point(size=90, strokeWidth=2, opacity=1)
-        .encode(
-            x=alt.X(
-                "share:Q",
-                title="Share of the whole",
-                axis=alt.Axis(format="%", orient="top", tickCount=charts.TICKS),
-            ),
-            y=alt.Y("stratum:N", sort=None, title=None, axis=alt.Axis(labelLimit=280, grid=True)),
-            href="link:N",
-            shape={**of, "scale": {"range": ["circle", "cross"]}},
-            color={**of, "scale": {"range": ["#3f7fe0", "#d9820b"]}},
-        )
-    )
-    st.altair_chart(
-        chart.properties(title="The sample beside the traffic", height=170 + 22 * len(ranked))
-    )
-    st.caption(
-        "Small strata get more than their share, so that each can be scored. Weights undo that."
-    )

@@ -119,9 +119,12 @@ def further_filters(wanted: RowFilter) -> str | None:
 
 
 def excerpt(row: MatchedRow, search: str | None) -> str:
-    """The input, or the part of the text around the first word that was searched for."""
+    """The input and the start of any response, or the text around the first word that was searched for."""
     terms = [term for term, _ in search_terms(search or "")]
-    texts = [" ".join(brief(each, row.attachments).split()) for each in (row.input, row.text)]
+    given = (row.input, row.text, row.response)
+    *texts, response = (" ".join(brief(each, row.attachments).split()) for each in given)
+    if response and not terms:
+        return f"{shorten(texts[0], _EXCERPT)}\n→ {shorten(response, _EXCERPT)}"
     for text in texts:
         if (at := max(plain_form(text).find(term) for term in terms[:1] or [""])) >= 0:
             start = at - _EXCERPT // 3 if at > _EXCERPT * 2 // 3 else 0

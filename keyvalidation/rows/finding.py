@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from keyvalidation.checks.calls.transcripts import transcript_in
 from keyvalidation.content.display import brief
 from keyvalidation.content.parts import Attachment
 from keyvalidation.content.types import input_panels
@@ -64,6 +65,7 @@ class MatchedRow:
     text: str  # all that an annotator sees
     replies: list[tuple[str, str, str | None]]  # each model, its verdict and its answer
     attachments: Sequence[Attachment] = ()
+    response: str = ""  # the logged one, unless that is a whole run
 
 
 @dataclass(frozen=True)
@@ -263,6 +265,7 @@ def _described(
             text="\n\n".join(panel.text for panel in task.kind.layout.panels(content)),
             replies=replies.get(item.name, []),
             attachments=content.attached,
+            response="" if transcript_in(content.response) else content.response or content.a or "",
         )
 
 

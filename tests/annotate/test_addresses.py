@@ -57,7 +57,7 @@ def test_a_link_keeps_its_version_and_one_step_back_leaves_a_page(ak, app):
     ak.frozen(sums(30), "--heldout", 0)
     score(ak)
     page = app.join(ak.token("lead", "maintainer"))
-    page.get_by_role("button", name="See the board").click()
+    page.get_by_role("button", name="Results").click()
     expect(page.get_by_text("t v1, 30 dev rows")).to_be_visible()
     sent = page.url
     page.go_back()

@@ -6,7 +6,7 @@ import tomllib
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, open_address, settled
+from support.app import MORE, choose, go_to, open_address, settled, unfold
 from support.items import stored
 from support.shell import sums
 
@@ -139,10 +139,12 @@ def test_a_stop_holds_the_button_and_no_choice_outlasts_its_file(ak, app):
     expect(button(page, "Import")).to_be_disabled()
     tick(page, AS_IS)
     expect(button(page, "Import")).to_be_enabled()
+    unfold(page, MORE)
     tick(page, "Redact nothing in this file")
     write(page, "Only rows with", "review=reject")
     upload(page, reviewed("two.jsonl", 4))
     expect(where).to_have_value("")
+    unfold(page, MORE)
     expect(page.get_by_role("checkbox", name="Redact nothing")).not_to_be_checked()
     expect(button(page, "Import")).to_be_disabled()
     write(page, "Only rows with", "review=accept")

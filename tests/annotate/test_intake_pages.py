@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled
+from support.app import MORE, add_task, choose, go_to, settled, unfold
 from support.items import sampled, stored
 from support.planted import API_KEY, CARD, everything_in
 from support.shell import sums
@@ -12,7 +12,7 @@ def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
     ]
     file = ak.file("May logs.csv", "\n".join(["Export", "Text;Topic", *lines]).encode("utf-16"))
     page = app.join(ak.token("lead", "maintainer"))
-    page.get_by_label("Name of the task").fill("t")
+    add_task(page, "t")
     page.get_by_role("textbox", name="Labels, one on each line").fill("yes\nno")
     page.get_by_role("button", name="Add the task").click()
     page.get_by_role("button", name="Import items").click()
@@ -70,6 +70,7 @@ def test_the_pages_group_by_a_column_and_hold_out_the_share_of_last_time(ak, app
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Import")
     page.locator("input[type=file]").set_input_files(ak.file("more.jsonl", rows))
+    unfold(page, MORE)
     choose(page, "Keep rows together by", "customer")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported 50 items")).to_be_visible()

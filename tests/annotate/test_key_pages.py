@@ -2,7 +2,7 @@ import csv
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled
+from support.app import choose, go_to, settled, unfold
 from support.attaching import zipped
 from support.shell import sums
 from support.workbooks import MODELS, checker, correct, second_row, sum_rows, two_sheets
@@ -149,6 +149,7 @@ def test_the_vote_is_finished_with_the_checks_own_cap_and_models(ak, app, server
     go_to(page, "Check keys")
     page.get_by_role("button", name="Finish the vote").click()
     expect(cap := page.get_by_label("Spend at most, in US dollars")).to_have_value("1.50")
+    unfold(page, "A second look, and judges")
     for label, name in (("Voters", "v3"), ("A second look", "looker"), ("Judges", "judge")):
         expect(page.get_by_test_id("stMultiSelect").filter(has_text=label)).to_contain_text(name)
     expect(page.get_by_label("The second look covers the kept rows too")).to_be_checked()

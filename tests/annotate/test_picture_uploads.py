@@ -4,7 +4,7 @@ import csv
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled
+from support.app import MORE, choose, go_to, settled, unfold
 from support.attaching import kept_files, zipped
 from support.media import picture
 
@@ -29,6 +29,7 @@ def test_a_table_alone_asks_for_a_zip_and_a_zip_brings_its_pictures(ak, app):
     expect(page.get_by_text("Put both in a zip")).to_be_visible()
     page.reload()
     upload(page, zipped(ak.folder / "q.zip", FILES | {"q.csv": TABLE}))
+    unfold(page, MORE)
     choose(page, "Columns of images or PDFs", "seen")
     page.keyboard.press("Escape")
     expect(page.get_by_text("The rows hold 3 images, from seen.")).to_be_visible()

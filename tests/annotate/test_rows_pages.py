@@ -7,7 +7,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.app import choose, delay_script, go_to, open_address, open_tab, settled
+from support.app import choose, delay_script, go_to, open_address, open_tab, settled, unfold
 from support.router import given, key_of, labelled, messages, score, without_fraud
 from support.shell import read_lines, texts
 
@@ -237,8 +237,7 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
     ak.freeze("--heldout", 0)
     server.answer = lambda _: "ANSWER: billing"
     go_to(page, "Models")
-    choose(page, "Model to edit", "bot")
-    says(page, "Edit bot")
+    open_tab(page, "Edit or remove one")
     enter(page, "Temperature", "0.5")
     says(page, "Saved bot.")
     model = ak.project.settings.models["bot"]
@@ -246,6 +245,7 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
     go_to(page, "Run")
     choose(page, "Models", "bot")
     page.keyboard.press("Escape")
+    unfold(page, "The prompt, and a name")
     page.get_by_label("A system prompt, if any").fill("Be terse.")
     enter(page, "A name for the run", "terse")
     press(page, "Start the run")
@@ -255,7 +255,7 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
     expect(page.locator(".ak-raw")).to_contain_text("Be terse.")
     assert ak("board", "t")["models"][0]["model"] == "terse"
     go_to(page, "Models")
-    choose(page, "Model to edit", "bot")
+    open_tab(page, "Edit or remove one")
     confirm(page, "Remove this model", "replies stay", "Removed bot.")
 
 

@@ -29,6 +29,7 @@ _QUIET = [
 ]
 
 
+MORE = "Images, redaction, grouping and bad rows"
 PAGES = {each.title: each.path for own in PLACES.values() for each in own}
 
 
