@@ -13,6 +13,7 @@ from keyvalidation.tasks.rows import rows_where
 FINISHED_TASK = "numeric-grounding"
 ROUTER_TASK, DUEL_TASK, RECEIPTS_TASK = "router", "reply-duel", "receipts"
 SCORED = ("large", "medium", "small")
+CREDIT = "Model-written for the answerkey demo."
 SCRIPT_FILE = "simulated-script.json"
 
 

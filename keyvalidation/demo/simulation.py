@@ -1,7 +1,8 @@
 """Simulated people and models working on the demo's tasks, through the code that real ones use."""
 
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 
 from keyvalidation.datasets.freeze import freeze
 from keyvalidation.datasets.sides import FreezeRequest
@@ -32,17 +33,31 @@ from keyvalidation.tasks.record import Stage
 from keyvalidation.validation.vote import hold_vote
 from keyvalidation.validation.vote_request import VoteRequest
 
-_LEAD, _ANNOTATORS = "simulated-lead", ("simulated-1", "simulated-2")
+_LEAD, ANNOTATORS = "simulated-lead", ("simulated-1", "simulated-2")
 _ANNOTATOR_ACCURACY = (0.97, 0.9)  # on the gate's rows, and on hard ones
 
 
-def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str], None]) -> None:
-    """Take three tasks to a board, and one of pairs to a ranking."""
+@contextmanager
+def simulated_team(project: Project) -> Iterator[tuple[Project, dict[str, Project]]]:
+    """Yield a maintainer and the annotators by name. Their links are revoked afterwards."""
     lead = project.signed_in(add_person(project, _LEAD, Role.MAINTAINER, simulated=True).token)
     annotators = {
         name: project.signed_in(add_person(project, name, simulated=True).token)
-        for name in _ANNOTATORS
+        for name in ANNOTATORS
     }
+    yield lead, annotators
+    for name in (_LEAD, *ANNOTATORS):
+        revoke_link(project, name)
+
+
+def simulate(
+    project: Project,
+    lead: Project,
+    annotators: Mapping[str, Project],
+    scripts: Mapping[str, Script],
+    say: Callable[[str], None],
+) -> None:
+    """Take three tasks to a board, and one of pairs to a ranking."""
     for task in (FINISHED_TASK, ROUTER_TASK, DUEL_TASK, RECEIPTS_TASK):
         say(f"Simulated annotators are labelling {task}…")
         # Annotators see no instruction. On one row both fall for the planted key, for the vote to catch.
@@ -59,18 +74,16 @@ def simulate(project: Project, scripts: Mapping[str, Script], say: Callable[[str
         hold_vote(project, task, VoteRequest(["voter-1", "voter-2", third]))
         _decide(lead, task, "review", scripts[task])
         freeze(lead, task, FreezeRequest())
-    for name in (_LEAD, *_ANNOTATORS):
-        revoke_link(project, name)
     say("Scoring other simulated models, and asking simulated judges…")
-    _score(project, FINISHED_TASK, SCORED)
-    _score(project, ROUTER_TASK, ["router", "router-mini", "big-router"])
-    _score(project, ROUTER_TASK, ["router-next"], name="router")
-    _score(project, RECEIPTS_TASK, ["extractor", "extractor-mini"])
+    score(project, FINISHED_TASK, SCORED)
+    score(project, ROUTER_TASK, ["router", "router-mini", "big-router"])
+    score(project, ROUTER_TASK, ["router-next"], name="router")
+    score(project, RECEIPTS_TASK, ["extractor", "extractor-mini"])
     judges = find_judges(project, ["fair-judge", "wordy-judge"])
     judge_task(project, DUEL_TASK, judges, JudgeRequest())
 
 
-def _score(project: Project, task: str, models: Sequence[str], name: str | None = None) -> None:
+def score(project: Project, task: str, models: Sequence[str], name: str | None = None) -> None:
     candidates = find_candidates(project, models, None, None, name, {}, {})
     run_models(project, plan_run(open_version(project, task), candidates, RunRequest()))
 

@@ -66,8 +66,9 @@ def test_a_busy_port_is_explained(ak):
 @pytest.mark.slow
 def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_path):
     first = answerkey("demo", tmp_path, "--no-serve", "--json").json
-    assert list(first["links"]) == ["maintainer", "annotator-1", "annotator-2"]
-    finished, router, duel, receipts, *waiting = answerkey("-C", tmp_path, "status", "--json").json
+    assert list(first["links"]) == ["maintainer", "annotator-1", "annotator-2", "viewer"]
+    statuses = answerkey("-C", tmp_path, "status", "--json").json
+    finished, router, duel, receipts, *waiting, bot, to_review, runs = statuses
     assert finished["version"] == 1 and len({each["kind"] for each in waiting}) == 6
     assert all(each["waiting"] == each["sampled"] > 0 for each in waiting)
     board = answerkey("-C", tmp_path, "board", finished["task"]).out
@@ -78,6 +79,13 @@ def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_pa
     assert "direct (simulated) leads" in answerkey("-C", tmp_path, "rank", duel["task"]).out
     extractors = answerkey("-C", tmp_path, "board", receipts["task"], "--json").json["models"]
     assert [set(each["fields"]) for each in extractors] == [{"seller", "date", "tax", "total"}] * 2
+    assert bot["disputed"] and to_review["waiting"] and 0 < runs["waiting"] < runs["sampled"]
+    cards = answerkey("-C", tmp_path, "judge", bot["task"], "--question", "grounded", "--json").json
+    caught = {each["judge"]: each["catches"]["value"] for each in cards["judges"]}
+    assert caught["careful-judge"] > 0.8 > 0.6 > caught["lenient-judge"]
+    again = answerkey("-C", tmp_path, "run", bot["task"], "--model", "new-bot", "--json").json
+    assert again["models"][0]["assumes_judge"] and again["models"][0]["accuracy"]["value"]
+    assert answerkey("-C", tmp_path, "steps", runs["task"], "--json").json["added"] == 4
     story = answerkey("demo", tmp_path, "--no-serve").out
     assert "The vote contested it" in story and "medium (simulated) is the cheapest" in story
     naive = {
