@@ -107,7 +107,14 @@ def test_a_judged_comparison_shows_the_judges_reasons_and_says_what_it_assumes(a
     frozen_set(ak, server, "bot", flags=("--heldout", 0), invents={"bot": lambda n: False})
     ak("run", "t", "--model", "bot")
     text = written(ak, "compare", "t", "logged", "bot")
-    for said in ("An AI judge", "existing bot", "logged: fails", "bot: passes", "left out …]"):
+    for said in (
+        "An AI judge",
+        "if the AI judge makes mistakes",
+        "existing bot",
+        "logged: fails",
+        "bot: passes",
+        "left out …]",
+    ):
         assert said in text
     assert not re.search(JARGON, plain_part(text))
 

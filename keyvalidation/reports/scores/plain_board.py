@@ -22,7 +22,7 @@ def board_headline(board: Board) -> Headline:
     if len(placed) == 1:
         return Headline("attention" if best.ranked_score.is_range else "info", _scores(board, best))
     if any(each.rank_is_open for each in leaders):
-        why = "It depends on replies that people have yet to check."
+        why = "It depends on replies that have no sure grade yet."
         return Headline("attention", "It is not known yet which model does best.", why)
     if len(leaders) == 1:
         why = "Its lead is more than chance would explain."

@@ -40,9 +40,12 @@ def plain_verdict(result: Comparisons, comparison: Comparison | None = None) -> 
     if each.significant:
         outcome: Outcome = "worse" if each.is_worse else "better"
         said = f"{each.a} is {outcome} than {each.b}{on}."
-        return PlainVerdict(outcome, said, joined(size, "That is more than chance would explain."))
+        why = "That is more than chance would explain"
+        if {each.a, each.b} & set(result.assume_judge):
+            why += ", if the AI judge makes mistakes here as often as when people checked it"
+        return PlainVerdict(outcome, said, joined(size, f"{why}."))
     if each.unsettled or each.difference.value is None:
-        why = "It depends on replies that people have yet to check."
+        why = "It depends on replies that have no sure grade yet."
         return PlainVerdict("not known", unknown, joined(why, size))
     said = f"There is no clear difference between {each.a} and {each.b}{on}."
     return PlainVerdict("not known", said, joined(size, _why_unclear(each)))
