@@ -8,9 +8,9 @@ from keyvalidation.checks.probe import fault_in
 from keyvalidation.checks.registry import needs_judge, types_in
 from keyvalidation.checks.types.written import WrittenCheck
 from keyvalidation.content.types import Content
-from keyvalidation.errors import AnswerkeyError
+from keyvalidation.errors import AnswerkeyError, Denied
 from keyvalidation.questions.answer_keys import as_asked, check_of, key_of
-from keyvalidation.store.project import Project
+from keyvalidation.store.project import Project, is_viewer
 from keyvalidation.tasks.current import load_task
 
 
@@ -26,6 +26,8 @@ def try_check(
 ) -> TriedCheck:
     """`given` is a key, as a rule a check's JSON. A check that could not be frozen is refused now."""
     with project.read(None) as session:
+        if is_viewer(session):  # a project's own check runs a program
+            raise Denied("Only annotators and maintainers may do this.", code="wrong_role")
         task = load_task(session, task_name)
     content = Content(question, context="any")  # a row's own is looked at when the key is saved
     check = check_of(as_asked(task.kind.values.parse(given, content, task.scheme), question))

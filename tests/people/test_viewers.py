@@ -265,6 +265,8 @@ def test_over_http_a_viewer_gets_dev_pictures_and_no_route_that_writes(ak):
         ("decide", deciding),
         ("decide", deciding + ', "stage": "checks"'),
         ("decide", deciding.replace("2", "correct") + ', "stage": "replies", "frozen": 1'),
+        ("decide", deciding + ', "answers": {}'),
+        ("try", ', "check": "2"'),
         ("another", ""),
         ("undo", ""),
     ]
@@ -275,3 +277,24 @@ def test_over_http_a_viewer_gets_dev_pictures_and_no_route_that_writes(ak):
         sent = [client.get(f"api/{name}", f"{{{own}{rest}}}".encode()) for name, rest in asked]
     assert [each.status for each in sent] == [403] * len(asked)
     assert facts(ak) == before
+
+
+def test_a_viewer_downloads_reports_and_not_a_maintainers_other_files(ak, app):
+    ak.frozen(sums(4), "--heldout", 0)
+    ak(
+        "score",
+        "t",
+        "--replies",
+        ak.file("r.jsonl", [each | {"model": "m", "reply": "1"} for each in sums(4)]),
+    )
+    reader = Client(app, ak.token("reader", "viewer"))
+    page = app.join(ak.token("lead", "maintainer"))
+    page.goto(f"{app.url}/board?task=t")
+    page.get_by_role("button", name="Share").click()
+    for suffix, status in ((".html", 200), (".md", 200), (".csv", 403)):
+        with page.expect_download() as started:
+            page.get_by_role("button", name=f"Download as {suffix}").click()
+        address = started.value.url.removeprefix(f"{app.url}/")
+        disguised = f"{address.rpartition('.')[0]}.html"
+        assert [reader.get(each).status for each in (address, disguised)] == [status] * 2
+        assert Client(app).get(address).status == 403
