@@ -66,7 +66,9 @@ def test_a_frozen_key_is_found_corrected_and_frozen_again_in_ten_actions(ak, app
         lambda: page.get_by_role("link", name="Rows", exact=True).click(),
         lambda: enter(page, "Search", row["item"]["input"].split()[0]),
         lambda: says(page, "1 item matches") or page.get_by_role("link", name=row["id"]).click(),
-        lambda: says(page, "Accepted") or page.get_by_role("combobox", name="New key").click(),
+        lambda: (
+            says(page, "m1 is accepted") or page.get_by_role("combobox", name="New key").click()
+        ),
         lambda: page.get_by_role("option", name="fraud").click(),
         lambda: page.get_by_label("Reason for the correction").fill("The card was stolen."),
         lambda: press(page, "Save the key"),
@@ -120,7 +122,7 @@ def test_a_task_is_renamed_reconfigured_archived_and_deleted(ak, page):
     expect(page.locator("h2.ak-heading")).to_have_text("Rows router")
     assert given(ak, "router") == before
     go_to(page, "Task settings")
-    confirm(page, "Delete the task", "48 labels", "There is no task yet.")
+    confirm(page, "Delete the task", "48 labels", "Start from a file.")
 
 
 def test_labels_imports_samples_and_exclusions_are_put_right(ak, page):

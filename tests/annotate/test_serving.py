@@ -125,7 +125,7 @@ def test_links_name_the_port_on_which_the_app_is_served(ak, browser):
         page = one.join(early.rpartition("/")[2])
         go_to(page, "People")
         page.get_by_role("button", name="Reissue the link").click()
-        expect(page.get_by_text("This link signs first in")).to_contain_text(f"{one.url}/join/")
+        expect(page.get_by_test_id("stCode")).to_contain_text(f"{one.url}/join/")
         said = one.process.stdout.readline()
         assert "may start with http://127.0.0.1:8501" in said and f"that to {one.url}" in said
 
