@@ -19,6 +19,7 @@ from keyvalidation.analysis.board import (
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import find_ancestors
 from keyvalidation.reports.blocks import joined
+from keyvalidation.reports.documents import DOCUMENT_FORMATS
 from keyvalidation.reports.rows import prompt_text
 from keyvalidation.reports.scores import label_scores as reports
 from keyvalidation.reports.scores.board import (
@@ -28,7 +29,8 @@ from keyvalidation.reports.scores.board import (
     score_title,
 )
 from keyvalidation.reports.scores.board_files import FORMATS
-from keyvalidation.reports.scores.board_sentences import board_notes, board_sentence
+from keyvalidation.reports.scores.board_sentences import board_notes, board_reservations
+from keyvalidation.reports.scores.plain_board import board_headline
 from keyvalidation.reports.scores.runs import attempts_table, moves_table
 from keyvalidation.runs.attempts import Attempt, first_prompt, hide_run, list_attempts, show_attempt
 from keyvalidation.runs.rescoring import rescore
@@ -66,10 +68,9 @@ def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
     else:
         is_open = needs_deciding(board) or is_unchecked(board)
         is_amiss = any(each.lost_labels or each.has_no_score for each in board.models)
-        with widgets.answer(
-            board_sentence(board) or _only_score(board),
-            "warning" if is_open or is_amiss else "good",
-        ):
+        lead = board_headline(board)
+        said = joined(lead.sentence, lead.detail, board_reservations(board))
+        with widgets.answer(said, "warning" if is_open or is_amiss else lead.tone):
             if is_open:
                 view.button_to("decide", "Decide replies", is_next=True)
             if first_samples(board) and view.can_change:
@@ -78,15 +79,13 @@ def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
                 view.button_to("decide", "Check replies", is_next=not is_open)
             if board.models[1:] and not is_open and board.split == DEV:
                 view.button_to("compare", "Compare two")
-            files = {suffix: partial(write, board) for suffix, write in FORMATS.items()}
+            offered = (
+                FORMATS if view.can_change else {one: FORMATS[one] for one in DOCUMENT_FORMATS}
+            )
+            files = {suffix: partial(write, board) for suffix, write in offered.items()}
             widgets.share(f"{board.task}-v{board.version}-board", files)
     widgets.report(*board_summary(board, with_sentence=False))
     widgets.footnotes(board_notes(board))
-
-
-def _only_score(board: Board) -> str:
-    first = board.models[0]
-    return f"{first.shown} scores {first.accuracy.as_percent()}."
 
 
 def _scores(board: Board) -> None:

@@ -22,7 +22,6 @@ from keyvalidation.reports.documents import DOCUMENT_FORMATS, Document
 from keyvalidation.reports.scores import comparisons as reports
 from keyvalidation.reports.scores.comparison_files import comparison_document
 from keyvalidation.reports.scores.verdicts import plain_verdict
-from keyvalidation.reports.states import Tone
 from keyvalidation.reports.steps import parting_sentence
 from keyvalidation.runs.metrics import CRITERION
 from keyvalidation.runs.stored import current_runs, run_names
@@ -30,7 +29,6 @@ from keyvalidation.splits import DEV
 from keyvalidation.store.tables import LOGGED_BOT
 
 _ON_A_PAGE = 20
-_TONES: dict[str, Tone] = {"better": "good", "worse": "error", "not known": "warning"}
 _WAYS = {"worse": "Lost", "better": "Won", "undecided": "Undecided"}
 
 
@@ -74,7 +72,7 @@ def show(view: View) -> None:
 
 def _answer(view: View, dataset: FrozenVersion, result: Comparisons) -> None:
     verdict = plain_verdict(result)
-    with widgets.answer(f"{verdict.sentence} {verdict.detail}", _TONES[verdict.outcome]):
+    with widgets.answer(f"{verdict.sentence} {verdict.detail}", verdict.tone):
         settling = result.comparisons[0].settling
         if view.can_change and settling and settling.sizes:
             offer_checks(view, dataset, DEV, settling.sizes, settling.replies)

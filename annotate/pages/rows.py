@@ -45,7 +45,8 @@ def show(view: View) -> None:
             st.button("Clear the filters", on_click=st.query_params.clear, type="tertiary")
         _offer_held_out(view, found)
         matching = partial(every_row, view.project, view.task, wanted, order)
-        widgets.download("Download", lambda: rows_csv(matching()), f"{view.task}-rows.csv")
+        if view.can_change:
+            widgets.download("Download", lambda: rows_csv(matching()), f"{view.task}-rows.csv")
         is_acting = view.can_change and st.toggle("Change rows", key=f"changing rows {view.task}")
     with actions:
         if is_acting or chosen:

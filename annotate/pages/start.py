@@ -16,7 +16,7 @@ from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.form_files import STARTING_FORMS
 from keyvalidation.people.directory import list_people
 from keyvalidation.projects.items import USUAL_SAMPLE
-from keyvalidation.projects.proposals import Proposal, Purpose, propose, task_name_for
+from keyvalidation.projects.proposals import FileJob, Proposal, propose, task_name_for
 from keyvalidation.projects.starting import (
     ANNOTATORS,
     NewTask,
@@ -29,17 +29,17 @@ from keyvalidation.reports.intake import sample_reach
 from keyvalidation.wording import counted, listed
 
 _STARTED = "the task that was just started"
-_PURPOSES = {
-    Purpose.CHECK_KEYS: "Models find wrong answers",
-    Purpose.REVIEW_REPLIES: "People judge a bot or agent",
-    Purpose.COMPARE_PAIRS: "People pick the better reply",
-    Purpose.LABEL_INPUTS: "People give the right answer",
+_JOBS = {
+    FileJob.CHECK_KEYS: "Models find wrong answers",
+    FileJob.REVIEW_REPLIES: "People judge a bot or agent",
+    FileJob.COMPARE_PAIRS: "People pick the better reply",
+    FileJob.LABEL_INPUTS: "People give the right answer",
 }
 _REASONS = {
-    Purpose.CHECK_KEYS: "This file has questions with their answers.",
-    Purpose.REVIEW_REPLIES: "This file has requests with the replies that they got.",
-    Purpose.COMPARE_PAIRS: "This file has two replies to each request.",
-    Purpose.LABEL_INPUTS: "This file has inputs, and no replies.",
+    FileJob.CHECK_KEYS: "This file has questions with their answers.",
+    FileJob.REVIEW_REPLIES: "This file has requests with the replies that they got.",
+    FileJob.COMPARE_PAIRS: "This file has two replies to each request.",
+    FileJob.LABEL_INPUTS: "This file has inputs, and no replies.",
 }
 
 
@@ -52,7 +52,7 @@ def show(view: View) -> None:
     with st.container(key="drop"):
         upload = widgets.uploaded(f"Logs, replies or questions: {shaping.FILE_KINDS}, or a zip")
     if upload:
-        is_check = st.session_state.get(f"{upload.id} purpose") == Purpose.CHECK_KEYS
+        is_check = st.session_state.get(f"{upload.id} job") == FileJob.CHECK_KEYS
         folds = [Fold.MORE] if is_check else [Fold.COLUMNS, Fold.MORE]
         use = FileUse(is_check, has_question=True, folds=folds)
         shaping.offer(upload, use, partial(_from_file, view, use))
@@ -70,23 +70,23 @@ def show(view: View) -> None:
 def _from_file(view: View, use: FileUse, shaped: Shaped) -> None:
     proposal = _proposal(shaped)
     with shaped.form.body:
-        purpose = Purpose(
+        job = FileJob(
             st.radio(
-                f"{_REASONS[proposal.purpose]} What is it for?",
-                [each.value for each in _PURPOSES],
-                list(_PURPOSES).index(proposal.purpose),
-                captions=list(_PURPOSES.values()),
+                f"{_REASONS[proposal.job]} What is it for?",
+                [each.value for each in _JOBS],
+                list(_JOBS).index(proposal.job),
+                captions=list(_JOBS.values()),
                 horizontal=True,
-                **shaped.form.kept("purpose"),
+                **shaped.form.kept("job"),
             )
         )
-    if use.is_given_back != (purpose == Purpose.CHECK_KEYS):
+    if use.is_given_back != (job == FileJob.CHECK_KEYS):
         st.rerun()  # a file to check is read with other choices
-    shaped = shaped.starting_from(proposal.mapping_for(purpose), proposal.unmapped)
-    if purpose == Purpose.CHECK_KEYS:
+    shaped = shaped.starting_from(proposal.mapping_for(job), proposal.unmapped)
+    if job == FileJob.CHECK_KEYS:
         check_keys.new_check(view, shaped, [] if "key" in proposal.columns else proposal.labels)
     else:
-        _to_label(view, shaped, proposal, purpose)
+        _to_label(view, shaped, proposal, job)
 
 
 def _proposal(shaped: Shaped) -> Proposal:
@@ -98,14 +98,14 @@ def _proposal(shaped: Shaped) -> Proposal:
     return proposal
 
 
-def _to_label(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) -> None:
+def _to_label(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> None:
     def read(trial: ImportRequest) -> Reading:
         return preview_start(view.project, new, replace(trial, limit=columns.ROWS_TRIED))
 
     with shaped.form.body:
         choices, first_row = st.columns([2, 3], gap="medium")
         with choices, st.container(border=True):
-            new = _new_task(view, shaped, proposal, purpose)
+            new = _new_task(view, shaped, proposal, job)
             action = st.container()
         with first_row:
             shaped.form.say_problems_here()
@@ -123,13 +123,13 @@ def _to_label(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) 
     view.go_to("new", task=started.task, started=started.task)
 
 
-def _new_task(view: View, shaped: Shaped, proposal: Proposal, purpose: Purpose) -> NewTask:
+def _new_task(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> NewTask:
     kept, labels = shaped.form.kept, []
     first, second = st.columns([3, 2])
     usual = task_name_for(shaped.file.name, view.tasks)
     name = first.text_input("Name of the task", usual, **kept("name")) or ""
     rows = second.number_input("Rows to label", 1, 10**7, USUAL_SAMPLE, 50, **kept("rows"))
-    if form := proposal.form_for(purpose):
+    if form := proposal.form_for(job):
         offered = [each for each in STARTING_FORMS if (each == "pair") == (form == "pair")]
         form = st.selectbox(
             "Form", offered, offered.index(form), STARTING_FORMS.__getitem__, **kept(f"form {form}")

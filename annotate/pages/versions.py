@@ -7,8 +7,9 @@ import streamlit as st
 
 from annotate import choosing, widgets
 from annotate.view import View
+from keyvalidation.analysis.exported_runs.writing import board_runs
 from keyvalidation.datasets.diff import diff
-from keyvalidation.datasets.exports import FORMATS, zipped
+from keyvalidation.datasets.exports import formats_for, zipped
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.datasets.versions import list_versions, open_version, version_folder
@@ -47,13 +48,15 @@ def show(view: View) -> None:
     if not view.can_change:
         del columns["Folder"]
     widgets.report(table_of(reversed(list_versions(project, view.task)), columns))
-    drawings: dict[str, Callable[[], None]] = {"Download": partial(_download, dataset)}
-    if dataset.version > 1:
-        drawings = {"Changes": partial(_changes, view, dataset), **drawings}
-    if view.can_change:
-        drawings["Uses of the held-out rows"] = lambda: widgets.report(
+    drawings: dict[str, Callable[[], None]] = {
+        "Uses of the held-out rows": lambda: widgets.report(
             ledger_table(read_ledger(project, view.task))
         )
+    }
+    if view.can_change:
+        drawings = {"Download": partial(_download, view, dataset), **drawings}
+    if dataset.version > 1:
+        drawings["Changes"] = partial(_changes, view, dataset)
     choosing.tabs(drawings)
 
 
@@ -64,16 +67,17 @@ def _changes(view: View, dataset: FrozenVersion) -> None:
         widgets.report(*diff_blocks(diff(open_version(view.project, view.task, since), dataset)))
 
 
-def _download(dataset: FrozenVersion) -> None:
+def _download(view: View, dataset: FrozenVersion) -> None:
     st.caption("A download has the dev rows only.")
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.selectbox(
             "Format",
-            list(FORMATS),
+            formats_for(dataset),
             format_func=lambda name: name.replace("dev", "answerkey, dev-only"),
             width=240,
         )
         if st.button("Prepare the export"):
             with widgets.explained(), st.spinner("Exporting"):
                 name = f"{dataset.task}-v{dataset.version}-{chosen}.zip"
-                widgets.download("Download", zipped(dataset, chosen), name, type="primary")
+                data = zipped(dataset, chosen, partial(board_runs, view.project, dataset))
+                widgets.download("Download", data, name, type="primary")

@@ -35,7 +35,7 @@ _SIDES = [
 ]
 
 
-class Purpose(StrEnum):
+class FileJob(StrEnum):
     CHECK_KEYS = "Check keys"
     REVIEW_REPLIES = "Review replies"
     COMPARE_PAIRS = "Compare pairs"
@@ -50,36 +50,36 @@ class Proposal:
     unmapped: list[str]  # an id that rows share is a conversation's or a question's, and not theirs
 
     @property
-    def purpose(self) -> Purpose:
+    def job(self) -> FileJob:
         signs = {
-            "a": Purpose.COMPARE_PAIRS,
-            "response": Purpose.REVIEW_REPLIES,
-            "key": Purpose.CHECK_KEYS,
+            "a": FileJob.COMPARE_PAIRS,
+            "response": FileJob.REVIEW_REPLIES,
+            "key": FileJob.CHECK_KEYS,
         }
-        found = (purpose for field, purpose in signs.items() if field in self.columns)
-        return Purpose.REVIEW_REPLIES if self.has_tool_calls else next(found, Purpose.LABEL_INPUTS)
+        found = (job for field, job in signs.items() if field in self.columns)
+        return FileJob.REVIEW_REPLIES if self.has_tool_calls else next(found, FileJob.LABEL_INPUTS)
 
-    def form_for(self, purpose: Purpose) -> str | None:
+    def form_for(self, job: FileJob) -> str | None:
         """Name the starting form. Inputs are labelled with a single question, and need none."""
-        if purpose == Purpose.REVIEW_REPLIES:
+        if job == FileJob.REVIEW_REPLIES:
             return (
                 "agent" if self.has_tool_calls else "rag" if "context" in self.columns else "reply"
             )
-        return "pair" if purpose == Purpose.COMPARE_PAIRS else None
+        return "pair" if job == FileJob.COMPARE_PAIRS else None
 
-    def mapping_for(self, purpose: Purpose) -> dict[str, str]:
+    def mapping_for(self, job: FileJob) -> dict[str, str]:
         """Return the columns that would not be found by their own names."""
         found = dict(self.columns)
-        if purpose == Purpose.CHECK_KEYS and "label" in found:
+        if job == FileJob.CHECK_KEYS and "label" in found:
             found.setdefault("key", found["label"])
         own = {
-            Purpose.CHECK_KEYS: ["key"],
-            Purpose.REVIEW_REPLIES: ["response"],
-            Purpose.COMPARE_PAIRS: ["a", "b"],
+            FileJob.CHECK_KEYS: ["key"],
+            FileJob.REVIEW_REPLIES: ["response"],
+            FileJob.COMPARE_PAIRS: ["a", "b"],
         }
         return {
             field: found[field]
-            for field in ("input", "context", *own.get(purpose, ()))
+            for field in ("input", "context", *own.get(job, ()))
             if field in found and not find_column([found[field]], field)
         }
 

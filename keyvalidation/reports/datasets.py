@@ -9,7 +9,7 @@ from keyvalidation.datasets.freeze import FreezeResult
 from keyvalidation.datasets.gates import Gate
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.projects.new_version import NewVersion
-from keyvalidation.reports.blocks import Block, Surface, TextTable, joined, to_row
+from keyvalidation.reports.blocks import Block, Surface, TextTable, When, joined, to_row
 from keyvalidation.reports.output import JsonObject, Output
 from keyvalidation.reports.terminal_advice import REVISE_THE_GUIDELINE
 from keyvalidation.reports.traffic import left_apart
@@ -27,7 +27,7 @@ _GATE_FIXES = {
     "vote": "Run the vote.",
     "judge": "Ask it again, or choose another.",
 }
-_CHANGES_SHOWN = 200
+_CHANGES_SHOWN, _FAULTS_NAMED = 200, 3
 
 
 class GateJson(Output):
@@ -71,7 +71,9 @@ def gate_fix(gate: Gate, surface: Surface) -> str | None:
         return MATCH_THE_ANSWERS if name == "agreement" else _ON_UNDECIDED
     if name in _GATE_FIXES:
         return _GATE_FIXES[name]
-    faults = [f"{name}: {fault}" for name, fault in gate.faults.items()][:3]
+    faults = [f"{name}: {fault}" for name, fault in gate.faults.items()][:_FAULTS_NAMED]
+    if (more := len(gate.faults) - _FAULTS_NAMED) > 0:
+        faults.append(f"and {counted(more, 'more row')}")
     if gate.held_out_faults:
         listing = (
             ", which `rows --state unsound --heldout` lists" if surface == Surface.TERMINAL else ""
@@ -183,6 +185,7 @@ def use_json(use: HeldoutUse) -> JsonObject:
 
 
 def ledger_table(entries: Iterable[HeldoutUse]) -> TextTable:
-    rows = [list(use_json(each).values()) for each in entries]
+    uses = map(use_json, entries)
+    rows = [list((each | {"when": When(str(each["when"]))}).values()) for each in uses]
     header = ["When", "Who", "Version", "What", "Reason"]
     return TextTable(header, rows, if_empty="Nobody has used the held-out rows.")

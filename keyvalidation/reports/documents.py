@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from keyvalidation import markdown
 from keyvalidation.content.display import brief
@@ -14,13 +14,13 @@ from keyvalidation.files import bundled
 from keyvalidation.reports.blocks import TextTable, cell_text, html_table
 from keyvalidation.reports.figures import Draw, text_html
 from keyvalidation.reports.html_pages import html_page
+from keyvalidation.reports.states import Tone
 from keyvalidation.wording import without_controls
 
-Tone = Literal["info", "good", "attention", "bad"]
 COMMENT_CHARACTERS = 65_536  # GitHub refuses a longer comment
 _LEFT_OUT = "Some parts are left out, to fit a comment. The HTML version has them all."
-_SIGNS = {"info": "i", "good": "✓", "attention": "?", "bad": "✕"}
-_EMOJI = {"info": "🔵", "good": "✅", "attention": "❔", "bad": "❌"}
+_SIGNS = {"info": "i", "good": "✓", "warning": "?", "error": "✕"}
+_EMOJI = {"info": "🔵", "good": "✅", "warning": "❔", "error": "❌"}
 _T = TypeVar("_T")
 
 

@@ -17,12 +17,12 @@ PAGES = [each for own in PLACES.values() for each in own]
 WITHOUT_A_LEAD = {"overview", "rows", "adjudicate", "review", "decide"}
 FOR_READING = (
     *("Download", "Next", "Previous", "See the", "Read the replies", "Compare two", "Results"),
-    *("Find one", "Share", "Prepare the export"),
+    *("Find one", "Share"),
 )
 
 
 @pytest.fixture(scope="module")
-def demo(browser, tmp_path_factory):
+def served(browser, tmp_path_factory):
     root = tmp_path_factory.mktemp("demo") / "project"
     links = answerkey("demo", root, "--no-serve", "--json").json["links"]
     viewer = answerkey("-C", root, "people", "add", "reader", "--role", "viewer", "--json").json
@@ -33,6 +33,12 @@ def demo(browser, tmp_path_factory):
         }
         yield app
         assert app.script_errors == []
+
+
+@pytest.fixture
+def demo(served):
+    yield served
+    served.close_pages()
 
 
 def visit(page, app, pages):
@@ -62,6 +68,8 @@ def test_each_page_opens_on_its_answer_fits_its_window_and_is_accessible(demo, t
         expect(page.locator(".ak-notice.ak-error, [data-testid=stException]")).to_have_count(0)
         if each.path not in WITHOUT_A_LEAD and "tab=" not in page.url:
             expect(page.locator(".ak-answer").first, each.title).to_be_in_viewport()
+    page.locator(".ak-answer").evaluate("answer => answer.style.opacity = 0.2")
+    assert serious_faults(page)[0].startswith("color-contrast")  # so the check can fail
 
 
 def test_a_viewer_is_offered_only_what_reads(demo):
@@ -69,7 +77,7 @@ def test_a_viewer_is_offered_only_what_reads(demo):
     main = page.get_by_test_id("stMain")
     for each in visit(page, demo, [each for each in PAGES if each.for_viewers]):
         expect(page.locator(".ak-notice.ak-error, [data-testid=stException]")).to_have_count(0)
-        buttons = main.locator(":is(.stButton, .stFormSubmitButton, .stPopover) button")
+        buttons = main.locator(":is(.stButton, .stFormSubmitButton, .stPopover) button p")
         offered = filter(None, buttons.all_inner_texts())
         assert [text for text in offered if not text.startswith(FOR_READING)] == [], each.title
         expect(main.locator("input[type=file], .ak-pick")).to_have_count(0)

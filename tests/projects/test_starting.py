@@ -9,7 +9,7 @@ from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.tasks import list_tasks
 from keyvalidation.people.directory import list_people
-from keyvalidation.projects.proposals import Purpose, propose, task_name_for
+from keyvalidation.projects.proposals import FileJob, propose, task_name_for
 from keyvalidation.projects.starting import NewTask, free_annotators, preview_start, start_task
 
 LONG = "It depends on the tariff that you chose. " * 8
@@ -26,8 +26,8 @@ def run(n):
     return chat(n, called, {"role": "tool", "tool_call_id": "c", "content": "found"})
 
 
-REVIEW, PAIRS = Purpose.REVIEW_REPLIES, Purpose.COMPARE_PAIRS
-KEYS, INPUTS = Purpose.CHECK_KEYS, Purpose.LABEL_INPUTS
+REVIEW, PAIRS = FileJob.REVIEW_REPLIES, FileJob.COMPARE_PAIRS
+KEYS, INPUTS = FileJob.CHECK_KEYS, FileJob.LABEL_INPUTS
 FILES = {
     "a chat log": (chat, REVIEW, "reply", {}),
     "an agent's runs": (run, REVIEW, "agent", {}),
@@ -60,12 +60,12 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_a_file_is_taken_for_its_job_and_that_job_starts(ak, name):
-    make, purpose, form, mapping = FILES[name]
+    make, job, form, mapping = FILES[name]
     file = InputFile(ak.file("new.jsonl", [make(n) for n in range(30)]))
     found = propose(file)
-    assert (found.purpose, found.form_for(purpose)) == (purpose, form)
-    assert found.mapping_for(purpose) == mapping
-    if purpose != KEYS:
+    assert (found.job, found.form_for(job)) == (job, form)
+    assert found.mapping_for(job) == mapping
+    if job != KEYS:
         new = NewTask("t", form, people=["first", "second"])
         started = start_task(ak.project, new, ImportRequest(file, mapping))
         assert (started.sample.sampled, len(started.invitations)) == (30, 2)
@@ -75,7 +75,7 @@ def test_a_file_is_taken_for_its_job_and_that_job_starts(ak, name):
 def test_a_file_that_is_sorted_by_its_category_gives_every_label(ak):
     rows = [{"text": f"Query {n}", "intent": f"kind {n // 400}"} for n in range(1200)]
     found = propose(InputFile(ak.file("log.jsonl", rows)))
-    assert (found.purpose, found.labels) == (INPUTS, ["kind 0", "kind 1", "kind 2"])
+    assert (found.job, found.labels) == (INPUTS, ["kind 0", "kind 1", "kind 2"])
     assert found.mapping_for(INPUTS) == {"input": "text"}
     assert found.mapping_for(KEYS) == {"input": "text", "key": "intent"}
 

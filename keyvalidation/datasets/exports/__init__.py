@@ -4,6 +4,7 @@ import io
 import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
 from keyvalidation.datasets.exports import (
@@ -35,6 +36,8 @@ FORMATS: dict[str, Callable[[Bundle], None]] = {
     "pairs": pairs.write,
 }
 ReadRuns = Callable[[], BoardRuns | None]  # which is called only for a dev-only copy
+_UNSUITED = ("wrong_kind", "not_exportable", "all_need_judges")  # the codes of errors
+_ROWS_TRIED = 20
 _MOST_FOR_A_BROWSER = 200_000_000
 _ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
 
@@ -71,6 +74,21 @@ def _bundle(
     FORMATS[name](bundle)
     bundle.files |= bundle.attached.writers
     return bundle
+
+
+def formats_for(dataset: FrozenVersion) -> list[str]:
+    """List the formats that can take these rows. The first rows suffice to show that one can."""
+
+    def takes(name: str, most: int | None) -> bool:
+        try:
+            FORMATS[name](Bundle(dataset, name, DEV, list(islice(dataset.rows(DEV), most))))
+        except AnswerkeyError as error:
+            return error.code not in _UNSUITED
+        return True
+
+    return [
+        name for name in FORMATS if name == "dev" or takes(name, _ROWS_TRIED) or takes(name, None)
+    ]
 
 
 def export(

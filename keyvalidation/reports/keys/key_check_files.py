@@ -186,7 +186,9 @@ def _other_rows(found: KeyFindings) -> Iterator[TextTable]:
             for each in found.rows
             if each.status in statuses
         ]
-        yield TextTable(["Row", "Status", "New key", "Reason"], rows[:_IN_FULL], title)
+        yield TextTable(
+            ["Row", "Status", "New key", "Reason"], rows[:_IN_FULL], title, total=len(rows)
+        )
 
 
 def _text(text: str) -> str:

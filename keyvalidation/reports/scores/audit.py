@@ -124,7 +124,9 @@ def suspect_replies_table(found: Audit, limit: int) -> TextTable:
         for each in found.suspect_replies[:limit]
     ]
     return TextTable(
-        [f"Suspect replies ({len(found.suspect_replies):,})", "Model", "Verdict", "But"], rows
+        [f"Suspect replies ({len(found.suspect_replies):,})", "Model", "Verdict", "But"],
+        rows,
+        total=len(found.suspect_replies),
     )
 
 
@@ -133,7 +135,11 @@ def suspect_keys_table(found: Audit, limit: int) -> TextTable:
         [to_row(each.id), found.keys[each.id], each.answer, each.against, each.with_key]
         for each in found.key_evidence[:limit]
     ]
-    return TextTable(["Row", "Key", "Models say instead", "Against", "With the key"], rows)
+    return TextTable(
+        ["Row", "Key", "Models say instead", "Against", "With the key"],
+        rows,
+        total=len(found.key_evidence),
+    )
 
 
 def scorer_errors_sentence(errors: ScorerErrors) -> str:

@@ -154,8 +154,10 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     ]
     traps = sorted({name for each in entries for name in each.traps})
     fallen = [[name, *(each.traps.get(name, 0) for each in entries)] for name in traps]
-    fields = sorted({name for each in entries for name in each.fields})[:_MOST_FIELDS]
-    by_field = [across("field", name, [each.fields for each in entries]) for name in fields]
+    fields = sorted({name for each in entries for name in each.fields})
+    by_field = [
+        across("field", name, [each.fields for each in entries]) for name in fields[:_MOST_FIELDS]
+    ]
     sometimes = [
         [each.shown, each.sometimes_count, listed(each.sometimes) or None]
         for each in entries
@@ -168,7 +170,12 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         TextTable(
             ["People found", "Rows", *names], by_finding, "By what was found in the logged response"
         ),
-        TextTable(["Field", *names], by_field, "By field, in the replies that hold JSON"),
+        TextTable(
+            ["Field", *names],
+            by_field,
+            "By field, in the replies that hold JSON",
+            total=len(fields),
+        ),
         *(labels_table(board, each, f"By label: {each.shown}") for each in entries if with_labels),
         TextTable(["Trap", *names], fallen, "Wrong answers that a trap explains"),
         TextTable(["Model", "Rows", "Which"], sometimes, "Right in some repeats only"),

@@ -30,10 +30,14 @@ RANGE_NOTE = (
 
 
 def board_sentence(board: Board) -> str:
+    return joined(_order(board), board_reservations(board))
+
+
+def board_reservations(board: Board) -> str:
+    """Say what the order rests on, and what is still to be done for it."""
     judged = 0 if board.criteria else sum(each.judged for each in board.models)
     on_judges = judge_sentence(judged, board.judged_by, board.judge_agreement)
     return joined(
-        _order(board),
         *lost_label_sentences(board),
         *basis_sentences(board),
         _undecided(board),

@@ -10,7 +10,8 @@ from keyvalidation.content.display import brief
 from keyvalidation.content.passages import read_passages
 from keyvalidation.content.types import ACCEPT, Content, last_turn
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.documents import Case, Heading, Part, Quote, Tone
+from keyvalidation.reports.documents import Case, Heading, Part, Quote
+from keyvalidation.reports.states import Tone
 from keyvalidation.wording import counted, listed, marked, shorten
 
 _SHOWN, _FOLDED, _NOTE = 900, 20_000, 400  # characters
@@ -70,12 +71,12 @@ def _reply(reply: ReplayedReply, won: bool | None, shared: Counter[str] | None) 
 
 def _grade(reply: ReplayedReply, won: bool | None) -> tuple[Tone, str]:
     if won is None:
-        return "attention", "not compared yet"
+        return "warning", "not compared yet"
     if won != (reply.verdict == "correct"):  # the comparison is on a part of the verdict
-        return ("good", "better") if won else ("bad", "worse")
+        return ("good", "better") if won else ("error", "worse")
     if won:
         return "good", "passes" if reply.has_criteria else "right"
-    return "bad", "fails" if reply.has_criteria else "wrong"
+    return "error", "fails" if reply.has_criteria else "wrong"
 
 
 def _why(reply: ReplayedReply, won: bool | None) -> str:

@@ -72,9 +72,10 @@ def contamination_blocks(results: ContaminationResults) -> list[Block]:
         for each in results.findings
         for flag in [*each.flags[:_SHOWN], *each.leads[:_SHOWN]]
     ]
+    found = sum(len(each.flags) + len(each.leads) for each in results.findings)
     return [
         TextTable(["Test", "Of", "Result", "Finding"], tests),
         _flagged_rows(results),
         LIMITS,
-        TextTable(["Row", "Test", "Why", "Passage"], rows, "Rows"),
+        TextTable(["Row", "Test", "Why", "Passage"], rows, "Rows", total=found),
     ]

@@ -79,4 +79,6 @@ def mistakes_table(board: Board, entry: BoardEntry) -> TextTable:
         [key, answer, _cell(board, entry, key, answer)]
         for _, key, answer in sorted(counts, key=lambda each: -each[0])[:_MOST_MISTAKES]
     ]
-    return TextTable(["Key", "Answer", "Replies"], rows, "The commonest mistakes")
+    return TextTable(
+        ["Key", "Answer", "Replies"], rows, "The commonest mistakes", total=len(counts)
+    )

@@ -15,15 +15,15 @@ def board_headline(board: Board) -> Headline:
     leaders = [each for each in placed if each.place == 1]
     if not placed:
         why = "has finished" if board.models else "has been scored on"
-        return Headline("attention", f"No model {why} this test yet.")
+        return Headline("warning", f"No model {why} this test yet.")
     if all(each.gate is False for each in placed):
-        return Headline("bad", "No model passes the easy cases, which each must get right.")
+        return Headline("error", "No model passes the easy cases, which each must get right.")
     best = leaders[0]
     if len(placed) == 1:
-        return Headline("attention" if best.ranked_score.is_range else "info", _scores(board, best))
+        return Headline("warning" if best.ranked_score.is_range else "info", _scores(board, best))
     if any(each.rank_is_open for each in leaders):
         why = "It depends on replies that have no sure grade yet."
-        return Headline("attention", "It is not known yet which model does best.", why)
+        return Headline("warning", "It is not known yet which model does best.", why)
     if len(leaders) == 1:
         why = "Its lead is more than chance would explain."
         if all(each.gate is False for each in placed[1:]):

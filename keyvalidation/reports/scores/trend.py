@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from keyvalidation.analysis.trend import Trend, TrendRun, TrendStep
-from keyvalidation.reports.blocks import Columns, Link, TextTable, joined, table_of, to_rows
+from keyvalidation.reports.blocks import Columns, Link, TextTable, When, joined, table_of, to_rows
 from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.scores.board_sentences import RANGE_NOTE
 from keyvalidation.reports.scores.checks import assumption_sentence
@@ -84,10 +84,10 @@ def _change(run: TrendRun) -> str | None:
     return f"{finding}: {step.difference.as_points()}"
 
 
-def _date(run: TrendRun) -> str:
+def _date(run: TrendRun) -> object:
     if run.replies_from and not run.carried:
         return f"{minute(run.date)}, with replies of {minute(run.replies_from)}"
-    return minute(run.date)
+    return When(run.date)
 
 
 def trend_table(trend: Trend) -> TextTable:

@@ -5,12 +5,12 @@ from typing import Literal
 
 from keyvalidation.analysis.comparing import Comparison, Comparisons
 from keyvalidation.reports.blocks import joined
-from keyvalidation.reports.documents import Tone
+from keyvalidation.reports.states import Tone
 from keyvalidation.runs.metrics import ACCURACY, CRITERION, GRADE, LABEL, STRATUM
 from keyvalidation.wording import counted, points
 
 Outcome = Literal["better", "worse", "not known"]
-_TONES: dict[Outcome, Tone] = {"better": "good", "worse": "bad", "not known": "attention"}
+_TONES: dict[Outcome, Tone] = {"better": "good", "worse": "error", "not known": "warning"}
 _SCOPES = {
     CRITERION: " at meeting “{}”",
     STRATUM: " on cases of the kind “{}”",
