@@ -159,7 +159,7 @@ def over_time(trend: Trend) -> None:
         .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
     st.altair_chart(
-        _titled(chart, "Each run. A point opens its rows", 320 + 12 * frame["model"].nunique())
+        _titled(chart, "Each run. A point opens its rows", 370 + 12 * frame["model"].nunique())
     )
 
 

@@ -18,8 +18,9 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from annotate.addresses import address
 from keyvalidation.analysis.replay import ReplayedReply
-from keyvalidation.content.display import attachments_in
+from keyvalidation.content.display import attachments_in, brief
 from keyvalidation.content.parts import Attachment
+from keyvalidation.content.passages import as_prose
 from keyvalidation.content.types import Panel
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
@@ -120,19 +121,27 @@ def highlighted(
     text: str, marks: Iterable[tuple[int, int]] = (), attachments: Sequence[Attachment] = ()
 ) -> None:
     """Each mark is a start and an end. They may overlap."""
-    html = text_html(text, attachments, marks)
-    st.html(f'<div class="ak-raw" dir="auto" tabindex="0">{html}</div>')
+    st.html(_scrolling(text_html(text, attachments, marks)))
 
 
-def panel(shown: Panel, marks: Iterable[tuple[int, int]] = ()) -> None:
+def panel(shown: Panel, marks: Sequence[tuple[int, int]] = ()) -> None:
     heading(shown.title, level=4)
-    highlighted(shown.text, marks, attachments_in(shown))
+    is_plain = marks or shown.holds != "context"  # marks count characters of the stored text
+    highlighted(shown.text if is_plain else as_prose(shown.text), marks, attachments_in(shown))
 
 
 def question(each: ReplayedReply) -> None:
-    """What a reply answers, and then any of the row's attachments that stand elsewhere."""
-    elsewhere = " ".join(one.mark for one in each.attachments if one.mark not in each.input)
-    highlighted(f"{each.input}\n{elsewhere}" if elsewhere else each.input, (), each.attachments)
+    """The question comes first, with the row's attachments. What was given with it is folded."""
+    elsewhere = " ".join(one.mark for one in each.attachments if one.mark not in each.asked)
+    highlighted(f"{each.asked}\n{elsewhere}" if elsewhere else each.asked, (), each.attachments)
+    if each.given:
+        summary = "<summary>Given with the question</summary>"
+        given = _scrolling(escape(brief(each.given, each.attachments)))
+        st.html(f'<details class="ak-given">{summary}{given}</details>')
+
+
+def _scrolling(html: str, look: str = "") -> str:
+    return f'<div class="ak-raw {look}" dir="auto" tabindex="0">{html}</div>'
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -180,7 +189,7 @@ def reply(each: ReplayedReply, before: str = "") -> None:
 
 def aside(text: str) -> None:
     """A remark under a long text. It scrolls if it is long too."""
-    st.html(f'<div class="ak-raw ak-why" dir="auto" tabindex="0">{escape(text)}</div>')
+    st.html(_scrolling(escape(text), "ak-why"))
 
 
 def figures(*named: tuple[str, object]) -> None:

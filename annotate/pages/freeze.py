@@ -1,5 +1,7 @@
 """The gates as a checklist, a preview of the split, and the freeze."""
 
+from typing import Any
+
 import streamlit as st
 
 from annotate import asking, widgets
@@ -16,7 +18,12 @@ from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.projects.status import Status, task_status
 from keyvalidation.reports.blocks import Surface, TextTable, joined, to_rows
-from keyvalidation.reports.checklist import contents_sentence, gate_title, readiness_sentence
+from keyvalidation.reports.checklist import (
+    contents_sentence,
+    gate_title,
+    is_up_to_date,
+    readiness_sentence,
+)
 from keyvalidation.reports.datasets import (
     carried_sentence,
     diff_blocks,
@@ -74,7 +81,10 @@ def show(view: View) -> None:
         with widgets.answer(
             readiness_sentence(status, unmet, rows), "good" if is_ready else "warning"
         ):
-            is_asked = st.button("Freeze", type="primary", disabled=not is_ready)
+            look: Any = {"type": "secondary" if is_up_to_date(status) else "primary"}
+            is_asked = st.button("Freeze", disabled=not is_ready, **look)
+            if is_ready and is_up_to_date(status):
+                view.button_to_step(status, key=" after the freeze")
         if is_asked:
             with widgets.explained():
                 _freeze(view, status, request)

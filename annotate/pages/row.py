@@ -1,6 +1,7 @@
 """One row's whole story."""
 
 import json
+from contextlib import nullcontext
 
 import streamlit as st
 
@@ -12,6 +13,8 @@ from keyvalidation.reports.blocks import Surface, joined
 from keyvalidation.reports.errors import explain
 from keyvalidation.reports.states import tone_of
 from keyvalidation.rows.story import RowStory, open_held_out, row_story
+
+_EVIDENCE = ("context", "tools", "schema")  # which stands after what is judged
 
 
 def show(view: View) -> None:
@@ -33,8 +36,9 @@ def show(view: View) -> None:
             view.button_to("freeze", "Go to the freeze")
     text, key = st.columns([3, 2], gap="large")
     with text:
-        for panel in story.panels:
-            widgets.panel(panel)
+        for panel in sorted(story.panels, key=lambda each: each.holds in _EVIDENCE):
+            with st.expander("Its tools") if panel.holds == "tools" else nullcontext():
+                widgets.panel(panel)
         _history(story)
     with key:
         _key(story)

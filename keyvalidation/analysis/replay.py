@@ -16,7 +16,8 @@ from keyvalidation.checks.questions import reason_in
 from keyvalidation.checks.registry import needs_judge, types_in, with_markers
 from keyvalidation.checks.types.own import own_checks
 from keyvalidation.content.parts import Attachment, attachments_of
-from keyvalidation.content.types import Content, question_text, response_panel
+from keyvalidation.content.passages import as_prose
+from keyvalidation.content.types import Content, last_turn, question_text, response_panel
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.errors import require_known
 from keyvalidation.grading.grade import criteria_in
@@ -65,6 +66,9 @@ class ReplayedReply:
     judge_reasons: list[JudgeReason]
     attachments: Sequence[Attachment] = ()  # the row's
     calls: Sequence[str] | None = None  # where it is a whole run
+
+    asked: str = ""  # the question itself, which ends `input`
+    given: str = ""  # the passages and the turns before it, for people to read
 
     @property
     def pieces(self) -> tuple[str, str, str]:
@@ -141,9 +145,13 @@ def replayed(session: Session, row: FrozenRow, scored: ScoredReply) -> ReplayedR
     score, text = scored.score, scored.reply.text if scored.reply else ""
     ending = scored.reply.ending if scored.reply else None
     check, calls = with_markers(row.check, scored.run.markers), calls_in_run(text, row.check)
+    context, whole = row.item.get("context") or "", question_text(row.item)
+    asked = last_turn(Content(row.item["input"]))
     return ReplayedReply(
         *(row.id, scored.run.name, scored.run.simulated, row.stratum),
-        input=question_text(row.item),
+        input=whole,
+        asked=asked,
+        given=whole.replace(context, as_prose(context), 1).strip().removesuffix(asked).strip(),
         key=row.key,
         expected=expected_by(parse_check(row.check)),
         verdict=score.verdict,

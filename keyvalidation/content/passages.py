@@ -48,6 +48,13 @@ def read_passages(text: str) -> Retrieved | None:
     return found
 
 
+def as_prose(context: str) -> str:
+    """Give a list of passages as paragraphs, each under its title. Any other text stays as it is."""
+    if not (retrieved := read_passages(context)):
+        return context
+    return "\n\n".join(f"{each.title}\n{each.text}".strip() for each in retrieved.passages)
+
+
 def _parsed(text: str) -> Any:
     text = text.strip()
     if text.startswith(("['", "[{'", "[['")) and len(text) <= _LONGEST_PYTHON_LIST:

@@ -16,6 +16,7 @@ from keyvalidation.demo.simulation import simulate, simulated_team
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.files import bundled, write_whole
 from keyvalidation.grounding.puzzles import HARD
+from keyvalidation.inference.script import Script
 from keyvalidation.intake.reading import InputFile, MadeFile
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest
@@ -69,27 +70,32 @@ def _build_in(folder: Path, say: Callable[[str], None]) -> None:
 
 def _build(root: Path, say: Callable[[str], None]) -> None:
     data = bundled("data") / "demo"
-    tasks = tomllib.loads((data / "tasks.toml").read_text("utf-8"))
     project = create_project(root, (data / settings.FILE_NAME).read_text("utf-8"))
     try:
-        say("Importing and sampling the demo's tasks…")
-        for name, task in tasks.items():
-            add_task(project, name, task["kind"], task.get("labels", ()), task["guideline"])
-            with tempfile.TemporaryDirectory() as scratch:
-                import_items(project, name, _request(name, task, data, Path(scratch)))
-            sample_task(project, name, SampleRequest(size=None))
-        scripts = {
-            name: list(script_entries(project, name, task["script"]))
-            for name, task in tasks.items()
-            if "script" in task
-        }
-        entries = [*judges_entries(project, DUEL_TASK), *chain(*scripts.values())]
-        write_whole(root / SCRIPT_FILE, json.dumps(entries, indent=1).encode())
         with simulated_team(project) as (lead, annotators):
-            simulate(project, lead, annotators, scripts, say)
-            simulate_reviews(project, lead, say)
+            simulate_reviews(project, lead, say)  # first, so that visitors meet these tasks first
+            say("Importing and sampling the other tasks…")
+            simulate(project, lead, annotators, _add_tasks(project, data), say)
     finally:
         project.database.close()
+
+
+def _add_tasks(project: Project, data: Path) -> Mapping[str, Script]:
+    """Return each task's script, which is also written for the simulated models."""
+    tasks = tomllib.loads((data / "tasks.toml").read_text("utf-8"))
+    for name, task in tasks.items():
+        add_task(project, name, task["kind"], task.get("labels", ()), task["guideline"])
+        with tempfile.TemporaryDirectory() as scratch:
+            import_items(project, name, _request(name, task, data, Path(scratch)))
+        sample_task(project, name, SampleRequest(size=None))
+    scripts = {
+        name: list(script_entries(project, name, task["script"]))
+        for name, task in tasks.items()
+        if "script" in task
+    }
+    entries = [*judges_entries(project, DUEL_TASK), *chain(*scripts.values())]
+    write_whole(project.root / SCRIPT_FILE, json.dumps(entries, indent=1).encode())
+    return scripts
 
 
 def _request(name: str, task: Mapping[str, Any], data: Path, scratch: Path) -> ImportRequest:

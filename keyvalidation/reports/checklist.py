@@ -24,6 +24,12 @@ def gate_title(name: str) -> str:
     return f"{_TITLES[gate]} on “{question}”" if question else _TITLES[gate]
 
 
+def is_up_to_date(status: Status) -> bool:
+    return (
+        bool(status.version) and not status.changed_since_freeze and status.next.stage != "freeze"
+    )
+
+
 def readiness_sentence(status: Status, unmet: Sequence[Gate], rows: int) -> str:
     """`rows` is how many would be frozen."""
     version = f"version {(status.version or 0) + 1}"
@@ -34,7 +40,7 @@ def readiness_sentence(status: Status, unmet: Sequence[Gate], rows: int) -> str:
         )
     if not rows:
         return "No row is ready to freeze."
-    if status.version and not status.changed_since_freeze and status.next.stage != "freeze":
+    if is_up_to_date(status):
         return f"Version {status.version} is up to date. No row has been worked on since."
     return (
         f"{counted(rows, 'row is', 'rows are')} ready to freeze as {version}. "

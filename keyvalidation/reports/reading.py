@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from keyvalidation.content.parts import Attachment
+from keyvalidation.content.passages import as_prose
 from keyvalidation.content.types import Content
 from keyvalidation.intake.attaching.summary import Attached
 from keyvalidation.intake.doubts import Doubt
@@ -134,7 +135,10 @@ def reading_blocks(reading: Reading, surface: Surface = Surface.TERMINAL) -> lis
 def _first_row(row: FirstRow) -> TextTable:
     options = Content("", options=row.options).lettered_options
     parts = [
-        *row.parts.items(),
+        *(
+            (title, as_prose(text) if title == "Context" else text)
+            for title, text in row.parts.items()
+        ),
         *((f"Option {letter}", text) for letter, text in options.items()),
         *((each.mark, _described(each)) for each in row.attachments),
         ("Key", row.key or "(none)"),

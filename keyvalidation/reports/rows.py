@@ -154,7 +154,7 @@ def rows_table(found: RowList, wanted: RowFilter) -> TextTable:
         columns["Replies"] = _replies
     else:
         columns["Labels"] = lambda each: (
-            " | ".join(shorten(value, 24) for _, value in each.labels) or None
+            " | ".join(shorten(value, 40) for _, value in each.labels) or None
         )
     if any(each.traffic > 1 for each in found.rows):
         columns["Traffic"] = lambda each: each.traffic

@@ -32,6 +32,7 @@ from keyvalidation.store.tables import (
     Label,
     Row,
     Score,
+    State,
 )
 from keyvalidation.tasks.access import Access
 from keyvalidation.tasks.current import CurrentTask, read_task
@@ -182,7 +183,9 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
                 for own in task.criteria or [task]
             },
             findings={
-                name: _answer(task, item, name, each.value) if each.value else each.state
+                name: _answer(task, item, name, each.value)
+                if each.value
+                else _without_value(each.state)
                 for name, each in findings.items()
             },
             labels=list(_labels(session, task, item, sampled)),
@@ -199,6 +202,10 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
 
 def _basis(item: Mapping[str, Any], check: Mapping[str, Any]) -> str:
     return digest([basis_of(item, check), check.get("reviewed")])
+
+
+def _without_value(state: str) -> str:
+    return "no answer" if state == State.SETTLED else state
 
 
 def _answer(task: CurrentTask, item: Item, question: str, value: str) -> str:

@@ -1,4 +1,4 @@
-"""The manual's pictures, from the demo and two tasks of simulated work. `make pictures` takes them."""
+"""The manual's pictures, from the demo and other simulated work. `make pictures` takes them."""
 
 import sys
 import tempfile
@@ -7,19 +7,19 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
-from support import forms
+from keyvalidation.demo.support_bot import logged_case
 from support.app import App, go_to, launch, open_address, settled
 from support.shell import Workspace, answerkey, sums
 
 
 def take(page, name):
     settled(page)
-    page.mouse.move(0, 0)
+    page.mouse.move(1279, 0)
     page.wait_for_timeout(1500)  # for charts to be drawn
     page.screenshot(path=Path(sys.argv[1], f"{name}.png"))
 
 
-def router(folder, browser):
+def demo(folder, browser):
     links = answerkey("demo", folder, "--no-serve", "--json").json["links"]
     tokens = {name: link.rpartition("/")[2] for name, link in links.items()}
     with closing(App(folder, browser)) as app:
@@ -33,30 +33,23 @@ def router(folder, browser):
         page = app.join(tokens["maintainer"])
         expect(page.locator("h2.ak-heading")).to_contain_text("Home")
         take(page, "home")
-        for title in ("Agreement", "Board", "Rows", "Trend"):
-            open_address(page, title, task="router")
-            take(page, title.lower())
+        for task, titles in (
+            ("router", ("Agreement", "Board", "Rows", "Trend", "Freeze")),
+            ("support-bot", ("Adjudicate", "Findings", "Compare")),
+        ):
+            for title in titles:
+                open_address(page, title, task=task)
+                take(page, title.lower())
 
 
-def bot(folder, browser):
-    ak, rows = Workspace(folder), forms.replies()
-    forms.form_task(
-        ak,
-        "rag",
-        rows=[{**each, "response": each["response"].partition(" ")[2]} for each in rows],
-        name="bot",
-    )
+def start(folder, browser):
+    ak = Workspace(folder)
+    logs = ak.file("simulated-logs.jsonl", [logged_case(each).row for each in range(60)])
     with closing(App(ak.root, browser)) as app:
-        take(app.workbench(ak.token("simulated")), "form")
-        cards = [(f"r{n}", who, forms.answers(n)) for n in range(30) for who in ("first", "second")]
-        for item, _, given in cards:
-            if "where" in given:
-                start = rows[int(item[1:])]["response"].partition(" ")[2].index(forms.INVENTED)
-                given["where"] = f'[{{"start": {start}, "end": {start + len(forms.INVENTED)}}}]'
-        forms.give(ak, *cards, name="bot")
         page = app.join(ak.token("lead", "maintainer"))
-        go_to(page, "Findings")
-        take(page, "findings")
+        page.locator("input[type=file]").set_input_files(logs)
+        expect(page.get_by_role("button", name="Start, and get")).to_be_enabled()
+        take(page, "start")
 
 
 def benchmark(folder, browser):
@@ -78,5 +71,5 @@ def benchmark(folder, browser):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        for job in (router, bot, benchmark):
+        for job in (demo, start, benchmark):
             job(Path(scratch, job.__name__), launch(playwright))

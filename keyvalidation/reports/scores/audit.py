@@ -36,7 +36,7 @@ def audit_json(found: Audit) -> JsonObject:
 
 def replies_json(replies: Iterable[ReplayedReply]) -> list[JsonObject]:
     return [
-        json_of(each, "has_criteria", suspicion=_SUSPICIONS.get(each.suspicion or ""))
+        json_of(each, "has_criteria asked given", suspicion=_SUSPICIONS.get(each.suspicion or ""))
         for each in replies
     ]
 

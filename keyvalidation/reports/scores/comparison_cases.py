@@ -7,8 +7,7 @@ from dataclasses import replace
 from keyvalidation.analysis.differences import ComparedRow, Differences
 from keyvalidation.analysis.replay import ReplayedReply
 from keyvalidation.content.display import brief
-from keyvalidation.content.passages import read_passages
-from keyvalidation.content.types import ACCEPT, Content, last_turn
+from keyvalidation.content.types import ACCEPT
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.documents import Case, Heading, Part, Quote
 from keyvalidation.reports.states import Tone
@@ -34,12 +33,8 @@ def example_parts(pair: Differences, against: str) -> Iterator[Part]:
 
 def _case(example: ComparedRow, wins: tuple[bool | None, bool | None]) -> Case:
     row, (first, second) = example.row, example.replies
-    asked = last_turn(Content(row.item["input"]))
-    before = first.input.strip().removesuffix(asked).strip()
-    if (context := row.item.get("context")) and (retrieved := read_passages(context)):
-        passages = (f"{each.title}\n{each.text}".strip() for each in retrieved.passages)
-        before = before.replace(context.strip(), "\n\n".join(passages))
-    given = [_quote("Given with the question", before)] if before else []
+    asked = first.asked
+    given = [_quote("Given with the question", first.given)] if first.given else []
     given.append(_quote("Question", asked))
     if not first.has_criteria and first.key != ACCEPT:
         given.append(_quote("Expected answer", first.expected if row.tools else first.key))
