@@ -45,6 +45,8 @@ export function youGave(texts) {
 
 /** @param {import("./editor-types.js").Draft | undefined} draft */
 export function draftTexts(draft) {
-  const answers = draft?.answers.map((each) => each?.text || each?.chosen.join(", ")) ?? [];
+  const isLabel = (/** @type {string} */ chosen) => !chosen.startsWith('{"in"'); // and not a mark
+  const answers =
+    draft?.answers.map((each) => each?.text || each?.chosen.filter(isLabel).join(", ")) ?? [];
   return [...answers, draft?.note];
 }

@@ -317,6 +317,7 @@ class Desk {
     this.buttons.z.title = step && !this.hasCriteria ? `Undo your decision on ${step.item}` : "";
     for (const key of "dnsm") this.buttons[key].hidden = !matter || Boolean((this.frozen || this.hasCriteria) && "dn".includes(key));
     this.buttons[CHECK_KEY].hidden = !(this.isCard ? matter.questions.some(({ form }) => form.takes_check) : matter?.form.takes_check);
+    this.buttons[CHECK_KEY].classList.toggle("ak-on-one-question", this.isCard);
     this.checkEditor.closeUnlessOn(matter && `${this.task}:${this.stage}:${matter.item}`);
     this.opinions.element.hidden = !matter;
     this.element.dataset.item = matter?.item ?? "";

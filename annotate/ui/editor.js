@@ -192,16 +192,7 @@ export class Editor {
   }
 
   get #situation() {
-    const form = this.#form;
-    return {
-      hasField: Boolean(form?.field),
-      isEmpty: !form?.field?.value,
-      isSearch: Boolean(form?.searchable),
-      hasLines: form?.field instanceof HTMLTextAreaElement,
-      isEscaped: this.#isEscaped,
-      place: this.#questions.place,
-      ...this.#questions.fields,
-    };
+    return { ...this.#questions.fields(this.#form), isEscaped: this.#isEscaped };
   }
 
   /** @returns {Mode} */

@@ -117,6 +117,7 @@ export class Form {
       form.widget !== "one" && button(t(form.name ? "Next" : "Save"), "Enter", () => this.#submit(), { class: "ak-primary" });
     this.noneButton = form.widget === "any" && button(t("None of these"), NONE_KEY.toUpperCase(), () => this.chooseNone());
     this.element.setAttribute("aria-label", form.question);
+    this.element.toggleAttribute("data-takes-check", Boolean(form.takes_check));
     this.element.dataset.widget = this.searchable ? "search" : form.widget;
     const follows = form.name && form.widget === "any" && !this.searchable; // in a column, the ticks come before their buttons
     const buttons = [submit, this.noneButton];

@@ -19,6 +19,7 @@
  * @typedef {object} Question The question that the keys are answering.
  * @property {boolean} hasField
  * @property {boolean} isEmpty Its field has no text.
+ * @property {boolean} isSelected All of its text is selected, so that typing replaces it.
  * @property {boolean} isSearch Its field searches the choices.
  * @property {boolean} [hasLines] Its field takes several lines.
  * @property {boolean} showsField It, or another question of the card, has a field in sight.
@@ -149,6 +150,7 @@ function whileAnswering({ key, shift, isShortcut, isAgain }, question) {
   if (PAGE_KEYS.includes(key)) return "scroll";
   // These keys have no work in an empty field.
   if (isEmpty && SCROLL_KEYS.includes(key)) return "scroll";
+  if (key === " " && question.isSelected) return "scroll"; // no answer starts with a space
   // An arrow that came to this card, whose field may be full, goes on to the next.
   return (isEmpty || isAgain) && isShortcut && SIDE_KEYS.includes(key) ? "shortcut" : "type";
 }

@@ -21,6 +21,7 @@ import { textOf } from "./shared.js";
 
 const EVIDENCE = ["expected", "context", "schema", "tools"];
 const LONG = 600; // characters, which would push what follows out of sight
+const BRIEF = 300; // characters of evidence, which then leaves most of the room to the reply
 
 /**
  * @param {Panel[]} panels
@@ -48,11 +49,12 @@ export function laidOut(panels, shared, draw, caption) {
     return element;
   };
   const hasPassages = evidence.some((each) => each.holds !== "expected");
+  const isBrief = evidence.map(textOf).join("").length < BRIEF;
   const rest = judged.filter((each) => !request.includes(each));
   return [
     h(
       "div",
-      { class: "ak-split" },
+      { class: isBrief ? "ak-split ak-brief" : "ak-split" },
       h("div", {}, pane("ak-evidence", "Evidence", evidence), hasPassages && caption),
       h(
         "div",

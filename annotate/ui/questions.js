@@ -92,10 +92,20 @@ export class Questions {
     return this.open.find((each) => this.#forms[each]?.value === null && !this.isOptional(each));
   }
 
-  /** Whether the card shows a text field, and whether the keys will come to one before it is saved. */
-  get fields() {
+  /**
+   * What the keys must know of the card's text fields.
+   * @param {AnyForm | undefined} form The one that they are answering, if a card is on screen.
+   */
+  fields(form) {
     const hasField = (/** @type {number} */ place) => Boolean(this.#forms[place]?.field);
+    const field = form?.field;
     return {
+      place: this.#place,
+      hasField: Boolean(field),
+      isEmpty: !field?.value,
+      isSelected: field?.selectionStart === 0 && field.selectionEnd === field.value.length,
+      isSearch: Boolean(form?.searchable),
+      hasLines: field instanceof HTMLTextAreaElement,
       showsField: this.open.some(hasField),
       leadsToField: this.#after(this.#place).some(hasField),
     };
