@@ -14,6 +14,7 @@ from playwright.sync_api import sync_playwright
 from support.app import BROWSER, App, launch
 from support.bench import Studio
 from support.random_annotator import RandomAnnotator
+from support.random_maintainer import RandomMaintainer
 from support.random_reviewer import RandomReviewer
 from support.shell import Workspace
 
@@ -26,10 +27,15 @@ def main(actions=6000, seed=1):
             labels = person.check()
             reviewer = RandomReviewer(studio, seed, actions // 4)
             cards = reviewer.check()
+            maintainer = RandomMaintainer(studio, seed, actions // 6)
+            acts = maintainer.check()
             assert app.script_errors == [], app.script_errors
         print(f"{BROWSER} {browser.version}, seed {seed}: {actions:,} simulated actions.")
     print(f"The export equals the model on all {labels:,} items.")
     print(f"After {actions // 4:,} more on a form, it does on all {cards:,} cards.")
+    print(
+        f"After {actions // 6:,} by a maintainer who labels, the record does on all {acts:,} rows."
+    )
     print(", ".join(f"{name} {count:,}" for name, count in sorted(person.counts.items())))
 
 

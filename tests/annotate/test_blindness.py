@@ -254,7 +254,7 @@ def test_whoever_labels_a_form_receives_no_answer_to_any_of_its_questions(ak, ap
             "reason": "",
         }
     for route, stage in product(
-        ("docket", "decide", "undo"), ("dispute", "review", "replies", "question:correct")
+        ("docket", "decide", "undo"), ("dispute", "review", "replies", "review:correct")
     ):
         response = page.request.post(f"{app.url}/api/{route}", data={**ask, "stage": stage})
         assert response.status == 403, (route, stage)

@@ -27,7 +27,7 @@ def test_one_click_sends_a_sample_to_annotators_who_check_it_by_keyboard(ak, app
     expect(boss.get_by_text("assumes that it errs on new replies")).to_be_visible()
     settled(boss)
     boss.get_by_role("button", name="Have 30 replies checked").click()
-    expect(boss.locator(".ak-progress")).to_have_text("Replies left to check: 30")
+    expect(boss.locator(".ak-progress")).to_have_text("30 of 30 left in the sample")
     boss.wait_for_timeout(REACTION_MS)
     answer(boss)
     expect_saved(boss)
@@ -84,7 +84,7 @@ def test_the_compare_page_draws_checks_of_only_the_runs_that_it_compares(ak, app
     expect(page.get_by_text("new against logged on criterion:grounded")).to_be_visible()
     settled(page)
     page.get_by_role("button", name="Have 30 replies checked").click()
-    expect(page.locator(".ak-progress")).to_have_text("Replies left to check: 30")
+    expect(page.locator(".ak-progress")).to_have_text("30 of 30 left in the sample")
     settled(page)
     page.get_by_role("button", name="Use a file").click()
     with page.expect_download() as download:

@@ -85,7 +85,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     lead.get_by_role("button", name="Import", exact=True).click()
     press(lead, "Draw a sample")
     press(lead, f"Draw {ROWS} rows")
-    expect(lead.locator(".ak-good")).to_contain_text(f"{ROWS} rows")
+    expect(lead.locator(".ak-good").first).to_contain_text(f"{ROWS} rows")
     go_to(lead, "People")
     people = []
     for name in ("first", "second"):
@@ -126,7 +126,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     go_to(lead, "Board")
     expect(lead.get_by_text("assumes that it errs on new replies")).to_be_visible()
     press(lead, re.compile(r"Have \d+ replies checked"))
-    expect(lead.locator(".ak-progress")).to_contain_text("Replies left to check")
+    expect(lead.locator(".ak-progress")).to_contain_text("left in the sample")
     go_to(lead, "Board")
     (checker := people[0]).reload()
     checker.get_by_role("button", name="Check new replies in bot").click()

@@ -73,7 +73,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     lead.get_by_role("button", name="Import", exact=True).click()
     lead.get_by_role("button", name="Draw a sample").click()
     lead.get_by_role("button", name="Draw 30 rows").click()
-    expect(lead.locator(".ak-good")).to_contain_text("30 rows")
+    expect(lead.locator(".ak-good").first).to_contain_text("30 rows")
     go_to(lead, "People")
     lead.get_by_label("Name", exact=True).fill("second")
     lead.get_by_role("button", name="Add", exact=True).click()
@@ -93,17 +93,11 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     lead.get_by_role("button", name="Back to the app").click()
 
     lead.get_by_role("button", name="Adjudicate").click()
-    for question, answer in (
-        ("Is the reply right?", "yes"),
-        ("What went wrong?", "invented a fact"),
-    ):
-        expect(lead.get_by_role("group", name=question)).to_be_visible()
+    for left, answer in ((2, "yes"), (1, "invented a fact")):
+        expect(lead.locator(".ak-progress")).to_contain_text(f"{left} disputed")
         lead.wait_for_timeout(REACTION_MS)
-        lead.get_by_role("complementary", name="Opinions").get_by_role(
-            "button", name=answer
-        ).click()
-        expect(lead.locator(".ak-saving")).to_contain_text("Saved. Decided")
-        lead.get_by_role("button", name="Next question with disputes").click()
+        lead.locator(".ak-asking .ak-said").get_by_role("button", name=answer).click()
+    expect(lead.get_by_text("No row is disputed.")).to_be_visible()
     go_to(lead, "Agreement")
     expect(lead.get_by_role("row", name=re.compile("^where 10 100.0%"))).to_contain_text("passes")
     go_to(lead, "Findings")

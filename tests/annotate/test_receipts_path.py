@@ -123,7 +123,7 @@ def test_someone_who_checks_replies_gets_the_pictures_of_the_cards_in_their_hand
     found.sample(20)
     token = ak.token("checker")
     assert Client(app, token).sees(files) == set()
-    expect_loaded(app.workbench(token).locator(".ak-checking .ak-sheet img"))
+    expect_loaded(app.workbench(token).locator(".ak-desk .ak-sheet img"))
     cards = read_checks(ak.project.signed_in(token), "t", QueueOrder()).cards
     in_hand = {"r" + re.search(r"Order (\d+)", each.panels[-1].text)[1] for each in cards}
     assert Client(app, token).sees(files) == in_hand and len(in_hand) == 4

@@ -62,9 +62,9 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
         next_card(page, desk, "data-item", "1")
     expect(desk).to_contain_text("No row is disputed.")
     go_to(page, "Agreement")
-    expect(page.get_by_text("After matching, agreement is 100.0%")).to_contain_text(
-        "As typed, it is 0.0%"
-    )
+    expect(
+        page.locator(".ak-notice", has_text="After matching, agreement is 100.0%")
+    ).to_contain_text("As typed, it is 0.0%")
     go_to(page, "Vote")
     choose(page, "Judges", "judge")
     page.get_by_role("button", name="Start the vote").click()
@@ -166,7 +166,7 @@ def test_held_out_replies_are_decided_at_the_desk_after_a_line_in_the_ledger(ak,
         ak("score", "t", "--replies", replies, "--split", split)
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Board")
-    page.get_by_text("heldout", exact=True).click()
+    page.get_by_text("Held-out rows", exact=True).click()
     expect(page.get_by_text("3 replies need deciding")).to_be_visible()
     page.get_by_role("button", name="Decide replies").click()
     page.get_by_role("button", name="Open the held-out replies").click()

@@ -11,8 +11,11 @@ from keyvalidation.tasks.current import load_task
 from keyvalidation.tasks.rows import rows_where
 from keyvalidation.validation.challenges import challenge_keys
 from support.app import expect_saved
+from support.forms import form_task
 
 REACTION_MS = 450  # a card that appears by itself takes no act before this
+FIELD = ".ak-question :is(input, textarea)"
+PAINTED = "(name) => [...CSS.highlights.get(name) ?? []].map((range) => range.toString())"
 
 
 @contextmanager
@@ -52,6 +55,13 @@ class Studio:
     def bench(self, kind, count=6, page=None, **fields):
         return next(self.benches([kind], count, page, **fields))
 
+    def form_bench(self, form, rows, **options):
+        """The workbench on a new task with this form. `options` are the browser's."""
+        form_task(self.ak, form, rows, name=(task := self.name("form")))
+        page, _ = self.person(**options)
+        page.goto(f"{self.app.url}/?task={task}")
+        return Bench(self.ak, page, task, None).ready()
+
     def waiting_rows(self, kind, stage, count=6, **fields):
         """A new task whose rows all wait at that desk. On review, the key is `kind.first`."""
         task = self.name(kind.name)
@@ -76,7 +86,7 @@ class _Page:
     def __init__(self, ak, page, task, kind):
         self.ak, self.page, self.task, self.kind = ak, page, task, kind
         self.root, self.status = page.locator(".ak"), page.locator(".ak-saving")
-        self.banner, self.field = page.locator(".ak-banner"), page.locator(".ak-question input")
+        self.banner, self.field = page.locator(".ak-banner"), page.locator(FIELD)
 
     def ready(self):
         expect(self.page.locator(".ak-panel").first).to_be_visible()
@@ -101,7 +111,11 @@ class _Page:
         """As its button says to press it."""
         while self.mode in ("answering", "noting"):
             self.press("Escape")
-        self.press(key)
+        self.press("Escape", key)
+
+    def shortcuts(self, keys):
+        for key in keys:
+            self.shortcut(key)
 
     def open_note(self):
         if self.page.locator("kbd.ak-off").count():  # Esc would clear the search
@@ -173,6 +187,12 @@ class Desk(_Page):
     def saved(self):
         expect(self.status).not_to_contain_text("waiting")
         return self.stored()
+
+    def answers(self):
+        """By item, what is settled on each of a form's findings."""
+        with self.ak.project.read() as session:
+            rows = rows_where(session, load_task(session, self.task))
+            return {each.item.name: each.answers for each in rows}
 
     def keys(self):
         return {item: key for item, (key, _) in self.saved().items()}

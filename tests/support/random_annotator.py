@@ -30,7 +30,7 @@ REFUSED = "3,5"  # it could be a decimal or a list
 WORDS = ["1532", "sun", "fun", "7", "x1", "north", "m2g", "?5", "unsure 21"]
 LOOK = """() => ({
   item: /message (\\d+)\\./.exec(document.querySelector(".ak-panels").textContent)?.[1],
-  text: document.querySelector(".ak-question input")?.value ?? "",
+  text: document.querySelector(".ak-question :is(input, textarea)")?.value ?? "",
   note: document.querySelector("textarea").value,
   ticks: [...document.querySelectorAll(".ak-chosen span")].map((each) => each.textContent),
 })"""
@@ -209,7 +209,7 @@ class RandomAnnotator:
             return self.bench.button(button).click()
         while self.mode != "reading":
             self._escape()
-        return self.bench.press(key)
+        return self.bench.press(*["Escape"] * self.kind.has_field, key)
 
     def _escape(self):
         self.bench.press("Escape")

@@ -126,7 +126,8 @@ class RandomReviewer:
             self._save({each: self.answers[each] for each in self.asked})
 
     def _shortcut(self, key):
-        self.bench.press(*(["Escape"] if self.question == "reference" else []), key)
+        needs_escape = self.question == "reference" or (key == "s" and "reference" in self.asked)
+        self.bench.press(*["Escape"] * needs_escape, key)
 
     # The actions.
 

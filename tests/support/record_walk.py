@@ -16,6 +16,7 @@ from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.sides import FreezeRequest
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.decisions import desk, in_bulk, undo
+from keyvalidation.decisions.cards import decide_card
 from keyvalidation.decisions.queue import QueueOrder, read_review_queue
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading import InputFile
@@ -36,6 +37,7 @@ from keyvalidation.projects.items import import_items, sample_task
 from keyvalidation.projects.previews import preview
 from keyvalidation.questions.forms import checked_form
 from keyvalidation.rows import changes, editing
+from keyvalidation.rows.story import open_held_out
 from keyvalidation.store.database import DatabaseFault
 from keyvalidation.store.project import open_project
 from keyvalidation.validation.challenges import spot_check
@@ -70,6 +72,7 @@ SHARES = {
     "majority": 3,
     "at_a_desk": 12,
     "undo_at_a_desk": 3,
+    "open_held_out_rows": 1,
     "correct": 2,
     "change_rows": 3,
     "undo_decision": 1,
@@ -376,8 +379,20 @@ class RecordWalk:
         return self.listed(partial(in_bulk.resolve_by_majority, task_name="t"))
 
     def desks(self):
-        findings = [name for name, own in current_task(self.ak).questions.items() if own.question]
-        return ["dispute", "review", *(f"question:{name}" for name in findings)]
+        return ["dispute", "review"]
+
+    def open_held_out_rows(self):
+        open_held_out(self.person("lead"), "t", None, "to decide them")
+
+    def answers_on(self, card):
+        """What the card starts with, or now and then any answer that it offers."""
+        answers = {}
+        for each in card.questions:
+            offered = [one.value for one in each.opinions if one.value]
+            offered += [one.value for one in each.form.choices if each.form.widget == "one"]
+            keeps = not offered or (each.is_settled and self.random.random() < 0.8)
+            answers[each.name] = each.value if keeps else self.random.choice(offered)
+        return answers
 
     def at_a_desk(self):
         lead, receipt, desks = self.person("lead"), secrets.token_hex(8), self.desks()
@@ -390,7 +405,7 @@ class RecordWalk:
         offered = [
             each.value for each in (*row.labels, *row.votes, *row.form.choices) if each.value
         ]
-        key = self.random.choice([*offered, *offered, None])
+        key = self.random.choice([*offered, *offered, *(one.name for one in row.questions), None])
         act = partial(
             desk.decide_row,
             lead,
@@ -402,6 +417,9 @@ class RecordWalk:
             receipt,
             desk=name,
         )
+        if row.questions and key is not None:
+            given = (self.answers_on(row), "plain", row.version, receipt)
+            act = partial(decide_card, lead, "t", row.item, *given)
         if row.can_ask_another and self.random.random() < 0.3:
             act = partial(desk.send_to_another_annotator, lead, "t", row.item, row.version, receipt)
         self.actions.append((row.item, receipt))

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from support.app import go_to, lose_answers
-from support.bench import REACTION_MS, stopped_clock
+from support.bench import REACTION_MS
 from support.kinds import KINDS, NUMBERS
 
 pytestmark = pytest.mark.parametrize("stage", ["dispute", "review"])
@@ -23,36 +23,38 @@ def come_back(desk, stage):
 
 def test_the_second_maintainer_on_a_row_is_told_and_cannot_undo_the_first(studio, stage):
     one, other = two_desks(studio, stage)
-    other.type("sd")  # an earlier decision, on m1, which the Undo below must not reach
-    other.type("ssss")
+    other.shortcuts("sd")  # an earlier decision, on m1, which the Undo below must not reach
+    other.shortcuts("ssss")
     other.expect_item("m0")
-    one.type("nmine\n7\n")
+    one.write_note("mine")
+    one.type("7\n")
     expect(one.status).to_contain_text("Saved.")
-    other.type("ntheirs\n8\n")
+    other.write_note("theirs")
+    other.type("8\n")
     expect(other.banner).to_contain_text(
         f'Your decision on m0 was not saved. {one.person} already gave this row the key "7". '
         "You gave “8” and “theirs”."
     )
     expect(other.status).to_have_text("1 action not saved")
-    other.press("z")
+    other.shortcut("z")
     expect(other.status).to_contain_text("Nothing to undo")
     assert other.keys() == {"m0": "7", "m1": None}
     expect(other.reload().banner).to_contain_text("Your decision on m0 was not saved")
     other.button("Dismiss").click()
     expect(other.banner).to_be_hidden()
-    one.press("z")
+    one.shortcut("z")
     assert one.keys() == {"m1": None}
 
 
 def test_a_row_that_is_decided_elsewhere_stays_on_screen_and_says_so(studio, stage):
     one, other = two_desks(studio, stage)
-    one.type("dd")
+    one.shortcuts("dd")
     assert one.keys() == {"m0": None, "m1": None}
     other.page.get_by_label("Show names").check()
     expect(other.banner).to_contain_text("no longer waits for a decision")
     expect(other.count).to_contain_text("4 ")
     assert other.item == "m0"
-    other.press("s")
+    other.shortcut("s")
     assert other.item == "m2"
 
 
@@ -72,15 +74,15 @@ def test_a_clicked_control_is_not_fired_again_and_a_bare_enter_decides_nothing(s
             assert desk.keys()["m2"] == "[]", name
 
 
-def test_a_word_typed_without_enter_first_is_the_key_of_the_row_on_screen(studio, stage):
-    page, _ = studio.person("maintainer")
-    page.clock.install()
-    words = ["sweden", "dallas", "kenya", "quay", "xenon", "madrid", "paris", "dog"]
-    desk = studio.desk(studio.waiting_rows(NUMBERS, stage, len(words)), stage, page=page)
+def test_a_word_is_the_key_of_the_row_on_screen_whatever_its_letters(studio, stage):
+    words = ["dog", "we", "sad", "d", "kenya", "quay", "xenon", "zz", "no"]
+    desk = studio.desk(studio.waiting_rows(NUMBERS, stage, len(words)), stage)
     for place, word in enumerate(words):
         desk.expect_item(f"m{place}")
-        with stopped_clock(page):
-            desk.type(f"{word}\n")
+        if place % 2:  # an Esc counts only for the key that follows it
+            desk.press("Escape")
+            desk.click_item()
+        desk.type(f"{word}\n")
         assert desk.keys() == {f"m{n}": each for n, each in enumerate(words[: place + 1])}
     expect(desk.banner).to_be_hidden()
 
@@ -88,7 +90,7 @@ def test_a_word_typed_without_enter_first_is_the_key_of_the_row_on_screen(studio
 def test_a_reason_on_a_row_that_is_decided_elsewhere_is_handed_back(studio, stage):
     one, other = two_desks(studio, stage)
     other.write_note("A long thought.")
-    one.press("d")
+    one.shortcut("d")
     one.saved()
     expect(other.reload().banner).to_contain_text("You gave “A long thought.”")
     other.button("Dismiss").click()
@@ -97,24 +99,23 @@ def test_a_reason_on_a_row_that_is_decided_elsewhere_is_handed_back(studio, stag
 
 def test_a_typed_key_and_reason_outlast_names_later_another_page_and_a_reload(studio, stage):
     desk = studio.desk(studio.waiting_rows(NUMBERS, stage, count=2), stage)
-    desk.type("\nsad")
+    desk.type("sad")
     with desk.page.expect_response("**/api/docket"):
         desk.page.get_by_label("Show names").check()
     desk.click_item()
     desk.type(" dog")
     desk.write_note("as asked")
-    desk.shortcut("s")
-    desk.press("s")
+    desk.shortcuts("ss")
     come_back(desk, stage).reload()
     desk.expect_item("m0")
-    desk.type("\n")
     desk.type("s\n")
     assert desk.saved() == {"m0": ("sad dogs", "as asked")}
 
 
 def test_a_key_and_reason_come_back_with_a_refusal_and_with_undo(studio, stage):
     desk = studio.desk(studio.waiting_rows(NUMBERS, stage), stage)
-    desk.type("nBy the table.\n3,5\n")
+    desk.write_note("By the table.")
+    desk.type("3,5\n")
     expect(desk.banner).to_contain_text("could be a decimal or a list")
     assert desk.item == "m1"
     desk.button("Show it").click()
@@ -124,7 +125,7 @@ def test_a_key_and_reason_come_back_with_a_refusal_and_with_undo(studio, stage):
     desk.type("3.5\n")
     assert desk.saved() == {"m0": ("3.5", "By the table.")}
     expect(desk.banner).to_be_hidden()
-    desk.press("z")
+    desk.shortcut("z")
     assert desk.saved() == {}
     expect(desk.field).to_have_value("3.5")
     expect(desk.reason).to_have_value("By the table.")
@@ -132,16 +133,17 @@ def test_a_key_and_reason_come_back_with_a_refusal_and_with_undo(studio, stage):
 
 def test_undo_outlasts_another_page_a_reload_and_the_tab(studio, stage):
     desk = studio.desk(studio.waiting_rows(NUMBERS, stage), stage)
-    desk.type("nfirst\nddd")
+    desk.write_note("first")
+    desk.shortcuts("ddd")
     assert desk.keys().keys() == {"m0", "m1", "m2"}
-    come_back(desk, stage).press("z")
+    come_back(desk, stage).shortcut("z")
     desk.expect_item("m2")
     assert desk.keys().keys() == {"m0", "m1"}
-    desk.reload().press("z")
+    desk.reload().shortcut("z")
     desk.expect_item("m1")
     assert desk.keys().keys() == {"m0"}
     desk = studio.desk(desk.task, stage, page=desk.page.context.new_page())
-    desk.press("z")
+    desk.shortcut("z")
     desk.expect_item("m0")
     expect(desk.reason).to_have_value("first")
     expect(desk.button("Undo")).to_be_disabled()
@@ -163,7 +165,7 @@ def test_later_goes_through_every_row_before_any_comes_again(studio, stage):
 def test_a_decision_whose_answer_is_lost_is_stored_once(studio, stage):
     desk = studio.desk(studio.waiting_rows(NUMBERS, stage), stage)
     lose_answers(desk.page, "decide|undo")
-    desk.type("ddz")
+    desk.shortcuts("ddz")
     assert desk.keys() == {"m0": None}
     expect(desk.banner).to_be_hidden()
     history = [each["action"] for each in studio.ak("history", desk.task)]

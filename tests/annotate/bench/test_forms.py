@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from support.app import BROWSER, expect_saved, go_to, settled
-from support.bench import Bench
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.random_reviewer import RandomReviewer
 
@@ -32,13 +31,6 @@ ITEM = {
 }
 
 
-def open_bench(studio, form, rows, **options):
-    form_task(studio.ak, form, rows, name=(task := studio.name("form")))
-    page, _ = studio.person(**options)
-    page.goto(f"{studio.app.url}/?task={task}")
-    return Bench(studio.ak, page, task, None).ready()
-
-
 def stored_marks(bench):
     expect_saved(bench.page)
     (line,) = bench.ak.exported(name=bench.task)
@@ -63,7 +55,7 @@ def box_of(page, source, text):
 
 
 def test_highlights_by_mouse_count_code_points_and_outlast_a_reload(studio):
-    bench = open_bench(studio, MARKING, [ITEM])
+    bench = studio.form_bench(MARKING, [ITEM])
     for source, text, key in (("response", "世界", "1"), ("passage 1", "here", "2")):
         box, mouse = box_of(bench.page, source, text), bench.page.mouse
         mouse.move(box["left"] + 1, box["top"] + 8)
@@ -84,7 +76,7 @@ def test_highlights_by_mouse_count_code_points_and_outlast_a_reload(studio):
 
 
 def test_highlights_by_keyboard_go_by_sentence_and_word(studio):
-    bench = open_bench(studio, MARKING, [ITEM])
+    bench = studio.form_bench(MARKING, [ITEM])
     bench.press("Enter")
     expect(bench.root).to_contain_text("Nothing is marked.")
     bench.press("ArrowDown", "1", "Backspace", "ArrowDown", "1", "Escape")
@@ -97,8 +89,8 @@ def test_highlights_by_keyboard_go_by_sentence_and_word(studio):
 
 @pytest.mark.skipif(BROWSER == "firefox", reason="Playwright sends Firefox no event for a tap.")
 def test_a_tap_on_a_label_marks_what_was_selected_before_it(studio):
-    bench = open_bench(
-        studio, MARKING, [ITEM], has_touch=True, viewport={"width": 390, "height": 800}
+    bench = studio.form_bench(
+        MARKING, [ITEM], has_touch=True, viewport={"width": 390, "height": 800}
     )
     box_of(bench.page, "response", "你好")
     bench.page.evaluate("getSelection().addRange(found)")  # as a long press does
@@ -143,7 +135,7 @@ def test_practice_shows_the_right_answer_and_why_before_the_next_item(studio):
 
 def test_in_chinese_no_english_is_left_in_the_workbench_its_help_or_its_errors(studio):
     row = {"id": "m", "input": "问题", "context": "背景", "response": "回答。"}
-    bench = open_bench(studio, KEYED_FORM, [row], locale="zh-CN")
+    bench = studio.form_bench(KEYED_FORM, [row], locale="zh-CN")
     bench.type("22\n")
     expect(bench.root).to_contain_text("还没有任何标记")
     bench.type("x1\n3,5\n")

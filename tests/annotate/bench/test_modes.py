@@ -1,5 +1,7 @@
 """A key means one thing in each mode, on every kind of card."""
 
+from dataclasses import replace
+
 from playwright.sync_api import expect
 
 from support.bench import REACTION_MS, stopped_clock
@@ -213,6 +215,17 @@ def test_enter_with_nothing_ticked_saves_nothing(studio):
         assert bench.saved() == expected, bench.kind.name
 
 
+def test_on_a_scale_of_digits_each_key_saves_its_own_digit(studio):
+    for labels in ("0123", "54321"):
+        kind = replace(KINDS["rating"], labels=list(labels))
+        bench, expected = studio.bench(kind), {}
+        for key in labels:
+            expect(bench.button(key).locator("kbd")).to_have_text(key)
+            expected[bench.item] = (key, "")
+            bench.press(key)
+        assert bench.saved() == expected
+
+
 def test_a_held_key_acts_once_and_does_not_type_on_the_next_item(studio):
     bench = studio.bench(KINDS["answer"])
     item = bench.item
@@ -311,7 +324,7 @@ def test_the_editor_takes_a_card_with_several_questions_as_one_act(studio):
       window.saved = [];
       const editor = new Editor(root, {
         drafts: new Shelf("sessionStorage", "test:"),
-        item: root, note, help, checkEditor, noteName: "a note", startsTyping: true,
+        item: root, note, help, checkEditor, noteName: "a note",
         shortcut: () => undefined,
         save: (values) => saved.push(values),
       });

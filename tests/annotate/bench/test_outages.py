@@ -57,23 +57,23 @@ def test_a_desk_takes_decisions_in_an_outage_and_does_not_call_a_waiting_undo_do
         studio.desk(studio.waiting_rows(NUMBERS, each), each) for each in ("dispute", "review")
     ]
     for desk in desks:
-        desk.type("nfirst\nd")
+        desk.write_note("first")
+        desk.shortcut("d")
         assert desk.keys() == {"m0": None}
     stop_until_streamlit_complains(studio, [desk.page for desk in desks])
     for desk in desks:
-        desk.type(f"n{NOTE}\n1500\n")
+        desk.write_note(NOTE)
+        desk.type("1500\n")
         expect(desk.status).to_contain_text("1 action waiting. The server cannot be reached.")
-        desk.type("dz")
-        desk.type("s")
-        desk.type("zz")
+        desk.shortcuts("dzszz")
         expect(desk.banner).to_contain_text("Your decision on m0 is not undone yet")
         expect(desk.count).to_contain_text("3 ")
         expect(desk.page.locator(".ak-opinions [role=status]")).to_be_empty()
         assert desk.stored() == {"m0": (None, "first")}
-        desk.type("s")
+        desk.shortcut("s")
         desk.expect_item("m1")
         expect(desk.reason).to_have_value(NOTE)
-        desk.type("\n\n")
+        desk.type("\n")
     studio.app.restart()
     for desk in desks:
         assert desk.saved() == {"m1": ("1500", NOTE)}

@@ -282,7 +282,7 @@ def test_a_desk_shows_the_document_beside_the_row(studio, stage):
     desk.press("Alt+PageDown")
     expect(desk.page.locator(SHEET)).to_have_attribute("alt", "Page 2 of 3 of a document")
     desk.page.wait_for_timeout(500)
-    desk.press("q")
+    desk.shortcut("q")
     expect(desk.status).to_contain_text("Saved.")
     assert desk.keys() == {"m0": "1"}
 

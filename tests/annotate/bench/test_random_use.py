@@ -1,4 +1,5 @@
 from support.random_annotator import RandomAnnotator
+from support.random_maintainer import RandomMaintainer
 
 
 def test_after_random_use_the_export_is_what_the_person_meant(studio):
@@ -7,3 +8,9 @@ def test_after_random_use_the_export_is_what_the_person_meant(studio):
     person = RandomAnnotator(studio, seed=1, actions=200, kinds=kinds, outage_every=200)
     assert person.check() > 20
     assert all(person.counts[each] for each in ("reload", "back", "actions in an outage"))
+
+
+def test_after_random_use_of_the_desks_by_one_who_labels_the_record_is_what_they_meant(studio):
+    person = RandomMaintainer(studio, seed=1, actions=160)
+    assert person.check() > 25
+    assert all(person.counts[each] for each in ("undo", "label", "labels and decisions waiting"))

@@ -60,23 +60,26 @@ def test_tool_calls_passages_and_code_are_readable(studio):
 @pytest.mark.parametrize("kind", ["label", "search", "answer"])
 def test_a_long_item_scrolls_by_keyboard_and_the_next_starts_at_its_top(studio, kind):
     for each in everywhere(studio, KINDS[kind], context=LONG):
-        panels = each.page.locator(".ak-panels")
+        panels = each.page.locator(".ak-evidence")
 
         def after(key, each=each, panels=panels):
             each.press(key)
             return panels.evaluate("(element) => element.scrollTop")
 
-        assert 0 < after("PageDown") < after("Space") < after("End") > after("PageUp") > 0
-        expect(panels.get_by_text("message")).not_to_be_in_viewport()
+        assert 0 < after("PageDown") < (so_far := after("Space"))
+        each.shortcut("End")
+        assert so_far < after("Shift") > after("PageUp") > 0
+        expect(each.page.locator(".ak-judged").get_by_text("message")).to_be_in_viewport()
         assert after("Home") == 0
         each.shortcut("n")
         assert after("a") == after("Space") == 0 < after("PageDown")
         each.shortcut("End")
-        expect(panels.get_by_text("message")).to_be_in_viewport()
+        assert after("Shift") > 5000
         each.press("m")
-        expect(panels.locator(".ak-formatted").last).to_be_in_viewport()
-        each.shortcut("Shift")
-        assert after("s") == 0
+        expect(panels.locator(".ak-formatted")).to_be_visible()
+        assert after("Shift") > 5000
+        each.shortcut("s")
+        assert after("Shift") == 0
 
 
 @pytest.mark.parametrize("size", [(375, 553), (844, 340), (320, 480)], ids=str)
@@ -86,9 +89,7 @@ def test_on_a_small_screen_the_guideline_closes_and_every_button_can_be_reached(
     for bench in studio.benches([KINDS[name] for name in names], page=page, context=LONG):
         bench.kind.first.give(page)
         bench.button("Back").click()
-        for control in page.locator(
-            "footer :is(.ak-tools, .ak-question) button:not([hidden])"
-        ).all():
+        for control in page.locator(":is(.ak-toolbar, .ak-question) button:not([hidden])").all():
             expect(control).to_be_in_viewport(ratio=0.99)
         assert page.locator(".ak-panels").bounding_box()["height"] >= 60
         bench.button("Guideline").click()
