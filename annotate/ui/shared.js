@@ -16,8 +16,8 @@ export class SharedTexts {
   /** @type {Set<string>} */
   #texts = new Set();
   #opening = "";
-  /** @type {Set<string>} What the person has opened stays open on the next card. */
-  #opened = new Set();
+  /** @type {Map<string, HTMLDetailsElement>} One that the person has opened is open on the next card. */
+  #lastFolds = new Map();
 
   /** @type {(id: unknown, panels: Panel[]) => void} */
   see(id, panels) {
@@ -46,8 +46,8 @@ export class SharedTexts {
   /** @type {(text: string, heading: unknown, parts: unknown[]) => HTMLElement} */
   fold(text, heading, parts) {
     const element = folded(text, heading, parts, t("The same on every item"));
-    element.open = this.#opened.has(text);
-    element.addEventListener("toggle", () => this.#opened[element.open ? "add" : "delete"](text));
+    element.open = Boolean(this.#lastFolds.get(text)?.open);
+    this.#lastFolds.set(text, element);
     return element;
   }
 }
