@@ -69,7 +69,7 @@ def find(
     wanted = replace(wanted, **vars(replies), **vars(card))
     found = find_rows(current_project(), task, wanted, sort, limit=limit)
     printed = json_of(
-        found, without="shows_held_out", rows=json_of_each(found.rows, without="input")
+        found, without="shows_held_out", rows=json_of_each(found.rows, without="input response")
     )
     terminal.show(printed, rows_table(found, wanted), found_sentence(found, wanted))
 
