@@ -14,7 +14,9 @@ _ONLY_HERE = ("127.0.0.1", "localhost", "::1")
 def show(invitations: Sequence[Invitation]) -> None:
     for each in invitations:
         with st.container(gap="xxsmall"):
-            st.text(f"This link signs {each.name} in as {each.role}. It is shown only once.")
+            st.text(
+                f"This link signs {each.name} in as {each.role}. It is not stored, so send it now."
+            )
             st.code(each.link, None, wrap_lines=True)
     if any(urlsplit(each.link).hostname in _ONLY_HERE for each in invitations):
         widgets.footnotes(

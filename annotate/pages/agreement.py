@@ -40,25 +40,32 @@ def show(view: View) -> None:
         st.progress(done / in_round, said)
     artificial = count_artificial_labels(view.project, view.task, this_round=True)
     widgets.footnotes(agreement_cautions(artificial))
-    question, lead = None, ""
+    question, lead, chosen = None, "", None
     if questions:
         widgets.report(questions_table(questions))
         by_name = {each.question.name: each for each in questions}
-        failing = next((name for name, each in by_name.items() if each.passes is False), None)
-        question = choosing.pick("Question", "question", by_name.keys(), failing, width=320)
-        lead = f"On “{question}”: " if questions[1:] else ""
-        if (chosen := by_name[question]).overlap:
-            with top:
-                _answer(view, status, lead + question_finding(chosen), chosen.passes)
-            st.caption(
-                "Overlap is the share of one person's marked text that the other gave the same label."
-            )
-            return
+        failing = (
+            each.question.name for each in questions if each.is_gated and each.passes is False
+        )
+        question = choosing.pick(
+            "Question", "question", by_name.keys(), next(failing, None), width=320
+        )
+        lead, chosen = f"On “{question}”: " if questions[1:] else "", by_name[question]
+    if chosen and (chosen.overlap or not chosen.is_gated):
+        with top:
+            passes = chosen.passes if chosen.is_gated else None
+            _answer(view, status, lead + question_finding(chosen), passes)
+    if chosen and chosen.overlap:
+        st.caption(
+            "Overlap is the share of one person's marked text that the other gave the same label."
+        )
+        return
     with st.spinner("Measuring agreement", show_time=True):
         report = (detail := task_detail(view.project, view.task, question=question)).report
-    with top:
-        said = lead + reports.agreement_sentence(report)
-        _answer(view, status, said, report.passes, report.could_pass)
+    if not chosen or chosen.is_gated:
+        with top:
+            said = lead + reports.agreement_sentence(report)
+            _answer(view, status, said, report.passes, report.could_pass)
 
     def people() -> None:
         widgets.report(annotators_table(annotator_reports(view.project, view.task, question)))

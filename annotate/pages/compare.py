@@ -55,6 +55,9 @@ def show(view: View) -> None:
         by_stratum = len(dataset.manifest["strata"]) > 1 and choosing.switch(
             "Also in each stratum", "strata"
         )
+    if (st.query_params.get("model"), st.query_params.get_all("against")) != (model, others):
+        # The usual pair changes with later runs, and an address must not.
+        st.query_params.update({"model": model, "against": others})
     metrics = [CRITERION + chosen] if chosen else []
     result = compare(view.project, dataset, model, others, metrics, by_stratum)
     with top:

@@ -53,7 +53,7 @@ def show(view: View) -> None:
             choosing.pick("Question", "question", questions)
         card = _pick_and_act(view, report, freeze) if report.judges else None
     with answer:
-        _answer(card, freeze)
+        _answer(card, freeze, f"On “{question}”: " if questions[1:] else "")
     if card:
         _details(view, report, card)
     if view.can_change:
@@ -79,12 +79,12 @@ def _pick_and_act(view: View, report: JudgeAssessment, freeze: NextFreeze | None
     return card
 
 
-def _answer(card: Scorecard | None, freeze: NextFreeze | None) -> None:
+def _answer(card: Scorecard | None, freeze: NextFreeze | None, lead: str) -> None:
     if not card:
         widgets.answer(reports.NO_JUDGES)
         return
     is_good = card.beats_guessing and card.up_to_date and not judge_cards.misses_most(card)
-    widgets.answer(judge_cards.card_sentence(card), "good" if is_good else "warning")
+    widgets.answer(lead + judge_cards.card_sentence(card), "good" if is_good else "warning")
     if card.compared:
         widgets.figures(*judge_cards.headline_figures(card))
     if freeze and freeze.why == "lapsed":

@@ -24,10 +24,12 @@ def show(view: View) -> None:
     try:
         story = row_story(view.project, view.task, name)
     except AnswerkeyError as error:
-        if error.code != "not_opened" or not view.can_change:
+        if error.code != "not_opened":
             view.say_empty(explain(error, Surface.PAGE), "rows", "Find a row")
-        else:
+        elif view.can_change:
             _offer_opening(view, name, str(error))
+        else:
+            view.say_empty("This row is held out. Viewers see only dev rows.", "rows", "Find a row")
         return
     frozen = reports.frozen_sentence(story)
     said = joined(f"{story.item} is {story.state}.", reports.story_sentence(story), frozen)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from annotate import jobs, recorded, widgets
+from annotate import jobs, model_setup, recorded, widgets
 from annotate.view import View
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.grading.judging.models import find_judges
@@ -24,14 +24,15 @@ from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import run_models
 from keyvalidation.runs.stored import run_names
 from keyvalidation.splits import DEV, SPLITS
-from keyvalidation.wording import counted, dollars
+from keyvalidation.store.tables import LOGGED_BOT
+from keyvalidation.wording import counted, dollars, listed
 
 
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()) or jobs.is_running(view, "run"):
         return
     scored, rows = (
-        run_names(view.project, dataset),
+        run_names(view.project, dataset).keys() - {LOGGED_BOT},
         counted(dataset.manifest["rows"][DEV], "dev row"),
     )
     have = counted(len(scored), "model has", "models have") if scored else "No model has"
@@ -79,7 +80,14 @@ def _candidates(view: View, dataset: FrozenVersion, request: RunRequest) -> list
     """A voter would be refused, so it is offered only with the waiver."""
     known = (find_model(view.project, name) for name in view.project.settings.models)
     voters = [each.name for each in known if voted(dataset, each.identity)]
-    return jobs.choose_models(view, "Models", without=() if request.waive_voter else voters)
+    left_out = [] if request.waive_voter else voters
+    names = jobs.choose_models(view, "Models", without=left_out)
+    if left_out:
+        st.text(f"Not offered, since they voted on the keys: {listed(left_out)}.")
+    if len(left_out) == len(view.project.settings.models) and not names:
+        with st.expander("Set up a model to score", expanded=True), widgets.explained():
+            model_setup.offer_adding(view)
+    return names
 
 
 def _request(view: View, dataset: FrozenVersion) -> RunRequest:

@@ -45,9 +45,13 @@ _REASONS = {
 
 def show(view: View) -> None:
     started: StartedTask | None = st.session_state.get(_STARTED)
-    if started and started.task == st.query_params.get("started"):
+    if started and started.task in view.tasks:
         _links(view, started)
         return
+    if "started" in st.query_params and view.tasks:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            widgets.notice("Links are not stored. If one was not sent, reissue it on People.")
+            view.button_to("people", "Go to People")
     lead = st.container()
     with st.container(key="drop"):
         upload = widgets.uploaded(f"Logs, replies or questions: {shaping.FILE_KINDS}, or a zip")
@@ -168,5 +172,8 @@ def _links(view: View, started: StartedTask) -> None:
         view.button_to("form", "See the form")
         view.button_to("agreement", "Watch their progress", is_next=True)
     invitations.show(sent)
+    if st.button("I have sent them" if sent else "Start another task"):
+        del st.session_state[_STARTED]
+        view.go_to("new")
     widgets.footnotes([sample_reach(started.sample.sampled, DEFAULT_HELDOUT)], "info")
     model_setup.say_voters_needed(view)

@@ -125,6 +125,10 @@ def _on_question(task: CurrentTask, found: QuestionAgreement) -> Gate:
 
 
 def question_finding(found: QuestionAgreement) -> str:
+    if not found.is_gated and found.passes is not None:
+        raw, rows = found.raw
+        said = f"Agreement is {raw.as_percent()} on {counted(rows, 'item')}."
+        return f"{said} A freeze does not wait for it, since only the criteria are scored."
     if found.report:
         return agreement_finding(found.report)
     assert found.overlap

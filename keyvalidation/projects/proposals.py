@@ -9,7 +9,8 @@ from statistics import median
 from keyvalidation.intake.formats import LogReader
 from keyvalidation.intake.preview import USUAL_INPUTS, first_records
 from keyvalidation.intake.reading import InputFile
-from keyvalidation.intake.reading.records import Record, as_text, find_column
+from keyvalidation.intake.reading.paths import is_chat
+from keyvalidation.intake.reading.records import Record, as_structure, as_text, find_column
 
 _RECORDS_READ = 20_000  # a file that is sorted by its label shows all of them only late
 _TEXTS_MEASURED = 1000
@@ -28,6 +29,7 @@ _NAMES = {
     ),
     "label": ("label", "category", "intent", "class", "topic"),
 }
+_LABEL_ENDING = re.compile(r"[ _-](type|category|intent|topic|label|class)$", re.IGNORECASE)
 _SIDES = [
     (f"{stem}{first}", f"{stem}{second}")
     for stem in ("response_", "response", "output_", "answer_", "completion_", "reply_")
@@ -131,7 +133,27 @@ def _columns(records: list[Record]) -> dict[str, str]:
         found.setdefault("response" if is_reply else "key", answer)
     if "input" not in found and (rest := [each for each in names if each not in found.values()]):
         found["input"] = max(rest, key=lengths.__getitem__)
-    return found
+    if named := [
+        each for each in names if _LABEL_ENDING.search(each) and each not in found.values()
+    ]:
+        found.setdefault("label", named[0])
+    inner = {
+        field: _text_within(records[0], found[field])
+        for field in ("input", "response")
+        if field in found
+    }
+    return found | inner
+
+
+def _text_within(record: Record, column: str) -> str:
+    """Where a column holds an object, return the path of the member that has its text."""
+    value = as_structure(record.fields.get(column))
+    if not isinstance(value, dict) or is_chat(value):
+        return column
+    texts = {name: each for name, each in value.items() if isinstance(each, str)}
+    usual = (*_NAMES["input"], "answer", *_NAMES["response"], "content")
+    named = next(filter(None, (find_column(list(texts), each) for each in usual)), None)
+    return f"{column}.{named}" if named else column
 
 
 def _labels(records: list[Record], column: str) -> list[str]:

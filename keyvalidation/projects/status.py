@@ -9,7 +9,7 @@ from keyvalidation.datasets.counts import Counts, count_rows
 from keyvalidation.datasets.versions import stored_manifests
 from keyvalidation.labeling.agreement.forms import QuestionAgreement, gated_agreement
 from keyvalidation.labeling.agreement.rounds import GATE, AgreementReport, round_agreement
-from keyvalidation.labeling.disputes import disputed_findings, late_labels, open_findings
+from keyvalidation.labeling.disputes import disputed_cards, disputed_findings, late_labels
 from keyvalidation.projects.drift import Drift, measure_drift
 from keyvalidation.runs.attempts import count_answered
 from keyvalidation.store.project import Project
@@ -113,7 +113,7 @@ def _next_step(
     to_vote = counts.unvoted + counts.incomplete
     waiting = {
         "round": outside,
-        "adjudicate": counts.disputed + _disputed_on_findings_alone(session, task),
+        "adjudicate": _to_adjudicate(session, task, counts),
         "vote": to_vote,
         "review": counts.contested + counts.undecided,
     }
@@ -175,10 +175,11 @@ def _is_waived(session: Session, task: CurrentTask) -> bool:
     )
 
 
-def _disputed_on_findings_alone(session: Session, task: CurrentTask) -> int:
-    is_gated = task.form and not task.criteria
-    rows = select(func.count(col(RowFinding.item_id).distinct())).where(*open_findings(task))
-    return session.exec(rows.where(Row.state != State.DISPUTED)).one() if is_gated else 0
+def _to_adjudicate(session: Session, task: CurrentTask, counts: Counts) -> int:
+    """Count the desk's cards. Beside criteria, disputes on other questions alone hold nothing up."""
+    if not task.form or (task.criteria and not counts.disputed):
+        return counts.disputed
+    return session.exec(select(func.count()).select_from(Row).where(*disputed_cards(task))).one()
 
 
 def _in_doubt(session: Session, task: CurrentTask) -> list[QuestionAgreement]:

@@ -27,7 +27,7 @@ from keyvalidation.rows.finding import MatchedRow, RowList
 from keyvalidation.rows.story import MadeDecision, MadeEdit, RecordedLabel, RowInVersion, RowStory
 from keyvalidation.splits import DEV
 from keyvalidation.store.search import plain_form, search_terms
-from keyvalidation.store.tables import Cause
+from keyvalidation.store.tables import Cause, State
 from keyvalidation.validation.voters import Ballot
 from keyvalidation.wording import counted, listed, marked, moment, quoted, shorten
 
@@ -183,7 +183,15 @@ def story_sentence(story: RowStory) -> str:
     if row.why == Cause.RESOLUTION and (standing := story.resolution):
         verb = "Dropped" if standing.value is None else "Decided"
         why = f"{verb} by {standing.who or 'a maintainer'}: {standing.reason}"
-    return joined(why, row.challenge)
+    disputed = listed((name for name, each in story.findings.items() if each == State.DISPUTED), 30)
+    decided = listed(
+        {each.question: 0 for each in story.decisions if each.question and not each.undone}, 30
+    )
+    if row.why == Cause.AGREEMENT and (
+        decided or disputed
+    ):  # on a form, that is not the whole story
+        why = decided and f"A maintainer decided: {decided}."
+    return joined(why, disputed and f"Still disputed: {disputed}.", row.challenge)
 
 
 def frozen_sentence(story: RowStory) -> str | None:

@@ -111,7 +111,7 @@ def sweep_warnings(progress: Progress) -> list[str]:
 
 def unknown_families(names: Sequence[str]) -> list[str]:
     warning = (
-        f"The family of {listed(names)} is not known, so the rules about kindred voters and judges "
+        f"The family of {listed(names)} is not known, so the rules about voters and judges of one maker "
         "cannot be applied. Give each a family in answerkey.toml, or on the Models page."
     )
     return [warning] if names else []

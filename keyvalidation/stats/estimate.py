@@ -54,8 +54,8 @@ class Estimate:
     def _written(self, style: str) -> str:
         if self.low is None:
             return f"undefined: {self.reason}"
-        ends = f"{self.low:{style}} to {self.high:{style}}"
-        return ends if self.value is None else f"{self.value:{style}} ({ends})"
+        ends = f"{self.low:z{style}} to {self.high:z{style}}"  # z: no "-0.0%"
+        return ends if self.value is None else f"{self.value:z{style}} ({ends})"
 
 
 def wilson(successes: float, trials: float) -> Estimate:

@@ -1,5 +1,7 @@
 """A page's address holds its state, and nothing on a page outlives what it says."""
 
+import re
+
 from playwright.sync_api import expect
 
 from keyvalidation.labeling.guidelines import current_guideline
@@ -30,8 +32,9 @@ def test_back_from_a_row_returns_to_the_same_pair_filter_and_tab(ak, app):
     score(ak)
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Compare")
+    expect(page).to_have_url(re.compile("model=best&against=middle"))
     choose(page, "Model", "worst")
-    choose(page, "Against", "middle")
+    choose(page, "Against", "best")
     page.keyboard.press("Escape")
     choose(page, "Beside", "middle")
     expect(page.get_by_text("Lost: 15")).to_be_visible()

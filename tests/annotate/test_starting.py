@@ -37,8 +37,12 @@ def test_a_file_of_logs_becomes_two_working_links_in_two_actions(ak, app):
         expect_saved(bench)
     assert ak("status", "Support-log")["labels_needed"] == 398
 
-    go_to(page, "Home")
+    page.get_by_role("button", name="See the form").click()
+    expect(page.get_by_text("Annotators answer 3 questions")).to_be_visible()
     go_to(page, "New task")
+    expect(links).to_have_count(2)
+    page.get_by_role("button", name="I have sent them").click()
+    expect(page.get_by_text("Start from a file.")).to_be_visible()
     drop(
         page, ak.file("more.csv", [("text", "intent"), *((f"Q{n}", "ab"[n % 2]) for n in range(8))])
     )

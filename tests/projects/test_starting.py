@@ -39,6 +39,10 @@ FILES = {
         lambda n: {"prompt": f"Q{n}", "answer": LONG},
         *(REVIEW, "reply", {"input": "prompt", "response": "answer"}),
     ),
+    "texts inside objects": (
+        lambda n: {"input": {"question": f"Q{n}"}, "output": {"answer": "A", "sources": ["S"]}},
+        *(REVIEW, "reply", {"input": "input.question", "response": "output.answer"}),
+    ),
     "pairs": (
         lambda n: {"prompt": f"Q{n}", "response_1": "x", "response_2": "y"},
         *(PAIRS, "pair", {"input": "prompt", "a": "response_1", "b": "response_2"}),
@@ -73,11 +77,11 @@ def test_a_file_is_taken_for_its_job_and_that_job_starts(ak, name):
 
 
 def test_a_file_that_is_sorted_by_its_category_gives_every_label(ak):
-    rows = [{"text": f"Query {n}", "intent": f"kind {n // 400}"} for n in range(1200)]
+    rows = [{"text": f"Query {n}", "Ticket Type": f"kind {n // 400}"} for n in range(1200)]
     found = propose(InputFile(ak.file("log.jsonl", rows)))
     assert (found.job, found.labels) == (INPUTS, ["kind 0", "kind 1", "kind 2"])
     assert found.mapping_for(INPUTS) == {"input": "text"}
-    assert found.mapping_for(KEYS) == {"input": "text", "key": "intent"}
+    assert found.mapping_for(KEYS) == {"input": "text", "key": "Ticket Type"}
 
 
 def test_an_id_that_rows_share_is_not_taken_for_theirs(ak):

@@ -3,6 +3,7 @@
 import pytest
 
 from keyvalidation.reports.blocks import Badge, When, cell_text, drawn, html_cell, table_of
+from keyvalidation.stats.estimate import Estimate
 from keyvalidation.wording import ago, moment
 
 NOW = 1_800_000_000
@@ -35,3 +36,7 @@ def test_a_table_that_is_cut_says_so():
     table, said = drawn([table_of(range(1200), {"Number": str}, most=3)])
     assert (len(table.rows), said) == (3, "These are the first 3 of 1,200.")
     assert len(drawn([table_of(range(3), {"Number": str}, most=3)])) == 1
+
+
+def test_a_figure_that_rounds_to_nothing_has_no_sign():
+    assert Estimate(-1e-9, -1e-9, 0.1).as_percent() == "0.0% (0.0% to 10.0%)"

@@ -10,6 +10,7 @@ from keyvalidation.errors import AnswerkeyError
 from keyvalidation.labeling.agreement.rounds import AgreementReport, round_agreement
 from keyvalidation.questions.forms import FormQuestion
 from keyvalidation.questions.highlight import highlights_in, markable_texts, shared_length
+from keyvalidation.stats.estimate import Estimate
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row
 from keyvalidation.tasks.current import CurrentTask, load_task
@@ -29,6 +30,15 @@ class QuestionAgreement:
     question: FormQuestion
     report: AgreementReport | None = None
     overlap: "Overlap | None" = None
+    is_gated: bool = True  # a freeze waits for agreement on it
+
+    @property
+    def raw(self) -> tuple[Estimate, int]:
+        """Return the agreement with no correction for chance, and the items that it rests on."""
+        if self.overlap:
+            return self.overlap.raw, self.overlap.items
+        assert self.report
+        return self.report.figures.percent, self.report.figures.items
 
     @property
     def passes(self) -> bool | None:
@@ -64,10 +74,10 @@ def highlight_agreement(
 
 
 def _measured(session: Session, task: CurrentTask, question: FormQuestion) -> QuestionAgreement:
-    own = task.about(question.name)
+    own, is_gated = task.about(question.name), not task.form or question in task.form.gated
     if question.marks:
-        return QuestionAgreement(question, overlap=_overlap(session, own, question))
-    return QuestionAgreement(question, round_agreement(session, own))
+        return QuestionAgreement(question, None, _overlap(session, own, question), is_gated)
+    return QuestionAgreement(question, round_agreement(session, own), None, is_gated)
 
 
 def _overlap(session: Session, task: CurrentTask, question: FormQuestion) -> "Overlap":
@@ -101,5 +111,4 @@ def _overlap(session: Session, task: CurrentTask, question: FormQuestion) -> "Ov
 
 def gated_agreement(session: Session, task: CurrentTask) -> list[QuestionAgreement]:
     """Measure the questions that a freeze waits for."""
-    gated = task.form.gated if task.form else ()
-    return [each for each in form_agreement(session, task) if each.question in gated]
+    return [each for each in form_agreement(session, task) if each.is_gated]

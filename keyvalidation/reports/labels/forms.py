@@ -44,12 +44,13 @@ def question_json(found: QuestionAgreement) -> QuestionAgreementJson:
 
 
 def questions_table(found: Sequence[QuestionAgreement]) -> TextTable:
+    gated = {each.question.name for each in found if each.is_gated}
     columns: Columns[QuestionAgreementJson] = {
         "Question": lambda each: each.question,
         "Items": lambda each: each.items,
         "Agreement": lambda each: percent_cell(each.percent),
         "Corrected for chance": lambda each: number_cell(each.alpha),
-        "Gate": lambda each: _VERDICTS[each.passes],
+        "Gate": lambda each: _VERDICTS[each.passes] if each.question in gated else "none",
     }
     return table_of(map(question_json, found), columns, "By question")
 
