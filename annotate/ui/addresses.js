@@ -1,8 +1,8 @@
 // @ts-check
-// A page that opens fills in its task and version. Streamlit would make that a further step of the
+// A page that opens fills in its task, version and models. Streamlit would make that a further step of the
 // browser's history, and Back would then seem to do nothing.
 
-const FILLED_IN = ["task", "version"];
+const FILLED_IN = ["task", "version", "model", "against"];
 const push = history.pushState.bind(history);
 
 /** @param {URL} next */
