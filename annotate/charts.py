@@ -123,9 +123,9 @@ def over_time(trend: Trend) -> None:
         "type": "nominal",
         "title": None,
         "legend": {
-            "labelLimit": 150,
+            "labelLimit": 260,
             "orient": "bottom",
-            "columns": 2,
+            "columns": 1,
         },
     }
     names = {"domain": list(frame["model"].unique())}  # one with only ranges has no point
@@ -159,7 +159,7 @@ def over_time(trend: Trend) -> None:
         .encode(y="at:Q", text="fell:N", color=alt.value(_ink()))
     )
     st.altair_chart(
-        _titled(chart, "Each run. A point opens its rows", 370 + 12 * frame["model"].nunique())
+        _titled(chart, "Each run. A point opens its rows", 340 + 20 * frame["model"].nunique())
     )
 
 

@@ -118,11 +118,11 @@ def _gate(view: View, status: Status, gate: Gate) -> bool:
         widgets.check(gate.state, title, joined(gate.detail, gate_fix(gate, Surface.PAGE)))
         if gate.state not in _UNMET:
             return False
-        is_exhausted = gate.name == "strata" and status.sampled == status.items
-        if is_exhausted:
-            view.button_to("import", "Import more", key=gate.name)
+        if gate.name == "settled":
+            view.button_to_step(status, is_next=False)
+        elif gate.name == "strata" and status.sampled == status.items:  # none is left to sample
+            if status.accepted + status.dropped == status.sampled:
+                view.button_to("import", "Import more")
         elif fixed_on := _FIXED_ON.get(gate.name.partition(":")[0]):
             view.button_to(*fixed_on, key=gate.name)
-        elif gate.name == "settled":
-            view.button_to_step(status, is_next=False)
         return st.checkbox("Waive", key=f"waive {gate.name} {view.task}")

@@ -14,7 +14,7 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.datasets.versions import list_versions, open_version, version_folder
 from keyvalidation.reports.blocks import Columns, table_of, to_rows
-from keyvalidation.reports.checklist import contents_sentence, gate_title
+from keyvalidation.reports.checklist import contents_sentence
 from keyvalidation.reports.datasets import diff_blocks, ledger_table
 from keyvalidation.tasks.ledger import read_ledger
 from keyvalidation.wording import day
@@ -23,9 +23,7 @@ from keyvalidation.wording import day
 def show(view: View) -> None:
     def waivers(manifest: Manifest) -> str | None:
         waived = (
-            f"{gate_title(each['name'])}: {each['reason']}"
-            for each in manifest["gates"]
-            if each["reason"]
+            f"{each['name']}: {each['reason']}" for each in manifest["gates"] if each["reason"]
         )
         return "\n".join(waived) or None
 

@@ -6,7 +6,7 @@ from keyvalidation.datasets.gates import Gate
 from keyvalidation.datasets.schema import Manifest
 from keyvalidation.projects.status import Status
 from keyvalidation.reports.blocks import joined
-from keyvalidation.wording import counted, listed
+from keyvalidation.wording import counted
 
 _TITLES = {
     "agreement": "People agree with each other",
@@ -22,6 +22,11 @@ _TITLES = {
 def gate_title(name: str) -> str:
     gate, _, question = name.partition(":")
     return f"{_TITLES[gate]} on “{question}”" if question else _TITLES[gate]
+
+
+def waiver_sentence(gate: str) -> str:
+    title = gate_title(gate)
+    return f"It was frozen without making sure that {title[0].lower()}{title[1:]}."
 
 
 def is_up_to_date(status: Status) -> bool:
@@ -50,11 +55,10 @@ def readiness_sentence(status: Status, unmet: Sequence[Gate], rows: int) -> str:
 
 def contents_sentence(manifest: Manifest) -> str:
     rows, left = manifest["rows"], manifest["left_out"]
-    waived = [gate_title(each["name"]) for each in manifest["gates"] if each["reason"]]
     absent = {"were still open": left["open"], "were dropped": left["dropped"]}
     return joined(
         f"Version {manifest['version']} holds {counted(rows['dev'], 'dev row')} to work with, "
         f"and {rows['heldout']:,} held out for a final test.",
         *(f"Left out: {count:,} that {why}." for why, count in absent.items() if count),
-        f"Waived: {listed((f'“{each}”' for each in waived), 30)}." if waived else None,
+        *(waiver_sentence(each["name"]) for each in manifest["gates"] if each["reason"]),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from keyvalidation.checks.registry import types_in
 from keyvalidation.datasets.exports import (
     copies,
     hub,
@@ -37,7 +38,6 @@ FORMATS: dict[str, Callable[[Bundle], None]] = {
 }
 ReadRuns = Callable[[], BoardRuns | None]  # which is called only for a dev-only copy
 _UNSUITED = ("wrong_kind", "not_exportable", "all_need_judges")  # the codes of errors
-_ROWS_TRIED = 20
 _MOST_FOR_A_BROWSER = 200_000_000
 _ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
 
@@ -77,18 +77,17 @@ def _bundle(
 
 
 def formats_for(dataset: FrozenVersion) -> list[str]:
-    """List the formats that can take these rows. The first rows suffice to show that one can."""
+    """List the formats that can take these rows. One row for each sort of check shows that."""
+    rows = {frozenset(types_in(row.check)): row for row in dataset.rows(DEV)}.values()
 
-    def takes(name: str, most: int | None) -> bool:
+    def takes(name: str) -> bool:
         try:
-            FORMATS[name](Bundle(dataset, name, DEV, list(islice(dataset.rows(DEV), most))))
+            FORMATS[name](Bundle(dataset, name, DEV, list(rows)))
         except AnswerkeyError as error:
             return error.code not in _UNSUITED
         return True
 
-    return [
-        name for name in FORMATS if name == "dev" or takes(name, _ROWS_TRIED) or takes(name, None)
-    ]
+    return [name for name in FORMATS if name == "dev" or takes(name)]
 
 
 def export(
