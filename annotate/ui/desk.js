@@ -349,7 +349,7 @@ class Desk {
     const earlier = this.given.get(item);
     const given = refusal ?? ([null, version].includes(earlier?.version) ? earlier : null);
     if (this.isCard) {
-      const values = matter.questions.map(({ name, value }) => (given?.answers ? (given.answers[name] ?? null) : value));
+      const values = matter.questions.map(({ name, value }) => given?.answers?.[name] ?? value);
       return { id: item, questions: questionsOf(matter), values, note: given?.reason ?? "" };
     }
     const earlierValue = given?.typed ?? key?.value ?? null;

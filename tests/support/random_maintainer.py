@@ -3,7 +3,6 @@
 The model follows docs/labelling.md. From the page it takes only which row is on screen.
 """
 
-import json
 import random
 from collections import Counter
 from dataclasses import dataclass, field
@@ -190,13 +189,13 @@ class RandomMaintainer:
         return self._gave(self.model.texts[self.item])
 
     def _decide_card(self):
-        """After an undo the card holds its earlier answers, so each is given again."""
+        """The keys pass over the questions that only one person was asked, whose answers stand."""
         answers = {name: self.random.choice(["yes", "no"]) for name in ("correct", "grounded")}
         self.desk.type("".join("12"[each == "no"] for each in answers.values()))
         if answers["correct"] == "no":
-            self.desk.press("x")
+            self.counts["corrections"] += 1
             self.desk.type(f"{(word := self.random.choice(WORDS))}\n")
-            answers |= {"problem": json.dumps([]), "reference": word}
+            answers["reference"] = word
         self._gave(answers)
 
     def _drop(self):

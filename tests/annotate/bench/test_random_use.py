@@ -11,6 +11,9 @@ def test_after_random_use_the_export_is_what_the_person_meant(studio):
 
 
 def test_after_random_use_of_the_desks_by_one_who_labels_the_record_is_what_they_meant(studio):
-    person = RandomMaintainer(studio, seed=1, actions=160)
+    person = RandomMaintainer(studio, seed=2, actions=200)
     assert person.check() > 25
-    assert all(person.counts[each] for each in ("undo", "label", "labels and decisions waiting"))
+    assert all(
+        person.counts[each]
+        for each in ("undo", "label", "corrections", "labels and decisions waiting")
+    )
