@@ -49,7 +49,7 @@ class Status(Counts):
     labels_needed: int
     outside_round: int
     disputed_findings: dict[str, int]  # rows, by question
-    held_out_waiting: int  # disputed or in review, which no desk shows
+    held_out_waiting: int  # disputed or in review
     version: int | None
     late_labels: list[str]  # resolved rows that got another label afterwards
     drift: Drift | None

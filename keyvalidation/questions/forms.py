@@ -294,7 +294,7 @@ def _placed(error: ValidationError, given: Mapping[str, Any]) -> str:
     place = error.errors()[0]["loc"]
     if len(place) > 2 and place[0] == "questions" and isinstance(place[1], int):
         fields = listed((own.alias or name for name, own in FormQuestion.model_fields.items()), 20)
-        return f"Question {place[1] + 1}, {place[2]}: {error.errors()[0]['msg']}. A question takes {fields}."
+        return f"Question {place[1] + 1}: {first_problem(error, skip=2)} A question takes {fields}."
     if given.get("questions"):
         return first_problem(error)
     return "A form needs at least one [[questions]] table."
