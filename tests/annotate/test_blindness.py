@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from support.app import PAGES, Wire, expect_saved, go_to, settled
+from support.app import PAGES, Wire, expect_saved, go_to, open_tab, settled
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.shell import texts
 
@@ -197,6 +197,8 @@ def test_markup_appears_literally_on_every_page_and_causes_no_request(ak, app):
         if title == "Rank":
             lead.goto(f"{app.url}/power?task=pairs")
         go_to(lead, title)
+        if title == "Agreement":
+            open_tab(lead, "Annotators")
         expect(lead.get_by_test_id("stMain")).to_contain_text(
             "![x](/leak-2) [y](/leak-3) $a^2$ *b* :red[c]"
         )
@@ -204,7 +206,7 @@ def test_markup_appears_literally_on_every_page_and_causes_no_request(ak, app):
         expect(lead.locator("img[src*=leak], a[href^='/leak'], .katex")).to_have_count(0)
     for wire in wires:
         assert not [url for url in wire.urls if "leak" in url or app.url not in url]
-    assert (bench.title(), lead.title()) == ("answerkey", "answerkey")
+    assert (bench.title(), lead.title()) == ("answerkey", "Judges · pairs · answerkey")
 
 
 @pytest.mark.parametrize("role", ["annotator", "maintainer"])

@@ -10,7 +10,7 @@ from functools import partial
 
 from playwright.sync_api import expect
 
-from support.app import choose, expect_saved, go_to, settled
+from support.app import add_task, choose, expect_saved, go_to, settled
 from support.bench import REACTION_MS
 from support.criteria import Cast, logs, truth
 from support.shell import read_lines
@@ -76,7 +76,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     ak.models(server.url, "one", "two", "three", "new-bot")
     page_for = partial(counting_page, app, counts)
     lead = app.join(ak.token("lead", "maintainer"), page_for("maintainer"))
-    lead.get_by_label("Name of the task").fill("bot")
+    add_task(lead, "bot")
     choose(lead, "Or a starting form", "A RAG answer")
     press(lead, "Add the task")
     press(lead, "Import items")
@@ -92,7 +92,9 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
         settled(lead)
         lead.get_by_label("Name", exact=True).fill(name)
         lead.get_by_role("button", name="Add", exact=True).click()
-        expect(link := lead.get_by_text("It is shown only once")).to_contain_text(name)
+        expect(lead.get_by_text(f"This link signs {name} in")).to_be_visible()
+        settled(lead)
+        link = lead.get_by_test_id("stCode")
         people.append(app.workbench(link.text_content().rpartition("/")[2], page_for(name)))
         review(people[-1])
     reviewing = counts.copy()

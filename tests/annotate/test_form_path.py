@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-from support.app import expect_saved, go_to, settled
+from support.app import expect_saved, go_to, settled, unfold
 from support.bench import REACTION_MS
 from support.forms import GOODS, KEYED_FORM, is_wrong, reference, replies
 
@@ -77,7 +77,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     go_to(lead, "People")
     lead.get_by_label("Name", exact=True).fill("second")
     lead.get_by_role("button", name="Add", exact=True).click()
-    token = lead.get_by_text("It is shown only once").text_content().rpartition("/")[2]
+    token = lead.get_by_test_id("stCode").text_content().rpartition("/")[2]
     choose(lead, "Tasks to label", "bot")
     lead.get_by_role("button", name="Give these tasks").click()
     expect(lead.get_by_text("lead now labels bot.")).to_be_visible()
@@ -106,6 +106,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     lead.get_by_role("button", name="Start the vote").click()
     expect(lead.get_by_text("Kept 30, contested 0")).to_be_visible(timeout=90_000)
     go_to(lead, "Freeze")
+    unfold(lead, "The split into")
     lead.get_by_label("Share of rows to hold out").fill("0")
     lead.keyboard.press("Enter")
     expect(lead.get_by_role("row", name="web 30 0")).to_be_visible()

@@ -24,10 +24,18 @@ def test_adjudication_by_keyboard_with_reasons_and_undo(ak, app):
     expect(page.locator(".ak-opinions")).not_to_contain_text("person-x")
     page.get_by_label("Show names").check()
     expect(page.locator(".ak-opinions")).to_contain_text("person-x")
-    page.keyboard.type("dz")  # drop m0, and take that back
-    page.keyboard.type("nThe sum is plain.\nw")  # choose the second label, with a reason
-    page.keyboard.type("\n13\n")  # rewrite m1
-    page.keyboard.type("da")  # drop m2, and send m3 to a third annotator
+
+    def shortcuts(letters):
+        for letter in letters:
+            page.keyboard.press("Escape")
+            page.keyboard.press(letter)
+
+    shortcuts("dz")  # drop m0, and take that back
+    shortcuts("n")
+    page.keyboard.type("The sum is plain.\n")
+    shortcuts("w")  # choose the second label, with that reason
+    page.keyboard.type("13\n")  # rewrite m1
+    shortcuts("da")  # drop m2, and send m3 to a third annotator
     expect(page.get_by_text("No row is disputed")).to_be_visible()
     status = ak("status", "t")
     assert (status["dropped"], status["waiting"], status["labels_needed"]) == (1, 1, 1)

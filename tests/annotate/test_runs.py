@@ -32,7 +32,7 @@ def by_keys(page, n):
         press(page, "ArrowRight", "ArrowUp", "End", "ArrowLeft", "ArrowLeft", "Backspace", "A")
     else:
         page.keyboard.type("Cancel the order that was asked for.")
-    press(page, "Enter", "2", "Enter")
+    press(page, "Control+Enter", "2", "Enter")
 
 
 def by_pointer(page, n):
@@ -41,10 +41,10 @@ def by_pointer(page, n):
     page.get_by_role("button", name="first wrong step").click()
     field = page.get_by_label("What should have happened")
     field.fill('cancel {"order": A1}')
-    press(page, "Enter")
+    press(page, "Control+Enter")
     expect(page.locator(".ak-hints")).to_contain_text("not valid JSON")
     field.fill("cancl(order='A1')")
-    press(page, "Enter")
+    press(page, "Control+Enter")
     expect(page.locator(".ak-hints")).to_contain_text("no tool of that name")
     field.fill('cancel {"order": "A1"}' if n == 1 else "It should stop the customer's own order.")
     page.get_by_label("wrong arguments").check()
@@ -136,6 +136,6 @@ def test_review_shows_the_results_of_queries_side_by_side(ak, app):
     page.get_by_label("Which query answers it?").last.fill(
         query := "SELECT name -- of each\nFROM towns"
     )
-    press(page, "Enter")
+    press(page, "Control+Enter")
     expect(page.locator(".ak-saving")).to_contain_text("Saved")
     assert ak("row", "show", "t", "q0")["key"] == query

@@ -5,7 +5,7 @@ import re
 
 from playwright.sync_api import expect
 
-from support.app import expect_saved, go_to, on_screen, settled
+from support.app import expect_saved, go_to, on_screen, settled, unfold
 from support.bench import REACTION_MS
 from support.shell import read_lines, texts
 
@@ -66,6 +66,7 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
         page.locator(".ak-notice", has_text="After matching, agreement is 100.0%")
     ).to_contain_text("As typed, it is 0.0%")
     go_to(page, "Vote")
+    unfold(page, "A second look, and judges")
     choose(page, "Judges", "judge")
     page.get_by_role("button", name="Start the vote").click()
     expect(page.get_by_text("Kept 12, contested 0")).to_be_visible(timeout=90_000)

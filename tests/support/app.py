@@ -202,6 +202,8 @@ def unfold(page, title):
     settled(page)
     if summary.evaluate("summary => !summary.parentElement.open"):
         summary.click()
+        expect(summary.locator("..")).to_have_js_property("open", True)
+        wait_until(lambda: summary.evaluate("summary => !summary.parentElement.style.height"))
 
 
 def add_task(page, name):
