@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from annotate.formatting import item_html, markdown_html
+from annotate.formatting import guideline_html, item_html
 from annotate.signin import as_visitor
 from keyvalidation.analysis.deciding import checking
 from keyvalidation.analysis.deciding import desk as reply_desk
@@ -184,7 +184,7 @@ def _answer_queue(found: reply_desk.AnswerQueue) -> dict[str, Any]:
         {**blank, **vars(each), "why": why_answers_wait(each.in_sample)} for each in found.cards
     ]
     waiting = {"items": cards, "total": found.total, "held_out": 0, "undoable": found.undoable}
-    return waiting | {"sample": found.sample, "guideline": markdown_html(found.guideline)}
+    return waiting | {"sample": found.sample, "guideline": guideline_html(found.guideline)}
 
 
 def _decide(me: Project, ask: _Decision) -> None:
@@ -215,7 +215,7 @@ def _ask_another(me: Project, ask: _Action) -> None:
 
 def _guideline(me: Project, ask: _OfTask) -> dict[str, Any]:
     view = guideline_for_annotator(me, ask.task)
-    return {"version": view.version, "html": markdown_html(view.text), "changes": view.changes}
+    return {"version": view.version, "html": guideline_html(view.text), "changes": view.changes}
 
 
 def _parsed(visitor: Project, shape: type[_B], body: bytes) -> _B:

@@ -8,30 +8,34 @@ from keyvalidation.content.code import is_json, split_code
 from keyvalidation.content.display import unescaped
 from keyvalidation.markdown import fenced
 
-# Without HTML, images and links, formatted text has no way to load anything.
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["image", "link", "autolink", "reference"])
-)
+
+def _renderer(keeps_line_breaks: bool) -> MarkdownIt:
+    """Without HTML, images and links, formatted text has no way to load anything."""
+    return (
+        MarkdownIt("commonmark", {"html": False, "breaks": keeps_line_breaks})
+        .enable(["table", "strikethrough"])
+        .disable(["image", "link", "autolink", "reference"])
+    )
+
+
+_GUIDELINES, _ITEMS = _renderer(keeps_line_breaks=False), _renderer(keeps_line_breaks=True)
 _JSON_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|\s+|\{\s*\}|\[\s*\]|[{}\[\],:]')
 _DEEPEST_INDENT = 20
 
 
-def markdown_html(text: str) -> str:
-    return str(_MARKDOWN.render(text))
+def guideline_html(text: str) -> str:
+    return str(_GUIDELINES.render(text))
 
 
 def item_html(text: str) -> str:
     """Code gets a fence where it has none, since Markdown would strip its indentation."""
     if is_json(text):
-        return markdown_html(fenced(_indented(unescaped(text))))
-    return markdown_html(
-        "".join(
-            "\n" + fenced(piece.text.strip("\n")) + "\n" if piece.style == "code" else piece.text
-            for piece in split_code(text)
-        )
+        return str(_ITEMS.render(fenced(_indented(unescaped(text)))))
+    pieces = (
+        "\n" + fenced(piece.text.strip("\n")) + "\n" if piece.style == "code" else piece.text
+        for piece in split_code(text)
     )
+    return str(_ITEMS.render("".join(pieces)))
 
 
 def _indented(json_text: str) -> str:
