@@ -116,6 +116,11 @@ export const CHINESE = {
   "For a shortcut, press Esc first.": "要用快捷键，请先按 Esc。",
   "The next letter is a shortcut.": "下一个字母是快捷键。",
   "To type, go into the field.": "要输入文字，请先进入文本框。",
+  "Enter starts a new line.": "按 Enter 换行。",
+  "Ctrl Enter finishes.": "按 Ctrl Enter 完成。",
+  "Enter leaves the text as it is.": "按 Enter 保持原文不变。",
+  "Finish a correction or another long text, where Enter starts a new line":
+    "完成更正或其他长文本（在其中按 Enter 会换行）",
   "Shift Enter starts a new line.": "按 Shift Enter 换行。",
   "Start a new line": "换行",
   "What you changed": "你的改动",

@@ -65,6 +65,7 @@ export class Editor {
     });
     root.addEventListener("click", () => this.#setEscaped(false));
     root.addEventListener("focusin", ({ target }) => this.#focused(target));
+    document.addEventListener("selectionchange", () => this.#setEscaped(this.#isEscaped));
     page.note.addEventListener("input", () => this.#edited());
     for (const dialog of [page.help, page.checkEditor])
       dialog.addEventListener("close", () => this.#focus.restore());

@@ -105,7 +105,7 @@ export class Form {
   #build(form) {
     this.form = form;
     this.reply = asInField(form.starts_from ?? "");
-    this.correction = form.widget === "written" && this.reply ? new Correction(this.reply, (text) => this.setText(text)) : null;
+    this.correction = form.widget === "written" && this.reply ? new Correction(this.reply, (text) => (this.setText(text), this.field.setSelectionRange(0, text.length, "backward"))) : null;
     this.keys = choiceKeys(form.choices);
     this.searchable = form.choices.length > KEYS.length;
     this.field = form.widget === "written" ? this.#writer() : this.searchable ? this.#search() : null;

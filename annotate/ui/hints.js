@@ -3,7 +3,7 @@
 
 import { h, say } from "./dom.js";
 import { t } from "./language.js";
-import { escapeLeadsToShortcuts, keysFor } from "./modes.js";
+import { enterStartsLine, escapeLeadsToShortcuts, keysFor } from "./modes.js";
 
 /** @import { Mode, Question } from "./modes.js" */
 
@@ -54,7 +54,8 @@ export class Hints {
       const keys = isIdle ? key : keysFor(key, this.#acts(key.toLowerCase()), mode, question);
       say(cap, keys);
       // A key that is out of reach keeps its room, so that no button moves.
-      cap.classList.toggle("ak-off", keys !== key && !escapeLeadsToShortcuts(mode, question));
+      const needsEscape = keys.startsWith("Esc ");
+      cap.classList.toggle("ak-off", needsEscape && !escapeLeadsToShortcuts(mode, question));
     }
     for (const field of this.#root.querySelectorAll(".ak-question :is(input, textarea)")) {
       const inField = field.getAttribute("data-placeholder") ?? "";
@@ -65,9 +66,12 @@ export class Hints {
   }
 
   /** @type {(mode: Mode, question: Question) => string} */
-  #hintFor(mode, { hasField, isSearch, isEmpty, hasLines, isEscaped }) {
+  #hintFor(mode, question) {
+    const { hasField, isSearch, isEmpty, hasLines, isLong, isEscaped } = question;
     if (mode === "noting") return `You are typing ${this.#noteName}. Enter finishes it.`;
     if (mode === "answering" && isSearch && !isEmpty) return "↓ moves on. Esc clears the search.";
+    if (enterStartsLine(mode, question)) return "Enter starts a new line. Ctrl Enter finishes.";
+    if (mode === "answering" && isLong && !isEmpty) return "Enter leaves the text as it is.";
     if (mode === "answering" && hasLines && !isEmpty) return "Shift Enter starts a new line.";
     if (mode === "answering") return "Letters go into the field. For a shortcut, press Esc first.";
     if (mode === "waiting" || !hasField) return "";

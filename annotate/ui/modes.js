@@ -22,6 +22,7 @@
  * @property {boolean} isSelected All of its text is selected, so that typing replaces it.
  * @property {boolean} isSearch Its field searches the choices.
  * @property {boolean} [hasLines] Its field takes several lines.
+ * @property {boolean} [isLong] Its field is for prose or code, or has several lines already.
  * @property {boolean} showsField It, or another question of the card, has a field in sight.
  * @property {boolean} leadsToField Answering it cannot save the card, since a field comes first.
  * @property {boolean} isEscaped The last key was the Esc that leads to a shortcut.
@@ -112,9 +113,19 @@ export function commandFor(mode, press, question) {
  * @type {(mode: Mode, key: string, question: Question) => Command}
  */
 function withModifier(mode, key, question) {
+  if (mode === "help" || mode === "waiting") return "browser";
+  if (key === "enter") return mode === "noting" ? "finish note" : "confirm";
   if (isTyping(mode)) return key === "c" ? "browser" : "type";
-  const mayPaste = (mode === "reading" || mode === "revising") && question.hasField;
-  return mayPaste && key === "v" ? "start typing" : "browser";
+  return question.hasField && key === "v" ? "start typing" : "browser";
+}
+
+/**
+ * If Enter saved a text at the end of its first paragraph, the second would run as shortcuts on
+ * the next card. A field that is empty, or selected as it came, is still passed with Enter.
+ * @type {(mode: Mode, question: Question) => boolean}
+ */
+export function enterStartsLine(mode, { isLong, isEmpty, isSelected }) {
+  return mode === "answering" && Boolean(isLong) && !isEmpty && !isSelected;
 }
 
 /** @type {(press: Press) => Command} */
@@ -143,7 +154,7 @@ function whileNoting({ key, shift }, question) {
 function whileAnswering({ key, shift, isShortcut, isAgain }, question) {
   const { isEmpty, isSearch, hasLines } = question;
   if (hasLines && (key === "enter" ? shift : !isEmpty && LINE_KEYS.includes(key))) return "type";
-  if (key === "enter") return "confirm";
+  if (key === "enter") return enterStartsLine("answering", question) ? "type" : "confirm";
   if (key === "escape")
     return escapeLeadsToShortcuts("answering", question) ? "leave field" : "clear search";
   if (LINE_KEYS.includes(key)) return isSearch ? "highlight" : "scroll";
@@ -188,6 +199,7 @@ function whileReading({ key, shift, isShortcut, acts }, question) {
  * @type {(cap: string, acts: boolean, mode: Mode, question: Question) => string}
  */
 export function keysFor(cap, acts, mode, question) {
+  if (cap === "Enter" && enterStartsLine(mode, question)) return "Ctrl Enter";
   const worksInField = cap === "Enter" || ("←→".includes(cap) && question.isEmpty);
   const isText = mode === "noting" || (mode === "answering" && !worksInField);
   const isGuarded = mode !== "waiting" && needsEscape(cap.toLowerCase(), acts, question);

@@ -21,6 +21,8 @@ import { tooLong } from "./typed.js";
  * @property {string} [name]
  * @property {boolean} [optional]
  * @property {Record<string, string[]>} [when] By earlier question, the labels that lead to this one.
+ * @property {boolean} [lines] What is written is code.
+ * @property {boolean} [prose] What is written may have paragraphs.
  * @property {string} [starts_from] The reply, where what is written corrects it.
  * @property {import("./said.js").Opinion[]} [opinions] On a disputed card, what people answered.
  * @property {boolean} [is_settled] On a disputed card, it is passed over.
@@ -99,6 +101,7 @@ export class Questions {
   fields(form) {
     const hasField = (/** @type {number} */ place) => Boolean(this.#forms[place]?.field);
     const field = form?.field;
+    const { lines, prose, widget } = this.#asked[this.#place] ?? {};
     return {
       place: this.#place,
       hasField: Boolean(field),
@@ -106,6 +109,7 @@ export class Questions {
       isSelected: field?.selectionStart === 0 && field.selectionEnd === field.value.length,
       isSearch: Boolean(form?.searchable),
       hasLines: field instanceof HTMLTextAreaElement,
+      isLong: Boolean(lines || prose || widget === "step" || field?.value.includes("\n")),
       showsField: this.open.some(hasField),
       leadsToField: this.#after(this.#place).some(hasField),
     };

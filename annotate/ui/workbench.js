@@ -30,6 +30,7 @@ const SHORTCUTS = [
   ["X", "None of the labels applies, or the answer cannot be determined"],
   [CHECK_KEY, "Write several accepted answers, a reference with facts, a JSON value or tool calls"],
   ["Esc", "While a text field is in sight, press it before a letter that is a shortcut"],
+  ["Ctrl Enter", "Finish a correction or another long text, where Enter starts a new line"],
   ["Shift Enter", "Start a new line"],
   ["← →", "Go back to change a label, and forward again"],
   ["P", "Go back to the previous question of a form"],

@@ -144,6 +144,15 @@ class _Values(Values):
         return value == DISSENT or (content.open_ended and value == REJECT)
 
 
+class CorrectionValues(_Values):
+    """A corrected reply keeps its lines and paragraphs, unless they would make it another key."""
+
+    def parse(self, text: str, content: Content, scheme: Scheme) -> str:
+        key, as_typed = super().parse(text, content, scheme), text.strip().replace("\r\n", "\n")
+        is_same = " ".join(as_typed.split()) == key and normal_key(as_typed) == normal_key(key)
+        return within_limit(as_typed) if is_same and "\n" in as_typed else key
+
+
 class _Layout(Layout):
     def form(self, content: Content, scheme: Scheme) -> Form:
         if content.open_ended:

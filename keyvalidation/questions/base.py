@@ -47,6 +47,7 @@ class Form:
     choices: Sequence[Choice]
     takes_check: bool = False  # a check from the check editor can be given in place of those
     lines: bool = False  # what is written is code
+    prose: bool = False  # what is written may have paragraphs
     starts_from: str = ""  # the reply, where what is written corrects it
     marks: Sequence[str] = ()  # the parts of the item that can be highlighted
     tools: Sequence[str] = ()  # that a step's correction may call, if the run defines any

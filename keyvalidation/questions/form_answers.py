@@ -6,6 +6,7 @@ from dataclasses import replace
 from keyvalidation.content.types import Content, Scheme
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import canonical
+from keyvalidation.questions.answer import ANSWER
 from keyvalidation.questions.answer_keys import json_in, names_a_check
 from keyvalidation.questions.form_kinds import REVIEWED
 from keyvalidation.questions.forms import FormQuestion, TaskForm
@@ -89,10 +90,10 @@ def unasked_key(form: TaskForm, content: Content) -> str:
         text = canonical({"type": "json_value", "value": data})
     elif data is None and len(text) > _LONGEST_PLAIN_KEY:
         text = canonical({"type": "written", "value": text})
-    values = form.kinds[form.key.name].values
     for each in (text, canonical({"type": "written", "value": text})):
         try:
-            return values.parse(each, content, Scheme())
+            # On one line, unlike a correction: votes and versions rest on the keys so derived.
+            return ANSWER.values.parse(each, content, Scheme())
         except AnswerkeyError:
             continue
     return NO_KEY

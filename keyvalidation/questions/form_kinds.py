@@ -10,6 +10,7 @@ from keyvalidation.checks.types.rubric import RubricCheck
 from keyvalidation.content.types import Content, Panel, Prompt, Scheme, as_it_came
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.questions import KINDS
+from keyvalidation.questions.answer import ANSWER, CorrectionValues
 from keyvalidation.questions.base import (
     Choice,
     Form,
@@ -60,7 +61,7 @@ class _TextValues(Values):
 
 class _TextLayout(Layout):
     def form(self, content: Content, scheme: Scheme) -> Form:
-        return Form("written", "What did you notice?", [])
+        return Form("written", "What did you notice?", [], prose=True)
 
 
 class _ReviewValues(_TextValues):
@@ -147,7 +148,13 @@ TEXT = Kind(
 REVIEW = replace(TEXT, name="review", values=_ReviewValues(), layout=_ReviewLayout())
 
 
-def question_kind(name: str, marks: tuple[str, ...], panels: Layout, of_runs: bool = False) -> Kind:
+def question_kind(
+    name: str,
+    marks: tuple[str, ...],
+    panels: Layout,
+    of_runs: bool = False,
+    is_correction: bool = False,
+) -> Kind:
     """`panels` lays out the item, which is the same for every question of a form."""
     if name == "highlight":
         layout, values = HighlightLayout(marks), HighlightValues(marks)
@@ -155,5 +162,7 @@ def question_kind(name: str, marks: tuple[str, ...], panels: Layout, of_runs: bo
             layout, values = StepLayout(marks), StepValues(marks)
         return Kind(name, values, layout, _Unprompted(layout), voted=False, agreement="overlap")
     kind = KINDS.get(name, TEXT)
+    if kind is ANSWER and is_correction:
+        kind = replace(kind, values=CorrectionValues())
     judging = _JUDGING[name](panels) if name in _JUDGING else kind.judging
     return replace(kind, judging=judging and replace(judging, layout=panels))

@@ -139,7 +139,9 @@ class TaskForm(BaseModel):
     def kinds(self) -> dict[str, Kind]:
         panels = (PAIRWISE if self.is_about_pairs else REVIEW).layout
         return {
-            each.name: question_kind(each.kind, each.marks, panels, bool(self.run))
+            each.name: question_kind(
+                each.kind, each.marks, panels, bool(self.run), each.is_correction
+            )
             for each in self.questions
         }
 

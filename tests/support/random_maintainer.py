@@ -194,7 +194,8 @@ class RandomMaintainer:
         self.desk.type("".join("12"[each == "no"] for each in answers.values()))
         if answers["correct"] == "no":
             self.counts["corrections"] += 1
-            self.desk.type(f"{(word := self.random.choice(WORDS))}\n")
+            self.desk.type(word := self.random.choice(WORDS))
+            self.desk.press("Control+Enter")
             answers["reference"] = word
         self._gave(answers)
 

@@ -134,7 +134,7 @@ class RandomReviewer:
     def _answer(self):
         if self.question == "reference":
             self.bench.press("Control+a")
-            self.answers["reference"] = self.random.choice(["sun", "p1 x", "Say 2."])
+            self.answers["reference"] = self.random.choice(["sun", "p1 x", "Say 2.\n\nSo."])
             self.bench.type(self.answers["reference"])
         elif self.question == "problem" and self.random.random() < 0.8:
             self.bench.press(str((place := self.random.randrange(3)) + 1))
@@ -162,7 +162,7 @@ class RandomReviewer:
         self._go_on()
 
     def _enter(self):
-        self.bench.press("Enter")
+        self.bench.press("Control+Enter" if self.question == "reference" else "Enter")
         if self.question in self.answers:
             self._go_on()
 

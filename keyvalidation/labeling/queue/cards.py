@@ -115,6 +115,7 @@ def form_card(
 def question_form(task: CurrentTask, question: FormQuestion, content: Content) -> Form:
     assert task.form
     form = task.form.kinds[question.name].layout.form(content, task.scheme_of(question))
-    if question.is_correction and form.widget == "written" and not task.form.run:
-        form = replace(form, starts_from=(content.response or "").strip())
+    if question.is_correction and form.widget == "written":
+        reply = "" if task.form.run else (content.response or "").strip()
+        form = replace(form, prose=True, starts_from=reply)
     return replace(form, question=question.ask or form.question, takes_check=False)

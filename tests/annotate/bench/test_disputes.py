@@ -35,7 +35,8 @@ def test_a_card_shows_both_peoples_marks_and_changes_and_is_decided_and_undone_w
     desk.shortcuts("ew")
     assert disputes() == {"where": 1, "problem": 1}
     desk.button("Edit").first.click()
-    desk.type(" Sorry.\n")
+    desk.type(" Sorry.")
+    desk.press("Control+Enter")
     expect(desk.status).to_have_text("Saved. Decided r0.")
     found = desk.answers()["r0"]
     assert [each["text"] for each in json.loads(found["where"])] == ["好的", INVENTED]
@@ -50,7 +51,8 @@ def test_a_card_shows_both_peoples_marks_and_changes_and_is_decided_and_undone_w
 def test_corrections_that_make_the_key_are_compared_or_written_anew(studio):
     desk = disputed_card(studio, KEYED_FORM)
     expect(desk.page.locator(".ak-said ins")).to_have_text(["extra", "12"])
-    desk.type("qq6Ten days.\n")
+    desk.type("qq6Ten days.")
+    desk.press("Control+Enter")
     assert desk.keys() == {"r0": "Ten days."}
 
 

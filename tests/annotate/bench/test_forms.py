@@ -138,7 +138,8 @@ def test_in_chinese_no_english_is_left_in_the_workbench_its_help_or_its_errors(s
     bench = studio.form_bench(KEYED_FORM, [row], locale="zh-CN")
     bench.type("22\n")
     expect(bench.root).to_contain_text("还没有任何标记")
-    bench.type("x1\n3,5\n")
+    bench.type("x1\n3,5")
+    bench.press("Control+Enter")
     expect(bench.banner).to_contain_text("这个标签没有保存。“3,5”可能是小数")
     said = bench.page.evaluate(
         """() => {
@@ -149,7 +150,15 @@ def test_in_chinese_no_english_is_left_in_the_workbench_its_help_or_its_errors(s
           return copy.textContent + labels.map((each) => ` ${each.ariaLabel} ${each.placeholder ?? ""}`);
         }"""
     )
-    assert set(re.findall("[A-Za-z]{2,}", said)) <= {"Enter", "Esc", "Shift", "Home", "End", "JSON"}
+    assert set(re.findall("[A-Za-z]{2,}", said)) <= {
+        "Ctrl",
+        "Enter",
+        "Esc",
+        "Shift",
+        "Home",
+        "End",
+        "JSON",
+    }
 
 
 def test_signing_out_takes_the_cookie_and_the_link_still_works(studio):

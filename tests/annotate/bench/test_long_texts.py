@@ -1,5 +1,6 @@
 """Nothing that a person types is cut, and a correction starts from the reply."""
 
+import pytest
 from playwright.sync_api import expect
 
 from keyvalidation.questions.typed import MAX_TYPED_CHARACTERS
@@ -28,13 +29,13 @@ def test_a_long_reply_is_corrected_in_place_and_its_changes_are_shown(studio):
     bench = at_the_correction(studio)
     bench.press("ArrowLeft", *["ArrowRight"] * 18, *["Delete"] * 3)
     bench.type("Fri")
-    bench.press("Control+End", "Shift+Enter")
+    bench.press("Control+End", "Enter")
     bench.type("Sorry")
     changes = bench.reload().page.get_by_role("region", name="What you changed")
     expect(changes.locator("del")).to_have_text(["Monday"])
     expect(changes.locator("ins")).to_have_text(["Friday", "Sorry"])
     assert len(changes.text_content()) < 150
-    bench.press("Enter")
+    bench.press("Control+Enter")
     assert stored_reference(bench) == REPLY.replace("\r", "").replace("Mon", "Fri") + "\nSorry"
 
 
@@ -55,8 +56,42 @@ def test_a_key_must_differ_from_the_reply_and_may_be_as_long(studio):
     bench.press("Enter")
     expect(bench.root).to_contain_text("Change the reply, or type over it.")
     bench.press("ArrowRight")
-    bench.type(" Sorry\n")
-    assert stored_reference(bench).split() == [*REPLY.split(), "Sorry"]
+    bench.type(" Sorry")
+    bench.button("Next").last.click()
+    assert stored_reference(bench) == REPLY.replace("\r", "") + " Sorry"
+
+
+@pytest.mark.parametrize(
+    ("form", "locale", "hint"),
+    [("rag", "en-GB", "Enter starts a new line"), (KEYED_FORM, "zh-CN", "按 Ctrl Enter 完成")],
+    ids=["text", "answer"],
+)
+def test_enter_in_a_correction_starts_a_paragraph_and_touches_no_other_row(
+    studio, form, locale, hint
+):
+    rows = [{**ROW, "id": f"m{n}", "input": f"When is {n}?"} for n in range(3)]
+    bench = studio.form_bench(form, rows, locale=locale)
+    bench.type("21x")
+    cap = bench.page.locator(".ak-asking .ak-primary kbd")
+    expect(cap).to_have_text("Enter")
+    bench.type(text := "On Friday.\n\nSecond paragraph, and no shortcut.")
+    expect(cap).to_have_text("Ctrl Enter")
+    expect(bench.page.locator(".ak-hints")).to_contain_text(hint)
+    assert bench.ak.exported(name=bench.task) == []
+    bench.press("Meta+Enter")
+    expect(bench.status).to_have_attribute("data-state", "saved")
+    lines = bench.ak.exported(name=bench.task)
+    assert len({line["item"] for line in lines}) == 1
+    assert [line["label"] for line in lines if line["question"] == "reference"] == [text]
+
+
+def test_enter_splits_the_reply_at_the_caret_and_passes_it_while_it_is_untouched(studio):
+    bench = at_the_correction(studio)
+    expect(bench.root).to_contain_text("Enter leaves the text as it is.")
+    bench.press("ArrowLeft", "ArrowRight")
+    expect(bench.root).to_contain_text("Ctrl Enter finishes.")
+    bench.press("Enter")
+    assert bench.field.input_value().startswith("T\nhe lamp")
 
 
 def test_a_text_past_the_limit_stays_in_its_field_and_at_the_limit_is_saved_whole(studio):
