@@ -6,11 +6,10 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
-from keyvalidation.decisions.desk import CRITERION
 from keyvalidation.rows.story import open_held_out
 from keyvalidation.tasks.record import Stage
 from keyvalidation.validation.challenges import reopen_row
-from keyvalidation.validation.review import closed_at_desk, reviews_by_criterion
+from keyvalidation.validation.review import closed_at_desk
 from keyvalidation.wording import counted
 
 _FIRST = "first in review"
@@ -23,10 +22,7 @@ def adjudicate(view: View) -> None:
 
 
 def review(view: View) -> None:
-    stage = "review"
     with st.container(horizontal=True, vertical_alignment="center"):
-        if counts := reviews_by_criterion(view.project, view.task):
-            stage = CRITERION + _criterion(view, counts)
         with st.popover("Correct another row"), st.form("correct a row", border=False):
             item = st.text_input("The row's id").strip()
             if st.form_submit_button("Open it here") and item:
@@ -35,22 +31,13 @@ def review(view: View) -> None:
         closed = _offer_held_out(view, "review")
     first = st.session_state.get(f"{_FIRST} {view.task}")
     widgets.mount(
-        "desk", person=view.person.handle, task=view.task, stage=stage, first=first, closed=closed
+        "desk",
+        person=view.person.handle,
+        task=view.task,
+        stage="review",
+        first=first,
+        closed=closed,
     )
-
-
-def _criterion(view: View, counts: dict[str, int]) -> str:
-    """Let a maintainer choose among the criteria. It starts at the first that has work."""
-    key = f"criterion to review {view.task}"
-    if st.session_state.get(key) not in counts:
-        st.session_state[key] = next(filter(counts.get, counts), next(iter(counts)))
-    if len(counts) == 1:
-        return next(iter(counts))
-    others = [name for name in counts if counts[name] and name != st.session_state[key]]
-    choice = st.container(width=260)
-    if others and st.button("Next question with rows to review"):
-        st.session_state[key] = others[0]
-    return choice.selectbox("Question", list(counts), key=key, label_visibility="collapsed")
 
 
 def _offer_held_out(view: View, stage: Stage) -> bool:
@@ -77,4 +64,4 @@ def open_for_correction(view: View, item: str) -> None:
     reopen_row(view.project, view.task, item)
     # With the time, since the same row can be asked for twice.
     st.session_state[f"{_FIRST} {view.task}"] = [item, time.time()]
-    st.switch_page(view.pages["review"])
+    view.go_to("review")

@@ -29,6 +29,7 @@ const SHORTCUTS = [
   ["G H J", "Also accept that voter's answer"],
   [CHECK_KEY, "Write or correct the check"],
   ["Enter", "Save what you typed or ticked"],
+  ["Ctrl Enter", "Finish a correction or another long text, where Enter starts a new line"],
   ["X", "None of the labels applies, or the answer cannot be determined"],
   ["Esc", "While a text field is in sight, press it before a letter that is a shortcut"],
   ["P", "Go back to the previous question of a form"],
@@ -244,6 +245,11 @@ class Desk {
     this.drafts.delete(item);
     this.decided.push({ receipt, item, reason, row: matter });
     this.rows.remove(item);
+    // A row that is dropped takes its other criteria with it.
+    const rowOf = (each) => each.item.slice(0, -each.criterion.length);
+    if (matter.criterion && body.key === null) {
+      for (const each of [this.matter ?? [], this.rows.upcoming].flat()) if (rowOf(each) === rowOf(matter)) this.rows.remove(each.item);
+    }
     this.draw(true);
   }
 
@@ -303,7 +309,7 @@ class Desk {
     const total = rows.total - stillDecided(this).filter((item) => rows.has(item)).length;
     if (this.annotator) say(this.count, total ? t(`Replies left to check: ${total.toLocaleString("en")}`) : "");
     else if (rows.sample) say(this.count, `${total.toLocaleString("en")} of ${rows.sample.toLocaleString("en")} left in the sample`);
-    else say(this.count, total ? `${counted(total, this.words.noun)} left` : "");
+    else say(this.count, total ? `${counted(total, matter?.criterion ? "contested label" : this.words.noun)} left` : "");
     Object.assign(this.bar, { hidden: !rows.sample, max: rows.sample || 1, value: rows.sample - total });
     const status = savingStatus(decisions, this.lastSaved);
     say(this.status, status.text);
@@ -312,6 +318,7 @@ class Desk {
     this.buttons.a.hidden = !matter || this.stage !== "dispute";
     this.buttons.a.disabled = !matter?.can_ask_another;
     const step = this.decided.next(rows.undoable);
+    say(this.buttons.k.lastChild, matter?.criterion ? "Keep the label" : "Keep the key");
     this.buttons.z.disabled = !step;
     this.finish.hidden = this.buttons.p.hidden = !(matter?.questions?.length > 1);
     this.buttons.z.title = step && !this.hasCriteria ? `Undo your decision on ${step.item}` : "";
@@ -336,7 +343,7 @@ class Desk {
     this.shown = matter;
     this.editor.show(matter ? this.forEditor(matter) : null, asked);
     this.marks.show(this.isCard ? questionsOf(matter) : [], !isSame);
-    const keyIs = this.stage.startsWith("review:") ? "The label is " : "The key is ";
+    const keyIs = matter?.criterion ? "The label is " : "The key is ";
     if (!this.hasCriteria && this.opinions.show(matter, whyNotWaiting(this) ? "" : matter?.why, keyIs)) this.editor.refresh();
     prepare(rows.upcoming);
   }
@@ -354,7 +361,8 @@ class Desk {
     }
     const earlierValue = given?.typed ?? key?.value ?? null;
     const value = own.takes_check && isCheck(earlierValue) ? null : earlierValue;
-    const ifUntouched = key && value === key.value ? "You have changed nothing. To keep the key, choose Keep the key." : "";
+    const kept = matter.criterion ? "label" : "key";
+    const ifUntouched = key && value === key.value ? `You have changed nothing. To keep the ${kept}, choose Keep the ${kept}.` : "";
     return { id: item, questions: [form], values: [value], note: given?.reason ?? "", ifUntouched };
   }
 

@@ -58,10 +58,10 @@ export class Opinions {
       const key = among.find(([, each]) => each === value)?.[0];
       return button(label, key?.toUpperCase(), () => this.#choose(value));
     };
-    const opinion = (/** @type {Opinion} */ { who, said, value, detail, also }) =>
+    const opinion = (/** @type {Opinion} */ { who, said, value, detail, also }, style = "") =>
       h(
         "div",
-        { class: "ak-opinion" },
+        { class: `ak-opinion ${style}` },
         h("span", { class: "ak-muted", dir: "auto" }, who),
         value === null ? said && h("em", { dir: "auto" }, said) : offer(said, value, offers),
         also && offer("Also accept this answer", also, extras),
@@ -69,16 +69,26 @@ export class Opinions {
           detail &&
           h("div", { class: "ak-text", dir: "auto", tabindex: 0 }, detail),
       );
-    const group = (/** @type {string} */ title, /** @type {Opinion[]} */ own) =>
-      own.length ? [h("h2", {}, title), ...own.map(opinion)] : [];
+    const group = (/** @type {string} */ title, /** @type {Opinion[]} */ own, style = "") =>
+      own.length ? [h("h2", {}, title), ...own.map((each) => opinion(each, style))] : [];
+    // Long notes would push the votes out of sight, so they come after them.
+    const noted = row.votes.length ? row.labels.filter((each) => each.detail) : [];
+    const labels = row.labels.map((each) =>
+      noted.includes(each) ? { ...each, detail: "" } : each,
+    );
+    const notes = noted.filter(({ said, detail }) => detail !== said);
     const heldOut = row.is_held_out && h("span", { class: "ak-held-out" }, "Held out");
     fill(
       this.element,
       h("h2", { dir: "auto" }, `Row ${row.item.replace(/ · answer-\w+$/, "")}`, heldOut),
       h("p", { role: "status" }, why),
       row.key && h("p", {}, keyIs, h("strong", { class: "ak-text", dir: "auto" }, row.key.said)),
-      group(row.questions?.length ? "Notes" : "Labels", row.labels),
-      group("Votes", row.votes),
+      group(row.questions?.length ? "Notes" : "Labels", labels),
+      group("Votes", row.votes, "ak-vote"),
+      group(
+        "Notes",
+        notes.map((each) => ({ ...each, said: "", value: null, also: null })),
+      ),
     );
     return true;
   }

@@ -36,6 +36,7 @@ from keyvalidation.wording import quoted
 # A desk is called "dispute", "review" or `REPLIES`, or is one of these followed by a question's name.
 QUESTION, CRITERION = "question:", "review:"
 REPLIES = "replies"
+_ON = " · "  # between a row's name and a criterion's, in the review queue
 _CHANGED = "The row has changed since you saw it. Look at it again."
 Decided = tuple[CurrentTask, NewDecision]  # the task as narrowed to the decision's question
 
@@ -46,6 +47,18 @@ def task_at(session: Session, task_name: str, desk: str | None) -> CurrentTask:
     if not (task := load_task(session, task_name).about(name)).question and name:
         raise AnswerkeyError("This is now the key question. Reload the page.", code="row_changed")
     return task
+
+
+def entry_name(row: str, criterion: str) -> str:
+    """Name an entry of the review queue. A row has one for each of its contested criteria."""
+    return row + _ON + criterion if criterion else row
+
+
+def split_entry(task: CurrentTask, name: str) -> tuple[str, str]:
+    """Return the row and the criterion of an entry. A row's own name has the criterion ""."""
+    row, _, criterion = name.rpartition(_ON)
+    is_entry = row and any(each.finding == criterion for each in task.criteria)
+    return (row, criterion) if is_entry else (name, "")
 
 
 def row_at_desk(session: Session, task: CurrentTask, item: str) -> RowWithLabels:
@@ -148,6 +161,9 @@ def act_on_row(
         task = task_at(session, task_name, desk)
         if is_repeat(session, receipt):
             return
+        if desk == "review":
+            item, criterion = split_entry(task, item)
+            task, desk = task.about(criterion), CRITERION + criterion if criterion else desk
         recount(session, task.whole)
         sampled = row_at_desk(session, task, item)
         if not _waits(task, sampled):

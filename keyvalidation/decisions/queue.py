@@ -1,6 +1,6 @@
 """The rows that wait for a maintainer, with everything that bears on each."""
 
-from collections.abc import Collection, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,14 @@ from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.content.display import displayed
 from keyvalidation.content.types import ACCEPT, Panel
 from keyvalidation.decisions.cards import DisputedQuestion, disputed_questions
-from keyvalidation.decisions.desk import can_get_another_label, card_version, row_version, task_at
+from keyvalidation.decisions.desk import (
+    can_get_another_label,
+    card_version,
+    entry_name,
+    row_version,
+    split_entry,
+    task_at,
+)
 from keyvalidation.decisions.opinions import (
     Names,
     Opinion,
@@ -32,6 +39,7 @@ from keyvalidation.questions.base import Choice, Form
 from keyvalidation.questions.form_answers import NO_KEY, unasked_key
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Cause, Item, Outcome, Row, State
+from keyvalidation.tasks.access import Access
 from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.held_out import count_held_out, visible
 from keyvalidation.tasks.ledger import current_access
@@ -66,6 +74,7 @@ class ReviewItem:
     doubt: RowDoubt | None = None
     questions: Sequence[DisputedQuestion] = ()  # of a form's dispute, which is decided whole
     is_held_out: bool = False
+    criterion: str = ""  # that is contested. `item` is then the `entry_name`
 
 
 @dataclass(frozen=True)
@@ -93,6 +102,13 @@ class QueueOrder:
         ]
 
 
+@dataclass(frozen=True)
+class _Entry:
+    row: str
+    item_id: int
+    criterion: str
+
+
 def read_review_queue(
     project: Project,
     task_name: str,
@@ -100,36 +116,87 @@ def read_review_queue(
     with_names: bool = False,
     order: QueueOrder | None = None,
 ) -> ReviewQueue:
+    """The review desk goes through all of a form's criteria, and takes a row's together."""
     order = order or QueueOrder()
     stage: Stage = "review" if desk.startswith("review") else "dispute"
     bring_up_to_date(project, task_name)
     with project.read() as session:
         task, access = task_at(session, task_name, desk), current_access(session, task_name)
-        is_named = col(Item.name).in_({*order.first, *order.last, *order.without})
-        named = desk_order(session, task, stage, is_named, access=access)
-        others = desk_order(session, task, stage, ~is_named, limit=AT_A_TIME, access=access)
-        waiting = named | others
-        ids = [waiting[name] for name in order.of(waiting)]
-        rows = sorted(load_rows(session, task, ids, access), key=lambda one: ids.index(one.item.id))
-        voted = with_ballots(session, task, rows if stage == "review" else ())
-        ballots = {each.item.id: own for each, own in voted}
-        names = display_names(session) if with_names else None
-        doubts = doubts_on(session, task, rows)
-        items = [
-            _disputed_card(session, task, each, names)
-            if task.form and stage == "dispute"
-            else _review_item(session, task, each, ballots.get(own, []), names, doubts.get(own))
-            for each, own in zip(rows, ids, strict=True)
+        asked = (task.criteria if desk == "review" else []) or [task]
+        by_criterion = {"" if own is task else own.finding: own for own in asked}
+        waiting = _next_entries(session, task, by_criterion, stage, order, access)
+        # A row that is asked for by its own name brings all of its entries.
+        first = [
+            name
+            for wanted in order.first
+            for name, entry in waiting.items()
+            if wanted in (name, entry.row)
         ]
-        conditions = waiting_rows(task, stage)
-        count = select(func.count(col(Row.item_id))).where(*conditions, visible(access))
-        dev = row_ids(session, task, col(Row.item_id).in_(ids), visible())
+        chosen = {name: waiting[name] for name in replace(order, first=first).of(waiting)}
+        names = display_names(session) if with_names else None
+        items, total = {}, -len(waiting.keys() & order.without)
+        for criterion, own in by_criterion.items():
+            ids = [each.item_id for each in chosen.values() if each.criterion == criterion]
+            for item in _review_items(session, own, stage, ids, names, access):
+                name = entry_name(item.item, criterion)
+                items[name] = replace(item, item=name, criterion=criterion)
+            count = select(func.count(col(Row.item_id))).where(*waiting_rows(own, stage))
+            total += session.exec(count.where(visible(access))).one()
         return ReviewQueue(
-            [replace(one, is_held_out=own not in dev) for one, own in zip(items, ids, strict=True)],
-            session.exec(count).one() - len(named.keys() & order.without),
-            0 if access else count_held_out(session, *conditions),
+            [items[name] for name in chosen],
+            total,
+            0 if access else count_held_out(session, *waiting_rows(task, stage)),
             undoable_actions(session, task, desk, access),
         )
+
+
+def _next_entries(
+    session: Session,
+    task: CurrentTask,
+    by_criterion: Mapping[str, CurrentTask],
+    stage: Stage,
+    order: QueueOrder,
+    access: Access | None,
+) -> dict[str, _Entry]:
+    """Return, by name, what waits on the rows that `order` names and on the next few others."""
+    wanted = (*order.first, *order.last, *order.without)
+    is_named = col(Item.name).in_({split_entry(task, each)[0] for each in wanted})
+    rows = desk_order(session, task, stage, is_named, access=access)
+    rows |= desk_order(session, task, stage, ~is_named, limit=AT_A_TIME, access=access)
+    among = col(Row.item_id).in_(rows.values())
+    waiting = {
+        criterion: set(row_ids(session, own, among, *waiting_rows(own, stage)))
+        for criterion, own in by_criterion.items()
+        if criterion
+    } or {"": set(rows.values())}
+    return {
+        entry_name(row, criterion): _Entry(row, item_id, criterion)
+        for row, item_id in rows.items()
+        for criterion, ids in waiting.items()
+        if item_id in ids
+    }
+
+
+def _review_items(
+    session: Session,
+    task: CurrentTask,
+    stage: Stage,
+    ids: list[int],
+    names: Names,
+    access: Access | None,
+) -> Iterator[ReviewItem]:
+    rows = list(load_rows(session, task, ids, access))
+    voted = with_ballots(session, task, rows if stage == "review" else ())
+    ballots = {each.item.id: own for each, own in voted}
+    doubts = doubts_on(session, task, rows)
+    dev = row_ids(session, task, col(Row.item_id).in_(ids), visible())
+    for each in rows:
+        own = each.item.id
+        if task.form and stage == "dispute":
+            item = _disputed_card(session, task, each, names)
+        else:
+            item = _review_item(session, task, each, ballots.get(own, []), names, doubts.get(own))
+        yield replace(item, is_held_out=own not in dev)
 
 
 def _disputed_card(

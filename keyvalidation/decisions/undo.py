@@ -7,7 +7,16 @@ from sqlalchemy import exists, func
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
-from keyvalidation.decisions.desk import QUESTION, REPLIES, row_at_desk, task_at, what_happened
+from keyvalidation.decisions.desk import (
+    CRITERION,
+    QUESTION,
+    REPLIES,
+    entry_name,
+    row_at_desk,
+    split_entry,
+    task_at,
+    what_happened,
+)
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import void_verdicts
 from keyvalidation.labeling.guidelines import add_guideline
@@ -193,6 +202,7 @@ def _what(session: Session, act: Act) -> str:
 def undo_action(project: Project, task_name: str, item: str, receipt: str | None = None) -> None:
     """Take back this person's own action at a desk: the one with that receipt, or their latest."""
     with write_task(project, task_name) as (session, task):
+        item, _ = split_entry(task, item)
         on_item = select(Decision.act_id).where(Decision.item_id == Item.id, Item.name == item)
         wanted = Act.receipt == receipt if receipt else col(Act.id).in_(on_item)
         own = (Act.task_id == task.id, Act.person_id == signed_in_person(session).id)
@@ -229,6 +239,8 @@ def undoable_actions(
     is_here = col(Act.desk) == desk
     if desk == "dispute":  # a dispute may have been decided on one question alone
         is_here |= col(Act.desk).startswith(QUESTION)
+    elif desk == "review" and task.criteria:
+        is_here = col(Act.desk).startswith(CRITERION)
     own = (Act.person_id == person.id, is_here, Act.created_at >= since)
     acts = {each.id: each for each in _latest(session, task, *own)}
     ids = set(session.exec(select(Decision.item_id).where(col(Decision.act_id).in_(acts))))
@@ -237,7 +249,8 @@ def undoable_actions(
         for made in sampled.history:
             if (act := acts.get(made.act_id)) and _is_last_word(sampled, act):
                 typed = made.reason if made.is_stated else ""
-                found[act.id] = Undoable(act.receipt or "", sampled.item.name, typed)
+                name = entry_name(sampled.item.name, made.question if desk == "review" else "")
+                found[act.id] = Undoable(act.receipt or "", name, typed)
     return [found[each] for each in sorted(found)]
 
 

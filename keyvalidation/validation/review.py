@@ -40,17 +40,6 @@ def waiting_rows(task: CurrentTask, stage: Stage) -> list[Any]:
     return [*rows, exists().where(col(RowFinding.item_id) == Row.item_id, *own)]
 
 
-def reviews_by_criterion(project: Project, task_name: str) -> dict[str, int]:
-    """Count the rows that wait at the review desk of each of a form's criteria."""
-    bring_up_to_date(project, task_name)
-    with read_task(project, task_name) as (session, task):
-        shown = visible(current_access(session, task.name))
-        return {
-            own.finding: len(row_ids(session, own, *waiting_rows(own, "review"), shown))
-            for own in task.criteria
-        }
-
-
 def held_out_waiting(session: Session, task: CurrentTask) -> int:
     return sum(count_held_out(session, *waiting_rows(task, each)) for each in get_args(Stage))
 
