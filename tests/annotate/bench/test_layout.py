@@ -108,6 +108,20 @@ def test_a_card_opens_on_its_question_and_reply_and_a_claim_finds_its_passage(st
     expect(page.get_by_text("Our lamps")).to_be_in_viewport()
 
 
+def test_a_phone_gives_its_room_to_the_text_and_above_a_keyboard_to_the_correction(studio):
+    bench = studio.form_bench("rag", long_rows(40), viewport=PHONE)
+    page = bench.page
+    expect(bench.status).to_have_text("All saved")
+    assert bench.status.evaluate("(each) => each.scrollWidth <= each.clientWidth")
+    assert page.locator(".ak-panels").bounding_box()["height"] > 0.62 * PHONE["height"]
+    bench.type("21x")
+    page.set_viewport_size({**PHONE, "height": 430})
+    for each in (bench.field, bench.button("Next").last):
+        expect(each).to_be_in_viewport(ratio=1)
+    assert bench.field.bounding_box()["height"] > 140
+    expect(page.locator(RESPONSE)).to_be_in_viewport()
+
+
 def test_the_keys_find_a_chinese_claims_passage_and_say_when_there_is_none(studio):
     fields = {"context": "台灯在一号仓库。水壶需要先预订。", "response": "水壶要预订。邮费全免。"}
     bench = studio.form_bench("rag", long_rows(**fields))
