@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from annotate import charts, choosing, widgets
-from annotate.pages.replies import SPLIT_TO_DECIDE, offer_first_checks
+from annotate.pages.replies import offer_first_checks
 from annotate.view import View
 from keyvalidation.analysis.board import (
     Board,
@@ -62,7 +62,6 @@ def show(view: View) -> None:
 
 
 def _answer(view: View, dataset: FrozenVersion, board: Board) -> None:
-    st.session_state[SPLIT_TO_DECIDE] = board.split
     if not board.models:
         view.say_empty("No model has been scored on these rows.", "run", "Run a model")
     else:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from annotate import jobs, widgets
+from annotate import choosing, jobs, widgets
 from annotate.view import View
 from keyvalidation.analysis.board import Board, first_samples, read_board, to_check
 from keyvalidation.analysis.deciding.desk import desk_access
@@ -29,28 +29,20 @@ from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.stored import current_runs
-from keyvalidation.splits import DEV, SPLITS
+from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.tasks.access import Access, is_held_out
 from keyvalidation.tasks.ledger import open_for_deciding
 
-SPLIT_TO_DECIDE = "split to decide"  # set by the page that leads here
-
 
 def show(view: View) -> None:
-    choices = st.container(horizontal=True, vertical_alignment="center")
-    with choices:
-        dataset = view.chosen_version()
-    if not dataset:
+    if not (dataset := view.chosen_version()):
         return
     split = DEV
-    if any(current_runs(view.project, dataset, each) for each in SPLITS if each != DEV):
-        first = SPLITS.index(st.session_state.get(SPLIT_TO_DECIDE, DEV))
-        split = choices.radio("Split", SPLITS, first, horizontal=True, label_visibility="collapsed")
+    if current_runs(view.project, dataset, HELDOUT):
+        split = choosing.segments("Rows", "split", {DEV: "Dev rows", HELDOUT: "Held-out rows"})
     if not current_runs(view.project, dataset, split):
-        widgets.notice(
-            f"No model has been scored on the {split} rows, so there is no reply to decide."
-        )
-        view.button_to("run", "Run a model")
+        said = "No model has been scored on these rows. There is no reply to decide."
+        view.say_empty(said, "run", "Run a model")
         return
     if not (access := desk_access(view.project, dataset, split)) and is_held_out(split):
         _offer_opening(view, dataset)
@@ -59,9 +51,16 @@ def show(view: View) -> None:
         return
     drawn = sample_size(view.project, dataset, split)
     has_criteria = bool(criteria_names(dataset.manifest))
+    has_desk = bool(drawn) or not has_criteria
     undrawn = "Choose the sample's size" if has_criteria else "Decide only a sample"
+    if not has_desk:
+        with widgets.answer(
+            "No sample has been drawn yet. People answer the form's criteria about a random "
+            "sample of a new bot's replies, and that corrects its score."
+        ):
+            offer_first_checks(view, dataset, read_board(view.project, dataset, split))
     with st.container(horizontal=True, key="ways_to_decide"):
-        if has_criteria:
+        if has_criteria and drawn:
             offer_first_checks(view, dataset, read_board(view.project, dataset, split))
         with (
             st.popover(f"Sample: {drawn:,} a model" if drawn else undrawn),
@@ -75,11 +74,7 @@ def show(view: View) -> None:
             _files(view, dataset, split, access, drawn)
         view.button_to("board", "See the board")
         beyond = bool(drawn and not has_criteria) and st.toggle("Go beyond the sample")
-    if has_criteria and not drawn:
-        widgets.notice(
-            "People answer the form's criteria about a random sample of a new bot's replies, and "
-            "that corrects its score. No sample has been drawn yet."
-        )
+    if not has_desk:
         return
     widgets.mount(
         "desk",
@@ -103,19 +98,17 @@ def offer_checks(
     """Offer to draw samples of these sizes, by run. `replies` is how many checks will then wait."""
     if sizes and st.button(check_label(replies), type="primary"):
         draw_sample(view.project, dataset, split, sizes)
-        st.session_state[SPLIT_TO_DECIDE] = split
         if not is_held_out(split):
             widgets.say_next(
                 "Annotators now get these replies from their links. You can check them here too."
             )
-        asked = {"task": view.task, "version": str(dataset.version)}
-        st.switch_page(view.pages["decide"], query_params=asked)
+        view.go_to("decide", version=dataset.version, split=split)
 
 
 def _offer_opening(view: View, dataset: FrozenVersion) -> None:
-    widgets.notice(
-        "Deciding held-out replies shows you their rows, so it is entered in the ledger. "
-        "They then stay open to you for an hour."
+    widgets.answer(
+        "The held-out replies are closed. Deciding them shows you their rows, so it is entered "
+        "in the ledger. They then stay open to you for an hour."
     )
     with st.form("open held-out replies", border=False):
         reason = st.text_input("Reason for using the held-out rows again")
