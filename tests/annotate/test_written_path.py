@@ -74,7 +74,7 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
     assert all(len(row["check"]["aliases"]) == 1 for row in rows)
     ak("run", "t", "--model", "right-bot,wrong-bot")
     go_to(page, "Board")
-    expect(page.get_by_text("is not known yet. 24 replies need deciding")).to_be_visible()
+    expect(page.get_by_text("no sure grade yet. 24 replies need deciding")).to_be_visible()
     page.get_by_role("button", name="Decide replies").click()
     expect(desk).to_contain_text("24 distinct answers left")
     assert "-bot" not in desk.text_content()
