@@ -47,9 +47,11 @@ def review(page, differs):
                 "Enter",
             ):
                 keys.press(key)
-            keys.type(f"{reference(number)}\n")
+            keys.type(reference(number))
+            keys.press("Control+Enter")
         elif differs and number == DISPUTED["correct"]:
-            keys.type("214\nSay more.\n")
+            keys.type("214\nSay more.")
+            keys.press("Control+Enter")
         else:
             keys.type("11")
         expect(root).not_to_have_attribute("data-card", card)

@@ -170,6 +170,10 @@ def test_held_out_replies_are_decided_at_the_desk_after_a_line_in_the_ledger(ak,
     page.get_by_text("Held-out rows", exact=True).click()
     expect(page.get_by_text("3 replies need deciding")).to_be_visible()
     page.get_by_role("button", name="Decide replies").click()
+    closed_notice = page.locator(".ak-answer", has_text="The held-out replies are closed.")
+    expect(closed_notice).to_be_visible()
+    page.reload()  # the address keeps the split
+    expect(closed_notice).to_be_visible()
     page.get_by_role("button", name="Open the held-out replies").click()
     expect(page.get_by_text("To use them again, give a reason.")).to_be_visible()
     asked = {"task": "t", "stage": "replies:heldout", "frozen": 1}
