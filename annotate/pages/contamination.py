@@ -1,5 +1,7 @@
 """Has a model seen these rows?"""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from annotate import asking, charts, jobs, undoing, widgets
@@ -102,7 +104,9 @@ def _probe(view: View, dataset: FrozenVersion) -> None:
     probe = Probe(model[0], next(iter(writer), None), voters, max_cost=cap)
 
     def work(watch: OnProgress) -> JobEnding:
-        return probe_ending(probe_model(project, dataset, probe, watch))
+        ending = probe_ending(result := probe_model(project, dataset, probe, watch))
+        # After a whole test, the page's own answer says what was found.
+        return ending if result.progress.failed else replace(ending, state="ended")
 
     if start:
         jobs.start(view, _JOB, work)

@@ -162,7 +162,7 @@ def test_every_page_shows_the_boards_score(ak, app, seed):
             line = page.get_by_role("row").filter(has_text=entry["model"]).first
             expect(line).to_contain_text(Estimate(**entry["accuracy"]).as_percent())
     go_to(page, "Compare")
-    for model, other in (("first", "second"), ("third", "first")):
+    for model, other in (("first", "second"), ("third", "second")):
         choose(page, "Model", model)
         expect(page.get_by_test_id("stMain")).to_contain_text(
             ak("compare", "t", model, other)["sentence"]

@@ -68,7 +68,7 @@ def test_the_demo_has_a_board_marks_what_is_simulated_and_can_be_reopened(tmp_pa
     first = answerkey("demo", tmp_path, "--no-serve", "--json").json
     assert list(first["links"]) == ["maintainer", "annotator-1", "annotator-2", "viewer"]
     statuses = answerkey("-C", tmp_path, "status", "--json").json
-    finished, router, duel, receipts, *waiting, bot, to_review, runs = statuses
+    bot, to_review, runs, finished, router, duel, receipts, *waiting = statuses
     assert finished["version"] == 1 and len({each["kind"] for each in waiting}) == 6
     assert all(each["waiting"] == each["sampled"] > 0 for each in waiting)
     board = answerkey("-C", tmp_path, "board", finished["task"]).out

@@ -58,7 +58,7 @@ def test_a_starting_form_is_written_as_it_is_read_and_is_translated(name):
         ("[[questions]\n", "line 1"),
         ("[chinese]\n", "at least one [[questions]]"),
         (question("a", "lable"), 'Did you mean "label"?'),
-        (question("a", "text", lables=["x"]), "Question 1, lables"),
+        (question("a", "text", lables=["x"]), 'Question 1: "lables" is not a known field'),
         (question("a", "text") * 2, "an earlier question has this name"),
         (question("a", "text", key=True), "cannot be free text"),
         (
