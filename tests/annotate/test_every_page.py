@@ -16,7 +16,7 @@ PAGES = [each for own in PLACES.values() for each in own]
 # A list and the desks are their own answer.
 WITHOUT_A_LEAD = {"overview", "rows", "adjudicate", "review", "decide"}
 FOR_READING = (
-    *("Download", "Next", "Previous", "See the", "Read the replies", "Compare two", "Results"),
+    *("Download", "Next", "Previous", "See ", "Read the replies", "Compare two", "Results"),
     *("Find one", "Share"),
 )
 
@@ -50,6 +50,7 @@ def visit(page, app, pages):
         page.goto(f"{app.url}/{each.path.removeprefix('overview')}?task={task}")
         expect(page.locator("h2.ak-heading")).to_contain_text(each.title)
         settled(page)
+        expect(page.get_by_test_id("stSkeleton")).to_have_count(0)  # widgets load their code late
         yield each
         for tab in page.get_by_role("tab").all()[1:]:
             tab.click()

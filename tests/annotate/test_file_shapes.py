@@ -175,7 +175,7 @@ def test_a_check_of_keys_waits_until_the_options_are_shuffled(ak, app, server):
     tick(page, "Shuffle the options")
     says(page, "The options were shuffled")
     button(page, "Check the keys").click()
-    expect(page.get_by_text("Of 30 rows")).to_be_visible(timeout=90_000)
+    expect(page.locator(".ak-answer")).to_contain_text("Of 30 rows", timeout=90_000)
     assert {each.key for each in stored(ak).values()} == {"A", "B"}
 
 

@@ -92,7 +92,7 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
     page.get_by_role("button", name="Judge the undecided replies").click()
     expect(page.get_by_text("Put 20 distinct answers to the judge")).to_be_visible(timeout=90_000)
     go_to(page, "Board")
-    expect(page.get_by_text("right-bot ranks first, by a significant difference.")).to_be_visible()
+    expect(page.get_by_text("right-bot does best.")).to_be_visible()
     assert [each["correct"] for each in ak("board", "t")["models"]] == [12, 0]
 
 
