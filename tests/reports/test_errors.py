@@ -57,7 +57,8 @@ def test_no_message_that_can_reach_a_page_names_a_flag():
     ]
     assert naming == []
     for path in (ROOT / "annotate/ui").glob("*.js"):
-        assert not FOR_A_TERMINAL.search(path.read_text("utf-8")), path
+        text = path.read_text("utf-8").replace('setProperty("--', "")  # a style sheet's variable
+        assert not FOR_A_TERMINAL.search(text), path
 
 
 def test_each_place_gets_a_fix_in_its_own_terms():
