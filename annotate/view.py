@@ -7,11 +7,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 from streamlit.navigation.page import StreamlitPage
 
-from annotate import widgets
+from annotate import choosing, widgets
 from annotate.addresses import asked_number, query_for, remembered
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.versions import list_versions, open_version
 from keyvalidation.projects.status import Status
+from keyvalidation.runs.stored import current_runs
+from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Person, Role
 
@@ -119,3 +121,9 @@ class View:
                 **remembered("version", number, "page", "split"),
             )
         return open_version(self.project, self.task, number)
+
+    def chosen_split(self, dataset: FrozenVersion) -> str:
+        """Offer a maintainer the held-out rows too, if a model has been scored on them."""
+        if not (self.can_change and current_runs(self.project, dataset, HELDOUT)):
+            return DEV
+        return choosing.segments("Rows", "split", {DEV: "Dev rows", HELDOUT: "Held-out rows"})

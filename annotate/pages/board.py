@@ -34,8 +34,7 @@ from keyvalidation.reports.scores.plain_board import board_headline
 from keyvalidation.reports.scores.runs import attempts_table, moves_table
 from keyvalidation.runs.attempts import Attempt, first_prompt, hide_run, list_attempts, show_attempt
 from keyvalidation.runs.rescoring import rescore
-from keyvalidation.runs.stored import current_runs
-from keyvalidation.splits import DEV, HELDOUT
+from keyvalidation.splits import DEV
 from keyvalidation.wording import counted, first_of
 
 _MOST_LABELS_CHARTED, _MOVES_LISTED = 14, 20
@@ -44,9 +43,7 @@ _MOST_LABELS_CHARTED, _MOVES_LISTED = 14, 20
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
-    split = DEV
-    if view.can_change and current_runs(view.project, dataset, HELDOUT):
-        split = choosing.segments("Rows", "split", {DEV: "Dev rows", HELDOUT: "Held-out rows"})
+    split = view.chosen_split(dataset)
     board = read_board(view.project, dataset, split)
     _answer(view, dataset, board)
     attempts = list_attempts(view.project, dataset, split)

@@ -170,7 +170,6 @@ def new_check(view: View, shaped: Shaped, labels: Sequence[str] = ()) -> None:
     if begin:
         prepared = prepare_check(view.project, request, vote, cap)
         jobs.start_on(view, prepared.task, "vote", vote_work(view, prepared.task, vote, cap))
-        st.session_state["new task"] = prepared.task
         widgets.forget_uploads(
             joined("The check has started.", reports.carried_sentence(prepared.carried_over))
         )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from annotate import choosing, jobs, widgets
+from annotate import jobs, widgets
 from annotate.view import View
 from keyvalidation.analysis.board import Board, first_samples, read_board, to_check
 from keyvalidation.analysis.deciding.desk import desk_access
@@ -29,7 +29,7 @@ from keyvalidation.reports.sweeps import sweep_warnings
 from keyvalidation.runs.judged_runs import judge_stored_runs
 from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.stored import current_runs
-from keyvalidation.splits import DEV, HELDOUT
+from keyvalidation.splits import DEV
 from keyvalidation.tasks.access import Access, is_held_out
 from keyvalidation.tasks.ledger import open_for_deciding
 
@@ -37,9 +37,7 @@ from keyvalidation.tasks.ledger import open_for_deciding
 def show(view: View) -> None:
     if not (dataset := view.chosen_version()):
         return
-    split = DEV
-    if current_runs(view.project, dataset, HELDOUT):
-        split = choosing.segments("Rows", "split", {DEV: "Dev rows", HELDOUT: "Held-out rows"})
+    split = view.chosen_split(dataset)
     if not current_runs(view.project, dataset, split):
         said = "No model has been scored on these rows. There is no reply to decide."
         view.say_empty(said, "run", "Run a model")

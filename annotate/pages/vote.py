@@ -9,7 +9,7 @@ from annotate.view import View
 from annotate.voting import vote_fields, vote_work
 from keyvalidation.labeling.tasks import task_form, task_kind
 from keyvalidation.projects.check_votes import last_vote, remember_vote
-from keyvalidation.projects.status import Status, task_status
+from keyvalidation.projects.status import task_status
 from keyvalidation.reports.blocks import to_rows
 from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
@@ -48,7 +48,9 @@ def show(view: View) -> None:
         return
     waiting, to_ask = status.contested + status.undecided, status.unvoted + status.incomplete
     tone: Tone = "warning" if waiting else "good" if status.accepted and not to_ask else "info"
-    said = f"{_standing(status)} {_ON_CRITERIA if on_criteria else _ON_KEYS}"
+    said = (
+        f"{_standing(to_ask, waiting, status.accepted)} {_ON_CRITERIA if on_criteria else _ON_KEYS}"
+    )
     with widgets.answer(said, tone):
         if waiting:
             noun = "row" if status.undecided else "contested row"
@@ -75,12 +77,12 @@ def show(view: View) -> None:
         _reports(view, bool(status.accepted))
 
 
-def _standing(status: Status) -> str:
-    if to_ask := status.unvoted + status.incomplete:
+def _standing(to_ask: int, waiting: int, accepted: int) -> str:
+    if to_ask:
         return f"{counted(to_ask, 'row waits', 'rows wait')} for the vote."
-    if waiting := status.contested + status.undecided:
+    if waiting:
         return f"The vote left {counted(waiting, 'row')} for you to review."
-    if status.accepted:
+    if accepted:
         return "Every settled row has been voted on, and none waits for review."
     return "No row is settled yet, so there is nothing to vote on."
 

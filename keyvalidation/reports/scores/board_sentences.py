@@ -1,6 +1,6 @@
 """The board's headline, and the notes under it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from keyvalidation.analysis.board import (
     Board,
@@ -66,10 +66,13 @@ def _order(board: Board) -> str:
     if any(each.rank_is_open for each in leaders):
         return f"The order of {names} is not known yet."
     said = f"No significant difference observed between {names}, so they share first place."
-    # A prompt that was refused costs nothing, which is no saving.
+    return f"{said} {leaders[0].shown} is the cheapest." if is_first_cheapest(leaders) else said
+
+
+def is_first_cheapest(leaders: Sequence[BoardEntry]) -> bool:
+    """Tied models stand in order of cost. A prompt that was refused costs nothing, which is no saving."""
     costs = [each.cost_of_a_pass for each in leaders if each.cost is not None and not each.blocked]
-    is_cheapest = len(costs) == len(leaders) and costs.count(costs[0]) == 1
-    return f"{said} {leaders[0].shown} is the cheapest." if is_cheapest else said
+    return len(costs) == len(leaders) and costs.count(costs[0]) == 1
 
 
 def lost_label_sentences(board: Board) -> Iterator[str]:

@@ -7,6 +7,7 @@ from keyvalidation.analysis.entries import BoardEntry
 from keyvalidation.reports.blocks import joined
 from keyvalidation.reports.documents import Headline
 from keyvalidation.reports.scores import plain
+from keyvalidation.reports.scores.board_sentences import is_first_cheapest
 from keyvalidation.wording import counted, listed, quoted
 
 
@@ -30,10 +31,8 @@ def board_headline(board: Board) -> Headline:
             why = "It alone passes the easy cases, which each model must get right."
         return Headline("good", f"{best.shown} does best.", joined(_scores(board, best), why))
     names = f"{listed(each.shown for each in leaders[:-1])} and {leaders[-1].shown}"
-    costs = [each.cost_of_a_pass for each in leaders if each.cost is not None and not each.blocked]
-    is_cheapest = len(costs) == len(leaders) and costs.count(costs[0]) == 1
     why = "The gaps between them could be chance."
-    cheapest = is_cheapest and f"{best.shown} is the cheapest of them."
+    cheapest = is_first_cheapest(leaders) and f"{best.shown} is the cheapest of them."
     return Headline("info", f"{names} share first place.", joined(why, cheapest))
 
 
