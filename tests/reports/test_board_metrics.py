@@ -13,12 +13,13 @@ ADDED = '    lead: Annotated[int, Metric("Lead", value=lambda each: 1234 * each.
 EVERY_SURFACE = """
 import sys
 from pathlib import Path
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 from annotate.pages import board
+from annotate.view import View
 from keyvalidation import open_project
 from keyvalidation.cli.root import run
-from keyvalidation.datasets.versions import open_version
+from keyvalidation.store.tables import Person, Role
 
 root = sys.argv[1]
 for suffix in ("md", "csv", "html"):
@@ -29,8 +30,8 @@ print("=====")
 print(open_project(root).task("t").board().to_frame().to_csv())
 print("=====")
 project = open_project(root)._project
-with patch("streamlit.html", print):
-    board.show(Mock(project=project, chosen_version=lambda: open_version(project, "t", None)))
+with patch("streamlit.html", print), patch("streamlit.session_state", {"task": "t"}):
+    board.show(View(project, Person(name="m", role=Role.MAINTAINER), ["t"], [], []))
 """
 
 
