@@ -11,7 +11,7 @@ import pytest
 from keyvalidation.checks.sql import results
 from keyvalidation.decisions.queue import read_review_queue
 from support.databases import HEAVY, PARCELS, database, sql_rows
-from support.shell import answerkey, in_own_process, read_lines
+from support.shell import Workspace, answerkey, in_own_process, read_lines
 
 KEYS = {
     "Which parcels weigh over ten kilos?": HEAVY,
@@ -47,6 +47,19 @@ def test_the_vote_compares_results_and_review_shows_them_without_running_a_query
         "v0, v1": [["name"], ["pen"]],
         "v2": [["'rug'"], ["rug"]],
     }
+
+
+def test_a_project_keeps_a_result_that_it_took_from_another_open_project(ak, tmp_path, monkeypatch):
+    other, rows = Workspace(tmp_path / "other"), sql_rows(ak, KEYS)
+    shutil.copy(ak.folder / "shop.sqlite", other.folder)
+    for each in (other, ak):
+        each.task(rows, "--annotators", 0)
+        each("vote", "t", *votes(each))
+    other.project.database.close()
+    own = [each for each in results.stores if each._database is ak.project.database]
+    monkeypatch.setattr(results, "stores", own)
+    monkeypatch.setattr(results, "_run", None)
+    assert len(read_review_queue(ak.project, "t", "review").items) == 1
 
 
 def test_check_keys_flags_a_key_that_fails_returns_nothing_or_cuts_a_tie(ak):

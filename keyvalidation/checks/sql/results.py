@@ -62,12 +62,13 @@ def offer_folder(folder: Path) -> None:
 
 
 def result_of(database: str, query: str) -> QueryResult:
-    name, open_stores = digest(query)[:32], list(stores)
-    if stored := next(filter(None, (each.find(database, name) for each in open_stores)), None):
-        return QueryResult(**stored)
-    result = _run(database, query)
-    for each in open_stores:
-        each.keep(database, name, asdict(result))
+    """Each open project keeps the result, even one that another of them had stored already."""
+    name = digest(query)[:32]
+    found = {each: each.find(database, name) for each in list(stores)}
+    stored = next(filter(None, found.values()), None)
+    result = QueryResult(**stored) if stored else _run(database, query)
+    for store in (each for each, own in found.items() if not own):
+        store.keep(database, name, asdict(result))
     return result
 
 
