@@ -7,10 +7,13 @@ score has its line in the ledger.
 import json
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 from sqlmodel import col, select
 
+from keyvalidation.intake.redaction import policy
+from keyvalidation.people import directory
 from keyvalidation.store import tables
 from support import record_walk
 from support.criteria_walk import CriteriaWalk
@@ -26,6 +29,15 @@ WAIVERS = [
 # People's later decision changes a verdict, and not what the rules made of the reply.
 _AS_IT_WAS_SCORED = tables.Score.pool
 PAIRS = [{"id": f"p{n}", "input": f"What is {n}?", "a": "one", "b": "two"} for n in range(6)]
+
+
+@pytest.fixture(autouse=True)
+def seeded_secrets(monkeypatch):
+    """People's handles order their queues, and the redaction's salt is in every prompt."""
+    draws = random.Random(0)
+    seeded = SimpleNamespace(token_hex=lambda size: draws.randbytes(size).hex())
+    for module in (directory, policy):
+        monkeypatch.setattr(module, "secrets", seeded)
 
 
 class Walk:

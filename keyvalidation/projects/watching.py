@@ -66,12 +66,13 @@ def watch_traffic(
         _, progress = judge_items(
             project, work, watch, budget_for(request.max_cost, [work[0].model])
         )
-        judge = traffic_judge(project, task_name, judge.name)  # which has seen more labelled rows
+        # It has seen more labelled rows now, and they may show that it only guesses.
+        judge = _trusted_judge(project, task_name, judge.name)
     return WatchResult(weekly_traffic(project, task_name, judge), progress, beyond)
 
 
-def _trusted_judge(project: Project, task_name: str) -> MeasuredJudge:
-    judge = traffic_judge(project, task_name)
+def _trusted_judge(project: Project, task_name: str, default: str | None = None) -> MeasuredJudge:
+    judge = traffic_judge(project, task_name, default)
     if not any(judge.errors[name].beats_guessing for name in judge.versions):
         raise AnswerkeyError(
             f"{judge.shown} does not beat guessing on any criterion, so its verdicts would show "

@@ -182,6 +182,20 @@ def test_a_judge_that_does_not_beat_guessing_watches_nothing(ak, server):
     assert len(server.calls) == 40
 
 
+def test_a_judge_that_turns_out_to_guess_while_it_watches_passes_no_job(ak, server):
+    judges = cast(ak, server)
+    form_task(ak, ONE_CRITERION, rows := week(0, 20, 2))
+    review(ak, rows)
+    ak("judge", "t", "--question", "grounded", "--models", "one")
+    ak("import", "t", ak.file("new.jsonl", rows := week(1, 20, 2)))
+    ak("sample", "t", "--all")
+    review(ak, rows)
+    judges.accuracy["one"] = 0
+    for _ in range(2):
+        assert "does not beat guessing" in ak.refuses("watch", "t")
+        assert len(server.calls) == 40
+
+
 def test_logs_with_no_times_count_in_the_week_of_their_import(ak, server, watched):
     weeks = watched(logs(30, 5000))["criteria"][0]["weeks"]
     assert 0 <= (date.today() - date.fromisoformat(weeks[-1]["week"])).days <= 7
