@@ -9,8 +9,9 @@ from pathlib import Path
 from harness import measured
 from playwright.sync_api import expect, sync_playwright
 
-from support.app import PAGES, App, launch, settled
+from support.app import PAGES, App, launch
 from support.shell import COMMAND, Workspace
+from support.widgets import settled
 
 
 def build(folder, items):

@@ -13,8 +13,9 @@ from playwright.sync_api import expect, sync_playwright
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import find_rows
 from keyvalidation.rows.story import row_story
-from support.app import App, launch, settled
+from support.app import App, launch
 from support.shell import COMMAND, Workspace
+from support.widgets import settled
 
 SEARCHES = {
     "a rare word": "order77777",

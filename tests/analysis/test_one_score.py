@@ -14,9 +14,10 @@ from scipy.stats import binomtest
 
 import keyvalidation
 from keyvalidation.stats.estimate import Estimate
-from support.app import choose, go_to
+from support.app import go_to
 from support.random_runs import MODELS, RandomRuns, is_right
 from support.shell import read_lines
+from support.widgets import choose
 
 ENDS = ("value", "low", "high")
 SEEDS = [*range(4), *(pytest.param(n, marks=pytest.mark.slow) for n in range(4, 24))]

@@ -5,8 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from keyvalidation.labeling.guidelines import current_guideline
-from support.app import choose, go_to, open_address, open_tab, settled
+from support.app import go_to, open_address
 from support.shell import sums
+from support.widgets import choose, open_tab, settled
 
 RIGHT_UP_TO = {"best": 30, "middle": 20, "worst": 5}
 
@@ -35,7 +36,6 @@ def test_back_from_a_row_returns_to_the_same_pair_filter_and_tab(ak, app):
     expect(page).to_have_url(re.compile("model=best&against=middle"))
     choose(page, "Model", "worst")
     choose(page, "Against", "best")
-    page.keyboard.press("Escape")
     choose(page, "Beside", "middle")
     expect(page.get_by_text("Lost: 15")).to_be_visible()
     there_and_back(page, "q10")
@@ -48,7 +48,6 @@ def test_back_from_a_row_returns_to_the_same_pair_filter_and_tab(ak, app):
     go_to(page, "Replay")
     choose(page, "Model", "worst")
     choose(page, "Verdict", "wrong")
-    settled(page)
     page.get_by_role("button", name="Next").first.click()
     expect(page.get_by_text("Page 2").first).to_be_visible()
     there_and_back(page, "q9")

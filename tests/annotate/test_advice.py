@@ -4,8 +4,9 @@ import re
 
 from playwright.sync_api import expect
 
-from support.app import PAGES, go_to, open_address, settled
+from support.app import PAGES, go_to, open_address
 from support.shell import sums
+from support.widgets import choose, settled
 
 
 def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
@@ -40,9 +41,7 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
     ak("rows", "t", "--heldout")
     go_to(page, "Run")
     expect(page.get_by_role("button", name="Start the run")).to_be_disabled()
-    page.get_by_label("Rows").first.click()
-    page.get_by_role("option", name="heldout").click()
-    settled(page)
+    choose(page, "Rows", re.compile("heldout"))
     upload("replies.jsonl", [{"id": f"q{n}", "model": "m", "reply": "1"} for n in range(5)])
     page.get_by_role("button", name="Score these replies").click()
     look("To use them again, give a reason.")

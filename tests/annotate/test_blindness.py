@@ -4,9 +4,10 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from support.app import PAGES, Wire, expect_saved, go_to, open_tab, settled
+from support.app import PAGES, Wire, expect_saved, go_to
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.shell import texts
+from support.widgets import open_tab, settled
 
 HOSTILE = (
     '<img src="/leak-1" onerror="document.title=1"> '

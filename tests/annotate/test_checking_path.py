@@ -2,10 +2,11 @@
 
 from playwright.sync_api import expect
 
-from support.app import Wire, choose, expect_saved, go_to, settled
+from support.app import Wire, expect_saved, go_to
 from support.bench import REACTION_MS
 from support.checking import GOOD, judged_set, lenient
 from support.criteria import logs, truth
+from support.widgets import choose, settled
 
 
 def answer(page):
@@ -52,7 +53,6 @@ def test_one_click_sends_a_sample_to_annotators_who_check_it_by_keyboard(ak, app
 
     for title in ("Compare", "Trend", "Audit", "Replay", "Board"):
         go_to(boss, title)
-        settled(boss)
         text = boss.get_by_test_id("stMain").inner_text()
         assert "secret-bot" in text and "assumes" not in text
         assert "key" not in text.lower() and "Expected" not in text

@@ -10,11 +10,12 @@ from functools import partial
 
 from playwright.sync_api import expect
 
-from support.app import add_task, choose, expect_saved, go_to, settled
+from support.app import add_task, expect_saved, go_to
 from support.bench import REACTION_MS
 from support.criteria import Cast, logs, truth
 from support.shell import read_lines
 from support.tuning import Tunable
+from support.widgets import choose, settled
 
 ROWS = 60
 COUNTING = """for (const kind of ["keydown", "pointerdown"])
@@ -115,7 +116,6 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     press(lead, "Have a model improve it")
     expect(lead.get_by_text("one@2 is better than one@1.")).to_be_visible(timeout=120_000)
     go_to(lead, "Freeze")
-    settled(lead)
     lead.get_by_role("button", name="Freeze", exact=True).click()
     expect(lead.get_by_text("Froze version 1")).to_be_visible()
     go_to(lead, "Run")

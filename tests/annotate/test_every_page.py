@@ -9,8 +9,9 @@ from annotate.places import PLACES
 from keyvalidation.labeling.tasks import list_tasks, task_traits
 from keyvalidation.store.project import open_project
 from support.accessibility import serious_faults
-from support.app import App, settled
+from support.app import App
 from support.shell import answerkey
+from support.widgets import settled
 
 PAGES = [each for own in PLACES.values() for each in own]
 # A list and the desks are their own answer.

@@ -6,9 +6,10 @@ import tomllib
 
 from playwright.sync_api import expect
 
-from support.app import MORE, choose, go_to, open_address, settled, unfold
+from support.app import MORE, go_to, open_address
 from support.items import stored
 from support.shell import sums
+from support.widgets import choose, settled, unfold
 
 SHAPE = "Nested records, filters, codes and recipes"
 AS_IS = "Go on, although it looks misread"
@@ -32,13 +33,6 @@ def write(page, label, text):
     settled(page)
     (box := page.get_by_role("textbox", name=label)).fill(text)
     box.blur()
-
-
-def type_in(page, label, text):
-    settled(page)
-    page.get_by_role("combobox", name=label).click()
-    page.keyboard.type(text)
-    page.get_by_role("option", name=f"Add: {text}").click()
 
 
 def tick(page, label):
@@ -75,7 +69,8 @@ def test_a_nested_file_is_joined_and_mapped_and_its_choices_read_the_next(ak, ap
     choose(page, "Records at", "$.live[*]")
     choose(page, "Column for input", "text.title")
     expect(page.get_by_role("row", name="Order 0").last).not_to_contain_text("is late")
-    type_in(page, "Column for input", "{text.title} {text.body}")
+    template = "{text.title} {text.body}"
+    choose(page, "Column for input", f"Add: {template}", typed=template)
     write(page, "Only rows with", "open")
     says(page, '"open" should have = in it')
     write(page, "Only rows with", "open=1\nopen=2")

@@ -5,9 +5,10 @@ import re
 
 from playwright.sync_api import expect
 
-from support.app import expect_saved, go_to, settled, unfold
+from support.app import expect_saved, go_to
 from support.bench import REACTION_MS
 from support.forms import GOODS, KEYED_FORM, is_wrong, reference, replies
+from support.widgets import choose, unfold
 
 DISPUTED = {
     "correct": 4,
@@ -17,17 +18,6 @@ DISPUTED = {
 
 def number_in(text):
     return GOODS.index(re.search(r"return (\w+)\?", text)[1])
-
-
-def choose(page, label, *names):
-    for name in names:
-        settled(page)
-        (box := page.get_by_role("combobox", name=re.compile(label))).scroll_into_view_if_needed()
-        page.wait_for_timeout(300)  # scrolling closes a list
-        box.fill(name)
-        page.get_by_role("option", name=name, exact=True).click()
-        page.locator("h2.ak-heading").click()  # closes the list
-        settled(page)
 
 
 def review(page, differs):

@@ -1,9 +1,10 @@
 from playwright.sync_api import expect
 
-from support.app import MORE, add_task, choose, go_to, settled, unfold
+from support.app import MORE, add_task, go_to
 from support.items import sampled, stored
 from support.planted import API_KEY, CARD, everything_in
 from support.shell import sums
+from support.widgets import choose, settled, unfold
 
 
 def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
@@ -22,7 +23,6 @@ def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
     expect(page.get_by_role("alert")).to_contain_text('there is no column "input"')
     choose(page, "Column for input", "Text")
     choose(page, "Redact, in this and every later import", "email")
-    page.keyboard.press("Escape")
     page.get_by_role("button", name="Import", exact=True).click()
     expect(
         page.get_by_text("Imported 400 items (plain format); 0 duplicates. Redacted: 400 email.")
@@ -52,11 +52,8 @@ def test_an_upload_is_redacted_by_default_and_stored_items_can_be_redacted_later
     assert API_KEY not in everything_in(ak) and "ann@x.org" in everything_in(ak)
 
     go_to(page, "Files")
-    settled(page)
-    page.get_by_text("Redact stored items").click()
+    unfold(page, "Redact stored items")
     choose(page, "What to redact", "email addresses")
-    page.keyboard.press("Escape")
-    settled(page)
     page.get_by_role("button", name="Show what would change").click()
     expect(page.get_by_text("This would change 1 item")).to_be_visible()
     assert "ann@x.org" in everything_in(ak)

@@ -2,9 +2,10 @@ import csv
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled, unfold
+from support.app import go_to
 from support.attaching import zipped
 from support.shell import sums
+from support.widgets import choose, settled, unfold
 from support.workbooks import MODELS, checker, correct, second_row, sum_rows, two_sheets
 
 
@@ -56,7 +57,6 @@ def test_the_import_page_shows_its_reading_and_lets_a_matched_column_go(ak, app)
     expect(page.get_by_text("the key is a letter, but there are no options")).to_be_visible()
     for column in ("first", "second"):
         choose(page, "Columns for options", column)
-        page.keyboard.press("Escape")
     expect(page.get_by_role("row", name="Option B elm")).to_be_visible()
     expect(page.get_by_role("row", name="Context the answer")).to_have_count(0)
     page.get_by_role("button", name="Import", exact=True).click()
@@ -99,7 +99,6 @@ def test_sheets_are_chosen_from_a_list_and_come_back_together(ak, app, server):
     page.locator("input[type=file]").set_input_files(file)
     expect(page.get_by_text("Choose one or more sheets to go on.")).to_be_visible()
     choose(page, "Sheets", "June")
-    page.keyboard.press("Escape")
     page.get_by_role("button", name="Check the keys").click()
     expect(page.get_by_text("found and corrected in May")).to_be_visible(timeout=90_000)
     out = downloaded(page)
@@ -122,7 +121,6 @@ def test_the_import_page_lists_sheets_and_a_zips_tables(ak, app):
         page.locator("input[type=file]").set_input_files(file)
         for each in chosen:
             choose(page, label, each)
-            page.keyboard.press("Escape")
         settled(page)
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text(f"Imported {count} items")).to_be_visible()

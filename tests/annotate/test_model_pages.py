@@ -2,8 +2,9 @@
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled
+from support.app import go_to
 from support.shell import sums
+from support.widgets import choose
 
 
 def test_the_models_page_sends_a_key_only_to_its_own_server(ak, app, server):
@@ -32,8 +33,6 @@ def test_a_pages_forecast_names_the_server(ak, app, server):
     for title, label in (("Run", "Models"), ("Contamination", "A model to test")):
         go_to(page, title)
         choose(page, label, "m")
-        page.keyboard.press("Escape")
-        settled(page)
         page.get_by_role("button", name="Show a prompt and the cost").click()
         expect(page.get_by_text(f"Rows would go to {server.origin}, for m.")).to_be_visible()
     assert server.calls == []

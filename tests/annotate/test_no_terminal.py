@@ -3,16 +3,9 @@ import zipfile
 
 from playwright.sync_api import expect
 
-from support.app import add_task, go_to, settled
+from support.app import add_task, go_to
 from support.shell import sums
-
-
-def choose(page, label, option):
-    page.get_by_test_id("stMain").get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settled(page)
-    page.mouse.click(1270, 790)
-    settled(page)
+from support.widgets import choose, settled
 
 
 def press(page, name, then):

@@ -4,9 +4,10 @@ import csv
 
 from playwright.sync_api import expect
 
-from support.app import MORE, choose, go_to, settled, unfold
+from support.app import MORE, go_to
 from support.attaching import kept_files, zipped
 from support.media import picture
+from support.widgets import choose, settled, unfold
 
 FILES = {f"img/{n}.png": picture(n) for n in range(3)}
 TABLE = "input,key,seen\n" + "".join(f"What is {n} + {n}?,{2 * n},img/{n}.png\n" for n in range(3))
@@ -25,13 +26,11 @@ def test_a_table_alone_asks_for_a_zip_and_a_zip_brings_its_pictures(ak, app):
     upload(page, ak.file("q.csv", TABLE))
     expect(page.get_by_text("the files named under seen were not attached")).to_be_visible()
     choose(page, "Columns of images or PDFs", "seen")
-    page.keyboard.press("Escape")
     expect(page.get_by_text("Put both in a zip")).to_be_visible()
     page.reload()
     upload(page, zipped(ak.folder / "q.zip", FILES | {"q.csv": TABLE}))
     unfold(page, MORE)
     choose(page, "Columns of images or PDFs", "seen")
-    page.keyboard.press("Escape")
     expect(page.get_by_text("The rows hold 3 images, from seen.")).to_be_visible()
     assert not kept_files(ak)
     page.get_by_role("button", name="Import", exact=True).click()

@@ -7,14 +7,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.app import choose, delay_script, go_to, open_address, open_tab, settled, unfold
+from support.app import delay_script, go_to, open_address
 from support.router import given, key_of, labelled, messages, score, without_fraud
 from support.shell import read_lines, texts
-
-
-def press(page, name):
-    settled(page)
-    page.get_by_role("button", name=name, exact=True).click()
+from support.widgets import choose, open_tab, press, settled, unfold
 
 
 def enter(page, label, text):
@@ -246,7 +242,6 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
     assert (model.timeout, model.parameters) == (7, {"seed": 3, "temperature": 0.5})
     go_to(page, "Run")
     choose(page, "Models", "bot")
-    page.keyboard.press("Escape")
     unfold(page, "The prompt, and a name")
     page.get_by_label("A system prompt, if any").fill("Be terse.")
     enter(page, "A name for the run", "terse")

@@ -5,8 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from support.agents import freeze, is_good, mark, native_call, order_in, review, run
-from support.app import expect_saved, open_address, open_tab
+from support.app import expect_saved, open_address
 from support.databases import sql_rows
+from support.widgets import open_tab
 
 
 def number_on(page):

@@ -8,8 +8,9 @@ from keyvalidation.errors import Denied
 from keyvalidation.people.directory import whoami
 from keyvalidation.people.signing_in import end_sign_in, sign_in
 from keyvalidation.projects.jobs import JobEnding, latest_job, start_job
-from support.app import App, go_to, settled, wait_until
+from support.app import App, go_to, wait_until
 from support.oidc_provider import OidcProvider
+from support.widgets import settled
 
 
 def about_to_add_a_maintainer(page):

@@ -1,12 +1,14 @@
 """A maintainer's first five minutes."""
 
 import os
+import re
 
 from playwright.sync_api import expect
 
-from support.app import App, choose, expect_saved, go_to, settled
+from support.app import App, expect_saved, go_to
 from support.model_server import error
 from support.shell import sums
+from support.widgets import choose, settled
 
 
 def drop(page, file):
@@ -82,9 +84,7 @@ def test_a_providers_models_are_offered_and_what_stops_a_trial_is_said(ak, brows
         go_to(page, "Models")
         choose(page, "Provider", "Anthropic")
         expect(page.get_by_text("Set ANTHROPIC_API_KEY")).to_be_visible(timeout=120_000)
-        page.get_by_role("combobox", name="Model name").click()
-        page.get_by_role("option", name="claude").first.click()
-        settled(page)
+        choose(page, "Model name", re.compile("claude"))
         page.get_by_role("button", name="Add it", exact=True).click()
         expect(page.get_by_text("It cannot be tried without its key.")).to_be_visible()
         (model,) = ak.project.settings.models.values()

@@ -1,13 +1,13 @@
 """A support bot with written references, from two annotators' words to the board, in a browser."""
 
 import json
-import re
 
 from playwright.sync_api import expect
 
-from support.app import expect_saved, go_to, on_screen, settled, unfold
+from support.app import expect_saved, go_to, on_screen
 from support.bench import REACTION_MS
 from support.shell import read_lines, texts
+from support.widgets import choose, unfold
 
 THINGS = (
     "lamp kettle router speaker heater camera printer doorbell blender scale clock radio".split()
@@ -24,13 +24,6 @@ def simulated_model(call):
         response = call.prompt.partition("<response-")[2]
         return json.dumps({"verdict": "no" if "Unplug" in response else "yes"})
     return WRONG if call.model == "wrong-bot" else PARAPHRASE
-
-
-def choose(page, label, *names):
-    for name in names:
-        page.get_by_role("combobox", name=re.compile(label)).fill(name)
-        page.get_by_role("option", name=name, exact=True).click()
-        page.keyboard.press("Escape")
 
 
 def next_card(page, root, attribute, *keys):
@@ -86,7 +79,6 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
     expect(desk.locator(".ak-saving")).to_contain_text("Saved.")
     page.get_by_role("button", name="Ask a judge").click()
     choose(page, "Judges", "judge")
-    settled(page)
     if not page.get_by_role("button", name="Judge the undecided replies").is_visible():
         page.get_by_role("button", name="Ask a judge").click()
     page.get_by_role("button", name="Judge the undecided replies").click()

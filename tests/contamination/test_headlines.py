@@ -13,6 +13,7 @@ from keyvalidation.reports.scores.contamination import probe_ending
 from support.app import go_to
 from support.model_server import error, reply
 from support.shell import read_lines
+from support.widgets import choose
 
 USELESS = {
     "cut off": lambda call: reply(call, "Let me think about", "length"),
@@ -80,9 +81,7 @@ def test_the_page_is_not_green_for_a_model_that_was_cut_off(ak, app, server, row
     server.answer = USELESS["cut off"]
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Contamination")
-    page.get_by_role("combobox", name="A model to test").click()
-    page.get_by_role("option", name="m", exact=True).click()
-    page.keyboard.press("Escape")
+    choose(page, "A model to test", "m")
     page.get_by_role("button", name="Test the model").click()
     expect(page.locator(".ak-warning")).to_contain_text("Nothing could be tested", timeout=90_000)
     expect(page.locator(".ak-good")).to_have_count(0)

@@ -2,16 +2,12 @@
 
 from playwright.sync_api import expect
 
-from support.app import choose, go_to, settled
+from support.app import go_to
 from support.criteria import INVENTED
 from support.tuning import RULE, judged_task, says
+from support.widgets import choose, press, settled, unfold
 
 MARKUP = "so *sure* ![x](/leak) <b>"
-
-
-def press(page, name):
-    settled(page)
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_a_judge_is_chosen_mended_by_hand_and_kept(ak, app, server):
@@ -54,7 +50,7 @@ def test_a_judge_is_chosen_mended_by_hand_and_kept(ak, app, server):
     page.get_by_role("button", name="Correct the label").click()
     page.get_by_label("Reason, which stays").fill("The context allows it.")
     page.get_by_role("button", name="Correct it").click()
-    page.get_by_text("Corrected labels: 1").click()
+    unfold(page, "Corrected labels: 1")
     assert ak("judge", "t")["judges"][0]["corrected_labels"] == 1
     press(page, "Undo")
     expect(page.get_by_text("Took back the decision on")).to_be_visible()

@@ -9,11 +9,11 @@ import time
 import urllib.request
 from urllib.parse import urlencode
 
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from annotate.places import PLACES
 from support.shell import COMMAND
+from support.widgets import follow_reruns, settled, unfold
 
 expect.set_options(timeout=30_000)
 BROWSER = os.environ.get("ANSWERKEY_BROWSER", "chromium")
@@ -107,6 +107,7 @@ class App:
             **{"viewport": {"width": 1280, "height": 800}, **options}
         )
         context.on("weberror", lambda problem: self.script_errors.append(str(problem.error)))
+        context.on("page", follow_reruns)
         self.contexts.append(context)
         return context.new_page()
 
@@ -161,14 +162,17 @@ def go_to(page, title):
     place = next(name for name, own in PLACES.items() if title in [each.title for each in own])
     heading, tabs = page.locator("h2.ak-heading").first, page.locator(".st-key-tabs")
     expect(heading.or_(page.locator(".ak-panel")).first).to_be_visible()
+    settled(page)
     if not (tab := tabs.get_by_role("link", name=title, exact=True)).count():
         page.locator(".st-key-places").get_by_role("link", name=place).click()
         expect(heading).to_contain_text(
             re.compile("|".join(f"^{each.title} " for each in PLACES[place]))
         )
+        settled(page)
     if not heading.text_content().startswith(f"{title} ") or tab.count():
         tab.click()
     expect(heading).to_contain_text(title)
+    settled(page)
 
 
 def open_address(page, title, **query):
@@ -180,47 +184,13 @@ def open_address(page, title, **query):
         f"{base}{PAGES[title].removeprefix('overview')}?{urlencode({'task': task or ''} | query)}"
     )
     expect(page.locator("h2.ak-heading")).to_contain_text(title)
-
-
-def choose(page, label, option):
-    """A rerun that an earlier action began can close the list, which is then opened again."""
-    for tries_left in (2, 1, 0):
-        settled(page)
-        page.get_by_role("combobox", name=label).click()
-        try:
-            return page.get_by_role("option", name=option, exact=True).click(timeout=8000)
-        except PlaywrightTimeout:
-            if not tries_left:
-                raise
-            page.keyboard.press("Escape")
-    return None
-
-
-def unfold(page, title):
-    """Open a folded section, unless the page has done so."""
-    expect(summary := page.locator("summary", has_text=title)).to_be_visible()
     settled(page)
-    if summary.evaluate("summary => !summary.parentElement.open"):
-        summary.click()
-        expect(summary.locator("..")).to_have_js_property("open", True)
-        wait_until(lambda: summary.evaluate("summary => !summary.parentElement.style.height"))
 
 
 def add_task(page, name):
     """Begin a task without a file. The caller fills in the rest, and presses “Add the task”."""
     unfold(page, "Or add a task without a file")
     page.get_by_label("Name of the task").fill(name)
-
-
-def open_tab(page, name):
-    settled(page)
-    page.get_by_role("tab", name=name, exact=True).click()
-
-
-def settled(page):
-    """Wait until the page's script has run to its end."""
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-    expect(page.locator("[data-stale=true]")).to_have_count(0)
 
 
 class Wire:

@@ -8,8 +8,9 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from keyvalidation.demo.support_bot import logged_case
-from support.app import App, go_to, launch, open_address, settled
+from support.app import App, go_to, launch, open_address
 from support.shell import Workspace, answerkey, sums
+from support.widgets import settled
 
 
 def take(page, name):

@@ -6,8 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from keyvalidation.datasets.exports import FORMATS
-from support.app import PAGES, Wire, open_address, settled
+from support.app import PAGES, Wire, open_address
 from support.shell import read_lines, sums
+from support.widgets import settled
 
 
 def opened(path):

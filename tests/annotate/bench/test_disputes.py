@@ -5,11 +5,12 @@ import json
 from playwright.sync_api import expect
 
 from keyvalidation.labeling.team import give_tasks
-from support.app import expect_saved, settled
+from support.app import expect_saved
 from support.bench import PAINTED, REACTION_MS, Bench, Desk
 from support.forms import INVENTED, KEYED_FORM, answers, form_task, give, replies
 from support.kinds import KINDS, NUMBERS
 from support.shell import sums
+from support.widgets import settled
 
 REPLY = replies()[0]["response"]
 WAIVERS = ("--waive", "vote", "--waive", "strata", "--reason", "a test")

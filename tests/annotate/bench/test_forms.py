@@ -4,9 +4,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.app import BROWSER, expect_saved, go_to, settled
+from support.app import BROWSER, expect_saved, go_to
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.random_reviewer import RandomReviewer
+from support.widgets import settled
 
 MARKING = """
 [[questions]]
