@@ -107,7 +107,7 @@ def test_a_votes_banner_goes_once_its_counts_are_out_of_date(ak, app, server):
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Vote")
     page.get_by_role("button", name="Start the vote").click()
-    expect(banner := page.get_by_text("Kept 3, contested 1")).to_be_visible(timeout=120_000)
+    expect(banner := page.get_by_text("Kept 3, contested 1")).to_be_visible()
     open_address(page, "Vote")
     expect(banner).to_be_visible()
     ak(

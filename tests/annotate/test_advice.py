@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from support.app import PAGES, go_to, open_address
 from support.shell import sums
-from support.widgets import choose, settled
+from support.widgets import choose, settled, upload
 
 
 def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
@@ -19,9 +19,6 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
             expect(page.get_by_test_id("stMain")).to_contain_text(said)
         settled(page)
         seen.append(page.get_by_test_id("stMain").inner_text())
-
-    def upload(name, content):
-        page.locator("input[type=file]").set_input_files(ak.file(name, content))
 
     for title in PAGES:
         open_address(page, title)
@@ -42,7 +39,10 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
     go_to(page, "Run")
     expect(page.get_by_role("button", name="Start the run")).to_be_disabled()
     choose(page, "Rows", re.compile("heldout"))
-    upload("replies.jsonl", [{"id": f"q{n}", "model": "m", "reply": "1"} for n in range(5)])
+    upload(
+        page,
+        ak.file("replies.jsonl", [{"id": f"q{n}", "model": "m", "reply": "1"} for n in range(5)]),
+    )
     page.get_by_role("button", name="Score these replies").click()
     look("To use them again, give a reason.")
     assert [text for text in seen if re.search(r"--[a-z]|`answerkey ", text)] == []

@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from playwright.sync_api import expect
 
-from support.app import PAGES, Wire, expect_saved, go_to
+from support.app import AS_A_BROWSER, PAGES, Wire, expect_saved, go_to
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.shell import texts
 from support.widgets import open_tab, settled
@@ -74,7 +74,7 @@ def test_only_a_maintainer_gets_a_maintainers_actions(ak, app, who):
         who != "annotator"
     )
     for route in routes:
-        response = page.request.post(f"{app.url}/api/{route}", data=ask)
+        response = page.request.post(f"{app.url}/api/{route}", data=ask, **AS_A_BROWSER)
         assert (response.status, list(response.json())) == (403, ["error"])
     wire = Wire(page)
     page.goto(f"{app.url}/adjudicate")
@@ -94,7 +94,7 @@ def test_the_cookie_is_hidden_from_scripts_and_other_sites_cannot_use_it(ak, app
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
     assert page.url.rstrip("/") == app.url
     response = page.request.post(
-        f"{app.url}/api/format", data={}, headers={"Origin": "http://127.0.0.1:1"}
+        f"{app.url}/api/format", data={}, headers={"Origin": "http://127.0.0.1:1"}, **AS_A_BROWSER
     )
     assert (response.status, response.text()) == (403, "Other sites cannot use this app.")
 
@@ -259,5 +259,7 @@ def test_whoever_labels_a_form_receives_no_answer_to_any_of_its_questions(ak, ap
     for route, stage in product(
         ("docket", "decide", "undo"), ("dispute", "review", "replies", "review:correct")
     ):
-        response = page.request.post(f"{app.url}/api/{route}", data={**ask, "stage": stage})
+        response = page.request.post(
+            f"{app.url}/api/{route}", data={**ask, "stage": stage}, **AS_A_BROWSER
+        )
         assert response.status == 403, (route, stage)

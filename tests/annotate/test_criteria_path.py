@@ -15,7 +15,7 @@ from support.bench import REACTION_MS
 from support.criteria import Cast, logs, truth
 from support.shell import read_lines
 from support.tuning import Tunable
-from support.widgets import choose, settled
+from support.widgets import choose, settled, upload
 
 ROWS = 60
 COUNTING = """for (const kind of ["keydown", "pointerdown"])
@@ -82,7 +82,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     press(lead, "Add the task")
     press(lead, "Import items")
     lines = "".join(json.dumps(row) + "\n" for row in logs(ROWS))
-    lead.locator("input[type=file]").set_input_files(ak.file("logs.jsonl", lines))
+    upload(lead, ak.file("logs.jsonl", lines))
     lead.get_by_role("button", name="Import", exact=True).click()
     press(lead, "Draw a sample")
     press(lead, f"Draw {ROWS} rows")
@@ -102,7 +102,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
 
     go_to(lead, "Vote")
     press(lead, "Start the vote")
-    expect(lead.get_by_text(re.compile(r"Kept \d+, contested"))).to_be_visible(timeout=120_000)
+    expect(lead.get_by_text(re.compile(r"Kept \d+, contested"))).to_be_visible()
     press(lead, re.compile(r"^Review \d+"))
     at_a_desk(lead, lambda: "k")
 
@@ -114,7 +114,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     expect(lead.get_by_role("button", name="Take back the choice")).to_be_visible()
     press(lead, "Improve this judge")
     press(lead, "Have a model improve it")
-    expect(lead.get_by_text("one@2 is better than one@1.")).to_be_visible(timeout=120_000)
+    expect(lead.get_by_text("one@2 is better than one@1.")).to_be_visible()
     go_to(lead, "Freeze")
     lead.get_by_role("button", name="Freeze", exact=True).click()
     expect(lead.get_by_text("Froze version 1")).to_be_visible()
@@ -122,9 +122,7 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     choose(lead, "Models", "new-bot")
     lead.locator("h2.ak-heading").click()  # closes the list
     press(lead, re.compile("^Start"))
-    expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible(
-        timeout=120_000
-    )
+    expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible()
     go_to(lead, "Board")
     expect(lead.get_by_text("assumes that it errs on new replies")).to_be_visible()
     press(lead, re.compile(r"Have \d+ replies checked"))

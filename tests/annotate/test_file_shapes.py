@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.app import MORE, go_to, open_address
 from support.items import stored
 from support.shell import sums
-from support.widgets import choose, settled, unfold
+from support.widgets import choose, settled, unfold, upload
 
 SHAPE = "Nested records, filters, codes and recipes"
 AS_IS = "Go on, although it looks misread"
@@ -19,14 +19,6 @@ def opened(ak, app, title):
     page = app.join(ak.token("lead", "maintainer"))
     open_address(page, title, task="t")
     return page
-
-
-def upload(page, path, label=""):
-    settled(page)
-    box = page.get_by_test_id("stFileUploader").filter(has_text=label).first
-    box.locator("input[type=file]").set_input_files(path)
-    expect(box).to_contain_text(path.suffix)
-    settled(page)
 
 
 def write(page, label, text):
@@ -170,7 +162,7 @@ def test_a_check_of_keys_waits_until_the_options_are_shuffled(ak, app, server):
     tick(page, "Shuffle the options")
     says(page, "The options were shuffled")
     button(page, "Check the keys").click()
-    expect(page.locator(".ak-answer")).to_contain_text("Of 30 rows", timeout=90_000)
+    expect(page.locator(".ak-answer")).to_contain_text("Of 30 rows")
     assert {each.key for each in stored(ak).values()} == {"A", "B"}
 
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.app import expect_saved, go_to
 from support.bench import REACTION_MS
 from support.forms import GOODS, KEYED_FORM, is_wrong, reference, replies
-from support.widgets import choose, unfold
+from support.widgets import choose, unfold, upload
 
 DISPUTED = {
     "correct": 4,
@@ -61,7 +61,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     lead = app.join(ak.token("lead", "maintainer"))
     lead.get_by_role("button", name="Import items").click()
     logs = "".join(json.dumps({**row, "stratum": "web"}) + "\n" for row in replies())
-    lead.locator("input[type=file]").set_input_files(ak.file("logs.jsonl", logs))
+    upload(lead, ak.file("logs.jsonl", logs))
     lead.get_by_role("button", name="Import", exact=True).click()
     lead.get_by_role("button", name="Draw a sample").click()
     lead.get_by_role("button", name="Draw 30 rows").click()
@@ -96,7 +96,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     expect(lead.get_by_role("row", name=re.compile("^no 10 33.3%"))).to_be_visible()
     go_to(lead, "Vote")
     lead.get_by_role("button", name="Start the vote").click()
-    expect(lead.get_by_text("Kept 30, contested 0")).to_be_visible(timeout=90_000)
+    expect(lead.get_by_text("Kept 30, contested 0")).to_be_visible()
     go_to(lead, "Freeze")
     unfold(lead, "The split into")
     lead.get_by_label("Share of rows to hold out").fill("0")
@@ -107,9 +107,7 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     go_to(lead, "Run")
     choose(lead, "Models", "new-bot")
     lead.get_by_role("button", name=re.compile("^Start")).click()
-    expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible(
-        timeout=90_000
-    )
+    expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible()
     go_to(lead, "Board")
     choose(lead, "Cut by a finding", "problem: invented a fact")
     expect(lead.get_by_text("Of the 10 rows where people answered problem")).to_contain_text(

@@ -4,7 +4,7 @@ from support.app import MORE, add_task, go_to
 from support.items import sampled, stored
 from support.planted import API_KEY, CARD, everything_in
 from support.shell import sums
-from support.widgets import choose, settled, unfold
+from support.widgets import choose, settled, unfold, upload
 
 
 def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
@@ -17,7 +17,7 @@ def test_from_an_empty_project_to_a_sample_without_a_terminal(ak, app):
     page.get_by_role("textbox", name="Labels, one on each line").fill("yes\nno")
     page.get_by_role("button", name="Add the task").click()
     page.get_by_role("button", name="Import items").click()
-    page.locator("input[type=file]").set_input_files(file)
+    upload(page, file)
     expect(page.get_by_role("cell", name="<b>0</b> from p0@example.com")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text('there is no column "input"')
@@ -44,7 +44,7 @@ def test_an_upload_is_redacted_by_default_and_stored_items_can_be_redacted_later
     file = ak.file("logs.jsonl", [{"id": "x", "input": f"ann@x.org: {API_KEY}, card {CARD}"}])
     page = app.join(ak.token("lead", "maintainer"))
     page.get_by_role("button", name="Import items").click()
-    page.locator("input[type=file]").set_input_files(file)
+    upload(page, file)
     expect(page.get_by_text("take the place of 1 card number, 1 credential")).to_be_visible()
     expect(page.get_by_text("email addresses in 1 row")).to_be_visible()
     page.get_by_role("button", name="Import", exact=True).click()
@@ -67,7 +67,7 @@ def test_the_pages_group_by_a_column_and_hold_out_the_share_of_last_time(ak, app
     rows = [{**row, "customer": n // 5} for n, row in enumerate(sums(50, 50))]
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Import")
-    page.locator("input[type=file]").set_input_files(ak.file("more.jsonl", rows))
+    upload(page, ak.file("more.jsonl", rows))
     unfold(page, MORE)
     choose(page, "Keep rows together by", "customer")
     page.get_by_role("button", name="Import", exact=True).click()

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from support.app import go_to
 from support.attaching import zipped
 from support.shell import sums
-from support.widgets import choose, settled, unfold
+from support.widgets import choose, settled, unfold, upload
 from support.workbooks import MODELS, checker, correct, second_row, sum_rows, two_sheets
 
 
@@ -14,9 +14,7 @@ def test_a_file_is_checked_reviewed_and_given_back(ak, app, server):
     rows = [(row["input"], "5" if row["id"] == "q2" else row["key"], "x") for row in sums(6)]
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Check keys")
-    page.locator("input[type=file]").set_input_files(
-        ak.file("sums.csv", [("Q", "Gold", "Note"), *rows])
-    )
+    upload(page, ak.file("sums.csv", [("Q", "Gold", "Note"), *rows]))
     choose(page, "Column for input", "Q")
     choose(page, "Column for key", "Gold")
     expect(page.get_by_role("row", name="Check (number)")).to_be_visible()
@@ -24,7 +22,7 @@ def test_a_file_is_checked_reviewed_and_given_back(ak, app, server):
     expect(page.get_by_text("This would make 18 calls")).to_be_visible()
     assert ak("status") == []
     page.get_by_role("button", name="Check the keys").click()
-    expect(page.get_by_text("Of 6 rows: 5 kept, 1 contested.")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("Of 6 rows: 5 kept, 1 contested.")).to_be_visible()
     page.get_by_role("button", name="Review 1 suspect key").click()
     expect(page.locator(".ak-panel").first).to_contain_text("What is 2 + 2?")
     ak(
@@ -48,7 +46,7 @@ def test_the_import_page_shows_its_reading_and_lets_a_matched_column_go(ak, app)
     rows = [(1, f"Which, {n}?", "the answer", "oak", "elm", "B") for n in range(3)]
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Import")
-    page.locator("input[type=file]").set_input_files(ak.file("q.csv", [header, *rows]))
+    upload(page, ak.file("q.csv", [header, *rows]))
     expect(page.get_by_text("clear the column for id")).to_be_visible()
     for field in ("id", "context"):
         settled(page)
@@ -96,11 +94,11 @@ def test_sheets_are_chosen_from_a_list_and_come_back_together(ak, app, server):
     correct(ak, may, ("2", "22"))
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Check keys")
-    page.locator("input[type=file]").set_input_files(file)
+    upload(page, file)
     expect(page.get_by_text("Choose one or more sheets to go on.")).to_be_visible()
     choose(page, "Sheets", "June")
     page.get_by_role("button", name="Check the keys").click()
-    expect(page.get_by_text("found and corrected in May")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("found and corrected in May")).to_be_visible()
     out = downloaded(page)
     assert [second_row(out, each) for each in ("May", "June")] == [
         [22, "corrected"],
@@ -117,8 +115,7 @@ def test_the_import_page_lists_sheets_and_a_zips_tables(ak, app):
         (two_sheets(ak), "Sheets", ("May", "June"), 6),
         (zipped(ak.folder / "set.zip", tables), "Tables", ("a.csv", "c.csv"), 2),
     ):
-        settled(page)
-        page.locator("input[type=file]").set_input_files(file)
+        upload(page, file)
         for each in chosen:
             choose(page, label, each)
         settled(page)
@@ -133,7 +130,7 @@ def test_a_file_that_is_not_kept_is_uploaded_again_and_comes_back(ak, app, serve
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Check keys")
     expect(page.get_by_text("The project keeps no copy")).to_be_visible()
-    page.locator("input[type=file]").first.set_input_files(file)
+    upload(page, file)
     assert second_row(downloaded(page), "May") == [22, "corrected"]
 
 
@@ -153,6 +150,6 @@ def test_the_vote_is_finished_with_the_checks_own_cap_and_models(ak, app, server
     expect(page.get_by_label("The second look covers the kept rows too")).to_be_checked()
     cap.fill("2")
     page.get_by_role("button", name="Start the vote").click()
-    expect(page.get_by_text("The vote is incomplete")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("The vote is incomplete")).to_be_visible()
     page.reload()
     expect(cap).to_have_value("2.00")

@@ -5,13 +5,13 @@ from playwright.sync_api import expect
 
 from support.app import add_task, go_to
 from support.shell import sums
-from support.widgets import choose, settled
+from support.widgets import choose, settled, upload
 
 
 def press(page, name, then):
     settled(page)
     page.get_by_role("button", name=name, exact=True).click()
-    expect(page.get_by_text(then).first).to_be_visible(timeout=120_000)
+    expect(page.get_by_text(then).first).to_be_visible()
     settled(page)
 
 
@@ -28,9 +28,7 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
     choose(page, "Kind", "answer")
     press(page, "Add the task", "Added t.")
     press(page, "Import items", "This task has 0 items")
-    page.locator("input[type=file]").set_input_files(
-        ak.file("log.jsonl", [{**row, "key": None} for row in sums(30)])
-    )
+    upload(page, ak.file("log.jsonl", [{**row, "key": None} for row in sums(30)]))
     press(page, "Import", "Imported 30 items")
     press(page, "Draw a sample", "cannot show any difference")
     press(page, "Draw 30 rows", "The sample has 30 rows")
@@ -38,9 +36,7 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
     go_to(page, "Files")
     choose(page, "Who made them", "simulated")
     labels = [(f"q{n}", who, 2 * n + (n == 1 and who == "z")) for n in range(30) for who in "xyz"]
-    page.locator("input[type=file]").first.set_input_files(
-        ak.file("labels.csv", [("item", "annotator", "label"), *labels])
-    )
+    upload(page, ak.file("labels.csv", [("item", "annotator", "label"), *labels]))
     press(page, "Import these labels", "This would import 90 labels")
     press(page, "Yes, go ahead", "Imported 90 labels")
     press(page, "Settle the disputes that have a majority", "Resolved 1 row")

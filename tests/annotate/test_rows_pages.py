@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from support.app import delay_script, go_to, open_address
 from support.router import given, key_of, labelled, messages, score, without_fraud
 from support.shell import read_lines, texts
-from support.widgets import choose, open_tab, press, settled, unfold
+from support.widgets import choose, open_tab, press, settled, unfold, upload
 
 
 def enter(page, label, text):
@@ -62,10 +62,7 @@ def test_a_frozen_key_is_found_corrected_and_frozen_again_in_ten_actions(ak, app
         lambda: page.get_by_role("link", name="Rows", exact=True).click(),
         lambda: enter(page, "Search", row["item"]["input"].split()[0]),
         lambda: says(page, "1 item matches") or page.get_by_role("link", name=row["id"]).click(),
-        lambda: (
-            says(page, "m1 is accepted") or page.get_by_role("combobox", name="New key").click()
-        ),
-        lambda: page.get_by_role("option", name="fraud").click(),
+        lambda: says(page, "m1 is accepted") or choose(page, "New key", "fraud"),  # two clicks
         lambda: page.get_by_label("Reason for the correction").fill("The card was stolen."),
         lambda: press(page, "Save the key"),
         lambda: press(page, "Go to the freeze"),
@@ -188,7 +185,7 @@ def test_a_contamination_drop_asks_first_and_is_undone(ak, page):
     ak.labels(("long", "x", "fraud"), ("long", "y", "fraud"))
     folder = ak.freeze("--heldout", 0)
     go_to(page, "Contamination")
-    page.locator("input[type=file]").set_input_files(folder / "dev.jsonl")
+    upload(page, folder / "dev.jsonl")
     confirm(
         page,
         "Leave the flagged rows out of the next version",
@@ -258,9 +255,7 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
 
 def test_a_stopped_import_leaves_nothing(ak, page):
     go_to(page, "Import")
-    page.locator("input[type=file]").set_input_files(
-        ak.file("big.jsonl", [{"input": f"line {n}"} for n in range(200_000)])
-    )
+    upload(page, ak.file("big.jsonl", [{"input": f"line {n}"} for n in range(200_000)]))
     press(page, "Import")
     expect(page.get_by_text(re.compile(r"[1-9][\d,]+ rows read"))).to_be_visible()
     page.get_by_role("button", name="Stop").click()
@@ -315,7 +310,7 @@ def test_a_new_round_and_a_file_of_labels_ask_first_and_are_undone(ak, page):
     go_to(page, "Files")
     choose(page, "Who made them", "simulated")
     lines = [("item", "annotator", "label"), ("m0", "x", "fraud"), ("m0", "y", "fraud")]
-    page.locator("input[type=file]").first.set_input_files(ak.file("more.csv", lines))
+    upload(page, ak.file("more.csv", lines))
     press(page, "Import these labels")
     says(page, "replace 2 that the same people gave before. 1 row would get another key.")
     assert given(ak) == before

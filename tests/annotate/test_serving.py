@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from support.app import App, expect_saved, free_port, go_to, wait_until
 from support.oidc_provider import OidcProvider
 from support.shell import texts
+from support.widgets import upload
 
 ROOT = Path(__file__).parents[2]
 NGINX = shutil.which("nginx") or shutil.which("/usr/sbin/nginx")
@@ -109,9 +110,7 @@ def test_behind_a_tls_proxy_under_a_sub_path(ak, browser):
         page.goto(lead)
         go_to(page, "Files")
         page.reload()
-        page.locator("input[type=file]").last.set_input_files(
-            ak.file("d.csv", [("item", "label"), ("m1", "no")])
-        )
+        upload(page, ak.file("d.csv", [("item", "label"), ("m1", "no")]), "Import decisions")
         page.get_by_role("button", name="Import these decisions").click()
         page.get_by_role("button", name="Yes, go ahead").click()
         expect(page.get_by_text("Resolved 1 row")).to_be_visible()

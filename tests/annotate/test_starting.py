@@ -8,11 +8,11 @@ from playwright.sync_api import expect
 from support.app import App, expect_saved, go_to
 from support.model_server import error
 from support.shell import sums
-from support.widgets import choose, settled
+from support.widgets import choose, settled, upload
 
 
 def drop(page, file):
-    page.locator("input[type=file]").first.set_input_files(file)
+    upload(page, file)
 
 
 def test_a_file_of_logs_becomes_two_working_links_in_two_actions(ak, app):
@@ -68,12 +68,10 @@ def test_a_file_of_keys_is_checked_once_three_models_are_set_up_beside_it(ak, ap
         settled(page)
         page.get_by_label("Model name").fill(name)
         page.get_by_role("button", name="Add it, and try it").click()
-        expect(page.get_by_text(f"Saved {name}. It works")).to_be_visible(timeout=120_000)
+        expect(page.get_by_text(f"Saved {name}. It works")).to_be_visible()
     assert len(server.calls) == 3
     check.click()
-    expect(page.get_by_role("button", name="Download the checked file")).to_be_visible(
-        timeout=120_000
-    )
+    expect(page.get_by_role("button", name="Download the checked file")).to_be_visible()
 
 
 def test_a_providers_models_are_offered_and_what_stops_a_trial_is_said(ak, browser, server):
@@ -83,7 +81,7 @@ def test_a_providers_models_are_offered_and_what_stops_a_trial_is_said(ak, brows
         page = app.join(ak.token("lead", "maintainer"))
         go_to(page, "Models")
         choose(page, "Provider", "Anthropic")
-        expect(page.get_by_text("Set ANTHROPIC_API_KEY")).to_be_visible(timeout=120_000)
+        expect(page.get_by_text("Set ANTHROPIC_API_KEY")).to_be_visible()
         choose(page, "Model name", re.compile("claude"))
         page.get_by_role("button", name="Add it", exact=True).click()
         expect(page.get_by_text("It cannot be tried without its key.")).to_be_visible()

@@ -54,7 +54,7 @@ def test_from_two_browsers_to_a_score_in_another_directory(ak, app, server, tmp_
     expect(page.get_by_text("Raw agreement is 95.8%")).to_be_visible()
     go_to(page, "Vote")
     page.get_by_role("button", name="Start the vote").click()
-    expect(page.get_by_text("Kept 23, contested 1, incomplete 0")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("Kept 23, contested 1, incomplete 0")).to_be_visible()
     page.get_by_role("button", name="Review 1 contested row").click()
     expect(page.get_by_text("Every voter gives the same other answer")).to_be_visible()
     page.keyboard.press("Escape")

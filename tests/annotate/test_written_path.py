@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from support.app import expect_saved, go_to, on_screen
+from support.app import AS_A_BROWSER, expect_saved, go_to, on_screen
 from support.bench import REACTION_MS
 from support.shell import read_lines, texts
 from support.widgets import choose, unfold
@@ -62,7 +62,7 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
     unfold(page, "A second look, and judges")
     choose(page, "Judges", "judge")
     page.get_by_role("button", name="Start the vote").click()
-    expect(page.get_by_text("Kept 12, contested 0")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("Kept 12, contested 0")).to_be_visible()
     rows = read_lines(ak.freeze("--heldout", 0, waive=["strata"]) / "dev.jsonl")
     assert all(len(row["check"]["aliases"]) == 1 for row in rows)
     ak("run", "t", "--model", "right-bot,wrong-bot")
@@ -82,7 +82,7 @@ def test_paraphrases_are_matched_voted_on_frozen_and_scored(ak, app, server):
     if not page.get_by_role("button", name="Judge the undecided replies").is_visible():
         page.get_by_role("button", name="Ask a judge").click()
     page.get_by_role("button", name="Judge the undecided replies").click()
-    expect(page.get_by_text("Put 20 distinct answers to the judge")).to_be_visible(timeout=90_000)
+    expect(page.get_by_text("Put 20 distinct answers to the judge")).to_be_visible()
     go_to(page, "Board")
     expect(page.get_by_text("right-bot does best.")).to_be_visible()
     assert [each["correct"] for each in ak("board", "t")["models"]] == [12, 0]
@@ -169,7 +169,7 @@ def test_held_out_replies_are_decided_at_the_desk_after_a_line_in_the_ledger(ak,
     page.get_by_role("button", name="Open the held-out replies").click()
     expect(page.get_by_text("To use them again, give a reason.")).to_be_visible()
     asked = {"task": "t", "stage": "replies:heldout", "frozen": 1}
-    closed = page.request.post(f"{app.url}/api/docket", data=asked)
+    closed = page.request.post(f"{app.url}/api/docket", data=asked, **AS_A_BROWSER)
     assert not closed.ok and not any(each in closed.text() for each in hidden)
     page.get_by_label("Reason for using").fill("to confirm the dev score")
     page.get_by_role("button", name="Open the held-out replies").click()

@@ -83,5 +83,5 @@ def test_the_page_is_not_green_for_a_model_that_was_cut_off(ak, app, server, row
     go_to(page, "Contamination")
     choose(page, "A model to test", "m")
     page.get_by_role("button", name="Test the model").click()
-    expect(page.locator(".ak-warning")).to_contain_text("Nothing could be tested", timeout=90_000)
+    expect(page.locator(".ak-warning")).to_contain_text("Nothing could be tested")
     expect(page.locator(".ak-good")).to_have_count(0)

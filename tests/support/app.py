@@ -13,9 +13,9 @@ from playwright.sync_api import expect
 
 from annotate.places import PLACES
 from support.shell import COMMAND
-from support.widgets import follow_reruns, settled, unfold
+from support.widgets import PATIENCE_SECONDS, follow_reruns, settled, unfold
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 BROWSER = os.environ.get("ANSWERKEY_BROWSER", "chromium")
 _PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
@@ -29,6 +29,9 @@ _QUIET = [
 ]
 
 
+# Playwright's own requests share connections, which the server closes after five idle seconds.
+# One that it was just closing is reset. A browser would send the request again, and so does this.
+AS_A_BROWSER = {"max_retries": 2}
 MORE = "Images, redaction, grouping and bad rows"
 PAGES = {each.title: each.path for own in PLACES.values() for each in own}
 
@@ -49,7 +52,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=PATIENCE_SECONDS):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, "it did not happen in time"
@@ -107,6 +110,7 @@ class App:
             **{"viewport": {"width": 1280, "height": 800}, **options}
         )
         context.on("weberror", lambda problem: self.script_errors.append(str(problem.error)))
+        context.set_default_timeout(PATIENCE_SECONDS * 1000)
         context.on("page", follow_reruns)
         self.contexts.append(context)
         return context.new_page()
@@ -150,7 +154,7 @@ def delay_script(page, name):
     """This script of ui/ starts two seconds after the page asks for it, as on a slow connection."""
 
     def relay(route):
-        response = route.fetch()
+        response = route.fetch(**AS_A_BROWSER)
         pause = "await new Promise((done) => setTimeout(done, 2000));\n"
         route.fulfill(response=response, body=pause + response.text())
 
@@ -217,7 +221,7 @@ class Wire:
         """The page gets an answer only after it is recorded."""
         if route.request.is_navigation_request():
             return route.continue_()
-        response = route.fetch()
+        response = route.fetch(**AS_A_BROWSER)
         self._responses.append(response.body())
         return route.fulfill(response=response)
 
@@ -226,6 +230,8 @@ class Wire:
 
     @property
     def received(self):
-        documents = [self.page.request.get(url).body() for url in sorted(self._documents)]
+        documents = [
+            self.page.request.get(url, **AS_A_BROWSER).body() for url in sorted(self._documents)
+        ]
         assert documents and self._responses and self._frames
         return b"\n".join(documents + self._responses + self._frames).decode(errors="replace")

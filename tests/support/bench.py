@@ -10,7 +10,7 @@ from keyvalidation.questions import KINDS
 from keyvalidation.tasks.current import load_task
 from keyvalidation.tasks.rows import rows_where
 from keyvalidation.validation.challenges import challenge_keys
-from support.app import expect_saved
+from support.app import AS_A_BROWSER, expect_saved
 from support.forms import form_task
 
 REACTION_MS = 450  # a card that appears by itself takes no act before this
@@ -36,7 +36,9 @@ class Studio:
     def person(self, role="annotator", **options):
         """A signed-in browser with no page of the app loaded yet, and the person's name."""
         name, page = self.name(role), self.app.visitor(**options)
-        page.request.get(f"{self.app.url}/join/{self.ak.token(name, role)}", max_redirects=0)
+        page.request.get(
+            f"{self.app.url}/join/{self.ak.token(name, role)}", max_redirects=0, **AS_A_BROWSER
+        )
         return page, name
 
     def benches(self, kinds, count=6, page=None, **fields):

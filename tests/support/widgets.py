@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-_SECONDS = 120
+# It only bounds a failure. A page that first imports LiteLLM has taken 30 s on a busy machine.
+PATIENCE_SECONDS = 120
 # An animation that follows a scroll bar, or that never ends, is not waited for.
 _IS_STILL = """async () => {
   let hasScrolled = false;
@@ -45,7 +46,9 @@ class _Reruns:
 
     def _sent(self, frame):
         message = BackMsg.FromString(frame)
-        if message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
+        if message.HasField("file_urls_request"):  # a run is asked for when the file has arrived
+            self.state = "uploading"
+        elif message.HasField("rerun_script") and not message.rerun_script.is_auto_rerun:
             self.state = "asked"
 
     def _received(self, frame):
@@ -69,12 +72,12 @@ def follow_reruns(page):
 
 def settled(page):
     """Wait until every run that the page asked for is drawn, and nothing on it moves."""
-    reruns, deadline = _reruns[page], time.monotonic() + _SECONDS
+    reruns, deadline = _reruns[page], time.monotonic() + PATIENCE_SECONDS
     while True:
         had_ended = reruns.state == "ended"
         if page.evaluate(_IS_STILL) and had_ended and reruns.state == "ended":
             return
-        assert time.monotonic() < deadline, f"the page did not settle; its run has {reruns.state}"
+        assert time.monotonic() < deadline, f"the page did not settle (run: {reruns.state})"
         page.wait_for_timeout(20)
 
 
@@ -110,6 +113,13 @@ def _is_taken(page, option):
 def press(page, name):
     settled(page)
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def upload(page, path, label=""):
+    settled(page)
+    box = page.get_by_test_id("stFileUploader").filter(has_text=label).first
+    box.locator("input[type=file]").set_input_files(path)
+    settled(page)
 
 
 def unfold(page, title):

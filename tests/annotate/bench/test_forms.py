@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support.app import BROWSER, expect_saved, go_to
 from support.forms import KEYED_FORM, answers, form_task, give, replies
 from support.random_reviewer import RandomReviewer
-from support.widgets import settled
+from support.widgets import settled, upload
 
 MARKING = """
 [[questions]]
@@ -214,9 +214,7 @@ def test_known_answers_are_uploaded_and_notes_named_on_their_pages(studio):
     page.goto(f"{studio.app.url}/people?task={task}")
     page.get_by_text("Set items aside").click()
     page.get_by_text("attention", exact=True).click()
-    page.locator("input[type=file]").set_input_files(
-        ak.file("k.csv", "item,question,label\nr3,correct,no\n")
-    )
+    upload(page, ak.file("k.csv", "item,question,label\nr3,correct,no\n"))
     expect(page.get_by_role("row", name="r3 attention correct: no")).to_be_visible()
     go_to(page, "Judges")
     expect(page.get_by_text("No judge has seen this task yet.")).to_be_visible()

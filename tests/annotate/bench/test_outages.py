@@ -17,7 +17,7 @@ def stop_until_streamlit_complains(studio, pages):
         page.evaluate(WATCH_DIALOG)
     studio.app.kill()
     for page in pages:
-        page.wait_for_function("window.sawDialog", polling=100, timeout=90_000)
+        page.wait_for_function("window.sawDialog", polling=100)
 
 
 def test_answers_and_notes_typed_in_an_outage_are_saved_as_typed(studio):
@@ -45,7 +45,7 @@ def test_answers_and_notes_typed_in_an_outage_are_saved_as_typed(studio):
     studio.app.restart()
     for bench, labels in zip(benches, expected, strict=True):
         expect(bench.page.get_by_test_id("stApp")).to_have_attribute(
-            "data-test-connection-state", "CONNECTED", timeout=90_000
+            "data-test-connection-state", "CONNECTED"
         )
         bench.type(f"{NOTE[4:]}\n")
         bench.kind.first.give(bench.page)
