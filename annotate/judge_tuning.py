@@ -165,11 +165,15 @@ def _corrections(view: View, sheet: TuningSheet) -> None:
 
 
 def _draft_fields(draft: _Draft) -> None:
-    """Each change goes into the draft at once, since the run that follows may end before this."""
+    """A change is kept at once, since the run that follows may end before this.
+
+    It is kept again here, since the next click can stop that run before its callbacks.
+    """
 
     def field(label: str, name: str, text: str, keep: Callable[[str], None], height: int) -> None:
         st.session_state.setdefault(key := f"{draft.key} {name}", text)
         st.text_area(label, key=key, height=height, on_change=lambda: keep(st.session_state[key]))
+        keep(st.session_state[key])
 
     field("Instructions", "text", draft.instructions, partial(setattr, draft, "instructions"), 150)
     for item, why in list(draft.examples.items()):

@@ -1,13 +1,24 @@
 """Choosing and improving a simulated judge, in a browser."""
 
+import os
+from contextlib import closing
+
 from playwright.sync_api import expect
 
-from support.app import go_to
+from support.app import App, go_to
 from support.criteria import INVENTED
 from support.tuning import RULE, judged_task, says
 from support.widgets import choose, press, settled, unfold
 
 MARKUP = "so *sure* ![x](/leak) <b>"
+# As on a busy server, the next click can stop a run before its callbacks have been called.
+LATE_CALLBACKS = """
+import time
+from streamlit.runtime.state.session_state import SessionState
+
+call = SessionState._call_callbacks
+SessionState._call_callbacks = lambda *given, **named: time.sleep(1) or call(*given, **named)
+"""
 
 
 def test_a_judge_is_chosen_mended_by_hand_and_kept(ak, app, server):
@@ -67,3 +78,19 @@ def test_a_model_improves_a_judge_from_the_page(ak, app, server):
     page.get_by_role("button", name="Back to the judges").click()
     expect(page.get_by_text("False alarms: 0 of")).to_be_visible()
     expect(page.get_by_text("arbiter is at version 2, after 1 try")).to_be_visible()
+
+
+def test_instructions_that_are_on_screen_are_tried_however_busy_the_server(ak, browser, server):
+    judged_task(ak, server)
+    folder = ak.file("sitecustomize.py", LATE_CALLBACKS).parent
+    with closing(
+        App(ak.root, browser, environment=os.environ | {"PYTHONPATH": str(folder)})
+    ) as app:
+        page = app.join(ak.token("lead", "maintainer"))
+        go_to(page, "Judges")
+        press(page, "Improve this judge")
+        settled(page)
+        (field := page.get_by_label("Instructions")).fill(RULE)
+        field.blur()
+        page.get_by_role("button", name="Try this version").click(delay=300)
+        expect(page.get_by_text("arbiter@2 is better than arbiter@1.")).to_be_visible()
