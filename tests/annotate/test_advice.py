@@ -27,10 +27,8 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
     look("or waive it and give a reason")
     expect(page.get_by_role("button", name="Freeze", exact=True)).to_be_disabled()
     go_to(page, "Import")
-    upload(
-        "turkish.csv",
-        "input;key\nSiparişim nerede? Henüz gelmedi;1,250\nKargo;2\nİade;3\n".encode("cp1254"),
-    )
+    turkish = "input;key\nSiparişim nerede? Henüz gelmedi;1,250\nKargo;2\nİade;3\n"
+    upload(page, ak.file("turkish.csv", turkish.encode("cp1254")))
     look("was read as cp1254")
     page.get_by_role("button", name="Import", exact=True).click()
     look("tick “Leave out bad rows”")
@@ -39,10 +37,8 @@ def test_no_page_names_a_flag_when_it_is_empty_or_refuses(ak, app):
     go_to(page, "Run")
     expect(page.get_by_role("button", name="Start the run")).to_be_disabled()
     choose(page, "Rows", re.compile("heldout"))
-    upload(
-        page,
-        ak.file("replies.jsonl", [{"id": f"q{n}", "model": "m", "reply": "1"} for n in range(5)]),
-    )
+    replies = [{"id": f"q{n}", "model": "m", "reply": "1"} for n in range(5)]
+    upload(page, ak.file("replies.jsonl", replies))
     page.get_by_role("button", name="Score these replies").click()
     look("To use them again, give a reason.")
     assert [text for text in seen if re.search(r"--[a-z]|`answerkey ", text)] == []
