@@ -76,7 +76,6 @@ def test_the_pages_group_by_a_column_and_hold_out_the_share_of_last_time(ak, app
     expect(page.get_by_text("50 rows stand for 50% of the traffic")).to_be_visible()
     assert ak("sample", "t", "--all")["groups"] == 60
     go_to(page, "Freeze")
-    settled(page)  # the vote's gate is the last to be drawn
     page.get_by_test_id("stCheckbox").get_by_text("Waive").last.click()
     page.get_by_label("Reason for waiving").fill("a test")
     page.keyboard.press("Enter")

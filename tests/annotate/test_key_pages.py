@@ -118,7 +118,6 @@ def test_the_import_page_lists_sheets_and_a_zips_tables(ak, app):
         upload(page, file)
         for each in chosen:
             choose(page, label, each)
-        settled(page)
         page.get_by_role("button", name="Import", exact=True).click()
         expect(page.get_by_text(f"Imported {count} items")).to_be_visible()
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from support.app import MORE, go_to
 from support.attaching import kept_files, zipped
 from support.media import picture
-from support.widgets import choose, settled, unfold, upload
+from support.widgets import choose, unfold, upload
 
 FILES = {f"img/{n}.png": picture(n) for n in range(3)}
 TABLE = "input,key,seen\n" + "".join(f"What is {n} + {n}?,{2 * n},img/{n}.png\n" for n in range(3))
@@ -16,7 +16,6 @@ TABLE = "input,key,seen\n" + "".join(f"What is {n} + {n}?,{2 * n},img/{n}.png\n"
 def upload_table(page, path):
     upload(page, path)
     expect(page.get_by_role("cell", name="img/2.png")).to_be_visible()
-    settled(page)
 
 
 def test_a_table_alone_asks_for_a_zip_and_a_zip_brings_its_pictures(ak, app):

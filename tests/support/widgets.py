@@ -119,6 +119,7 @@ def upload(page, path, label=""):
     settled(page)
     box = page.get_by_test_id("stFileUploader").filter(has_text=label).first
     box.locator("input[type=file]").set_input_files(path)
+    expect(box).to_contain_text(path.suffix)
     settled(page)
 
 
