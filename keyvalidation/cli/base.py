@@ -9,7 +9,8 @@ from typing import Annotated, Any, TypeVar, get_args
 
 import typer
 
-from keyvalidation.cli.index import COMMANDS
+from keyvalidation.cli.help import CommandWithExamples, GroupWithStages
+from keyvalidation.cli.index import SUMMARIES
 from keyvalidation.errors import AnswerkeyError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
@@ -62,6 +63,7 @@ class Commands(typer.Typer):
 
     def __init__(self, help_text: str | None = None) -> None:
         super().__init__(
+            cls=GroupWithStages,
             help=help_text,
             no_args_is_help=True,
             add_completion=False,
@@ -72,14 +74,13 @@ class Commands(typer.Typer):
 
     def group(self, name: str, help_text: str | None = None) -> "Commands":
         """By default, its help is its line in the index."""
-        summary = next(own[name] for own in COMMANDS.values() if name in own)
-        self.add_typer(inner := Commands(help_text or summary), name=name)
+        self.add_typer(inner := Commands(help_text or SUMMARIES[name]), name=name)
         return inner
 
     def command(
         self, name: str | None = None, *, takes_json: bool = True, **settings: Any
     ) -> Callable[[_Command], _Command]:
-        register = super().command(name, **settings)
+        register = super().command(name, cls=CommandWithExamples, **settings)
 
         def add(function: _Command) -> _Command:
             flat: Any = wraps(function)(lambda **given: _call_with(function, given))

@@ -28,8 +28,8 @@ def build_app(modules: Container[str] = COMMANDS) -> typer.Typer:
         if module in modules:
             app.add_typer(import_module(f"keyvalidation.cli.{module}").commands)
         else:
-            for name, summary in commands.items():
-                app.command(name, help=summary, takes_json=False)(lambda: None)
+            for name in commands:
+                app.command(name, takes_json=False)(lambda: None)
     return app
 
 

@@ -1,9 +1,13 @@
 """The command reference, from the commands themselves. `make docs` writes it."""
 
 import re
+from collections.abc import Iterator
+from typing import Any
 
 import typer.main
 
+from keyvalidation.cli.examples import examples_of
+from keyvalidation.cli.index import STAGES
 from keyvalidation.cli.root import build_app
 
 OPENING = """\
@@ -20,37 +24,56 @@ Commands that read a file also take the [reading flags](importing.md#files).
 _EVERYWHERE = {"--json", "--help", "--encoding", "--separator", "--decimal", "--sheet"}
 
 
-def _sections(command, path):
-    for name, child in getattr(command, "commands", {}).items():
-        if hasattr(child, "commands"):
-            yield from _sections(child, [*path, name])
-            continue
-        arguments = [each.metavar for each in child.params if each.param_type_name == "argument"]
-        options = [each for each in child.params if each.param_type_name == "option"]
-        rows = [_row(each) for each in options if each.opts[0] not in _EVERYWHERE]
-        table = "\n| Option | Meaning |\n|---|---|\n" + "".join(rows) if rows else ""
-        yield f"## {' '.join([*path, name, *arguments])}\n\n{child.help}\n{table}"
+def commands_under(command: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each command that is no group, with its whole name, such as "task add"."""
+    if not hasattr(command, "commands"):
+        yield name, command
+    for word, child in getattr(command, "commands", {}).items():
+        yield from commands_under(child, f"{name} {word}".strip())
 
 
-def _row(option):
+def _heading(name: str, command: Any) -> str:
+    arguments = [each.metavar for each in command.params if each.param_type_name == "argument"]
+    return " ".join([name, *arguments])
+
+
+def _section(name: str, command: Any) -> str:
+    options = [each for each in command.params if each.param_type_name == "option"]
+    rows = [_row(each) for each in options if each.opts[0] not in _EVERYWHERE]
+    table = "\n| Option | Meaning |\n|---|---|\n" + "".join(rows) if rows else ""
+    examples = "\n".join(examples_of(name))
+    return f"### {_heading(name, command)}\n\n{command.help}\n\n```sh\n{examples}\n```\n{table}"
+
+
+def _row(option: Any) -> str:
     kind = option.bare_type()
     choices = re.findall(r"'(\w+)'", kind) if "Literal" in kind else []
     plain = "N" if kind in ("int", "float") else option.name.upper().strip("_")
-    value = "" if option.is_flag else option.metavar or r"\|".join(choices) or plain
+    value = "" if option.is_flag else option.metavar or "|".join(choices) or plain
     default = getattr(option.default, "value", option.default)
-    note = (
-        " Required."
-        if option.required
-        else ""
-        if default is None or option.is_flag
-        else f" Default: {default}."
-    )
+    has_default = default not in (None, "") and not option.is_flag
+    note = " Required." if option.required else f" Default: {default}." if has_default else ""
     flag = "/".join([option.opts[0], *option.secondary_opts])
-    return f"| `{f'{flag} {value}'.strip()}` | {option.help}{note} |\n"
+    usage = f"{flag} {value}".strip().replace("|", r"\|")
+    return f"| `{usage}` | {option.help}{note} |\n"
 
 
-def reference():
-    return "\n".join([OPENING, *_sections(typer.main.get_command(build_app()), [])])
+def anchor_of(heading: str) -> str:
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
+def reference() -> str:
+    root: Any = typer.main.get_command(build_app())
+    contents, sections = "| Stage | Commands |\n|---|---|\n", []
+    for stage, names in STAGES.items():
+        sections.append(f"## {stage}\n")
+        links = []
+        for name in names:
+            own = list(commands_under(root.commands[name], name))
+            sections += [_section(*each) for each in own]
+            links.append(f"[{name}](#{anchor_of(_heading(*own[0]))})")
+        contents += f"| {stage} | {', '.join(links)} |\n"
+    return "\n".join([OPENING, contents, *sections])
 
 
 if __name__ == "__main__":

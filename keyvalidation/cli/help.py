@@ -1,0 +1,59 @@
+"""How `--help` is laid out: commands by stage, and examples at the end.
+
+Typer keeps the types of its context and its formatter private, so they are `Any` here.
+"""
+
+from typing import Any
+
+from typer.core import TyperCommand, TyperGroup
+
+from keyvalidation.cli.examples import examples_of
+from keyvalidation.cli.index import STAGES, SUMMARIES
+
+_LONGEST_NAME = max(map(len, SUMMARIES))
+
+
+class CommandWithExamples(TyperCommand):
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        _write_examples(examples_of(_name_of(ctx)), formatter)
+
+
+class GroupWithStages(TyperGroup):
+    """Lists its commands with whole sentences, which Typer would cut to fit a line."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        if ctx.parent:
+            with formatter.section("Commands"):
+                formatter.write_dl([(name, _summary(each)) for name, each in self.commands.items()])
+            return
+        for stage, commands in STAGES.items():
+            with formatter.section(stage):
+                formatter.write_dl(
+                    [(name.ljust(_LONGEST_NAME), commands[name]) for name in commands]
+                )
+
+    def format_epilog(self, ctx: Any, formatter: Any) -> None:
+        if ctx.parent:
+            own = [examples_of(f"{_name_of(ctx)} {name}") for name in self.commands]
+            _write_examples([line for lines in own for line in lines[:1]], formatter)
+        else:
+            formatter.write_paragraph()
+            formatter.write_text(
+                "`answerkey COMMAND --help` gives a command's options and examples."
+            )
+
+
+def _name_of(ctx: Any) -> str:
+    """Return the words after the program's name, such as "task add"."""
+    return f"{_name_of(ctx.parent)} {ctx.info_name}".strip() if ctx.parent else ""
+
+
+def _summary(command: Any) -> str:
+    sentence, _, _ = " ".join(command.help.split()).partition(". ")
+    return f"{sentence.removesuffix('.')}."
+
+
+def _write_examples(lines: list[str], formatter: Any) -> None:
+    """An example is never wrapped, so that it can be pasted."""
+    with formatter.section("Examples" if len(lines) > 1 else "Example"):
+        formatter.write("".join(f"  {line}\n" for line in lines))
