@@ -1,6 +1,9 @@
 """How near the corrected score comes to people's, over many draws, and how often its interval covers.
 
 Usage: python benchmarks/corrected_scores.py FOLDER [DRAWS]. FOLDER is the public data's evouna.
+
+Errors are from people's score on all the replies. The interval also allows for the choice of rows,
+which is why it covers that score more often than 95%.
 """
 
 import random

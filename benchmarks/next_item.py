@@ -1,6 +1,8 @@
 """Key press to next item, beside Potato: one browser, the same items, the same stopwatch.
 
 `--alone` leaves Potato out.
+
+It times 60 presses in Chromium. The photo has 1,600 by 1,200 pixels.
 """
 
 import json

@@ -1,6 +1,21 @@
 """Reproduce the published figures of public data through the commands alone.
 
-Usage: python benchmarks/public_figures.py FOLDER [SET ...]. docs/benchmarks.md says what FOLDER holds.
+Usage: python benchmarks/public_figures.py FOLDER [SET ...].
+
+FOLDER needs a subfolder for each set, reshaped into these files:
+
+- banking77: queries.csv
+- bfcl: questions.jsonl, keys.jsonl and replies.jsonl
+- evouna: questions.jsonl and replies.jsonl, each with the prefixes nq- and triviaqa-
+- faithbench: summaries.jsonl
+- financebench, gsm8k and math: questions.jsonl and replies.jsonl
+- llmbar: pairs.jsonl, judges.csv and prompts.csv
+- math-vision: questions.jsonl, images/ and replies.jsonl
+- mmlu-redux: questions.jsonl, replies.csv and review.csv
+- nq301: questions.jsonl and answers.csv
+- pandalm: pairs.jsonl, labels.csv and judges.csv
+- spider: questions.jsonl, databases/ and replies.jsonl
+- tau-bench: airline.json
 """
 
 import csv

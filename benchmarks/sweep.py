@@ -1,4 +1,7 @@
-"""A run against a simulated server with 0.5 s of latency, beside Inspect; and a run's memory."""
+"""A run against a simulated server with 0.5 s of latency, beside Inspect; and a run's memory.
+
+It runs 1,280 rows with 32 calls in flight, so that 64 calls a second are possible.
+"""
 
 import json
 import os

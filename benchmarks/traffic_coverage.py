@@ -3,6 +3,9 @@
 Usage: python benchmarks/traffic_coverage.py [TRIALS] [FIRST_SEED]. The logs, the people, the judge
 and the model are simulated. Each trial draws its own settings, and goes through the commands with
 no flag about drawing.
+
+In about a fifth of the trials the last month is not topped up. The intervals are wider than they
+need be, since a common input counts as one row that could have been another.
 """
 
 import sys

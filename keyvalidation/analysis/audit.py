@@ -1,4 +1,7 @@
-"""Is this board measuring the scorer?"""
+"""Is this board measuring the scorer?
+
+A model's ceiling counts every suspect, unreadable and cut-off reply as right.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence

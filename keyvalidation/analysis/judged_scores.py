@@ -2,6 +2,11 @@
 
 On a set with criteria, people's checks of a sample correct the score. Until then the judge's
 measured errors do. If those show nothing, or only a few replies are left, its replies are undecided.
+
+An estimate beyond 0% or 100% is moved there. It keeps its whole margin, and gains the distance that
+it was moved. With keys, a judge stops counting once people have decided 20 of its replies, at least
+five each way, and the interval of its catches less its false alarms reaches zero and stays under a
+half.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,7 @@
-"""How many more of two runs' replies people would have to check, to settle which is the better."""
+"""How many more of two runs' replies people would have to check, to settle which is the better.
+
+They are the fewest that give 80% power at the next look, shared between the runs by Neyman's rule.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace

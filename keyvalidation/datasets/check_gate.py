@@ -1,4 +1,8 @@
-"""Testing the test: what the accepted rows' checks make of their own keys and of trivial candidates."""
+"""Testing the test: what the accepted rows' checks make of their own keys and of trivial candidates.
+
+Of number keys with the same shape, such as 1.25 and 7.31, the first gets every test, and the rest
+must pass as plain answers.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Erased and redacted text in frozen versions: taking it out of the database, and never sending it again."""
+"""Erased and redacted text in frozen versions: taking it out of the database, and never sending it again.
+
+An erased row gives way to a stand-in with no text, which keeps its id, stratum, group, weight and
+labels, so scores and ranks stand. If release 0.2.0 or earlier erased a row, the database has no
+copy of that version, and the next `forget` in the task makes one from the folder.
+"""
 
 import json
 from collections.abc import Callable, Container, Iterator

@@ -2,6 +2,8 @@
 
 What is kept is a table of term weights, not a fitted object. Later logs are placed by the same
 table, on any machine and without scikit-learn.
+
+The clusters come from k-means on the TF-IDF of up to 20,000 inputs.
 """
 
 import warnings

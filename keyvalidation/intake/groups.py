@@ -1,4 +1,8 @@
-"""Joining sampled rows into groups, which never straddle the split."""
+"""Joining sampled rows into groups, which never straddle the split.
+
+Only equal or nearly equal questions make a group of over a quarter of the rows, or of over half for
+a column that the user names. Otherwise too few groups would be left to split.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,8 @@
-"""What sampled rows may share, apart from their question: a conversation, a document or a passage."""
+"""What sampled rows may share, apart from their question: a conversation, a document or a passage.
+
+A passage is a context or a retrieved passage of 40 letters or more, or a paragraph of 200 in a
+context or a prompt.
+"""
 
 import re
 from collections import defaultdict

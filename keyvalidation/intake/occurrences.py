@@ -2,6 +2,8 @@
 
 Exports overlap. So where two imports have an item with the same stamp, it counts as often as the
 one that has it most.
+
+Without ids, the stamp is the time. Where that is only a day, the other columns must be equal too.
 """
 
 from collections import Counter, defaultdict

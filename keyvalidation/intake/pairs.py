@@ -1,4 +1,8 @@
-"""Building pairs from several models' responses to the same inputs."""
+"""Building pairs from several models' responses to the same inputs.
+
+The budget is spread evenly over the pairs of models, then over the inputs, and which model is `a`
+alternates.
+"""
 
 import heapq
 from collections import Counter, defaultdict

@@ -1,4 +1,8 @@
-"""Which rows show the same picture or the same PDF."""
+"""Which rows show the same picture or the same PDF.
+
+A picture is taken for a logo, which makes no group, if over half of the rows have it, or over 16
+rows that each have another too.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -2,6 +2,12 @@
 
 The two have different subjects, but the same words. Words alone prove little, since a bot may ask
 the same of every receipt, so the record's id or its metadata tells the rest.
+
+So a forgotten item does not always bar a later record with its words. If it had files, it bars
+those with the same files or with none. If it lacked its files, it bars those with none and the one
+with its id, or else its metadata. It bars any other too, unless both have ids or the project has
+those words with another picture. If it was chosen by text in those words, or was erased by release
+0.2.0 or earlier, it bars all.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""Reading an agent's runs: one item for each, however it ends and however often it was logged."""
+"""Reading an agent's runs: one item for each, however it ends and however often it was logged.
+
+Its messages can be under `messages`, `traj`, `trajectory` or `transcript`. Where a tracer logged
+each call with all the turns before it, only the last call of a run is kept.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

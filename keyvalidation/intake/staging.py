@@ -1,4 +1,8 @@
-"""An import in short transactions, whose items appear all at once or not at all."""
+"""An import in short transactions, whose items appear all at once or not at all.
+
+An import stops if the task's labels or settings change under it, or if items are erased or
+redacted. A killed one leaves hidden items, which the task's next import or any `forget` removes.
+"""
 
 import secrets
 from collections.abc import Callable, Iterator

@@ -1,4 +1,10 @@
-"""Signs that a file has been misread, although each row gives an item. Any of them stops an import."""
+"""Signs that a file has been misread, although each row gives an item. Any of them stops an import.
+
+- One option is the key in 90% of at least 10 rows, or any other key in 95% of at least 20.
+- Some keys list answers, and others are an empty list.
+- Over half of the inputs are raw JSON.
+- A column says that some rows were rejected, ignored or discarded.
+"""
 
 import re
 from collections import Counter

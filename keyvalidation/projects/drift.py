@@ -1,4 +1,9 @@
-"""Today's traffic beside that of the latest frozen version."""
+"""Today's traffic beside that of the latest frozen version.
+
+A stratum is new if the frozen set had none of it and it has 1% of all traffic. It is thin if it has
+grown, and has fewer than 20 frozen rows or under two thirds of those that its traffic now calls
+for.
+"""
 
 from dataclasses import dataclass
 from typing import Literal

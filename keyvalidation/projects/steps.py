@@ -2,6 +2,10 @@
 
 Held-out runs give steps too. A step has its run's likeness, so it is held out from the moment that
 it is a row, and nothing of it is given back.
+
+Making it again adds new steps, follows changed corrections, and drops the rows whose marks have
+gone. A row that a maintainer has decided stays as it is. `forget` and `redact` on a run reach its
+steps.
 """
 
 from collections import Counter

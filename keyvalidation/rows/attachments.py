@@ -1,4 +1,10 @@
-"""Who gets an attachment's bytes: only someone who may now see a row that has it."""
+"""Who gets an attachment's bytes: only someone who may now see a row that has it.
+
+An annotator gets those of the rows and replies in their hand, and a held-out row's only until they
+have labelled it. A viewer gets those of rows that are not held out. A maintainer gets a held-out
+row's for the hour after opening it in the ledger. A refusal looks the same as a file that is not
+there.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress

@@ -2,6 +2,10 @@
 
 PostgreSQL takes these as advisory locks, in the order given, so that transactions which name
 different things go on side by side. SQLite has one writer at a time, whatever is named.
+
+Some changes are made in one step, which takes seconds once it touches hundreds of thousands of
+rows: storing a sample, starting a round, importing labels, undoing an import, and ranking the keys
+after a vote.
 """
 
 from dataclasses import dataclass

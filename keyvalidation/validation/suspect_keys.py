@@ -1,4 +1,7 @@
-"""Rows on which the models agree with each other against the key."""
+"""Rows on which the models agree with each other against the key.
+
+A refusal is no answer, and a key that is a sentence or code is never suspect.
+"""
 
 import math
 from collections import Counter, defaultdict

@@ -1,4 +1,9 @@
-"""Deciding replies by file: reading people's decisions, or a judge's verdicts."""
+"""Deciding replies by file: reading people's decisions, or a judge's verdicts.
+
+Where a file calls one answer both right and wrong, the majority stands, and a tie decides nothing.
+A line whose `code` shows that its reply or its key has changed is left out. On a set with criteria,
+a yes or no under `correct` alone corrects the score, and leaves the criteria's rates as ranges.
+"""
 
 import unicodedata
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""People checking the scorer: an ordinary labelling task, blind to its verdicts."""
+"""People checking the scorer: an ordinary labelling task, blind to its verdicts.
+
+It has random replies from the suspects, the other zeros and the credited ones. The result is the
+share of credits and of zeros that are mistakes, weighted by the size of each pool.
+"""
 
 import heapq
 from collections import defaultdict

@@ -1,4 +1,8 @@
-"""A task's traffic by week, and the random part of each week that a judge reads."""
+"""A task's traffic by week, and the random part of each week that a judge reads.
+
+It reads the last 12 weeks, and a week starts on Monday. Logs with no time count on the day of their
+import, and held-out items are not sent.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator

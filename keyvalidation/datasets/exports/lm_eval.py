@@ -1,4 +1,8 @@
-"""A task for lm-evaluation-harness."""
+"""A task for lm-evaluation-harness.
+
+A conversation is joined into one turn. A reply gets 1,024 tokens, or down to 256 where that fits
+every prompt into a context of 2,048.
+"""
 
 from keyvalidation.datasets.exports.bundle import Bundle
 from keyvalidation.hashing import canonical

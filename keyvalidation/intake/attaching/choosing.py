@@ -1,4 +1,10 @@
-"""Which columns hold an item's files: those that the user names, or else those that clearly do."""
+"""Which columns hold an item's files: those that the user names, or else those that clearly do.
+
+A column clearly does if it holds the files themselves, if its name says picture and it names
+images, or if it is `file_name` in a table called `metadata`. So does a response or an option that
+has paths in at least half of its cells. Paths are judged by the first 200 rows. A column such as
+`solution_image` or `mask` is not attached, since it may give the answer away.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple

@@ -2,6 +2,9 @@
 
 Anyone who used the application may have written a log's URLs. So only public addresses are called,
 apart from the hosts that the user names, and each redirect is checked as the first URL was.
+
+No proxy is used. A cell's URL that fails makes a bad row, and a message's is left out. Pages and
+`watch` never fetch.
 """
 
 import ipaddress

@@ -1,4 +1,8 @@
-"""Putting each of a row's files where its placeholder stands, or else after the question."""
+"""Putting each of a row's files where its placeholder stands, or else after the question.
+
+<image1> is the file in the column `image_1`, or else the row's first, and <image> is the next in
+order. If the text has several numbers and the row one file, that is taken to show them all.
+"""
 
 import re
 from collections import Counter

@@ -2,6 +2,9 @@
 
 The formats only read. They leave a reference where a file stood, and `intake.attaching` puts a mark
 in its place. A reference holds a secret of this process, so no text in a log can pass for one.
+
+A file id, a Langfuse media reference and base64 that the logger cut off are left out. A path inside
+a message is never read, since an end user may have written it.
 """
 
 import re

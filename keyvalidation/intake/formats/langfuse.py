@@ -1,4 +1,8 @@
-"""Langfuse exports of traces or observations, and the download of a trace with its observations."""
+"""Langfuse exports of traces or observations, and the download of a trace with its observations.
+
+An export of traces gives one item for each trace. A download gives one for each call, and the trace
+as well if a call has no readable input or no response.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,7 @@
-"""LangSmith's runs, one to a record or nested under `child_runs`."""
+"""LangSmith's runs, one to a record or nested under `child_runs`.
+
+Root chains are read only from a file with no run of the type `llm`.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Reading a call once, where a framework and its client each logged it in a span of their own."""
+"""Reading a call once, where a framework and its client each logged it in a span of their own.
+
+A third span of a call can be missed if over 2,000 calls lie between them in the file.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,9 @@
-"""Writing a key in the notation of the row that it belongs to."""
+"""Writing a key in the notation of the row that it belongs to.
+
+A letter, a place, an option's text, a mapped code or the end of a worked solution is written in the
+same way, and letters are those of the file's order. SQuAD's span gets its first place in the
+passage. A span that the passage lacks, and TriviaQA's object, cannot be written.
+"""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

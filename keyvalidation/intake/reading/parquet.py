@@ -1,4 +1,8 @@
-"""Parquet files."""
+"""Parquet files.
+
+They are read a page at a time, which takes 600 to 800 MB if a page has 1,000 files of 200 kB. The
+files inside one row may come to 50 MB, where JSON allows 22 MB and CSV 7 MB.
+"""
 
 import math
 from collections.abc import Callable, Iterator

@@ -1,4 +1,9 @@
-"""Which encoding a file is in, as chardet tells it."""
+"""Which encoding a file is in, as chardet tells it.
+
+It can be any of the UTFs, Windows-1250, 1251, 1252 and 1254, GB18030, Big5, CP932 and CP949. A file
+with only a few words outside ASCII can be misread, and so can damaged UTF-8. Where chardet has no
+confidence at all, the file is refused.
+"""
 
 import codecs
 import re

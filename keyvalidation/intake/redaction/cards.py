@@ -1,4 +1,9 @@
-"""Card numbers. One long number in ten passes their check digit, so that alone shows little."""
+"""Card numbers. One long number in ten passes their check digit, so that alone shows little.
+
+A number needs an issuer's prefix too. Unbroken digits are no card if they are in a sum, are named
+as an id or a time, or are in a row that brings its own answer. The word "card" before them, or an
+expiry date after them, overrules that.
+"""
 
 import re
 

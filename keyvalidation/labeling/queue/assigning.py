@@ -1,4 +1,8 @@
-"""Assigning rows to annotators, so that each row gets the number of labels asked for."""
+"""Assigning rows to annotators, so that each row gets the number of labels asked for.
+
+So that the next item appears at once, a browser reserves 10 to 40 rows, and more for a faster
+person.
+"""
 
 import time
 from collections.abc import Collection, Mapping, Sequence
