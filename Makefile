@@ -31,6 +31,7 @@ lint: .venv/installed-dev node_modules/installed
 
 docs: .venv/installed
 	$(BIN)/python tests/support/reference.py > docs/commands.md
+	$(BIN)/python tests/support/code_reference.py > docs/reference.md
 
 # Retake the manual's pictures, in Chromium.
 pictures: .venv/installed-dev

@@ -1,4 +1,4 @@
-"""answerkey's public API, described in docs/api.md. Every module inside this package is private."""
+"""answerkey's public API, described in docs/reference.md. Its modules are all private."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

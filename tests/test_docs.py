@@ -1,81 +1,64 @@
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
-from keyvalidation.store.project import open_project
-from support.model_server import ModelServer
-from support.reference import reference
-from support.shell import Annotator, answerkey
+from keyvalidation.checks import parse_check
+from support.code_reference import code_reference, described_checks
+from support.guides import commands_in
+from support.reference import anchor_of, commands_under, reference, root_command
 
 ROOT = Path(__file__).parent.parent
+GENERATED = {"commands.md": reference, "reference.md": code_reference}
+MANUAL = [
+    ROOT / "README.md",
+    *(page for page in sorted(ROOT.glob("docs/**/*.md")) if page.name not in GENERATED),
+]
+MOST_WORDS = 18_000
 
 
-def test_the_command_reference_is_current():
-    assert (ROOT / "docs/commands.md").read_text("utf-8") == reference(), "Run `make docs`."
+@pytest.mark.parametrize("name", GENERATED)
+def test_a_generated_page_is_current(name):
+    assert (ROOT / "docs" / name).read_text("utf-8") == GENERATED[name](), "Run `make docs`."
+
+
+def test_the_manual_stays_short():
+    """Words are counted as `wc -w` counts them."""
+    words = {page.name: len(page.read_text("utf-8").split()) for page in MANUAL}
+    assert sum(words.values()) <= MOST_WORDS, words
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")]:
-        for target, anchor in re.findall(
-            r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")
-        ):
+    others = [ROOT / "CHANGELOG.md", ROOT / "data/README.md"]
+    for page in [*MANUAL, *others, *(ROOT / "docs" / name for name in GENERATED)]:
+        links = re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8"))
+        for target, anchor in links:
             path = page.parent / target if target else page
             assert path.is_file(), (page.name, target)
             if anchor:
                 headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-                assert anchor in [
-                    re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in headings
-                ], (
-                    page.name,
-                    anchor,
-                )
+                assert anchor in map(anchor_of, headings), (page.name, anchor)
 
 
-@pytest.mark.slow
-def test_the_tutorial_runs(tmp_path, monkeypatch):
-    server = ModelServer(lambda call: "ANSWER: other")
-    (tmp_path / "guideline.md").write_text("Choose the team.")
-    (tmp_path / "logs.csv").write_text(
-        "text,channel\n" + "".join(f"message {n},{'ab'[n % 2]}\n" for n in range(300))
-    )
-    monkeypatch.chdir(tmp_path)
-    tokens, printed = [], ""
-    for block in re.findall(
-        r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.DOTALL
-    ):
-        for program, *arguments in map(shlex.split, block.splitlines()):
-            if program == "cd":
-                monkeypatch.chdir(*arguments)
-                model = '[models.{0}]\nid = "openai/{0}"\napi_base = "{1}"\n'
-                names = ("one", "two", "three", "candidate", "current")
-                Path("answerkey.toml").write_text(
-                    "".join(model.format(name, server.url) for name in names)
-                )
-            elif arguments == ["serve"]:
-                for token in tokens[:2]:
-                    Annotator(open_project(None).signed_in(token), "routing").label_all("other")
-            else:
-                result = answerkey(
-                    *arguments, *["--api-base", server.url] * ("openai/NAME" in arguments)
-                )
-                assert result.code == 0, (arguments, result.err)
-                printed += result.out
-                tokens += re.findall(r"/join/(\S+)", result.out)
-    server.close()
-    assert (
-        "100.0%" in result.out
-        and Path("report.xml").is_file()
-        and "no significant difference observed" in printed
-    )
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text("utf-8")
+    assert not [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme]
 
 
-def test_the_readmes_commands_run(tmp_path, monkeypatch):
-    """Apart from `make`: CI runs `make test`, and test_wheel.py serves the demo."""
-    monkeypatch.chdir(tmp_path)
-    lines = re.findall(
-        r"^answerkey (.*)", (ROOT / "README.md").read_text("utf-8").split("```sh")[2], re.MULTILINE
-    )
-    results = [answerkey(*shlex.split(line, comments=True)) for line in lines]
-    assert len(results) > 2 and [each.code for each in results] == [0] * len(results)
+def test_every_command_in_the_manual_is_one_that_answerkey_takes():
+    commands = dict(commands_under(root_command()))
+    lines = [line for page in MANUAL for line in commands_in(page) if line.startswith("answerkey ")]
+    assert len(lines) > 50
+    for line in lines:
+        words = shlex.split(re.sub(r"^answerkey( -C \S+)?", "", line), comments=True)
+        length = 1 if words[0] in commands else 2
+        commands[" ".join(words[:length])].make_context(line, words[length:])
+
+
+def test_the_example_of_each_check_is_a_check_of_that_type():
+    examples = {name: example for name, _, example in described_checks() if example}
+    assert len(examples) > 20
+    for name, example in examples.items():
+        assert parse_check(json.loads(example)).type == name

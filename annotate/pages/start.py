@@ -1,4 +1,8 @@
-"""Starting a task from a file: what it is for, how it reads, and the links to send."""
+"""Starting a task from a file: what it is for, how it reads, and the links to send.
+
+The job and the form are guessed from the first 1,000 records. A start that fails or is stopped
+leaves no task and no person behind.
+"""
 
 from dataclasses import replace
 from functools import partial

@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Scores:
-    """`failed` counts the rows with no reply, which `accuracy` leaves out."""
+    """`failed` counts the rows with no reply, which `accuracy` leaves out.
+
+    The `undecided` are among the `unreadable`, and the `declined` among the `wrong`. `verdicts` are
+    by the row's id.
+    """
 
     correct: int
     wrong: int
@@ -38,7 +42,12 @@ class Scores:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A frozen folder that has been verified."""
+    """A frozen folder that has been verified.
+
+    It makes no calls, so it refuses a rubric and leaves undecided what the rules cannot settle. It
+    knows only the decisions that were frozen. Reading held-out rows through it is not entered in
+    the ledger.
+    """
 
     path: Path
     manifest: dict[str, Any]
@@ -64,6 +73,7 @@ class Dataset:
         return FrozenVersion(self.path, cast(Manifest, self.manifest))
 
     def rows(self, split: str = DEV) -> Iterator[FrozenRow]:
+        """Iterate over the `FrozenRow`s of a split."""
         return self._version.rows(split, UNRECORDED)
 
     def messages(self, row: FrozenRow) -> list[dict[str, Any]]:

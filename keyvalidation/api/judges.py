@@ -120,7 +120,10 @@ class JudgingMethods:
         waive: Names = (),
         reason: str | None = None,
     ) -> Judged:
-        """With no argument, return the judges' cards. `example` may give a reason for each id."""
+        """With no argument, return the judges' cards.
+
+        `example` may give a reason for each id, and `every_item` stands for `--all`.
+        """
         project, asked = self._project, _Asked(self._project, self.name, question, max_cost)
         reasons = example if isinstance(example, Mapping) else dict.fromkeys(as_list(example))
         mending = Mending(instructions, reasons, as_list(drop_example))

@@ -70,6 +70,8 @@ def open_project(
 
 
 class EvalProject:
+    """A project, whose folder is its `path`."""
+
     def __init__(self, project: store.Project) -> None:
         self._project, self.path = project, project.root
 
@@ -77,9 +79,11 @@ class EvalProject:
         return f"EvalProject({str(self.path)!r})"
 
     def tasks(self) -> list[str]:
+        """Return the names of its tasks."""
         return list_tasks(self._project)
 
     def task(self, name: str) -> "EvalTask":
+        """Return the `EvalTask` of this name."""
         task_kind(self._project, name)  # which refuses a name that no task has
         return EvalTask(self._project, name)
 
@@ -193,6 +197,7 @@ class EvalTask(JudgingMethods):
         question: str | None = None,
         as_is: bool = False,
     ) -> results.LabelsImported:
+        """Add a table of labels, as `labels import` does."""
         require_known("source", source, get_args(LabelSource))
         request = table_request(layout, item, annotator, label, annotator_columns, gap, as_is)
         found = import_labels(self._project, self.name, as_file(frame), source, request, question)
@@ -338,6 +343,7 @@ class EvalTask(JudgingMethods):
 
     @with_advice()
     def decide_replies(self, decisions: Table, *, split: Split = "dev") -> results.DecidedStandings:
+        """Read a table from `replies_to_decide` that people have filled in."""
         return deciding.take_decisions(self._project, self._version, split, decisions)
 
     @with_advice()

@@ -193,7 +193,12 @@ def check_keys(
     reason: str | None = None,
     **columns: Names,
 ) -> CheckedKeys:
-    """Have three models test the keys of a table. `columns` name its fields, as in input="question"."""
+    """Have three models test the keys of a table. `columns` name its fields, as in
+    input="question".
+
+    Outside a project, replies are stored in `folder`, by default `checked-keys.answerkey`. The
+    result's `to_frame()` is your own table with four more columns.
+    """
     items = import_request(
         frame,
         columns,

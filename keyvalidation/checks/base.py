@@ -88,11 +88,14 @@ class Check(BaseModel):
     )
 
     type: str
-    passes: tuple[str, ...] = ()  # replies that must pass, and
-    fails: tuple[str, ...] = ()  # replies that must not, before the row can be frozen
+    passes: tuple[str, ...] = ()
+    """Replies that must pass, before the row can be frozen."""
+    fails: tuple[str, ...] = ()
+    """Replies that must not pass."""
 
     @abstractmethod
-    def apply(self, reply: str) -> Verdict: ...
+    def apply(self, reply: str) -> Verdict:
+        """Return the `Verdict` on the text of a reply."""
 
     @property
     def key(self) -> str | None:
@@ -170,6 +173,7 @@ class MarkedCheck(WholeCheck):
     """A check that can be told where a reply's answer is: after a marker, or in a JSON field."""
 
     markers: tuple[str, ...] = ()
+    """Further texts that come before an answer. One such as `$.result.label` names a JSON field."""
 
     @field_validator("markers")
     @classmethod
@@ -185,16 +189,20 @@ class MarkedCheck(WholeCheck):
 
 
 class KeyedCheck(MarkedCheck):
-    """A check that asks whether a reply gives its key. Where the rules cannot tell, a judge may:
-    `met` holds its findings. `accepted` and `rejected` are whole answers that people have decided.
+    """A check that asks whether a reply gives its key.
 
-    The `question`, and the two ends of the row's context, let the rules tell an answer from an echo.
+    Where the rules cannot tell, a judge may: `met` holds its findings. The question and the context
+    let the rules tell an answer from an echo.
     """
 
     question: str = ""
+    """The row's question, which a freeze adds."""
     context_ends: tuple[str, ...] = ()
+    """The two ends of the row's context, likewise."""
     accepted: tuple[Text, ...] = ()
+    """Whole answers that people have found right."""
     rejected: tuple[Text, ...] = ()
+    """Whole answers that people have found wrong."""
     met: Findings | None = None
     reads_the_question: ClassVar[bool] = False
 

@@ -1,6 +1,9 @@
 """A second, more lenient look at a reply that scored zero. It raises suspicions, never scores.
 
 The reply is rewritten in plainer ways and put to the same check, so this works for any check.
+
+It cuts off any further question that the model made up, removes formatting, and tries the last
+option, number or letter alone.
 """
 
 import re

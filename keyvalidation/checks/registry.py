@@ -39,7 +39,14 @@ ENTRY_POINTS = "answerkey.checks"
 
 
 class AllCheck(CombinedCheck):
-    """The `all` check, whose parts may be of any type that this module knows."""
+    """A reply passes when every `critical` part does, and the passing parts weigh `pass_at` of all.
+
+    A part is a check of any type, and may have a `weight`.
+
+    {"type": "all", "pass_at": 0.6, "parts": [
+      {"type": "keywords", "required": ["3 May"], "critical": true},
+      {"type": "keywords", "required": ["lamp"]}, {"type": "keywords", "required": ["refund"]}]}
+    """
 
     @staticmethod
     def parse_part(spec: Mapping[str, Any]) -> Check:

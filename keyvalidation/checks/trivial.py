@@ -1,4 +1,9 @@
-"""Candidates that know nothing. What they pass shows how much a check, or a score, is worth."""
+"""Candidates that know nothing. What they pass shows how much a check, or a score, is worth.
+
+They are a constant answer, an empty reply, the question echoed, another row's key, and the key with
+a number, an operator or a negation changed. The constant is the board's baseline. Rubrics are not
+tried, since they need a judge, nor are queries and calls that allow several values.
+"""
 
 import re
 from collections import Counter

@@ -1,6 +1,9 @@
 """Keys that shared words say nothing about: sentences, paragraphs, queries and programs.
 
 A reply meets one by rule only if it is the key, apart from layout.
+
+A code fence and an opening such as "Here is the query:" are layout. In code, case and indentation
+count.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""What a sweep would ask, of which servers, and at what cost."""
+"""What a sweep would ask, of which servers, and at what cost.
+
+An estimate assumes four bytes to a token and 200 tokens in a reply, and that any judges will be
+asked about every new reply.
+"""
 
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace

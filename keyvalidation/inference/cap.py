@@ -1,4 +1,14 @@
-"""The cost cap: no attempt starts unless the money that is left covers the worst that it can cost."""
+"""The cost cap: no attempt starts unless the money that is left covers the worst that it can cost.
+
+The worst case is a token for each byte of the prompt, and the longest reply that the model can
+write. An attempt that times out, is dropped, gets a server error or reports no usage counts at
+that. Only these are taken to be free: a server that cannot be reached, 503, 529, and any 4xx but
+408.
+
+One attempt takes at most an eighth of the money that is left, unless its reply is likely to need
+more. So a small cap finishes a cheap run, one call at a time. A reply that the cap's limit cuts off
+is asked for again with a higher one if the money allows, and is otherwise a failed call.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable

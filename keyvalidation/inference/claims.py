@@ -1,4 +1,7 @@
-"""Claims on calls, so that of two sweeps with the same request only one pays."""
+"""Claims on calls, so that of two sweeps with the same request only one pays.
+
+The second waits for the first one's reply, and takes the call over if the first is killed.
+"""
 
 import secrets
 import time

@@ -1,4 +1,10 @@
-"""Keeping Ollama from cutting a prompt to its context, which by default it does with no error."""
+"""Keeping Ollama from cutting a prompt to its context, which by default it does with no error.
+
+`num_ctx` is raised until the prompt fits. One that is longer than the model can take, or than a
+`num_ctx` in its parameters, is blocked. Ollama before 0.12.6 cannot be told to refuse, so there
+that rests on four bytes to a token. The context cannot be set through `openai/MODEL`, so long
+prompts are not sent to port 11434 that way.
+"""
 
 import threading
 from collections.abc import Mapping

@@ -4,6 +4,10 @@ A provider's words cannot be relied on for that. So a refusal counts as its row'
 the model has answered a call that began after it. If no row shows that, a trial question does.
 That is too small a call to vouch for a long streak of rejections, as when credit is nearly gone.
 Nor does it show that the model can see: only an answer to a request with attachments does.
+
+After ten failures in a row the model is asked the trial question, and stops if that fails too. Ten
+new rejections in a row are failed calls even if it is answered. So are ten or more blocked prompts
+or empty replies, where none was answered.
 """
 
 from bisect import bisect, insort

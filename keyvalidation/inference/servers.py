@@ -1,4 +1,9 @@
-"""Which server a model's calls go to, and which key may go with them."""
+"""Which server a model's calls go to, and which key may go with them.
+
+A provider's key goes only to that provider, which includes the address in its own variable, such as
+OPENAI_BASE_URL. Providers that sign in by themselves are refused at another server, unless the
+model has an `api_key_env`.
+"""
 
 import os
 import re

@@ -1,7 +1,14 @@
 """Whether a model can see, and how a prompt's attachments reach it.
 
 Every model gets the same pictures, within the limits that the providers have in common.
-docs/attachments.md gives the sources of these figures.
+The figures come from their docs: 3.75 MB for an image from Bedrock's, 14 MB for a request's files
+from Gemini's 20 MB after base64, and 5,000 pixels on a side from OpenAI's 30,000 patches. Anthropic
+allows only 2,000 if a request has more than 20 images. Each provider's own limits come from its docs
+too, and a row that is past them is blocked with no call. No hosted provider has been tried.
+
+A PDF goes whole to a model that reads them, and otherwise as a JPEG of each page, 2,000 pixels on
+its longer side. A forecast counts an image by GPT-4o's tiles, as 1,120 tokens for Gemini, and
+otherwise as a token for 750 pixels. A whole PDF adds 2,250 tokens for each page's text.
 """
 
 import threading

@@ -1,5 +1,9 @@
 """PDFs. PDFium reads them in a process of its own, since it is not safe across threads, and since
-a small file can ask for any amount of memory or time."""
+a small file can ask for any amount of memory or time.
+
+A PDF keeps its own metadata. The Exif and XMP of its photos are blanked, unless it encrypts them or
+compresses them again.
+"""
 
 import base64
 import re

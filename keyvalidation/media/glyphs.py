@@ -1,6 +1,9 @@
 """Finding text that PDFium cannot draw. It leaves a gap there, and reports no error.
 
 This runs in the process that reads PDFs. See `media.documents`.
+
+The 14 standard fonts are not checked, nor is text that the PDF does not map to Unicode. Every
+server and worker that draws the pages needs the same fonts as the machine that imported them.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""Images, through Pillow: upright, without their location, and no larger than asked."""
+"""Images, through Pillow: upright, without their location, and no larger than asked.
+
+An image with an orientation, GPS tags, a maker's note, XMP, IPTC, a text field named for a location
+or a motion photo's video is saved again with only its pixels and colours. Any other JPEG, PNG, GIF
+or WebP is kept byte for byte, with whatever other text a program wrote into it.
+"""
 
 import re
 import warnings

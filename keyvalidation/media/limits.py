@@ -1,4 +1,4 @@
-"""The largest attachment that is taken. docs/attachments.md states these."""
+"""The largest attachment that is taken. docs/reference.md is made from these."""
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.wording import quoted

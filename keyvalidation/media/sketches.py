@@ -2,6 +2,16 @@
 
 A sketch is a tiny grey copy, which finds the candidates. It cannot tell two receipts of one template
 apart, so each candidate is then compared with the other at full detail.
+
+A copy that was cropped, turned, photographed again or resized without smoothing is usually missed,
+as is a PDF that was saved again. It was measured on six copies of each picture: JPEG of quality 85
+and 40, and scales of 0.3, 0.5, 0.75 and 1.5. At 0.3 a receipt's digits cannot be read.
+
+- Of 152 pictures of MATH-Vision, it found 911 of 912 copies, and joined no different pictures.
+- Of 300 generated receipts of one template, it found 600 of 600, and joined 14 through copies at
+  0.3.
+- Of 30 receipts that differ in one or two digits, it found 153 of 180. It joined none directly, 1
+  through copies at 0.5, and 28 at 0.3.
 """
 
 import base64

@@ -2,6 +2,9 @@
 
 Plain text is a number, an abstention, an expression or one accepted answer. A JSON array of texts
 lists accepted answers. A JSON object with a check's `type` is that check, and other JSON is a value.
+
+3.10 is a code where its question asks for a version or a section. -2,1 is a list where its question
+asks for several values, and a decimal where that is in a language with a decimal comma.
 """
 
 import json

@@ -46,16 +46,33 @@ class FormQuestion(BaseModel):
     )
 
     name: str
+    """A `text` or `answer` question named `reference` or `correction` starts from the reply."""
     ask: str = Field(default="", max_length=500)
+    """The question as people read it."""
     kind: str
+    """Any task kind, `text` for free text, or `highlight`."""
     labels: _Texts = ()
-    passing: _Texts = Field(default=(), alias="pass")  # the labels that pass, in a criterion
+    """The choices, or a rating's scale from worst to best."""
+    passing: _Texts = Field(default=(), alias="pass")
+    """The labels with which a reply passes. They make the question a criterion, which must be a
+    `label`, `rating` or `pairwise` question that is always asked.
+    """
     key: bool = False
+    """Models must give people's answer to this question. At most one has it, and only on a form
+    with no criteria.
+    """
     optional: bool = False
-    when: dict[str, _Texts] = {}  # it is asked if each of these questions got one of these labels
+    """It can be left unanswered. The key cannot."""
+    when: dict[str, _Texts] = {}
+    """It is asked only if each of these earlier questions got this label, or one in a list."""
     otherwise: Literal["response"] | None = None
+    """With `"response"`, the logged response is the key where this `answer` key is not asked.
+    Without it, that row stays out of the set.
+    """
     marks: _Texts = ()
-    about: Literal["input"] | None = None  # models that answer the key question see no response
+    """What a highlight can be in: `response`, which is the default, `context` and `turns`."""
+    about: Literal["input"] | None = None
+    """With `"input"`, models that answer this `label` or `multilabel` key see no logged response."""
 
     @property
     def is_always_answered(self) -> bool:
@@ -76,7 +93,9 @@ class RunSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", str_strip_whitespace=True)
 
     actions: _Texts = ()
+    """The tools that change something. In a name, `*` stands for anything."""
     failed_if: str = ""
+    """A call whose result matches this pattern did nothing."""
 
     @property
     def check(self) -> ActionsCheck:
@@ -88,8 +107,11 @@ class TaskForm(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     run: RunSettings | None = None
+    """This table makes each item an agent's whole run. That is fixed once the task has items."""
     questions: tuple[FormQuestion, ...] = Field(min_length=1, max_length=MAX_QUESTIONS)
-    chinese: dict[str, str] = {}  # its questions and labels, for people who work in Chinese
+    """A table for each question, in the order in which they are asked."""
+    chinese: dict[str, str] = {}
+    """A table that translates the questions and labels, for people who work in Chinese."""
 
     @property
     def key(self) -> FormQuestion | None:

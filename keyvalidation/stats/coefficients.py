@@ -1,4 +1,8 @@
-"""Raw agreement, Fleiss' kappa, Gwet's AC1 and Krippendorff's alpha, on a sparse table."""
+"""Raw agreement, Fleiss' kappa, Gwet's AC1 and Krippendorff's alpha, on a sparse table.
+
+Small tables get their alpha from `krippendorff`. Property tests hold this code equal to that
+package, to scikit-learn and to statsmodels.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -112,23 +112,45 @@ class Price(_Section):
 
 class ModelSettings(_Section):
     id: str | None = Field(default=None, min_length=1)
+    """A LiteLLM model name. Give just one of this, `python` and `endpoint`."""
     python: _FunctionName | None = None
+    """Your application, as `module:function`."""
     endpoint: Annotated[str, AfterValidator(_web_address)] | None = None
-    version: str | None = None  # of the application behind `python` or `endpoint`
+    """Your application, as a URL that takes a POST."""
+    version: str | None = None
+    """Your name for the application's present state, so that its replies can be used again."""
     system: str | None = None
+    """A system prompt."""
     template: Annotated[str, AfterValidator(_template)] | None = None
+    """It replaces the last turn, and may use `{prompt}`, `{input}`, `{context}` and `{options}`.
+    Only `{prompt}` carries the instruction to end with `ANSWER:`.
+    """
     requests_per_minute: float | None = Field(default=None, gt=0)
+    """A rate limit, for all commands and workers of the project together."""
     api_base: WebAddress | None = None
+    """The server, if it is not the provider's."""
     api_key_env: Annotated[str, AfterValidator(_variable_name)] | None = None
+    """The environment variable that holds the API key."""
     family: str | None = None
-    structured: bool | None = None  # whether it takes a JSON Schema; by default, as LiteLLM says
-    vision: bool | None = None  # whether it sees images, likewise
-    pdf: bool | None = None  # and whether it reads a PDF, or needs the pages as images
+    """Such as `llama`. Models of one family err alike. By default it is guessed from `id`."""
+    structured: bool | None = None
+    """Whether a judge can be sent a JSON Schema. By default, LiteLLM's table says."""
+    vision: bool | None = None
+    """Whether it sees images, likewise."""
+    pdf: bool | None = None
+    """Whether it reads a PDF or needs the pages as images, likewise."""
     price: Price | None = None
+    """US dollars for a million tokens, as `{ input = 0.15, output = 0.60 }`, and optionally
+    `cached`. By default it is LiteLLM's. The board uses the price that is set now.
+    """
     concurrency: int = Field(default=8, ge=1, le=1000)
+    """Calls in flight."""
     timeout: float = Field(default=120, gt=0)
+    """Seconds for one attempt. A slow call is not sent again, and gets its retries' time too."""
     retries: int = Field(default=4, ge=0, le=20)
+    """How often a failed call is tried again."""
     parameters: Annotated[dict[str, Any], AfterValidator(_storable)] = {}
+    """Such as `temperature`. None may name a server, a provider, a price, a key or headers."""
 
     @model_validator(mode="after")
     def _is_one_thing(self) -> Self:
@@ -151,20 +173,32 @@ class ModelSettings(_Section):
 
 class Oidc(_Section):
     issuer: WebAddress
+    """The provider's address."""
     client_id: str
+    """The name under which the app is registered there."""
     client_secret_env: Annotated[str, AfterValidator(_variable_name)]
-    # The claim by which the provider vouches for the address: OpenID's own, or Entra ID's.
+    """The environment variable that holds its secret."""
     verified_by: Literal["email_verified", "xms_edov"] = "email_verified"
+    """The claim by which the provider vouches for the address: OpenID's own, or Entra ID's
+    `xms_edov`.
+    """
 
 
 class Settings(_Section):
     format: int = FORMAT
+    """The version of this file's layout."""
     database: str | None = None
+    """The URL of a PostgreSQL database. Without it, the project uses SQLite."""
     oidc: Oidc | None = None
+    """The section for signing in through OIDC."""
     public_url: WebAddress | None = None
+    """The address at which people reach the app. Personal links start with it."""
     judge: str | None = Field(default=None, min_length=1)
+    """The model that judges wherever neither the command nor the version names one."""
     models: dict[str, ModelSettings] = {}
+    """A section for each model, under its short name."""
     checks: dict[Annotated[str, AfterValidator(_free_check_name)], _FunctionName] = {}
+    """Your own checks, each as `name = "module:function"`."""
 
     @property
     def base_path(self) -> str:

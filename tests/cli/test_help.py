@@ -2,15 +2,13 @@ import re
 import shlex
 
 import pytest
-import typer.main
 
 from keyvalidation.cli import examples
 from keyvalidation.cli.index import COMMANDS, STAGES
-from keyvalidation.cli.root import build_app
-from support.reference import commands_under
+from support.reference import commands_under, root_command
 from support.shell import answerkey
 
-ROOT = typer.main.get_command(build_app())
+ROOT = root_command()
 LEAVES = dict(commands_under(ROOT))
 GROUPS = [name for name, each in ROOT.commands.items() if hasattr(each, "commands")]
 

@@ -176,7 +176,7 @@ def answer(messages):
 
 def recipe(name):
     """Return a recipe's commands, and those that run even after a failure."""
-    page = (ROOT / "docs/ci.md").read_text("utf-8")
+    page = (ROOT / "docs/automating.md").read_text("utf-8")
     github, gitlab = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", page, re.DOTALL))
     if name == "gitlab":
         return gitlab["evals"]["script"], []
@@ -202,7 +202,7 @@ def test_the_ci_recipes_pass_a_sound_change_and_fail_a_worse_one(ak, service):
         (folder / "bot.py").write_text(BOT.format(right=right))
         return subprocess.run(["sh", "-ec", "\n".join(lines)], cwd=folder, env=env).returncode
 
-    setup = re.search(r"```sh\n(.*?)```", (ROOT / "docs/ci.md").read_text("utf-8"), re.DOTALL)[1]
+    setup = re.search(r"```sh\n(.*?)```", (ROOT / "docs/automating.md").read_text("utf-8"), re.DOTALL)[1]
     assert shell([setup], ak.root, 28) == 0
     steps, last = recipe(service)
     for right, code, said in ((27, 0, "no clear difference"), (10, 1, "is worse than current")):

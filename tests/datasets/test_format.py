@@ -172,7 +172,8 @@ def test_the_api_scores_replies_and_gives_a_frame(ak):
 def test_the_documented_pytest_gate_passes_a_good_model_and_stops_a_bad_one(ak, monkeypatch):
     shutil.copytree(ak.frozen(sums(60)), ak.folder / "datasets/routing/v1")
     monkeypatch.chdir(ak.folder)
-    examples = re.findall(r"```python\n(.*?)```", (DOCS / "api.md").read_text("utf-8"), re.DOTALL)
+    page = (DOCS / "automating.md").read_text("utf-8")
+    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (example,) = [each for each in examples if "def test_" in each]
     names = {"my_model": lambda prompt: str(2 * int(re.search(r"\d+", prompt[0]["content"])[0]))}
     exec(example, names)

@@ -1,6 +1,6 @@
 """A simulated annotator who does things at random, and a model of what they mean by them.
 
-The model follows docs/annotators.md. From the page it takes only which item is on screen, and
+The model follows the page's own help. From the page it takes only which item is on screen, and
 whether there is one to go back to.
 """
 

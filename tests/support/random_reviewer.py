@@ -1,6 +1,6 @@
 """A simulated reviewer who fills in a form at random, and a model of what they mean.
 
-The model follows docs/annotators.md. From the page it takes only which item is on screen.
+The model follows the page's own help. From the page it takes only which item is on screen.
 """
 
 import json

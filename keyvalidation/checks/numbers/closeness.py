@@ -1,4 +1,9 @@
-"""How close a figure is to a number key, through units, percentages and rounding."""
+"""How close a figure is to a number key, through units, percentages and rounding.
+
+A near miss is within 1.5% of the key, off by one in its last decimal place, the key rounded
+further, or the key with the other sign. A count below 100 has none, and nor does a key with a
+tolerance.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Finding the figure that a reply in prose gives as its answer. Nothing here knows the key."""
+"""Finding the figure that a reply in prose gives as its answer. Nothing here knows the key.
+
+That is the result of its working, or the figure in the clause that answers the question. Dates,
+page numbers, comparisons and suppositions are passed over.
+"""
 
 import re
 from collections.abc import Iterator, Sequence, Set

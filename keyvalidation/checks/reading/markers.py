@@ -1,4 +1,9 @@
-"""Finding the passage of a reply that states its answer."""
+"""Finding the passage of a reply that states its answer.
+
+The answer follows the last marker, whatever Markdown, LaTeX or HTML surrounds it. "The answer is"
+and 故选 count only without a marker, or after one that opens the working. Markers of other languages,
+such as Antwort:, come last.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""What a query's text shows: how it sorts, and whether another is the same one written differently."""
+"""What a query's text shows: how it sorts, and whether another is the same one written differently.
+
+Two queries are the same if they differ in layout, case, aliases, INNER, ASC, or the order of the
+terms around =, AND and OR. The dialects are SQLite, PostgreSQL, T-SQL and BigQuery.
+"""
 
 import logging
 from functools import lru_cache

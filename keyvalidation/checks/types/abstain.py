@@ -22,6 +22,11 @@ _PARAPHRASE = re.compile(
 
 
 class AbstainCheck(AnswerCheck[str]):
+    """The reply must say CANNOT BE DETERMINED, 无法判断 or 无法确定, or refuse with no marker.
+
+    {"type": "abstain"}
+    """
+
     type: Literal["abstain"] = "abstain"
     value: ClassVar[str] = ABSTENTION  # type: ignore[misc]
 

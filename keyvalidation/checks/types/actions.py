@@ -1,4 +1,8 @@
-"""The `actions` check, on what an agent did in a whole run."""
+"""The `actions` check, on what an agent did in a whole run.
+
+`failed_if` is also tried on a text that a JSON result wraps, as Gemini's do, and {"error": x} is
+read as "Error: x".
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -29,7 +33,12 @@ _WRAPPERS = ("result", "output", "content", "response")
 class ActionsCheck(CallsCheck):
     """A run's calls to the tools `among` must be `calls`, in any order. Other tools are free.
 
-    Without `among`, every tool counts. A call whose result matches `failed_if` did nothing.
+    Without `among`, every tool counts. A call did nothing if the log flags its result as an error,
+    or if that matches `failed_if`. A reply that is no transcript is undecided, unless it makes
+    those very calls, so a vote needs recorded runs or a waiver.
+
+    {"type": "actions", "calls": [{"name": "cancel", "arguments": {"order": "A7"}}],
+     "among": ["cancel", "refund"], "failed_if": "^Error"}
     """
 
     type: Literal["actions"] = "actions"

@@ -29,6 +29,11 @@ _LEADING_NUMBER = re.compile(r"\$?(-?\d[\d.,/]*+)")
 
 
 class ChoiceCheck(AnswerCheck[str]):
+    """The reply gives an option's letter or its whole text. If the two conflict, it is unreadable.
+
+    {"type": "choice", "value": "B", "options": ["red", "green"]}
+    """
+
     type: Literal["choice"] = "choice"
     value: str
     options: tuple[str, ...] = Field(min_length=2, max_length=len(LETTERS))

@@ -26,6 +26,11 @@ def letters_in(text: str, options: int) -> list[str]:
 
 
 class ChoicesCheck(AnswerCheck[str]):
+    """The reply must name all the right options, and no other.
+
+    {"type": "choices", "value": ["A", "C"], "options": ["red", "loud", "green"]}
+    """
+
     type: Literal["choices"] = "choices"
     value: tuple[str, ...] = Field(min_length=1)
     options: tuple[str, ...] = Field(min_length=2, max_length=len(LETTERS))

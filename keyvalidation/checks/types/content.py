@@ -30,7 +30,11 @@ def _holds(text: str, phrase: str) -> bool:
 
 
 class KeywordsCheck(WholeCheck):
-    """A required entry may be a list, of which any one will do."""
+    """Keywords are matched as whole words. A required entry may be a list, of which any one will
+    do.
+
+    {"type": "keywords", "required": [["refund", "credit"]], "forbidden": ["guarantee"]}
+    """
 
     type: Literal["keywords"] = "keywords"
     required: tuple[str | tuple[str, ...], ...] = ()
@@ -69,7 +73,12 @@ class KeywordsCheck(WholeCheck):
 
 
 class CitationsCheck(WholeCheck):
-    """Every quotation, and every reference such as [2], must stand in the row's context."""
+    """Every quotation, and every reference such as [2], must stand in the row's context.
+
+    Each bracketed phrase is read as a reference. Whether a source supports its claim is not judged.
+
+    {"type": "citations", "at_least": 2}
+    """
 
     type: Literal["citations"] = "citations"
     context: str | None = None

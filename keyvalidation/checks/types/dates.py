@@ -31,7 +31,10 @@ _MAX_BARE_EXTRA = 12  # room for a weekday
 
 
 class DateCheck(AnswerCheck[datetime.date]):
-    """01/02/2024 is unreadable unless `order` says which of its numbers is the day."""
+    """01/02/2024 is unreadable unless `order` says which of its numbers is the day.
+
+    {"type": "date", "value": "2024-02-01", "order": "day first"}
+    """
 
     type: Literal["date"] = "date"
     value: datetime.date

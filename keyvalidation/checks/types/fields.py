@@ -31,7 +31,10 @@ _CORRECTS = re.compile(r"answer|correct|actually|instead|final|should be|答案"
 
 
 class FieldsCheck(WholeCheck):
-    """`value` maps names, or paths such as items.0.price, to what they must hold."""
+    """`value` maps names, or paths such as items.0.price, to what they must hold.
+
+    {"type": "fields", "value": {"items.0.price": 3.5}}
+    """
 
     type: Literal["fields"] = "fields"
     value: dict[str, Any] = Field(min_length=1)
@@ -51,7 +54,13 @@ class FieldsCheck(WholeCheck):
 
 
 class JsonValueCheck(MarkedCheck):
-    """The reply's JSON must hold this value. Unless `exact`, its objects may have further fields."""
+    """The reply's JSON must hold this value. Unless `exact`, its objects may have further fields.
+
+    Each field gets a verdict, and the share that are right is the grade. A field inside a list
+    counts as right on the board if it is right in every member.
+
+    {"type": "json_value", "value": ["red", "green"], "ordered": false}
+    """
 
     type: Literal["json_value"] = "json_value"
     value: JsonValue

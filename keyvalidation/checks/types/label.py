@@ -52,6 +52,11 @@ class _LabelledCheck(AnswerCheck[str]):
 
 
 class LabelCheck(_LabelledCheck):
+    """The reply must name this one of the `labels`.
+
+    {"type": "label", "value": "billing", "labels": ["billing", "delivery"]}
+    """
+
     type: Literal["label"] = "label"
     value: str
 
@@ -73,6 +78,11 @@ class LabelCheck(_LabelledCheck):
 
 
 class LabelsCheck(_LabelledCheck):
+    """The reply must name these of the `labels`, and no other.
+
+    {"type": "labels", "value": ["late"], "labels": ["late", "damaged"]}
+    """
+
     type: Literal["labels"] = "labels"
     value: tuple[str, ...]
 

@@ -46,6 +46,13 @@ def is_expression(key: str) -> bool:
 
 
 class MathCheck(KeyedCheck):
+    r"""Math-Verify compares the expressions, with decimals to twelve places.
+
+    What it cannot read in five seconds is undecided.
+
+    {"type": "math", "value": "\\frac{x+1}{2}"}
+    """
+
     type: Literal["math"] = "math"
     value: Text
     reads_the_question = True

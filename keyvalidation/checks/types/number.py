@@ -66,7 +66,10 @@ class NumberCheck(AnswerCheck[Quantity]):
     """A marked answer is compared exactly. In prose, a figure may be rounded to the key's places.
 
     `places` are those of the key as it was written, where `value` has lost zeros at its end. The
-    `question` names the unit, and tells the figure that is asked for from the others.
+    `question` names the unit, and tells the figure that is asked for from the others. 25% meets
+    both 25 and 0.25.
+
+    {"type": "number", "value": "36", "tolerance": "0.01"}
     """
 
     type: Literal["number"] = "number"

@@ -2,6 +2,9 @@
 
 The function runs in a process of its own, so that code under test which hangs or exits ends only
 that. This is no sandbox.
+
+It gets the reply without its thinking, or the list of a transcript's messages, one reply at a time.
+After the function changes, running or scoring again applies it to the stored replies.
 """
 
 import importlib

@@ -24,7 +24,12 @@ def compiled(pattern: str) -> Any:
 
 
 class RegexCheck(WholeCheck):
-    """The pattern must match somewhere. ^ and $ match at each line."""
+    """The pattern must match somewhere. `^` and `$` match at each line.
+
+    The syntax is RE2's, which has no look-around and no back-references.
+
+    {"type": "regex", "pattern": "^ORD-[0-9]+$"}
+    """
 
     type: Literal["regex"] = "regex"
     pattern: str

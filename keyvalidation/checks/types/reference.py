@@ -29,7 +29,13 @@ class ReferenceFact(BaseModel):
 
 
 class ReferenceCheck(DecidedCheck):
-    """A reply passes when it is right about every critical fact, and about `pass_at` of all."""
+    """A reply passes when it is right about every `critical` fact, and about `pass_at` of all.
+
+    A judge or a person decides each fact.
+
+    {"type": "reference", "value": "Return it within 30 days.",
+     "must": [{"text": "30 days", "critical": true}], "must_not": ["Postage is free"]}
+    """
 
     type: Literal["reference"] = "reference"
     must: tuple[ReferenceFact, ...] = Field(min_length=1, max_length=25)

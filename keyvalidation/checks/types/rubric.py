@@ -46,7 +46,15 @@ class ReviewedReply(BaseModel):
 
 
 class RubricCheck(WholeCheck):
-    """A reply passes when every critical criterion is met, and those met weigh `pass_at` of all."""
+    """A reply passes when every `critical` criterion is met, and those met weigh `pass_at` of all.
+
+    A judge is asked one criterion at a time, and each may have a `weight`. Of several judges, more
+    than half must agree. A key beside the rubric is an example, which they see only with
+    `show_example`.
+
+    {"type": "rubric", "pass_at": 0.6,
+     "criteria": [{"text": "It declines.", "critical": true}, "It is polite."]}
+    """
 
     type: Literal["rubric"] = "rubric"
     criteria: tuple[Criterion, ...] = Field(min_length=1, max_length=50)

@@ -14,6 +14,11 @@ from keyvalidation.checks.types.pattern import compiled
 
 
 class JsonCheck(WholeCheck):
+    r"""The reply's last JSON value must be valid by draft 2020-12. A `$ref` must stay in the schema.
+
+    {"type": "json", "schema": {"required": ["total"]}, "passes": ["{\"total\": 1}"]}
+    """
+
     type: Literal["json"] = "json"
     shape: dict[str, Any] = Field(default={}, alias="schema")
 

@@ -1,4 +1,9 @@
-"""The `sql` check: a reply's query must return what the key's does."""
+"""The `sql` check: a reply's query must return what the key's does.
+
+A reply is undecided where the key leaves its rows or their order to a tie, uses group_concat, or
+depends on the date or on chance. A tie is found by sorting on every column one way and then the
+other, which misses one that is hidden in a bare column beside max().
+"""
 
 import re
 from collections import Counter
@@ -24,9 +29,10 @@ _JOINS_TEXTS = re.compile(r"\b(?:group_concat|string_agg|json_group_\w+)\s*\(", 
 
 
 class SqlCheck(KeyedCheck):
-    """Columns may stand in any order, and so may rows unless the key sorts them.
+    """The reply's query must return the key's rows.
 
-    `database` is the SHA-256 of an attached SQLite file.
+    Columns may stand in any order, and so may rows unless the key sorts them. `database` is the
+    SHA-256 of an attached SQLite file, so an import makes this check from a key.
     """
 
     type: Literal["sql"] = "sql"

@@ -29,9 +29,13 @@ _ASKING = (
 
 
 class StepCheck(KeyedCheck):
-    """The step that people wanted is right, the one that they faulted is wrong, and any other is undecided.
+    """The step that people wanted is right, the one that they faulted is wrong, and any other is
+    undecided.
 
-    They wanted `calls`, or what they said in `words`. They faulted `faulted_calls` or `faulted_text`.
+    They wanted `calls`, or what they said in `words`. They faulted `faulted_calls` or
+    `faulted_text`.
+
+    {"type": "step", "words": "Ask which order.", "faulted_text": "It is cancelled."}
     """
 
     type: Literal["step"] = "step"

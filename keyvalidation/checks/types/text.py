@@ -44,6 +44,11 @@ def read_wording(passage: Passage) -> Wording:
 
 
 class TextCheck(AnswerCheck[Wording]):
+    """The answer is compared whole, apart from case, spacing, quotes and Unicode form.
+
+    {"type": "text", "value": "UK", "aliases": ["United Kingdom"]}
+    """
+
     type: Literal["text"] = "text"
     value: str
     aliases: tuple[str, ...] = ()

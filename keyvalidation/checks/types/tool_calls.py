@@ -65,7 +65,13 @@ def _no_call() -> Verdict:
 
 
 class ToolCallCheck(CallsCheck):
-    """The reply must make this one call. It may write it more than once."""
+    """The reply must make this one call. It may write it more than once.
+
+    With `exact` false it may have any further argument, and with true not even a default. Texts are
+    compared apart from case, spacing and a full stop, unless they hold a path.
+
+    {"type": "tool_call", "name": "weather", "arguments": {"city": "Oslo"}}
+    """
 
     type: Literal["tool_call"] = "tool_call"
     name: str = Field(min_length=1)
@@ -99,7 +105,12 @@ class ToolCallCheck(CallsCheck):
 
 
 class ToolCallsCheck(CallsCheck):
-    """The reply must make these calls and no other. They may come in any order, unless `ordered`."""
+    """The reply must make these calls and no other. They may come in any order, unless `ordered`.
+
+    A freeze adds the tools' `defaults`. An argument that is left out counts as its default.
+
+    {"type": "tool_calls", "calls": [{"name": "weather", "arguments": {"city": "Oslo"}}]}
+    """
 
     type: Literal["tool_calls"] = "tool_calls"
     calls: tuple[ExpectedCall, ...] = Field(max_length=MAX_CALLS)

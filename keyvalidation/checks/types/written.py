@@ -1,4 +1,10 @@
-"""The `written` check: an accepted answer, alone or in a sentence."""
+"""The `written` check: an accepted answer, alone or in a sentence.
+
+It accepts a person's name with initials or without a middle name, and a description that keeps most
+of its words and all of its numbers. A code, an address or a path must be there letter for letter. A
+reply is wrong only if it refuses, gives the opposite yes or no, or is just another number or date.
+Traditional and simplified characters are not matched.
+"""
 
 import re
 from typing import Literal
@@ -26,7 +32,12 @@ _POINTS_ELSEWHERE = re.compile(
 
 
 class WrittenCheck(DecidedCheck):
-    """The `question` lets the rules tell an answer from an echo."""
+    """The reply gives `value` or one of its `aliases`, alone or in a sentence.
+
+    The `question` lets the rules tell an answer from an echo.
+
+    {"type": "written", "value": "UK", "aliases": ["Britain"], "question": "Where is Leeds?"}
+    """
 
     type: Literal["written"] = "written"
     aliases: tuple[Text, ...] = ()
