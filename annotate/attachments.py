@@ -1,4 +1,9 @@
-"""The route that serves attachments as images, and a sign-in for Streamlit's own files."""
+"""The route that serves attachments as images, and a sign-in for Streamlit's own files.
+
+Only images are sent, under a policy that lets them run nothing, and a PDF's pages are drawn on the
+server. Each process keeps some smaller copies in memory, which nobody can fetch once their row is
+erased.
+"""
 
 from asyncio import Semaphore
 

@@ -202,7 +202,9 @@ def test_the_ci_recipes_pass_a_sound_change_and_fail_a_worse_one(ak, service):
         (folder / "bot.py").write_text(BOT.format(right=right))
         return subprocess.run(["sh", "-ec", "\n".join(lines)], cwd=folder, env=env).returncode
 
-    setup = re.search(r"```sh\n(.*?)```", (ROOT / "docs/automating.md").read_text("utf-8"), re.DOTALL)[1]
+    setup = re.search(
+        r"```sh\n(.*?)```", (ROOT / "docs/automating.md").read_text("utf-8"), re.DOTALL
+    )[1]
     assert shell([setup], ak.root, 28) == 0
     steps, last = recipe(service)
     for right, code, said in ((27, 0, "no clear difference"), (10, 1, "is worse than current")):
