@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePath
 
 from keyvalidation.intake.formats import LogReader
@@ -32,22 +33,28 @@ def outputs_in(
         keeps_calls=True,
         is_plain=lambda own: has_columns(list(own), [given.get(said, said)]),
     )
+
+    @lru_cache(maxsize=64)
+    def columns_among(present: tuple[str, ...], is_logged: bool) -> dict[str, str]:
+        found = dict(given)
+        for name in (name for name in fields if name not in given):
+            others = ("id",) if name == row else ("model",) if name == who else ("response",)
+            columns = (*spelled[name].names, *(others if is_logged else ()))
+            if column := next((one for one in columns if has_columns(present, [one])), None):
+                found[name] = column
+        return found
+
     for place, record in enumerate(_with_labels(reader, needs, said, who)):
         if not record.problem:
-            own = {name: record.get(each) for name, each in given.items()}
-            for name in (name for name in fields if name not in given):
-                others = ("id",) if name == row else ("model",) if name == who else ("response",)
-                columns = (*spelled[name].names, *(others if record.format else ()))
-                if column := next(
-                    (one for one in columns if has_columns(list(record.fields), [one])), None
-                ):
-                    own[name] = record.get(column)
+            columns = columns_among(tuple(record.fields), bool(record.format))
+            own = {name: record.get(each) for name, each in columns.items()}
             if record.format and own.get(said) is None:
                 continue
             if not own.get(who) and (record.format or (unnamed and who not in own)):
                 own[who] = unnamed or _named_after(file, record)
             own |= {said: file.options.mapped(own[said])} if said in own else {}
-            record = replace(record, fields={**record.fields, **own})
+            if not own.items() <= record.fields.items():
+                record = replace(record, fields={**record.fields, **own})
             if not place:
                 require_columns(record, fields, f"{said}_columns")
         yield record

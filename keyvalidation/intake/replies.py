@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from sys import intern
 
 from keyvalidation.checks.calls.transcripts import transcript_text
 from keyvalidation.content.types import written_in
@@ -38,6 +40,7 @@ def read_replies(
     simulated = set()
     theirs: dict[str, dict[ReplySlot, bool]] = defaultdict(dict)
     questions: dict[str, dict[str, str]] = defaultdict(dict)
+    completion = lru_cache(maxsize=1024)(Completion)  # short replies recur, and can be one object
     for record in reply_records(file, unnamed):
         with record.blamed():
             text = restored(record.present("reply"))
@@ -46,12 +49,12 @@ def read_replies(
             replies, slot = by_model[name := restored(record.required("model"))], _slot(record)
             if len(replies) < _QUESTIONS_KEPT and (asked := record.get("input")):
                 questions[name][slot.row] = " ".join(written_in(asked))
-            reply = Completion(text, _ending(record, text), cost=_cost(record))
+            reply = completion(text, _ending(record, text), cost=_cost(record))
             if record.text("simulated").lower() == "true":
                 simulated.add(name)
             if (is_right := _is_right(record)) is not None:
                 theirs[name].setdefault(slot, is_right)
-            if replies.setdefault(slot, reply) != reply:
+            if (first := replies.setdefault(slot, reply)) is not reply and first != reply:
                 raise AnswerkeyError(
                     f"this model already has another reply to {quoted(slot.row)}. "
                     'Keep one, or number them from 1 in a column "repeat".',
@@ -98,7 +101,8 @@ def replies_of(recorded: dict[str, RecordedModel], name: str, file: InputFile) -
 
 def _is_right(record: Record) -> bool | None:
     """Return the verdict of the scorer that the replies came with. Of several, it is the first."""
-    given = record.get("correct")
+    if (given := record.get("correct")) is None:
+        return None
     text = as_text(given[0] if isinstance(given, list) and given else given)
     return _VERDICTS.get(text.strip().lower().removesuffix(".0"))
 
@@ -116,7 +120,8 @@ def _ending(record: Record, text: str) -> Ending:
 
 def repeat_in(record: Record) -> int:
     """A file counts repeats from 1, and the result counts them from 0."""
-    repeat = record.text("repeat").strip().removesuffix(".0") or "1"
+    if not (repeat := record.text("repeat").strip().removesuffix(".0")):
+        return 0
     if not re.fullmatch(r"[0-9]{1,3}", repeat) or not 1 <= int(repeat) <= MAX_REPEATS:
         raise AnswerkeyError(
             f"the repeat {quoted(repeat)} should be from 1 to {MAX_REPEATS}.", code="bad_value"
@@ -126,12 +131,11 @@ def repeat_in(record: Record) -> int:
 
 def _slot(record: Record) -> ReplySlot:
     swapped = record.text("order").strip().lower() == "ba"
-    return ReplySlot(restored(record.required("id")), repeat_in(record), swapped)
+    return ReplySlot(intern(restored(record.required("id"))), repeat_in(record), swapped)
 
 
 def _cost(record: Record) -> float | None:
-    text = record.figure(record.text("cost").strip("$ "))
-    if not text:
+    if not (given := record.text("cost").strip("$ ")) or not (text := record.figure(given)):
         return None
     if not re.fullmatch(r"(?:\d{1,9}\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?", text):
         raise AnswerkeyError(

@@ -30,7 +30,8 @@ class Habits:
     keys_are_text: bool = False  # so that one which is a letter is an option's text too
 
     def in_light_of(self, questions: Sequence[Question]) -> "Habits":
-        keys = [(options, _parts(options, key)) for options, key in questions]
+        written = [(options, parts_of(key, options)) for options, key in questions]
+        keys = [(options, parts or _marked(options)) for options, parts in written]
         numbers = [
             (index, len(options.texts), bool(places_by_text(part, options)))
             for options, parts in keys
@@ -39,7 +40,7 @@ class Habits:
         ]
         are_texts = all(is_text for _, _, is_text in numbers)
         is_from_0 = not are_texts and any(index == 0 for index, _, _ in numbers)
-        given = [(one, own) for own, key in questions for one in parts_of(key, own) if one]
+        given = [(one, own) for own, parts in written for one in parts if one]
         by_text = [part for part, options in given if places_by_text(part, options)]
         keys_are_text = len(by_text) >= 0.9 * len(given) and any(
             as_index(one) is None for one in by_text
@@ -54,8 +55,8 @@ class Habits:
         )
 
     def key_among(self, options: Options, value: Any) -> Key:
-        parts = _parts(options, value)
-        found = [self._key(one, options, bool(parts_of(value, options))) for one in parts]
+        written = parts_of(value, options)
+        found = [self._key(one, options, bool(written)) for one in written or _marked(options)]
         if len(found) > 1 and not self.several:
             raise AnswerkeyError(
                 f"the key {quoted(value)} names several options.", code="several_right"
@@ -63,7 +64,7 @@ class Habits:
         if not found:
             return Key("")
         text = canonical([each.text for each in found]) if found[1:] else found[0].text
-        return Key(text, found[0].notation if parts_of(value, options) else Notation.MARKED)
+        return Key(text, found[0].notation if written else Notation.MARKED)
 
     def _key(self, part: str, options: Options, is_written: bool) -> Key:
         places = places_by_text(part, options) if self.keys_are_text and is_written else []
@@ -74,8 +75,8 @@ class Habits:
         return option_key(part, options, self.first_index, self.digits_are_text)
 
 
-def _parts(options: Options, key: Any) -> list[str]:
-    return parts_of(key, options) or [LETTERS[place] for place in options.right]
+def _marked(options: Options) -> list[str]:
+    return [LETTERS[place] for place in options.right]
 
 
 def keys_name_options(questions: Sequence[Question]) -> bool:

@@ -126,7 +126,7 @@ def winner_of(record: Record, value: Any, model_a: Any, model_b: Any) -> Key:
 def parts_of(value: Any, options: Options) -> list[str]:
     """Split a key into one text for each option that it names."""
     text = as_text(value).strip()
-    if not text or places_by_text(text, options):
+    if not text or (len(text) == 1 and text in LETTERS) or places_by_text(text, options):
         return [text] if text else []
     if isinstance(parsed := as_literal(value), list):
         return [as_text(each).strip() for each in parsed]
@@ -138,7 +138,8 @@ def parts_of(value: Any, options: Options) -> list[str]:
 def places_by_text(text: str, options: Options) -> list[int]:
     """Return the places of the options that have this text: exactly, or failing that, folded."""
     exact = [place for place, each in enumerate(options.texts) if each.strip() == text]
-    return exact or [place for place, each in enumerate(options.texts) if fold(each) == fold(text)]
+    folded = "" if exact else fold(text)
+    return exact or [place for place, each in enumerate(options.folded) if each == folded]
 
 
 def as_index(text: str) -> int | None:
@@ -158,8 +159,7 @@ def indexed(index: int, first: int, count: int) -> tuple[int, Notation]:
 
 def option_key(part: str, options: Options, first: int | None, digits_are_text: bool) -> Key:
     """The letter of the option that this names. Failing that, the text stays, to be refused."""
-    index, by_text = as_index(part), places_by_text(part, options)
-    if index is not None and first is not None:
+    if (index := as_index(part)) is not None and first is not None:
         place, notation = indexed(index, first, len(options.texts))
         return Key(LETTERS[place], notation)
     labels = [each.upper() for each in options.labels]
@@ -167,6 +167,7 @@ def option_key(part: str, options: Options, first: int | None, digits_are_text: 
         return Key(letter, Notation.OPTION_LABEL)
     if len(part) == 1 and part.upper() in LETTERS[: len(options.texts)]:
         return Key(part.upper())
+    by_text = places_by_text(part, options)
     if index is not None and index <= len(options.texts) and not (by_text and digits_are_text):
         raise AnswerkeyError(
             f"the key {quoted(part)} could be an option's place, counted from 0 or from 1.",

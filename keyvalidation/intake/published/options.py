@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import takewhile
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
+from keyvalidation.checks.reading.markup import fold
 from keyvalidation.content.lettered import split_options, without_letters
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
@@ -28,6 +30,10 @@ class Options:
     texts: list[str]
     labels: list[str] = field(default_factory=list)  # what the file calls them, if it does
     right: list[int] = field(default_factory=list)  # their places, where they are marked
+
+    @cached_property
+    def folded(self) -> list[str]:
+        return list(map(fold, self.texts))
 
 
 def read_options(value: Any) -> Options:

@@ -5,8 +5,7 @@ import json
 import re
 import unicodedata
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal
@@ -136,7 +135,7 @@ class Record:
 
     def present(self, name: str) -> str:
         """The text of a field that must be there, but may be empty."""
-        if not has_columns(list(self.fields), [name]):
+        if name not in self.fields and not has_columns(list(self.fields), [name]):
             raise missing_field(name)
         return self.text(name)
 
@@ -152,17 +151,28 @@ class Record:
             )
         return re.sub(r"[. \u00a0\u202f]", "", text).replace(",", ".")
 
-    @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blamed(self) -> "_Blame":
         """Put this record's place in front of its own problem, or of any error in the block."""
-        try:
-            if self.problem:
-                raise AnswerkeyError(self.problem, code=self.code)
-            yield
-        except AnswerkeyError as error:
-            raise AnswerkeyError(
-                f"{self.where}: {error}", code=error.code, **{**error.facts, "where": self.where}
-            ) from error
+        return _Blame(self)
+
+
+@dataclass(slots=True)
+class _Blame:
+    """The context of `Record.blamed`. It is entered for every row, and a generator takes twice as long."""
+
+    record: Record
+
+    def __enter__(self) -> None:
+        if problem := self.record.problem:
+            raise self._placed(AnswerkeyError(problem, code=self.record.code))
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        if isinstance(error, AnswerkeyError):
+            raise self._placed(error) from error
+
+    def _placed(self, error: AnswerkeyError) -> AnswerkeyError:
+        facts = {**error.facts, "where": (where := self.record.where)}
+        return AnswerkeyError(f"{where}: {error}", code=error.code, **facts)
 
 
 def missing_field(name: str) -> AnswerkeyError:
@@ -176,8 +186,13 @@ def column_form(name: str) -> str:
 
 
 def find_column(columns: Iterable[str], name: str) -> str | None:
-    wanted = column_form(name)
-    return next((column for column in columns if column_form(column) == wanted), None)
+    return _columns_by_form(tuple(columns)).get(column_form(name))
+
+
+@lru_cache(maxsize=64)
+def _columns_by_form(columns: tuple[str, ...]) -> dict[str, str]:
+    """Most records of a file have the same columns. Of two with one form, the first is meant."""
+    return {column_form(each): each for each in reversed(columns)}
 
 
 class AnyOf(str):
@@ -245,6 +260,8 @@ def lookup(fields: Mapping[str, Any], name: str) -> Any:
         return fields[column]
     value: Any = fields
     steps: Sequence[str] = _steps(name)
+    if steps[0] == name:  # it is no path
+        return None
     while steps:
         value = as_structure(value)
         if isinstance(value, dict):

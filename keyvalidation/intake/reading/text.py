@@ -37,8 +37,6 @@ def encoding_of(lines: Iterable[bytes], given: str | None) -> FoundEncoding:
     """chardet scores only the start of its input, so later lines of plain ASCII are left out."""
     if given:
         return FoundEncoding(given)
-    import chardet
-
     sample = bytearray()
     for line in lines:
         if not line.isascii() or b"\0" in (sample or line)[:4]:  # UTF-16 and UTF-32 go as they are
@@ -47,6 +45,10 @@ def encoding_of(lines: Iterable[bytes], given: str | None) -> FoundEncoding:
             sample += line[:_OPENING_BYTES]
         if len(sample) > _SAMPLE_BYTES:
             break
+    if _is_plain_utf8(sample):
+        return FoundEncoding("utf-8")
+    import chardet
+
     found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)
     if (name := found["encoding"]) is None or name == "ascii":
         return FoundEncoding("utf-8")
@@ -55,6 +57,14 @@ def encoding_of(lines: Iterable[bytes], given: str | None) -> FoundEncoding:
         sample.decode(name, "replace"),
     )
     return FoundEncoding(name, found["confidence"], example[0].strip() if example else "")
+
+
+def _is_plain_utf8(sample: bytearray) -> bool:
+    """chardet would say the same, but only after loading 26 MB of models to name the language too."""
+    try:
+        return not sample.decode().startswith("\ufeff") and b"\0" not in sample
+    except UnicodeDecodeError:
+        return False
 
 
 def bounded_lines(file: TextIO, most: int) -> Iterator[str]:

@@ -60,12 +60,12 @@ def every_row(path: Path, name: str) -> Iterator[list[str]]:
 
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Any]:
-    import openpyxl
+    from keyvalidation.intake.reading.shared_strings import load_workbook
 
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             _require_no_vast_cell(path, name)
-            yield openpyxl.load_workbook(file, read_only=True, data_only=True)
+            yield load_workbook(file)
         except (AnswerkeyError, MemoryError):
             raise
         except Exception as error:  # openpyxl lets zip, XML, key and type errors through
@@ -169,6 +169,8 @@ def _shown(cell: Any) -> str:
     value = cell.value
     if value is None:
         return ""
+    if isinstance(value, str) and "_x" not in value:
+        return value
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
