@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
-from sqlalchemy import exists, func
+from sqlalchemy import bindparam, exists, func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
@@ -36,6 +37,12 @@ _STANDS = (
     col(ReplyDecision.voided_by).is_(None),
     col(ReplyDecision.answers).is_(None) | ~_BY_EXCLUDED,
 )
+_OF_A_TASK = (
+    select(ReplyDecision)
+    .where(ReplyDecision.task == bindparam("task"), *_STANDS)
+    .order_by(col(ReplyDecision.id))
+)
+_OF_ROWS = _OF_A_TASK.where(col(ReplyDecision.row).in_(bindparam("rows", expanding=True)))
 # A check is the same key with or without these.
 _BESIDE_THE_KEY = {
     "type",
@@ -89,11 +96,10 @@ class DecidedAnswers:
 
     def __init__(self, session: Session, task_name: str, rows: Iterable[str] | None = None) -> None:
         self._by_row: dict[str, dict[tuple[str, str], ReplyDecision]] = defaultdict(dict)
-        query = select(ReplyDecision).where(ReplyDecision.task == task_name)
-        query = query.where(*_STANDS).order_by(col(ReplyDecision.id))
-        parts = [query.where(col(ReplyDecision.row).in_(each)) for each in batches(rows or ())]
-        parts = [query] if rows is None else parts
-        for decision in (each for part in parts for each in session.exec(part)):
+        query = _OF_A_TASK if rows is None else _OF_ROWS
+        parts = [{}] if rows is None else ({"rows": each} for each in batches(rows))
+        found = (session.exec(query, params={"task": task_name, **each}) for each in parts)
+        for decision in chain.from_iterable(found):
             self._by_row[decision.row][decision.basis, decision.answer_hash] = decision
 
     def __contains__(self, row: str) -> bool:

@@ -16,7 +16,7 @@ def why_blocked(ending: str) -> str:
     return f"the {'reply' if ending == 'twice empty' else 'prompt'} was {ending}"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Completion:
     """A figure that is not known is None, never 0."""
 

@@ -5,8 +5,8 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from keyvalidation.inference.cap import Reservation
 from keyvalidation.inference.claims import Claims
@@ -29,8 +29,7 @@ _WIDEST_SPACING = 0.015
 _PAUSE_SECONDS = 0.5  # before a lost attempt is made again, times the number of those so far
 
 
-@dataclass(frozen=True)
-class Flight:
+class Flight(NamedTuple):
     """A call that has begun."""
 
     key: ReplyKey | None  # the trial question has none

@@ -2,22 +2,21 @@
 
 import threading
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from keyvalidation.checks.calls.transcripts import transcript_in, transcript_text
 from keyvalidation.content.runs import after_prompt
 from keyvalidation.content.types import Content, last_turn
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.hashing import digest
+from keyvalidation.hashing import canonical, sha256
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.completion import Completion, NotAsked
 from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.responders import Responder
 
 
-@dataclass(frozen=True)
-class ReplySlot:
+class ReplySlot(NamedTuple):
     row: str
     repeat: int = 0
     swapped: bool = False
@@ -80,7 +79,8 @@ class RecordedModel(Responder):
         mistaken for a call."""
         found = self.find(request)
         reply = found and [found.text, found.cost, found.ending]
-        return digest(["recorded", self.identity.id, request.row, request.prompt, reply])
+        who, row = canonical(self.identity.id), canonical(request.row)
+        return sha256(f'["recorded",{who},{row},{request.prompt_json},{canonical(reply)}]'.encode())
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
         if found := self.find(request):

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from keyvalidation.content.parts import Attachment
 from keyvalidation.content.types import Prompt, Tool
+from keyvalidation.hashing import canonical
 from keyvalidation.inference.completion import CallFailed
 from keyvalidation.store.attachments import read_file, read_frozen_file
 from keyvalidation.store.database import Database
@@ -31,6 +33,11 @@ class ModelRequest:
     # A cost cap sets these for each attempt. They are no part of the fingerprint.
     is_capped: bool = False
     reply_limit: int | None = None  # in tokens
+
+    @cached_property
+    def prompt_json(self) -> str:
+        """The prompt in canonical JSON. Voters share a request, and each hashes it twice."""
+        return canonical(self.prompt)
 
     @property
     def attached(self) -> list[Attachment]:

@@ -1,24 +1,24 @@
 """Replies in the database, under the hash of their request and their repeat number."""
 
+import time
 from collections.abc import Container, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
 
 from sqlalchemy import bindparam, update
-from sqlalchemy.dialects import postgresql, sqlite
 from sqlmodel import Session, col, select
 
 from keyvalidation.inference.completion import UNANSWERED, Completion
 from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.responders import Responder
-from keyvalidation.store.database import batches
+from keyvalidation.store.database import batches, insert_many
+from keyvalidation.store.engines import json_text
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import FileHolder, Judgement, Reply, Vote
 
-# Another sweep may have made the same call. Then its reply stands.
-_STORING = {
-    "sqlite": sqlite.insert(Reply).on_conflict_do_nothing(),
-    "postgresql": postgresql.insert(Reply).on_conflict_do_nothing(),
-}
+_FIGURES = ("input_tokens", "output_tokens", "cached_tokens", "cost", "seconds")
+_COLUMNS = ("request", "repeat", "model", "subject", "text", "ending", "response", "created_at")
+_figures_of = attrgetter(*_FIGURES)
 _FINDING = select(Reply.request, Reply.repeat, Reply.id, Reply.text, Reply.ending).where(  # type: ignore[call-overload]
     col(Reply.request).in_(bindparam("requests", expanding=True))
 )
@@ -26,8 +26,7 @@ ReplyKey = tuple[str, int]
 Replies = Mapping[ReplyKey, tuple[str, str, Completion]]  # each with its model's id and its subject
 
 
-@dataclass(frozen=True)
-class StoredReply:
+class StoredReply(NamedTuple):
     id: int
     text: str
     ending: str
@@ -40,7 +39,7 @@ class StoredReply:
 
 def find_stored(session: Session, keys: list[ReplyKey]) -> dict[ReplyKey, StoredReply]:
     found = session.connection().execute(_FINDING, {"requests": list({key for key, _ in keys})})
-    return {(key, repeat): StoredReply(*reply) for key, repeat, *reply in found}
+    return {(key, repeat): StoredReply(*reply) for key, repeat, *reply in found.all()}
 
 
 def has_seen_files(session: Session, model_id: str) -> bool:
@@ -75,23 +74,24 @@ def store_replies(
     """Store replies. One takes the place of an empty reply or a rejection, but of no other."""
     called = [key for key, (*_, each) in replies.items() if each.seconds is not None]
     found, fresh = find_stored(session, called) if called else {}, []
+    now = time.time()
     for key, (model, subject, completion) in sorted(replies.items()):
         if completion.is_stored or subject in erased:
             continue
-        fields = {name: value for name, value in vars(completion).items() if name != "is_stored"}
+        ending, response = completion.ending, completion.response
         if earlier := found.get(key):
             endings = (earlier.ending, completion.ending)
             if endings == ("empty", "empty"):
                 if not completion.response:  # an application's, for which that is an answer
                     continue
-                fields["ending"] = "twice empty"
+                ending = "twice empty"
             if earlier.ending in ("empty", "rejected") and endings != ("rejected", "rejected"):
                 _retire(session, earlier.id)
-        where = {"request": key[0], "repeat": key[1], "model": model, "subject": subject}
-        fresh.append(fields | where)
-    if fresh:
-        connection = session.connection()
-        connection.execute(_STORING[connection.dialect.name], fresh)
+        sent = None if response is None else json_text(response)
+        said = (completion.text, ending, sent, now)
+        fresh.append((*key, model, subject, *said, *_figures_of(completion)))
+    # Another sweep may have made the same call. Then its reply stands.
+    insert_many(session.connection(), Reply.__tablename__, _COLUMNS + _FIGURES, fresh, "DO NOTHING")
     return find_stored(session, list(replies))
 
 

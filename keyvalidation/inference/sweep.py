@@ -6,7 +6,7 @@ loses no more than the calls in flight.
 
 import gc
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -35,14 +35,14 @@ from keyvalidation.inference.stored import (
     with_stored,
 )
 from keyvalidation.inference.withholding import Withholder
-from keyvalidation.store.database import Busy, Unavailable, batches
+from keyvalidation.store.database import Busy, Unavailable, timed_batches
 from keyvalidation.store.erasures import erased_since, last_erasure
 from keyvalidation.store.locks import CALLS, REPLIES, Locks
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Role
 
 _LOOK_AHEAD = 500
-_KEPT_AT_ONCE = 250
+_FEWEST_KEPT, _SECONDS_TO_KEEP = 250, 0.025  # in one transaction
 _HAND_OVER_SECONDS = 1.0
 _BETWEEN_COLLECTIONS = 2000
 _STOPPED = "it was stopped; start it again to go on"
@@ -50,7 +50,7 @@ _STOPPED = "it was stopped; start it again to go on"
 _until_unlocked = retry(retry=retry_if_exception_type(Busy), wait=wait_fixed(1))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Answered:
     responder: Responder
     request: ModelRequest
@@ -254,7 +254,7 @@ class _Sweep:
         try:
             if self.read:
                 answered = [replace(each, reading=self.read(each)) for each in answered]
-            parts = batches(answered, _KEPT_AT_ONCE)
+            parts = timed_batches(answered, _FEWEST_KEPT, _SECONDS_TO_KEEP)
             answered = [each for batch in parts for each in self._keep(batch)]
         except AnswerkeyError as error:
             if not isinstance(error, Unavailable):
@@ -273,14 +273,14 @@ class _Sweep:
         self._show()
 
     @_until_unlocked
-    def _keep(self, answered: list[Answered]) -> list[Answered]:
+    def _keep(self, batch: Sequence[Answered]) -> list[Answered]:
         with self.project.write_batch(self.locks) as session:
             self.erased = erased_since(session, self.last_erasure)
             answered = [
                 replace(each, reply=None, failure=NotAsked(ERASED), is_erased=True, reading=None)
                 if each.request.subject in self.erased
                 else each
-                for each in answered
+                for each in batch
             ]
             self.keep(session, answered)
         return answered

@@ -190,7 +190,9 @@ class _Prompting(Prompting):
 
     def instruction(self, content: Content, scheme: Scheme) -> str:
         if content.options:
-            options = "\n".join(_described(letter, content) for letter in content.lettered_options)
+            options = "\n".join(
+                f"{letter}. {text}" for letter, text in content.lettered_options.items()
+            )
             if content.several:
                 asking = "Choose every right option. There may be one or several:\n{}"
                 return instructed(scheme, asking, "letters, separated by commas", options)

@@ -25,6 +25,7 @@ _LOCK_NOT_AVAILABLE = "55P03"  # PostgreSQL's code
 _SHARING_THREADS = (
     3  # of one process, on one shared lock. More would only queue for the interpreter
 )
+_MOST_IN_A_BATCH = 2000
 _T = TypeVar("_T")
 
 
@@ -176,28 +177,50 @@ def expect_bulk(connection: Connection) -> None:
 
 
 def insert_many(
-    connection: Connection, table: object, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+    connection: Connection,
+    table: object,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    on_conflict: str = "",
 ) -> None:
-    """Hand rows straight to the driver, JSON as text. Binding them would double a large import."""
+    """Hand rows straight to the driver, JSON as text. Binding them would double a large import.
+
+    `on_conflict` is the SQL that follows those words, which both databases write alike.
+    """
     if not rows:
         return
     target = f'"{table}" ({", ".join(map(_quoted, columns))})'
-    if engines.is_postgres(connection):
+    if engines.is_postgres(connection) and not on_conflict:
         driver: Any = connection.connection.driver_connection
         with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
     else:
-        marks = ", ".join("?" * len(columns))
-        connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(map(tuple, rows)))
+        marks = ", ".join(["%s" if engines.is_postgres(connection) else "?"] * len(columns))
+        ending = on_conflict and f" ON CONFLICT {on_conflict}"
+        statement = f"INSERT INTO {target} VALUES ({marks}){ending}"
+        connection.exec_driver_sql(statement, list(map(tuple, rows)))
 
 
 def _quoted(name: str) -> str:
     return f'"{name}"'
 
 
-def batches(values: Iterable[_T], size: int = 2000) -> Iterator[list[_T]]:
+def batches(values: Iterable[_T], size: int = _MOST_IN_A_BATCH) -> Iterator[list[_T]]:
     """Slices small enough for an IN clause, and to keep memory flat."""
     remaining = iter(values)
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def timed_batches(values: Sequence[_T], least: int, seconds: float) -> Iterator[Sequence[_T]]:
+    """Yield slices that each take their caller about `seconds`, for work that holds a lock.
+
+    Quick rows then share the cost of a commit, and slow ones hold up nobody for long.
+    """
+    done, size = 0, least
+    while done < len(values):
+        began = time.monotonic()
+        yield values[done : (done := done + size)]
+        fitting = int(size * seconds / max(time.monotonic() - began, 1e-6))
+        size = max(min(fitting, 2 * size, _MOST_IN_A_BATCH), least)

@@ -26,8 +26,9 @@ MOVED = "this project has moved to PostgreSQL; restart the app"
 _NUL_STORED_AS = "\ufdd0"
 # A pooler may give each transaction another server connection, so nothing can be kept on one.
 FOR_POOLERS = {"prepare_threshold": None}
+json_text = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _COMMON: dict[str, Any] = {
-    "json_serializer": json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode,
+    "json_serializer": json_text,
     "hide_parameters": True,
     "pool_use_lifo": True,  # the connection that was used last has the warmest cache
 }

@@ -69,7 +69,8 @@ def settle(session: Session, task: CurrentTask, item_ids: Iterable[int]) -> None
 
 def count_votes_again(session: Session, *conditions: Any) -> None:
     """Mark the rows whose ballots may have changed. `validation.tally` counts those when next needed."""
-    session.connection().execute(update(Row).where(*conditions).values(outcome=None))
+    counted = update(Row).where(*conditions, col(Row.outcome).is_not(None))
+    session.connection().execute(counted.values(outcome=None))
 
 
 def _findings(derived: DerivedRow) -> Iterator[dict[str, Any]]:

@@ -3,7 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks import Check
@@ -13,9 +16,10 @@ from keyvalidation.grading.grade import grade
 from keyvalidation.grading.judging.replies import JudgedReply, Said, judged_reply, verdicts_on
 from keyvalidation.grading.judging.roster import identity_of
 from keyvalidation.grading.reply_decisions import DecidedAnswers
+from keyvalidation.hashing import canonical
 from keyvalidation.inference.completion import BLOCKED, why_blocked
 from keyvalidation.store.database import batches
-from keyvalidation.store.tables import Reply, ReplyDecision, Row, Vote
+from keyvalidation.store.tables import Reply, Row, Vote
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import RowWithLabels, load_rows
@@ -23,7 +27,34 @@ from keyvalidation.validation.criteria_ballots import criteria_ballots, joined_b
 from keyvalidation.validation.voters import FAILED, NOT_ASKED, Ballot, Voter, current_voters
 
 ABSENT = "recorded empty"  # in place of an ending: no call can ask for that reply again
-_Cast = dict[tuple[str, bool], tuple[Vote, str | None, str | None]]  # with the reply and its ending
+
+
+class _CastVote(NamedTuple):
+    """A `Vote` as it is read, with the columns of its reply from `text` on."""
+
+    item_id: int
+    voter: str
+    swapped: bool
+    asked: str
+    reply_id: int | None
+    error: str | None
+    judges: list[int] | None
+    text: str | None
+    ending: str | None
+    seconds: float | None
+
+    @property
+    def own_ending(self) -> str | None:
+        return ABSENT if self.ending == "empty" and self.seconds is None else self.ending
+
+
+_Cast = dict[tuple[str, bool], _CastVote]  # by voter and order
+_UNJUDGED = JudgedReply(None)
+_VOTES_OF = (
+    select(*(getattr(Vote, name, None) or getattr(Reply, name) for name in _CastVote._fields))
+    .outerjoin(Reply)
+    .where(col(Vote.item_id).in_(bindparam("ids", expanding=True)))
+)
 
 
 def why_undecided(ballots: Iterable[Ballot]) -> set[str | None]:
@@ -44,32 +75,28 @@ def with_ballots(
         return
     for batch in batches(sampled_rows, 500):
         cast: dict[int, _Cast] = defaultdict(dict)
-        query = select(Vote, Reply.text, Reply.ending, Reply.seconds).outerjoin(Reply)
-        for vote, text, ending, seconds in session.exec(
-            query.where(col(Vote.item_id).in_([sampled.item.id for sampled in batch]))
-        ):
-            own_ending = ABSENT if ending == "empty" and seconds is None else ending
-            cast[vote.item_id][vote.voter, vote.swapped] = (vote, text, own_ending)
+        ids = [sampled.item.id for sampled in batch]
+        votes = list(map(_CastVote._make, session.exec(_VOTES_OF, params={"ids": ids}).all()))
+        for vote in votes:
+            cast[vote.item_id][vote.voter, vote.swapped] = vote
         decided = DecidedAnswers(
             session, task.name, [each.item.name for each in batch] if cast else []
         )
-        votes = (vote for own in cast.values() for vote, *_ in own.values())
         judged = verdicts_on(session, (each.reply_id or 0 for each in votes if each.judges))
         for sampled in batch:
-            own = cast[sampled.item.id]
-            ballots = (_ballot(task, sampled, voter, own, decided, judged) for voter in voters)
-            yield (
-                sampled,
-                _with_one_wording(task, sampled, [_unless_silenced(each, own) for each in ballots]),
-            )
+            reader = _RowReader(task, sampled, own := cast[sampled.item.id], decided, judged)
+            ballots = [_unless_silenced(reader.ballot(voter), own) for voter in voters]
+            yield sampled, _with_one_wording(task, sampled, ballots)
 
 
 def _with_one_wording(
     task: CurrentTask, sampled: RowWithLabels, ballots: list[Ballot]
 ) -> list[Ballot]:
     """Voters whose queries give the same result give the same answer, in the first one's words."""
+    if DATABASE not in sampled.item.content:
+        return ballots
     against = [each.answer for each in ballots if each.verdict != "correct" and each.answer]
-    if DATABASE not in sampled.item.content or len(set(against)) < 2:
+    if len(set(against)) < 2:
         return ballots
     first = first_wordings(task.check(sampled.item, sampled.row.key or ""), against)
     return [replace(each, answer=first.get(each.answer or "", each.answer)) for each in ballots]
@@ -97,7 +124,7 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
     if ballot.verdict == NOT_ASKED:
         return ballot
     voter = ballot.voter
-    endings = {found[2] for each in voter.orders if (found := cast.get((voter.name, each)))}
+    endings = {vote.own_ending for each in voter.orders if (vote := cast.get((voter.name, each)))}
     if ABSENT in endings:
         return Ballot(voter, "unreadable", reply="(It was empty.)", undecided=True, silenced=ABSENT)
     if "empty" in endings:
@@ -117,69 +144,89 @@ def _unless_silenced(ballot: Ballot, cast: _Cast) -> Ballot:
     return ballot
 
 
-def _ballot(
-    task: CurrentTask,
-    sampled: RowWithLabels,
-    voter: Voter,
-    cast: _Cast,
-    decided: DecidedAnswers,
-    judged: Mapping[tuple[int, str], Said],
-) -> Ballot:
-    replies, item = [], sampled.item
-    for swapped in voter.orders:
-        vote, text, _ = cast.get((voter.name, swapped), (None, None, None))
-        if vote is None or vote.asked != voter.asked(task.prompt(item, swapped)):
-            return _under_earlier_labels(task, sampled, voter, vote, text)
-        if text is None:
-            return Ballot(voter, FAILED, reply=vote.error or "")
-        replies.append(text)
-    assert sampled.row.key is not None and vote is not None
-    kind, check = task.kind, task.check(item, sampled.row.key)
-    if not voter.both_orders:
-        decision = decided.on_reply(item.name, item.content, check, replies[0])
-        verdicts = judged.get((vote.reply_id or 0, item.name), [])
-        ballot = _graded(voter, vote, replies[0], check, decision, verdicts)
-        return replace(ballot, answer=ballot.answer and kind.prompting.from_answer(ballot.answer))
-    reply = "\n\n[With the responses swapped]\n".join(replies)
-    read = (check.apply(text).answer for text in replies)
-    answers = [kind.prompting.from_answer(each) for each in read if each is not None]
-    if len(answers) < len(replies):
-        return Ballot(voter, "unreadable", reply=reply)
-    said = kind.prompting.from_orders(list(map(kind.layout.swap_sides, answers, voter.orders)))
-    return Ballot(voter, "correct" if said == sampled.row.key else "wrong", said, reply)
+class _RowReader:
+    """Reads the ballots on one row. Its voters share the prompt, the check, and often the reply."""
 
+    def __init__(
+        self,
+        task: CurrentTask,
+        sampled: RowWithLabels,
+        cast: _Cast,
+        decided: DecidedAnswers,
+        judged: Mapping[tuple[int, str], Said],
+    ) -> None:
+        self._task, self._item, self._key = task, sampled.item, sampled.row.key or ""
+        self._cast, self._decided, self._judged = cast, decided, judged
+        self._prompts: dict[bool, str] = {}  # as JSON
+        self._grades: dict[tuple[str, int | None], dict[str, Any]] = {}
 
-def _under_earlier_labels(
-    task: CurrentTask, sampled: RowWithLabels, voter: Voter, vote: Vote | None, reply: str | None
-) -> Ballot:
-    """A reply is read with the labels that its voter was offered, and then put in today's."""
-    item = sampled.item
-    for then in task.under_each_label_set[1:]:
-        is_its_own = vote and then.scheme.labels and vote.asked == voter.asked(then.prompt(item))
-        if is_its_own and reply is not None:
-            any_key = then.kind.values.parse(then.scheme.labels[0], then.content(item), then.scheme)
-            if (answer := then.check(item, any_key).apply(reply).answer) is None:
-                return Ballot(voter, "unreadable", reply=reply)
-            said = task.named(then.identified(answer))
-            return Ballot(voter, "correct" if said == sampled.row.key else "wrong", said, reply)
-    return Ballot(voter, NOT_ASKED)
+    @cached_property
+    def _check(self) -> Check:
+        return self._task.check(self._item, self._key)
 
+    def _prompt(self, swapped: bool) -> str:
+        if swapped not in self._prompts:
+            self._prompts[swapped] = canonical(self._task.prompt(self._item, swapped))
+        return self._prompts[swapped]
 
-def _graded(
-    voter: Voter,
-    vote: Vote,
-    reply: str,
-    check: Check,
-    decision: ReplyDecision | None,
-    verdicts: Said,
-) -> Ballot:
-    judged = judged_reply(verdicts, vote.judges) if vote.judges else JudgedReply(None)
-    graded = grade(fields := check.to_json(), reply, judged.findings, decision)
-    if not (found := graded.verdict):
-        return Ballot(voter, FAILED, reply=judged.error or "", unjudged=reply)
-    unjudged = reply if found.undecided and takes_judge(fields) else None
-    names = {judge.id: identity_of(judge).shown for judge, _ in verdicts}
-    counted = () if found.undecided or decision else vote.judges or ()
-    judges = [names[each] for each in counted if each in names]
-    ballot = Ballot(voter, found.verdict, found.answer, reply, judges, found.undecided)
-    return replace(ballot, unjudged=unjudged, inferred=found.verdict == "wrong" and found.near)
+    def ballot(self, voter: Voter) -> Ballot:
+        replies = []
+        for swapped in voter.orders:
+            if (vote := self._cast.get((voter.name, swapped))) is None:
+                return Ballot(voter, NOT_ASKED)
+            if vote.asked != voter.asked_in(self._prompt(swapped)):
+                return self._under_earlier_labels(voter, vote)
+            if vote.text is None:
+                return Ballot(voter, FAILED, reply=vote.error or "")
+            replies.append(vote.text)
+        if voter.both_orders:
+            return self._in_both_orders(voter, replies)
+        assert vote
+        # Judges' verdicts belong to one stored reply. All else depends only on its text.
+        if (same := (replies[0], vote.reply_id if vote.judges else None)) not in self._grades:
+            self._grades[same] = self._graded(vote, replies[0])
+        return Ballot(voter, **self._grades[same])
+
+    def _in_both_orders(self, voter: Voter, replies: list[str]) -> Ballot:
+        kind, reply = self._task.kind, "\n\n[With the responses swapped]\n".join(replies)
+        read = (self._check.apply(text).answer for text in replies)
+        answers = [kind.prompting.from_answer(each) for each in read if each is not None]
+        if len(answers) < len(replies):
+            return Ballot(voter, "unreadable", reply=reply)
+        said = kind.prompting.from_orders(list(map(kind.layout.swap_sides, answers, voter.orders)))
+        return Ballot(voter, "correct" if said == self._key else "wrong", said, reply)
+
+    def _under_earlier_labels(self, voter: Voter, vote: _CastVote) -> Ballot:
+        """A reply is read with the labels that its voter was offered, and then put in today's."""
+        item, reply = self._item, vote.text
+        for then in self._task.under_each_label_set[1:]:
+            is_its_own = then.scheme.labels and vote.asked == voter.asked(then.prompt(item))
+            if is_its_own and reply is not None:
+                content, scheme = then.content(item), then.scheme
+                any_key = then.kind.values.parse(scheme.labels[0], content, scheme)
+                if (answer := then.check(item, any_key).apply(reply).answer) is None:
+                    return Ballot(voter, "unreadable", reply=reply)
+                said = self._task.named(then.identified(answer))
+                return Ballot(voter, "correct" if said == self._key else "wrong", said, reply)
+        return Ballot(voter, NOT_ASKED)
+
+    def _graded(self, vote: _CastVote, reply: str) -> dict[str, Any]:
+        """Return the fields of the ballot, apart from its voter."""
+        item, check = self._item, self._check
+        decision = self._decided.on_reply(item.name, item.content, check, reply)
+        verdicts = self._judged.get((vote.reply_id or 0, item.name), []) if vote.judges else []
+        judged = judged_reply(verdicts, vote.judges) if vote.judges else _UNJUDGED
+        graded = grade(fields := check.to_json(), reply, judged.findings, decision)
+        if not (found := graded.verdict):
+            return {"verdict": FAILED, "reply": judged.error or "", "unjudged": reply}
+        names = {judge.id: identity_of(judge).shown for judge, _ in verdicts}
+        counted = () if found.undecided or decision else vote.judges or ()
+        return {
+            "verdict": found.verdict,
+            "answer": found.answer and self._task.kind.prompting.from_answer(found.answer),
+            "reply": reply,
+            "judges": [names[each] for each in counted if each in names],
+            "undecided": found.undecided,
+            "unjudged": reply if found.undecided and takes_judge(fields) else None,
+            "inferred": found.verdict == "wrong" and found.near,
+        }

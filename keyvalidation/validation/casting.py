@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from functools import lru_cache
+from typing import NamedTuple
 
-from sqlalchemy import delete, insert, tuple_
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.registry import needs_judge, takes_judge
@@ -17,21 +17,36 @@ from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.responders import Responder
 from keyvalidation.inference.sweep import Answered
-from keyvalidation.store.database import batches
+from keyvalidation.store.database import batches, insert_many
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Item, Reply, Row, State, Vote
 from keyvalidation.tasks.access import UNSHOWN
 from keyvalidation.tasks.current import CurrentTask
-from keyvalidation.tasks.rows import RowWithLabels, items_where, rows_where
+from keyvalidation.tasks.rows import RowWithLabels, items_where, load_rows, rows_where
 from keyvalidation.tasks.settle import count_votes_again
 from keyvalidation.validation.ballots import with_ballots
 from keyvalidation.validation.voters import (
     NOT_ASKED,
+    VOTER_COUNT,
     Ballot,
     Voter,
 )
 
 _UNFINISHED = ("cut off", *UNANSWERED)
+# A vote takes the whole place of the voter's earlier one.
+_REPLACING = (
+    "(item_id, voter, swapped) DO UPDATE SET asked = excluded.asked, "
+    "reply_id = excluded.reply_id, error = excluded.error, judges = NULL"
+)
+
+
+class _NewVote(NamedTuple):
+    item_id: int
+    voter: str
+    swapped: bool
+    asked: str
+    reply_id: int | None
+    error: str | None
 
 
 def settled_rows(session: Session, task: CurrentTask) -> Iterator[RowWithLabels]:
@@ -48,22 +63,29 @@ def rows_lacking(
 ) -> tuple[dict[str, int], dict[str, list[int]]]:
     """Return the settled rows' ids by name, and the rows that each voter must be asked about."""
     by_name = {each.identity.name: each for each in responders}
-    ids: dict[str, int] = {}
-    lacking: dict[str, list[int]] = {name: [] for name in by_name}
-    asked = _requests_made(session, task)
-    for sampled, ballots in _settled(session, task):
-        ids[sampled.item.name] = sampled.item.id
+    settled = select(Item.name, Row.item_id).join(Row).order_by(col(Row.item_id))
+    ids = dict(
+        session.exec(settled.where(Row.task_id == task.id, Row.state == State.SETTLED)).all()
+    )
+    lacking = {name: _rows_in_file(each, ids) for name, each in by_name.items()}
+    unsure = set(ids.values()) - set.intersection(*lacking.values())
+    asked = _requests_made(session, task) if unsure else {}
+    rows = load_rows(session, task, sorted(unsure), UNSHOWN)
+    for sampled, ballots in with_ballots(session, task, rows):
         for ballot in ballots:
             responder = by_name[ballot.voter.name]
-            in_file = (
-                isinstance(responder, RecordedModel)
-                and ReplySlot(sampled.item.name) in responder.replies
-            )
             is_worth_asking = ballot.silenced == "rejected" and not responder.immediate
-            is_lacking = ballot.missing or in_file or is_worth_asking
+            is_lacking = ballot.missing or is_worth_asking
             if is_lacking or _was_asked_otherwise(task, sampled.item, responder, asked):
-                lacking[ballot.voter.name].append(sampled.item.id)
-    return ids, lacking
+                lacking[ballot.voter.name].add(sampled.item.id)
+    return ids, {name: sorted(own) for name, own in lacking.items()}
+
+
+def _rows_in_file(responder: Responder, ids: Mapping[str, int]) -> set[int]:
+    """A recorded reply is always taken, since the file may have been corrected."""
+    if not isinstance(responder, RecordedModel):
+        return set()
+    return {item_id for name, item_id in ids.items() if ReplySlot(name) in responder.replies}
 
 
 def _requests_made(session: Session, task: CurrentTask) -> dict[tuple[int, str], str]:
@@ -151,68 +173,52 @@ def model_request(task: CurrentTask, item: Item, swapped: bool = False) -> Model
     )
 
 
-def vote_requests(
-    project: Project, task: CurrentTask, voter: Voter, item_ids: list[int]
-) -> Iterator[ModelRequest]:
-    for batch in batches(item_ids, 500):
-        with project.read() as session:
-            items = {each.id: each for each in items_where(session, task, col(Item.id).in_(batch))}
-        for item in filter(None, map(items.get, batch)):  # some may have been erased since
-            for swapped in voter.orders:
-                yield model_request(task, item, swapped)
+class VoteRequests:
+    """Makes the voters' requests. Voters who go through the same rows side by side share them."""
+
+    def __init__(self, project: Project, task: CurrentTask) -> None:
+        self._project, self._task = project, task
+        self._made = lru_cache(maxsize=VOTER_COUNT)(self._make)
+
+    def of(self, voter: Voter, item_ids: list[int]) -> Iterator[ModelRequest]:
+        for batch in batches(item_ids, 500):
+            yield from self._made(tuple(batch), voter.orders)
+
+    def _make(self, ids: tuple[int, ...], orders: tuple[bool, ...]) -> list[ModelRequest]:
+        with self._project.read() as session:
+            found = items_where(session, self._task, col(Item.id).in_(ids))
+        items = {each.id: each for each in found}  # some may have been erased since
+        present = filter(None, map(items.get, ids))
+        return [model_request(self._task, item, swapped) for item in present for swapped in orders]
 
 
-def _without_losses(
-    session: Session, votes: list[dict[str, Any]], unfinished: set[int]
-) -> list[dict[str, Any]]:
+def _outdone(session: Session, lost: list[_NewVote]) -> set[_NewVote]:
     """A failed or unfinished call does not replace the voter's whole reply to the same prompt."""
-    lost = [vote for vote in votes if vote["reply_id"] is None or vote["reply_id"] in unfinished]
-    if not lost:
-        return votes
     query = select(Vote.item_id, Vote.voter, Vote.swapped, Vote.asked).join(Reply)
     query = query.where(
-        col(Vote.item_id).in_({vote["item_id"] for vote in lost}),
+        col(Vote.item_id).in_({vote.item_id for vote in lost}),
         col(Reply.ending).not_in(_UNFINISHED),
     )
-    replied, names = set(session.exec(query)), ("item_id", "voter", "swapped", "asked")
-    return [
-        each
-        for each in votes
-        if each not in lost or tuple(each[name] for name in names) not in replied
-    ]
+    replied = set(map(tuple, session.exec(query)))
+    return {each for each in lost if each[:4] in replied}
 
 
 def store_votes(
     session: Session, voters: dict[str, Voter], ids: dict[str, int], answered: list[Answered]
 ) -> Counter[str]:
     """Store the votes, and count by voter the earlier ones that stand in their place."""
-    standing = Counter[str]()
-    for batch in batches((each for each in answered if not each.is_erased), 300):
-        votes: list[dict[str, Any]] = [
-            {
-                "item_id": ids[each.request.row],
-                "voter": each.responder.identity.name,
-                "swapped": each.request.swapped,
-                "asked": voters[each.responder.identity.name].asked(each.request.prompt),
-                "reply_id": each.reply.id if each.reply else None,
-                "error": each.error,
-            }
-            for each in batch
-        ]
-        unfinished = {
-            each.reply.id for each in batch if each.reply and each.reply.ending in _UNFINISHED
-        }
-        standing.update(voters[vote["voter"]].shown for vote in votes)
-        votes = _without_losses(session, votes, unfinished)
-        standing.subtract(voters[vote["voter"]].shown for vote in votes)
-        if not votes:
-            continue
-        rows = {vote["item_id"] for vote in votes}
-        same = tuple_(col(Vote.item_id), col(Vote.voter), col(Vote.swapped)).in_(
-            [(vote["item_id"], vote["voter"], vote["swapped"]) for vote in votes]
+    votes, lost = [], []
+    for each in (each for each in answered if not each.is_erased):
+        request, name, reply = each.request, each.responder.identity.name, each.reply
+        slot, asked = (
+            (ids[request.row], name, request.swapped),
+            voters[name].asked_in(request.prompt_json),
         )
-        connection = session.connection()
-        connection.execute(delete(Vote).where(col(Vote.item_id).in_(rows), same))
-        connection.execute(insert(Vote), votes)
-        count_votes_again(session, col(Row.item_id).in_(rows))
-    return +standing
+        votes.append(vote := _NewVote(*slot, asked, reply.id if reply else None, each.error))
+        if not reply or reply.ending in _UNFINISHED:
+            lost.append(vote)
+    outdone = _outdone(session, lost) if lost else set()
+    if kept := [each for each in votes if each not in outdone]:
+        insert_many(session.connection(), Vote.__tablename__, _NewVote._fields, kept, _REPLACING)
+        count_votes_again(session, col(Row.item_id).in_({vote.item_id for vote in kept}))
+    return Counter(voters[each.voter].shown for each in lost if each in outdone)

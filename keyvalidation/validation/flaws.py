@@ -2,23 +2,26 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 
 from keyvalidation.checks.types.choices import letters_in
 from keyvalidation.checks.types.sql import SqlCheck
 from keyvalidation.content.types import Content, input_panels
+from keyvalidation.hashing import sha256
 from keyvalidation.wording import listed, shorten
 
 # Past this length, an input probably holds the passage that it speaks of, and so its answer too.
 _BARE_QUESTION_CHARACTERS = 300
 # Where more of the rows give their answers away, finding the answer in the input is the task.
 _MOST_GIVEN_AWAY = 0.2
-_PICTURE = (
-    r"(?:figure|diagram|graph|chart|image|picture|photograph|drawing|illustration|cartoon|map)"
-)
-_TEXT = r"(?:passage|excerpt|paragraph|article|poem|text|table)"
+_PICTURES = "figure diagram graph chart image picture photograph drawing illustration cartoon map"
+_TEXTS = "passage excerpt paragraph article poem text table"
+_PICTURE, _TEXT = (f"(?:{'|'.join(each.split())})" for each in (_PICTURES, _TEXTS))
+# Few questions have any of these, and they are found many times as fast as the patterns below.
+_POINTED_AT = (*_PICTURES.split(), *_TEXTS.split(), "fig.", "图", "文", "表")
 _POINTING = (
     r"\b(?:the (?:above|preceding|accompanying|attached) {0}|{0},? (?:shown )?(?:above|below)"
     r"(?=[,.?:]|$| (?:shows?|is|what|which)\b)|(?:according to|shown in|refer to|based on) the {0}"
@@ -57,33 +60,37 @@ class KeyedRow:
     key: str  # in its normal form
     query: SqlCheck | None = None
 
-    @property
+    @cached_property
     def letters(self) -> list[str]:
         """The letters of the right options."""
         return letters_in(self.key, len(self.content.options)) if self.content.options else []
 
-    @property
+    @cached_property
     def answers(self) -> list[str]:
         options = self.content.lettered_options
         return sorted(_spaced(options[each]) for each in self.letters) or [self.key]
 
 
-def find_flaws(rows: Sequence[KeyedRow]) -> dict[str, dict[str, str]]:
-    """Return each row's flaws, each with what shows it."""
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, others in _with_other_keys(rows):
-        found[name][Flaw.OTHER_KEY] = listed(others, 3)
-    given_away = {row.name: said for row in rows if (said := _given_away(row))}
-    if len(given_away) <= max(_MOST_GIVEN_AWAY * len(rows), 2):
-        for name, said in given_away.items():
-            found[name][Flaw.GIVEN_AWAY] = shorten(said, 60)
+def find_flaws(rows: Iterable[KeyedRow]) -> dict[str, dict[str, str]]:
+    """Return each row's flaws, each with what shows it. No row's text is kept meanwhile."""
+    keys = defaultdict[str, list[tuple[str, tuple[str, ...]]]](list)
+    given_away, own, count = dict[str, str](), dict[str, dict[str, str]](), 0
     for row in rows:
-        for flaw, shown_by in (
-            *_in_options(row),
-            *_missing_part(row.content),
-            *_in_query(row.query),
-        ):
-            found[row.name][flaw] = shown_by
+        count += 1
+        if not row.content.open_ended:
+            keys[_question_hash(row.content)].append((row.name, tuple(row.answers)))
+        if said := _given_away(row):
+            given_away[row.name] = shorten(said, 60)
+        if flaws := [*_in_options(row), *_missing_part(row.content), *_in_query(row.query)]:
+            own[row.name] = dict(flaws)
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    for name, others in _with_other_keys(keys):
+        found[name][Flaw.OTHER_KEY] = listed(others, 3)
+    if len(given_away) <= max(_MOST_GIVEN_AWAY * count, 2):
+        for name, said in given_away.items():
+            found[name][Flaw.GIVEN_AWAY] = said
+    for name, shown_by in own.items():
+        found[name] |= shown_by
     return dict(found)
 
 
@@ -92,18 +99,21 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _with_other_keys(rows: Sequence[KeyedRow]) -> Iterator[tuple[str, list[str]]]:
+def _question_hash(content: Content) -> str:
     """The same options in another order are the same question."""
-    same: dict[object, list[KeyedRow]] = defaultdict(list)
-    for row in (each for each in rows if not each.content.open_ended):
-        content = row.content
-        asked = [_spaced(each.text).casefold().rstrip("?？. ") for each in input_panels(content)]
-        judged = (content.response, content.a, content.b)
-        same[*asked, *sorted(map(_spaced, content.options)), judged].append(row)
-    for own in (each for each in same.values() if len(each) > 1):
+    asked = [_spaced(each.text).casefold().rstrip("?？. ") for each in input_panels(content)]
+    options = sorted(map(_spaced, content.options))
+    return sha256(repr([*asked, *options, content.response, content.a, content.b]).encode())
+
+
+def _with_other_keys(
+    keys: Mapping[str, list[tuple[str, tuple[str, ...]]]],
+) -> Iterator[tuple[str, list[str]]]:
+    """`keys` has, for each question, the name and the answers of each row that asks it."""
+    for own in (each for each in keys.values() if len(each) > 1):
         by_key = defaultdict(list)
-        for row in own:
-            by_key[*row.answers].append(row.name)
+        for name, answers in own:
+            by_key[answers].append(name)
         for key, names in by_key.items() if len(by_key) > 1 else ():
             others = [those[0] for other, those in by_key.items() if other != key]
             yield from ((name, others) for name in names)
@@ -136,12 +146,13 @@ def _given_away(row: KeyedRow) -> str | None:
     stated = _STATED_ANSWER.search(question[-100:])
     if stated and stated[1].casefold() in {row.key.casefold(), answer.casefold()}:
         return stated[0].strip()
-    is_bare = len(question) < _BARE_QUESTION_CHARACTERS and not _ALTERNATIVES.search(question)
+    if len(question) >= _BARE_QUESTION_CHARACTERS or not _mentions(question, answer):
+        return None
     is_name = _NAME.fullmatch(answer) and len(answer) >= (4 if answer.isascii() else 2)
     # A question may quote what it asks about, and then it has a part of other options in it too.
     others = [each for each in map(_spaced, row.content.options) if each and each != answer]
     is_alone = not any(_mentions(question, each.partition(".")[0] or each) for each in others)
-    return answer if is_bare and is_name and is_alone and _mentions(question, answer) else None
+    return answer if is_name and is_alone and not _ALTERNATIVES.search(question) else None
 
 
 def _mentions(text: str, words: str) -> bool:
@@ -152,6 +163,8 @@ def _mentions(text: str, words: str) -> bool:
 def _missing_part(content: Content) -> Iterator[tuple[Flaw, str]]:
     is_given = content.context or content.shown or content.database
     if is_given or not isinstance(question := content.input, str):
+        return
+    if not any(map(question.casefold().__contains__, _POINTED_AT)):
         return
     # Something set on lines of its own may be the table, or a drawing in text.
     if question.strip().count("\n") > 1 or "[asy]" in question:

@@ -6,21 +6,28 @@ weights of the last two are judgements, which `validation.learning` corrects as 
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields, replace
 from math import log
+from typing import Any, NamedTuple
 
+from sqlalchemy import bindparam, delete
 from sqlmodel import Session, col, select
 
 from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.questions.queries import query_check
-from keyvalidation.store.database import batches
-from keyvalidation.store.tables import KeyDoubt, Row, State
-from keyvalidation.tasks.access import UNSHOWN
+from keyvalidation.store.database import batches, insert_many
+from keyvalidation.store.engines import json_text
+from keyvalidation.store.locks import whole_task
+from keyvalidation.store.project import Project
+from keyvalidation.store.tables import KeyDoubt, Row
 from keyvalidation.tasks.current import CurrentTask
-from keyvalidation.tasks.rows import RowWithLabels, rows_where
-from keyvalidation.validation.ballots import first_wordings, with_ballots
+from keyvalidation.tasks.rows import RowWithLabels
+from keyvalidation.validation.ballots import first_wordings
 from keyvalidation.validation.flaws import Flaw, KeyedRow, find_flaws
 from keyvalidation.validation.suspect_keys import ModelAnswer, SuspectKey, weighed_keys
+from keyvalidation.validation.tally import counted_ballots
+from keyvalidation.validation.voter_agreement import BallotCount
+from keyvalidation.validation.voters import Ballot
 
 # A `cause` is a flaw, a verdict of the second look, or one of these.
 OUTVOTED, SCATTERED = "outvoted", "scattered"
@@ -40,6 +47,7 @@ WEIGHTS = {
     "hard": -1.0,
 }
 _LEAST_PRIOR_ROWS = 5
+_STORED_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,42 @@ class RowDoubt:
     further_models: int = 0
     flaws: Mapping[str, str] | None = None
     second_look: Mapping[str, str] | None = None
+
+
+@dataclass(slots=True)
+class _Doubt:
+    """The columns of a `KeyDoubt`, which is many times as slow to make."""
+
+    item_id: int
+    task_id: int
+    key: str
+    score: float = 0
+    cause: str = ""
+    is_suspect: bool = False
+    suggested: str | None = None
+    against: int = 0
+    with_key: int = 0
+    flaws: dict[str, str] = field(default_factory=dict)
+    others: dict[str, list[str]] = field(default_factory=dict)
+    second_look: dict[str, str] | None = None
+
+
+class _RankedRow(NamedTuple):
+    name: str
+    stratum: str
+    is_reviewed: bool
+    changed_at: float | None
+    doubt: _Doubt
+
+
+_COLUMNS = [each.name for each in fields(_Doubt)]
+_IDS: Any = bindparam("ids", expanding=True)
+_DOUBTS = select(*(getattr(KeyDoubt, name) for name in _COLUMNS))
+_CHANGES = select(Row.item_id, Row.changed_at).where(col(Row.item_id).in_(_IDS))
+
+
+def _stored_doubts(session: Session, *conditions: Any) -> Iterator[_Doubt]:
+    return (_Doubt(*each) for each in session.exec(_DOUBTS.where(*conditions)))
 
 
 def doubts_on(
@@ -67,7 +111,7 @@ def doubts_on(
             each.second_look,
         )
         for batch in batches(keys)
-        for each in session.exec(select(KeyDoubt).where(col(KeyDoubt.item_id).in_(batch)))
+        for each in _stored_doubts(session, col(KeyDoubt.item_id).in_(batch))
         if task.named(each.key) == keys[each.item_id]
     }
 
@@ -78,64 +122,103 @@ def keyed_row(task: CurrentTask, sampled: RowWithLabels) -> KeyedRow:
     return KeyedRow(sampled.item.name, content, normal, query_check(key, content))
 
 
-def rank_keys(session: Session, task: CurrentTask, further: Sequence[RecordedModel] = ()) -> None:
-    """`further` models are not voters. What they answered is remembered for later rankings."""
-    stored = select(KeyDoubt).where(KeyDoubt.task_id == task.id)
-    doubts = {each.item_id: each for each in session.exec(stored)}
-    rows, opinions = list[RowWithLabels](), list[ModelAnswer]()
-    settled = rows_where(session, task, Row.state == State.SETTLED, access=UNSHOWN)
-    for sampled, ballots in with_ballots(session, task, settled):
-        name, doubt = sampled.item.name, _doubt_on(session, task, sampled, doubts)
-        rows.append(sampled)
-        if further and not sampled.is_reviewed:
-            doubt.others = {**doubt.others, **dict(_answers(task, sampled, further))}
-        said = {
-            each.voter.name: [each.voter.family or each.voter.id, each.verdict, each.answer]
-            for each in ballots
-            if each.answer
+def rank_keys(
+    project: Project, task: CurrentTask, further: Sequence[RecordedModel] = ()
+) -> BallotCount:
+    """Count the vote, and rank its keys. No transaction is longer than a batch of rows.
+
+    `further` models are not voters. What they answered is remembered for later rankings.
+    """
+    with project.read() as session:
+        stored = {
+            each.item_id: each for each in _stored_doubts(session, KeyDoubt.task_id == task.id)
         }
-        others = {model: [*own[:2], task.named(own[2])] for model, own in doubt.others.items()}
-        answers, first = {**others, **said}, {}
-        if query := query_check(sampled.row.key or "", task.content(sampled.item)):
-            first = first_wordings(query, (own[2] or "" for own in {**said, **answers}.values()))
-        opinions += [
-            ModelAnswer(
-                name,
-                model,
-                family or "",
-                verdict == "correct",
-                first.get(answer or "", answer or ""),
+    rows, opinions, count = list[_RankedRow](), list[ModelAnswer](), BallotCount()
+
+    def keyed_rows() -> Iterator[KeyedRow]:
+        for sampled, ballots in counted_ballots(project, task):
+            row, keyed = sampled.row, keyed_row(task, sampled)
+            doubt = _doubt_on(task, sampled, stored.get(row.item_id))
+            if further and not sampled.is_reviewed:
+                doubt.others = {**doubt.others, **dict(_answers(task, sampled, further))}
+            opinions.extend(_opinions(task, keyed, ballots, doubt))
+            rows.append(
+                _RankedRow(keyed.name, row.stratum, sampled.is_reviewed, row.changed_at, doubt)
             )
-            for model, (family, verdict, answer) in answers.items()
-        ]
+            count.add(task, row, ballots)
+            yield keyed
+
+    flaws = find_flaws(keyed_rows())
+    _weigh(task, rows, opinions, flaws)
+    changed = (each for each in rows if each.doubt != stored.get(each.doubt.item_id))
+    for batch in batches(changed, _STORED_AT_ONCE):
+        with project.derive(whole_task(task.name)) as session:
+            _store(session, batch)
+    return count
+
+
+def _doubt_on(task: CurrentTask, sampled: RowWithLabels, stored: _Doubt | None) -> _Doubt:
+    key = task.identified(sampled.row.key or "")
+    if stored and (stored.key == key or sampled.is_reviewed):
+        return replace(stored)
+    return _Doubt(sampled.item.id, task.id, key)
+
+
+def _opinions(
+    task: CurrentTask, row: KeyedRow, ballots: Sequence[Ballot], doubt: _Doubt
+) -> Iterator[ModelAnswer]:
+    said = {
+        each.voter.name: [each.voter.family or each.voter.id, each.verdict, each.answer]
+        for each in ballots
+        if each.answer
+    }
+    others = {model: [*own[:2], task.named(own[2])] for model, own in doubt.others.items()}
+    answers, first = {**others, **said}, {}
+    if row.query:
+        first = first_wordings(row.query, (own[2] or "" for own in {**said, **answers}.values()))
+    for model, (family, verdict, answer) in answers.items():
+        wording = first.get(answer or "", answer or "")
+        yield ModelAnswer(row.name, model, family or "", verdict == "correct", wording)
+
+
+def _weigh(
+    task: CurrentTask,
+    rows: Sequence[_RankedRow],
+    opinions: Sequence[ModelAnswer],
+    flaws: Mapping[str, dict[str, str]],
+) -> None:
+    """A reviewed row keeps the doubt on which it was decided, for the order to learn from."""
     weighed = {each.id: each for each in weighed_keys(opinions)}
-    flaws = find_flaws([keyed_row(task, each) for each in rows])
-    # A reviewed row keeps the doubt on which it was decided, for the order to learn from.
     unreviewed = [each for each in rows if not each.is_reviewed]
-    for sampled in unreviewed:
-        name, doubt = sampled.item.name, doubts[sampled.item.id]
-        found = weighed.setdefault(name, SuspectKey(name, "", 0, 0, 1))
-        doubt.against = found.against
-        doubt.with_key = found.with_key
-        doubt.flaws = flaws.get(name, {})
-        doubt.suggested = task.identified(found.answer) if found.is_outvoted else None
-    lifts = _stratum_lifts(rows, doubts)
-    for sampled in unreviewed:
-        ratio, lift = weighed[sampled.item.name].ratio, lifts[sampled.row.stratum]
-        _score(doubts[sampled.item.id], ratio, lift)
-    session.flush()
+    for row in unreviewed:
+        if not (found := weighed.get(row.name)):
+            found = weighed[row.name] = SuspectKey(row.name, "", 0, 0, 1)
+        row.doubt.against = found.against
+        row.doubt.with_key = found.with_key
+        row.doubt.flaws = flaws.get(row.name, {})
+        row.doubt.suggested = task.identified(found.answer) if found.is_outvoted else None
+    lifts = _stratum_lifts(rows)
+    for row in unreviewed:
+        _score(row.doubt, weighed[row.name].ratio, lifts[row.stratum])
 
 
-def _doubt_on(
-    session: Session, task: CurrentTask, sampled: RowWithLabels, doubts: dict[int, KeyDoubt]
-) -> KeyDoubt:
-    item_id, key = sampled.item.id, task.identified(sampled.row.key or "")
-    if (doubt := doubts.get(item_id)) is None:
-        doubt = doubts[item_id] = KeyDoubt(item_id=item_id, task_id=task.id, key=key)
-        session.add(doubt)
-    elif doubt.key != key and not sampled.is_reviewed:
-        doubt.key, doubt.others, doubt.second_look = key, {}, None
-    return doubt
+def _store(session: Session, rows: Sequence[_RankedRow]) -> None:
+    """A row that has been decided, edited or erased since it was read keeps what it has."""
+    connection = session.connection()
+    now = connection.execute(_CHANGES, {"ids": [each.doubt.item_id for each in rows]})
+    as_read = set(map(tuple, now))
+    doubts = [each.doubt for each in rows if (each.doubt.item_id, each.changed_at) in as_read]
+    if doubts:
+        ids = [each.item_id for each in doubts]
+        connection.execute(delete(KeyDoubt).where(col(KeyDoubt.item_id).in_(_IDS)), {"ids": ids})
+        insert_many(connection, KeyDoubt.__tablename__, _COLUMNS, list(map(_as_stored, doubts)))
+
+
+def _as_stored(doubt: _Doubt) -> list[Any]:
+    values = (getattr(doubt, name) for name in _COLUMNS)
+    return [
+        (json_text(each) if each else "{}") if isinstance(each, dict) else each for each in values
+    ]
 
 
 def _answers(
@@ -150,19 +233,16 @@ def _answers(
                 yield identity.name, [identity.family or identity.id, found.verdict, answer]
 
 
-def _stratum_lifts(
-    rows: Sequence[RowWithLabels], doubts: Mapping[int, KeyDoubt]
-) -> dict[str, float]:
+def _stratum_lifts(rows: Sequence[_RankedRow]) -> dict[str, float]:
     """Errors cluster. This is each stratum's share of strongly contested rows, over the task's.
 
     A row is strongly contested when models agree on another answer, and none gives the key. Shares
     are drawn towards the task's as far as chance explains their spread: a beta-binomial prior, by
     the method of moments (Kleinman, 1973).
     """
-    sizes, strong = Counter(each.row.stratum for each in rows), Counter[str]()
-    for sampled in rows:
-        doubt = doubts[sampled.item.id]
-        strong[sampled.row.stratum] += doubt.against > 1 and not doubt.with_key
+    sizes, strong = Counter(each.stratum for each in rows), Counter[str]()
+    for row in rows:
+        strong[row.stratum] += row.doubt.against > 1 and not row.doubt.with_key
     total, usual = sizes.total(), strong.total() / max(sizes.total(), 1)
     spread = sum(size * (strong[name] / size - usual) ** 2 for name, size in sizes.items())
     by_chance = usual * (1 - usual) * (len(sizes) - 1)
@@ -176,7 +256,7 @@ def _stratum_lifts(
     }
 
 
-def _score(doubt: KeyDoubt, ratio: float, lift: float) -> None:
+def _score(doubt: _Doubt, ratio: float, lift: float) -> None:
     found = [*doubt.flaws, *([doubt.second_look["verdict"]] if doubt.second_look else [])]
     parts = {OUTVOTED if doubt.suggested else SCATTERED: log(ratio)}
     parts |= {each: WEIGHTS[each] for each in found}

@@ -20,7 +20,7 @@ class ModelAnswer(NamedTuple):
     answer: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SuspectKey:
     id: str
     answer: str  # what they say instead

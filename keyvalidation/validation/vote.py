@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from sqlalchemy import func
@@ -29,10 +29,10 @@ from keyvalidation.tasks.held_out import held_out_items
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.validation.ballots import ballots_on, why_undecided
 from keyvalidation.validation.casting import (
+    VoteRequests,
     judged_checks,
     rows_lacking,
     store_votes,
-    vote_requests,
     voters_asked_otherwise,
 )
 from keyvalidation.validation.criteria_votes import (
@@ -45,7 +45,7 @@ from keyvalidation.validation.learning import ReviewOutlook, review_outlook
 from keyvalidation.validation.ranking import rank_keys
 from keyvalidation.validation.review import desk_order, doubted_rows
 from keyvalidation.validation.second_look import look_again, possible_looks
-from keyvalidation.validation.tally import bring_up_to_date, recount
+from keyvalidation.validation.tally import bring_up_to_date
 from keyvalidation.validation.vote_request import (
     VoteRequest,
     find_voters,
@@ -55,6 +55,7 @@ from keyvalidation.validation.vote_request import (
     takes_judges,
     votes_on_images,
 )
+from keyvalidation.validation.voter_agreement import BallotCount, count_ballots
 from keyvalidation.validation.voters import (
     Voter,
     all_voters,
@@ -94,6 +95,7 @@ class VoteResult:
     old_votes: Mapping[str, int]  # that stand because new calls failed or were cut off, by voter
     unseated: list[str]  # new voters that never replied, so that the earlier three are back
     without_images: WithoutImages | None
+    ballots: BallotCount = field(repr=False, compare=False)  # which gives the voters' agreement
 
     @property
     def falls_short(self) -> bool:
@@ -148,8 +150,9 @@ def _work(
     chosen: list[Voter],
     lacking: dict[str, list[int]],
 ) -> Work:
+    requests = VoteRequests(project, task)
     return [
-        (responder, vote_requests(project, task, voter, lacking[voter.name]))
+        (responder, requests.of(voter, lacking[voter.name]))
         for responder, voter in zip(responders, chosen, strict=True)
     ]
 
@@ -189,10 +192,10 @@ def hold_vote(
         to_judge, judging = judge_votes(project, task, judges, watch, budget)
         progress.add(judging)
     further = [each for each in recorded if each not in responders]
-    _count_and_rank(project, task_name, further)
+    counted = _count_and_rank(project, task_name, further)
     for model in lookers:
         progress.add(look_again(project, task, model, request.look_at_kept, watch, budget))
-        _count_and_rank(project, task_name, [])
+        counted = _count_and_rank(project, task_name, [])
     without_images, asking = unseen.ask(watch, budget) if unseen else (None, Progress(0))
     progress.add(asking)
     with read_task(project, task_name) as (session, task):
@@ -228,6 +231,7 @@ def hold_vote(
         old_votes=old_votes,
         unseated=unseated,
         without_images=without_images,
+        ballots=counted,
         further_models=len(further),
         doubted=doubted,
         outlook=outlook,
@@ -267,12 +271,16 @@ def _ask_voters(
     )
 
 
-def _count_and_rank(project: Project, task_name: str, further: Sequence[RecordedModel]) -> None:
+def _count_and_rank(
+    project: Project, task_name: str, further: Sequence[RecordedModel]
+) -> BallotCount:
+    with project.read() as session:
+        task = load_task(session, task_name)
+    count = (
+        count_ballots(project, task_name) if task.criteria else rank_keys(project, task, further)
+    )
     bring_up_to_date(project, task_name)
-    with write_task(project, task_name) as (session, task):
-        recount(session, task)
-        if not task.criteria:
-            rank_keys(session, task, further)
+    return count
 
 
 def changed_voters(project: Project, task_name: str, request: VoteRequest) -> list[str]:

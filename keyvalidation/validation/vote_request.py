@@ -1,7 +1,8 @@
 """What a vote is asked to do, and the models that take part in it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from sqlmodel import Session, select
 
@@ -47,6 +48,15 @@ class VoteRequest:
     second_look: str | None = None  # the model that takes it
     look_at_kept: bool = False
     without_images: bool = False  # the voters are also asked so
+    _read: dict[Path, dict[str, RecordedModel]] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+
+    def recorded(self, project: Project) -> dict[str, RecordedModel]:
+        """Return the models in the file of replies, which is read once for each project."""
+        if self.replies and project.root not in self._read:
+            self._read[project.root] = read_replies(project, self.replies)
+        return self._read.get(project.root, {})
 
     @property
     def access(self) -> dict[str, str | None]:
@@ -111,7 +121,7 @@ def require_models(project: Project, request: VoteRequest) -> None:
 
 def _models(project: Project, request: VoteRequest) -> tuple[list[Responder], list[RecordedModel]]:
     if file := request.replies:
-        recorded = read_replies(project, file)
+        recorded = request.recorded(project)
         return [replies_of(recorded, name, file) for name in request.models], list(
             recorded.values()
         )

@@ -1,15 +1,18 @@
 """How each voter stands to the keys, and to the other two."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from keyvalidation.checks.reading.markup import fold
 from keyvalidation.stats.estimate import Estimate, wilson
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Row, State
-from keyvalidation.tasks.current import read_task
+from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.validation.ballots import ballots_on
+from keyvalidation.validation.voters import Ballot
 
 _UNDECIDED = "undecided"
 
@@ -29,28 +32,47 @@ class VoterAgreement:
     fleiss: Estimate
 
 
-def voter_agreement(project: Project, task_name: str) -> VoterAgreement:
-    from keyvalidation.stats.agreement import measure_agreement
-    from keyvalidation.stats.table import LabelTable, LabelTriple
+class BallotCount:
+    """What the voters said, row by row, as far as their agreement needs it."""
 
-    verdicts: dict[str, list[str]] = defaultdict(list)
-    table: list[LabelTriple] = []
+    def __init__(self) -> None:
+        self._verdicts = defaultdict[str, Counter[str]](Counter)
+        self._answers: list[tuple[int, str, str]] = []
+
+    def add(self, task: CurrentTask, row: Row, ballots: Sequence[Ballot]) -> None:
+        for ballot in (each for each in ballots if not each.missing):
+            verdict = _UNDECIDED if ballot.undecided else ballot.verdict
+            self._verdicts[ballot.voter.shown][verdict] += 1
+            if ballot.answer is not None and not ballot.undecided:
+                is_the_key = ballot.verdict == "correct" and not task.criteria
+                said = row.key if is_the_key else ballot.answer
+                self._answers.append((row.item_id, ballot.voter.name, said or ""))
+
+    def agreement(self) -> VoterAgreement:
+        from keyvalidation.stats.agreement import measure_agreement
+        from keyvalidation.stats.table import LabelTable
+
+        voters = []
+        for name, own in self._verdicts.items():
+            rows, undecided = own.total(), own[_UNDECIDED]
+            agreement = wilson(own["correct"], rows - undecided)
+            voters.append(
+                VoterScore(name, rows, agreement, own["unreadable"] + undecided, undecided)
+            )
+        folded = cache(fold)
+        table = LabelTable.of((row, voter, folded(said)) for row, voter, said in self._answers)
+        return VoterAgreement(voters, measure_agreement(table, pairs=False).fleiss)
+
+
+def count_ballots(project: Project, task_name: str) -> BallotCount:
+    count = BallotCount()
     with read_task(project, task_name) as (session, task):
         settled = row_ids(session, task, Row.state == State.SETTLED)
         for row, _, ballots in ballots_on(session, task, settled):
-            for ballot in (each for each in ballots if not each.missing):
-                verdicts[ballot.voter.shown].append(
-                    _UNDECIDED if ballot.undecided else ballot.verdict
-                )
-                if ballot.answer is not None and not ballot.undecided:
-                    is_the_key = ballot.verdict == "correct" and not task.criteria
-                    said = row.key if is_the_key else ballot.answer
-                    table.append((row.item_id, ballot.voter.name, fold(said or "")))
-    voters = []
-    for name, own in verdicts.items():
-        undecided = own.count(_UNDECIDED)
-        agreement = wilson(own.count("correct"), len(own) - undecided)
-        voters.append(
-            VoterScore(name, len(own), agreement, own.count("unreadable") + undecided, undecided)
-        )
-    return VoterAgreement(voters, measure_agreement(LabelTable.of(table), pairs=False).fleiss)
+            count.add(task, row, ballots)
+    return count
+
+
+def voter_agreement(project: Project, task_name: str) -> VoterAgreement:
+    """Read every ballot again. A vote that has just been held has them in its result."""
+    return count_ballots(project, task_name).agreement()

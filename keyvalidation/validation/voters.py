@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.content.types import Prompt
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.hashing import digest
+from keyvalidation.hashing import canonical, sha256
 from keyvalidation.inference.catalog import Identity
 from keyvalidation.inference.completion import UNANSWERED
 from keyvalidation.inference.recorded import RecordedModel
@@ -36,10 +36,14 @@ class Voter(Identity):
         return (False, True) if self.both_orders else (False,)
 
     def asked(self, prompt: Prompt) -> str:
-        return digest([self.id, prompt])
+        return self.asked_in(canonical(prompt))
+
+    def asked_in(self, prompt: str) -> str:
+        """Return `digest([id, prompt])` for a prompt in canonical JSON, which voters can share."""
+        return sha256(f"[{canonical(self.id)},{prompt}]".encode())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Ballot:
     """`verdict` is a check's, `FAILED` or `NOT_ASKED`. `reply` is the text, or why there is none."""
 
@@ -142,4 +146,7 @@ def have_answered(session: Session, task: CurrentTask) -> set[str]:
         return {name for each in judges for name in (each.name, each.identity["name"])}
     query = select(Vote.voter).join(Row, col(Row.item_id) == Vote.item_id).join(Reply)
     query = query.where(Row.task_id == task.id, col(Reply.ending).not_in(UNANSWERED))
-    return set(session.exec(query.distinct()))
+    names = {each.name for each in all_voters(task)}
+    return {
+        each for each in names if session.exec(query.where(Vote.voter == each).limit(1)).first()
+    }

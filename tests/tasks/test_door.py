@@ -28,7 +28,7 @@ from support.source import importers, nodes
 COUNTING = """
     tasks/rows tasks/settle datasets/unshown datasets/gates datasets/judges decisions/in_bulk
     analysis/deciding/files validation/ballots validation/casting validation/challenges
-    validation/criteria_votes validation/ranking validation/tally projects/steps
+    validation/criteria_votes validation/tally projects/steps
     projects/carried_decisions
 """
 # They store items, give them to annotators or voters, or read a label against its item.
