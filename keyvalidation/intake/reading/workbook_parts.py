@@ -106,6 +106,11 @@ class WorkbookParts:
         return found
 
 
+def xml_of(document: Document) -> bytes:
+    """A carriage return is escaped, or the next reader would take it for part of a line's end."""
+    return document.toxml("UTF-8", standalone=True).replace(b"\r", b"&#13;")
+
+
 def named(parent: Document | Element, name: str) -> list[Element]:
     """Return the elements of this name at any depth, in any namespace."""
     return list(parent.getElementsByTagNameNS("*", name))

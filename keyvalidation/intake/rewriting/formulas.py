@@ -8,7 +8,7 @@ key may be one of them.
 import re
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from xml.dom.minidom import Element
 
@@ -18,7 +18,6 @@ from keyvalidation.intake.reading.workbook_parts import (
     children,
     named,
     new_element,
-    text_in,
 )
 from keyvalidation.intake.rewriting.references import Reference, References
 from keyvalidation.intake.rewriting.sheet_cells import Sheet
@@ -62,22 +61,21 @@ class ChangedCells:
 @dataclass(frozen=True)
 class _Formula:
     title: str
-    cells: dict[tuple[int, int], Element]  # an array formula fills several
+    cells: list[tuple[int, int]]  # an array formula fills several
     reads: list[Reference] | None  # None where that cannot be told
 
 
-def drop_stale_values(parts: WorkbookParts, changed: ChangedCells) -> set[str]:
+def drop_stale_values(
+    parts: WorkbookParts, sheet_in: Callable[[str], Sheet], changed: ChangedCells
+) -> set[str]:
     """Return the parts that this has edited. The stale formulas' cells are added to `changed`."""
-    if not changed or not (formulas := list(_formulas(parts))):
+    if not changed or not (formulas := list(_formulas(parts, sheet_in))):
         return set()
     edited = {parts.main}
     for formula in _stale(formulas, changed):
-        edited.add(parts.sheets[formula.title])
-        for cell in formula.cells.values():
-            for value in list(children(cell, "v", "is")):
-                cell.removeChild(value)
-            for name in filter(cell.hasAttribute, ("t", "vm")):  # which describe the value
-                cell.removeAttribute(name)
+        edited.add(part := parts.sheets[formula.title])
+        for cell in formula.cells:
+            sheet_in(part).drop_value(*cell)
     _calculate_on_opening(named(parts.document(parts.main), "workbook")[0])
     return edited
 
@@ -99,38 +97,35 @@ def _stale(formulas: list[_Formula], changed: ChangedCells) -> Iterator[_Formula
     yield from formulas
 
 
-def _formulas(parts: WorkbookParts) -> Iterator[_Formula]:
+def _formulas(parts: WorkbookParts, sheet_in: Callable[[str], Sheet]) -> Iterator[_Formula]:
     references = References(parts)
     for title, part in parts.sheets.items():
         if _HAS_FORMULA.search(parts.archive.read(part)):
-            yield from _formulas_in(title, Sheet(parts.document(part)), references)
+            yield from _formulas_in(title, sheet_in(part), references)
 
 
 def _formulas_in(title: str, sheet: Sheet, references: References) -> Iterator[_Formula]:
     """Cells may share a formula, whose text only the first of them holds."""
     shared: dict[str, tuple[str, int, int]] = {}
-    for number, row in sheet.cells.items():
-        for place, cell in row.items():
-            if not (formula := sheet.formula(number, place)):
-                continue
-            kind, cells = formula.getAttribute("t"), {(number, place): cell}
-            text, top, left = own = (text_in(formula), number, place)
-            if kind == "shared":
-                first = shared.setdefault(formula.getAttribute("si"), own)
-                text, top, left = own if text else first
-            elif ":" in (span := formula.getAttribute("ref")):
-                cells = _cells_in(sheet, Area.of(span))
-            moved = (number - top, place - left)
-            yield _Formula(title, cells, references.read_by(text, title, number, moved))
+    for (number, place), formula in sheet.formulas.items():
+        cells = [(number, place)]
+        text, top, left = own = (formula.text, number, place)
+        if formula.kind == "shared":
+            first = shared.setdefault(formula.group, own)
+            text, top, left = own if text else first
+        elif ":" in formula.span:
+            cells = _cells_in(sheet, Area.of(formula.span))
+        moved = (number - top, place - left)
+        yield _Formula(title, cells, references.read_by(text, title, number, moved))
 
 
-def _cells_in(sheet: Sheet, area: Area) -> dict[tuple[int, int], Element]:
-    return {
-        (number, place): cell
+def _cells_in(sheet: Sheet, area: Area) -> list[tuple[int, int]]:
+    return [
+        (number, place)
         for number in range(area.top, area.bottom + 1)
-        for place, cell in sheet.cells.get(number, {}).items()
+        for place in sheet.places_in(number) or ()
         if area.left <= place <= area.right
-    }
+    ]
 
 
 def _calculate_on_opening(workbook: Element) -> None:

@@ -73,17 +73,15 @@ class AddedColumns:
         A table that a query fills has its columns in a further part, and loses others when refreshed.
         """
         gained, sheet = self._gained(table.area), self._sheet
-        arrays = (each for each in named(sheet.document, "f") if each.getAttribute("t") == "array")
-        spans = (
-            each.getAttribute("ref") for each in (*named(sheet.document, "mergeCell"), *arrays)
-        )
+        spans = [each.getAttribute("ref") for each in named(sheet.document, "mergeCell")]
+        spans += (each.span for each in sheet.formulas.values() if each.kind == "array")
         between = [at for at in range(gained.left, self._last) if at not in self._names]
         return not (
             table.element.getAttribute("tableType") not in ("", "worksheet")
             or self._meets_a_table(gained)
             or any(":" in each and Area.of(each).overlaps(gained) for each in spans)
-            or (table.has_header and gained.top not in sheet.cells)
-            or (table.has_header and any(sheet.formula(gained.top, at) for at in between))
+            or (table.has_header and sheet.places_in(gained.top) is None)
+            or (table.has_header and any((gained.top, at) in sheet.formulas for at in between))
             or any(sheet.is_filled(row, at) for row in table.totals_rows for at in between)
         )
 

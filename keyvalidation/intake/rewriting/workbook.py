@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from keyvalidation.intake.reading.records import Placement, Record, as_text, find_column
-from keyvalidation.intake.reading.workbook_parts import Area, WorkbookParts
+from keyvalidation.intake.reading.workbook_parts import Area, WorkbookParts, xml_of
 from keyvalidation.intake.rewriting.edits import Rewritten, RowEdit, column_places
 from keyvalidation.intake.rewriting.formulas import ChangedCells, drop_stale_values
 from keyvalidation.intake.rewriting.sheet_cells import Sheet
@@ -32,13 +32,19 @@ def rewrite_workbook(data: bytes, columns: Sequence[str], edits: Sequence[RowEdi
 class _EditedWorkbook:
     def __init__(self, parts: WorkbookParts) -> None:
         self._parts, self._changed, self._edited_parts = parts, ChangedCells(), set[str]()
+        self._sheets: dict[str, Sheet] = {}  # by part
         self.uncorrected: list[Record] = []
         self.unjoined: list[str] = []
+
+    def _sheet(self, part: str) -> Sheet:
+        if part not in self._sheets:
+            self._sheets[part] = Sheet(self._parts.archive.read(part))
+        return self._sheets[part]
 
     def edit_sheet(
         self, place: Placement, columns: Sequence[str], edits: Sequence[RowEdit]
     ) -> None:
-        sheet = Sheet(self._parts.document(part := self._parts.sheets[place.sheet]))
+        sheet = self._sheet(part := self._parts.sheets[place.sheet])
         tables = self._parts.tables(place.sheet).values()
         width = max(sheet.width, len(place.columns), *(each.area.right + 1 for each in tables))
         places = column_places(place.columns, columns, width)
@@ -70,13 +76,14 @@ class _EditedWorkbook:
         self.unjoined += added.unjoined
 
     def saved(self) -> bytes:
-        edited = self._edited_parts | drop_stale_values(self._parts, self._changed)
+        edited = self._edited_parts | drop_stale_values(self._parts, self._sheet, self._changed)
         with ZipFile(buffer := io.BytesIO(), "w") as copy:
             for entry in self._parts.archive.infolist():
-                if entry.filename in edited:
-                    xml = self._parts.document(entry.filename).toxml("UTF-8", standalone=True)
-                    content = xml.replace(b"\r", b"&#13;")
-                else:
+                if (name := entry.filename) not in edited:
                     content = self._parts.archive.read(entry)
+                elif name in self._sheets:
+                    content = b"".join(self._sheets[name].xml())
+                else:
+                    content = xml_of(self._parts.document(name))
                 copy.writestr(entry, content, ZIP_DEFLATED)
         return buffer.getvalue()
