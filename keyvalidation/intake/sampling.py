@@ -207,13 +207,16 @@ class PreparedDraw:
 
     plan: SamplePlan
     rows: list[NewRow]
-    grouping: groups.Grouping | None  # None where the sample is too large for it
+    grouping: groups.Grouping | None  # None where it is not wanted, or the sample is too large
 
 
-def prepare_draw(session: Session, task: CurrentTask, plan: SamplePlan) -> PreparedDraw:
+def prepare_draw(
+    session: Session, task: CurrentTask, plan: SamplePlan, is_grouped: bool = True
+) -> PreparedDraw:
+    """Unless it `is_grouped`, only equal rows share a group until the next draw or freeze."""
     strata = {member.id: stratum for stratum, chosen in plan.chosen.items() for member in chosen}
-    is_small = plan.result.sampled <= groups.MAX_ROWS
-    grouping = groups.find_groups(session, task.id, sorted(strata)) if is_small else None
+    is_grouped &= plan.result.sampled <= groups.MAX_ROWS
+    grouping = groups.find_groups(session, task.id, sorted(strata)) if is_grouped else None
     return PreparedDraw(plan, list(_new_rows(session, task, strata, plan.chances)), grouping)
 
 

@@ -41,12 +41,14 @@ from keyvalidation.projects.carried_decisions import carry_over
 from keyvalidation.projects.check_votes import vote_choices
 from keyvalidation.projects.checked_files import MOST_KEPT_BYTES, Original, files_of, is_barred
 from keyvalidation.projects.proposals import task_name_for
+from keyvalidation.projects.read_files import ReadFile, ReadRequest
 from keyvalidation.questions import KINDS, find_kind
 from keyvalidation.questions.base import Kind
 from keyvalidation.store.arrivals import items_of
 from keyvalidation.store.project import Project, temporary_project
 from keyvalidation.store.tables import CheckedFile, Item, Row, State
 from keyvalidation.tasks.current import CurrentTask, load_task, task_names
+from keyvalidation.tasks.held_out import is_any_held_out
 from keyvalidation.validation.vote import forecast_vote
 from keyvalidation.validation.vote_request import VoteRequest, require_models
 from keyvalidation.wording import counted, encodable, listed
@@ -82,18 +84,14 @@ class PreparedCheck:
 
 
 class _CheckImporter(Importer):
-    """An import that notes which sheets of a workbook it has read."""
+    """An import that keeps what it has read."""
 
     def __init__(self, session: Session, task: CurrentTask, request: ImportRequest) -> None:
         super().__init__(session, task, request)
-        self.sheets: list[str] = []
+        self.found = ReadFile(self.redaction, self.maker.needs)
 
-    def every_record(self, keeps_given: bool = False) -> Iterator[tuple[Record, NewItem | None]]:
-        for record, item in super().every_record(keeps_given):
-            place = record.origin.placement
-            if place and place.sheet and place.sheet not in self.sheets:
-                self.sheets.append(place.sheet)
-            yield record, item
+    def every_record(self, keeps_given: bool = True) -> Iterator[tuple[Record, NewItem | None]]:
+        return self.found.keeping(self.maker, super().every_record(keeps_given))
 
 
 def prepare_check(
@@ -129,7 +127,10 @@ def prepare_check(
         result = importer.run(session)
         _require_readable(request, importer)
         items = replace(items, known_files=importer.attacher.files.linked)
-        original = Original(items.file.name, reading["options"], sha256(data), importer.sheets)
+        items = ReadRequest(**vars(items), found=importer.found)
+        original = Original(
+            items.file.name, reading["options"], sha256(data), importer.found.sheets
+        )
         reading["format"] = items.format
         noted = {"original": asdict(original), **(vote_choices(vote, max_cost) if vote else {})}
         if not is_new:
@@ -137,7 +138,8 @@ def prepare_check(
                 copy.reading = copy.reading | noted
             return PreparedCheck(name, items, result.reading, carry_over(session, task))
         plan = plan_sample(session, task, SampleRequest(None))
-        store_draw(session, task, prepare_draw(session, task, plan))
+        # Until a freeze makes them again, groups matter to a check only for what they hold out.
+        store_draw(session, task, prepare_draw(session, task, plan, is_any_held_out(session)))
         admit_new_rows(session, task)
         _require_keys(session, task, importer, result)
         carried = carry_over(session, task)

@@ -2,24 +2,23 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from keyvalidation.content.types import Content
-from keyvalidation.intake.item_reading import ItemReader
 from keyvalidation.intake.published.notation import in_file_order, in_notation
 from keyvalidation.intake.reading.paths import without_derived
 from keyvalidation.intake.reading.records import Record
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.rewriting.own_form import OwnForm, own_form
 from keyvalidation.projects.option_texts import by_text, doubt_by_text
+from keyvalidation.projects.read_files import ReadFile, ReadRow, read_file
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import Outcome, Row
 from keyvalidation.tasks.access import Access
-from keyvalidation.tasks.current import read_task
+from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.held_out import count_held_out
 from keyvalidation.tasks.rows import RowWithLabels, rows_where
 from keyvalidation.validation.ballots import with_ballots
@@ -49,7 +48,7 @@ DECIDED = (KeyStatus.CONFIRMED, KeyStatus.CORRECTED, KeyStatus.DROPPED)
 _ID_TAKEN = "its id is taken by an earlier row with other content."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class KeyFinding:
     """Options that were shuffled are in the file's order here, and are named by their texts."""
 
@@ -63,7 +62,7 @@ class KeyFinding:
     corrections: Mapping[str, Any] = field(default_factory=dict)  # that would make it the key
     as_written: str | None = None  # the key's cell, where it is a place, a text or a mapped value
     rank: int | None = None
-    ballots: Sequence[Ballot] = ()
+    ballots: Sequence[Ballot] = ()  # unless the vote kept it, and nothing casts doubt on it
     doubt: RowDoubt = field(default_factory=RowDoubt)
     note: str | None = (
         None  # a reviewer's reason, why it was sent to review, or why it is unreadable
@@ -123,50 +122,56 @@ def key_findings(
     with read_task(project, task_name) as (session, task):
         rows = {each.item.name: each for each in rows_where(session, task, access=access)}
         keyed = [each for each in rows.values() if each.row.key]
-        cast = {each.item.id: ballots for each, ballots in with_ballots(session, task, keyed)}
         doubts = doubts_on(session, task, keyed)
         suspects = doubted_rows(session, task, with_waiting=True)
         ranks = {name: rank for rank, name in enumerate(suspects, 1)}
+        open_rows = (
+            one for one in keyed if one.row.outcome != Outcome.KEPT or one.item.name in ranks
+        )
+        cast = {each.item.id: ballots for each, ballots in with_ballots(session, task, open_rows)}
         digests = {name: each.item.digest for name, each in rows.items()}
         hidden = 0 if access else count_held_out(session, Row.task_id == task.id)
-        found, unknown, is_shuffled = [], set[str](), False
-        with closing(importer := ItemReader(session, task, items)):
-            # A row is dealt with as it is read, while the maker still has the habits of its sheet.
-            for record, made in importer.every_record(keeps_given=True):
-                new = made.as_stored(digests) if made else None
-                sampled = rows.get(new.name) if new else None
-                if new and not sampled:
-                    unknown.add(new.name)
-                    found.append(KeyFinding(record, KeyStatus.WITHHELD, is_held_out=bool(hidden)))
-                    continue
-                if not (new and sampled and sampled.item.digest == new.digest):
-                    problem = importer.redaction.beside(record, record.problem) or (
-                        _ID_TAKEN if sampled else None
-                    )
-                    status = KeyStatus.UNREADABLE if problem else KeyStatus.WITHHELD
-                    found.append(KeyFinding(record, status, note=problem))
-                    continue
-                item, ballots = sampled.item, cast.get(sampled.item.id, [])
-                finding = KeyFinding(
-                    record,
-                    _status(sampled, ballots),
-                    item.name,
-                    task.content(item),
-                    item.key,
-                    rank=ranks.get(item.name),
-                    ballots=ballots,
-                    doubt=doubts.get(item.id, RowDoubt()),
+        file, found, unknown = read_file(session, task, items), list[KeyFinding](), set[str]()
+        is_shuffled, no_doubt = False, RowDoubt()
+        for read in file.rows:
+            # The file is written back with its own paths and pictures.
+            given = without_derived(read.record.given or read.record.fields, items.mapping.values())
+            record = replace(read.record, fields=given)
+            new = read.item.as_stored(digests) if read.item else None
+            sampled = rows.get(new.name) if new else None
+            if new and not sampled:
+                unknown.add(new.name)
+                found.append(KeyFinding(record, KeyStatus.WITHHELD, is_held_out=bool(hidden)))
+                continue
+            if not (new and sampled and sampled.item.digest == new.digest):
+                problem = file.redaction.beside(read.record, record.problem) or (
+                    _ID_TAKEN if sampled else None
                 )
-                found.append(_in_files_terms(importer, _with_suggestion(sampled, finding)))
-                is_shuffled |= importer.maker.habits.shuffle
-        for each in found:  # the file is written back with its own paths and pictures
-            given = each.record.given or each.record.fields
-            each.record.fields = without_derived(given, items.mapping.values())
+                status = KeyStatus.UNREADABLE if problem else KeyStatus.WITHHELD
+                found.append(KeyFinding(record, status, note=problem))
+                continue
+            item, doubt = sampled.item, doubts.get(sampled.item.id, no_doubt)
+            status, rank = _status(sampled, cast.get(item.id)), ranks.get(item.name)
+            suggested, note = _suggestion(sampled, status, doubt.suggested if rank else None)
+            finding = KeyFinding(
+                record,
+                status,
+                item.name,
+                task.content(item),
+                item.key,
+                suggested,
+                rank=rank,
+                ballots=cast.get(item.id, ()),
+                doubt=doubt,
+                note=note,
+            )
+            found.append(_in_files_terms(task, items, file, read, finding))
+            is_shuffled |= read.maker.habits.shuffle
         patterns = key_patterns([keyed_row(task, each) for each in keyed])
         return KeyFindings(
             task_name,
             items,
-            importer.maker.needs,
+            file.needs,
             found,
             current_voters(task),
             [each for each in patterns if not (is_shuffled and each.place)],
@@ -184,7 +189,8 @@ def _asked_for_review(sampled: RowWithLabels) -> str | None:
     )
 
 
-def _status(sampled: RowWithLabels, ballots: Sequence[Ballot]) -> KeyStatus:
+def _status(sampled: RowWithLabels, ballots: Sequence[Ballot] | None) -> KeyStatus:
+    """A row with a key comes without its `ballots` only if the vote kept it."""
     row = sampled.row
     if _asked_for_review(sampled):
         return KeyStatus.CONTESTED
@@ -194,31 +200,34 @@ def _status(sampled: RowWithLabels, ballots: Sequence[Ballot]) -> KeyStatus:
         return KeyStatus.CONFIRMED if made.key == sampled.item.key else KeyStatus.CORRECTED
     if not row.key:
         return KeyStatus.NO_KEY
-    voted = outcome(ballots)
+    voted = Outcome.KEPT if ballots is None else outcome(ballots)
     return KeyStatus.INCOMPLETE if voted == Outcome.UNVOTED else KeyStatus(voted)
 
 
-def _with_suggestion(sampled: RowWithLabels, finding: KeyFinding) -> KeyFinding:
-    if finding.status in DECIDED:
-        suggested = sampled.row.key if finding.status == KeyStatus.CORRECTED else None
-        return replace(finding, suggested=suggested, note=sampled.reason_for_key)
-    suggested = finding.doubt.suggested if finding.rank else None
-    return replace(finding, suggested=suggested, note=_asked_for_review(sampled))
+def _suggestion(
+    sampled: RowWithLabels, status: KeyStatus, by_models: str | None
+) -> tuple[str | None, str | None]:
+    """Return the key that is suggested, and the note beside it."""
+    if status in DECIDED:
+        return sampled.row.key if status == KeyStatus.CORRECTED else None, sampled.reason_for_key
+    return by_models, _asked_for_review(sampled)
 
 
-def _in_files_terms(reader: ItemReader, finding: KeyFinding) -> KeyFinding:
-    maker, record, key = reader.maker, finding.record, finding.suggested
+def _in_files_terms(
+    task: CurrentTask, items: ImportRequest, file: ReadFile, read: ReadRow, finding: KeyFinding
+) -> KeyFinding:
+    maker, record, key = read.maker, read.record, finding.suggested
     options = finding.content.options if finding.content else ()
     if options and maker.habits.shuffle:
         # The options were shuffled as they stand once they are redacted.
-        _, given = maker.key_as_given(reader.redaction.redacted(record, is_counted=False))
+        _, given = maker.key_as_given(file.redaction.redacted(record, is_counted=False))
         key = in_file_order(key, options, given.texts) if key and given else None
         finding = _by_texts(finding, given.texts if given else options)
     if not (key and (column := maker.key_column(record))):
         return finding
-    if options or reader.request.file.options.maps:
+    if options or items.file.options.maps:
         finding = replace(finding, as_written=record.text(column))
-    if not (written := in_notation(reader.task, maker, reader.request, record, key)):
+    if not (written := in_notation(task, maker, items, record, key)):
         return finding
     return replace(finding, cell=written.value, corrections=written.cells)
 

@@ -55,7 +55,7 @@ def held_out_items(
     Items outside the sample that meet `unsampled` count too, if they repeat a held-out row.
     """
     ids = set(session.exec(select(Row.item_id).where(Row.task_id == task_id, _HELD_OUT)))
-    if unsampled is None or not _is_any_held_out(session):
+    if unsampled is None or not is_any_held_out(session):
         return ids
     outside = select(Item.id, Item.content).outerjoin(Row)
     outside = outside.where(items_of(task_id), col(Row.item_id).is_(None), unsampled)
@@ -66,7 +66,7 @@ def held_out_items(
 
 def repeating_held_out(session: Session, contents: Mapping[int, Mapping[str, Any]]) -> set[int]:
     """Return the ids of those items that repeat a held-out row of any task, or one's picture."""
-    if not contents or not _is_any_held_out(session):
+    if not contents or not is_any_held_out(session):
         return set()
     alike = {item_id: likeness(content) for item_id, content in contents.items()}
     query = select(_frozen.likeness).where(col(_frozen.likeness).in_(alike.values()))
@@ -79,6 +79,13 @@ def repeating_held_out(session: Session, contents: Mapping[int, Mapping[str, Any
     return {item_id for item_id, each in alike.items() if each in held or files[item_id] & unseen}
 
 
+def holds_out_likeness(session: Session, task_id: int, alike: str) -> bool:
+    """Whether the task has frozen a row with this likeness as held out."""
+    # The sum keeps SQLite from starting at all of the task's rows.
+    own = (col(_frozen.likeness) == alike, col(_frozen.task_id) + 0 == task_id, _FROZEN_HELD_OUT)
+    return bool(session.exec(select(exists().where(*own))).one())
+
+
 def files_in_split(session: Session, hashes: Iterable[str], split: str) -> set[str]:
     """Return those of the files that a frozen row of any task has, in this split."""
     holders = select(FileHolder.sha256).join(Row, col(Row.item_id) == FileHolder.item_id)
@@ -89,7 +96,7 @@ def files_in_split(session: Session, hashes: Iterable[str], split: str) -> set[s
     return {each for query in queries for each in session.exec(query)}
 
 
-def _is_any_held_out(session: Session) -> bool:
+def is_any_held_out(session: Session) -> bool:
     return bool(session.exec(select(exists().where(_FROZEN_HELD_OUT))).one())
 
 
