@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.gates import outcomes_to_freeze
 from keyvalidation.datasets.split import RowToSplit, split_groups
+from keyvalidation.errors import Refused
 from keyvalidation.intake import groups
 from keyvalidation.splits import DEV, HELDOUT, SPLITS
 from keyvalidation.store.project import Project
@@ -17,6 +18,7 @@ from keyvalidation.tasks.held_out import held_out_groups, splits_elsewhere
 from keyvalidation.tasks.revisions import require_revision, revise_task, task_revision
 from keyvalidation.tasks.rows import row_ids
 from keyvalidation.validation.tally import bring_up_to_date, counted_snapshot
+from keyvalidation.wording import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,6 +54,13 @@ def group_for_freezing(
             return None
         revision = task_revision(session, task)
         grouping = groups.find_groups(session, task.id, accepted=accepted)
+        if crossing := groups.edited_across_the_split(session, task.id, grouping, accepted):
+            names = session.exec(select(Item.name).where(col(Item.id).in_(crossing[:1000])))
+            raise Refused(
+                f"Since the edit of {listed(sorted(names))}, a dev row would give away a held-out "
+                "one, because the two are alike. Word it otherwise, undo the edit, or drop the row.",
+                code="crosses_the_split",
+            )
     if grouping.changes:
         with write_task(project, task_name) as (session, task):
             require_revision(session, task, revision)

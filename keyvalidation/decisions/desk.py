@@ -30,7 +30,7 @@ from keyvalidation.tasks.ledger import current_access
 from keyvalidation.tasks.record import NewDecision, add_decisions, begin_act, is_repeat
 from keyvalidation.tasks.rows import RowWithLabels, find_row
 from keyvalidation.tasks.settle import available_annotators
-from keyvalidation.validation.tally import IN_REVIEW, recount
+from keyvalidation.validation.tally import IN_REVIEW, recount_row
 from keyvalidation.wording import quoted
 
 # A desk is called "dispute", "review" or `REPLIES`, or is one of these followed by a question's name.
@@ -164,7 +164,7 @@ def act_on_row(
         if desk == "review":
             item, criterion = split_entry(task, item)
             task, desk = task.about(criterion), CRITERION + criterion if criterion else desk
-        recount(session, task.whole)
+        recount_row(session, task.whole, item)
         sampled = row_at_desk(session, task, item)
         if not _waits(task, sampled):
             raise AnswerkeyError(what_happened(session, task, sampled), code="row_changed")

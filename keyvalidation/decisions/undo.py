@@ -46,7 +46,7 @@ from keyvalidation.tasks.current import CurrentTask, load_task, write_task
 from keyvalidation.tasks.record import begin_act, count_labels, void
 from keyvalidation.tasks.rows import STANDS, RowWithLabels, load_rows, row_ids
 from keyvalidation.tasks.settle import settle
-from keyvalidation.validation.tally import recount
+from keyvalidation.validation.tally import recount_row
 from keyvalidation.wording import counted
 
 MOST_UNDOABLE = 50
@@ -203,9 +203,11 @@ def undo_action(project: Project, task_name: str, item: str, receipt: str | None
     """Take back this person's own action at a desk: the one with that receipt, or their latest."""
     with write_task(project, task_name) as (session, task):
         item, _ = split_entry(task, item)
-        on_item = select(Decision.act_id).where(Decision.item_id == Item.id, Item.name == item)
+        named = select(Item.id).where(Item.task_id == task.id, Item.name == item)
+        on_item = select(Decision.act_id).where(col(Decision.item_id).in_(named))
         wanted = Act.receipt == receipt if receipt else col(Act.id).in_(on_item)
-        own = (Act.task_id == task.id, Act.person_id == signed_in_person(session).id)
+        # The sum keeps SQLite from starting at all of the task's acts.
+        own = (col(Act.task_id) + 0 == task.id, Act.person_id == signed_in_person(session).id)
         query = select(Act).where(*own, col(Act.desk).is_not(None), wanted)
         if not (act := session.exec(query.order_by(col(Act.id).desc())).first()):
             raise AnswerkeyError(
@@ -214,7 +216,7 @@ def undo_action(project: Project, task_name: str, item: str, receipt: str | None
         if act.voided_by:
             return
         if act.desk != REPLIES:
-            recount(session, task)
+            recount_row(session, task, item)
             asked = task_at(session, task_name, act.desk)
             sampled = row_at_desk(session, asked, item)
             if act.created_at < _last_freeze(session, task):

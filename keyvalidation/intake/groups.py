@@ -5,7 +5,7 @@ a column that the user names. Otherwise too few groups would be left to split.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,11 +23,12 @@ from keyvalidation.intake.near_duplicates import NearDuplicates
 from keyvalidation.intake.pictures import Pictures
 from keyvalidation.splits import DEV, HELDOUT
 from keyvalidation.store.database import batches
-from keyvalidation.store.tables import BRIDGE, Item, Row, Task
+from keyvalidation.store.tables import BRIDGE, Act, Item, ItemEdit, Row, Task
 from keyvalidation.tasks.access import is_held_out
 from keyvalidation.tasks.held_out import files_in_split, held_out_elsewhere, splits_elsewhere
 
 MAX_ROWS = 200_000  # in a larger sample, only rows with equal inputs are grouped
+OF_A_FROZEN_ROW = "of_a_frozen_row"  # in the details of an edit
 _SMALL_GROUP = 4  # rows, which even the smallest sample can join
 _TOO_MANY_IF_SURE = 0.5
 _FOREIGN = 0  # in place of an item's id, for a held-out row of another task
@@ -77,10 +78,45 @@ def find_groups(
     Rows that are `accepted` for a freeze are also searched alone, as `contamination` will search
     them: what is a template among all rows may be a copy among those.
     """
+    return _grouping(session, task_id, lambda: _rows(session, task_id, joining), accepted)
+
+
+def edited_across_the_split(
+    session: Session, task_id: int, grouping: Grouping, accepted: Collection[int]
+) -> list[int]:
+    """Return the accepted, frozen rows that an edit has made like a frozen row on the other side.
+
+    An edit cannot afford to compare its text with every other row, so a freeze does that for it.
+    """
+    query = select(ItemEdit.item_id, ItemEdit.before, Act.details).join(Act)
+    edits = session.exec(query.where(Act.task_id == task_id).order_by(col(Act.id).desc()))
+    as_frozen = {item_id: before for item_id, before, act in edits if act.get(OF_A_FROZEN_ROW)}
+    if not (edited := as_frozen.keys() & grouping.straddling.intersection(accepted)):
+        return []
+
+    def straddling(contents: Mapping[int, Any]) -> set[int]:
+        def rows() -> Iterator[Any]:
+            for item_id, group, split, content, meta, alike in _rows(session, task_id, ()):
+                if split and item_id in contents:
+                    yield item_id, group, split, contents[item_id], meta, None
+                elif split:
+                    yield item_id, group, split, content, meta, alike
+
+        return _grouping(session, task_id, rows, accepted).straddling
+
+    return sorted((edited & straddling({})) - straddling(as_frozen))
+
+
+def _grouping(
+    session: Session,
+    task_id: int,
+    own_rows: Callable[[], Iterable[Any]],
+    accepted: Collection[int],
+) -> Grouping:
     theirs = list(held_out_elsewhere(session, task_id))
 
     def rows() -> Iterator[Any]:
-        yield from _rows(session, task_id, joining)
+        yield from own_rows()
         yield from ((_FOREIGN, group, None, content, {}, alike) for group, alike, content in theirs)
 
     near = NearDuplicates(" ".join(_texts(each[3])) for each in rows())

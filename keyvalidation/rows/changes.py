@@ -30,9 +30,9 @@ from keyvalidation.tasks.record import (
     checked_reason,
     void,
 )
-from keyvalidation.tasks.rows import RowWithLabels, counted_rows, load_rows, narrowed
+from keyvalidation.tasks.rows import RowWithLabels, counted_rows, item_id_of, load_rows, narrowed
 from keyvalidation.validation.challenges import send_to_review
-from keyvalidation.validation.tally import ACCEPTED, IN_REVIEW, recount
+from keyvalidation.validation.tally import ACCEPTED, IN_REVIEW, recount, recount_row
 from keyvalidation.wording import counted, quoted
 
 RowAction = Literal["drop", "restore", "review"]
@@ -61,7 +61,7 @@ def changing(
     project: Project, task_name: str, name: str, version: str | None
 ) -> Iterator[tuple[Session, CurrentTask, Item, RowWithLabels | None]]:
     with write_task(project, task_name) as (session, task):
-        recount(session, task)
+        recount_row(session, task, name)
         item, sampled, _ = open_item(session, task, name)
         require_unchanged(version, version_of(item, sampled))
         yield session, task, item, sampled
@@ -156,23 +156,11 @@ def change_rows(
     reason = reason if dry_run else checked_reason(reason)
     query = RowQuery(project, task_name, chosen) if isinstance(chosen, RowFilter) else None
     with write_task(project, task_name) as (session, task):
-        recount(session, task)
-        if not query:
-            assert not isinstance(chosen, RowFilter)
-            opened = [open_item(session, task, name) for name in dict.fromkeys(chosen)]
-            require_unchanged(version, *(version_of(item, sampled) for item, sampled, _ in opened))
-            rows, count = [sampled for _, sampled, _ in opened if sampled], len(opened)
-        elif query.wanted.chosen.keys() == {"imported"} and action != "review":
-            # A whole import goes or returns with its held-out rows, of which nothing is shown.
-            items = select(Item.id).where(
-                items_of(task.id), *row_conditions(session, task, query.wanted)
-            )
-            rows = list(counted_rows(session, task, col(Row.item_id).in_(items)))
-            count = len(session.exec(items).all())
+        if query:
+            rows, count = _matching_rows(session, task, query, action)
         else:
-            access = current_access(session, task.name)
-            ids = session.exec(query.ids(session, task, access)).all()
-            rows, count = list(load_rows(session, task, ids, access)), len(ids)
+            assert not isinstance(chosen, RowFilter)
+            rows, count = _named_rows(session, task, list(dict.fromkeys(chosen)), version)
         exercises = set(session.exec(select(Exercise.item_id).where(Exercise.task_id == task.id)))
         rows = [each for each in rows if _applies(action, each) and each.item.id not in exercises]
         result = ChangedRows(
@@ -181,6 +169,33 @@ def change_rows(
         if rows and not dry_run:
             _act(session, task, action, rows, reason)
         return result
+
+
+def _named_rows(
+    session: Session, task: CurrentTask, names: Sequence[str], version: str | None
+) -> tuple[list[RowWithLabels], int]:
+    """Return the rows, and the number of items, some of which may be outside the sample."""
+    for batch in batches(names):
+        recount(session, task, [item_id_of(session, task, name) for name in batch])
+    opened = [open_item(session, task, name) for name in names]
+    require_unchanged(version, *(version_of(item, sampled) for item, sampled, _ in opened))
+    return [sampled for _, sampled, _ in opened if sampled], len(opened)
+
+
+def _matching_rows(
+    session: Session, task: CurrentTask, query: RowQuery, action: RowAction
+) -> tuple[list[RowWithLabels], int]:
+    recount(session, task)
+    if query.wanted.chosen.keys() == {"imported"} and action != "review":
+        # A whole import goes or returns with its held-out rows, of which nothing is shown.
+        items = select(Item.id).where(
+            items_of(task.id), *row_conditions(session, task, query.wanted)
+        )
+        rows = list(counted_rows(session, task, col(Row.item_id).in_(items)))
+        return rows, len(session.exec(items).all())
+    access = current_access(session, task.name)
+    ids = session.exec(query.ids(session, task, access)).all()
+    return list(load_rows(session, task, ids, access)), len(ids)
 
 
 def _applies(action: RowAction, sampled: RowWithLabels) -> bool:

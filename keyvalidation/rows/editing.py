@@ -19,9 +19,9 @@ from keyvalidation.content.parts import (
 )
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError, require_known
-from keyvalidation.intake import groups
 from keyvalidation.intake.formats.losses import Losses
 from keyvalidation.intake.formats.messages import MessageReader
+from keyvalidation.intake.groups import OF_A_FROZEN_ROW
 from keyvalidation.intake.reading.records import MAX_RECORD_CHARACTERS
 from keyvalidation.intake.redaction.policy import Policy, has_answer
 from keyvalidation.intake.redaction.redactor import Redactor
@@ -39,7 +39,9 @@ from keyvalidation.store.tables import (
     Label,
     Row,
 )
+from keyvalidation.tasks.access import is_held_out
 from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.held_out import holds_out_likeness
 from keyvalidation.tasks.record import (
     ALL_WORK,
     begin_act,
@@ -49,7 +51,7 @@ from keyvalidation.tasks.record import (
     set_aside,
 )
 from keyvalidation.tasks.revisions import revise_task
-from keyvalidation.tasks.rows import RowWithLabels, changed_copy, row_ids
+from keyvalidation.tasks.rows import RowWithLabels, changed_copy
 
 _UNDONE, _REDONE = "The edit before was undone.", "The edit was made again."
 _TEXTS = ("input", "context", "response", "a", "b")
@@ -209,6 +211,18 @@ def _require_sound(
         )
 
 
+def _require_own_side(session: Session, task: CurrentTask, row: Row, alike: str) -> None:
+    """Refuse to make a dev row a copy of a held-out one. The next freeze looks for looser ties."""
+    is_dev = row.split and not is_held_out(row.split)
+    is_copy = is_dev and holds_out_likeness(session, task.id, alike)
+    if is_copy and not holds_out_likeness(session, task.id, row.likeness):
+        raise AnswerkeyError(
+            "With this text, a dev row would give away a held-out one, since the two would be "
+            "alike. Word it otherwise, or drop this row.",
+            code="crosses_the_split",
+        )
+
+
 def _replace(
     session: Session,
     task: CurrentTask,
@@ -219,14 +233,17 @@ def _replace(
     keeps_labels: bool,
     undone: ItemEdit | None = None,
 ) -> EditedItem:
-    """The item keeps its digest, so that its file, imported again, is still a duplicate."""
-    is_grouped = sampled and len(row_ids(session, task)) <= groups.MAX_ROWS
-    is_frozen = sampled and is_grouped and sampled.row.split
-    has_own_side = is_frozen and item.id not in groups.find_groups(session, task.id).straddling
+    """The item keeps its digest, so that its file, imported again, is still a duplicate.
+
+    Its row keeps its group until the next draw or freeze. A new likeness can hold it out at once.
+    """
+    alike, details = likeness(content), {OF_A_FROZEN_ROW: bool(sampled and sampled.row.split)}
+    if sampled:
+        _require_own_side(session, task, sampled.row, alike)
     session.get_one(Item, item.id).content = content
-    session.exec(update(Row).where(col(Row.item_id) == item.id).values(likeness=likeness(content)))
+    session.exec(update(Row).where(col(Row.item_id) == item.id).values(likeness=alike))
     reindex(session, changed_copy(item, content=content), item.content)
-    act, own = begin_act(session, task.id, ActKind.EDIT), Label.item_id == item.id
+    act, own = begin_act(session, task.id, ActKind.EDIT, details=details), Label.item_id == item.id
     set_aside(session, task, act, [item.id], (Judgement,) if keeps_labels else ALL_WORK)
     aside = count_labels(session, own, Label.voided_by == act.id)
     returned = count_labels(session, own, Label.voided_by == undone.act_id) if undone else 0
@@ -248,15 +265,6 @@ def _replace(
     revise_task(task)
     what = f"{item.name}, and {'kept' if keeps_labels else 'set aside'} its labels"
     add_history(session, task.name, "edited", what)
-    if is_grouped:
-        grouping = groups.find_groups(session, task.id)
-        if has_own_side and item.id in grouping.straddling:
-            raise AnswerkeyError(
-                "With this text, a dev row would give away a held-out one, since the two would be "
-                "alike. Word it otherwise, or drop this row.",
-                code="crosses_the_split",
-            )
-        groups.store_groups(session, grouping.changes)
     fields = [
         name for name in item.content | content if item.content.get(name) != content.get(name)
     ]

@@ -9,6 +9,7 @@ from sqlmodel import Session, col, select
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import stable_hash
 from keyvalidation.stats.estimate import Estimate, wilson
+from keyvalidation.store.database import batches
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import ActKind, Decision, DecisionKind, Outcome, Row, State
 from keyvalidation.tasks.access import UNSHOWN
@@ -60,7 +61,8 @@ def send_to_review(session: Session, task: CurrentTask, why: Mapping[int, str], 
         keys = {each.item.id: each.row.key for each in load_rows(session, own, why, UNSHOWN)}
         requests = (NewDecision(at, keys[at], why[at], kind=DecisionKind.REVIEW) for at in why)
         add_decisions(session, own, act, requests, method)
-    recount(session, task)
+    for batch in batches(why):
+        recount(session, task, batch)
     return len(why)
 
 

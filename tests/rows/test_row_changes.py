@@ -3,7 +3,7 @@ import pytest
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.rows.changes import correct_key
 from keyvalidation.rows.story import row_story
-from support.router import given, labelled, stored_labels
+from support.router import TOPICS, given, labelled, stored_labels
 from support.shell import read_lines
 
 pytestmark = pytest.mark.both_databases
@@ -79,3 +79,49 @@ def test_dropping_an_import_takes_its_held_out_rows_too(ak):
     ak.freeze()
     assert ak("row", "drop", "t", "--import", 1, "--reason", "the wrong file")["rows"] == 24
     assert ak("ledger", "t") == []
+
+
+def frozen_stories(ak):
+    """Return a dev row and a held-out one, which are long enough to be nearly copied."""
+    rows = [
+        {"id": f"s{n}", "input": " ".join(f"{topic}{ending}" for ending in "abcdefgh"), "key": n}
+        for n, topic in enumerate(TOPICS)
+    ]
+    folder = ak.frozen(rows)
+    return (read_lines(folder / f"{split}.jsonl")[0] for split in ("dev", "heldout"))
+
+
+def refused_freeze(ak):
+    waivers = ("--waive", "vote", "--waive", "strata", "--reason", "a test")
+    return " ".join(ak.refuses("freeze", "t", *waivers, code=1).split())
+
+
+def test_a_freeze_refuses_an_edit_that_nearly_copies_a_held_out_row(ak):
+    dev, hidden = frozen_stories(ak)
+    text = f"input=Some 7 words come first. {hidden['item']['input']}"
+    ak("row", "edit", "t", dev["id"], "--keep-labels", "--reason", "a typo", "--set", text)
+    assert f"Since the edit of {dev['id']}, a dev row would give away" in refused_freeze(ak)
+    ak("row", "drop", "t", dev["id"], "--reason", "a copy")
+    ak.freeze()
+    ak("row", "restore", "t", dev["id"], "--reason", "a slip")
+    assert dev["id"] in refused_freeze(ak)
+    ak("row", "undo-edit", "t", dev["id"])
+    assert ak.freeze().name == "v3"
+
+
+def test_a_freeze_refuses_an_edit_that_copies_a_dev_row_into_the_held_out_ones(ak):
+    dev, hidden = frozen_stories(ak)
+    ak("row", "show", "t", hidden["id"], "--heldout")
+    text = f"input={dev['item']['input']}"
+    ak("row", "edit", "t", hidden["id"], "--keep-labels", "--reason", "a typo", "--set", text)
+    assert f"Since the edit of {hidden['id']}," in refused_freeze(ak)
+
+
+def test_a_new_row_that_is_edited_into_a_copy_follows_the_held_out_row(ak):
+    _, hidden = frozen_stories(ak)
+    ak.add([{"id": name, "input": f"A {name} row.", "key": "1"} for name in ("same", "near")])
+    for name, opening in (("same", ""), ("near", "Some 7 words come first. ")):
+        text = f"input={opening}{hidden['item']['input']}"
+        ak("row", "edit", "t", name, "--keep-labels", "--reason", "a typo", "--set", text)
+    assert "held out" in ak.refuses("row", "show", "t", "same")
+    assert {"same", "near"} <= {each["id"] for each in read_lines(ak.freeze() / "heldout.jsonl")}
