@@ -12,13 +12,16 @@ from keyvalidation.hashing import sha256
 # Han, kana, Thai, Lao, Khmer and Myanmar.
 UNSPACED = r"\u3400-\u9fff\u3040-\u30ff\u0e00-\u0eff\u1780-\u17ff\u1000-\u109f"
 _TOKEN = re.compile(
-    rf"\[[A-Z0-9_]+_[0-9a-f]{{8}}\]|-?\d+(?:[.,:/]\d+)*|[{UNSPACED}]|[^\W\d_{UNSPACED}]+"
-    r"|[^\w\s.,;:!?'\"“”‘’()\[\]…。、「」《》`~_-]|(?<=\d\s)-(?=\s\d)"
+    r" ?+("  # taking the space spares trying every kind of token at it
+    rf"[^\W\d_{UNSPACED}]+|\[[A-Z0-9_]+_[0-9a-f]{{8}}\]|-?\d+(?:[.,:/]\d+)*|[{UNSPACED}]"
+    r"|[^\w\s.,;:!?'\"“”‘’()\[\]…。、「」《》`~_-]|(?<=\d\s)-(?=\s\d))"
 )
 _COURTESIES = re.compile(
     r"\b(?:please|pls|plz|kindly|hi|hello|hey|thanks|thank you|thx)\b|请问|您好|你好|谢谢|[请啊呀呢吧哦]",
     re.IGNORECASE,
 )
+_MAY_BE_COURTEOUS = re.compile("please|pl[sz]|kindly|h(?:i\\b|ello|ey)|th(?:ank|x)")
+_APOSTROPHE = re.compile(r"['’](?<=[^\W\d].)(?=\w)")
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _ARTICLES = frozenset(("a", "an", "the"))
 
@@ -28,8 +31,9 @@ def tokens(text: str) -> list[str]:
 
 
 def words_in(text: str) -> list[str]:
-    plain = _COURTESIES.sub(" ", unicodedata.normalize("NFKC", text))
-    found = _TOKEN.findall(re.sub(r"(?<=[^\W\d])['’](?=\w)", "", plain))
+    if not text.isascii() or _MAY_BE_COURTEOUS.search(text.lower()):
+        text = _COURTESIES.sub(" ", unicodedata.normalize("NFKC", text))
+    found = _TOKEN.findall(_APOSTROPHE.sub("", text))
     return [token for token in found if token not in _ARTICLES]
 
 

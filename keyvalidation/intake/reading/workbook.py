@@ -60,7 +60,7 @@ def every_row(path: Path, name: str) -> Iterator[list[str]]:
 
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Any]:
-    from keyvalidation.intake.reading.shared_strings import load_workbook
+    from keyvalidation.intake.reading.workbook_cells import load_workbook
 
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
@@ -159,18 +159,19 @@ def _head(sheet: Any) -> list[NumberedRow]:
 
 
 def _rows(sheet: Any) -> Iterator[NumberedRow]:
-    sheet.reset_dimensions()  # some writers state a size that is too small
-    for number, cells in enumerate(sheet.iter_rows(), 1):
+    from keyvalidation.intake.reading.workbook_cells import rows_of
+
+    for number, cells in rows_of(sheet):
         yield number, [_shown(cell) for cell in cells]
 
 
 def _shown(cell: Any) -> str:
     """A cell's value as text, with the zeros that its format shows: 007, 1.10."""
-    value = cell.value
-    if value is None:
-        return ""
+    value = cell if isinstance(cell, str) else cell.value
     if isinstance(value, str) and "_x" not in value:
         return value
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):
