@@ -17,6 +17,7 @@ from keyvalidation.inference.recorded import RecordedModel, ReplySlot
 from keyvalidation.questions.queries import query_check
 from keyvalidation.store.database import batches, insert_many
 from keyvalidation.store.engines import json_text
+from keyvalidation.store.erasures import last_erasure
 from keyvalidation.store.locks import whole_task
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import KeyDoubt, Row
@@ -130,6 +131,7 @@ def rank_keys(
     `further` models are not voters. What they answered is remembered for later rankings.
     """
     with project.read() as session:
+        erasure = last_erasure(session)
         stored = {
             each.item_id: each for each in _stored_doubts(session, KeyDoubt.task_id == task.id)
         }
@@ -154,7 +156,9 @@ def rank_keys(
     for batch in batches(changed, _STORED_AT_ONCE):
         with project.derive(whole_task(task.name)) as session:
             _store(session, batch)
-    return count
+    with project.read() as session:
+        is_whole = last_erasure(session) == erasure  # an erasure marks every row as changed
+    return count if is_whole else rank_keys(project, task, further)
 
 
 def _doubt_on(task: CurrentTask, sampled: RowWithLabels, stored: _Doubt | None) -> _Doubt:
