@@ -176,3 +176,33 @@ def test_a_file_within_its_limit_does_not_count_against_its_row_s(ak):
         ak("import", "t", ak.file("t.parquet", parquet([{"input": "b", "image": large}])))["images"]
         == 1
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "line"),
+    [
+        ("one.jsonl", b'{"input": "', 1),
+        ("third.jsonl", b'{"input": "a"}\n{"input": "b"}\n{"input": "', 3),
+        ("table.csv", b"input\n", 2),
+    ],
+)
+def test_a_gzip_is_unpacked_only_as_far_as_a_vast_row(task, name, before, line):
+    packed = (
+        gzip.compress(before) + gzip.compress(MEGABYTE) * 60 + b"\x1f\x8b and damaged from here"
+    )
+    said = task.refuses("import", "t", task.file(f"{name}.gz", packed))
+    assert f"{name}.gz, line {line}: it is longer than the limit" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("a.jsonl.gz", '{"input": "%s"}', "line 1: it is longer than the limit"),
+        ("a.jsonl.gz", '[{"input": "%s"}]', "Put each row on a line of its own."),
+        ("a.json.gz", '[{"input": "%s"}]', "Save it as JSON Lines"),
+    ],
+)
+def test_json_lines_are_never_told_to_become_json_lines(task, monkeypatch, name, text, advice):
+    monkeypatch.setattr("keyvalidation.intake.reading.json_files.MAX_DOCUMENT_CHARACTERS", 100)
+    path = task.file(name, gzip.compress((text % ("a" * 200)).encode()))
+    assert advice in " ".join(task.refuses("import", "t", path).split())

@@ -1,6 +1,5 @@
 """The one reader for every file that users give: CSV, TSV, JSON, JSON Lines, YAML, xlsx and Parquet."""
 
-import gzip
 import posixpath
 import re
 import shutil
@@ -32,7 +31,7 @@ from keyvalidation.intake.reading.grid import (
     require_columns,
     require_one_kind,
 )
-from keyvalidation.intake.reading.json_files import read_json
+from keyvalidation.intake.reading.json_files import is_named_as_lines, read_json
 from keyvalidation.intake.reading.nested import Picker
 from keyvalidation.intake.reading.parquet import read_parquet
 from keyvalidation.intake.reading.records import (
@@ -45,6 +44,7 @@ from keyvalidation.intake.reading.records import (
 )
 from keyvalidation.intake.reading.sheet_names import named_tables, names_table
 from keyvalidation.intake.reading.text import NO_CONFIDENCE, FoundEncoding, encoding_of
+from keyvalidation.intake.reading.unpacking import unpack
 from keyvalidation.intake.reading.workbook import read_workbook
 from keyvalidation.intake.reading.yaml_files import read_yaml
 from keyvalidation.media.limits import MAX_FILE_BYTES
@@ -148,11 +148,12 @@ class InputFile:
             except (OSError, EOFError, zlib.error) as error:
                 raise unreadable_file(path, error) from error
             except MemoryError:
+                is_in_lines = is_named_as_lines(name) or ".csv" in name.lower()
+                fix = "split the file" if is_in_lines else "save the file as JSON Lines or CSV"
                 raise AnswerkeyError(
                     f"{name}: there is not enough memory to read it. A row may have "
                     f"{MAX_RECORD_CHARACTERS:,} characters, and a file in it {MAX_FILE_BYTES // 10**6} MB. "
-                    "If none is larger, "
-                    "save the file as JSON Lines or CSV.",
+                    f"If none is larger, {fix}.",
                     code="too_large",
                 ) from None
             if empty and (self.table or not self.is_folder):
@@ -170,7 +171,10 @@ class InputFile:
     def text(self) -> str:
         """The whole file as text."""
         try:
-            with _as_plain_file(self.path) as path, self._opened(path, self.name, None) as file:
+            with (
+                _as_plain_file(self.path, self.name) as path,
+                self._opened(path, self.name, None) as file,
+            ):
                 return file.read().removeprefix("\ufeff")
         except (OSError, EOFError, zlib.error) as error:
             raise unreadable_file(self.path, error) from error
@@ -179,7 +183,7 @@ class InputFile:
         self, given: Path, name: str, needs: Sequence[str], refusal: str | None
     ) -> Iterator[Record]:
         """The format is told by content, since files are often misnamed."""
-        with _as_plain_file(given) as path:
+        with _as_plain_file(given, name) as path:
             magic, options = _first_bytes(path), self.options
             if names_table(options.sheet, self.table or name):
                 options = replace(options, sheet=None)
@@ -317,20 +321,20 @@ def _first_bytes(path: Path) -> bytes:
 
 
 @contextmanager
-def _as_plain_file(path: Path) -> Iterator[Path]:
+def _as_plain_file(path: Path, name: str) -> Iterator[Path]:
     """A path that can be read twice: pipes and gzip are first copied to a temporary file."""
     with ExitStack() as stack:
 
-        def copy(stream: IO[bytes] | gzip.GzipFile) -> Path:
+        def copy(write: Callable[[IO[bytes]], None]) -> Path:
             target = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "copy"
             with target.open("wb") as file:
-                shutil.copyfileobj(stream, file)
+                write(file)
             return target
 
         if path == STANDARD_INPUT:
-            path = copy(sys.stdin.buffer)
+            path = copy(partial(shutil.copyfileobj, sys.stdin.buffer))
         elif not path.is_file():
-            path = copy(stack.enter_context(path.open("rb")))
+            path = copy(partial(shutil.copyfileobj, stack.enter_context(path.open("rb"))))
         if _first_bytes(path).startswith(b"\x1f\x8b"):
-            path = copy(stack.enter_context(gzip.open(path)))
+            path = copy(partial(unpack, path, name))
         yield path

@@ -89,15 +89,29 @@ def _explain(error: Exception) -> str:
     return "it holds a number with thousands of digits. Put that in quotes."
 
 
+def is_named_as_lines(name: str) -> bool:
+    return name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+
+
+def document_too_large(name: str, start: str) -> AnswerkeyError:
+    """Refuse JSON that begins with `start`. In JSON Lines, a sole line looks like such a document."""
+    fix = "Save it as JSON Lines, with a line for each row."
+    if is_named_as_lines(name):
+        if (text := start.lstrip(AROUND)).startswith("{") and "\n" not in text:
+            return AnswerkeyError(f"{name}, line 1: {too_long(text)}", code="too_large")
+        fix = "Despite its name, this file is one document. Put each row on a line of its own."
+    return AnswerkeyError(
+        f"{name}: one JSON document may have at most {MAX_DOCUMENT_CHARACTERS:,} characters, "
+        f"and a row {MAX_RECORD_CHARACTERS:,}. {fix}",
+        code="too_large",
+    )
+
+
 def _document(file: TextIO, origin: Origin) -> Iterator[Record]:
     sizes = accumulate(map(len, iter(partial(file.read, 2**20), "")))
     if any(size > MAX_DOCUMENT_CHARACTERS for size in sizes):
-        raise AnswerkeyError(
-            f"{origin.name}: one JSON document may have at most {MAX_DOCUMENT_CHARACTERS:,} "
-            "characters, "
-            f"and a row {MAX_RECORD_CHARACTERS:,}. Save it as JSON Lines, with a line for each row.",
-            code="too_large",
-        )
+        file.seek(0)
+        raise document_too_large(origin.name, file.read(2**20))
     file.seek(0)
     text, line, counted_to = file.read(), 1, 0
     for start, end, value in top_values(text, origin):
