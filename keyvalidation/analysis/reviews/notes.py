@@ -19,8 +19,6 @@ from keyvalidation.tasks.current import StoredLabel, read_task
 from keyvalidation.tasks.rows import STANDS, excluded_people, labels_where, rows_where
 
 NOTE = "note"  # in place of a question
-MOST_GROUPED = 3000  # distinct texts, since every pair of them is compared
-_APART = 0.85  # the mean cosine distance at which two groups stay apart
 _TERMS_SHOWN = 3
 
 
@@ -70,31 +68,23 @@ def find_notes(project: Project, task_name: str, search: str = "") -> list[Writt
 
 
 def group_notes(notes: Sequence[WrittenNote]) -> GroupedNotes:
-    """Average linkage on TF-IDF, so that the number of groups need not be known."""
-    from sklearn.cluster import AgglomerativeClustering
+    """Group notes by the likeness of their words, weighed by TF-IDF."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfVectorizer
-    from sklearn.metrics.pairwise import cosine_distances
+
+    from keyvalidation.analysis.reviews.linkage import linked_groups
 
     words = {
-        each.text: [term for term in terms(each.text) if term not in ENGLISH_STOP_WORDS]
-        for each in notes
+        text: [term for term in terms(text) if term not in ENGLISH_STOP_WORDS]
+        for text in dict.fromkeys(each.text for each in notes)
     }
     texts = sorted(text for text in words if words[text])
-    if len(texts) > MOST_GROUPED:
-        raise AnswerkeyError(
-            f"At most {MOST_GROUPED:,} different notes can be grouped. Search for some first.",
-            code="too_large",
-        )
     group_of: dict[str, object] = {text: text for text in words}
     if len(texts) > 1:
         # The first five letters stand for a word, so that "invented" meets "invents".
         vectors = TfidfVectorizer(
             analyzer=lambda text: [term[:5] for term in words[text]]
         ).fit_transform(texts)
-        linkage = AgglomerativeClustering(
-            None, metric="precomputed", linkage="average", distance_threshold=_APART
-        )
-        group_of |= zip(texts, linkage.fit_predict(cosine_distances(vectors)).tolist(), strict=True)
+        group_of |= zip(texts, linked_groups(vectors).tolist(), strict=True)
     members: dict[object, list[WrittenNote]] = {}
     for note in notes:
         members.setdefault(group_of[note.text], []).append(note)
