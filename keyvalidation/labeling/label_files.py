@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.types import Content
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.formats import PLAIN
 from keyvalidation.intake.preview import first_cells
@@ -26,7 +27,7 @@ from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, ActKind, Item, Label, Person, Role, Row
 from keyvalidation.tasks.current import CurrentTask, StoredLabel, load_task, read_task
 from keyvalidation.tasks.record import add_labels, begin_act, stored_values
-from keyvalidation.tasks.rows import STANDS, find_item, items_where, labels_where
+from keyvalidation.tasks.rows import STANDS, items_where, labels_where, no_such_item
 from keyvalidation.wording import counted, listed, quoted
 
 LabelSource = Literal["people", "model", "simulated", "imported"]
@@ -141,14 +142,15 @@ class _Importer:
         session, task = self.session, self.task
         names = {restored(record.text("item").strip()) for record in records}
         found = items_where(session, task, items_of(task.id), col(Item.name).in_(names))
-        items = {each.name: each for each in found}
+        items = {each.name: (each, task.content(each)) for each in found}
         for record in records:
             with record.blamed():
                 name = restored(record.required("item"))
-                item = items.get(name) or find_item(session, task, name)
+                if name not in items:
+                    raise no_such_item(task, name)
                 text = restored(record.text("label").strip())
                 if text and (text != "[]" or task.form or task.kind.values.takes_several):
-                    self._add_answer(record, item, self._asked(record, question), text)
+                    self._add_answer(record, *items[name], self._asked(record, question), text)
                 else:
                     self.result.blank += 1
 
@@ -162,15 +164,19 @@ class _Importer:
             )
         return self.task.about(name)
 
-    def _add_answer(self, record: Record, item: Item, asked: CurrentTask, text: str) -> None:
+    def _add_answer(
+        self, record: Record, item: Item, content: Content, asked: CurrentTask, text: str
+    ) -> None:
         try:
-            value = asked.kind.values.parse(record.figure(text), asked.content(item), asked.scheme)
+            value = asked.kind.values.parse(record.figure(text), content, asked.scheme)
         except AnswerkeyError as error:
             raise AnswerkeyError(str(error), code=error.code, causes=[]) from error
-        name, stated = restored(record.required("annotator")), record.text("source").strip().lower()
-        # An exported label that a model or a simulation made never comes back as anything else.
-        new = _Card(name, stated if stated in _ARTIFICIAL else self.source, record.number)
-        card = self._cards.setdefault((item.id, self._person(name)), new)
+        name = restored(record.required("annotator"))
+        if not (card := self._cards.get(whose := (item.id, self._person(name)))):
+            # An exported label that a model or a simulation made never comes back as anything else.
+            stated = record.text("source").strip().lower()
+            source = stated if stated in _ARTIFICIAL else self.source
+            card = self._cards[whose] = _Card(name, source, record.number)
         self.result.unchanged += asked.asked_name in card.answers
         if (earlier := card.answers.setdefault(asked.asked_name, value)) != value:
             raise AnswerkeyError(
@@ -191,14 +197,15 @@ class _Importer:
             latest = {(each.item_id, each.person_id, each.round): each for each in stored}
             items = items_where(session, task, col(Item.id).in_(ids)) if task.form else []
             contents = {each.id: task.content(each) for each in items}
+            keys: dict[tuple[Any, ...], str | None] = {}  # people who agree come to the same one
             for item_id, person in batch:
                 card, number = self._cards[item_id, person], rounds.get(item_id, NO_ROUND)
                 before = latest.get((item_id, person, number))
                 if not (answers := self._merged(card, before, item_id in rounds)):
                     continue
-                value = (
-                    key_from(task.form, answers, contents[item_id]) if task.form else answers[""]
-                )
+                if task.form and (said := (item_id, *answers.items())) not in keys:
+                    keys[said] = key_from(task.form, answers, contents[item_id])
+                value = keys[said] if task.form else answers[""]
                 # A card with a model's answer on it never passes for a person's.
                 kept = before if task.form else None
                 yield stored_values(task, value, answers) | {

@@ -92,7 +92,9 @@ class _Values(Values):
             return parse_query(text)
         if content.tools and not content.options and fold(text) == fold(NO_CALL):
             return NO_CALL
-        text = _laid_out(text) if not content.options and is_code(text) else " ".join(text.split())
+        spaced = " ".join(text.split())
+        has_layout = not content.options and spaced != text.strip()
+        text = _laid_out(text) if has_layout and is_code(text) else spaced
         typed_answer(text)
         if content.several:
             letters = letters_in(text, len(content.options))
@@ -149,8 +151,9 @@ class CorrectionValues(_Values):
 
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
         key, as_typed = super().parse(text, content, scheme), text.strip().replace("\r\n", "\n")
-        is_same = " ".join(as_typed.split()) == key and normal_key(as_typed) == normal_key(key)
-        return within_limit(as_typed) if is_same and "\n" in as_typed else key
+        has_lines = "\n" in as_typed and " ".join(as_typed.split()) == key
+        is_same = has_lines and normal_key(as_typed) == normal_key(key)
+        return within_limit(as_typed) if is_same else key
 
 
 class _Layout(Layout):

@@ -135,7 +135,12 @@ class Values(ABC):
 
     def common(self, values: Sequence[str], content: Content) -> str | None:
         """What these values agree on, or None if they differ."""
-        return min(values) if len({self.normal(each, content) for each in values}) == 1 else None
+        return min(values) if self.agree(values, content) else None
+
+    def agree(self, values: Sequence[str], content: Content) -> bool:
+        """Whether there are values, and all have one normal form. That of a paragraph is slow to find."""
+        distinct = set(values)
+        return len(distinct) == 1 or len({self.normal(each, content) for each in distinct}) == 1
 
 
 class Layout(ABC):

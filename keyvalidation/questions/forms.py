@@ -113,7 +113,7 @@ class TaskForm(BaseModel):
     chinese: dict[str, str] = {}
     """A table that translates the questions and labels, for people who work in Chinese."""
 
-    @property
+    @cached_property
     def key(self) -> FormQuestion | None:
         return next((each for each in self.questions if each.key), None)
 
@@ -190,9 +190,16 @@ class TaskForm(BaseModel):
         needs_response = (needs_response or bool(self.criteria)) and not self.run
         return replace(kind, fields=("response",) if needs_response else ())
 
+    @cached_property
+    def _by_name(self) -> dict[str, FormQuestion]:
+        return {each.name.casefold(): each for each in self.questions}
+
+    @cached_property
+    def _schemes(self) -> dict[str, Scheme]:
+        return {each.name: Scheme(each.labels) for each in self.questions}
+
     def question(self, name: str) -> FormQuestion:
-        by_name = {each.name.casefold(): each for each in self.questions}
-        if (found := by_name.get(name.strip().casefold())) is None:
+        if (found := self._by_name.get(name.strip().casefold())) is None:
             names = [each.name for each in self.questions]
             raise AnswerkeyError(
                 f"The form has no question {quoted(name)}. It has {listed(names, MAX_QUESTIONS)}."
@@ -203,14 +210,13 @@ class TaskForm(BaseModel):
 
     def is_asked(self, question: FormQuestion, answers: Mapping[str, str | None]) -> bool:
         """`answers` hold a value only for the earlier questions that were asked and answered."""
-
-        def is_met(name: str, wanted: tuple[str, ...]) -> bool:
-            value, scheme = answers.get(name), Scheme(self.question(name).labels)
-            return value is not None and bool(
-                set(self.kinds[name].values.labels_in(value, scheme)) & set(wanted)
-            )
-
-        return all(is_met(name, wanted) for name, wanted in question.when.items())
+        for name, wanted in question.when.items():
+            if (value := answers.get(name)) is None:
+                return False
+            given = self.kinds[name].values.labels_in(value, self._schemes[name])
+            if set(given).isdisjoint(wanted):
+                return False
+        return True
 
     def as_json(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from keyvalidation.checks.types.label import NO_LABELS, LabelsCheck, label_form, labels_by_form
 from keyvalidation.content.types import Content, Scheme
@@ -34,6 +35,22 @@ def _jaccard(first: str, second: str) -> float:
     return len(one ^ other) / len(one | other) if one | other else 0.0
 
 
+@lru_cache(maxsize=1024)
+def _parsed(text: str, labels: tuple[str, ...]) -> str:
+    """A file of labels has the same few sets over and over."""
+    scheme = Scheme(labels)
+    return canonical(sorted({parse_label(name, scheme) for name in _names(text, scheme)}))
+
+
+def _names(text: str, scheme: Scheme) -> list[str]:
+    if label_form(text) in labels_by_form(scheme.labels):
+        return [text]
+    if text.strip().upper() == NO_LABELS:
+        return []
+    names = labels_listed(text, scheme)
+    return names if names != [text] else [one for one in _SEPARATORS.split(text) if one.strip()]
+
+
 class MultilabelValues(Values):
     takes_several = True
 
@@ -54,15 +71,7 @@ class MultilabelValues(Values):
             )
 
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
-        return canonical(sorted({parse_label(name, scheme) for name in self._names(text, scheme)}))
-
-    def _names(self, text: str, scheme: Scheme) -> list[str]:
-        if label_form(text) in labels_by_form(scheme.labels):
-            return [text]
-        if text.strip().upper() == NO_LABELS:
-            return []
-        names = labels_listed(text, scheme)
-        return names if names != [text] else [one for one in _SEPARATORS.split(text) if one.strip()]
+        return _parsed(text, scheme.labels)
 
     def describe(self, value: str, content: Content) -> str:
         return "; ".join(sorted(members(value))) or "(none)"

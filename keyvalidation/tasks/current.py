@@ -115,7 +115,7 @@ class CurrentTask:
     def form(self) -> TaskForm | None:
         return _form_of(canonical(self.guideline.form)) if self.guideline.form else None
 
-    @property
+    @cached_property
     def asked(self) -> FormQuestion | None:
         """The question of a form that `kind` and `scheme` belong to."""
         return self.question or (self.form.key if self.form else None)
@@ -134,7 +134,7 @@ class CurrentTask:
                 code="does_not_apply",
                 option="question",
             )
-        return self.questions[self.form.question(name).name]
+        return self.questions.get(name) or self.questions[self.form.question(name).name]
 
     @cached_property
     def questions(self) -> "dict[str, CurrentTask]":
@@ -146,7 +146,7 @@ class CurrentTask:
             for each in self.form.questions
         }
 
-    @property
+    @cached_property
     def criteria(self) -> "list[CurrentTask]":
         """The task as narrowed to each of its criteria."""
         return [self.questions[each.name] for each in self.form.criteria] if self.form else []
@@ -165,7 +165,7 @@ class CurrentTask:
         """Whether an answer to this question passes. None if the question is no criterion."""
         return value in self.asked.passing if self.asked and self.asked.passing else None
 
-    @property
+    @cached_property
     def asked_name(self) -> str:
         return self.asked.name if self.asked else ""
 

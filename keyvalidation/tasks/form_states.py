@@ -5,10 +5,11 @@ from collections.abc import Callable, Collection
 from keyvalidation.checks import Check
 from keyvalidation.checks.decided import DecidedCheck
 from keyvalidation.checks.reading.markup import fold
+from keyvalidation.content.types import Content
 from keyvalidation.questions.form_answers import NO_KEY, unasked_key
 from keyvalidation.questions.forms import FormQuestion
 from keyvalidation.store.tables import Cause, State
-from keyvalidation.tasks.current import CurrentTask
+from keyvalidation.tasks.current import CurrentTask, StoredLabel
 from keyvalidation.tasks.rows import RowWithLabels, StoredDecision, narrowed
 from keyvalidation.tasks.states import RowState, majority, standing_decision, state_of
 
@@ -62,15 +63,20 @@ def _in_order(
     task: CurrentTask, sampled: RowWithLabels, key: RowState, reopened: Collection[str] = ()
 ) -> tuple[RowState, dict[str, RowState]]:
     """`key` is the key's state if it depended on no other question."""
-    states: dict[str, RowState] = {}
-    for question in task.form.questions if task.form else ():
+    if not task.form:
+        return key, {}
+    states, content = dict[str, RowState](), task.content(sampled.item)
+    reviews = [label for label in sampled.labels if task.answers_of(label)]
+    for question in task.form.questions:
         name, is_asked = question.name, _is_asked(task, question, states)
         if question.key:
-            states[name] = key = _key_state(task, sampled, key, is_asked) if question.when else key
+            key = _key_state(task, sampled, content, key, is_asked) if question.when else key
+            states[name] = key
         elif name in reopened:
             states[name] = RowState(State.DISPUTED, Cause.CONTRADICTS_KEY)
         else:
-            states[name] = _finding_state(task.about(name), narrowed(sampled, name), key, is_asked)
+            own = task.questions[name]
+            states[name] = _finding_state(own, sampled, content, reviews, key, is_asked)
     states.pop(task.asked_name, None)
     return key, states
 
@@ -102,14 +108,20 @@ def _is_asked(
 ) -> bool | None:
     """None while a question that it depends on is open."""
     assert task.form
-    if any(states[name].state in (State.WAITING, State.DISPUTED) for name in question.when):
-        return None
-    answers = {name: each.key for name, each in states.items() if each.why != Cause.NOT_ASKED}
+    answers = {}
+    for name in question.when:
+        if (earlier := states[name]).state in (State.WAITING, State.DISPUTED):
+            return None
+        answers[name] = None if earlier.why == Cause.NOT_ASKED else earlier.key
     return task.form.is_asked(question, answers)
 
 
 def _key_state(
-    task: CurrentTask, sampled: RowWithLabels, alone: RowState, is_asked: bool | None
+    task: CurrentTask,
+    sampled: RowWithLabels,
+    content: Content,
+    alone: RowState,
+    is_asked: bool | None,
 ) -> RowState:
     assert task.form
     given = sum(label.value is not None for label in sampled.labels)
@@ -118,7 +130,7 @@ def _key_state(
     if is_asked is None:
         return RowState(State.DISPUTED, Cause.EARLIER_QUESTION)
     if not is_asked:
-        key = unasked_key(task.form, task.content(sampled.item))
+        key = unasked_key(task.form, content)
         if key == NO_KEY:
             return RowState(State.DROPPED, Cause.NOT_ASKED)
         return RowState(State.SETTLED, Cause.NOT_ASKED, key)
@@ -129,12 +141,19 @@ def _key_state(
 
 
 def _finding_state(
-    task: CurrentTask, sampled: RowWithLabels, key: RowState, is_asked: bool | None
+    task: CurrentTask,
+    sampled: RowWithLabels,
+    content: Content,
+    reviews: list[StoredLabel],
+    key: RowState,
+    is_asked: bool | None,
 ) -> RowState:
+    """`reviews` are the row's labels that answer any question."""
     question, wanted = task.question, max(task.record.annotators, 1)
     assert question
-    reviews = [label for label in sampled.labels if task.answers_of(label)]
-    decision = standing_decision(task, sampled)
+    decision = (
+        standing_decision(task, narrowed(sampled, question.name)) if sampled.history else None
+    )
     is_owed = bool(question.passing) and key.state == State.SETTLED  # no further label will come
     if len(reviews) < (1 if key.decision_id else wanted) and not (decision or is_owed):
         return RowState(State.WAITING, Cause.LABELS)
@@ -149,12 +168,13 @@ def _finding_state(
         return RowState(State.DISPUTED if is_owed else State.SETTLED, Cause.UNANSWERED)
     if question.passing and len(values) < min(len(reviews), wanted):
         return RowState(State.DISPUTED, Cause.ASKED_OF_SOME)
-    content, common = task.content(sampled.item), task.kind.values.common
+    common = task.kind.values.common
     if (value := common(values, content)) is not None:
         return RowState(State.SETTLED, Cause.AGREEMENT, value)
     if sampled.row.extra_labels:  # which were asked for because of the key, and reopen nothing else
         first = task.values_of(reviews[:wanted])
-        value = (common(first, content) if first else None) or majority(task, sampled)
+        value = common(first, content) if first else None
+        value = value or majority(task, narrowed(sampled, question.name))
         if value is not None:
             return RowState(State.SETTLED, Cause.FURTHER_LABEL, value)
     return RowState(State.DISPUTED, Cause.LABELS_DIFFER)

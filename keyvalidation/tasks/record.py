@@ -89,17 +89,18 @@ def marked_method(session: Session, method: str) -> str:
 
 def add_labels(session: Session, task: CurrentTask, labels: Iterable[dict[str, Any]]) -> None:
     """Store labels, given as columns of `Label`. Each becomes its person's next revision."""
-    touched = set[int]()
     for batch in batches(labels):
-        touched.update(ids := {each["item_id"] for each in batch})
-        found = session.connection().execute(_LAST_REVISIONS, {"ids": list(ids)})
+        ids = sorted({each["item_id"] for each in batch})
+        found = session.connection().execute(_LAST_REVISIONS, {"ids": ids})
         last = {tuple(turn): revision for *turn, revision in found}
         for each in batch:
             turn = (each["item_id"], each["round"], each["person_id"])
             last[turn] = last.get(turn, 0) + 1
             each.update(task_id=task.id, revision=last[turn])
         session.connection().execute(_NEW_LABELS, batch)
-    settle(session, task, sorted(touched))
+        settle(
+            session, task, ids
+        )  # now, while what was worked out about its texts is in the caches
 
 
 def stored_values(task: CurrentTask, value: str | None, answers: Any) -> dict[str, Any]:
@@ -192,7 +193,7 @@ def _beside_the_untouched(session: Session, task: CurrentTask, item_ids: list[in
     queries = (select(each.item_id).where(each.item_id.in_(item_ids)) for each in PEOPLES_WORK)
     touched = {item_id for query in queries for item_id in session.exec(query)}
     untouched = col(Row.item_id).in_(set(item_ids) - touched)
-    state = vars(waiting(task.record.annotators))
+    state = waiting(task.record.annotators)._asdict()
     session.connection().execute(update(Row).where(untouched).values(**state, outcome=None))
     return sorted(touched)
 

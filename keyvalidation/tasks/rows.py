@@ -8,7 +8,7 @@ from collections import defaultdict, namedtuple
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
@@ -93,7 +93,7 @@ class RowWithLabels:
     history: Sequence[StoredDecision]
     findings: Mapping[str, RowFinding]  # by question
 
-    @property
+    @cached_property
     def labels(self) -> list[StoredLabel]:
         """Each person's latest label."""
         return list({label.person_id: label for label in self.revisions}.values())

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
-from sqlalchemy import bindparam, delete, insert, update
+from sqlalchemy import bindparam, delete, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.questions.form_answers import key_from
-from keyvalidation.store.database import batches
+from keyvalidation.store.database import batches, insert_many
 from keyvalidation.store.seats import works_on
 from keyvalidation.store.tables import Cause, DecisionKind, Person, Row, RowFinding, State
 from keyvalidation.tasks.access import UNSHOWN
@@ -25,6 +25,7 @@ from keyvalidation.tasks.rows import (
 )
 from keyvalidation.tasks.states import SKIPPED, RowState, is_on_offer, majority
 
+_FINDING_COLUMNS = ("item_id", "task_id", "question", "state", "why", "value", "decision_id")
 STORE_ROW = update(Row).where(col(Row.item_id) == bindparam("row"))
 STORE_FINDING = update(RowFinding).where(
     col(RowFinding.item_id) == bindparam("row"), col(RowFinding.question) == bindparam("name")
@@ -63,8 +64,8 @@ def settle(session: Session, task: CurrentTask, item_ids: Iterable[int]) -> None
         if task.form or task.guideline.version > 1:
             ids = [each.stored.item_id for each in batch]
             connection.execute(delete(RowFinding).where(col(RowFinding.item_id).in_(ids)))
-        if findings := [finding for each in batch for finding in _findings(each)]:
-            connection.execute(insert(RowFinding), findings)
+        findings = [finding for each in batch for finding in _findings(each)]
+        insert_many(connection, RowFinding.__tablename__, _FINDING_COLUMNS, findings)
 
 
 def count_votes_again(session: Session, *conditions: Any) -> None:
@@ -73,13 +74,20 @@ def count_votes_again(session: Session, *conditions: Any) -> None:
     session.connection().execute(counted.values(outcome=None))
 
 
-def _findings(derived: DerivedRow) -> Iterator[dict[str, Any]]:
+def _findings(derived: DerivedRow) -> Iterator[tuple[Any, ...]]:
     """A finding that only waits for labels is not stored."""
-    own = {"item_id": derived.stored.item_id, "task_id": derived.stored.task_id}
+    row = derived.stored
     for name, each in derived.findings.items():
-        state = {"state": each.state, "why": each.why, "decision_id": each.decision_id}
         if each.why != Cause.LABELS:
-            yield own | state | {"question": name, "value": each.key}
+            yield (
+                row.item_id,
+                row.task_id,
+                name,
+                str(each.state),
+                str(each.why),
+                each.key,
+                each.decision_id,
+            )
 
 
 def _derived(
@@ -88,13 +96,15 @@ def _derived(
     row, request = sampled.row, sampled.open_review()
     asked = sampled.decisions(kind=DecisionKind.ANOTHER_LABEL)
     extra = asked[-1].extra_labels if asked and asked[-1].round == row.round else 0
-    counting = replace(_as_it_counts(task, sampled), row=changed_copy(row, extra_labels=extra))
+    counting = _as_it_counts(task, sampled)
+    if extra != row.extra_labels:
+        counting = replace(counting, row=changed_copy(row, extra_labels=extra))
     now, findings = form_states(task, counting, annotators)
     if now.key is not None and task.kind.values.drops(now.key, task.content(sampled.item)):
         now = RowState(State.DROPPED, Cause.REJECTED, decision_id=now.decision_id)
     identity = task.identified(now.key)
     columns = {
-        **vars(now),
+        **now._asdict(),
         "key_identity": None if identity == now.key else identity,
         "extra_labels": extra,
         "adjudicated_after": _adjudicated_after(sampled),
@@ -139,7 +149,8 @@ def _as_it_counts(task: CurrentTask, sampled: RowWithLabels) -> RowWithLabels:
         value = key_from(task.form, answers, task.content(sampled.item))
         return label._replace(value=value, answers=answers)
 
-    return replace(sampled, revisions=list(map(counting, sampled.revisions)))
+    revisions = list(map(counting, sampled.revisions))
+    return sampled if revisions == sampled.revisions else replace(sampled, revisions=revisions)
 
 
 def majorities(session: Session, task: CurrentTask, item_ids: Iterable[int]) -> dict[int, str]:

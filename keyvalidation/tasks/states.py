@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from keyvalidation.store.tables import NO_ROUND, Cause, Item, State
 from keyvalidation.tasks.current import CurrentTask
@@ -13,8 +13,7 @@ SKIPPED = "skipped"
 FLAGS = ("ambiguous", "unanswerable")
 
 
-@dataclass(frozen=True)
-class RowState:
+class RowState(NamedTuple):
     state: State
     why: Cause
     key: str | None = None
@@ -85,20 +84,17 @@ def state_of(
 
 
 def _by_opinions(task: CurrentTask, sampled: RowWithLabels, given: int) -> RowState:
-    values, content = opinions(task, sampled), task.content(sampled.item)
-    forms = [task.kind.values.normal(value, content) for value in values]
-    if not forms:
+    if not (values := opinions(task, sampled)):
         return RowState(State.DISPUTED, Cause.NO_KEY)
-    if len(set(forms)) > 1:
+    content, agree = task.content(sampled.item), task.kind.values.agree
+    if not agree(values, content):
         imported = values[given:]
         if imported and all(
             task.kind.values.covers(imported[0], each, content) for each in values[:given]
         ):
             return RowState(State.SETTLED, Cause.AGREEMENT, imported[0])
-        return RowState(
-            State.DISPUTED,
-            Cause.LABELS_DIFFER if len(set(forms[:given])) > 1 else Cause.KEY_DIFFERS,
-        )
+        is_the_key = imported and (not given or agree(values[:given], content))
+        return RowState(State.DISPUTED, Cause.KEY_DIFFERS if is_the_key else Cause.LABELS_DIFFER)
     return RowState(State.SETTLED, Cause.AGREEMENT if given else Cause.IMPORTED_KEY, min(values))
 
 
