@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from keyvalidation.content.parts import ATTACHMENTS, without_marks
 from keyvalidation.content.types import TEXT_FIELDS, subject_of, written_in
 from keyvalidation.intake.readings import words_of
 from keyvalidation.projects.erasure import reach
+from keyvalidation.store.database import batches
+from keyvalidation.store.tables import FileHolder, Item
 from keyvalidation.tasks.current import CurrentTask
 from keyvalidation.tasks.rows import no_such_item
 
@@ -34,11 +36,9 @@ def given_name(item: Any) -> str | None:
 def by_ids(session: Session, task: CurrentTask, ids: Sequence[str]) -> ChosenItems:
     """An id that the task no longer has may be that of an item of an undone import."""
     wanted = set(ids)
-    found = [
-        each
-        for each in reach.every_item(session)
-        if each.task_id == task.id and each.name in wanted
-    ]
+    named = ((col(Item.task_id) == task.id) & col(Item.name).in_(each) for each in batches(wanted))
+    found = [item for each in named for item in reach.every_item(session, where=each)]
+    found += (each for each in reach.every_item(session, task.id) if each.name in wanted)
     wanted -= (present := {each.name for each in found if not each.voided_by})
     if missing := wanted - {each.name for each in found}:
         raise no_such_item(task, min(missing, key=ids.index))
@@ -72,7 +72,8 @@ def _with_twins(session: Session, chosen: list[Any], choice: ChosenItems) -> Cho
         if ATTACHMENTS in each.content
     }
     names, twins = {(task_id, name) for task_id, name, _ in with_files}, []
-    for item in reach.every_item(session) if chosen else ():
+    among = True if with_files else col(Item.id).in_(select(FileHolder.item_id))
+    for item in reach.every_item(session, where=among) if chosen else ():
         if ATTACHMENTS in item.content:
             if subject_of(item.content) not in choice.subjects:
                 choice.common |= words & {words_of(item.content)}

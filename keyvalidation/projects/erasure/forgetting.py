@@ -159,8 +159,8 @@ def _erase(
     drop_unheld_files(session)
     result.shared_attachments = len(stored_among(session, files))
     result.attachments = len(files) - result.shared_attachments
-    for item in reach.every_item(session) if (holders := items_holding(session, files)) else ():
-        if item.id in holders:
+    for batch in batches(sorted(items_holding(session, files))):
+        for item in reach.every_item(session, where=col(Item.id).in_(batch)):
             result.shared_with.setdefault(names[item.task_id], []).append(item.name)
     return result
 

@@ -60,12 +60,14 @@ def scrub_database(project: Project, done: str, **facts: object) -> None:
         ) from error
 
 
-def every_item(session: Session, withdrawn_from: int | None = None) -> Iterator[Any]:
+def every_item(
+    session: Session, withdrawn_from: int | None = None, where: Any = True
+) -> Iterator[Any]:
     """The items of undone imports are among them. Given a task's id, they are the only ones."""
     owner = func.coalesce(Item.task_id, Act.task_id).label("task_id")
     texts = (Item.content, Item.meta, Item.key, Item.check, Item.exact_key)
     query = select(Item.id, owner, Item.name, Item.digest, *texts, Item.voided_by)  # type: ignore[call-overload]
-    query = query.outerjoin(Act, col(Act.id) == Item.voided_by)
+    query = query.outerjoin(Act, col(Act.id) == Item.voided_by).where(where)
     if withdrawn_from:
         query = query.where(col(Item.voided_by).is_not(None), Act.task_id == withdrawn_from)
     yield from session.exec(query.execution_options(yield_per=5000))
