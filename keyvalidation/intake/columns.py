@@ -81,7 +81,9 @@ class Columns:
         return cls(named, paths, apart, metadata, kept, named.get("tools"))
 
     def values(self, record: Mapping[str, Any]) -> dict[str, Any]:
-        values = {field: record[column] for field, column in self.named.items()}
+        values = {}
+        for field, column in self.named.items():
+            values[field] = record[column]
         for field, path in self.paths.items():
             values[field] = lookup(record, path)
         if self.options:

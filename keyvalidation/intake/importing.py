@@ -37,7 +37,7 @@ from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.strata import Census, refresh_census
 from keyvalidation.store.arrivals import remove_arrivals
 from keyvalidation.store.attachments import attach_to_items
-from keyvalidation.store.database import expect_bulk, insert_many
+from keyvalidation.store.database import batches, expect_bulk, insert_numbered
 from keyvalidation.store.history import add_history
 from keyvalidation.store.tables import Item, Source
 from keyvalidation.tasks.current import CurrentTask
@@ -49,7 +49,6 @@ _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traf
 _NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
     Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
 )
-_IDS = _NAMED.with_only_columns(col(Item.name), col(Item.id))
 
 
 @dataclass
@@ -76,6 +75,7 @@ class SortedBatch:
     """What there is to store of a batch of records."""
 
     fresh: list[tuple[Any, ...]]
+    ids: dict[str, int]  # of the others, by name
     repeats: Counter[str]  # of items that this import has added, by name
     requests: Counter[tuple[str, Moment]]
     held: list[tuple[str, str]]  # the name of a fresh item, with the hash of each of its files
@@ -98,6 +98,7 @@ class Importer(ItemReader):
         super().__init__(session, task, request)
         self.stop: AnswerkeyError | None = None  # what `as_is` sets aside
         self.records = self.imported = 0
+        self.batch_size = 2000
         self.earlier = EarlierImport.of(session, task, request.file.name)
         self.first_added: NewItem | None = None
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
@@ -271,15 +272,18 @@ class Importer(ItemReader):
                 row = {"item": name, "annotator": given.annotator, "label": as_text(value)}
                 yield Record(record.origin, record.number, {**row, "question": given.question})
 
-    def batches(self, size: int = 2000) -> Iterator[list[tuple[Record, NewItem]]]:
-        """The items, in batches that are also small enough in bytes to be written quickly."""
+    def batches(self) -> Iterator[list[tuple[Record, NewItem]]]:
+        """The items, in batches of `batch_size`, or fewer if they are too heavy to write quickly."""
         batch, weight, seen = [], 0, set[str]()
-        for record, item in self.items():
+        for record, item in self.every_record():
+            if not item:
+                continue
             batch.append((record, item))
+            weight += len(item.content) + len(item.meta)
             for each in item.files:
                 weight += each.size * (each.sha256 not in seen)
                 seen.update([each.sha256] if each.kind == "database" else ())
-            if len(batch) >= size or weight > _BATCH_BYTES:
+            if len(batch) >= self.batch_size or weight > _BATCH_BYTES:
                 yield batch
                 batch, weight = [], 0
         if batch:
@@ -288,12 +292,19 @@ class Importer(ItemReader):
     def sort(self, session: Session, batch: list[tuple[Record, NewItem]]) -> SortedBatch:
         """Tell new items from repeats and clashes. It only reads."""
         task_id = self.task.id
-        names = [each.name for _, item in batch for each in item.every_form()]
-        stored = session.connection().execute(_NAMED, {"task": task_id, "names": names}).all()
+        names = [item.name for _, item in batch]
+        if self.may_know:
+            names = [each.name for _, item in batch for each in item.every_form()]
+        stored = [
+            row
+            for some in batches(sorted(names))
+            for row in session.connection().execute(_NAMED, {"task": task_id, "names": some})
+        ]
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}
-        older = {name: item_id for name, _, _, item_id in stored if item_id <= self.newest}
-        fresh, repeats, requests = [], Counter[str](), Counter[tuple[str, Moment]]()
+        ids = {name: item_id for name, _, _, item_id in stored}
+        older = {name: item_id for name, item_id in ids.items() if item_id <= self.newest}
+        fresh, repeats, requests = [], Counter[str](), list[tuple[str, Moment]]()
         held, files = list[tuple[str, str]](), set[str]()
         if self.may_know:
             batch = [(record, self._as_known(made, known)) for record, made in batch]
@@ -326,7 +337,7 @@ class Importer(ItemReader):
                     self._note_merge(record, as_structure(first), json.loads(item.meta))
             for each in item.files:
                 files.add(each.sha256)
-            requests[item.name, self.log.read(record, item, item.name in older)] += 1
+            requests.append((item.name, self.log.read(record, item, item.name in older)))
             self.has_groups = self.has_groups or bool(
                 group_value(
                     self.group_column or "", json.loads(item.content), json.loads(item.meta)
@@ -339,7 +350,7 @@ class Importer(ItemReader):
             if made.other_forms and item.name in older:
                 self.redaction.note_stored(session, older[item.name])
         self.imported += len(fresh)
-        return SortedBatch(fresh, +repeats, requests, held, files)
+        return SortedBatch(fresh, ids | older, +repeats, Counter(requests), held, files)
 
     def _as_known(self, made: NewItem, digests: Mapping[str, str]) -> NewItem:
         """An item that came in without its files keeps its id and its labels, and stays as it is.
@@ -368,9 +379,8 @@ class Importer(ItemReader):
         return self.fuller.take(session, item, self.log.moment(record, item).stamp)
 
     def store(self, session: Session, batch: SortedBatch) -> None:
-        insert_many(session.connection(), Item.__tablename__, _STORED, batch.fresh)
-        names = {"task": self.task.id, "names": list({name for name, _ in batch.requests})}
-        ids: dict[str, int] = dict(session.connection().execute(_IDS, names).all())
+        new = insert_numbered(session.connection(), Item.__tablename__, _STORED, batch.fresh)
+        ids = batch.ids | {row[0]: number for row, number in zip(batch.fresh, new, strict=True)}
         held = [(ids[name], sha256) for name, sha256 in batch.held]
         attach_to_items(session, held, (files := self.attacher.files).read, files.sketch)
         files.release(batch.files)

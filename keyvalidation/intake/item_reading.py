@@ -90,7 +90,8 @@ class ItemReader:
             records = build_pairs(self._read(needs), request.mapping, request.pairs, request.seed)
         sheets = SeveralSheets(request, maker)
         for place, record in enumerate(sheets.surveyed(records), 1):
-            self.joined += [record.where] if record.may_be_several else []
+            if record.may_be_several:
+                self.joined.append(record.where)
             otherwise = str(place) if request.numbered else ""
             item = sheets.with_own_id(record, self._unless_erased(record, otherwise), otherwise)
             if item:
@@ -109,7 +110,7 @@ class ItemReader:
             return None
         try:
             item = self._item(record, redacted, otherwise)
-            if self.erased and self.erased.bar(item):
+            if self.may_know and self.erased and self.erased.bar(item):
                 return None
             self.first = self.first or FirstRow.of(self.task, item, self._used_columns(record))
         except AnswerkeyError as error:
@@ -128,9 +129,9 @@ class ItemReader:
         return any(item and self.erased.bar(item) for item in items)
 
     def _item(self, record: Record, redacted: Record, otherwise: str) -> NewItem:
-        item = self._with_other_forms(
-            self.maker.make(redacted, otherwise), record, redacted, otherwise
-        )
+        item = self.maker.make(redacted, otherwise)
+        if self.may_know:
+            item = self._with_other_forms(item, record, redacted, otherwise)
         if not record.former:
             return item
         before, record.former = replace(record, fields=record.former, attachments=()), None
@@ -143,8 +144,8 @@ class ItemReader:
     def _with_other_forms(
         self, item: NewItem, record: Record, redacted: Record, otherwise: str
     ) -> NewItem:
-        forms = self.redaction.other_forms(record) if self.may_know else ()
-        if item.key and self.may_know and (merges := self.task.choices.before_merges):
+        forms = self.redaction.other_forms(record)
+        if item.key and (merges := self.task.choices.before_merges):
             made = (
                 self.maker.remake(form, otherwise, each)
                 for form in (redacted, *forms)

@@ -57,6 +57,7 @@ from keyvalidation.wording import quoted
 MAX_ID_CHARACTERS = 300
 _GLANCE = 20  # records, for whether a file has options
 _SURVEY = 5000  # and for how its keys name them
+_ABOUT_THE_KEY = frozenset(("options", "key", "check"))
 
 
 class ItemMaker:
@@ -151,8 +152,8 @@ class ItemMaker:
                 if options := _options_in(values):
                     yield options, None if values.get("check") else values.get("key")
 
-    def _values(self, record: Record) -> dict[str, Any]:
-        values = self._layout(record).values(record.fields)
+    def _values(self, record: Record, layout: Columns | None = None) -> dict[str, Any]:
+        values = (layout or self._layout(record)).values(record.fields)
         if self.option_columns.right:
             values |= {"options": self.option_columns.marked(record), "key": None}
         elif self._options.maps and "key" in values:
@@ -195,20 +196,21 @@ class ItemMaker:
     ) -> NewItem:
         """Where the file has no ids, the item is named `otherwise`, or else after its content."""
         fields, layout = record.fields, self._layout(record)
-        values = self._values(record)
+        values = self._values(record, layout)
         content = self._content(values)
         self.suspicions.add_input(content["input"], self._mapping.get("input", "input"))
         if record.database:
             content[DATABASE] = record.database.to_json()
-        key, check = self._key_and_options(record, values, content)
-        meta = {
-            name: value if type(value) is str else as_text(value)
-            for name in layout.metadata
-            if (value := fields[name]) is not None
-        }
+        key = check = None
+        if self._kind.preferences or not _ABOUT_THE_KEY.isdisjoint(values):
+            key, check = self._key_and_options(record, values, content)
+            key = self._task.identified(key, identities)
+        meta = {}
+        for column in layout.metadata:
+            if (value := fields[column]) is not None:
+                meta[column] = value if type(value) is str else as_text(value)
         if "tools" in content and not self._shows_tools:
             meta.pop(layout.tools or "", None)
-        key = self._task.identified(key, identities)
         identity: list[Any] = [key, check] if key else []
         for field in layout.kept:
             if text := as_text(values[field]).strip():
@@ -225,7 +227,7 @@ class ItemMaker:
             body = canonical(content).encode()
         if key and not check and _is_calls(key, content):  # an item from before is still the same
             body = canonical(content | {"as_chat": True}).encode()
-        name = as_text(values.get("id", otherwise)).strip()
+        name = as_text(values["id"]).strip() if "id" in values else otherwise.strip()
         if "id" in values and (problem := _id_problem(name)):
             raise AnswerkeyError(problem, code="bad_id")
         stored_name, stored_meta = name or digest[:16], to_json(meta)
@@ -323,10 +325,13 @@ class ItemMaker:
         return layout
 
     def _content(self, values: dict[str, Any]) -> dict[str, Any]:
-        reader, tools = MessageReader(self._losses), values.get("tools")
-        content: dict[str, Any] = {"input": _input(values.get("input"), reader)}
-        if (tools or reader.tools) and (functions := reader.tools_with(tools)):
-            content["tools"] = functions
+        given, tools = values.get("input"), values.get("tools")
+        content: dict[str, Any] = {"input": given}
+        if tools or type(given) is not str or given.lstrip()[:1] in "[{":  # or is empty
+            reader = MessageReader(self._losses)
+            content["input"] = _input(given, reader)
+            if (tools or reader.tools) and (functions := reader.tools_with(tools)):
+                content["tools"] = functions
         if "context" in values and (context := as_text(values["context"])):
             content["context"] = context
         if self._task.form and self._task.form.run:

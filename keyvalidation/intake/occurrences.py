@@ -32,13 +32,16 @@ class Moment(NamedTuple):
     stamp: int
 
 
+_NAMED = Moment(None, _ONCE)
+
+
 class RequestLog:
     """The requests of one import. `newest` is the last item that was there before it."""
 
     def __init__(self, session: Session, task_id: int, column: str | None, newest: int) -> None:
         self._task_id, self._newest, self.column = task_id, newest, column
         self._number, self._repeats = count_sources(session, task_id) + 1, 0
-        self.is_timed = False
+        self.is_timed, self._undated = False, Moment(None, -self._number)
         self.gains: dict[int, int] = {}  # the traffic that each of the earlier items gains
 
     @property
@@ -51,9 +54,10 @@ class RequestLog:
 
     def moment(self, record: Record, item: NewItem) -> Moment:
         self.column = self.column or times.time_column(record.fields)
-        text = as_text(record.get(self.column)).strip() if self.column else ""
-        day = found.toordinal() if text and (found := times.day_of(text)) else None
-        is_timed = bool(day or (text and times.is_time(text)))
+        if not (text := as_text(record.get(self.column)).strip() if self.column else ""):
+            return _NAMED if item.named else self._undated
+        day = found.toordinal() if (found := times.day_of(text)) else None
+        is_timed = bool(day or times.is_time(text))
         self.is_timed |= is_timed
         if item.named or not is_timed:
             return Moment(day, _ONCE if item.named else -self._number)

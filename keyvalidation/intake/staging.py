@@ -5,13 +5,16 @@ redacted. A killed one leaves hidden items, which the task's next import or any 
 """
 
 import secrets
+import threading
+import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from keyvalidation.errors import AnswerkeyError
-from keyvalidation.intake.importing import Importer, ImportResult
+from keyvalidation.intake.importing import Importer, ImportResult, SortedBatch
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.strata import Census, Strata, latest_sample, members, take_census
 from keyvalidation.store.arrivals import remove_arrivals
@@ -20,9 +23,13 @@ from keyvalidation.store.database import expect_bulk
 from keyvalidation.store.erasures import last_erasure
 from keyvalidation.store.locks import shared_task_lock
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import Label
 from keyvalidation.tasks.current import CurrentTask, load_task
 
-_AT_A_TIME = 500
+# Items in one transaction. Ids that are hashes put each item on its own page of the index, so large
+# batches write far less. But a save waits for a whole batch, so they are small while people label.
+_AT_A_TIME, _MOST_AT_A_TIME = 512, 16_384
+_QUIET_SECONDS = 120
 
 
 class StagedImport:
@@ -36,17 +43,28 @@ class StagedImport:
             task.record.arriving_after, task.record.arriving_by = self.importer.newest, self._token
 
     def read_file(self, progress: Callable[[int], None] | None) -> None:
+        """A second thread stores each batch while the next one is read."""
         importer = self.importer
-        for records in importer.batches(_AT_A_TIME):
-            with self._project.read() as session:
-                expect_bulk(session.connection())
-                batch = importer.sort(session, records)
-            if batch.requests:
-                with self._project.write(self._locks) as session:
-                    self._unchanged_task(session)
-                    importer.store(session, batch)
-            if progress:
-                progress(importer.records)
+        importer.batch_size = _AT_A_TIME
+        with ThreadPoolExecutor(1) as writer:
+            commit = writer.submit(lambda: None)
+
+            def wait_for_commit() -> None:
+                commit.result()
+                if progress and importer.records:
+                    progress(importer.records)
+
+            for records in importer.batches():
+                wait_for_commit()
+                with self._project.read() as session:
+                    expect_bulk(session.connection())
+                    batch = importer.sort(session, records)
+                    is_urgent = bool(batch.files) or _are_people_labelling(session)
+                if batch.requests:
+                    commit = self._store(writer, batch, is_urgent)
+                larger = min(2 * importer.batch_size, _MOST_AT_A_TIME)
+                importer.batch_size = _AT_A_TIME if is_urgent else larger
+            wait_for_commit()
         importer.require_usable()
         with self._project.read() as session:
             importer.log.count(session)
@@ -57,6 +75,22 @@ class StagedImport:
                     for each in members(session, sample.task_id, strata, with_arrivals=True)
                 )
                 self._census[sample.id] = take_census(pool, strata)[1]
+
+    def _store(self, writer: Executor, batch: SortedBatch, is_urgent: bool) -> Future[None]:
+        """Reading would slow the writer and touch its files, so an urgent batch shares only its commit."""
+        is_stored = threading.Event()
+
+        def store() -> None:
+            with self._project.write(self._locks) as session:
+                self._unchanged_task(session)
+                self.importer.store(session, batch)
+                is_stored.set()
+
+        commit = writer.submit(store)
+        commit.add_done_callback(lambda _: is_stored.set())
+        if is_urgent:
+            is_stored.wait()
+        return commit
 
     def finish(self, session: Session) -> tuple[CurrentTask, ImportResult]:
         """The items appear when this transaction commits."""
@@ -74,6 +108,11 @@ class StagedImport:
                 code="changed_meanwhile",
             )
         return task
+
+
+def _are_people_labelling(session: Session) -> bool:
+    last = session.exec(select(Label.created_at).order_by(col(Label.id).desc()).limit(1)).first()
+    return last is not None and time.time() - last < _QUIET_SECONDS
 
 
 def _terms(session: Session, task: CurrentTask) -> tuple[object, ...]:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,6 +26,7 @@ _SHARING_THREADS = (
     3  # of one process, on one shared lock. More would only queue for the interpreter
 )
 _MOST_IN_A_BATCH = 2000
+_MOST_VALUES = 16_384  # in one statement, which is half of what SQLite takes
 _T = TypeVar("_T")
 
 
@@ -190,16 +191,41 @@ def insert_many(
     if not rows:
         return
     target = f'"{table}" ({", ".join(map(_quoted, columns))})'
+    ending = on_conflict and f" ON CONFLICT {on_conflict}"
     if engines.is_postgres(connection) and not on_conflict:
         driver: Any = connection.connection.driver_connection
         with driver.cursor() as cursor, cursor.copy(f"COPY {target} FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
-    else:
-        marks = ", ".join(["%s" if engines.is_postgres(connection) else "?"] * len(columns))
-        ending = on_conflict and f" ON CONFLICT {on_conflict}"
+    elif engines.is_postgres(connection):
+        marks = ", ".join(["%s"] * len(columns))
         statement = f"INSERT INTO {target} VALUES ({marks}){ending}"
         connection.exec_driver_sql(statement, list(map(tuple, rows)))
+    else:
+        marks, done = f"({', '.join('?' * len(columns))})", 0
+        most = _MOST_VALUES // len(columns)
+        while done < len(rows):
+            # With powers of two, SQLite has few statements to prepare.
+            count = 1 << min(len(rows) - done, most).bit_length() - 1
+            values = tuple(chain.from_iterable(rows[done : (done := done + count)]))
+            connection.exec_driver_sql(
+                f"INSERT INTO {target} VALUES {', '.join([marks] * count)}{ending}", values
+            )
+
+
+def insert_numbered(
+    connection: Connection, table: object, columns: Sequence[str], rows: Sequence[Sequence[Any]]
+) -> Sequence[int]:
+    """Do as `insert_many` does, and return the rows' new ids, which rise in their order."""
+    if not engines.is_postgres(connection):
+        insert_many(connection, table, columns, rows)
+        last = connection.exec_driver_sql("SELECT last_insert_rowid()").scalar_one()
+        return range(last - len(rows) + 1, last + 1)
+    drawing = "SELECT nextval(pg_get_serial_sequence(%s, 'id')) FROM generate_series(1, %s)"
+    ids = sorted(connection.exec_driver_sql(drawing, (table, len(rows))).scalars())
+    numbered = [(number, *row) for number, row in zip(ids, rows, strict=True)]
+    insert_many(connection, table, ["id", *columns], numbered)
+    return ids
 
 
 def _quoted(name: str) -> str:

@@ -4,6 +4,7 @@ import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
 
 import pytest
 from sqlmodel import func, select
@@ -221,3 +222,17 @@ def test_saves_that_share_a_transaction_stay_each_persons_own(ak, monkeypatch):
             again.result().saved and saved.result().saved and refused.exception().code == "bad_link"
         )
     assert sorted(each["annotator"] for each in ak.exported()) == ["a", "b", "c"]
+
+
+def test_an_imports_batches_grow_unless_people_are_labelling(ak):
+    def batch_sizes(name):
+        counts = [0]
+        rows = [{"input": f"{name} {n}"} for n in range(4000)]
+        request = ImportRequest(InputFile(ak.file(f"{name}.jsonl", rows)))
+        assert import_items(ak.project, "t", request, progress=counts.append).imported == 4000
+        return [after - before for before, after in pairwise(counts)]
+
+    ak.task([{"id": "a", "input": "a"}])
+    assert batch_sizes("quiet") == [512, 1024, 2048, 416]
+    ak.labels(("a", "x", "yes"))
+    assert set(batch_sizes("busy")) == {512, 416}

@@ -75,7 +75,7 @@ class Attacher:
                 return resolved(value, shorter)
             return value if name == "tools" else without_embedded(value)
 
-        if not _hints().search(spelled_out(fields)):
+        if not _hints().Match(spelled_out(fields)):
             return fields
         return {name: lighter(name, value) for name, value in fields.items()}
 
@@ -86,7 +86,7 @@ class Attacher:
         """Most records have none, and this finds that out quickly."""
         if self.columns.named or _names_media(tuple(record.fields)):
             return True
-        return bool(_hints().search(spelled_out(record.fields)))
+        return bool(_hints().Match(spelled_out(record.fields)))
 
     def _attach(self, record: Record, losses: Losses) -> None:
         record.given = record.fields if self.keeps_given else None
@@ -125,4 +125,7 @@ def _hints() -> Any:
     import re2
 
     words = "|".join(map(re.escape, (SECRET, LANGFUSE_MEDIA)))
-    return re2.compile(rf'{HINT}|{words}|(?i:"https?:|\.(?:{PICTURES})\b)'.encode())
+    hints = re2.Set.SearchSet()  # which takes half as long as a pattern, since it gives no place
+    hints.Add(rf'{HINT}|{words}|(?i:"https?:|\.(?:{PICTURES})\b)'.encode())
+    hints.Compile()
+    return hints

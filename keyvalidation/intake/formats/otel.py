@@ -56,7 +56,7 @@ def logs_as_spans(records: Iterable[Record]) -> Iterator[Record]:
     waiting, calls = dict[str, Record](), Counter[str]()
     for record in records:
         is_otlp = "resourceLogs" in record.fields
-        if not (is_otlp or {"observed_timestamp", "span_id"} <= record.fields.keys()):
+        if not (is_otlp or ("observed_timestamp" in record.fields and "span_id" in record.fields)):
             yield record
             continue
         for log in _inside(record.fields, "Logs", "logRecords") or [record.fields]:

@@ -62,7 +62,9 @@ def _lines(file: TextIO, origin: Origin) -> Iterator[Record]:
             )
             continue
         try:
-            value = DECODER.decode(text)
+            value, end = DECODER.raw_decode(text)
+            if end < len(text):
+                DECODER.decode(text)  # which says where the rest begins
         except (ValueError, RecursionError) as error:
             yield Record(origin, number, {"text": text}, _explain(error))
         else:
@@ -73,10 +75,12 @@ def _record(origin: Origin, number: int, value: Any, text: str) -> Record:
     problem = None
     if not isinstance(value, dict):
         problem = 'it is not a JSON object. Write each record as {"field": …}.'
-    elif is_too_long(text):
+    elif len(text) > MAX_RECORD_CHARACTERS and is_too_long(text):
         problem = too_long(text)
     # Walking every record would double the time, and few can fail.
-    elif text.count("{") + text.count("[") > MAX_DEPTH or _SURROGATE.search(text):
+    elif (len(text) > 2 * MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH) or (
+        "\\u" in text and _SURROGATE.search(text)
+    ):
         problem = unstorable(value)
     return Record(origin, number, {"text": text} if problem else value, problem)
 
