@@ -15,11 +15,10 @@ from keyvalidation.reports.rows import found_sentence, further_filters, rows_csv
 from keyvalidation.rows.changes import RowAction, change_rows
 from keyvalidation.rows.filters import ROW_STATES, ROW_VERDICTS, VOTES, RowFilter
 from keyvalidation.rows.finding import ORDERS, RowList, every_row, filter_choices, find_rows
-from keyvalidation.rows.indexing import catch_up, count_unindexed
+from keyvalidation.rows.indexing import index_in_background
 from keyvalidation.rows.story import open_held_out
 
 _ON_A_PAGE = 50
-_INDEXED_UNSEEN = 5000
 _ACTIONS: dict[str, RowAction] = {"Drop": "drop", "Restore": "restore", "Send to review": "review"}
 _ORDERS = {
     f"{sign}{name}": name + (", reversed" if sign else "") for name in ORDERS for sign in ("", "-")
@@ -29,10 +28,10 @@ _ORDERS = {
 def show(view: View) -> None:
     wanted = RowFilter.of(st.query_params)
     order = _filters(view, wanted)
-    if wanted.search and not _is_indexed(view):
-        return
     skip = (choosing.page_asked() - 1) * _ON_A_PAGE
     found = find_rows(view.project, view.task, wanted, order, skip, _ON_A_PAGE)
+    if wanted.search:
+        index_in_background(view.project, view.task)
     if not (found.total or wanted.chosen):
         view.say_empty("This task has no items yet.", "import", "Import items")
         return
@@ -79,21 +78,6 @@ def _filters(view: View, wanted: RowFilter) -> str:
     if further := further_filters(wanted):
         st.text(further)
     return order or ORDERS[0]
-
-
-def _is_indexed(view: View) -> bool:
-    if (left := count_unindexed(view.project, view.task)) <= _INDEXED_UNSEEN:
-        return True
-    if st.session_state["was stopped"]:
-        st.button("Go on indexing")
-        return False
-    with asking.stoppable(
-        lambda done: f"Indexing new items for the search, once: {done:,} of {left:,}",
-        left,
-        "What has been indexed stays so.",
-    ) as progress:
-        catch_up(view.project, view.task, progress)
-    return True
 
 
 def _listing(found: RowList, wanted: RowFilter, can_tick: bool) -> list[str]:

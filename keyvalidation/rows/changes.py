@@ -194,7 +194,7 @@ def _matching_rows(
         rows = list(counted_rows(session, task, col(Row.item_id).in_(items)))
         return rows, len(session.exec(items).all())
     access = current_access(session, task.name)
-    ids = session.exec(query.ids(session, task, access)).all()
+    ids = query.ids(session, task, access)
     return list(load_rows(session, task, ids, access)), len(ids)
 
 

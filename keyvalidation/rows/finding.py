@@ -1,7 +1,9 @@
 """A page of a task's items, by search, filters and order. Held-out rows come only through the ledger."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import func
@@ -24,7 +26,7 @@ from keyvalidation.rows.filters import (
     scored_rows,
     whole_number,
 )
-from keyvalidation.rows.indexing import catch_up
+from keyvalidation.rows.indexing import index_more, is_behind, read_through
 from keyvalidation.runs.stored import current_runs, on_board
 from keyvalidation.splits import DEV
 from keyvalidation.store.arrivals import items_of
@@ -117,7 +119,7 @@ def _version(
 
 
 class RowQuery:
-    """The items that a filter lets through. Making one brings the states and the index up to date."""
+    """The items that a filter lets through. Making one brings the rows' states up to date."""
 
     def __init__(self, project: Project, task_name: str, wanted: RowFilter) -> None:
         bring_up_to_date(project, task_name)
@@ -130,7 +132,7 @@ class RowQuery:
                     code="bad_value",
                     option="search",
                 )
-            catch_up(project, task_name)
+            index_more(project, task_name)
         if wanted.judge:
             from keyvalidation.judges.opening import note_opening  # which loads NumPy
 
@@ -162,9 +164,34 @@ class RowQuery:
             }
 
     def ids(
-        self, session: Session, task: CurrentTask, access: Access | None, order: str = "imported"
-    ) -> Any:
+        self,
+        session: Session,
+        task: CurrentTask,
+        access: Access | None,
+        order: str = "imported",
+        most: int | None = None,
+    ) -> list[int]:
         """`order` is one of `ORDERS`, with a minus before it for the reverse."""
+        if not (self.is_search and is_behind(session, task.id)):
+            query = self._statement(session, task, access, order, by_index=self.is_search)
+            return list(session.exec(query.limit(most)))
+        query = self._statement(session, task, access, order)
+        with closing(read_through(session, query, task.id, self.wanted.search or "")) as found:
+            return list(islice(found, most))
+
+    def count(self, session: Session, task: CurrentTask, access: Access | None) -> int:
+        """Count the items that the filters let through, whatever the search."""
+        query = self._statement(session, task, access).order_by(None)
+        return session.exec(select(func.count()).select_from(query.subquery())).one()
+
+    def _statement(
+        self,
+        session: Session,
+        task: CurrentTask,
+        access: Access | None,
+        order: str = "imported",
+        by_index: bool = False,
+    ) -> Any:
         require_known("sort", order.removeprefix("-"), ORDERS)
         wanted = self.wanted
         conditions = list(row_conditions(session, task, wanted))
@@ -174,7 +201,7 @@ class RowQuery:
             conditions.append(named(session, task, self.frozen_rows))
         query = select(Item.id)
         place: Any = col(Item.id)  # the order in which the database finds them at least cost
-        if self.is_search:
+        if by_index:
             query = query.select_from(INDEX).join(Item, col(Item.id) == INDEX.c.rowid)
             place = INDEX.c.rowid
             query = query.where(
@@ -208,15 +235,14 @@ def find_rows(
     query = RowQuery(project, task_name, wanted)
     with project.read() as session:
         task, access = load_task(session, task_name), current_access(session, task_name)
-        ids = query.ids(session, task, access, order)
-        held_out = count_held_out(session, Row.task_id == task.id)
-        page = session.exec(ids.offset(skip).limit(limit)).all()
-        rows = list(_described(session, task, query, page, access))
         most = max(COUNT_MATCHES_UP_TO, skip + limit) + 1 if query.is_search else None
-        if wanted.chosen:
-            total = session.exec(
-                select(func.count()).select_from(ids.order_by(None).limit(most).subquery())
-            ).one()
+        ids = query.ids(session, task, access, order, most or skip + limit)
+        held_out = count_held_out(session, Row.task_id == task.id)
+        rows = list(_described(session, task, query, ids[skip : skip + limit], access))
+        if query.is_search:
+            total = len(ids)
+        elif wanted.chosen:
+            total = query.count(session, task, access)
         else:
             total = task.record.items - (0 if access else held_out)
         if not skip and total <= limit:
@@ -230,7 +256,7 @@ def every_row(
     query = RowQuery(project, task_name, wanted)
     with project.read() as session:
         task, access = load_task(session, task_name), current_access(session, task_name)
-        for batch in batches(session.exec(query.ids(session, task, access, order)).all(), 1000):
+        for batch in batches(query.ids(session, task, access, order), 1000):
             yield from _described(session, task, query, batch, access)
 
 

@@ -1,7 +1,7 @@
 """The index of items' words: FTS5 on SQLite, and a GIN index on PostgreSQL.
 
 Words are found here and not by the database, so that both find the same. The index is derived:
-it is filled when a task is first searched, and is in no backup. An entry whose item has gone is
+searches fill it bit by bit, and it is in no backup. An entry whose item has gone is
 harmless, since an id is never used again.
 """
 

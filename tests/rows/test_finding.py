@@ -1,7 +1,10 @@
 import pytest
 
+from keyvalidation.rows import indexing
 from keyvalidation.rows.filters import RowFilter
 from keyvalidation.rows.finding import every_row, find_rows
+from keyvalidation.tasks.current import read_task
+from support.app import wait_until
 from support.router import labelled, score, without_fraud
 from support.shell import read_lines, texts
 
@@ -16,7 +19,9 @@ def matching(ak, **filters):
     return [each.item for each in every_row(ak.project, "t", RowFilter.of(filters))]
 
 
-def test_a_search_finds_words_in_any_case_and_script_in_its_own_task_only(ak):
+@pytest.mark.parametrize("indexed", [500, 0])
+def test_a_search_finds_words_in_any_case_and_script_in_its_own_task_only(ak, monkeypatch, indexed):
+    monkeypatch.setattr(indexing, "_AT_A_TIME", indexed)
     inputs = [
         "Where is my Parcel?",
         "我的订单还没有到",
@@ -35,6 +40,8 @@ def test_a_search_finds_words_in_any_case_and_script_in_its_own_task_only(ak):
         "r2": ["r2"],
         'parcel" OR *': [],
         "role": [],
+        "arcel": [],
+        "wh": [],
     }.items():
         assert ids(ak, search) == found, search
     assert "no letter or digit" in ak.refuses("row", "find", "t", "%%")
@@ -52,6 +59,28 @@ def test_a_search_finds_words_in_any_case_and_script_in_its_own_task_only(ak):
         "typo",
     )
     assert (ids(ak, "parcel"), ids(ak, "box")) == (["r3", "late"], ["r0"])
+
+
+def test_a_search_is_whole_while_the_index_is_not_and_the_app_fills_it(ak, monkeypatch):
+    def is_behind():
+        with read_task(ak.project, "t") as (session, task):
+            return indexing.is_behind(session, task.id)
+
+    monkeypatch.setattr(indexing, "_AT_A_TIME", 3)
+    ak.task([{"id": f"r{n:02}", "input": f"late\n{('card', 'parcel')[n % 2]}"} for n in range(40)])
+    parcels = [f"r{n:02}" for n in range(1, 40, 2)]
+
+    def check():
+        wanted = RowFilter("Parcel late")
+        page = find_rows(ak.project, "t", wanted, "-id", skip=5, limit=5)
+        assert [each.item for each in page.rows] == parcels[::-1][5:10] and page.total == 20
+        assert matching(ak, search="parcel") == parcels
+
+    check()
+    assert is_behind()
+    indexing.index_in_background(ak.project, "t")
+    wait_until(lambda: not is_behind())
+    check()
 
 
 def test_each_filter_gives_the_rows_behind_its_count(ak):

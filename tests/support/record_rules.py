@@ -287,9 +287,7 @@ class Rules:
         with read_task(project, "t") as (session, task):
             for link in (each for each in found if each.page == "rows"):
                 query.wanted = RowFilter.of(link.query)
-                assert len(session.exec(query.ids(session, task, UNSHOWN)).all()) == link.value, (
-                    link.query
-                )
+                assert len(query.ids(session, task, UNSHOWN)) == link.value, link.query
 
     def check_frozen(self, folder):
         """Each row has its key of now, and no finding contradicts it."""
