@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
+from sqlalchemy import select
 from sqlalchemy.util import LRUCache
 
 from keyvalidation.checks.types.own import own_checks
 from keyvalidation.cli import root
+from keyvalidation.runs import revisions
 from keyvalidation.store import engines
+from keyvalidation.store.tables import Reply, Score
 from support.app import BROWSER, App, find_browser, launch
 from support.model_server import ModelServer
 from support.postgres import Postgres, find_postgres
@@ -67,6 +70,27 @@ def _commands_start_warm(tmp_path_factory):
         patch.setattr(engines, "sqlite_engine", sharing)
         patch.setattr(root, "parser_of", cache(root.parser_of))
         yield
+
+
+@pytest.fixture(autouse=True)
+def _a_runs_revision_changes_with_its_scores(monkeypatch):
+    """Results are remembered by it, so any code that changes scores in silence fails its test."""
+    revision_of, seen = revisions.run_revision, {}
+    columns = [each for each in Score.__table__.c if each.name != "reason"]
+    scores = (
+        select(*columns, Reply.text, Reply.ending)
+        .outerjoin(Reply)
+        .order_by(Score.row, Score.repeat)
+    )
+
+    def checked(session, run):
+        if (revision := revision_of(session, run)) and not session.info.get(revision):
+            session.info[revision] = True
+            now = session.connection().execute(scores.where(Score.run_id == run.id)).all()
+            assert seen.setdefault(revision, now) == now, "Call `revise_runs`."
+        return revision
+
+    monkeypatch.setattr(revisions, "run_revision", checked)
 
 
 @pytest.fixture(autouse=True)

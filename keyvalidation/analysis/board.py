@@ -11,7 +11,7 @@ from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreement
 from keyvalidation.analysis.places import ranked
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.analysis.split_index import SplitIndex
+from keyvalidation.analysis.split_index import split_index
 from keyvalidation.checks import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import require_known
@@ -102,7 +102,7 @@ def read_board(
     """With `attempts`, the board is of those, whether or not their names stand for them."""
     standing = current_runs(project, dataset, split, attempts)
     runs = [run for name, run in standing.items() if not only or name in only]
-    index = SplitIndex(dataset, split)
+    index = split_index(dataset, split)
     traffic = sum(each["traffic"] for each in dataset.manifest["strata"].values())
     with project.read() as session:
         traffic_now = _traffic_now(session, dataset)
@@ -119,7 +119,7 @@ def read_board(
         with_tries = session.exec(select(Run.name).where(*on_board(dataset, split, True))).all()
         tries = set(with_tries) - set(session.exec(select(Run.name).where(*same)))
     entries, gates = ranked(entries, index.ranked_on, run_scores), dataset.manifest["gates"]
-    baseline, constant = index.baseline()
+    baseline, constant = index.baseline
     whole = index.counted & ~index.incomplete
     return Board(
         task=dataset.task,
@@ -177,7 +177,7 @@ def find_cut(board: Board, finding: str) -> FindingCut:
 def _confirmations(
     project: Project, dataset: FrozenVersion, entries: list[BoardEntry]
 ) -> Iterator[Confirmation]:
-    runs, index = current_runs(project, dataset, DEV), SplitIndex(dataset, DEV)
+    runs, index = current_runs(project, dataset, DEV), split_index(dataset, DEV)
     with project.read() as session:
         draw = find_draw(session, dataset, DEV)
         for entry in (each for each in entries if each.model in runs):

@@ -12,7 +12,7 @@ from keyvalidation.analysis.judge_agreement import JudgeAgreement, judge_agreeme
 from keyvalidation.analysis.partings import Parting, partings
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.settling import Settling, to_settle
-from keyvalidation.analysis.split_index import SplitIndex
+from keyvalidation.analysis.split_index import SplitIndex, split_index
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.runs.attempts import has_unfinished_successor
@@ -107,7 +107,7 @@ def compare(
     ]
     for metric in metrics:
         require_known("metric", metric, known)
-    index, primary = SplitIndex(dataset, split), runs[model].primary
+    index, primary = split_index(dataset, split), runs[model].primary
     chosen = [*filter(None, [primary]), *(metrics or [ACCURACY])]
     named = set(chosen)
     if by_stratum and len(index.strata) > 1:

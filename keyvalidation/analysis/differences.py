@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
-from statistics import median
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
 from keyvalidation.analysis.comparing import Comparison, Comparisons, rows_for, scores_on
+from keyvalidation.analysis.costs import median_seconds
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.entries import BoardEntry, make_entry
 from keyvalidation.analysis.gaps import row_changes
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.analysis.split_index import SplitIndex
+from keyvalidation.analysis.split_index import SplitIndex, split_index
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, find_frozen_row
 from keyvalidation.runs.metrics import GRADE
 from keyvalidation.runs.stored import current_runs, scored_replies
@@ -21,7 +21,7 @@ from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
 from keyvalidation.stats.table import Mask
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Reply, Run, Score
+from keyvalidation.store.tables import Run, Score
 from keyvalidation.wording import marked
 
 _MOST_SHIFTS, _MOST_EXAMPLES = 8, 3
@@ -70,7 +70,7 @@ def read_differences(
     """Explain the comparison with each other run, on the headline's metric."""
     standing = current_runs(project, dataset, split, with_tries=True)
     runs = {marked(name, run.simulated): run for name, run in standing.items()}
-    index, metric = SplitIndex(dataset, split), result.comparisons[0].metric
+    index, metric = split_index(dataset, split), result.comparisons[0].metric
     with project.read() as session:
         reader = _Reader(project, session, dataset, index, split)
         return [
@@ -97,7 +97,7 @@ class _Reader:
             Contender(
                 make_entry(self.session, run, self.index, own, self.project.settings.models),
                 scores_on(own, metric).score(rows, graded=metric == GRADE),
-                self._seconds(run),
+                median_seconds(self.session, run),
             )
             for run, own in zip(runs, whole, strict=True)
         )
@@ -137,11 +137,6 @@ class _Reader:
             found = row_changes(scores[0].criteria[name], scores[1].criteria[name], rows)
             counts = (int(each.sum()) for each in (rows, found.won, found.lost))
             yield Shift("criterion", name, *counts)
-
-    def _seconds(self, run: Run) -> float | None:
-        own = select(Reply.seconds).join(Score).where(Score.run_id == run.id)
-        timed = [each for each in self.session.exec(own) if each]
-        return median(timed) if timed else None
 
     def _examples(
         self, runs: tuple[Run, Run], rows: Mask, leading: Sequence[Mask], wins: tuple[bool, bool]

@@ -12,6 +12,7 @@ from keyvalidation.analysis.label_scores import LabelScore
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.analysis.split_index import SplitIndex
 from keyvalidation.inference.completion import BLOCKED
+from keyvalidation.runs.revisions import once_a_revision, remembered
 from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
 from keyvalidation.runs.stored import count_scores
 from keyvalidation.stats.bounds import Bounds
@@ -140,6 +141,15 @@ def make_entry(
     scores: RunScores,
     models: Mapping[str, ModelSettings],
 ) -> BoardEntry:
+    """`scores` are the run's on this index."""
+    cost = cost_of(session, run, models)
+    terms = BoardEntry, scores.identity, cost
+    return remembered(session, run, terms, lambda: _entry(session, run, index, scores, cost))
+
+
+def _entry(
+    session: Session, run: Run, index: SplitIndex, scores: RunScores, cost: float | None
+) -> BoardEntry:
     failed = run.rows * run.repeats - scores.verdicts.total()  # also those that a kill left unasked
     zeros = select(func.count()).select_from(Score).join(Reply, col(Reply.id) == Score.reply_id)
     zeros = zeros.where(Score.run_id == run.id, col(Score.verdict).in_(("wrong", "unreadable")))
@@ -174,7 +184,7 @@ def make_entry(
         judged=scores.judged,
         mentioned=scores.mentioned,
         fields={name: wilson(*counts) for name, counts in sorted(scores.fields.items())},
-        cost=cost_of(session, run, models),
+        cost=cost,
         blocked=count_blocked(session, run),
         complete=not failed,
         repeats=run.repeats,
@@ -214,6 +224,7 @@ def _passes(strata: Sequence[Bounds]) -> bool | None:
     return None if all(each.ceiling >= GATE_PASS - 1e-12 for each in strata) else False
 
 
+@once_a_revision
 def count_blocked(session: Session, run: Run) -> dict[str, int]:
     query = select(Reply.ending, func.count()).join(Score).where(Score.run_id == run.id)
     query = query.where(col(Reply.ending).in_(BLOCKED)).group_by(Reply.ending)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from sqlmodel import Session, col
 
 from keyvalidation.analysis.gaps import row_changes
-from keyvalidation.analysis.later_keys import SharedRows
+from keyvalidation.analysis.later_keys import SharedRows, shared_rows
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.analysis.run_scores import RunScores
-from keyvalidation.datasets.frozen import FrozenRow
+from keyvalidation.datasets.frozen import FrozenRow, find_frozen_row
 from keyvalidation.datasets.versions import list_versions, open_for_reading, open_version
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.runs.scoring import FAILED
@@ -55,19 +55,20 @@ def read_flips(
     one, other = (_Side(project, task_name, each) for each in attempts)
     opened = {each.dataset.version: each.dataset for each in (one, other)}
     opened |= {each: open_version(project, task_name, each) for each in {*versions} - {*opened}}
-    shared = SharedRows([opened[each] for each in sorted(opened)])
-    rows = shared.latest
+    shared = shared_rows([opened[each] for each in sorted(opened)])
+    labels = shared.index.labels_of
     with project.read() as session:
         changes = row_changes(
             one.scores(session, shared), other.scores(session, shared), shared.mask
         )
         masks = (changes.lost, changes.won, changes.open)
         ways = dict(zip(WAYS, map(shared.index.named, masks), strict=True))
-        by_label = Counter(each for name in ways[way] for each in rows[name].labels)
-        chosen = [name for name in ways[way] if label in (None, *rows[name].labels)]
+        by_label = Counter(each for name in ways[way] for each in labels(name))
+        chosen = [name for name in ways[way] if label in (None, *labels(name))]
         shown = [
             (one.reply(session, row, way != "worse"), other.reply(session, row, way != "better"))
-            for row in map(rows.__getitem__, chosen[skip : skip + limit])
+            for name in chosen[skip : skip + limit]
+            if (row := find_frozen_row(shared.latest, name, DEV))
         ]
     counts = {each: len(names) for each, names in ways.items()}
     return Flips((one.shown, other.shown), counts, dict(by_label.most_common()), len(chosen), shown)

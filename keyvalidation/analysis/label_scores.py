@@ -32,32 +32,35 @@ class LabelTally:
 
     def __init__(self, labels: Sequence[str] = (), takes_several: bool = False) -> None:
         self._labels, self._takes_several = labels, takes_several
-        self._outcomes: dict[str, list[tuple[int, bool, bool, bool]]] = defaultdict(list)
+        # By label: for each reply its row's place, and whether it is key, answer and undecided.
+        self._outcomes: dict[str, list[Codes]] = defaultdict(list)
         self.confusion = Counter[tuple[str, str]]()  # by key and answer, where each is one label
 
     def add(
         self,
-        place: int,
+        places: Sequence[int],
         keys: Sequence[str],
         answer: str | None,
         is_right: bool,
         is_undecided: bool,
     ) -> None:
-        """Count one reply. People's verdict on it stands over what was read from it."""
+        """Count replies that are alike. People's verdict stands over what was read from them."""
         answer = None if is_undecided else answer
         said = [] if answer is None else json.loads(answer) if self._takes_several else [answer]
         if is_right or set(said) == set(keys):
             said = list(keys) if is_right else []
         for label in {*keys, *said}:
-            self._outcomes[label].append((place, label in keys, label in said, is_undecided))
+            outcomes = np.tile([0, label in keys, label in said, is_undecided], (len(places), 1))
+            outcomes[:, 0] = places
+            self._outcomes[label].append(outcomes.astype(np.int32))
         if not self._takes_several:
-            self.confusion[keys[0], said[0] if said else NO_ANSWER] += 1
+            self.confusion[keys[0], said[0] if said else NO_ANSWER] += len(places)
 
     def scores(self, groups: Codes) -> tuple[dict[str, LabelScore], Estimate | None]:
         """Return each label's scores, and their mean F1. `groups` has each row's cluster."""
         found, at_least, at_most, shares = {}, [], [], []
         for label in self._labels:
-            outcomes = np.array(self._outcomes[label], dtype=int).reshape(-1, 4)
+            outcomes = np.vstack([np.zeros((0, 4), int), *self._outcomes.get(label, ())])
             places, is_key, is_answer, is_undecided = outcomes.T
             least = most = ClassOutcomes(groups[places], is_key * 1.0, is_answer * 1.0)
             if share := float(is_undecided.sum() / max(is_key.sum(), 1)):
@@ -66,7 +69,7 @@ class LabelTally:
                 Bounds(figure(least), figure(most), share).estimate if share else figure(least)
                 for figure in (ClassOutcomes.precision, ClassOutcomes.recall, ClassOutcomes.f1)
             )
-            found[label] = LabelScore(precision, recall, f1, len(set(places[is_key > 0])))
+            found[label] = LabelScore(precision, recall, f1, len(np.unique(places[is_key > 0])))
             at_least.append(least)
             at_most.append(most)
             shares += [share] if len(places) else []

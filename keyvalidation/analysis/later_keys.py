@@ -1,20 +1,23 @@
 """Scoring an earlier version's replies by a later version's keys, so that a correction moves no trend."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.split_index import SplitIndex
+from keyvalidation.analysis.split_index import split_index
 from keyvalidation.content.types import subject_of
 from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
 from keyvalidation.grading.reply_decisions import DecidedAnswers, basis_of
+from keyvalidation.memory import Memory
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, Run, Score
+
+_compared = Memory(2)
 
 
 class SharedRows:
@@ -25,20 +28,22 @@ class SharedRows:
 
     def __init__(self, versions: Sequence[FrozenVersion]) -> None:
         last = versions[-1]
-        self._task, self.index = last.task, SplitIndex(last, DEV)
-        self.latest = {row.id: row for row in last.rows(DEV)}
+        self._task, self.index, self.latest = last.task, split_index(last, DEV), last
+        rows = {row.id: row for row in last.rows(DEV)} if versions[:-1] else {}
         # By a version's digest and a row's id: the rows whose checks have changed since, and the
         # later keys of those that were corrected. A judge's findings on the second are void.
         self._changed: dict[str, dict[str, FrozenRow]] = defaultdict(dict)
         self._corrected: dict[str, dict[str, str]] = defaultdict(dict)
-        self.ids = set(self.latest).intersection(*map(self._compare, versions[:-1]))
+        self.ids = set(self.index.places).intersection(
+            *(self._compare(each, rows) for each in versions[:-1])
+        )
         self.mask = self.index.among(self.ids) & self.index.counted
 
-    def _compare(self, earlier: FrozenVersion) -> set[str]:
+    def _compare(self, earlier: FrozenVersion, rows: Mapping[str, FrozenRow]) -> set[str]:
         """Note what has changed since a version, and return the ids of the rows that it shares."""
         shared = set()
         for then in earlier.rows(DEV):
-            if (row := self.latest.get(then.id)) and subject_of(row.item) == subject_of(then.item):
+            if (row := rows.get(then.id)) and subject_of(row.item) == subject_of(then.item):
                 shared.add(row.id)
                 if (row := _as_it_was_asked(row, then)).check != then.check:
                     self._changed[earlier.digest][row.id] = row
@@ -65,7 +70,11 @@ class SharedRows:
     def count_corrections(self, one: Run, other: Run) -> int:
         """Count the rows whose key was corrected between the two runs' versions."""
         keys, others = self._corrected[one.dataset], self._corrected[other.dataset]
-        return sum(keys.get(row) != others.get(row) for row in self.ids)
+        return sum(keys.get(row) != others.get(row) for row in self.ids & {*keys, *others})
+
+
+def shared_rows(versions: Sequence[FrozenVersion]) -> SharedRows:
+    return _compared.recall(tuple(each.identity for each in versions), lambda: SharedRows(versions))
 
 
 def _as_it_was_asked(row: FrozenRow, then: FrozenRow) -> FrozenRow:

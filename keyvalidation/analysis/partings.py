@@ -9,18 +9,23 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlmodel import col
+from sqlmodel import Session, col, select
 
 from keyvalidation.checks.calls.transcripts import calls_with_results, transcript_in
 from keyvalidation.checks.reading.thinking import TRANSCRIPT_START
 from keyvalidation.checks.types.actions import ActionsCheck
 from keyvalidation.datasets.frozen import FrozenVersion, find_frozen_row
+from keyvalidation.runs.revisions import once_a_revision
 from keyvalidation.runs.stored import current_runs, scored_replies
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Reply, Score
+from keyvalidation.store.tables import Reply, Run, Score
 
 _MOST = 10
+_IS_A_RUN = (
+    col(Reply.text).startswith(TRANSCRIPT_START),
+    col(Score.verdict).in_(("correct", "wrong")),
+)
 
 
 @dataclass(frozen=True)
@@ -53,19 +58,23 @@ def parting(row: str, one: Sequence[str], other: Sequence[str], first_passes: bo
     return Parting(row, common.total(), (first, second), first_passes)
 
 
+@once_a_revision
+def _has_transcripts(session: Session, run: Run) -> bool:
+    query = select(Score.row).join(Reply).where(Score.run_id == run.id, *_IS_A_RUN)
+    return session.exec(query.limit(1)).first() is not None
+
+
 def partings(project: Project, dataset: FrozenVersion, names: tuple[str, str]) -> list[Parting]:
     """Return the first dev rows on which a run of one passes and a run of the other fails."""
     runs = current_runs(project, dataset, DEV, with_tries=True)
-    is_a_run = (
-        col(Reply.text).startswith(TRANSCRIPT_START),
-        col(Score.verdict).in_(("correct", "wrong")),
-    )
     with project.read() as session:
+        if not all(_has_transcripts(session, runs[name]) for name in names):
+            return []
         one, other = (
             {
                 (each.score.row, each.score.verdict == "correct"): each.reply.text
                 for each in scored_replies(
-                    session, dataset, DEV, *is_a_run, attempts=[runs[name].id]
+                    session, dataset, DEV, *_IS_A_RUN, attempts=[runs[name].id]
                 )
                 if each.reply
             }

@@ -1,10 +1,12 @@
 """A run's marks on a split's rows, and its score. Whatever shows or compares a score gets it here."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass, field, replace
 from math import hypot, sqrt
+from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +25,8 @@ from keyvalidation.stats.misclassification import (
 from keyvalidation.stats.rates import mean_rate
 from keyvalidation.stats.table import Codes, Floats, Mask
 from keyvalidation.store.tables import Pool
+
+_COUNTED = attrgetter("verdict", "grade", "by_people", "undecided", "judged", "pool")
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,9 @@ class RunScores:
     answered_instead: int = 0
     declined: int = 0
     labels: LabelTally = field(default_factory=LabelTally)
+    identity: object = field(
+        default_factory=object
+    )  # by which its entry on the board is remembered
     blocked: Floats = field(init=False)  # zeros for prompts that the provider would not answer
     missing: Floats = field(init=False)  # replies that the run lacks, which are not among `asked`
 
@@ -118,26 +125,39 @@ class RunScores:
     def of(cls, marks: Iterable[Mark], places: Mapping[str, int], groups: Codes) -> "RunScores":
         """Count the marks as they stand. `places` has each row's place in `groups`."""
         found = cls(groups, *np.zeros((6, len(groups))))
+        alike = defaultdict[tuple[Any, ...], list[int]](list)
         for mark in marks:
             if (place := places.get(mark.row)) is not None:
-                found._count(place, mark)
+                alike[*_COUNTED(mark), bool(mark.suspicion)].append(place)
+        for outcome, own in alike.items():
+            found._count(np.array(own), *outcome)
         return found
 
-    def _count(self, place: int, mark: Mark) -> None:
-        is_right = mark.verdict == "correct"
-        self.verdicts[mark.verdict] += 1
-        self.asked[place] += 1
-        self.hits[place] += is_right
-        self.grades[place] += is_right if mark.grade is None else mark.grade
-        if mark.by_people:
-            self.by_people += 1
-        elif mark.undecided:
-            self.undecided[place] += 1
+    def _count(
+        self,
+        places: Codes,
+        verdict: str,
+        grade: float | None,
+        by_people: bool | None,
+        undecided: bool | None,
+        judged: bool | None,
+        pool: str | None,
+        is_suspect: bool,
+    ) -> None:
+        """Count replies that had the same outcome. A row with repeats may be there several times."""
+        is_right = verdict == "correct"
+        self.verdicts[verdict] += len(places)
+        np.add.at(self.asked, places, 1.0)
+        np.add.at(self.hits, places, float(is_right))
+        np.add.at(self.grades, places, float(is_right if grade is None else grade))
+        if by_people:
+            self.by_people += len(places)
+        elif undecided:
+            np.add.at(self.undecided, places, 1.0)
         else:
-            self.judged += mark.judged is not None
-            self.mentioned += mark.pool == Pool.MENTIONED
-            if mark.suspicion:
-                self.suspects[place] += 1
+            self.judged += len(places) * (judged is not None)
+            self.mentioned += len(places) * (pool == Pool.MENTIONED)
+            np.add.at(self.suspects, places, float(is_suspect))
 
     @property
     def assumes_judge(self) -> bool:

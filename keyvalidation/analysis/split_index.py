@@ -1,7 +1,9 @@
 """A split's rows and each run's marks on them, as arrays, for the board and the comparisons."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,8 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.judges import ALL_CRITERIA
 from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
 from keyvalidation.inference.completion import BLOCKED
+from keyvalidation.memory import Memory
+from keyvalidation.runs.revisions import remembered
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import SPLITS
@@ -32,15 +36,19 @@ from keyvalidation.tasks.access import is_held_out
 
 _CHECKSUM = 2**40  # small enough for sums to be exact in floating point
 _WITH_FIELDS = ("json_value", "fields")
+_indexes = Memory(3)
 _MEMBER = re.compile(r"(?<![^.])\d+(?![^.])")  # of an array, in a field's path
 
 
 class SplitIndex:
+    """Get one from `split_index`, since making it reads the whole split."""
+
     def __init__(self, dataset: FrozenVersion, split: str) -> None:
+        self._identity = dataset.identity, split
         self._outline, self._split = SplitOutline(dataset, split), split
         self._dataset, self.criteria = dataset, criteria_names(dataset.manifest)
         self._rows = rows = self._outline.rows
-        self._places = {row.id: place for place, row in enumerate(rows)}
+        self.places = {row.id: place for place, row in enumerate(rows)}
         self._takes_several = any(row.check_type == "labels" for row in rows)
         # A pair's task has labels, but its checks are of another type.
         has_labels = self._takes_several or (rows and all(row.labels for row in rows))
@@ -89,22 +97,41 @@ class SplitIndex:
         self, session: Session, run: Run, draw: Draw | None, rescored: Sequence[ScoredReply] = ()
     ) -> RunScores:
         """Read a run's marks on these rows. It may be of another version, whose other rows are left out."""
+        is_guessing = is_shown_to_guess(session, self._dataset, run)
+        terms = (
+            self._identity,
+            repr(draw),
+            is_guessing,
+            repr([Mark.of(one.score) for one in rescored]),
+        )
+        return remembered(
+            session, run, terms, lambda: self._scores(session, run, draw, rescored, is_guessing)
+        )
+
+    def _scores(
+        self,
+        session: Session,
+        run: Run,
+        draw: Draw | None,
+        rescored: Sequence[ScoredReply],
+        is_guessing: bool,
+    ) -> RunScores:
         marks, blocked = list(_marks_of(session, run, rescored)), _blocked_replies(session, run)
         if self.criteria:
             found = self._on_criteria(run, marks, draw)
         else:
-            found = self._by_keys(session, run, marks, draw)
+            found = self._by_keys(marks, draw, is_guessing)
         found.labels = LabelTally(self.labels, self._takes_several)
-        for mark in map(without_judge, marks) if found.sets_judge_aside else marks:
-            if (place := self._places.get(mark.row)) is not None:
-                self._describe(found, place, mark, mark.reply_id in blocked)
+        self._describe(
+            found, map(without_judge, marks) if found.sets_judge_aside else marks, blocked
+        )
         if (run.dataset, run.rows) == (self._dataset.digest, self.size):  # it was to ask every row
             found.missing = np.maximum(run.repeats - found.asked, 0)
         with_judged = bool(self.criteria) or found.sets_judge_aside
         if with_judged or found.undecided.any():
             for row, text in _unsettled_replies(session, run, rescored, with_judged):
-                if row in self._places:
-                    found.wordings[self._places[row]] += 1 + hash(text.strip()) % _CHECKSUM
+                if row in self.places:
+                    found.wordings[self.places[row]] += 1 + hash(text.strip()) % _CHECKSUM
         for each in found.criteria.values():
             each.blocked, each.missing, each.wordings = found.blocked, found.missing, found.wordings
         return found
@@ -112,45 +139,53 @@ class SplitIndex:
     def _on_criteria(self, run: Run, marks: Sequence[Mark], draw: Draw | None) -> RunScores:
         errors = {name: ErrorRates.from_json(own) for name, own in (run.judge_errors or {}).items()}
         judged = JudgedRun(
-            marks, self._places, self.groups, draw.plan(run.name, marks) if draw else None
+            marks, self.places, self.groups, draw.plan(run.name, marks) if draw else None
         )
         found = judged.scores(errors.get(ALL_CRITERIA))
         found.criteria = {name: judged.scores(errors.get(name), name) for name in self.criteria}
         return found
 
-    def _by_keys(
-        self, session: Session, run: Run, marks: Sequence[Mark], draw: Draw | None
-    ) -> RunScores:
-        is_judged = any(each.judged is not None and not each.by_people for each in marks)
-        is_guessing = is_judged and is_shown_to_guess(session, self._dataset, run)
+    def _by_keys(self, marks: Sequence[Mark], draw: Draw | None, is_guessing: bool) -> RunScores:
+        is_guessing = is_guessing and any(
+            one.judged is not None and not one.by_people for one in marks
+        )
         counted = map(without_judge, marks) if is_guessing else marks
-        found = RunScores.of(counted, self._places, self.groups)
+        found = RunScores.of(counted, self.places, self.groups)
         if is_guessing:
             found.sets_judge_aside, found.distrust = True, Distrust.GUESSING
         if draw and not all(each.by_people for each in marks):
-            found.sample, found.sample_lacking = decided_sample(marks, draw, self._places)
+            found.sample, found.sample_lacking = decided_sample(marks, draw, self.places)
         return found
 
-    def _describe(self, found: RunScores, place: int, mark: Mark, is_blocked: bool) -> None:
-        """Count what a reply shows beside its verdict."""
-        row, is_right = self._rows[place], mark.verdict == "correct"
-        is_blocked = is_blocked and not (is_right or mark.undecided)
-        found.blocked[place] += is_blocked
-        if self.labels:
-            is_open = is_blocked or bool(mark.undecided)
-            found.labels.add(place, row.labels, mark.answer, is_right, is_open)
-        if mark.fields and row.check_type in _WITH_FIELDS and not is_held_out(self._split):
-            for name, is_met in _by_name(mark.fields).items():
-                counts = found.fields.setdefault(name, [0, 0])
-                counts[:] = counts[0] + is_met, counts[1] + 1
-        if mark.fault and not is_blocked:
-            found.faults[mark.fault] += 1
-        if mark.verdict == "wrong":
-            found.answered_instead += row.abstains
-            found.declined += mark.answer == ABSTENTION
-            said = mark.answer or ""
-            found.traps.update(name for name, wrong in row.traps if wrong == value_hash(said))
+    def _describe(self, found: RunScores, marks: Iterable[Mark], blocked: Collection[int]) -> None:
+        """Count what the replies show beside their verdicts."""
+        alike = defaultdict[tuple[Any, ...], list[int]](list)
+        for mark in marks:
+            if (place := self.places.get(mark.row)) is None:
+                continue
+            row, is_right = self._rows[place], mark.verdict == "correct"
+            if is_blocked := mark.reply_id in blocked and not (is_right or mark.undecided):
+                found.blocked[place] += 1
+            if self.labels:
+                alike[row.labels, mark.answer, is_right, is_blocked or bool(mark.undecided)].append(
+                    place
+                )
+            if mark.fields and row.check_type in _WITH_FIELDS and not is_held_out(self._split):
+                for name, is_met in _by_name(mark.fields).items():
+                    counts = found.fields.setdefault(name, [0, 0])
+                    counts[:] = counts[0] + is_met, counts[1] + 1
+            if mark.fault and not is_blocked:
+                found.faults[mark.fault] += 1
+            if mark.verdict == "wrong":
+                found.answered_instead += row.abstains
+                found.declined += mark.answer == ABSTENTION
+                for name, wrong in row.traps:
+                    if wrong == value_hash(mark.answer or ""):
+                        found.traps[name] += 1
+        for outcome, places in alike.items():
+            found.labels.add(places, *outcome)
 
+    @cached_property
     def baseline(self) -> tuple[Estimate, str | None]:
         """Return the best constant answer's score, and that answer unless the rows are held out."""
         reply, passed = self._outline.best_constant()
@@ -172,7 +207,20 @@ class SplitIndex:
         return self._where(lambda row: row.id in ids)
 
     def with_label(self, label: str) -> Mask:
-        return self._where(lambda row: label in row.labels)
+        rows = np.zeros(self.size, bool)
+        rows[self._places_by_label.get(label, [])] = True
+        return rows
+
+    @cached_property
+    def _places_by_label(self) -> dict[str, list[int]]:
+        found = defaultdict[str, list[int]](list)
+        for place, row in enumerate(self._rows):
+            for label in row.labels:
+                found[label].append(place)
+        return found
+
+    def labels_of(self, row_id: str) -> Sequence[str]:
+        return self._rows[self.places[row_id]].labels
 
     def named(self, rows: Mask) -> list[str]:
         """Return the ids of these rows. Held-out rows are never named."""
@@ -180,12 +228,17 @@ class SplitIndex:
         return [self._rows[each].id for each in places]
 
 
+def split_index(dataset: FrozenVersion, split: str) -> SplitIndex:
+    return _indexes.recall((dataset.identity, split), lambda: SplitIndex(dataset, split))
+
+
 def _marks_of(session: Session, run: Run, rescored: Sequence[ScoredReply]) -> Iterator[Mark]:
     query = select_columns(*(col(getattr(Score, name)) for name in Mark._fields))
     query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
     stored = session.connection().execute(query.execution_options(yield_per=5000))
     replaced = {each.score.row for each in rescored}
-    yield from (Mark._make(each) for each in stored if not replaced or each[0] not in replaced)
+    for batch in stored.partitions():
+        yield from (Mark._make(each) for each in batch if not replaced or each[0] not in replaced)
     yield from (Mark.of(each.score) for each in rescored)
 
 

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from statistics import median
 
 from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.comparing import lost_labels
-from keyvalidation.analysis.costs import cost_of
+from keyvalidation.analysis.costs import cost_of, median_seconds
 from keyvalidation.analysis.deciding.sample import find_draw
 from keyvalidation.analysis.gaps import gap_between
-from keyvalidation.analysis.later_keys import SharedRows
+from keyvalidation.analysis.later_keys import SharedRows, shared_rows
 from keyvalidation.analysis.run_scores import RunScores
 from keyvalidation.datasets.criteria import judge_terms
 from keyvalidation.datasets.frozen import Erased, FrozenVersion
@@ -99,7 +98,7 @@ def read_trend(project: Project, task_name: str, since: int = 1) -> Trend:
     if not (scored := list(_scored_versions(project, task_name, since))):
         return Trend(task_name, 0, [], [], [])
     scored, otherwise = _judged_alike(scored)
-    shared, marks, left_out = SharedRows([dataset for dataset, _ in scored]), [], []
+    shared, marks, left_out = shared_rows([dataset for dataset, _ in scored]), [], []
     for dataset, runs in scored if shared.ids else ():
         with project.read() as session:
             draw = find_draw(session, dataset, DEV)
@@ -161,8 +160,6 @@ def _point(
     scores: RunScores,
     rows: Mask,
 ) -> TrendRun:
-    timed = select(Reply.seconds).join(Score).where(Score.run_id == run.id)
-    seconds = [each for each in session.exec(timed) if each is not None]
     cost, given = cost_of(session, run, project.settings.models), reused_since(session, run)
     return TrendRun(
         attempt=run.id,
@@ -175,7 +172,7 @@ def _point(
         accuracy=scores.score(rows),
         undecided=int(scores.undecided[rows].sum()),
         cost=None if cost is None else cost / run.repeats,
-        seconds=median(seconds) if seconds else None,
+        seconds=median_seconds(session, run),
         assumes_judge=bool(scores.allowance),
     )
 

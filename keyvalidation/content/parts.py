@@ -140,12 +140,13 @@ def without_marks(text: str) -> str:
 
 
 def has_lost_a_part(content: Mapping[str, Any] | str) -> bool:
-    return any(mark in text for text in _texts(content) for mark in _LEFT_OUT)
+    texts = "\n".join(_texts(content))
+    return IMAGE_LEFT_OUT in texts or FILE_LEFT_OUT in texts or PART_LEFT_OUT in texts
 
 
 def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, Mapping | list | tuple):
-        for each in value.values() if isinstance(value, Mapping) else value:
+    elif isinstance(value, (dict, list, tuple, Mapping)):
+        for each in value.values() if isinstance(value, (dict, Mapping)) else value:
             yield from _texts(each)

@@ -3,7 +3,7 @@
 import io
 import json
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
@@ -132,6 +132,11 @@ class FrozenVersion:
         return self.manifest["digest"]
 
     @property
+    def identity(self) -> Hashable:
+        """A value that is equal for two opened versions only if their rows are the same."""
+        return self.task, self.digest, self.path, self.dev_only
+
+    @property
     def dev_only(self) -> bool:
         return (self.path / DEV_ONLY).exists()
 
@@ -178,6 +183,10 @@ class ProjectVersion(FrozenVersion):
     @property
     def task(self) -> str:
         return self.name
+
+    @property
+    def identity(self) -> Hashable:
+        return super().identity, *map(hash, self.redacted.values())
 
     def whole(self) -> FrozenVersion:
         if not self.redacted:

@@ -13,6 +13,7 @@ from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.inference.requests import ModelRequest
 from keyvalidation.inference.responders import shaped_prompt
+from keyvalidation.runs.revisions import once_a_revision, revise_runs
 from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import count_scores
 from keyvalidation.splits import DEV
@@ -45,8 +46,14 @@ def attempts_at(session: Session, digest: str, split: str, name: str | None = No
     return list(session.exec(query.order_by(col(Run.name), col(Run.id))))
 
 
+@once_a_revision
 def count_answered(session: Session, run: Run) -> int:
     return count_scores(session, run.id, Score.verdict != FAILED)
+
+
+@once_a_revision
+def _count_correct(session: Session, run: Run) -> int:
+    return count_scores(session, run.id, Score.verdict == "correct")
 
 
 def discard(session: Session, run: Run) -> None:
@@ -65,6 +72,7 @@ def end_attempts(session: Session, run_ids: Iterable[int]) -> list[str]:
     kept_back = []
     for run in filter(None, (session.get(Run, each) for each in run_ids)):
         run.ended_at = time.time()
+        revise_runs(session, Run.id == run.id)
         attempts = attempts_at(session, run.dataset, run.split, run.name)
         others = [each for each in attempts if each is not run]
         standing = next((each for each in others if not each.shelved), None)
@@ -88,6 +96,7 @@ def has_unfinished_successor(session: Session, run: Run) -> bool:
     return latest.id != run.id and _share_answered(session, latest) < 1
 
 
+@once_a_revision
 def reused_since(session: Session, run: Run) -> float | None:
     """Return when a run's last reply was given, if all were stored before it began."""
     query = select(func.max(Reply.created_at)).join(Score).where(Score.run_id == run.id)
@@ -118,7 +127,7 @@ def list_attempts(project: Project, dataset: FrozenVersion, split: str) -> list[
                 started=moment(run.created_at),
                 answered=count_answered(session, run),
                 asked=run.rows * run.repeats,
-                correct=count_scores(session, run.id, Score.verdict == "correct"),
+                correct=_count_correct(session, run),
                 standing=not run.shelved,
                 prompt=run.prompt,
                 quick_try=run.rows < dataset.manifest["rows"][split],

@@ -24,6 +24,7 @@ from keyvalidation.questions.criteria import JudgedCriteria
 from keyvalidation.runs.judges import RunJudges, choose_judges
 from keyvalidation.runs.measuring import measure_judges
 from keyvalidation.runs.request import RunRequest
+from keyvalidation.runs.revisions import revise_runs
 from keyvalidation.runs.scoring import FAILED, scored_in_full
 from keyvalidation.runs.stored import (
     ScoredReply,
@@ -120,6 +121,7 @@ def score_by_verdicts(
             if fields["verdict"] == FAILED and judged.error:
                 fields["reason"] = judged.error
             stored.sqlmodel_update(fields)
+    revise_runs(session, col(Run.id).in_({each.score.run_id for each in replies}))
 
 
 def judge_stored_runs(

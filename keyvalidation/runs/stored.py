@@ -11,6 +11,7 @@ from keyvalidation.checks.base import SCORER_VERSION
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.grading.reply_decisions import last_decision
+from keyvalidation.runs.revisions import revise_runs
 from keyvalidation.runs.scoring import scores_behind
 from keyvalidation.splits import DEV
 from keyvalidation.store.database import batches
@@ -101,6 +102,7 @@ def _bring_scores_up_to_date(project: Project, dataset: FrozenVersion, run_id: i
                         score.sqlmodel_update(fields)
                     else:
                         is_whole = False
+                revise_runs(session, Run.id == run_id)
         with project.derive(shared_task_lock(dataset.task)) as session:
             if is_whole and (run := session.get(Run, run_id)):
                 run.scorer = SCORER_VERSION

@@ -17,6 +17,7 @@ from keyvalidation.intake.reading.records import AnyOf
 from keyvalidation.intake.readings import ErasedItem, erasure_entries
 from keyvalidation.intake.writing import restored
 from keyvalidation.projects.erasure import choosing, reach
+from keyvalidation.runs.revisions import revise_runs
 from keyvalidation.store import tables
 from keyvalidation.store.attachments import (
     drop_unheld_files,
@@ -179,4 +180,5 @@ def _erase_replies(session: Session, subjects: Iterable[str]) -> int:
         count_votes_again(session, col(tables.Row.item_id).in_(voted))
         session.exec(delete(ReplyDecision).where(col(ReplyDecision.subject).in_(batch)))
         count += session.exec(delete(Reply).where(col(Reply.subject).in_(batch))).rowcount
+    revise_runs(session)
     return count

@@ -7,6 +7,7 @@ from sqlalchemy import bindparam, update
 from sqlmodel import Session, col, select
 
 from keyvalidation.projects.erasure.rewriting import Rewriter
+from keyvalidation.runs.revisions import revise_runs
 from keyvalidation.store import tables
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import Reply, Row, Score, Vote
@@ -103,6 +104,7 @@ def redact_replies(
     refiling = update(Reply).where(col(Reply.subject) == bindparam("old"))
     for pairs in batches({"old": old, "new": new} for old, new in new_subjects.items()):
         session.connection().execute(refiling.values(subject=bindparam("new")), pairs)
+    revise_runs(session)
     return len(changed)
 
 
@@ -114,3 +116,4 @@ def redact_scores(
     _rewrite(
         session, Score, columns, lambda row: by_name(row.row) if row.run_id in run_ids else None
     )
+    revise_runs(session)

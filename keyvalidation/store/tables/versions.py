@@ -81,6 +81,7 @@ class Run(Table, table=True):
     without_thinking: int = 0  # replies for which its provider turned thinking off
     by_freeze: bool = False  # a freeze carried it over from an earlier version
     shelved: bool = False  # another attempt has its name, or it was hidden
+    revision: int = 0  # see `runs.revisions`
     created_at: float = now_field()
     ended_at: float | None = None
 
