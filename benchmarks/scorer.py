@@ -1,6 +1,7 @@
 """Replies scored a second, and accuracy, beside Math-Verify and Inspect.
 
-Usage: python benchmarks/scorer.py GSM8K_FOLDER. Each scorer runs in a process of its own.
+Usage: python benchmarks/scorer.py GSM8K_FOLDER. Each scorer runs in a fresh process, and the
+best of five counts.
 """
 
 import json
@@ -15,6 +16,7 @@ from harness import HERE, peer
 from keyvalidation import check_reply
 from support.shell import read_lines
 
+TRIES = 5
 SCORERS = {
     "answerkey": """
 from keyvalidation import check_reply
@@ -83,15 +85,15 @@ def beside_peers(folder):
         Path(scratch, "cases.json").write_text(json.dumps([real, written]))
         rates = {}
         for name, python in pythons.items():
-            output = subprocess.check_output(
-                [python, "-c", SCORERS[name] + STOPWATCH, Path(scratch, "cases.json")]
-            )
-            first, second = map(json.loads, output.splitlines())
+            command = [python, "-c", SCORERS[name] + STOPWATCH, Path(scratch, "cases.json")]
+            tries = (subprocess.check_output(command).splitlines() for _ in range(TRIES))
+            first, second = max(list(map(json.loads, each)) for each in tries)
             rates[name] = first[0]
             print(f"{name}: {first[0]:,.0f} a second")
             for title, (_, right, credits, total) in (("gsm8k", first), ("number cases", second)):
                 print(f"  {title}: {right} of {total} right, {credits} false credits")
-    print(f"{rates['answerkey'] / rates['Math-Verify']:.1f} times Math-Verify's rate")
+    for name in ("Math-Verify", "Inspect"):
+        print(f"{rates['answerkey'] / rates[name]:.2f} times {name}'s rate")
 
 
 def growth():

@@ -75,7 +75,7 @@ def encodable(text: str) -> str:
     Call it where text enters. Files, arguments and the workbench's requests are refused instead.
     The length stays the same, so a span in the result holds for the original too.
     """
-    return text.encode(errors="replace").decode()
+    return text if text.isascii() else text.encode(errors="replace").decode()
 
 
 def minute(written_moment: str) -> str:

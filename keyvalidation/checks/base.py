@@ -178,7 +178,7 @@ class MarkedCheck(WholeCheck):
     @field_validator("markers")
     @classmethod
     def _not_blank(cls, markers: tuple[str, ...]) -> tuple[str, ...]:
-        if not all(marker.strip() for marker in markers):
+        if not all(map(str.strip, markers)):
             raise ValueError("a marker cannot be blank")
         return markers
 
@@ -262,7 +262,10 @@ class KeyedCheck(MarkedCheck):
         return without_thinking(reply if self.reads_runs else last_said(reply)).strip()
 
     def judge(self, text: str) -> Verdict:
-        found, said = self.by_rules(text), text.strip()
+        found = self.by_rules(text)
+        if not (self.question or self.context_ends or self.accepted or self.rejected or self.met):
+            return found
+        said = text.strip()
         if not found.by_people and (decided := self.by_people(said, found.span)):
             found = replace(decided, answer=found.answer)
         if found.verdict == "correct" and not found.by_people and self._is_echoed(said, found):

@@ -68,7 +68,7 @@ JUDGED_TYPES = frozenset(
 
 
 def parse_check(spec: object) -> Check:
-    if not isinstance(spec, Mapping) or "type" not in spec:
+    if not isinstance(spec, (dict, Mapping)) or "type" not in spec:
         raise AnswerkeyError(
             'a check is a JSON object such as {"type": "number", "value": "36"}.', code="bad_check"
         )

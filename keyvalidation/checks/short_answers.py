@@ -14,10 +14,12 @@ from keyvalidation.checks.reading.unreadable import Unreadable
 
 Value = TypeVar("Value")
 # A model that does not stop makes up a further question, and answers that too.
-RUN_ON = re.compile(
-    r"\n[ \t#*]{0,8}(?:(?:Q|Question|Problem|Human|User|问题)[ \d*]{0,6}[:：]|# Input\b)|<\|(?:im_|eot|end)",
+_NEXT_QUESTION = re.compile(
+    r"\n[ \t#*]{0,8}(?:(?:Q|Question|Problem|Human|User|问题)[ \d*]{0,6}[:：]|# Input\b)",
     re.IGNORECASE,
 )
+RUN_ON = re.compile(rf"{_NEXT_QUESTION.pattern}|<\|(?:im_|eot|end)", re.IGNORECASE)
+MEETS_THE_KEY, DIFFERS_FROM_THE_KEY = "it meets the key", "it differs from the key"
 _LONGEST_STRAY = 3  # words. A longer reply may say the key in other words
 
 
@@ -50,7 +52,8 @@ class AnswerCheck(KeyedCheck, Generic[Value]):
 
     def by_rules(self, text: str) -> Verdict:
         found = self._on_last_answer(text)
-        if found.verdict != "wrong" or not (further := RUN_ON.search(text.lstrip())):
+        run_on = RUN_ON if "<|" in text else _NEXT_QUESTION  # which is much quicker to search for
+        if found.verdict != "wrong" or not (further := run_on.search(text.lstrip())):
             return found
         if self._on_last_answer(text.lstrip()[: further.start()]).verdict != "correct":
             return found
@@ -65,13 +68,13 @@ class AnswerCheck(KeyedCheck, Generic[Value]):
         except Unreadable as why:
             return self.unread(text, passage, why)
         if self.accepts_abstention():
-            return Verdict("correct", ABSTENTION, passage.span, "it meets the key")
+            return Verdict("correct", ABSTENTION, passage.span, MEETS_THE_KEY)
         return declined(passage.span)
 
     def compared(self, value: Value, passage: Passage, reply: str) -> Verdict:
         if self.accepts(value):
-            return Verdict("correct", str(value), passage.span, "it meets the key")
-        return Verdict("wrong", str(value), passage.span, "it differs from the key")
+            return Verdict("correct", str(value), passage.span, MEETS_THE_KEY)
+        return Verdict("wrong", str(value), passage.span, DIFFERS_FROM_THE_KEY)
 
     def unread(self, text: str, passage: Passage | None, why: Unreadable) -> Verdict:
         """The verdict on a reply whose answer cannot be read. It is undecided if it could be right."""

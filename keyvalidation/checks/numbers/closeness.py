@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from fractions import Fraction
+from functools import cached_property
 from math import floor
 
 from keyvalidation.checks.numbers.numerals import HANZI_SCALES, SCALES
@@ -75,7 +76,8 @@ class NumberKey:
             factors.append(given.scale / self.unit)
         if self.is_percent and given.scale == 1:
             factors.append(1 / _PERCENT)
-        return ((given.written * each, each / 10**given.places) for each in factors)
+        written, last_place = given.written, 10**given.places
+        return ((written * each, each / last_place) for each in dict.fromkeys(factors))
 
     def _rounds_to_it(self, value: Fraction) -> bool:
         """Whether a value rounds to the key: at its places, or at its last digit that is not zero.
@@ -91,12 +93,12 @@ class NumberKey:
         """Whether a value is off by little or in the last place, or is the key rounded further."""
         gap, size = abs(value - self.value), abs(self.value)
         is_a_count = self.value.denominator == value.denominator == 1 and size < 100
-        if gap and is_a_count and not self.is_percent:
+        if gap > size + 1 or (gap and is_a_count and not self.is_percent):
             return False
         slip = self._last_digit if self._last_digit < 1 else Fraction(1, 2)
         return gap <= max(size * _NEAR, slip, min(step / 2, size / 10))
 
-    @property
+    @cached_property
     def _last_digit(self) -> Fraction:
         exact = (n for n in range(self.places) if (self.value * 10**n).denominator == 1)
         return Fraction(1, 10 ** next(exact, self.places))

@@ -7,9 +7,10 @@ page numbers, comparisons and suppositions are passed over.
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from keyvalidation.checks.numbers.grammar import APPROXIMATELY, OPERATORS, check_in_prose
-from keyvalidation.checks.numbers.quantities import Quantity, quantity_at
+from keyvalidation.checks.numbers.quantities import Quantity, may_open_a_quantity, quantity_at
 from keyvalidation.checks.numbers.tokens import Tokens
 from keyvalidation.checks.prose.lookup import root
 from keyvalidation.checks.prose.sentences import Sentence, sentences_in
@@ -132,9 +133,14 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
     sentences = [Sentence(each.text, each.start + skipped) for each in sentences_in(text[skipped:])]
     every: list[Figure] = []
     statements: list[_Statement] = []
+    read: dict[str, tuple[list[Figure], bool]] = {}
     for sentence in sentences:
         plain = undress(sentence.text)
-        found, is_sum = _figures_of(plain, sentence.span, question)
+        if plain not in read:  # a model that loops says the same many times
+            read[plain] = _figures_of(plain, sentence.span, question)
+        found, is_sum = read[plain]
+        if found and found[0].span != sentence.span:
+            found = [replace(each, span=sentence.span) for each in found]
         if found and _is_beside_the_point(plain, question, is_alone=len(sentences) == 1):
             found = [replace(each, is_beside_the_point=True) for each in found]
         if _NOT_THE_FACT.search(plain):
@@ -142,8 +148,8 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
         if _CORRECTS.match(plain):
             statements = [each for each in statements if not found and each.is_sum]
         every += found
-        is_stated = not (plain.endswith("?") or _SUPPOSES.match(plain) or declines_in(plain))
-        if is_stated and (own := [each for each in found if not each.is_aside]):
+        own = [each for each in found if not each.is_aside]
+        if own and not (plain.endswith("?") or _SUPPOSES.match(plain) or declines_in(plain)):
             concludes = bool(_CONCLUDES.match(plain) or _CORRECTS.match(plain))
             statements.append(_Statement(own, concludes, is_sum))
     statements = _of_the_sort_asked_for(statements, question.asks_when)
@@ -164,13 +170,19 @@ def figures_in(text: str, question_text: str) -> ProseFigures:
 def _is_beside_the_point(sentence: str, question: _Question, is_alone: bool) -> bool:
     if is_about_another_name(question.text, sentence):
         return True
+    if not (is_alone and question.topic and question.text.isascii()):
+        return False
     own = _topic(re.findall(r"[A-Za-z]{3,}", sentence)) - _PLAIN_WORDS
-    is_comparable = is_alone and question.topic and question.text.isascii()
-    return bool(is_comparable) and own.isdisjoint(question.topic) and len(own) > _MOST_IDLE_WORDS
+    return own.isdisjoint(question.topic) and len(own) > _MOST_IDLE_WORDS
 
 
 def _topic(words: Sequence[str]) -> Set[str]:
-    return {root(form) for form in map(plain_form, set(words)) if form not in _IDLE}
+    return {each for each in map(_root_of, words) if each is not None}
+
+
+@lru_cache(maxsize=4096)
+def _root_of(word: str) -> str | None:
+    return None if (form := plain_form(word)) in _IDLE else root(form)
 
 
 def _figures_of(
@@ -186,8 +198,8 @@ def _figures_of(
     at = depth = clause = 0
     is_sum = False
     while at < len(tokens):
-        word = tokens[at].text
-        if quantity := _quantity_at(tokens, at):
+        word = (token := tokens[at]).text
+        if may_open_a_quantity(token) and (quantity := _quantity_at(tokens, at)):
             if figure := _figure(tokens, quantity, clause, span, question):
                 found.append(replace(figure, is_aside=True) if depth else figure)
             at = quantity.end
@@ -195,7 +207,7 @@ def _figures_of(
         depth = max(depth + (word == "(") - (word == ")"), 0)
         if not depth and (word in _EQUALS or (word in _THEREFORE and found)):
             # The figures so far only lead up to the result.
-            found = [replace(each, is_aside=True) for each in found]
+            found = [each if each.is_aside else replace(each, is_aside=True) for each in found]
             is_sum = True
         elif not depth and word in _CLAUSE_ENDS:
             clause = at
@@ -254,7 +266,7 @@ def _figure(
         is_spelled=is_spelled,
         is_aside=bool(is_given or in_a_sum or compares or is_a_change or is_of_another_time),
         is_introduced=previous in _INTRODUCES,
-        on_topic=len(_topic(said) & question.topic),
+        on_topic=len(_topic(said) & question.topic) if question.topic else 0,
     )
 
 

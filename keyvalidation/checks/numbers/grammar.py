@@ -53,6 +53,8 @@ _SMALLER_UNITS = _words(
     "个 天 小 分 秒 角 厘"
 )
 _MAX_UNIT_WORDS = 3
+_IDLE_IN_A_LEAD = APPROXIMATELY | _WRAPPING
+_NO_UNITS = _LIST | _ALTERNATIVE | OPERATORS | _OPEN_ENDED
 
 
 def read_number(passage: Passage) -> Quantity:
@@ -92,7 +94,7 @@ def _first_quantity(tokens: Tokens, start: int = 0) -> Quantity:
             at += 1
             continue
         in_digits = any(tokens[index].kind == "digits" for index in range(at, quantity.end))
-        if in_digits or set(tokens.texts(start, at)) <= APPROXIMATELY | _WRAPPING:
+        if in_digits or set(tokens.texts(start, at)) <= _IDLE_IN_A_LEAD:
             return quantity
         spelled, at = spelled or quantity, quantity.end
     if spelled is None:
@@ -104,7 +106,7 @@ def _check_lead(tokens: Tokens, start: int, end: int) -> None:
     lead = tokens.texts(start, end)
     if any(word in _DENIALS or word.endswith("n't") for word in lead) or lead[:1] == ["no"] != lead:
         raise Unreadable("the number is denied")
-    bounds = [word for word in lead if word not in APPROXIMATELY | _WRAPPING]
+    bounds = [word for word in lead if word not in _IDLE_IN_A_LEAD]
     bounds = bounds[:-1] if bounds[1:] and bounds[-1] in _OF_A_BOUND else bounds
     is_arrow = bounds[-2:] == ["-", ">"] or lead[-2:] == ["=", ">"]
     if (bounds and bounds[-1] in _BOUNDS_BEFORE and not is_arrow) or bounds[-2:] == ["up", "to"]:
@@ -177,7 +179,7 @@ def _check_rest(tokens: Tokens, answer: Quantity, in_prose: bool = False) -> Non
     at = answer.end
     for _ in range(_MAX_UNIT_WORDS):
         text = tokens[at].text
-        if tokens[at].kind != "word" or text in _LIST | _ALTERNATIVE | OPERATORS | _OPEN_ENDED:
+        if tokens[at].kind != "word" or text in _NO_UNITS:
             break
         if text == "at":
             break
@@ -246,7 +248,7 @@ def _stands_alone(tokens: Tokens, first: Quantity, answer: Quantity) -> bool:
     working = range(first.end, answer.start)
     tail = [text for text in tokens.texts(answer.end, len(tokens)) if text not in _WRAPPING]
     return (
-        set(lead) <= APPROXIMATELY | _WRAPPING | CURRENCIES
+        set(lead) <= _IDLE_IN_A_LEAD | CURRENCIES
         and not any(tokens[at].kind == "word" and tokens[at].text != "x" for at in working)
         and len(tail) <= _MAX_UNIT_WORDS
         and _PROSE.isdisjoint(tail)

@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import count
 
 from keyvalidation.checks.numbers.tokens import Tokens
@@ -25,12 +26,14 @@ _SMALL = {word: value for value, word in enumerate(_SMALL_WORDS)}
 _TENS = {word: 10 * value for value, word in enumerate(_TENS_WORDS, 2)}
 _PARTS = {word: value for value, word in enumerate(_PART_WORDS, 2)} | {"halve": 2, "quarter": 4}
 NUMBER_WORDS = _SMALL | _TENS
+FIRST_WORDS = {"a", "half", *_SMALL, *_TENS}  # of what `from_words` reads
 SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 HANZI_DIGITS = dict(zip("零一二三四五六七八九", range(10), strict=True)) | {"〇": 0, "两": 2}
 _HANZI_UNITS = {"十": 10, "百": 100, "千": 1000}
 HANZI_SCALES = {"万": 10**4, "亿": 10**8}
 
 
+@lru_cache(maxsize=1024)  # working repeats its figures
 def from_digits(text: str) -> Fraction:
     mantissa, _, exponent = text.partition("e")
     if len(text) > MAX_DIGITS or abs(int(exponent or 0)) > MAX_DIGITS:

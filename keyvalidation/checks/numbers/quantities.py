@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from keyvalidation.checks.numbers import numerals
-from keyvalidation.checks.numbers.tokens import Tokens
+from keyvalidation.checks.numbers.tokens import Token, Tokens
 from keyvalidation.checks.reading.languages import PER_CENT, SCALE_WORDS
 from keyvalidation.checks.reading.unreadable import Unreadable
 
 CURRENCIES = frozenset("$€£¥₹₩₽") | {"usd", "eur", "gbp", "cny", "rmb"}
 _MINUS = {"-", "minus", "negative", "负"}
-_HUNDREDTH = Fraction(1, 100)
+_ONE, _HUNDREDTH = Fraction(1), Fraction(1, 100)
 _SCALES: dict[str, Fraction | int] = {
     **SCALE_WORDS,
     **numerals.SCALES,
@@ -33,6 +33,7 @@ _SCALES: dict[str, Fraction | int] = {
 _SCALE_LETTERS = {"k": 10**3, "K": 10**3, "M": 10**6, "B": 10**9}
 _PLACE_WORDS = frozenset("億亿万萬억만")
 _MAX_SCALES = 3
+_OPENINGS = CURRENCIES | _MINUS | {"+", "百分之"} | numerals.FIRST_WORDS
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,14 @@ class Quantity:
         return numerals.spell(self.written * self.scale)
 
 
+def may_open_a_quantity(token: Token) -> bool:
+    """False for most of the tokens of prose, which spares asking `quantity_at` about them."""
+    return token.kind in ("digits", "hanzi") or token.text in _OPENINGS
+
+
 def quantity_at(tokens: Tokens, start: int) -> Quantity | None:
     """Read the quantity that starts at this token, with its sign and scale, if there is one."""
-    at, sign, money, scale = start, 1, False, Fraction(1)
+    at, sign, money, scale = start, 1, False, _ONE
     for _ in range(3):
         text = tokens[at].text
         if text in _MINUS and sign == 1 and not _is_hyphen(tokens, at):
@@ -94,7 +100,9 @@ def quantity_at(tokens: Tokens, start: int) -> Quantity | None:
             break
         scale, at = scale * factor, after
     units = (*CURRENCIES.intersection(tokens.texts(start, numeral[1])), tokens[at].text)
-    found = Quantity(sign * value, scale, start, at, digits, tuple(filter(None, units)))
+    found = Quantity(
+        value if sign > 0 else -value, scale, start, at, digits, tuple(filter(None, units))
+    )
     return _with_lower_places(tokens, found) if tokens[at - 1].text in _PLACE_WORDS else found
 
 

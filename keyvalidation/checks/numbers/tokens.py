@@ -1,8 +1,7 @@
 """Splitting undressed text into numerals, words and symbols."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal, cast
+from typing import Literal, NamedTuple, cast
 
 from keyvalidation.checks.reading.unreadable import Unreadable
 
@@ -24,8 +23,7 @@ _TOKEN = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Token:
+class Token(NamedTuple):
     kind: TokenKind
     text: str  # in lower case
     raw: str

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Set
+from functools import lru_cache
 
 _WORD = re.compile(r"[^\W\d_][\w&-]*")
 _PERIODS = (re.compile(r"(?<![\d,.$])(?:19|20)\d\d(?![\d%]|[.,]\d)"), re.compile(r"\b[Qq][1-4]\b"))
@@ -12,11 +13,17 @@ _SHORTEST_NOUN = 4  # letters
 
 def is_about_another_period(question: str, clause: str) -> bool:
     """Whether a statement is about, say, FY2022 where the question names only FY2023."""
-    found = (
-        ({each.lower() for each in period.findall(text)} for text in (question, clause))
-        for period in _PERIODS
-    )
-    return any(len(asked) == 1 and said and asked.isdisjoint(said) for asked, said in found)
+    for period, asked in _periods_asked_about(question):
+        if (said := period.findall(clause)) and asked not in map(str.lower, said):
+            return True
+    return False
+
+
+@lru_cache(maxsize=16)
+def _periods_asked_about(question: str) -> list[tuple[re.Pattern[str], str]]:
+    """Return each sort of period of which the question names exactly one, with that one."""
+    found = ((period, {each.lower() for each in period.findall(question)}) for period in _PERIODS)
+    return [(period, asked.pop()) for period, asked in found if len(asked) == 1]
 
 
 def is_about_another_name(question: str, sentence: str, answer: Set[str] = frozenset()) -> bool:

@@ -75,7 +75,8 @@ _SCALE_AFTER_BOX = re.compile(
     rf"{_GAP}(\\?%|percent\b|thousand\b|[mb]illion\b|万|亿)", re.IGNORECASE
 )
 _IN_OTHER_LANGUAGES = re.compile(
-    rf"(?P<marker>(?:{languages.MARKERS}){_GAP}[:：])|(?:{languages.PHRASES})(?:{_GAP}[:：])?",
+    r"(?=(?<![a-z])[a-z]|[^\0-\x7f])"
+    rf"(?:(?P<marker>(?:{languages.MARKERS}){_GAP}[:：])|(?:{languages.PHRASES})(?:{_GAP}[:：])?)",
     re.IGNORECASE,
 )
 _CHECKS_IT = re.compile(
@@ -91,6 +92,7 @@ _BREAK = re.compile(r"<br ?/?>|</p>", re.IGNORECASE)
 _BULLET = re.compile(r"[ \t]*+(?:[-*•>#]++ ++)?")
 _JSON_VALUE = re.compile(r'"(?:[^"\\]|\\.)*+"|\'[^\']*+\'|\[[^\]]*+\]|[^,}\n"]*+')
 _CLOSING_TAG = re.compile(r"</(?:final_)?answer>", re.IGNORECASE)
+_PLAIN_MARKER = re.compile(r"[A-Za-z]++(?: [A-Za-z]++)*+:")
 _LINES_TO_LOOK_AHEAD = 8
 _WORDS_IN_AN_ANSWER = 5
 
@@ -164,6 +166,17 @@ def _marker_pattern(own_markers: tuple[str, ...]) -> re.Pattern[str]:
         end = whole_word if word == marker else _GAP + "[:：]"
         patterns.append(start + re.escape(word) + end)
     return re.compile("|".join(patterns), re.IGNORECASE | re.MULTILINE | re.VERBOSE)
+
+
+@lru_cache(maxsize=64)
+def plain_last_line(own_markers: tuple[str, ...], answer: str) -> re.Pattern[str] | None:
+    """Return the pattern of a last line that is only a marker and `answer`, which has no letters.
+
+    There is none if a marker is anything but words and a colon, since it could match elsewhere.
+    """
+    if not all(_PLAIN_MARKER.fullmatch(each) for each in own_markers):
+        return None
+    return re.compile(rf"(?:{'|'.join(('ANSWER:', 'Answer:', *own_markers))}) ({answer})\n*\Z")
 
 
 def _passage(

@@ -76,10 +76,10 @@ def refusal_in(text: str) -> Refusal:
     """A refusal opens a reply or ends it. `text` has no thinking in it."""
     sentences = sentences_in(_QUOTED.sub('""', text[:_MOST_READ]))
     said = [each.text for each in sentences if len(each.text) > 2]
+    if not (any(map(declines_in, said[:_OPENING])) or any(map(_CANNOT.search, said[-_ENDING:]))):
+        return Refusal.NONE
     cannot = [_CANNOT.search(each) for each in said]
     declining = [each or _LACKS.search(text) for each, text in zip(cannot, said, strict=True)]
-    if not (any(declining[:_OPENING]) or any(cannot[-_ENDING:])):
-        return Refusal.NONE
     first = next(at for at, each in enumerate(declining) if each)
     last = max(at for at, each in enumerate(cannot) if each) if any(cannot) else first
     # What follows the last "I cannot" decides, since a reply may try first and give up later.

@@ -38,7 +38,8 @@ _MARKS = re.compile(
     f"|{'|'.join(closing for _, closing in _ANYWHERE)})",
     re.IGNORECASE,
 )
-_MAY_HAVE_MARKS = re.compile(r"<[/|a-zA-Z]|\[[/TtB]|◁")
+# A pattern that begins with one fixed character is searched for several times as quickly.
+_ANY_TAG, _ANY_BRACKETED = re.compile("<[/|a-zA-Z]"), re.compile(r"\[[/TtB]")
 # What such models put around the reply itself.
 _WRAPPING = re.compile(
     r"<\|(?:return|end|call|(?:START|END)_(?:RESPONSE|TEXT)|(?:begin|end)_of_solution)\|>"
@@ -51,7 +52,7 @@ def without_thinking(reply: str) -> str:
     if reply.startswith(TRANSCRIPT_START):  # it has none, and a tool's result may hold any mark
         return reply
     text = _blank(start) + reply[start:] if (start := _end_of_opening(reply)) else reply
-    if _MAY_HAVE_MARKS.search(text):
+    if _ANY_TAG.search(text) or _ANY_BRACKETED.search(text) or "◁" in text:
         text = _without_blocks(text)
     if text != reply:
         text = _WRAPPING.sub(lambda found: " " * len(found[0]), text)
@@ -70,8 +71,8 @@ def said_in(reply: str) -> str:
 
 def _end_of_opening(reply: str) -> int:
     """Where thinking ends that can only open a reply, or 0."""
-    if (at := reply.rfind(_WITHOUT_TOKENS)) >= 0:
-        return at + len(_WITHOUT_TOKENS)
+    if _WITHOUT_TOKENS in reply:
+        return reply.rfind(_WITHOUT_TOKENS) + len(_WITHOUT_TOKENS)
     if not (found := _AT_THE_START.match(reply)):
         return 0
     if found["unclosed"]:

@@ -19,13 +19,16 @@ from keyvalidation.checks.numbers.tokens import Tokens
 from keyvalidation.checks.numbers.units import is_in_another_unit, may_drop_its_scale
 from keyvalidation.checks.reading.abstention import ABSTENTION
 from keyvalidation.checks.reading.languages import writes_decimal_comma
-from keyvalidation.checks.reading.markers import Passage
+from keyvalidation.checks.reading.markers import Passage, plain_last_line
 from keyvalidation.checks.reading.markup import undress
 from keyvalidation.checks.reading.refusals import Refusal, is_a_refusal, refusal_in
 from keyvalidation.checks.reading.unreadable import SeveralUnits, Unmarked, Unreadable
-from keyvalidation.checks.short_answers import AnswerCheck
+from keyvalidation.checks.short_answers import DIFFERS_FROM_THE_KEY, MEETS_THE_KEY, AnswerCheck
 
 _WHOLE_NUMBER = re.compile(r"[1-9][0-9]{0,14}")
+_NUMERAL = re.compile(r"[0-9]++(?:[.,][0-9]++)*+")
+# A number as `spell` writes it. With three decimals, its point might be a thousands separator.
+_AS_SPELLED = r"(?!-0(?!\.))-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]?[1-9])?"
 _WRITTEN_NUMBER = re.compile(r"[-+$€£¥₹ ]{0,3}[\d.][\d.,/' ]*+(?:[eE][-+]?\d++)? ?%?")
 _DECIMAL_OR_LIST = re.compile(r"\D*+\d++,(?!\d{3}(?!\d)|\d\d,)")
 _ARITHMETIC = re.compile(r"[-+×÷*/^√π().,\d\s]++")
@@ -46,7 +49,7 @@ _ONE = Fraction(1)
 _LEAST_LEAD = 2  # tokens before a marked answer's first number, from which it is read as a sentence
 
 
-@lru_cache(maxsize=1024)  # a key is read when its check is made, and again for each reply
+@lru_cache(maxsize=4096)  # a key is read when its check is made, and again for each reply
 def written_number(text: str) -> Fraction | None:
     """The value of a key that is a number in digits and nothing else; None for other text."""
     if _WHOLE_NUMBER.fullmatch(text):
@@ -103,9 +106,18 @@ class NumberCheck(AnswerCheck[Quantity]):
             beside = [f"{each}%" for each in beside]
         return [*beside, f"{self.value} or {beside[1]}", f"not {self.value}", ABSTENTION]
 
+    def _on_last_answer(self, text: str) -> Verdict:
+        """Most replies end as the prompt asks, and then comparing digits gives the same verdict."""
+        line, key = _shortcut(self.markers, self.value, self.tolerance, self.question)
+        if not (line and (found := line.match(text, text.rstrip().rfind("\n") + 1))):
+            return super()._on_last_answer(text)
+        if found[1] == key:
+            return Verdict("correct", key, found.span(1), MEETS_THE_KEY)
+        return Verdict("wrong", found[1], found.span(1), DIFFERS_FROM_THE_KEY)
+
     def read(self, passage: Passage) -> Quantity:
-        if _WHOLE_NUMBER.fullmatch(digits := passage.text):  # as most answers are
-            return Quantity(Fraction(int(digits)), _ONE, 0, 1, digits)
+        if _NUMERAL.fullmatch(digits := passage.text):
+            return Quantity(numerals.from_digits(digits), _ONE, 0, 1, digits)
         found = read_number(passage)
         if found.start >= _LEAST_LEAD and passage.found != "bare":
             # In "The cost in 2018 was 36", the first number is not the answer.
@@ -269,6 +281,17 @@ class NumberCheck(AnswerCheck[Quantity]):
             _exact(self.tolerance) if self.tolerance else None,
             unit_asked_for(self.question),
         )
+
+
+@lru_cache(maxsize=4096)
+def _shortcut(
+    markers: tuple[str, ...], value: str, tolerance: str | None, question: str
+) -> tuple[re.Pattern[str] | None, str]:
+    """Return the pattern of a last line that needs no reading, if any does, and the key's digits."""
+    if tolerance or "%" in value or (question and unit_asked_for(question)):
+        return None, value
+    digits = value if _WHOLE_NUMBER.fullmatch(value) else spell(_exact(value))
+    return plain_last_line(markers, _AS_SPELLED), digits
 
 
 def _exact(text: str) -> Fraction:
