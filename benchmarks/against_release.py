@@ -1,6 +1,6 @@
-"""Commands beside those of release 0.1.0, on the same input and in the same run.
+"""Commands beside those of a release, on the same input and in the same run.
 
-Usage: python benchmarks/against_release.py [start] [freeze] [sample] [growth]
+Usage: python benchmarks/against_release.py [RELEASE] [start] [freeze] [log] [sample] [growth]
 """
 
 import random
@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from harness import measured
-from releases import Installation, both
+from releases import RELEASED, RELEASES, Installation, both
 
 from support.shell import sums
 
@@ -43,10 +43,14 @@ def freeze(own):
     yield "Auditing two runs on them", timed(own, "audit", "t")
 
 
-def sample(own):
+def log(own):
     own.run("task", "add", "t", "--kind", "label", "--labels", "yes,no")
     lines = ({"input": f"message {n}", "channel": f"c{n % 7}"} for n in range(1_000_000))
     yield "Importing a million lines", timed(own, "import", "t", own.file("log.jsonl", lines))
+
+
+def sample(own):
+    list(log(own))
     yield "Sampling them all", timed(own, "sample", "t", "--all", "--by", "channel")
 
 
@@ -80,11 +84,13 @@ def growth(own):
 
 
 if __name__ == "__main__":
-    print("| | 0.1.0 | Now | Times as fast |\n|---|---|---|---|")
-    for part in (start, freeze, sample, growth):
-        if part.__name__ in (sys.argv[1:] or [part.__name__]):
+    release = next((each for each in sys.argv if each in RELEASES), RELEASED)
+    asked = [each for each in sys.argv[1:] if each != release]
+    print(f"| | {release} | Now | Times as fast |\n|---|---|---|---|")
+    for part in (start, freeze, log, sample, growth):
+        if part.__name__ in asked or not asked:
             with tempfile.TemporaryDirectory() as scratch:
-                before, now = (dict(part(each)) for each in both(Path(scratch)))
+                before, now = (dict(part(each)) for each in both(Path(scratch), release=release))
             for name, (seconds, memory) in now.items():
                 was, held = before[name]
                 print(

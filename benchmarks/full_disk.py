@@ -1,9 +1,10 @@
 """Work on a disk that has less and less room, on both databases.
 
 Usage: python benchmarks/full_disk.py FOLDER, where FOLDER is an empty file system of its own, of
-150 to 500 MB, such as a tmpfs. This fills it.
+150 to 500 MB, such as a tmpfs. This fills it. Some rows of each import and version have a picture.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -13,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import harness  # noqa: F401
+from pictured_rows import require_pictures, with_pictures
 
 from keyvalidation import AnswerkeyError, load_dataset
 from support.postgres import Postgres
@@ -30,9 +32,11 @@ def trial(name, scratch, postgres=None):
     person, saved, refused = ak.annotator("simulated"), 0, []
     freeze = ["freeze", "set", "--waive", "vote", "--reason", "a full disk"]
     for step, room in enumerate((0, 20_000, 200_000, 700_000, 1_500_000, 3_000_000)):
-        ak.add(sums(3, 1500 + 3 * step), "set")
-        more = Path(scratch, "more.csv")
-        more.write_text("input\n" + "".join(f"text {step} {n}\n" for n in range(20_000)))
+        ak.add(with_pictures(sums(3, 1500 + 3 * step)), "set")
+        rows = [{"input": f"text {step} {n}"} for n in range(20_000)]
+        rows[::500] = with_pictures(rows[::500])
+        more = Path(scratch, "more.jsonl")
+        more.write_text("".join(json.dumps(each) + "\n" for each in rows))
         cards = person.deal(20)
         (disk / "filler").write_bytes(bytes(max(shutil.disk_usage(disk).free - room, 0)))
         for card in cards:
@@ -52,10 +56,11 @@ def trial(name, scratch, postgres=None):
         for each in ak.root.glob("datasets/set/v*"):
             load_dataset(each)
         assert ak("status", "t")["items"] % 20_000 == 2000 and len(ak.exported()) == saved
+        pictures = require_pictures(ak)
     ak(*freeze)
     print(
         f"{name}: {len(refused)} of 18 commands refused clearly; "
-        f"all {saved} acknowledged labels kept; nothing half-written"
+        f"all {saved} acknowledged labels and {pictures} pictures kept; nothing half-written"
     )
     print("  " + "\n  ".join(sorted(set(refused))[:4]))
     ak.project.database.close()

@@ -1,7 +1,8 @@
 """Kill the app, a worker or a command at a random moment, 100 times, and crash PostgreSQL five times.
 
 Simulated annotators save labels over HTTP throughout. Afterwards every acknowledged label, and every
-reply that was once seen stored, must be there, and every version whole.
+reply that was once seen stored, must be there, and every version whole. Some rows of each import
+and each version have a picture, whose bytes must be there too.
 """
 
 import random
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import harness  # noqa: F401
 from annotators import SimulatedAnnotator
+from pictured_rows import require_pictures, with_pictures
 from sqlmodel import func, select
 
 from keyvalidation import load_dataset
@@ -38,11 +40,12 @@ class Trial:
         self.ak = ak = Workspace(folder, database)
         ak.task(texts(20_000), "--labels", "yes,no", kind="label")
         ak.task(sums(1500), "--annotators", 0, name="set")
+        ak.add(with_pictures(sums(60, 1500)), "set")
         ak(*self.freezing)
         self.server = ModelServer(lambda call: time.sleep(0.3) or adds_correctly(call))
         ak.models(self.server.url, "m")
         self.app, self.worker, self.run = App(ak.root), database and start_worker(ak), None
-        self.acknowledged, self.stored, self.added, self.ended = set(), {}, 1500, threading.Event()
+        self.acknowledged, self.stored, self.added, self.ended = set(), {}, 1560, threading.Event()
         self.people = [
             threading.Thread(
                 target=self.label,
@@ -109,7 +112,7 @@ class Trial:
 
     def kill_freeze(self):
         """Half of these are aimed at the moment when the folder is being written."""
-        self.ak.add(sums(3, self.added), "set")
+        self.ak.add(with_pictures(sums(3, self.added)), "set")
         self.added += 3
         folder = self.ak.root / "datasets/set"
         before, freeze = set(folder.iterdir()), self.start(*self.freezing)
@@ -128,6 +131,7 @@ class Trial:
     def kill_import(self):
         """It goes into the task that is being labelled, which must show all of it or none."""
         rows = [{"input": secrets.token_hex(8)} for _ in range(20_000)]
+        rows[::200] = with_pictures(rows[::200])
         before, process = (
             self.ak("status", "t")["items"],
             self.start("import", "t", self.ak.file("more.jsonl", rows)),
@@ -139,6 +143,7 @@ class Trial:
             task = load_task(session, "t")
             shown = session.exec(select(func.count()).where(items_of(task.id))).one()
             assert shown == task.record.items and shown - before in (0, len(rows))
+        require_pictures(self.ak)
 
     def crash(self, postgres):
         self.sweeping()
@@ -158,12 +163,13 @@ class Trial:
             replies = self.stored.items() - set(
                 map(tuple, session.exec(select(Reply.id, Reply.request)))
             )
-        latest = self.ak(*self.freezing)["version"]
+        latest, pictures = self.ak(*self.freezing)["version"], require_pictures(self.ak)
         for number in range(1, latest + 1):
             self.ak("verify", f"set@v{number}")
         print(
             f"  lost {len(labels)} of {len(self.acknowledged):,} labels "
-            f"and {len(replies)} of {len(self.stored):,} replies; {latest} versions verify"
+            f"and {len(replies)} of {len(self.stored):,} replies; {latest} versions verify, "
+            f"and so do {pictures:,} pictures"
         )
         return len(labels) + len(replies)
 

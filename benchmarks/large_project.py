@@ -1,80 +1,103 @@
-"""Each page and `status` with a million items and 200,000 simulated labels, beside a tenth of that."""
+"""Each page with a million items, 200,000 simulated labels and two runs on 80,000 rows, beside 0.2.0.
 
-import statistics
+Usage: python benchmarks/large_project.py [FOLDER]
+
+The release builds the project, and today's code opens a copy. Building takes ten minutes, and is
+kept in FOLDER if one is named. A time runs from the request in Chromium until the page's run has
+ended. The first load is the first since the server started, and the later one is the better of
+the next two. No search has been made before.
+"""
+
+import random
+import shutil
+import sys
 import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 
-from harness import measured
-from playwright.sync_api import expect, sync_playwright
+from harness import HERE
+from playwright.sync_api import sync_playwright
+from releases import RELEASED, Installation, released_code
 
 from support.app import PAGES, App, launch
-from support.shell import COMMAND, Workspace
 from support.widgets import settled
 
+ITEMS, ROWS = 1_000_000, 100_000
+WORDS = "card late refund lost parcel broken invoice address 我要退款 包裹丢了".split()
+ADDRESSES = {title: path * (title != "Home") for title, path in PAGES.items() if path != "new"} | {
+    "Rows, searched for a rare word": "rows?task=t&search=order777777x",
+    "Rows, searched for a common word": "rows?task=t&search=card",
+}
 
-def build(folder, items):
-    ak, rows = Workspace(folder), items // 10
-    ak("task", "add", "t", "--kind", "label", "--labels", "yes,no,maybe")
-    ak(
-        "import",
-        "t",
-        ak.file(
-            "items.csv",
-            [("id", "input", "stratum"), *((n, f"message {n}", n % 5) for n in range(items))],
-        ),
+
+def build(own):
+    chance = random.Random(0)
+    items = (
+        {"id": n, "input": " ".join([*chance.sample(WORDS, 3), f"order{n}x"]), "stratum": n % 5}
+        for n in range(ITEMS)
     )
-    ak("sample", "t", "-n", rows + rows // 10)
-    ids = [each["item"] for each in ak("rows", "t")][:rows]
-    labels = [
-        (item, who, "maybe" if who == "y" and n % 20 == 0 else ("yes", "no")[n % 2])
+    own.run("task", "add", "t", "--kind", "label", "--labels", "yes,no,maybe")
+    own.run("import", "t", own.file("items.jsonl", items))
+    own.run("sample", "t", "-n", ROWS + ROWS // 10)
+    ids = [each["item"] for each in own.run("rows", "t")][:ROWS]
+    labels = (
+        {"item": item, "annotator": who, "label": ("yes", "no")[n % 2]}
+        | ({"label": "maybe"} if who == "y" and n % 20 == 0 else {})
         for n, item in enumerate(ids)
         for who in "xy"
-    ]
-    ak.labels(*labels, flags=("--source", "simulated"))
-    ak.freeze(waive=("vote", "settled"))
-    replies = [(item, model, "yes", True) for item in ids for model in "mn"]
-    ak(
-        "score",
-        "t",
-        "--replies",
-        ak.file("replies.csv", [("id", "model", "reply", "simulated"), *replies]),
     )
-    return ak
+    own.run("labels", "import", "t", own.file("labels.jsonl", labels), "--source", "simulated")
+    own.run("freeze", "t", "--waive", "vote", "--waive", "settled", "--reason", "timing")
+    replies = (
+        {"id": item, "model": model, "reply": chance.choice(["yes", "no"]), "simulated": True}
+        for item in ids
+        for model in "mn"
+    )
+    own.run("score", "t", "--replies", own.file("replies.jsonl", replies))
 
 
-def timings(ak, browser):
-    found = {
-        "status": statistics.median(
-            measured([*COMMAND, "-C", ak.root, "status", "t"])[0] for _ in range(5)
+def load(page, address):
+    started = time.perf_counter()
+    page.goto(address)
+    page.wait_for_selector("h2.ak-heading")
+    page.wait_for_selector("[data-test-script-state=notRunning]", timeout=300_000)
+    seconds = time.perf_counter() - started
+    settled(page)
+    assert not page.get_by_test_id("stException").count(), address
+    return seconds
+
+
+def timings(own, browser):
+    link = own.run("people", "add", "simulated-lead", "--role", "maintainer")["link"]
+    with closing(App(own.root, browser, environment=own.environment)) as app:
+        page = app.join(link.rpartition("/")[2])
+        load(page, f"{app.url}/people")  # so that no page pays for what all of them load
+        for title, address in ADDRESSES.items():
+            first, *later = (load(page, f"{app.url}/{address}") for _ in range(3))
+            yield title, (first, min(later))
+
+
+def main(kept, scratch):
+    if not (kept / "built").exists():
+        build(Installation(RELEASED, released_code(), kept))
+        (kept / "built").touch()
+    found = []
+    for name, code in ((RELEASED, released_code()), ("Now", HERE.parent)):
+        shutil.copytree(kept / "project", scratch / name / "project")
+        with sync_playwright() as playwright:
+            found.append(
+                dict(timings(Installation(name, code, scratch / name), launch(playwright)))
+            )
+    before, now = found
+    print(f"| | First load: {RELEASED}, now | Later: {RELEASED}, now |\n|---|---|---|")
+    for title in sorted(before, key=before.get, reverse=True):
+        pairs = zip(before[title], now[title], strict=True)
+        cells = (
+            f"{was:.2f} s, {then:.2f} s: {was / then:.1f} times as fast" for was, then in pairs
         )
-    }
-    with closing(App(ak.root, browser)) as app:
-        page = app.join(ak.token("lead", "maintainer"))
-        for title, path in PAGES.items():
-            times = []
-            for _ in range(2):
-                started = time.perf_counter()
-                page.goto(f"{app.url}/{path * (title != 'Home')}")
-                expect(page.locator("h2.ak-heading")).to_contain_text(title)
-                page.wait_for_selector("[data-test-script-state=notRunning]", timeout=300_000)
-                settled(page)
-                if title == "Adjudicate":
-                    page.wait_for_selector(".ak-opinions")
-                times.append(time.perf_counter() - started)
-            found[title] = min(times)
-        started = time.perf_counter()
-        app.workbench(ak.token("simulated"))
-        found["Workbench"] = time.perf_counter() - started
-    return found
+        print(f"| {title} | {' | '.join(cells)} |")
 
 
-with tempfile.TemporaryDirectory() as scratch:
-    projects = [build(Path(scratch, str(items)), items) for items in (100_000, 1_000_000)]
-    with sync_playwright() as playwright:
-        small, large = (timings(each, launch(playwright)) for each in projects)
-for name in sorted(large, key=lambda name: -large[name] / small[name]):
-    print(
-        f"{name}: {small[name]:.2f} s and {large[name]:.2f} s, {large[name] / small[name]:.1f} times"
-    )
+with tempfile.TemporaryDirectory() as folder:
+    main(Path(sys.argv[1] if sys.argv[1:] else folder).absolute(), Path(folder))

@@ -1,6 +1,6 @@
 """100 simulated annotators, each giving a label a second, on PostgreSQL with two apps.
 
-Usage: python benchmarks/many_annotators.py [SECONDS]. Release 0.1.0 does the same beside it.
+Usage: python benchmarks/many_annotators.py [SECONDS]. Release 0.2.0 does the same beside it.
 """
 
 import json

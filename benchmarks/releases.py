@@ -16,9 +16,10 @@ PACKAGED = (
     ".streamlit",
 )  # its tools' settings would upset ours
 RELEASES = {"0.1.0": "c13700d", "0.2.0": "f59f05e"}
+RELEASED = "0.2.0"  # the baseline for speed-ups
 
 
-def released_code(release="0.1.0"):
+def released_code(release=RELEASED):
     folder = PEERS / RELEASES[release]
     if not folder.exists():
         archive = subprocess.check_output(
@@ -35,7 +36,8 @@ class Installation:
         self.database = database or self.root / "answerkey.db"
         self.environment = {**os.environ, "PYTHONPATH": str(code)}
         self.environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        self.run("init", self.root, *(["--database", database] if database else []))
+        if not self.root.exists():
+            self.run("init", self.root, *(["--database", database] if database else []))
 
     def command(self, *arguments):
         return [
@@ -62,6 +64,6 @@ class Installation:
         self.run("sample", name, "--all")
 
 
-def both(folder, new_database=lambda: None, release="0.1.0"):
+def both(folder, new_database=lambda: None, release=RELEASED):
     yield Installation(release, released_code(release), folder / "released", new_database())
     yield Installation("Now", HERE.parent, folder / "now", new_database())

@@ -28,7 +28,7 @@ def seconds(own, name, replies):
 
 
 def main(data, scratch):
-    installations = list(both(scratch, release="0.2.0"))
+    installations = list(both(scratch))
     simulated = [
         {"id": f"q{n}", "model": "m", "reply": f"ANSWER: {2 * n + (n % 5 == 0)}", "simulated": True}
         for n in range(SUMS)

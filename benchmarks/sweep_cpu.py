@@ -1,4 +1,4 @@
-"""The CPU time of one call in a run, in release 0.1.0 and now, and how much of it is LiteLLM's.
+"""The CPU time of one call in a run, in release 0.2.0 and now, and how much of it is LiteLLM's.
 
 LiteLLM's part is read from the CPU clock of each thread while it is inside the library. Each figure is
 the difference between a long run and a short one, which leaves out the start-up.

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from annotators import SimulatedAnnotator
 from harness import HERE, percentile
-from releases import Installation, released_code
+from releases import RELEASED, Installation, released_code
 
 from support.app import App
 from support.postgres import Postgres
@@ -94,7 +94,7 @@ def trial(own):
 
 if __name__ == "__main__":
     asked = sys.argv[1:] or ["sqlite", "postgres", "released"]
-    codes = {"Now": HERE.parent} | ({"0.1.0": released_code()} if "released" in asked else {})
+    codes = {"Now": HERE.parent} | ({RELEASED: released_code()} if "released" in asked else {})
     for kind in (each for each in ("sqlite", "postgres") if each in asked):
         for name, code in codes.items():
             with tempfile.TemporaryDirectory() as scratch, Postgres() as postgres:
