@@ -5,17 +5,22 @@ from pathlib import Path
 import pytest
 
 from keyvalidation import load_dataset
-from support import release
+from support import release, release_of_kinds
 from support.shell import answerkey
 
 RELEASES = sorted(Path(__file__).with_name("released").iterdir())
-pytestmark = pytest.mark.parametrize("folder", RELEASES, ids=lambda each: each.name)
+WITH_KINDS = [each for each in RELEASES if (each / "kinds").exists()]
+
+
+def each_of(releases):
+    return pytest.mark.parametrize("folder", releases, ids=lambda each: each.name)
 
 
 def promised(folder):
     return json.loads((folder / "promised.json").read_bytes())
 
 
+@each_of(RELEASES)
 def test_its_api_and_flags_are_still_there(folder):
     now = release.api()
     for name, parameters in promised(folder)["api"].items():
@@ -24,6 +29,7 @@ def test_its_api_and_flags_are_still_there(folder):
     assert set(promised(folder)["flags"]) <= set(release.flags())
 
 
+@each_of(RELEASES)
 @pytest.mark.parametrize(
     "stored", ["project", "backup", pytest.param("backup onto PostgreSQL", marks=pytest.mark.slow)]
 )
@@ -43,7 +49,19 @@ def test_its_project_opens_whole_with_every_json_field(folder, stored, tmp_path,
         assert set(fields) <= release.fields(found[line]), line
 
 
+@each_of(RELEASES)
 def test_its_dataset_verifies_and_scores(folder):
     for dataset in map(load_dataset, [folder / "dataset", *folder.glob("dataset-*")]):
         scores = dataset.score({row.id: f"ANSWER: {row.key}" for row in dataset.rows()})
         assert scores.correct == dataset.manifest["rows"]["dev"] > 0
+
+
+@each_of(WITH_KINDS)
+def test_its_criteria_files_and_runs_open_and_no_reply_is_paid_for_again(folder, tmp_path):
+    kinds = promised(folder)["kinds"]
+    assert answerkey("restore", folder / "kinds/backup.zip", tmp_path).code == 0
+    assert release_of_kinds.stored_facts(tmp_path) == kinds["facts"]
+    for name, facts in kinds["frozen"].items():
+        assert release_of_kinds.frozen_facts(folder / "kinds" / name) == facts
+    planned = answerkey("-C", tmp_path, *release_of_kinds.RUN, "--dry-run", "--json").json
+    assert planned["stored"] and (planned["calls"], planned["judge_calls"]) == (0, 0)

@@ -7,6 +7,7 @@ import os
 import shutil
 import sys
 import tempfile
+from contextlib import closing
 from importlib.metadata import version
 from itertools import chain
 from pathlib import Path
@@ -187,6 +188,8 @@ def build(ak):
 
 if __name__ == "__main__":
     sys.path[0] = str(Path(__file__).parents[1])
+    from support import release_of_kinds
+    from support.model_server import ModelServer
     from support.shell import Workspace
 
     os.environ["LOGNAME"] = "simulated"
@@ -201,6 +204,9 @@ if __name__ == "__main__":
         shutil.make_archive(target / "project", "zip", ak.root)
     promised = {"api": api(), "flags": flags(), "facts": stored_facts(found)}
     promised["fields"] = {line: sorted(fields(value)) for line, value in found.items()}
+    with tempfile.TemporaryDirectory() as scratch, closing(ModelServer(str)) as server:
+        release_of_kinds.build(ak := Workspace(Path(scratch)), server)
+        promised["kinds"] = release_of_kinds.store(ak, target)
     (target / "promised.json").write_text(
         json.dumps(promised, ensure_ascii=False, indent=1) + "\n", "utf-8"
     )
