@@ -69,6 +69,7 @@ def load(page, address):
 
 
 def timings(own, browser):
+    own.run("board", "t")  # after an upgrade, this scores the replies again, once
     link = own.run("people", "add", "simulated-lead", "--role", "maintainer")["link"]
     with closing(App(own.root, browser, environment=own.environment)) as app:
         page = app.join(link.rpartition("/")[2])

@@ -38,8 +38,7 @@ def show(view: View) -> None:
         done = status.sampled - status.waiting
         said = f"Round {status.round}: {done:,} of {in_round:,} rows have their labels."
         st.progress(done / in_round, said)
-    artificial = count_artificial_labels(view.project, view.task, this_round=True)
-    widgets.footnotes(agreement_cautions(artificial))
+    cautions = st.container()
     question, lead, chosen = None, "", None
     if questions:
         widgets.report(questions_table(questions))
@@ -56,12 +55,17 @@ def show(view: View) -> None:
             passes = chosen.passes if chosen.is_gated else None
             _answer(view, status, lead + question_finding(chosen), passes)
     if chosen and chosen.overlap:
+        artificial = count_artificial_labels(view.project, view.task, this_round=True)
+        with cautions:
+            widgets.footnotes(agreement_cautions(artificial))
         st.caption(
             "Overlap is the share of one person's marked text that the other gave the same label."
         )
         return
     with st.spinner("Measuring agreement", show_time=True):
         report = (detail := task_detail(view.project, view.task, question=question)).report
+    with cautions:
+        widgets.footnotes(agreement_cautions(detail.artificial_labels))
     if not chosen or chosen.is_gated:
         with top:
             said = lead + reports.agreement_sentence(report)

@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample
+from keyvalidation.analysis.deciding.sample import Draw, Mark, decided_sample, stored_marks
 from keyvalidation.analysis.judge_agreement import is_shown_to_guess
 from keyvalidation.analysis.judged_scores import Distrust, JudgedRun, without_judge
 from keyvalidation.analysis.label_scores import LabelTally
@@ -24,7 +23,6 @@ from keyvalidation.datasets.unshown import RowOutline, SplitOutline, value_hash
 from keyvalidation.inference.completion import BLOCKED
 from keyvalidation.memory import Memory
 from keyvalidation.runs.revisions import remembered
-from keyvalidation.runs.scoring import FAILED
 from keyvalidation.runs.stored import ScoredReply
 from keyvalidation.splits import SPLITS
 from keyvalidation.stats.detection import ErrorRates
@@ -233,12 +231,8 @@ def split_index(dataset: FrozenVersion, split: str) -> SplitIndex:
 
 
 def _marks_of(session: Session, run: Run, rescored: Sequence[ScoredReply]) -> Iterator[Mark]:
-    query = select_columns(*(col(getattr(Score, name)) for name in Mark._fields))
-    query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
-    stored = session.connection().execute(query.execution_options(yield_per=5000))
     replaced = {each.score.row for each in rescored}
-    for batch in stored.partitions():
-        yield from (Mark._make(each) for each in batch if not replaced or each[0] not in replaced)
+    yield from (each for each in stored_marks(session, run) if each.row not in replaced)
     yield from (Mark.of(each.score) for each in rescored)
 
 

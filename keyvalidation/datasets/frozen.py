@@ -3,7 +3,7 @@
 import io
 import json
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
@@ -29,6 +29,7 @@ from keyvalidation.store.attachments import read_frozen_file
 from keyvalidation.tasks.access import Access, require_access
 
 ERASED_TEXT = "(erased)"  # the input and key of the stand-in for an erased row
+_ROWS_READ_IN_A_LOOK_UP = 50
 COMPARED = ("key", "prompt", "check", "stratum", "group", "weight", "evidence")  # between versions
 
 
@@ -241,3 +242,14 @@ def find_frozen_row(
 
         found = first_after(bisect_left(range(file.seek(0, io.SEEK_END)), True, key=is_reached))
     return FrozenRow(**found) if found and found["id"] == row_id else None
+
+
+def frozen_rows(
+    dataset: FrozenVersion, ids: Collection[str], split: str, access: Access | None = None
+) -> dict[str, FrozenRow]:
+    """Return those of these rows that the split has. A few are looked up, and many are read through."""
+    require_access(split, access)
+    rows: Iterable[FrozenRow | None] = dataset.rows(split, access)
+    if len(ids) * _ROWS_READ_IN_A_LOOK_UP < dataset.manifest["rows"][split]:
+        rows = (find_frozen_row(dataset, each, split, access) for each in ids)
+    return {row.id: row for row in rows if row and row.id in ids}

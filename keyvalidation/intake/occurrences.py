@@ -102,6 +102,12 @@ def held_by(task_id: int, number: int) -> Any:
     return col(Item.id).in_(_items_of(task_id, number))
 
 
+def count_held(session: Session, task_id: int, number: int) -> int:
+    """Count the items that an import added or repeated, and that are still there."""
+    counting = select(func.count(col(Occurrence.item_id).distinct()))
+    return session.connection().execute(counting.where(*_logged_by(task_id, number))).scalar_one()
+
+
 def _items_of(task_id: int, number: int) -> Any:
     own = aliased(Occurrence)
     return select(col(own.item_id)).where(*_logged_by(task_id, number, own))

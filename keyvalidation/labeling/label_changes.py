@@ -155,7 +155,7 @@ def _places(task: CurrentTask) -> Iterator[tuple[Any, Any, list[Any]]]:
     decided += [Decision.kind == DecisionKind.ANSWER, col(Decision.voided_by).is_(None)]
     yield col(Decision.key), Decision, decided
     if not task.question:
-        yield col(Item.key), Item, [Item.task_id == task.id]
+        yield col(Item.key), Item, [Item.task_id == task.id, col(Item.key).is_not(None)]
 
 
 def _with_own_labels(session: Session, task_name: str, question: str | None) -> CurrentTask:

@@ -12,7 +12,13 @@ from sqlmodel import Session, col, delete, select
 from keyvalidation.content.types import subject_of
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake import groups
-from keyvalidation.intake.occurrences import add_traffic, held_by, remove_requests, traffic_changes
+from keyvalidation.intake.occurrences import (
+    add_traffic,
+    count_held,
+    held_by,
+    remove_requests,
+    traffic_changes,
+)
 from keyvalidation.intake.sampling import return_rows
 from keyvalidation.intake.strata import latest_sample, refresh_census
 from keyvalidation.labeling.rounds import admit_new_rows, note_departures
@@ -71,11 +77,7 @@ def list_imports(project: Project, task_name: str) -> list[ListedImport]:
                 each.records,
                 each.items,
                 bool(each.undone_at),
-                session.exec(
-                    select(func.count(col(Item.id))).where(
-                        items_of(task.id), held_by(task.id, number)
-                    )
-                ).one(),
+                count_held(session, task.id, number),
             )
             for number, each in enumerate(_sources(session, task), 1)
         ]

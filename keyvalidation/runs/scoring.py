@@ -31,6 +31,8 @@ FURTHER_VERDICTS = {
     "suspect": col(Score.suspicion).is_not(None),
     FAILED: (col(Score.verdict) == FAILED) & col(Score.unasked).is_(None),
 }
+# The condition that a person might yet find a score of zero right, unless one has decided it.
+IS_OPEN = FURTHER_VERDICTS["undecided"] | FURTHER_VERDICTS["suspect"]
 _BLANK = dict.fromkeys(
     "answer grade suspicion fields fault pool undecided judged by_people".split()
 )
@@ -88,11 +90,6 @@ def _pool(found: Verdict, reply: str, suspicion: str | None) -> Pool:
         return Pool.NEAR if found.near else Pool.FAR
     is_unread = found.verdict == "unreadable" and said_in(reply)
     return Pool.UNREAD if suspicion or is_unread else Pool.WRONG
-
-
-def is_open(score: Score) -> bool:
-    """Whether a person might yet find a score of zero right."""
-    return bool(score.undecided or score.suspicion) and not score.by_people
 
 
 def scored_in_full(

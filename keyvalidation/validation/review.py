@@ -83,7 +83,7 @@ def doubted_rows(session: Session, task: CurrentTask, with_waiting: bool = False
         select(Item.name, Row.item_id).select_from(Row).join(Item).outerjoin(KeyDoubt, ITS_DOUBT)
     )
     query = query.where(Row.task_id == task.id, visible())
-    query = query.where(wanted | col(Row.outcome).in_(IN_REVIEW if with_waiting else ()))
+    query = query.where(wanted | col(Row.outcome).in_(IN_REVIEW) if with_waiting else wanted)
     return dict(
         session.exec(query.order_by(priority(session, task).desc(), col(Row.item_id))).all()
     )

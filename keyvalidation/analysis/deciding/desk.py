@@ -21,7 +21,7 @@ from keyvalidation.checks.expected import expected_by
 from keyvalidation.checks.types.reference import ReferenceCheck
 from keyvalidation.content.display import displayed
 from keyvalidation.content.types import Content, Panel, input_panels
-from keyvalidation.datasets.frozen import FrozenVersion
+from keyvalidation.datasets.frozen import FrozenVersion, frozen_rows
 from keyvalidation.decisions.desk import REPLIES
 from keyvalidation.decisions.queue import QueueOrder
 from keyvalidation.decisions.undo import MOST_UNDOABLE, Undoable, own_answers
@@ -106,11 +106,12 @@ def read_answer_queue(
     for name in order.without:
         waiting.pop(name, None)
     cards = [card_of(waiting[name], name, criteria) for name in order.of(waiting)]
-    rows = {row.id for row in dataset.rows(split, access)}
     with project.read() as session:
+        own = own_answers(session, dataset.task)
+        rows = frozen_rows(dataset, {row for row, _ in own}, split, access)
         undoable = [
             Undoable(act.receipt or "", f"{row}{_SEPARATOR}{code_of(form)}", "")
-            for (row, form), act in own_answers(session, dataset.task).items()
+            for (row, form), act in own.items()
             if row in rows
         ][-MOST_UNDOABLE:]
     sample = len(found) if is_sample else 0

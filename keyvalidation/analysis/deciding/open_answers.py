@@ -1,32 +1,36 @@
 """The distinct answers that wait for people, in the order in which to decide them."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
 
-from sqlmodel import col
+from sqlalchemy import false
+from sqlmodel import Session, col
 
 from keyvalidation.analysis.deciding.sample import (
     LEAST_SAMPLE,
     Draw,
-    Mark,
     find_draw,
     place_in_draw,
+    stored_marks,
 )
 from keyvalidation.analysis.judge_agreement import is_shown_to_guess
 from keyvalidation.checks import Check, parse_check
 from keyvalidation.checks.registry import with_markers
 from keyvalidation.datasets.criteria import criteria_names
-from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion
+from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, frozen_rows
 from keyvalidation.datasets.unshown import rules_of
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.grading.reply_decisions import StatedAnswer, stated_answer
 from keyvalidation.hashing import digest
-from keyvalidation.runs.scoring import FAILED, is_open
+from keyvalidation.runs.revisions import remembered
+from keyvalidation.runs.scoring import IS_OPEN
 from keyvalidation.runs.stored import ScoredReply, require_runs, scored_replies
+from keyvalidation.store.database import batches
 from keyvalidation.store.history import add_history
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import LOGGED_BOT, ReplyDraw, Run
+from keyvalidation.store.tables import LOGGED_BOT, ReplyDraw, Run, Score
 from keyvalidation.tasks.access import Access
 
 _CODE_LENGTH = 10
@@ -150,11 +154,18 @@ def open_answers(
         draw = replace(draw, size=size) if size and not has_criteria else draw
         judged = next((run for run in runs.values() if run.judged_by and not has_criteria), None)
         is_guessing = bool(judged and is_shown_to_guess(session, dataset, judged))
-        replies = scored_replies(session, dataset, split, col(Run.name).in_(runs), access=access)
-        found_open = _waiting(replies, draw, has_criteria or is_guessing, with_decided)
-        waiting = [each for each in found_open if each[1] or not (size or only_drawn)]
-    names = {scored.score.row for scored, _ in waiting}
-    rows = {row.id: row for row in dataset.rows(split, access) if row.id in names}
+        beyond: Any = (
+            IS_OPEN | col(Score.judged).is_not(None) if has_criteria or is_guessing else IS_OPEN
+        )
+        beyond = false() if size or only_drawn else beyond
+        waiting: list[tuple[ScoredReply, bool]] = []
+        for run in runs.values():
+            read = partial(
+                scored_replies, session, dataset, split, access=access, attempts=[run.id]
+            )
+            waiting += _waiting(read, _drawn(session, run, draw), beyond, with_decided)
+    waiting.sort(key=lambda each: (each[0].run.name, each[0].score.row, each[0].score.repeat))
+    rows = frozen_rows(dataset, {scored.score.row for scored, _ in waiting}, split, access)
     found: dict[AnswerName, AnswerToRow] = {}
     for scored, in_sample in waiting:
         new = answer_in(rows[scored.score.row], scored)
@@ -174,20 +185,32 @@ def open_answers(
     return sorted(found.values(), key=turn)
 
 
+def _drawn(session: Session, run: Run, draw: Draw) -> set[tuple[str, int]]:
+    """Return the row and the repeat of each of the run's replies that is in the sample."""
+
+    def find() -> set[tuple[str, int]]:
+        marks = [each for each in stored_marks(session, run) if each.reply_id]
+        marks.sort(key=lambda each: (each.row, each.repeat))
+        return {(each.row, each.repeat) for each in draw.drawn(run.name, marks)}
+
+    return remembered(session, run, (Draw, repr(draw)), find) if draw.size or draw.looks else set()
+
+
 def _waiting(
-    replies: Iterable[ScoredReply], draw: Draw, with_judged: bool, with_decided: bool
+    read: Callable[..., Iterable[ScoredReply]],
+    drawn: Collection[tuple[str, int]],
+    beyond: Any,
+    with_decided: bool,
 ) -> Iterator[tuple[ScoredReply, bool]]:
-    """Each reply that waits, and whether it is in the sample."""
-    by_run: dict[int, list[ScoredReply]] = defaultdict(list)
-    for each in replies:
-        if each.reply:
-            by_run[each.run.id].append(each)
-    for own in by_run.values():
-        marks = [Mark.of(each.score) for each in own if each.score.verdict != FAILED]
-        drawn = {(each.row, each.repeat) for each in draw.drawn(own[0].run.name, marks)}
-        for each in own:
-            in_sample = (each.score.row, each.score.repeat) in drawn
-            is_judged = with_judged and each.score.judged is not None
-            waits = not each.score.by_people and (in_sample or is_judged or is_open(each.score))
-            if waits or (in_sample and with_decided):
-                yield each, in_sample
+    """Yield each of a run's replies that waits, and whether it is in the sample.
+
+    `read` gives those that meet a condition, and `beyond` is the one on replies outside the sample.
+    """
+    for rows in batches(sorted({row for row, _ in drawn})):
+        for each in read(col(Score.row).in_(rows)):
+            is_drawn = (each.score.row, each.score.repeat) in drawn
+            if is_drawn and (with_decided or not each.score.by_people):
+                yield each, True
+    for each in read(beyond, col(Score.by_people).is_not(True)):
+        if each.reply and (each.score.row, each.score.repeat) not in drawn:
+            yield each, False

@@ -12,17 +12,18 @@ from math import hypot
 from typing import NamedTuple
 
 import numpy as np
-from sqlmodel import Session, select
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
 
 from keyvalidation.datasets.criteria import criteria_names
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.datasets.unshown import rules_of
 from keyvalidation.hashing import stable_hash
-from keyvalidation.runs.scoring import UNDECIDED
+from keyvalidation.runs.scoring import FAILED, UNDECIDED
 from keyvalidation.stats.misclassification import JudgedShare
 from keyvalidation.stats.stratified import SampledStratum, allocate, rate_of_the_rest
 from keyvalidation.stats.table import Codes, Floats, Mask
-from keyvalidation.store.tables import Pool, ReplyDraw, Score
+from keyvalidation.store.tables import Pool, ReplyDraw, Run, Score
 
 LEAST_SAMPLE, USUAL_SAMPLE = 10, 100
 # How far people's verdicts are expected to vary in each pool. That sets only its share of the sample.
@@ -62,6 +63,14 @@ class Mark(NamedTuple):
     @classmethod
     def of(cls, score: Score) -> "Mark":
         return cls(*(getattr(score, name) for name in cls._fields))
+
+
+def stored_marks(session: Session, run: Run) -> list[Mark]:
+    """Return the marks of a run's replies, apart from those that failed."""
+    query = select_columns(*(col(getattr(Score, name)) for name in Mark._fields))
+    query = query.where(col(Score.run_id) == run.id, col(Score.verdict) != FAILED)
+    stored = session.connection().execute(query.execution_options(yield_per=5000))
+    return [Mark._make(each) for batch in stored.partitions() for each in batch]
 
 
 @dataclass(frozen=True)

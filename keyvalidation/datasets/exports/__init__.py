@@ -20,6 +20,7 @@ from keyvalidation.datasets.exports.bundle import BoardRuns, Bundle
 from keyvalidation.datasets.frozen import FrozenVersion, no_rows_in
 from keyvalidation.errors import AnswerkeyError, require_known
 from keyvalidation.files import require_empty, staged, write_files, write_into
+from keyvalidation.memory import Memory
 from keyvalidation.splits import DEV
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.access import Access, is_held_out
@@ -36,6 +37,7 @@ FORMATS: dict[str, Callable[[Bundle], None]] = {
     "pairs": pairs.write,
 }
 ReadRuns = Callable[[], BoardRuns | None]  # which is called only for a dev-only copy
+_examples = Memory(8)
 _UNSUITED = ("wrong_kind", "not_exportable", "all_need_judges")  # the codes of errors
 _MOST_FOR_A_BROWSER = 200_000_000
 _ALSO_CALLED = {"hf": "huggingface", "lm-evaluation-harness": "lm-eval", "dev-only": "dev"}
@@ -77,7 +79,9 @@ def _bundle(
 
 def formats_for(dataset: FrozenVersion) -> list[str]:
     """List the formats that can take these rows. One row for each sort of check shows that."""
-    rows = {frozenset(types_in(row.check)): row for row in dataset.rows(DEV)}.values()
+    rows = _examples.recall(
+        dataset.identity, lambda: {frozenset(types_in(row.check)): row for row in dataset.rows(DEV)}
+    ).values()
 
     def takes(name: str) -> bool:
         try:

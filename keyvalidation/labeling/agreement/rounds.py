@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter, itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -172,7 +172,7 @@ def row_field(session: Session, task: CurrentTask, column: str) -> dict[object, 
     query = select(Row.item_id, column).where(
         Row.task_id == task.id, Row.round == task.round.number
     )
-    return dict(iter(session.connection().execute(query)))
+    return dict(session.connection().execute(query).all())
 
 
 def _independent_labels(session: Session, task: CurrentTask) -> "Iterator[LabelTriple]":
@@ -202,11 +202,11 @@ def _independent_labels(session: Session, task: CurrentTask) -> "Iterator[LabelT
         return wordings.setdefault(task.kind.values.normal(value, Content("")), value)
 
     found = session.connection().execute(query.execution_options(yield_per=10_000))
-    for item, revisions in groupby(found, itemgetter(0)):
+    for item, revisions in groupby(chain.from_iterable(found.partitions()), itemgetter(0)):
         labels: Iterable[Any] = revisions
         if item in cuts:
             labels = sorted(independent(sorted(labels, key=attrgetter("id")), *cuts[item]))
-        for _, person, value, answers, *_ in {each[1]: each for each in labels}.values():
+        for _, person, value, answers, _, _ in {each[1]: each for each in labels}.values():
             if asked and (answers is not None or not asked.key):
                 value = (answers or {}).get(asked.name)
             if value is not None:

@@ -152,6 +152,7 @@ class Row(Table, table=True):
 
     __tablename__ = "sampled_rows"
     __table_args__ = (
+        Index(None, "task_id"),  # or SQLite reads a whole task's rows in the queue's random order
         Index(None, "task_id", "needed", "position"),
         Index(None, "task_id", "state", "outcome", "side"),
         Index(None, "task_id", "round", "why"),
