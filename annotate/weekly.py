@@ -49,7 +49,7 @@ def _rates(traffic: WeeklyTraffic) -> None:
             rates, each.ask or each.question, "Share of replies that fail", domain=(0, 1)
         )
         widgets.report(reports.weeks_table(each))
-    widgets.report(reports.assumption_sentence(traffic))
+    widgets.report(reports.undated_warning(traffic), reports.assumption_sentence(traffic))
 
 
 def _offers(view: View, traffic: WeeklyTraffic) -> None:

@@ -53,18 +53,19 @@ def test_a_benchmarks_wrong_key_is_found_and_corrected(tmp_path):
     (tmp_path / "test.csv").write_text(f"id,question,answer,subject\n{rows}")
 
     def review():
-        (worst,) = [row for row in read_table("checked.csv") if row["answerkey_rank"] == "1"]
-        (task,) = answerkey("-C", "checked.answerkey", "status", "--json").json
+        (worst,) = [row for row in read_table("test.checked.csv") if row["answerkey_rank"] == "1"]
+        (task,) = answerkey("-C", "test.checked.answerkey", "status", "--json").json
         change = (worst["id"], "--key", worst["answerkey_suggested_key"], "--reason", "Simulated.")
         assert (
-            answerkey("-C", "checked.answerkey", "row", "correct", task["task"], *change).code == 0
+            answerkey("-C", "test.checked.answerkey", "row", "correct", task["task"], *change).code
+            == 0
         )
 
     reader = Reader(lambda call: f"ANSWER: {2 * call.number}", before={"serve": review})
     follow("checking-keys.md", tmp_path, reader)
-    corrected = read_table(tmp_path / "checked.csv")[6]
+    corrected = read_table(tmp_path / "test.checked.csv")[6]
     assert (corrected["answer"], corrected["answerkey_status"]) == ("14", "corrected")
-    assert (tmp_path / "checked.report.html").is_file()
+    assert (tmp_path / "test.checked.report.html").is_file()
 
 
 def test_a_bot_is_reviewed_and_its_successor_is_scored(tmp_path):
@@ -80,9 +81,13 @@ def test_a_bot_is_reviewed_and_its_successor_is_scored(tmp_path):
         truth = criteria.truth(row["reply"])
         return {"criterion:correct": truth["correct"], "grounded": truth["grounded"]}
 
-    reader = Reader(criteria.Cast(), review, {"--decisions": lambda: fill_in("sample.csv", check)})
-    printed = follow("reviewing.md", tmp_path, reader)
-    assert "That beats guessing" in printed and "if the judge errs alike" in printed
+    reader = Reader(
+        criteria.Cast(), review, {"--decisions": lambda: fill_in("bot-to-check.csv", check)}
+    )
+    printed, sheet = follow("reviewing.md", tmp_path, reader), tmp_path / "evals/bot-to-check.csv"
+    assert "That beats guessing" in printed and "estimated from a judge" in printed
+    after_run = printed.partition("Froze version")[2].partition("successor against logged")[0]
+    assert re.search(r"\d +logged +\d", after_run) and "correct" not in read_table(sheet)[0]
     board = answerkey("-C", tmp_path / "evals", "board", "bot", "--json").json
     assert [each["model"] for each in board["models"]] == ["successor", "logged"]
     assert not board["models"][0]["assumes_judge"] and "Week of" in printed

@@ -18,16 +18,15 @@ from keyvalidation.datasets.sides import DEFAULT_HELDOUT
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.form_files import STARTING_FORMS
-from keyvalidation.people.directory import list_people
 from keyvalidation.projects.items import USUAL_SAMPLE
 from keyvalidation.projects.proposals import FileJob, Proposal, propose, task_name_for
 from keyvalidation.projects.starting import (
-    ANNOTATORS,
     NewTask,
     StartedTask,
     free_annotators,
     preview_start,
     start_task,
+    usual_people,
 )
 from keyvalidation.reports.intake import sample_reach
 from keyvalidation.wording import counted, listed
@@ -132,7 +131,7 @@ def _to_label(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> N
 
 
 def _new_task(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> NewTask:
-    kept, labels = shaped.form.kept, []
+    kept, labels, guideline = shaped.form.kept, [], ""
     first, second = st.columns([3, 2])
     usual = task_name_for(shaped.file.name, view.tasks)
     name = first.text_input("Name of the task", usual, **kept("name")) or ""
@@ -150,7 +149,11 @@ def _new_task(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> N
             **kept("labels to give"),
         )
         labels = [line for line in (typed or "").splitlines() if line.strip()]
-    new = NewTask(name.strip(), form, labels, rows)
+        hint = "How to choose. Annotators and models both read it."
+        guideline = (
+            st.text_area("Guideline", height=68, placeholder=hint, **kept("guideline")) or ""
+        )
+    new = NewTask(name.strip(), form, labels, rows, guideline=guideline)
     if start := new.start:
         asked = " ".join(each.ask for each in start.form.questions)
         st.caption(f"It asks: {asked} You can change that later.")
@@ -160,13 +163,12 @@ def _new_task(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> N
 def _people(view: View, shaped: Shaped) -> list[str]:
     if free := free_annotators(view.project):
         st.text(f"The rows go to {listed(free)}, at the links that they have.")
-    if (lacking := ANNOTATORS - len(free)) <= 0:
+    if not (usual := usual_people(view.project)):
         return []
-    taken, names = [each.name for each in list_people(view.project)], []
-    for place, title in zip(st.columns(lacking), ("First", "Second")[-lacking:], strict=True):
-        taken.append(usual := task_name_for(f"{title.lower()}-annotator", taken))
-        names.append(place.text_input(f"{title} annotator", usual, **shaped.form.kept(title)) or "")
-    return names
+    return [
+        place.text_input(f"{which.title()} annotator", name, **shaped.form.kept(which)) or ""
+        for place, (which, name) in zip(st.columns(len(usual)), usual.items(), strict=True)
+    ]
 
 
 def _links(view: View, started: StartedTask) -> None:

@@ -350,7 +350,7 @@ class EvalTask(JudgingMethods):
     def compare(self, a: str, b: Names, *, split: Split = "dev") -> results.Compared:
         found = comparing.compare(self._project, self._version, a, as_list(b), (), False, split)
         return results.Compared.of(comparisons.compare_json(found))._shown_as(
-            *comparisons.comparison_blocks(found)
+            *comparisons.comparison_blocks(found, self._version)
         )
 
     @property

@@ -97,7 +97,9 @@ class _DecideFlags:
         str | None,
         Option("Write a random N replies a model, or all open ones, for people.", "N|all"),
     ] = None
-    out: Annotated[Path | None, Option("The file for --decide.", "FILE")] = None
+    out: Annotated[
+        Path | None, Option("The file for --decide. By default, TASK-to-check.csv.", "FILE")
+    ] = None
     model: Annotated[
         list[str] | None, Option("On a set with criteria, draw only from this run. Repeats.")
     ] = None
@@ -184,11 +186,9 @@ def audit(
 def _write_open_replies(
     project: Project, dataset: FrozenVersion, split: str, flags: _DecideFlags, reason: str | None
 ) -> None:
-    decide, out = flags.decide or "", flags.out
+    decide, out = flags.decide or "", flags.out or Path(f"{dataset.task}-to-check.csv")
     if not (decide == "all" or (decide.isascii() and decide.isdecimal() and len(decide) < 10)):
         raise UsageError("--decide: give the number of replies for each model, or all.")
-    if out is None:
-        raise UsageError("--decide needs --out FILE, which people then fill in.")
     require_table_name(out)
     require_no_decisions(out, dataset)
     size = None if decide == "all" else int(decide)

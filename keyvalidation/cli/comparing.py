@@ -107,7 +107,7 @@ def compare(
     if out and written:
         write_whole(out, written(comparison_document(project, found, result, split)))
     advice = settling_advice(result.comparisons[0].settling, dataset, split)
-    terminal.show(compare_json(result), *comparison_blocks(result), *advice)
+    terminal.show(compare_json(result), *comparison_blocks(result, found), *advice)
     raise typer.Exit(fail_if_worse and result.fails)
 
 

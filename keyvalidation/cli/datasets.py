@@ -23,12 +23,12 @@ from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.sides import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.versions import find_parent
 from keyvalidation.intake.writing import require_table_name, write_table
-from keyvalidation.projects.listing import STATES, ListedRow, list_rows
+from keyvalidation.projects.listing import STATES, ListedRow, decision_columns, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.reports import datasets as reports
 from keyvalidation.reports.blocks import TextTable
 from keyvalidation.reports.output import json_of
-from keyvalidation.reports.terminal_advice import held_out_advice
+from keyvalidation.reports.terminal_advice import deciding_file_advice, held_out_advice
 from keyvalidation.tasks.ledger import read_ledger
 from keyvalidation.validation.review import count_held_out_waiting
 from keyvalidation.wording import counted, listed
@@ -61,6 +61,7 @@ def freeze(
         reports.gates_table(made.gates),
         reports.freeze_sentence(made),
         reports.carried_sentence(version),
+        options.next_step_line(current_project(), task),
     )
 
 
@@ -93,10 +94,13 @@ def rows(
     found = list_rows(project, task, state, heldout, reason)
     advice = None if heldout else held_out_advice(task, count_held_out_waiting(project, task))
     if out:
-        write_table(out, [field.name for field in fields(ListedRow)], map(astuple, found))
+        empty = decision_columns(project, task, state)
+        columns = [*(field.name for field in fields(ListedRow)), *empty]
+        write_table(out, columns, ((*astuple(each), *[None] * len(empty)) for each in found))
         terminal.show(
             {"rows": len(found), "path": out.absolute()},
             f"Wrote {counted(len(found), 'row')} to {out}.",
+            deciding_file_advice(task, out, "question" in empty) if empty and found else None,
             advice,
         )
         return

@@ -3,12 +3,14 @@
 _LINES = """
 demo
 demo --port 8600
+start logs.jsonl
+start logs.csv --task routing --labels billing,delivery,other --by channel
 init evals
 serve
 serve --port 8600
 status
 status routing
-check-keys test.xlsx --models one,two,three --out checked.xlsx
+check-keys test.xlsx --models one,two,three
 check-keys quiz.csv --key Answer --models one,two,three --out checked.csv
 
 task add routing --kind label --labels billing,delivery,other
@@ -22,14 +24,15 @@ task delete routing --yes
 import routing logs.csv --input text --dry-run
 import quiz test.csv --input Question --options A,B,C,D --key Answer
 import receipts receipts.zip --image scan
-sample routing -n 200 --by channel
+sample routing
+sample routing -n 300 --by channel
 sample quiz --all
 guideline show routing
 guideline revise routing guideline.md --rows fresh
 guideline revise bot --form form.toml
 generate numeric-grounding --rows 600 --seed 7 --out fresh.jsonl
 
-people add first
+people add first second
 people add lead --role maintainer
 people role first viewer
 people reissue first
@@ -65,6 +68,7 @@ models check
 models check one two
 vote routing --models one,two,three --dry-run
 vote routing --models one,two,three --max-cost 5
+vote routing
 freeze routing
 freeze routing --waive strata --reason "Fraud is rare."
 spot-check routing -n 30
@@ -86,8 +90,8 @@ board routing --out board.html
 compare routing candidate current
 compare routing candidate current --fail-if-worse --out change.md
 audit routing
-audit quiz --decide 100 --out sample.csv
-audit quiz --decisions sample.csv
+audit quiz --decide 100
+audit quiz --decisions quiz-to-check.csv
 replay routing --model candidate --verdict wrong
 judge bot --models one,two
 judge bot --question grounded --compare one,two

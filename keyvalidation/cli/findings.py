@@ -59,14 +59,13 @@ def steps(
     name: Annotated[str | None, Option("Of the new task. By default it is TASK-steps.")] = None,
 ) -> None:
     """Make tests of the steps that people marked in an agent's runs."""
-    from keyvalidation.projects.status import task_status
     from keyvalidation.projects.steps import make_steps
-    from keyvalidation.reports.projects import next_step
     from keyvalidation.reports.steps import steps_sentences
 
     made = make_steps(current_project(), task, good, name)
-    step = next_step(task_status(current_project(), made.task))
-    terminal.show(made, *steps_sentences(made), f"Next: {step.sentence} (answerkey {step.command})")
+    terminal.show(
+        made, *steps_sentences(made), options.next_step_line(current_project(), made.task)
+    )
 
 
 @commands.command()

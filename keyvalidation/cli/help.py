@@ -3,6 +3,7 @@
 Typer keeps the types of its context and its formatter private, so they are `Any` here.
 """
 
+import re
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
@@ -13,7 +14,29 @@ from keyvalidation.cli.index import STAGES, SUMMARIES
 _LONGEST_NAME = max(map(len, SUMMARIES))
 
 
+_TYPER_TYPE = re.compile(r" <([^>]*)>")
+_TYPER_RANGE = re.compile(r"(; )?(-?[\d.]+<=)?x[<>]=-?[\d.]+(?=[];])")
+_VALUES = {"int": "N", "float": "N", "str": "TEXT", "path": "PATH"}
+
+
 class CommandWithExamples(TyperCommand):
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        """An argument's own name says whether it is optional, and whether it repeats."""
+        arguments = (each for each in self.params if each.param_type_name == "argument")
+        return ["[OPTIONS]", *(each.metavar or "" for each in arguments)]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        arguments, options = [], []
+        for each in self.get_params(ctx):
+            if each.param_type_name == "argument":
+                arguments.append((each.metavar, getattr(each, "help", None)))
+            elif record := each.get_help_record(ctx):
+                options.append(_in_plain_words(*record))
+        for title, rows in (("Arguments", arguments), ("Options", options)):
+            if explained := [row for row in rows if row[1]]:
+                with formatter.section(title):
+                    formatter.write_dl(explained)
+
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
         _write_examples(examples_of(_name_of(ctx)), formatter)
 
@@ -41,6 +64,12 @@ class GroupWithStages(TyperGroup):
             formatter.write_text(
                 "`answerkey COMMAND --help` gives a command's options and examples."
             )
+
+
+def _in_plain_words(usage: str, meaning: str) -> tuple[str, str]:
+    """Leave out Python's types, and the bounds that an error gives when they matter."""
+    usage = _TYPER_TYPE.sub(lambda found: f" {_VALUES.get(found[1].split()[0], found[1])}", usage)
+    return usage, _TYPER_RANGE.sub("", meaning).replace("[; ", "[").removesuffix("  []")
 
 
 def _name_of(ctx: Any) -> str:

@@ -5,6 +5,7 @@ Loading every module takes seconds, so only those of the commands that are named
 
 COMMANDS = {
     "project": ("init", "demo", "serve"),
+    "starting": ("start",),
     "status": ("status",),
     "key_check": ("check-keys",),
     "tasks": ("task", "guideline", "round"),
@@ -31,6 +32,7 @@ EXTENSIONS = {"task_changes": ("task", "labels")}
 STAGES = {
     "Start here": {
         "demo": "Build an example project, and serve it.",
+        "start": "Make a task from a file, with its sample and links.",
         "init": "Make a project in a folder.",
         "serve": "Start the app for annotators and maintainers.",
         "status": "Say where each task stands, and what to do next.",

@@ -9,14 +9,23 @@ from keyvalidation.cli.base import Commands, Option, UsageError
 from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags, LogFlags
 from keyvalidation.cli.options import TaskName, column, current_project
 from keyvalidation.cli.output import counting, terminal
+from keyvalidation.datasets.sides import DEFAULT_HELDOUT
 from keyvalidation.intake.sampling import DEFAULT_CLUSTERS, SampleRequest
 from keyvalidation.labeling.label_files import LabelSource
-from keyvalidation.projects.items import import_items, preview_sample, sample_task
+from keyvalidation.projects.guessing import wanted_by, with_guesses
+from keyvalidation.projects.items import (
+    USUAL_SAMPLE,
+    import_items,
+    preview_sample,
+    sample_task,
+    usual_sample_size,
+)
 from keyvalidation.projects.shrinking import shrink_sample
 from keyvalidation.reports import intake as reports
 from keyvalidation.reports.blocks import Surface
 from keyvalidation.reports.changes import shrunk_sentence
-from keyvalidation.reports.reading import reading_blocks, reading_warnings
+from keyvalidation.reports.output import json_of
+from keyvalidation.reports.reading import guesses_sentence, reading_blocks, reading_warnings
 
 commands = Commands()
 
@@ -50,16 +59,23 @@ def import_(
     request = replace(request, pairs=pairs, seed=seed, **vars(log))
     waiting = f"Another import into {task} is under way. This one will follow it."
     say_once = cache(lambda: terminal.warn([waiting]))
+    project = current_project()
     with counting("rows read") as progress:
-        result = import_items(current_project(), task, request, source, progress, dry_run, say_once)
+        result, guessed = with_guesses(
+            request,
+            wanted_by(project, task),
+            lambda each: import_items(project, task, each, source, progress, dry_run, say_once),
+        )
     terminal.warn(warnings := reading_warnings(result.reading, Surface.TERMINAL))
     if result.reading.stop and not items.as_is:  # a dry run shows what the import would stop at
-        terminal.tell(*reading_blocks(result.reading))
+        terminal.tell(*reading_blocks(result.reading), guesses_sentence(guessed))
         raise result.reading.stop
     terminal.show(
-        reports.import_json(result, warnings),
+        json_of(reports.import_json(result, warnings), guessed=guessed),
         *reading_blocks(result.reading),
+        guesses_sentence(guessed),
         reports.import_sentence(result, dry_run),
+        None if dry_run else options.next_step_line(project, task),
     )
 
 
@@ -67,10 +83,15 @@ def import_(
 def sample(
     task: TaskName,
     size: Annotated[
-        int | None, Option("The rows that the task should have in all.", name="-n", min=1)
+        int | None,
+        Option(
+            f"The rows to have in all. At first, {USUAL_SAMPLE} by default.",
+            name="-n",
+            min=1,
+        ),
     ] = None,
     everything: Annotated[bool, Option("Take every item.", name="--all")] = False,
-    by: Annotated[str | None, Option("A field, or length, script or cluster.", "FIELD")] = None,
+    by: options.SampleBy = None,
     seed: options.Seed = 0,
     oversample: Annotated[
         float, Option("Treat the long tail as this many times its traffic.")
@@ -90,7 +111,7 @@ def sample(
     dry_run: Annotated[bool, Option("Show the strata, and draw nothing.")] = False,
 ) -> None:
     """Draw a stratified random sample, top one up, or shrink it."""
-    if (size is None) != everything:
+    if (size and everything) or (stratum and not (size or everything)):
         raise UsageError("Say how many rows to sample, with either -n N or --all.")
     if shrink:
         if size is None or stratum or by or draw:
@@ -99,8 +120,15 @@ def sample(
         terminal.show(shrunk, shrunk_sentence(shrunk, dry_run))
         return
     act = preview_sample if dry_run else sample_task
-    result = act(
-        current_project(), task, SampleRequest(size, by, seed, oversample, clusters, draw, stratum)
+    project = current_project()
+    rows = None if everything else size or usual_sample_size(project, task, by)
+    result = act(project, task, SampleRequest(rows, by, seed, oversample, clusters, draw, stratum))
+    terminal.show(
+        reports.sample_json(result, dry_run),
+        reports.sample_table(result),
+        "Nothing was drawn."
+        if dry_run
+        else reports.sample_sentence(result, None if stratum else size),
+        reports.sample_reach(result.sampled, DEFAULT_HELDOUT, Surface.TERMINAL),
+        None if dry_run else options.next_step_line(project, task),
     )
-    said = "Nothing was drawn." if dry_run else reports.sample_sentence(result)
-    terminal.show(reports.sample_json(result, dry_run), reports.sample_table(result), said)

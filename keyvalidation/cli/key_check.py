@@ -8,28 +8,35 @@ from typing import Annotated
 import typer
 
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Option, asked
+from keyvalidation.cli.base import Commands, Option, UsageError, asked
 from keyvalidation.cli.item_flags import ColumnFlags, ItemFlags
 from keyvalidation.cli.options import input_file
 from keyvalidation.cli.output import terminal
 from keyvalidation.cli.voting import VoteFlags, hold_watched_vote
 from keyvalidation.files import write_sparing
+from keyvalidation.inference.budget import Forecast
 from keyvalidation.intake.columns import listed_labels
+from keyvalidation.intake.first_row import Reading
+from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.rewriting import keeps_format
 from keyvalidation.labeling.tasks import markers_for
+from keyvalidation.projects.guessing import Wanted, with_guesses
 from keyvalidation.projects.key_checks import (
     KeyCheckRequest,
+    PreparedCheck,
     forecast_check,
     has_own_form,
     prepare_check,
 )
 from keyvalidation.projects.key_findings import KeyFindings, KeyStatus
+from keyvalidation.projects.proposals import FileJob
 from keyvalidation.projects.returned_files import findings_to_return
 from keyvalidation.reports.blocks import Block, Surface
 from keyvalidation.reports.keys import key_check as reports
 from keyvalidation.reports.keys.key_check_files import (
     checked_copy,
     html_report,
+    name_of_copy,
     plain_stem,
     report_beside,
     require_outputs,
@@ -39,9 +46,10 @@ from keyvalidation.reports.keys.voting import (
     vote_warnings,
     without_images_sentence,
 )
-from keyvalidation.reports.reading import reading_blocks, reading_warnings
+from keyvalidation.reports.output import json_of
+from keyvalidation.reports.reading import guesses_sentence, reading_blocks, reading_warnings
 from keyvalidation.reports.sweeps import forecast_text
-from keyvalidation.store.project import existing_project, project_or_new
+from keyvalidation.store.project import Project, existing_project, project_or_new
 from keyvalidation.validation.challenges import challenge_doubted
 from keyvalidation.wording import counted, dollars
 
@@ -54,7 +62,10 @@ _WRITTEN = ".checked-files"  # the hashes of what checks have written, which may
 def check_keys(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Questions with their keys.")],
     *,
-    out: Annotated[Path, Option("Where to write the checked copy.", "FILE")],
+    out: Annotated[
+        Path | None,
+        Option("The checked copy. For test.csv, it is test.checked.csv by default.", "FILE"),
+    ] = None,
     report: Annotated[
         Path | None, Option("The HTML report. By default it goes beside --out.", "FILE")
     ] = None,
@@ -69,6 +80,8 @@ def check_keys(
     item_flags: ItemFlags,
 ) -> None:
     """Have three models test the keys of a file, and write it back with what they found."""
+    if not voting.models:
+        raise UsageError("Name the three models that test the keys, as in --models A,B,C.")
     items = item_flags.request(file, columns, skip_bad)
     items = replace(items, file=items.file.sole_table())
     text = input_file(guideline).text() if guideline else ""
@@ -76,29 +89,44 @@ def check_keys(
         items, kind, listed_labels(labels or ""), text, markers_for(marker, None)
     )
     vote = voting.request(options.ReadFlags())  # the reading flags are about FILE alone
-    report = report or out.parent / report_beside(out.name)
-    beside = out.parent / f"{plain_stem(out.name)}.answerkey"
+    beside = _project_beside(out or Path(name_of_copy(items.file.name, True)))
     read = [each for each in (voting.replies, guideline) if each]
-    require_outputs(items.file, has_own_form(request), out, report, read)
+
+    def outputs(trial: ImportRequest) -> tuple[Path, Path]:
+        is_own = has_own_form(replace(request, items=trial))
+        copy = out or Path(name_of_copy(trial.file.name, is_own))
+        page = report or copy.parent / report_beside(copy.name)
+        require_outputs(trial.file, is_own, copy, page, read)
+        return copy, page
+
+    def forecast(trial: ImportRequest) -> tuple[Reading, Forecast]:
+        outputs(trial)
+        lenient = replace(request, items=replace(trial, as_is=True))
+        stored = existing_project(asked.folder, beside)
+        return forecast_check(stored, asked.folder, lenient, vote, voting.calls.max_cost)
+
+    def prepare(trial: ImportRequest) -> tuple[Project, PreparedCheck, tuple[Path, Path]]:
+        paths = outputs(trial)
+        with project_or_new(asked.folder, beside) as project:
+            wanted = replace(request, items=trial)
+            return project, prepare_check(project, wanted, vote, voting.calls.max_cost), paths
+
+    sought = Wanted(FileJob.CHECK_KEYS, bool(request.labels))
     if voting.dry_run:
-        reading, plan = forecast_check(
-            existing_project(asked.folder, beside),
-            asked.folder,
-            replace(request, items=replace(items, as_is=True)),
-            vote,
-            voting.calls.max_cost,
-        )
+        (reading, plan), guessed = with_guesses(items, sought, forecast)
         terminal.warn(reading_warnings(reading, Surface.TERMINAL))
+        shown = [*reading_blocks(reading), guesses_sentence(guessed)]
         if reading.stop and not items.as_is:  # it shows what the check would stop at
-            terminal.tell(*reading_blocks(reading))
+            terminal.tell(*shown)
             raise reading.stop
-        terminal.show(plan, *reading_blocks(reading), forecast_text(plan))
+        terminal.show(json_of(plan, guessed=guessed), *shown, forecast_text(plan))
         return
-    with project_or_new(asked.folder, beside) as project:
-        prepared = prepare_check(project, request, vote, voting.calls.max_cost)
+    (project, prepared, (out, report)), guessed = with_guesses(items, sought, prepare)
     terminal.warn(doubts := reading_warnings(prepared.reading, Surface.TERMINAL))
     terminal.tell(
-        *reading_blocks(prepared.reading), reports.carried_sentence(prepared.carried_over)
+        *reading_blocks(prepared.reading),
+        guesses_sentence(guessed),
+        reports.carried_sentence(prepared.carried_over),
     )
     result = hold_watched_vote(project, prepared.task, vote, voting.calls.max_cost)
     if voting.review_kept:
@@ -122,14 +150,11 @@ def check_keys(
     terminal.warn(warnings)
     paths = {"folder": project.root, "out": out, "report": report}
     spent = f"{counted(result.progress.calls, 'call')} cost {dollars(result.progress.spent)}, where known."
+    printed = reports.KeyCheckJson.of(
+        result.progress, result, **reports.check_fields(found), **paths, warnings=doubts + warnings
+    )
     terminal.show(
-        reports.KeyCheckJson.of(
-            result.progress,
-            result,
-            **reports.check_fields(found),
-            **paths,
-            warnings=doubts + warnings,
-        ),
+        json_of(printed, guessed=guessed),
         reports.suspects_table(found, _SHOWN),
         reports.check_sentence(found),
         *reports.check_notes(found),
@@ -142,6 +167,10 @@ def check_keys(
         _next_step(found, project.root),
     )
     raise typer.Exit(int(result.falls_short))
+
+
+def _project_beside(copy: Path) -> Path:
+    return copy.parent / f"{plain_stem(copy.name)}.answerkey"
 
 
 def _next_step(found: KeyFindings, folder: Path) -> Block:

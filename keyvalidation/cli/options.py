@@ -34,6 +34,9 @@ Encoding = Annotated[str | None, Option("The file's encoding, where it cannot be
 Labels = Annotated[
     str | None, Option("The labels, a rating's scale from worst to best, or the criteria.", "A,B")
 ]
+SampleBy = Annotated[
+    str | None, Option("The strata: a field, or length, script or cluster.", "FIELD")
+]
 Guideline = Annotated[Path | None, Option("Markdown or plain text.", "FILE")]
 
 Split = Annotated[
@@ -151,6 +154,16 @@ def current_project() -> Project:
 def current_or_scratch() -> Project:
     """Open the current project, or where there is none, a scratch folder for replies."""
     return project_or_scratch(asked.folder)
+
+
+def next_step_line(project: Project, task: str) -> str | None:
+    """Say what the task needs next. Finding that out takes a moment, which --json does not spend."""
+    if asked.json:
+        return None
+    from keyvalidation.projects.status import task_status  # which loads the statistics
+    from keyvalidation.reports.projects import next_step, step_line
+
+    return step_line(next_step(task_status(project, task)), asked.folder)
 
 
 def named_dataset(reference: str) -> "FrozenVersion":

@@ -29,7 +29,7 @@ Email = Annotated[str | None, Option("Their address, for signing in through OIDC
 
 @people_commands.command()
 def add(
-    name: Name,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...")],
     role: Annotated[
         Role,
         Option(
@@ -39,8 +39,13 @@ def add(
     ] = Role.ANNOTATOR,
     email: Email = None,
 ) -> None:
-    """Add a person, and print their personal link."""
-    _show_link(people.add_person(current_project(), name, role, email=email))
+    """Add people, and print their personal links."""
+    added = people.add_people(current_project(), names, role, email)
+    terminal.show(
+        added if added[1:] else added[0],
+        *map(invitation_text, added),
+        "A link works while the app runs. (answerkey serve)",
+    )
 
 
 @people_commands.command("role")

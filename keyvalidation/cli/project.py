@@ -1,6 +1,7 @@
 """Making a project, and serving it."""
 
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -31,10 +32,12 @@ def init(
 ) -> None:
     """Make a project in a folder."""
     root = create_project(folder, with_database(TEMPLATE, database), database).root
+    program = f"answerkey -C {shlex.quote(str(folder))}"
     terminal.show(
         {"path": root},
         f"Made a project in {root}.",
-        f"Next: answerkey -C {folder} task add TASK --kind label --labels first,second",
+        f"Next: Drop a file on the app's first page. ({program} serve)",
+        f"Or start from it here. ({program} start FILE)",
     )
 
 

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.analysis.board import read_board
+from keyvalidation.analysis.board import Board, read_board
 from keyvalidation.analysis.label_gates import LabelGate, read_label_gates
 from keyvalidation.cli import options
-from keyvalidation.cli.base import Commands, Option, UsageError
+from keyvalidation.cli.base import Commands, Option, UsageError, asked
 from keyvalidation.cli.options import current_or_scratch, scored_dataset
 from keyvalidation.cli.output import terminal, watching
 from keyvalidation.cli.shape_flags import ReplyFileFlags
@@ -40,7 +40,9 @@ from keyvalidation.runs.other_scorer import other_scorers
 from keyvalidation.runs.plan import plan_run, plan_scoring
 from keyvalidation.runs.request import RunRequest
 from keyvalidation.runs.running import RunResult, run_models
+from keyvalidation.runs.stored import current_runs
 from keyvalidation.store.project import Project
+from keyvalidation.store.tables import LOGGED_BOT
 from keyvalidation.wording import quoted
 
 commands = Commands()
@@ -218,8 +220,18 @@ def _finish(
     printed = run_json(result, board, others := other_scorers(project, result))
     terminal.warn(printed.warnings + shortfalls)
     notes = (skipped_sentence(plan.skipped_replies), spending_sentence(result.progress))
+    if board.criteria and not (asked.json or plan.request.limit):
+        board = _beside_the_logged_bot(project, result)
     terminal.show(printed, *board_for_terminal(board), *map(other_scorer_sentence, others), *notes)
     raise typer.Exit(0 if printed.complete and not shortfalls else 1)
+
+
+def _beside_the_logged_bot(project: Project, result: RunResult) -> Board:
+    """Only a reader gets this board. Thresholds and JSON are about the new runs alone."""
+    dataset, split = result.plan.dataset, result.plan.request.split
+    logged = current_runs(project, dataset, split).get(LOGGED_BOT)
+    attempts = [*result.attempts, *([logged.id] if logged else [])]
+    return read_board(project, dataset, split, attempts=attempts)
 
 
 @model_commands.command("check")

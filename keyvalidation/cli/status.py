@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from keyvalidation.cli.base import Commands
+from keyvalidation.cli.base import Commands, asked
 from keyvalidation.cli.options import current_project
 from keyvalidation.cli.output import terminal
 from keyvalidation.labeling.tasks import list_tasks
@@ -35,7 +35,7 @@ def status(task: Annotated[str | None, typer.Argument(metavar="[TASK]")] = None)
         [each.task, each.kind, each.sampled, each.accepted, reports.next_step(each).sentence]
         for each in every
     ]
-    nothing = "There are no tasks yet. Add one with `answerkey task add`."
+    nothing = "There are no tasks yet. Start one with `answerkey start FILE`."
     table = TextTable(["Task", "Kind", "Sampled", "Accepted", "Next"], rows, if_empty=nothing)
     terminal.show(
         [reports.StatusJson.of(each, next=reports.next_step(each)) for each in every], table
@@ -49,5 +49,4 @@ def _status_blocks(found: Status) -> Iterator[Block]:
         yield f"Labelled differently after being resolved: {listed(found.late_labels)}."
     if found.drift:
         yield from (reports.drift_table(found.drift), reports.drift_sentence(found.drift))
-    step = reports.next_step(found)
-    yield f"Next: {step.sentence} (answerkey {step.command})"
+    yield reports.step_line(reports.next_step(found), asked.folder)

@@ -31,6 +31,7 @@ guideline_commands = commands.group("guideline")
 round_commands = commands.group("round")
 
 Size = Annotated[int | None, Option("At most this many rows: a pilot.", max=2**31 - 1)]
+KindName = Annotated[str | None, Option(f"One of {listed(KINDS)}.")]
 FormName = Annotated[
     str | None,
     Option(f"Several questions, in TOML. Or a starting form: {listed(STARTING_FORMS)}.", "FILE"),
@@ -40,7 +41,7 @@ FormName = Annotated[
 @task_commands.command("add")
 def task_add(
     task: TaskName,
-    kind: Annotated[str | None, Option(f"One of {listed(KINDS)}.")] = None,
+    kind: KindName = None,
     labels: options.Labels = None,
     form: FormName = None,
     prompts: Annotated[Literal["en", "zh"], Option("The language of the prompts.")] = "en",

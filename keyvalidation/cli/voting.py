@@ -17,11 +17,12 @@ from keyvalidation.decisions.in_bulk import (
     resolve_contested,
     resolve_from_file,
 )
+from keyvalidation.projects.check_votes import with_last_voters
 from keyvalidation.reports.blocks import Block, joined
 from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
 from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, spending_sentence
-from keyvalidation.reports.terminal_advice import held_out_advice
+from keyvalidation.reports.terminal_advice import held_out_advice, review_advice
 from keyvalidation.store.project import Project
 from keyvalidation.validation.challenges import challenge_doubted, spot_check
 from keyvalidation.validation.review import (
@@ -31,7 +32,6 @@ from keyvalidation.validation.review import (
 from keyvalidation.validation.vote import VoteResult, changed_voters, forecast_vote, hold_vote
 from keyvalidation.validation.vote_request import VoteRequest, tasks_to_vote_on
 from keyvalidation.validation.voter_agreement import voter_agreement
-from keyvalidation.wording import listed
 
 commands = Commands()
 
@@ -76,6 +76,7 @@ def resolve(
         reports.ResolvedJson.of(result, warning=warning),
         reports.resolved_sentence(result),
         held_out_advice(task, count_held_out_waiting(project, task)),
+        options.next_step_line(project, task),
     )
 
 
@@ -83,7 +84,10 @@ def resolve(
 class VoteFlags:
     """Who votes, and who looks at the outcome again."""
 
-    models: Annotated[str, Option("Three models that will not be scored.", "A,B,C")]
+    models: Annotated[
+        str | None,
+        Option("Three models that will not be scored. A task remembers its own.", "A,B,C"),
+    ] = None
     replies: Annotated[
         Path | None,
         Option(
@@ -108,7 +112,7 @@ class VoteFlags:
 
     def request(self, reading: options.ReadFlags) -> VoteRequest:
         return VoteRequest(
-            comma_list(self.models),
+            comma_list(self.models or ""),
             reading.file(self.replies) if self.replies else None,
             self.calls.api_base,
             self.calls.api_key_env,
@@ -150,7 +154,9 @@ def vote(
         request = replace(request, replies=columns.file(reading, flags.replies))
     values: dict[str, object] = {}
     lines, incomplete = list[Block](), False
-    for name in [task] if task else tasks_to_vote_on(project):
+    names = [task] if task else tasks_to_vote_on(project)
+    requests = {name: with_last_voters(project, name, request) for name in names}
+    for name, request in requests.items():
         lines.append(f"{name}:" if every else None)
         if flags.dry_run:
             values[name] = found = forecast_vote(project, name, request, max_cost=max_cost)
@@ -170,6 +176,10 @@ def vote(
             )
             lines.append(joined(doubted_sentence(len(result.doubted)), advice))
         incomplete |= result.falls_short
+        if result.review:
+            lines.append(review_advice(name, len(result.review)))
+        elif not result.falls_short:
+            lines.append(options.next_step_line(project, name))
     terminal.show(values[task] if task else values, *lines or ["No task has a settled row."])
     raise typer.Exit(int(incomplete))
 
@@ -177,8 +187,6 @@ def vote(
 def _vote_lines(result: VoteResult) -> Iterator[Block]:
     yield from (reports.vote_sentence(result), skipped_sentence(result.skipped_replies))
     yield from (reports.further_models_sentence(result), outlook_sentence(result.outlook))
-    if result.review:
-        yield f"Review in the app, most suspect first: {listed(result.review, 5)}."
     yield spending_sentence(result.progress)
     if result.falls_short and result.progress.is_capped:
         yield "Run it again with a higher --max-cost to finish."

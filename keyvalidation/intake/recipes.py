@@ -18,7 +18,7 @@ from keyvalidation.intake.formats import PLAIN
 from keyvalidation.intake.formats.base import without
 from keyvalidation.intake.keyed_files import quiet_reader
 from keyvalidation.intake.published.habits import Habits
-from keyvalidation.intake.reading import STANDARD_INPUT, InputFile
+from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.records import find_column
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.store.tables import Source
@@ -148,7 +148,7 @@ class FileRecipe(BaseModel):
     def fits(self, request: ImportRequest) -> bool:
         """Whether the file has every column that this names. A pipe cannot be tried, and then read."""
         wanted = self.under(request)
-        if self.no_header or wanted.file.path == STANDARD_INPUT or wanted.file.path.is_fifo():
+        if self.no_header or not wanted.file.can_be_read_twice:
             return False
         reader = quiet_reader(wanted)
         try:

@@ -48,6 +48,20 @@ def add_person(
         return _issue(project, session, new_person(session, name, role, simulated), email)
 
 
+def add_people(
+    project: Project, names: Sequence[str], role: Role = Role.ANNOTATOR, email: str | None = None
+) -> list[Invitation]:
+    """Add all of them, or none."""
+    if email and names[1:]:
+        raise AnswerkeyError(
+            "An address belongs to one person. Add each by themselves.",
+            code="bad_value",
+            option="email",
+        )
+    with project.write() as session:
+        return [add_person(project.within(session), name, role, email=email) for name in names]
+
+
 def first_maintainer(project: Project) -> Invitation | None:
     """Invite a first maintainer, if the project has never had one."""
     with project.write() as session:

@@ -118,6 +118,19 @@ def first_sample_size(
     return size
 
 
+def usual_sample_size(project: Project, task_name: str, by: str | None) -> int:
+    """Return the size of a first sample for which none is given."""
+    with read_task(project, task_name) as (session, task):
+        if sample := latest_sample(session, task.id):
+            raise AnswerkeyError(
+                f"{task.name} has a sample of {counted(sample.size, 'row')} already.",
+                code="size_needed",
+            )
+        items = task.record.items
+    by = by or strata_choices(project, task_name)[0]
+    return first_sample_size(project, task_name, items, by) or USUAL_SAMPLE
+
+
 def sample_task(project: Project, task_name: str, request: SampleRequest) -> SampleResult:
     return _add_rows(project, task_name, partial(plan_sample, request=request))
 

@@ -36,6 +36,14 @@ class ListedRow:
     text: str
 
 
+def decision_columns(project: Project, task_name: str, state: str | None) -> list[str]:
+    """Name the empty columns that a file of these rows needs, to be read back as decisions."""
+    if state not in AT_A_DESK:
+        return []
+    with read_task(project, task_name) as (_, task):
+        return [*(["question"] if task.form else []), "label", "action", "reason"]
+
+
 def list_rows(
     project: Project, task_name: str, state: str | None, heldout: bool, reason: str | None
 ) -> list[ListedRow]:

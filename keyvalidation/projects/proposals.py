@@ -11,6 +11,7 @@ from keyvalidation.intake.preview import USUAL_INPUTS, first_records
 from keyvalidation.intake.reading import InputFile
 from keyvalidation.intake.reading.paths import is_chat
 from keyvalidation.intake.reading.records import Record, as_structure, as_text, find_column
+from keyvalidation.questions.base import Kind
 
 _RECORDS_READ = 20_000  # a file that is sorted by its label shows all of them only late
 _TEXTS_MEASURED = 1000
@@ -18,7 +19,9 @@ _MOST_LABELS, _LONGEST_LABEL = 200, 60
 _SHORT_ANSWER = 200  # characters
 _NAMES = {
     "input": (*USUAL_INPUTS.names, "user_input", "user_message", "request", "message", "user"),
-    "context": ("context", "contexts", "retrieved_contexts", "retrieval_context", "passages"),
+    "context": (
+        *("context", "contexts", "retrieved_contexts", "retrieval_context", "passages", "passage"),
+    ),
     "response": (
         *("response", "reply", "output", "actual_output", "completion", "generation"),
         *("prediction", "model_answer", "bot_response", "assistant", "summary"),
@@ -29,6 +32,7 @@ _NAMES = {
     ),
     "label": ("label", "category", "intent", "class", "topic"),
 }
+_SUBJECTS = ("stratum", "subject", "topic", "category", "domain")
 _LABEL_ENDING = re.compile(r"[ _-](type|category|intent|topic|label|class)$", re.IGNORECASE)
 _SIDES = [
     (f"{stem}{first}", f"{stem}{second}")
@@ -50,6 +54,8 @@ class Proposal:
     labels: list[str]  # the values of that column
     has_tool_calls: bool
     unmapped: list[str]  # an id that rows share is a conversation's or a question's, and not theirs
+    rivals: dict[str, list[str]]  # by field, every column that has one of its usual names
+    subject: str | None  # a column that sorts questions into a few subjects
 
     @property
     def job(self) -> FileJob:
@@ -74,8 +80,10 @@ class Proposal:
         found = dict(self.columns)
         if job == FileJob.CHECK_KEYS and "label" in found:
             found.setdefault("key", found["label"])
+        if self.subject and self.subject != found.get("key"):
+            found["stratum"] = self.subject
         own = {
-            FileJob.CHECK_KEYS: ["key"],
+            FileJob.CHECK_KEYS: ["key", "stratum"],
             FileJob.REVIEW_REPLIES: ["response"],
             FileJob.COMPARE_PAIRS: ["a", "b"],
         }
@@ -99,7 +107,19 @@ def propose(file: InputFile, question: str | None = None) -> Proposal:
         if not labels:
             del columns["label"]
     unmapped = ["id"] if _shares_ids(records, columns.values()) else []
-    return Proposal(columns, labels, any(map(_has_tool_calls, records)), unmapped)
+    names = list(dict.fromkeys(name for each in records for name in each.fields))
+    subjects = (each for each in _named(names, _SUBJECTS) if _labels(records, each))
+    has_calls = any(map(_has_tool_calls, records))
+    return Proposal(
+        columns, labels, has_calls, unmapped, _rivals(names, columns), next(subjects, None)
+    )
+
+
+def job_of(kind: Kind, has_form: bool) -> FileJob:
+    """Name the job of a task that people label."""
+    if "a" in kind.fields:
+        return FileJob.COMPARE_PAIRS
+    return FileJob.REVIEW_REPLIES if has_form or kind.fields else FileJob.LABEL_INPUTS
 
 
 def task_name_for(file_name: str, taken: Sequence[str] = ()) -> str:
@@ -109,6 +129,18 @@ def task_name_for(file_name: str, taken: Sequence[str] = ()) -> str:
     while name.casefold() in map(str.casefold, taken):
         name = f"{stem}-{(number := number + 1)}"
     return name
+
+
+def _named(names: Sequence[str], usual: Sequence[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, (find_column(names, each) for each in usual))))
+
+
+def _rivals(names: Sequence[str], columns: dict[str, str]) -> dict[str, list[str]]:
+    """A column named "answer" may hold keys or replies, so it is a rival for both."""
+    found = {field: _named(names, usual) for field, usual in _NAMES.items()}
+    for field in ("key", "response"):
+        found[field] += _named(names, ["answer"])
+    return found | {side: [columns[side]] for side in "ab" if side in columns}
 
 
 def _columns(records: list[Record]) -> dict[str, str]:

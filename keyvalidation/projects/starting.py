@@ -1,15 +1,16 @@
 """From a file to a sampled task and its annotators' links, in one step."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.importing import Importer, ImportResult
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.sampling import SampleRequest, SampleResult
 from keyvalidation.labeling.form_files import FormFile, starting_form
 from keyvalidation.labeling.tasks import add_task
-from keyvalidation.labeling.team import add_person, given_tasks
+from keyvalidation.labeling.team import add_people, given_tasks
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
 from keyvalidation.projects.items import (
@@ -19,6 +20,7 @@ from keyvalidation.projects.items import (
     sample_task,
     strata_choices,
 )
+from keyvalidation.projects.proposals import FileJob, job_of, propose, task_name_for
 from keyvalidation.projects.task_changes import delete_task
 from keyvalidation.questions import find_kind
 from keyvalidation.questions.base import Kind
@@ -32,20 +34,23 @@ ANNOTATORS = 2
 @dataclass(frozen=True)
 class NewTask:
     name: str
-    form: str | None = None  # a starting form's name
+    form: str | FormFile | None = None  # a starting form goes by its name
     labels: Sequence[str] = ()  # without a form. With none, people write the answer
-    rows: int = USUAL_SAMPLE
+    rows: int | None = USUAL_SAMPLE  # with None, every item
     people: Sequence[str] = ()  # to invite
+    guideline: str = ""  # in place of the form's own
+    by: str | None = None  # what the sample is stratified by, in place of a column "stratum"
+    kind_name: str | None = None  # without a form. By default it follows from the labels
 
     @property
     def start(self) -> FormFile | None:
-        return starting_form(self.form) if self.form else None
+        return starting_form(self.form) if isinstance(self.form, str) else self.form
 
     @property
     def kind(self) -> Kind:
         if start := self.start:
             return start.form.task_kind
-        return find_kind("label" if self.labels else "answer")
+        return find_kind(self.kind_name or ("label" if self.labels else "answer"))
 
 
 @dataclass(frozen=True)
@@ -66,10 +71,50 @@ def free_annotators(project: Project) -> list[str]:
     ]
 
 
+def usual_people(project: Project) -> dict[str, str]:
+    """Return a free name for each annotator that a new task lacks, by "first" and "second"."""
+    taken = [each.name for each in list_people(project)]
+    places = ("first", "second")[len(free_annotators(project)) :]
+    return {place: task_name_for(f"{place}-annotator", taken) for place in places}
+
+
+def as_proposed(
+    project: Project, new: NewTask, items: ImportRequest
+) -> tuple[NewTask, ImportRequest]:
+    """Fill in whatever the two leave open, as Home does."""
+    if not items.file.can_be_read_twice:
+        raise AnswerkeyError(
+            "The file is read twice, so it cannot be a pipe. Save it first.", code="unreadable_file"
+        )
+    proposal = propose(replace(items.file, format=items.format), items.question)
+    named = {name: each for name, each in items.mapping.items() if name != "stratum"}
+    kept = {name: each for name, each in proposal.columns.items() if name not in items.unmapped}
+    kept = {name: each for name, each in kept.items() if each not in named.values()}
+    proposal = replace(proposal, columns=kept | named)
+    if new.form or new.labels or new.kind_name:
+        job = job_of(new.kind, bool(new.form))
+    elif (job := proposal.job) == FileJob.CHECK_KEYS:
+        raise AnswerkeyError(
+            f"{items.file.name} has answers already, in the column {proposal.columns['key']}.",
+            code="has_keys",
+            path=str(items.file.path),
+        )
+    else:
+        new = replace(new, form=proposal.form_for(job))
+    if not (new.form or new.labels or new.kind_name) and "label" in kept:
+        new = replace(new, labels=proposal.labels)
+    name = new.name or task_name_for(items.file.name)
+    unmapped = [*items.unmapped, *(each for each in proposal.unmapped if each not in named)]
+    return (
+        replace(new, name=name, people=new.people or list(usual_people(project).values())),
+        replace(items, mapping=proposal.mapping_for(job) | dict(items.mapping), unmapped=unmapped),
+    )
+
+
 def preview_start(project: Project, new: NewTask, items: ImportRequest) -> Reading:
     """Read the file as the new task would, try the names, and keep nothing."""
     with project.write() as session:
-        _invite(project.within(session), new)
+        add_people(project.within(session), new.people)
         session.rollback()
     with project.write_task(new.name) as session:
         reading = Importer(session, _add(project.within(session), new), items).run(session).reading
@@ -87,11 +132,10 @@ def start_task(
     _add(project, new)
     try:
         imported = import_items(project, new.name, items, progress=progress)
-        by = strata_choices(project, new.name)[0]
-        size = first_sample_size(project, new.name, imported.imported, by, new.rows)
+        by = new.by or strata_choices(project, new.name)[0]
+        size = new.rows and first_sample_size(project, new.name, imported.imported, by, new.rows)
         sample = sample_task(project, new.name, SampleRequest(size, by))
-        with project.write() as session:
-            invitations = _invite(project.within(session), new)
+        invitations = add_people(project, new.people)
     except BaseException:
         delete_task(project, new.name)
         raise
@@ -100,8 +144,5 @@ def start_task(
 
 def _add(project: Project, new: NewTask) -> CurrentTask:
     form, guideline = (start.form, start.guideline) if (start := new.start) else (None, "")
+    guideline = new.guideline or guideline
     return add_task(project, new.name, new.kind.name, new.labels, guideline, ANNOTATORS, form=form)
-
-
-def _invite(project: Project, new: NewTask) -> list[Invitation]:
-    return [add_person(project, name) for name in new.people]

@@ -18,6 +18,7 @@ from keyvalidation.tasks.ledger import described
 from keyvalidation.wording import counted, listed, marked, moment, quoted
 
 MATCH_THE_ANSWERS = "Match them on the Adjudicate page."
+_NEARLY_ALL, _ENOUGH_TO_TELL = 0.9, 10  # a share of the rows, and a number of them
 _ON_UNDECIDED = "Review them, or vote with a judge if the rules could not tell. A vote says why."
 _GATE_FIXES = {
     "actions": "Correct the names among the form's actions.",
@@ -129,7 +130,28 @@ def version_warnings(version: NewVersion, surface: Surface = Surface.TERMINAL) -
         f"{counted(version.made.incomplete, 'row')}. The card and the board say so."
     )
     return list(
-        filter(None, [missing, lost or None, *weak, *left_apart(version.made.grouped), problem])
+        filter(
+            None,
+            [
+                missing,
+                _constant_warning(version.made),
+                lost or None,
+                *weak,
+                *left_apart(version.made.grouped),
+                problem,
+            ],
+        )
+    )
+
+
+def _constant_warning(made: FreezeResult) -> str | None:
+    passed = max(((each.trivial or {}).get("constant", 0) for each in made.gates), default=0)
+    rows = made.dev + made.heldout
+    if rows < _ENOUGH_TO_TELL or passed < _NEARLY_ALL * rows:
+        return None
+    return (
+        f"One constant answer passes {min(passed, rows):,} of the {rows:,} rows, so a high score here "
+        "shows little. Add rows that have other keys."
     )
 
 

@@ -104,6 +104,13 @@ FIXES = {
         "Name its columns with --item, --annotator and --label, or the annotators with --annotator-columns.",
         f"Name its item, annotator and label columns {_LAYOUT}.",
     ),
+    "has_keys": (
+        "To test them, run `answerkey check-keys {typed[path]} --models A,B,C`. To have people "
+        "label the rows all the same, give --kind, --labels or --form.",
+        "",
+    ),
+    "size_needed": ("Say how many it should have in all, with either -n N or --all.", ""),
+    "voters_unknown": ("Name three, as in --models A,B,C.", ""),
     "missing_column": ("Rename the column in the file.",) * 2,
     "mistyped_column": ("Correct the flag that names it.", "Choose another column."),
     "no_chats": (

@@ -140,8 +140,13 @@ def sample_table(result: SampleResult) -> TextTable:
     return TextTable(["Stratum", "Rows", "Of the sample", "Of traffic"], rows)
 
 
-def sample_sentence(result: SampleResult) -> str:
-    said = f"The sample has {counted(result.sampled, 'row')}, {result.added:,} of them new."
+def sample_sentence(result: SampleResult, wanted: int | None = None) -> str:
+    said = f"The sample has {counted(result.sampled, 'row')}"
+    said += "." if result.added == result.sampled else f", {result.added:,} of them new."
+    if wanted and result.sampled < wanted:
+        said += f" That is fewer than {wanted:,}, since no other item can be drawn."
+    elif wanted and result.added > wanted:
+        said += f" That is more than {wanted:,}, so that each stratum has enough to be scored."
     return joined(said, *_sample_notes(result))
 
 
@@ -151,16 +156,17 @@ def _sample_notes(result: SampleResult) -> Iterator[str]:
         yield traffic_reach(result.unseen_traffic)
 
 
-def sample_reach(rows: int, heldout: float) -> str:
+def sample_reach(rows: int, heldout: float, surface: Surface = Surface.PAGE) -> str:
     """What a sample of this size will be able to show."""
     dev = max(round(rows * (1 - heldout)), 1)
     if (
         smallest := detectable_paired(dev, USUAL_DISCORDANCE)
     ) is None or smallest > USUAL_DISCORDANCE:
         return "So few rows cannot show any difference between two models. Sample more."
+    where = "`answerkey power`" if surface == Surface.TERMINAL else "The Power page"
     return (
         f"With {heldout:.0%} held out, the {counted(dev, 'dev row')} can detect about {points(smallest)} "
-        f"between two models that differ on {USUAL_DISCORDANCE:.0%} of rows. The Power page has other cases."
+        f"between two models that differ on {USUAL_DISCORDANCE:.0%} of rows. {where} has other cases."
     )
 
 

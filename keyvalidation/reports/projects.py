@@ -1,6 +1,8 @@
 """A task's status, the history, backups and erasure."""
 
+import shlex
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from keyvalidation.datasets.counts import COUNT_NAMES
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 # By stage: its sentence, the noun that it counts, and its command.
 _STEPS = {
     "import": ("Import items.", "", "import {} FILE"),
-    "sample": ("Draw a sample.", "", "sample {} -n 200"),
+    "sample": ("Draw a sample.", "", "sample {}"),
     "people": ("Give {} a link each, or import labels.", "annotator", "people add NAME"),
     "label": ("Annotators have {} to give.", "label", "serve"),
     "guideline": (
@@ -33,7 +35,7 @@ _STEPS = {
         "",
         "agreement {}",
     ),
-    "adjudicate": ("Adjudicate {}.", "disputed row", "resolve {} --majority"),
+    "adjudicate": ("Adjudicate {}.", "disputed row", "rows {} --state disputed --out FILE"),
     "match": ("Say how the written answers compare on {}.", "disputed row", "serve"),
     "vote": ("Put {} to the vote.", "row", "vote {} --models A,B,C"),
     "review": ("Review {}.", "contested row", "resolve {} --from FILE"),
@@ -142,6 +144,12 @@ def next_step(status: Status) -> StepJson:
     noun = "row" if status.next.stage == "review" and status.undecided else noun
     said = sentence.format(counted(status.next.count, noun), version=status.version)
     return StepJson.of(status.next, sentence=said, command=command.format(status.task))
+
+
+def step_line(step: StepJson, folder: Path | None) -> str:
+    """`folder` is the project's, where a command has to name it."""
+    program = f"answerkey -C {shlex.quote(str(folder))}" if folder else "answerkey"
+    return f"Next: {step.sentence} ({program} {step.command})"
 
 
 def counts_table(status: Status) -> TextTable:

@@ -1,7 +1,7 @@
 """How a file was read, and what looks wrong in it."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from keyvalidation.content.parts import Attachment
@@ -12,6 +12,7 @@ from keyvalidation.intake.doubts import Doubt
 from keyvalidation.intake.first_row import FirstRow, Reading
 from keyvalidation.intake.published.keys import Notation
 from keyvalidation.intake.reading.nested import BY_COLUMNS
+from keyvalidation.intake.sampling import DEFAULT_FIELD
 from keyvalidation.reports.blocks import Block, Surface, TextTable, joined
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.redaction import redaction_notes
@@ -129,10 +130,20 @@ class FirstRowJson(Output):
 
 
 def reading_blocks(reading: Reading, surface: Surface = Surface.TERMINAL) -> list[Block]:
-    return [_first_row(reading.first) if reading.first else None, *reading_notes(reading, surface)]
+    first = _first_row(reading.first, reading.attached.columns) if reading.first else None
+    return [first, *reading_notes(reading, surface)]
 
 
-def _first_row(row: FirstRow) -> TextTable:
+def guesses_sentence(guessed: Mapping[str, str]) -> str | None:
+    if not guessed:
+        return None
+    taken = listed(f"{field} from {quoted(column)}" for field, column in guessed.items())
+    flags = listed(f"--{field}" for field in guessed)
+    return f"By the columns' names, it took {taken}. To choose others, give {flags}."
+
+
+def _first_row(row: FirstRow, attached: Collection[str]) -> TextTable:
+    unused = [each for each in row.unseen if each not in (DEFAULT_FIELD, *attached)]
     options = Content("", options=row.options).lettered_options
     parts = [
         *(
@@ -143,7 +154,7 @@ def _first_row(row: FirstRow) -> TextTable:
         *((each.mark, _described(each)) for each in row.attachments),
         ("Key", row.key or "(none)"),
         *([(f"Check ({row.check['type']})", row.expects or "")] if row.check else []),
-        *([("Only kept as metadata", listed(row.unseen, 30))] if row.unseen else []),
+        *([("Only kept as metadata", listed(unused, 30))] if unused else []),
     ]
     rows = [[name, shorten(text, _CELL_CHARACTERS)] for name, text in parts]
     return TextTable(["Part", "As it was read"], rows, "The first row")
@@ -166,9 +177,11 @@ def attached_files(found: Attached) -> str:
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
-def _attachment_notes(found: Attached) -> Iterator[str]:
+def _attachment_notes(found: Attached, surface: Surface) -> Iterator[str]:
+    """A page shows this of a preview, which stops early."""
     if files := attached_files(found):
-        yield f"The rows hold {files}" + (
+        rows = "rows" if surface == Surface.TERMINAL else "previewed rows"
+        yield f"The {rows} hold {files}" + (
             f", from {listed(found.columns)}." if found.columns else "."
         )
     if found.composites:
@@ -209,7 +222,7 @@ def reading_notes(reading: Reading, surface: Surface = Surface.TERMINAL) -> Iter
         )
     if reading.path:
         yield path_sentence(reading.path)
-    yield from _attachment_notes(reading.attached)
+    yield from _attachment_notes(reading.attached, surface)
     if reading.option_columns:
         yield f"The options were taken from the columns {listed(reading.option_columns, 26)}."
     if reading.shuffled:

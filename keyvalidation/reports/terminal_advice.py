@@ -1,5 +1,6 @@
 """Next steps that name commands and flags. A page offers a button instead."""
 
+from pathlib import Path
 from shlex import quote
 from typing import TYPE_CHECKING
 
@@ -20,7 +21,7 @@ def deciding_advice(board: "Board") -> str | None:
         return None
     split = "" if board.split == DEV else " --split heldout --reason TEXT"
     audit = f"answerkey audit {board.task}@v{board.version}"
-    sample = f"`{audit} --decide 100 --out FILE{split}`"
+    sample = f"`{audit} --decide 100{split}`"
     if to_check(board):
         return f"To have replies checked, use the button on the Board page, or {sample}."
     if not needs_deciding(board):
@@ -36,10 +37,25 @@ def deciding_advice(board: "Board") -> str | None:
 def settling_advice(settling: "Settling | None", dataset: str, split: str) -> list[str]:
     held_out = "" if split == DEV else " --split heldout --reason TEXT"
     return [
-        f"To draw those of {name}: `answerkey audit {dataset} --decide {size} --model {quote(name)} "
-        f"--out FILE{held_out}`."
+        f"To draw those of {name}: `answerkey audit {dataset} --decide {size} --model {quote(name)}"
+        f"{held_out}`."
         for name, size in (settling.sizes.items() if settling else ())
     ]
+
+
+def review_advice(task_name: str, rows: int) -> str:
+    return (
+        f"Next: Decide {counted(rows, 'row')} on the Review page, where the most suspect come first, "
+        f"or by file. (answerkey rows {task_name} --state contested --out FILE)"
+    )
+
+
+def deciding_file_advice(task_name: str, path: Path, has_form: bool) -> str:
+    question = " Name the question that it answers under question." if has_form else ""
+    return (
+        f"Write each row's key under label, or keep or drop under action.{question} "
+        f"Then run `answerkey resolve {task_name} --from {quote(str(path))}`."
+    )
 
 
 def held_out_advice(task_name: str, rows: int) -> str | None:

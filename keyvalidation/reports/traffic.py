@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from keyvalidation.intake.groups import MAX_ROWS, GroupCounts
 from keyvalidation.intake.links import Shared
-from keyvalidation.wording import counted, listed
+from keyvalidation.wording import counted
 
 NOTABLE_SHARE = 0.02
 _SHARED = {
@@ -24,7 +24,7 @@ def traffic_reach(unseen: float, rows: str = "These rows") -> str:
         return f"{rows} stand for all of the imported traffic."
     return (
         f"{rows} stand for {1 - unseen:.0%} of the traffic. The rest came after their draw, or is in "
-        "common inputs or strata that they lack. Weighted intervals allow for any result there, "
+        "common inputs, or kinds of input, that they lack. The intervals allow for any result there, "
         "until a larger sample covers it."
     )
 
@@ -42,7 +42,8 @@ def group_sentences(found: GroupCounts | None) -> Iterator[str]:
         and not (link == Shared.PARAGRAPH and rows == found.linked.get(Shared.PASSAGE))
     ]
     if shared:
-        yield f"The rows form {counted(found.groups, 'group')}, since {listed(shared)}."
+        reasons = " and ".join(filter(None, [", ".join(shared[:-1]), shared[-1]]))
+        yield f"The rows form {counted(found.groups, 'group')}, since {reasons}."
     yield from left_apart(found)
 
 

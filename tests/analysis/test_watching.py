@@ -218,3 +218,14 @@ def test_corrected_rates_cover_and_steady_traffic_seldom_alarms(catches, alarms)
         covered += errors.beats_guessing and not true_rate(errors, one).excludes(rate)
         alarmed += is_beyond_chance(difference(one, other), 0.01)
     assert covered >= 0.93 * trials > 250 and alarmed <= 8
+
+
+def test_logs_with_no_times_share_a_week_and_its_rate_says_what_it_assumes(ak, server):
+    cast(ak, server)
+    form_task(ak, ONE_CRITERION, rows := logs(60))
+    review(ak, rows)
+    ak("vote", "t", "--models", "one,two,three")
+    shown = ak.run("watch", "t", ak.file("new.jsonl", logs(40, 1000)))
+    assert "new.jsonl have no times" in shown.err and "its own labels" not in shown.out
+    assert "40 of 100 requests came after the labelled rows were drawn" in shown.out
+    assert ak("watch", "t")["to_label"] == 30

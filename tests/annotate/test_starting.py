@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support.app import App, expect_saved, go_to
 from support.model_server import error
 from support.shell import sums
-from support.widgets import choose, settled, upload
+from support.widgets import choose, press, settled, upload
 
 
 def drop(page, file):
@@ -54,6 +54,11 @@ def test_a_file_of_logs_becomes_two_working_links_in_two_actions(ak, app):
     page.keyboard.press("Enter")
     expect(page.get_by_text("There is already a task")).to_be_visible()
     expect(page.get_by_role("button", name="Start the task")).to_be_disabled()
+    page.get_by_label("Name of the task").fill("routing")
+    page.get_by_label("Guideline").fill("Choose the team.")
+    press(page, "Start the task")
+    expect(page.get_by_text("8 rows are ready to label.")).to_be_visible()
+    assert ak("guideline", "show", "routing")["text"] == "Choose the team."
 
 
 def test_a_file_of_keys_is_checked_once_three_models_are_set_up_beside_it(ak, app, server):

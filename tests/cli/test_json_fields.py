@@ -57,6 +57,8 @@ guideline revise t guideline.md --rows same --yes
 guideline show t
 round start t --rows same
 round list t
+start texts.jsonl --task begun --dry-run
+start texts.jsonl --task begun --people p1,p2
 task add u --kind label --labels yes,no
 import u texts.jsonl
 known list p

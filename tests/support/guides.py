@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from keyvalidation.labeling.queue.cards import Card
+from keyvalidation.labeling.tasks import list_tasks
 from keyvalidation.store.project import open_project
 from support.model_server import Call, ModelServer
 from support.shell import Annotator, Result, answerkey
@@ -41,7 +42,7 @@ def text_of(card: Card) -> str:
 
 def follow(guide: str, folder: Path, reader: Reader, run: Callable[..., Result] = answerkey) -> str:
     """Run each of a guide's commands in `folder`, and return all that they print."""
-    printed, task = "", ""
+    printed = ""
     with closing(ModelServer(reader.answer)) as server, chdir(folder):
         for line in commands_in(DOCS / guide):
             for words, act in reader.before.items():
@@ -53,9 +54,8 @@ def follow(guide: str, folder: Path, reader: Reader, run: Callable[..., Result] 
                 case ["cd", project]:
                     _enter(project, server)
                 case [*_, "serve"]:
-                    _label(task, re.findall(r"/join/(\S+)", printed), reader)
+                    _label(re.findall(r"/join/(\S+)", printed), reader)
                 case ["answerkey", *arguments]:
-                    task = arguments[2] if arguments[:2] == ["task", "add"] else task
                     result = run(*_with_models(arguments, server))
                     assert result.code == 0, (line, result.out, result.err)
                     printed += result.out
@@ -70,11 +70,12 @@ def _enter(project: str, server: ModelServer) -> None:
     Path("answerkey.toml").write_text("".join(section.format(each, server.url) for each in _MODELS))
 
 
-def _label(task: str, tokens: list[str], reader: Reader) -> None:
+def _label(tokens: list[str], reader: Reader) -> None:
     """Stand in for the app, by saving labels as its workbench does."""
     if label := reader.label:
         for place, token in enumerate(tokens):
-            annotator = Annotator(open_project(None).signed_in(token), task)
+            (task,) = list_tasks(project := open_project(None))
+            annotator = Annotator(project.signed_in(token), task)
             annotator.label_all(lambda card, place=place: label(card, place))
 
 

@@ -89,18 +89,18 @@ def _texts_of(dataset: FrozenVersion, answers: Sequence[AnswerToRow], blind: boo
         for each in form.criteria
     }
     shown, fields = (_PAIR, _PAIR) if form.is_about_pairs else (("reply",), (form.reply_field,))
+    # Beside a criterion of that name, a column for the whole verdict would be taken for it.
+    to_fill = [*asked, *([] if "correct" in map(str.casefold, criteria.names) else ["correct"])]
     lines: list[Sequence[object]] = [
         (
             *(each.row.id, question_text(each.row.item)),
             *(getattr(criteria.content(each), name) for name in fields),
-            *[None] * (len(asked) + 1),
+            *[None] * len(to_fill),
             *(each.code, stamp_of(each)),
         )
         for each in answers
     ]
-    return DecisionSheet(
-        ("id", "question", *shown, *asked, "correct", "model", "code"), lines, asked
-    )
+    return DecisionSheet(("id", "question", *shown, *to_fill, "model", "code"), lines, asked)
 
 
 def require_no_decisions(path: Path, dataset: FrozenVersion) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from sqlalchemy import exists
 from sqlmodel import Session, col, select
 
-from keyvalidation.analysis.reviews.weeks import TrafficWeek, traffic_weeks
+from keyvalidation.analysis.reviews.weeks import TrafficWeek, traffic_weeks, undated_imports
 from keyvalidation.content.display import brief
 from keyvalidation.content.parts import attachments_of
 from keyvalidation.datasets.gates import accepted_rows
@@ -39,6 +39,7 @@ LEAST_JUDGED = 20  # replies of a week, below which it is compared with no other
 WEEKS_BEFORE = 4  # that the latest one is compared with
 _LEVEL = 0.01  # over all criteria. It is strict, since a job may look every day
 _MOST_FAULTS = 200
+_UNLIKELY = 0.001
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,7 @@ class WeekRate:
     flagged: Estimate
     rate: Estimate
     by_own_labels: bool  # otherwise it assumes that the judge errs as it did on all labelled rows
+    after_labels: int = 0  # requests that were imported too late to be among its own labelled rows
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,7 @@ class WeeklyTraffic:
     task: str
     judge: str
     criteria: list[CriterionTraffic]
+    undated: list[str]  # files that have no times, and were imported in the latest week
 
     @property
     def has_risen(self) -> bool:
@@ -118,7 +121,7 @@ class WeeklyTraffic:
 def _rows_lacking(weeks: Sequence[WeekRate]) -> int:
     latest = next((each for each in reversed(weeks) if each.judged >= LEAST_LABELLED), None)
     if not latest or latest.by_own_labels:
-        return 0
+        return min(latest.after_labels, LEAST_LABELLED) if latest else 0
     share = LEAST_LABELLED / latest.requests
     return ceil(sum(max(share * each.requests - each.labelled, 0) for each in weeks) - 1e-9)
 
@@ -164,7 +167,16 @@ def weekly_traffic(project: Project, task_name: str, judge: MeasuredJudge) -> We
         task = load_task(session, task_name)
         weeks = traffic_weeks(session, task.id)
         found = [_Reader(session, own, judge).read(weeks) for own in task.criteria]
-    return WeeklyTraffic(task.name, judge.shown, found)
+        undated = undated_imports(session, task.id, weeks[-1].start) if weeks else []
+    return WeeklyTraffic(task.name, judge.shown, found, undated)
+
+
+def _after_the_draw(requests: Mapping[int, int], labelled: Sequence[int]) -> int:
+    """Count the requests for items that came after every labelled one, unless chance explains that."""
+    newest = max(labelled)
+    later = sum(count for item_id, count in requests.items() if item_id > newest)
+    chance = (1 - later / sum(requests.values())) ** len(labelled)
+    return later if chance < _UNLIKELY else 0
 
 
 @dataclass(frozen=True)
@@ -272,7 +284,8 @@ class _Reader:
         unseen = max(round(1 - float(weights.sum()) / total, 4), 0)
         flagged, rate = with_unseen(flagged, unseen), with_unseen(rate, unseen)
         counts = total, len(judged), len(labelled)
-        return WeekRate(weeks[-1].start, *counts, flagged, rate, by_own_labels)
+        later = _after_the_draw(requests, labelled) if by_own_labels else 0
+        return WeekRate(weeks[-1].start, *counts, flagged, rate, by_own_labels, later)
 
     def _group(self, item_id: int) -> str:
         if item_id in self._labelled:

@@ -7,12 +7,13 @@ import, and held-out items are not sent.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from keyvalidation.hashing import stable_hash
 from keyvalidation.intake.occurrences import daily_requests
+from keyvalidation.store.tables import Source
 
 
 def _turn(item_id: int) -> int:
@@ -64,3 +65,14 @@ def traffic_weeks(session: Session, task_id: int) -> list[TrafficWeek]:
     for day, requests in sorted(daily_requests(session, task_id).items()):
         weeks[day - timedelta(days=day.weekday())].append(requests)
     return [TrafficWeek(start, days) for start, days in weeks.items()]
+
+
+def undated_imports(session: Session, task_id: int, since: date) -> list[str]:
+    """Name the files with no times that were imported from this day on, oldest first."""
+    query = select(Source.name).where(
+        Source.task_id == task_id,
+        col(Source.time_column).is_(None),
+        col(Source.undone_at).is_(None),
+        Source.created_at >= datetime.combine(since, time(), UTC).timestamp(),
+    )
+    return list(session.exec(query.order_by(col(Source.id))))

@@ -82,6 +82,10 @@ class InputFile:
     def is_folder(self) -> bool:
         return self.path.is_dir() or is_zipped_folder(self.path)
 
+    @property
+    def can_be_read_twice(self) -> bool:
+        return self.path != STANDARD_INPUT and not self.path.is_fifo()
+
     def quiet(self) -> "InputFile":
         """Return this file for a further look, which does not report its encoding again."""
         return replace(self, on_encoding=lambda name, encoding: None)

@@ -78,8 +78,10 @@ def _has_stray_quotes(file: TextIO, name: str, place: Placement) -> bool:
 
 
 def _may_be_several(record: Record, place: Placement) -> bool:
-    if "\n" not in (text := place.separator.join(record.fields.values())):
+    """A separator in a cell of one line was quoted however the lines are read, so it does not count."""
+    if "\n" not in "".join(cells := record.fields.values()):
         return False
+    text = place.separator.join(each if "\n" in each else "cell" for each in cells)
     lines, size = [line for line in text.splitlines() if line.strip()], len(place.columns)
     is_telling = size * len(lines) > 4 and len(lines) > 1  # short prose has such commas by chance
     return is_telling and all(line.count(place.separator) + 1 >= size > 1 for line in lines)

@@ -53,8 +53,12 @@ def report_beside(name: str) -> str:
 
 
 def checked_name(found: KeyFindings) -> str:
-    stem = plain_stem(name := found.items.file.name)
-    return f"{stem}.checked{name.removeprefix(stem) if found.own_form else '.csv'}"
+    return name_of_copy(found.items.file.name, bool(found.own_form))
+
+
+def name_of_copy(name: str, has_own_form: bool) -> str:
+    stem = plain_stem(name)
+    return f"{stem}.checked{name.removeprefix(stem) if has_own_form else '.csv'}"
 
 
 def plain_stem(name: str) -> str:

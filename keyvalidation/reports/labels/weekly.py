@@ -11,10 +11,18 @@ from keyvalidation.analysis.reviews.traffic import (
     WeekRate,
 )
 from keyvalidation.projects.watching import WatchResult
-from keyvalidation.reports.blocks import Block, Columns, TextTable, percent_cell, table_of, to_row
+from keyvalidation.reports.blocks import (
+    Block,
+    Columns,
+    TextTable,
+    joined,
+    percent_cell,
+    table_of,
+    to_row,
+)
 from keyvalidation.reports.output import JsonObject, json_of
 from keyvalidation.reports.sweeps import sweep_warnings
-from keyvalidation.wording import counted, shorten
+from keyvalidation.wording import counted, listed, shorten
 
 _LISTED, _OFFERED = 5, 20
 
@@ -58,11 +66,17 @@ def movement_sentence(found: CriterionTraffic) -> str:
     )
 
 
+def _corrected_by(week: WeekRate) -> str:
+    if not week.by_own_labels:
+        return "the judge's card"
+    return "labels on its earlier logs" if week.after_labels else "its own labels"
+
+
 def weeks_table(found: CriterionTraffic) -> TextTable:
     columns: Columns[WeekRate] = {
         "Week of": lambda each: str(each.week),
         "Replies that fail (95% interval)": lambda each: percent_cell(each.rate),
-        "Corrected by": lambda each: "its own labels" if each.by_own_labels else "the judge's card",
+        "Corrected by": _corrected_by,
         "The judge fails": lambda each: percent_cell(each.flagged),
         "Requests": lambda each: each.requests,
         "Judged": lambda each: each.judged,
@@ -72,6 +86,30 @@ def weeks_table(found: CriterionTraffic) -> TextTable:
 
 
 def assumption_sentence(found: WeeklyTraffic) -> str | None:
+    return joined(_card_assumption(found), _label_assumption(found)) or None
+
+
+def _label_assumption(found: WeeklyTraffic) -> str | None:
+    weeks = [one for each in found.criteria for one in each.weeks if one.after_labels]
+    if not (week := max(weeks, key=lambda each: each.week, default=None)):
+        return None
+    return (
+        f"In the week of {week.week}, {week.after_labels:,} of {counted(week.requests, 'request')} came "
+        f"after the labelled rows were drawn. Its rate assumes that {found.judge} errs on them as it "
+        "did on those rows."
+    )
+
+
+def undated_warning(found: WeeklyTraffic) -> str | None:
+    if not found.undated[1:]:
+        return None
+    return (
+        f"The files {listed(found.undated)} have no times, so they count in the week of their import, "
+        "and a change between them cannot show. Give the logs a column of times."
+    )
+
+
+def _card_assumption(found: WeeklyTraffic) -> str | None:
     if all(one.by_own_labels for each in found.criteria for one in each.weeks):
         return None
     return (
@@ -111,4 +149,5 @@ def added_sentence(at_random: int, faults: int) -> str:
 def watch_warnings(result: WatchResult) -> list[str]:
     left = counted(result.beyond_budget, "reply", "replies")
     capped = [f"To stay within the cap, a smaller sample was judged: {left} fewer."]
-    return [*capped * bool(result.beyond_budget), *sweep_warnings(result.progress)]
+    undated = filter(None, [undated_warning(result.traffic)])
+    return [*undated, *capped * bool(result.beyond_budget), *sweep_warnings(result.progress)]

@@ -15,7 +15,7 @@ from keyvalidation.reports.terminal_advice import deciding_advice
 from keyvalidation.reports.traffic import NOTABLE_SHARE, traffic_reach
 from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, listed, quoted
+from keyvalidation.wording import counted, listed, quoted, shorten
 
 _MOST_FIELDS = 50
 
@@ -60,7 +60,9 @@ def board_title(board: Board) -> str:
 def baseline_sentence(board: Board) -> str | None:
     if not board.models or board.baseline.value is None:
         return None
-    answer = f", {quoted(board.baseline_answer)}," if board.baseline_answer else ""
+    text = board.baseline_answer or ""
+    shown = shorten(" ".join(text.split()), 60) if text.startswith(("{", "[")) else quoted(text)
+    answer = f", {shown}," if text else ""
     return f"Baseline: the best constant answer{answer} scores {board.baseline.as_percent()}."
 
 
@@ -106,7 +108,12 @@ def board_blocks(board: Board) -> list[Block]:
 
 def board_for_terminal(board: Board) -> list[Block]:
     """The summary and its notes, with the command that gets open replies decided."""
-    return [*board_blocks(board), deciding_advice(board)]
+    return [
+        *board_summary(board),
+        _fields_table(board),
+        *board_notes(board),
+        deciding_advice(board),
+    ]
 
 
 def _finding(each: Confirmation) -> str:
@@ -124,24 +131,37 @@ _CONFIRMATION: Columns[Confirmation] = {
 }
 
 
+def _across(
+    board: Board, kind: str, name: str, by_model: list[Mapping[str, Estimate]]
+) -> list[object]:
+    """Return the row of one stratum or field, with a cell for each model."""
+    cells = (
+        rows_of(board, rates[name].as_percent(), each, **{kind: name}) if name in rates else None
+        for each, rates in zip(board.models, by_model, strict=True)
+    )
+    return [name, *cells]
+
+
+def _fields_table(board: Board) -> TextTable:
+    by_model: list[Mapping[str, Estimate]] = [each.fields for each in board.models]
+    fields = sorted({name for each in by_model for name in each})
+    return TextTable(
+        ["Field", *(each.shown for each in board.models)],
+        [_across(board, "field", name, by_model) for name in fields[:_MOST_FIELDS]],
+        "By field, in the replies that hold JSON",
+        total=len(fields),
+    )
+
+
 def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     entries = board.models
     if not entries:
         return []
     strata = list(entries[0].strata)
     names = [each.shown for each in entries]
-
-    def across(kind: str, name: str, by_model: list[Mapping[str, Estimate]]) -> list[object]:
-        """The row of one stratum or field, with a cell for each model."""
-        cells = (
-            rows_of(board, rates[name].as_percent(), each, **{kind: name})
-            if name in rates
-            else None
-            for each, rates in zip(entries, by_model, strict=True)
-        )
-        return [name, *cells]
-
-    by_stratum = [across("stratum", name, [each.strata for each in entries]) for name in strata]
+    by_stratum = [
+        _across(board, "stratum", name, [each.strata for each in entries]) for name in strata
+    ]
     by_finding = [
         [
             f"{cut.question}: {cut.answer}",
@@ -154,10 +174,6 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
     ]
     traps = sorted({name for each in entries for name in each.traps})
     fallen = [[name, *(each.traps.get(name, 0) for each in entries)] for name in traps]
-    fields = sorted({name for each in entries for name in each.fields})
-    by_field = [
-        across("field", name, [each.fields for each in entries]) for name in fields[:_MOST_FIELDS]
-    ]
     sometimes = [
         [each.shown, each.sometimes_count, listed(each.sometimes) or None]
         for each in entries
@@ -170,12 +186,7 @@ def board_details(board: Board, with_labels: bool = True) -> list[Block]:
         TextTable(
             ["People found", "Rows", *names], by_finding, "By what was found in the logged response"
         ),
-        TextTable(
-            ["Field", *names],
-            by_field,
-            "By field, in the replies that hold JSON",
-            total=len(fields),
-        ),
+        _fields_table(board),
         *(labels_table(board, each, f"By label: {each.shown}") for each in entries if with_labels),
         TextTable(["Trap", *names], fallen, "Wrong answers that a trap explains"),
         TextTable(["Model", "Rows", "Which"], sometimes, "Right in some repeats only"),

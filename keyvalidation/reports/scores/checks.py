@@ -69,7 +69,7 @@ def basis_of_score(entry: BoardEntry) -> str | None:
     """Name in a few words what corrects a run's accuracy."""
     if entry.is_corrected:
         return "corrected" if entry.by_people < entry.scored else None
-    return "if the judge errs alike" if entry.assumes_judge and not entry.has_no_score else None
+    return "estimated from a judge" if entry.assumes_judge and not entry.has_no_score else None
 
 
 def check_label(replies: int) -> str:
@@ -80,7 +80,10 @@ def settling_sentence(settling: Settling | None) -> str | None:
     if not settling:
         return None
     if settling.rows_too_few:
-        return "If the gap stays this small, these rows are too few for any number of checks to settle it."
+        return (
+            "If the gap stays this small, these rows are too few for any number of checks to settle it. "
+            "Checks can still show that it is larger."
+        )
     replies = counted(settling.replies, "more reply", "more replies")
     if not settling.sizes:
         return f"People have {replies} to check before the next look at it."

@@ -7,6 +7,10 @@ from keyvalidation.analysis.flips import Flips
 from keyvalidation.analysis.partings import Parting
 from keyvalidation.analysis.power import PowerEstimate, PowerQuestion
 from keyvalidation.analysis.settling import Settling
+from keyvalidation.content.display import brief, displayed_turns
+from keyvalidation.content.passages import as_prose
+from keyvalidation.content.types import Content
+from keyvalidation.datasets.frozen import FrozenRow, FrozenVersion, find_frozen_row
 from keyvalidation.reports.blocks import Block, Columns, TextTable, joined, table_of
 from keyvalidation.reports.output import Output
 from keyvalidation.reports.scores.board_sentences import blocked_notes, judge_sentence
@@ -17,8 +21,11 @@ from keyvalidation.reports.scores.checks import (
 )
 from keyvalidation.reports.steps import partings_table
 from keyvalidation.runs.metrics import ACCURACY
+from keyvalidation.splits import DEV
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.wording import counted, listed, minute, p_value, points, quoted
+from keyvalidation.wording import counted, listed, minute, p_value, points, quoted, shorten
+
+_FLIPS_SHOWN = 5
 
 
 class ComparisonJson(Output):
@@ -61,18 +68,40 @@ def compare_json(result: Comparisons) -> CompareJson:
     )
 
 
-def comparison_blocks(result: Comparisons) -> Iterator[Block]:
+def comparison_blocks(result: Comparisons, dataset: FrozenVersion) -> Iterator[Block]:
     first = result.comparisons[0]
     yield comparison_headline(result)
     yield comparisons_table(result)
     yield partings_table(result.partings, (first.a, first.b))
-    flips = [
-        [first.a, first.a_better, listed(first.a_better_rows, 12) or None],
-        [first.b, first.b_better, listed(first.b_better_rows, 12) or None],
-    ]
-    yield TextTable(["Did better", "Rows", "Which"], flips, "Rows that flipped")
+    yield _flipped_table(first, dataset)
+    yield joined(
+        f"{first.a} did better on {counted(first.a_better, 'row')}, and {first.b} on {first.b_better:,}.",
+        (first.is_corrected or bool(result.assume_judge))
+        and "Those counts take each verdict as it stands, so they can lean the other way from the "
+        "corrected gap.",
+    )
     yield f"The test is {first.test}."
     yield from comparison_notes(result)
+
+
+def _flipped_table(each: Comparison, dataset: FrozenVersion) -> TextTable:
+    """Show the first few each way. Held-out rows are never named, so they give no table."""
+    rows = [
+        [model, name, _opening(row)]
+        for model, names in ((each.a, each.a_better_rows), (each.b, each.b_better_rows))
+        for name in names[:_FLIPS_SHOWN]
+        if (row := find_frozen_row(dataset, name, DEV))
+    ]
+    return TextTable(["Did better", "Row", "Input"], rows, "Some rows that flipped")
+
+
+def _opening(row: FrozenRow) -> str:
+    """A conversation is known by its last request, and an input with a context by both."""
+    content = Content(row.item["input"], row.item.get("context"))
+    turns = displayed_turns(content)
+    parts = [turns[-1].text] if turns else [str(content.input)]
+    parts += [as_prose(content.context)] if content.context else []
+    return shorten(" ".join(brief(" · ".join(parts), row.attachments).split()), 80)
 
 
 def flips_sentence(flips: Flips) -> str:
@@ -98,7 +127,7 @@ def comparisons_table(result: Comparisons) -> TextTable:
 def comparison_headline(result: Comparisons) -> str:
     first = result.comparisons[0]
     said = joined(
-        comparison_sentence(first, result.has_criteria),
+        comparison_sentence(first, result.has_criteria, is_checked=not result.assume_judge),
         *distrust_sentences(result.distrusted, result.judged_by),
         assumption_sentence(result.assume_judge, result.judged_by),
         settling_sentence(first.settling),
@@ -112,7 +141,9 @@ def comparison_headline(result: Comparisons) -> str:
     return f"{said} A run is incomplete, so this is not the whole comparison: finish it first."
 
 
-def comparison_sentence(each: Comparison, has_criteria: bool = False) -> str:
+def comparison_sentence(
+    each: Comparison, has_criteria: bool = False, is_checked: bool = True
+) -> str:
     p = f"p {p_value(each.p)}"
     if each.adjusted_p is not None and each.adjusted_p != each.p:
         p = f"Holm's p {p_value(each.adjusted_p)}"
@@ -120,7 +151,7 @@ def comparison_sentence(each: Comparison, has_criteria: bool = False) -> str:
     on = "" if each.metric == ACCURACY else f" on {each.metric}"
     if each.is_corrected:
         figures += ", by corrected scores"
-    if each.settling and not each.settling.is_first:
+    if is_checked and each.settling and not each.settling.is_first:
         figures += "; p allows for looking again as people check"
     if each.unsettled:
         unknown = "are undecided or may be misread, or on prompts that were blocked"
