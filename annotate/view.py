@@ -91,6 +91,9 @@ class View:
         if page != st.session_state.get(OPEN_PAGE):
             self.button_to(page, label, status.task, key, is_next)
 
+    def go_to_step(self, status: Status) -> NoReturn:
+        self.go_to(_PAGE_FOR[status.next.stage][0], task=status.task)
+
     def wants(self, label: str, size: int) -> bool:
         """Whether to do work that reads `size` rows. Past a point, it waits for a button."""
         name = f"wants {label} {self.task}"

@@ -6,6 +6,7 @@ import streamlit as st
 
 from annotate import widgets
 from annotate.view import View
+from keyvalidation.projects.status import task_status
 from keyvalidation.rows.story import open_held_out
 from keyvalidation.tasks.record import Stage
 from keyvalidation.validation.challenges import reopen_row
@@ -18,6 +19,7 @@ _FIRST = "first in review"
 def adjudicate(view: View) -> None:
     with st.container():  # always there, so that the desk keeps its place
         closed = _offer_held_out(view, "dispute")
+    _offer_next_step(view)
     widgets.mount("desk", person=view.person.handle, task=view.task, stage="dispute", closed=closed)
 
 
@@ -29,6 +31,7 @@ def review(view: View) -> None:
                 with widgets.explained():
                     open_for_correction(view, item)
         closed = _offer_held_out(view, "review")
+        _offer_next_step(view)
     first = st.session_state.get(f"{_FIRST} {view.task}")
     widgets.mount(
         "desk",
@@ -38,6 +41,12 @@ def review(view: View) -> None:
         first=first,
         closed=closed,
     )
+
+
+def _offer_next_step(view: View) -> None:
+    """Deciding does not run the page again, so the step is looked up only when it is asked for."""
+    if st.button("Go to the next step", key="onward", type="primary"):
+        view.go_to_step(task_status(view.project, view.task))
 
 
 def _offer_held_out(view: View, stage: Stage) -> bool:

@@ -48,7 +48,9 @@ def _steps(view: View) -> None:
     )
     good = st.checkbox("Also take the calls of the runs that people passed")
     if st.button("Make the step tests", type="primary"):
-        widgets.finish("\n".join(steps_sentences(make_steps(view.project, view.task, good))))
+        made = make_steps(view.project, view.task, good)
+        widgets.say_next("\n".join(steps_sentences(made)))
+        view.go_to_step(task_status(view.project, made.task))
 
 
 def _answers(view: View) -> None:
@@ -74,7 +76,7 @@ def _answers(view: View) -> None:
     said = reports.question_sentence(question, found.sampled)
     if ranked and ranked[0].giving:
         lead = f"the commonest answer is {quoted(ranked[0].answer)}: {ranked[0].rate.as_percent()}"
-        said = f"On {question.question}, {lead}. {said}"
+        said = f"On “{question.question}”, {lead}. {said}"
     with top, widgets.answer(said):
         view.button_to_step(task_status(view.project, view.task))
     widgets.report(reports.answers_table(question))

@@ -40,7 +40,7 @@ def show(view: View) -> None:
         f"{have} been scored on version {dataset.version}. A run asks each model its {rows}."
     ):
         if scored:
-            view.button_to("board", "See the board")
+            view.button_to("board", "See the board", is_next=True)
     with st.container(border=True):
         choice = st.container()
         request = _request(view, dataset)
@@ -81,7 +81,9 @@ def _candidates(view: View, dataset: FrozenVersion, request: RunRequest) -> list
     known = (find_model(view.project, name) for name in view.project.settings.models)
     voters = [each.name for each in known if voted(dataset, each.identity)]
     left_out = [] if request.waive_voter else voters
-    names = jobs.choose_models(view, "Models", without=left_out)
+    settings = view.project.settings
+    offered = [each for each in settings.models if each not in (*left_out, settings.judge)]
+    names = jobs.choose_models(view, "Models", [] if offered[1:] else offered, without=left_out)
     if left_out:
         st.text(f"Not offered, since they voted on the keys: {listed(left_out)}.")
     if len(left_out) == len(view.project.settings.models) and not names:

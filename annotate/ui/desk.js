@@ -328,6 +328,7 @@ class Desk {
     this.checkEditor.closeUnlessOn(matter && `${this.task}:${this.stage}:${matter.item}`);
     this.opinions.element.hidden = !matter;
     this.element.dataset.item = matter?.item ?? "";
+    this.element.toggleAttribute("data-done", !matter && this.whyEmpty().startsWith(this.words.none));
     const isSame = matter && matter.item === this.shown?.item;
     if (!isSame) this.hasChanged = false;
     else if (matter.version !== this.shown.version) {
@@ -378,6 +379,6 @@ class Desk {
     if (unsaved || total || !isUpToDate) return "Loading…";
     if (this.rows.sample) return "The sample is decided. The board has the corrected scores.";
     if (this.rows.heldOut) return `Only ${counted(this.rows.heldOut, "held-out row")} left. The button above opens the held-out rows.`;
-    return `${this.words.none} ${this.words.next ?? "Home has the next step."}`;
+    return `${this.words.none} ${this.words.next ?? "The button above leads to the next step."}`;
   }
 }

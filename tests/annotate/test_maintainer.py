@@ -40,6 +40,8 @@ def test_adjudication_by_keyboard_with_reasons_and_undo(ak, app):
     expect(page.get_by_text("No row is disputed")).to_be_visible()
     status = ak("status", "t")
     assert (status["dropped"], status["waiting"], status["labels_needed"]) == (1, 1, 1)
+    page.get_by_role("button", name="Go to the next step").click()
+    expect(page.locator("h2.ak-heading")).not_to_contain_text("Adjudicate")
     folder = ak.freeze("--heldout", 0, waive=["agreement", "strata", "settled", "vote"])
     rows = read_lines(folder / "dev.jsonl")
     assert [(row["id"], row["key"]) for row in rows] == [("m0", "12"), ("m1", "13")]

@@ -53,7 +53,6 @@ def test_the_pages_lead_from_an_empty_project_to_a_board_and_an_export(ak, app, 
     press_and_see(page, "Freeze", "Froze version 1")
     go_to(page, "Home")
     press_and_see(page, "Run a model", "Start the run")
-    choose(page, "Models", "scored")
     press_and_see(page, "Start the run", "The run has ended")
     press_and_see(page, "See the board", "100.0%")
 

@@ -30,7 +30,7 @@ def test_a_table_alone_asks_for_a_zip_and_a_zip_brings_its_pictures(ak, app):
     upload_table(page, zipped(ak.folder / "q.zip", FILES | {"q.csv": TABLE}))
     unfold(page, MORE)
     choose(page, "Columns of images or PDFs", "seen")
-    expect(page.get_by_text("The rows hold 3 images, from seen.")).to_be_visible()
+    expect(page.get_by_text("The previewed rows hold 3 images, from seen.")).to_be_visible()
     assert not kept_files(ak)
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Imported 3 items (plain format) with 3 images")).to_be_visible()
@@ -44,7 +44,7 @@ def test_a_zipped_benchmark_is_checked_and_comes_back_with_its_paths(ak, app, se
     upload_table(
         page, zipped(ak.folder / "q.zip", FILES | {"q.csv": TABLE.replace("seen", "image")})
     )
-    expect(page.get_by_text("The rows hold 3 images, from image.")).to_be_visible()
+    expect(page.get_by_text("The previewed rows hold 3 images, from image.")).to_be_visible()
     page.get_by_role("button", name="Check the keys").click()
     download = page.get_by_role("button", name="Download the checked file")
     expect(download).to_be_visible()

@@ -69,6 +69,7 @@ def test_two_people_correct_wrong_steps_and_only_a_mended_agent_passes(ak, app, 
     open_tab(page, "Step tests")
     page.get_by_role("button", name="Make the step tests").click()
     expect(page.locator(".ak-good")).to_contain_text("t-steps has 2 steps to test")
+    expect(page.locator("h2.ak-heading")).to_contain_text("Vote t-steps")
     freeze(ak, "t-steps")
 
     def answer(call):
