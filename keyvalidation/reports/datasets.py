@@ -54,7 +54,7 @@ class FreezeJson(Output):
 def usual_judge_sentence(manifest: Manifest, default: str | None) -> str | None:
     """Say who judges a run that names nobody."""
     if (judge := own_judge(manifest)) and not judge["recorded"]:
-        return f"{marked(judge['name'], judge['simulated'])} judges the replies, as it was frozen."
+        return f"The judge is {marked(judge['name'], judge['simulated'])}, as it was at the freeze."
     if default:
         return f"{default}, the project's default judge, takes any reply that needs one."
     return (

@@ -113,7 +113,7 @@ def test_a_sample_corrects_each_criterion_although_the_judge_errs_otherwise(ak):
     assert not holds(own.entry("new")["criteria"]["grounded"], 0.5)
     lines = own.sample(60)
     assert len(lines) == 60 and {each["model"][:7] for each in lines} == {"answer-"}
-    assert list(lines[0])[2:6] == ["reply", "criterion:correct", "grounded", "correct"]
+    assert list(lines[0])[2:6] == ["reply", "criterion:correct", "grounded", "model"]
     own.decide(own.answered(lines))
     entry = own.entry("new")
     assert holds(entry["accuracy"], 0.4) and entry["corrected"] == entry["accuracy"]

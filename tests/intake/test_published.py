@@ -72,7 +72,7 @@ def test_a_published_file_is_read_shown_and_frozen(task, name, flags, expected, 
 
 def test_a_header_without_a_name_for_the_row_numbers_is_still_the_header(task):
     assert "the columns are Question, Answer" in task.refuses(
-        "import", "t", FILES / "wrong-header.csv"
+        "import", "t", FILES / "wrong-header.csv", "--input", "body"
     )
 
 

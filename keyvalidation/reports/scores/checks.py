@@ -20,8 +20,9 @@ _WHY: dict[str, str] = {
 def assumption_sentence(models: Sequence[str], judges: str | None = None) -> str | None:
     if not models:
         return None
+    named = f", {judges}" if judges else ""
     return (
-        f"Figures for {listed(models)} are corrected for the errors of {judges or 'the judge'}. That "
+        f"Figures for {listed(models)} are corrected for the errors of the judge{named}. That "
         "assumes that it errs on new replies as it did on the logged ones, until people check a sample."
     )
 
