@@ -119,8 +119,6 @@ def test_two_people_review_and_the_next_bot_is_scored_and_checked(ak, app, serve
     lead.get_by_role("button", name="Freeze", exact=True).click()
     expect(lead.get_by_text("Froze version 1")).to_be_visible()
     go_to(lead, "Run")
-    choose(lead, "Models", "new-bot")
-    lead.locator("h2.ak-heading").click()  # closes the list
     press(lead, re.compile("^Start"))
     expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible()
     go_to(lead, "Board")

@@ -105,7 +105,6 @@ def test_replies_are_reviewed_settled_frozen_and_the_next_bot_is_cut_by_a_findin
     lead.get_by_role("button", name="Freeze", exact=True).click()
     expect(lead.get_by_text("Froze version 1")).to_be_visible()
     go_to(lead, "Run")
-    choose(lead, "Models", "new-bot")
     lead.get_by_role("button", name=re.compile("^Start")).click()
     expect(lead.get_by_text("new-bot").and_(lead.locator(".ak-notice"))).to_be_visible()
     go_to(lead, "Board")

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from support.app import expect_saved, go_to, wait_until
 from support.model_server import adds_correctly, error
 from support.shell import read_lines, sums, texts
-from support.widgets import choose, open_tab
+from support.widgets import open_tab
 
 
 def test_adjudication_by_keyboard_with_reasons_and_undo(ak, app):
@@ -134,7 +134,6 @@ def test_a_run_is_stopped_on_its_page_and_loses_no_reply(ak, app, server):
     server.answer = lambda call: time.sleep(0.3) or adds_correctly(call)
     page = app.join(ak.token("lead", "maintainer"))
     go_to(page, "Run")
-    choose(page, "Models", "m")
     page.get_by_role("button", name="Start the run").click()
     wait_until(lambda: len(server.calls) > 1)
     # Home is drawn once, so it must come after the job's first report.

@@ -32,7 +32,8 @@ def test_a_pages_forecast_names_the_server(ak, app, server):
     page = app.join(ak.token("lead", "maintainer"))
     for title, label in (("Run", "Models"), ("Contamination", "A model to test")):
         go_to(page, title)
-        choose(page, label, "m")
+        if title != "Run":  # which starts with the only model that it can offer
+            choose(page, label, "m")
         page.get_by_role("button", name="Show a prompt and the cost").click()
         expect(page.get_by_text(f"Rows would go to {server.origin}, for m.")).to_be_visible()
     assert server.calls == []

@@ -238,7 +238,6 @@ def test_a_model_is_edited_and_removed_and_a_named_run_shows_its_prompt(ak, page
     model = ak.project.settings.models["bot"]
     assert (model.timeout, model.parameters) == (7, {"seed": 3, "temperature": 0.5})
     go_to(page, "Run")
-    choose(page, "Models", "bot")
     unfold(page, "The prompt, and a name")
     page.get_by_label("A system prompt, if any").fill("Be terse.")
     enter(page, "A name for the run", "terse")

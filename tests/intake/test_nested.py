@@ -86,9 +86,9 @@ def test_what_stands_at_the_top_of_a_file_is_inherited_only_when_it_is_used(ak):
             "$.dev[*], $.test[*]. Say which, as in --records '$.dev[*]'",
         ),
         (
-            {"data": [{"title": "Mill", "qas": ASKED}]},
+            {"data": [{"title": "Mill", "qas": [{"asked": "Where?", "answer": "Harby"}]}]},
             (),
-            "at $.data[*].qas[*] have question, answer",
+            "at $.data[*].qas[*] have asked, answer",
         ),
         ({"data": PLAIN}, ("--records", "$.rows[*]"), "no record at $.rows[*]"),
         ({"data": PLAIN}, ("--records", "$.data["), "is not a JSONPath"),

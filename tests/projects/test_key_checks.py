@@ -76,7 +76,7 @@ def test_a_file_that_is_refused_leaves_nothing_and_costs_nothing(
 ):
     letters = ak.file("a.jsonl", [{"input": f"Which, {n}?", "key": "B"} for n in range(4)])
     assert "--options" in check(letters, code=2)["error"]
-    assert "--key" in check(ak.file("b.csv", "input,gold\nOne?,1\n"), code=2)["error"]
+    assert "--key" in check(ak.file("b.csv", "input,result\nOne?,1\n"), code=2)["error"]
     good = ak.file("c.jsonl", sums(2))
     assert "this check needs" in ak.refuses("check-keys", good, *MODELS, "--out", good)
     assert "should end in" in ak.refuses("check-keys", good, *MODELS, "--out", tmp_path / "c.xlsx")

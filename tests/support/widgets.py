@@ -84,12 +84,6 @@ def settled(page):
 def choose(page, label, option, typed=None):
     """Any scroll closes a list, which ignores a click as it fades. It is then opened again."""
     box = page.get_by_role("combobox", name=label).first
-    settled(page)
-    several = page.get_by_test_id("stMultiSelect").filter(
-        has=page.get_by_role("combobox", name=label)
-    )
-    if several.first.get_by_text(option, exact=True).count():  # the page has chosen it already
-        return
     for _ in range(3):
         settled(page)
         box.scroll_into_view_if_needed()
