@@ -12,9 +12,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import httpx
 from pydantic_core import to_jsonable_python
 
 from keyvalidation.checks.calls.transcripts import Message, messages_in, transcript_text
@@ -32,6 +31,9 @@ from keyvalidation.inference.responders import LiveModel, Responder, shaped_prom
 from keyvalidation.inference.servers import require_key_variable, server_of
 from keyvalidation.inference.sight import cannot_see
 from keyvalidation.wording import encodable
+
+if TYPE_CHECKING:
+    import httpx
 
 Function = Callable[[dict[str, Any]], object]
 TranscriptReader = Callable[[Any], Sequence[Message] | None]  # from any provider's layout
@@ -124,10 +126,14 @@ class Application(Responder):
         settings = self.model.settings
         if settings.python:
             return partial(_call, self._function or _imported(settings.python, self.root))
+        import httpx
+
         client = httpx.Client(timeout=settings.patience, limits=httpx.Limits(max_connections=None))
         return partial(self._post, client)
 
-    def _post(self, client: httpx.Client, payload: dict[str, Any]) -> object:
+    def _post(self, client: "httpx.Client", payload: dict[str, Any]) -> object:
+        import httpx
+
         settings = self.model.settings
         key = os.environ[settings.api_key_env].strip() if settings.api_key_env else None
         try:

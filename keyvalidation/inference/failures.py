@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-import httpx
-
 from keyvalidation.inference.catalog import Model
 from keyvalidation.inference.completion import Blocked, CallFailed, Fatal, SchemaRefused, Transient
 from keyvalidation.inference.servers import NO_KEY
@@ -34,6 +32,8 @@ def failure(
     model: Model, error: Exception, key: str | None, parameters: Collection[str] = ()
 ) -> CallFailed:
     """Turn a provider's error into the sort of `CallFailed` that says whether to try again."""
+    import httpx
+
     response = error.response if isinstance(error, httpx.HTTPStatusError) else None
     status = response.status_code if response else getattr(error, "status_code", None)
     headers = response.headers if response else getattr(error, "litellm_response_headers", None)
@@ -116,6 +116,8 @@ def without_secrets(message: str, key: str | None = None) -> str:
 
 def _details(error: Exception) -> str:
     """All that the provider said. LiteLLM's own message leaves out the error's code."""
+    import httpx
+
     parts = []
     for cause in _causes(error):
         parts += [str(cause), str(getattr(cause, "body", ""))]

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from keyvalidation.checks.calls.transcripts import transcript_in, transcript_text
@@ -20,6 +21,12 @@ class ReplySlot(NamedTuple):
     row: str
     repeat: int = 0
     swapped: bool = False
+
+
+@lru_cache(maxsize=64, typed=True)
+def _as_json(text: str, cost: float | None, ending: str) -> str:
+    """Short replies, such as an option's letter, come over and over."""
+    return canonical([text, cost, ending])
 
 
 class RecordedModel(Responder):
@@ -78,9 +85,9 @@ class RecordedModel(Responder):
         """The text is part of it, so a corrected file takes effect and a recording is never
         mistaken for a call."""
         found = self.find(request)
-        reply = found and [found.text, found.cost, found.ending]
+        reply = _as_json(found.text, found.cost, found.ending) if found else "null"
         who, row = canonical(self.identity.id), canonical(request.row)
-        return sha256(f'["recorded",{who},{row},{request.prompt_json},{canonical(reply)}]'.encode())
+        return sha256(f'["recorded",{who},{row},{request.prompt_json},{reply}]'.encode())
 
     def respond(self, request: ModelRequest, stop: threading.Event) -> Completion:
         if found := self.find(request):

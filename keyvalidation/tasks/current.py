@@ -237,8 +237,9 @@ class CurrentTask:
         return Content(**item.content, shown=self.shown(item.meta))
 
     def shown(self, meta: Mapping[str, Any]) -> dict[str, str]:
-        if not (wanted := {name.casefold() for name in self.record.shown}):
+        if not self.record.shown:
             return {}
+        wanted = {name.casefold() for name in self.record.shown}
         return {name: str(text) for name, text in sorted(meta.items()) if name.casefold() in wanted}
 
     def is_value(self, item: Item, value: str) -> bool:

@@ -1,16 +1,16 @@
 """What is wrong with a question or its key, as far as that shows with no call to a model."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from keyvalidation.checks.types.choices import letters_in
 from keyvalidation.checks.types.sql import SqlCheck
 from keyvalidation.content.types import Content, input_panels
-from keyvalidation.hashing import sha256
 from keyvalidation.wording import listed, shorten
 
 # Past this length, an input probably holds the passage that it speaks of, and so its answer too.
@@ -40,6 +40,8 @@ _STATED_ANSWER = re.compile(
 _ALTERNATIVES = re.compile(r"\b(?:or|among|between)\b|还是|或|:.*,|\n", re.IGNORECASE)
 _NAME = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+){0,3}\.?")
 
+_letters = lru_cache(maxsize=256)(letters_in)
+
 
 class Flaw(StrEnum):
     OTHER_KEY = "other_key"
@@ -60,10 +62,10 @@ class KeyedRow:
     key: str  # in its normal form
     query: SqlCheck | None = None
 
-    @cached_property
+    @property
     def letters(self) -> list[str]:
         """The letters of the right options."""
-        return letters_in(self.key, len(self.content.options)) if self.content.options else []
+        return list(_letters(self.key, len(self.content.options))) if self.content.options else []
 
     @cached_property
     def answers(self) -> list[str]:
@@ -73,18 +75,20 @@ class KeyedRow:
 
 def find_flaws(rows: Iterable[KeyedRow]) -> dict[str, dict[str, str]]:
     """Return each row's flaws, each with what shows it. No row's text is kept meanwhile."""
-    keys = defaultdict[str, list[tuple[str, tuple[str, ...]]]](list)
+    names, questions, keys = list[str](), array("q"), array("q")
     given_away, own, count = dict[str, str](), dict[str, dict[str, str]](), 0
     for row in rows:
         count += 1
         if not row.content.open_ended:
-            keys[_question_hash(row.content)].append((row.name, tuple(row.answers)))
+            names.append(row.name)
+            questions.append(_question_hash(row.content))
+            keys.append(hash(tuple(row.answers)))
         if said := _given_away(row):
             given_away[row.name] = shorten(said, 60)
         if flaws := [*_in_options(row), *_missing_part(row.content), *_in_query(row.query)]:
             own[row.name] = dict(flaws)
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    for name, others in _with_other_keys(keys):
+    for name, others in _with_other_keys(names, questions, keys):
         found[name][Flaw.OTHER_KEY] = listed(others, 3)
     if len(given_away) <= max(_MOST_GIVEN_AWAY * count, 2):
         for name, said in given_away.items():
@@ -99,24 +103,25 @@ def _spaced(text: str) -> str:
     return " ".join(text.split())
 
 
-def _question_hash(content: Content) -> str:
+def _question_hash(content: Content) -> int:
     """The same options in another order are the same question."""
     asked = [_spaced(each.text).casefold().rstrip("?？. ") for each in input_panels(content)]
     options = sorted(map(_spaced, content.options))
-    return sha256(repr([*asked, *options, content.response, content.a, content.b]).encode())
+    return hash((*asked, *options, content.response, content.a, content.b))
 
 
 def _with_other_keys(
-    keys: Mapping[str, list[tuple[str, tuple[str, ...]]]],
+    names: Sequence[str], questions: Sequence[int], keys: Sequence[int]
 ) -> Iterator[tuple[str, list[str]]]:
-    """`keys` has, for each question, the name and the answers of each row that asks it."""
-    for own in (each for each in keys.values() if len(each) > 1):
-        by_key = defaultdict(list)
-        for name, answers in own:
-            by_key[answers].append(name)
-        for key, names in by_key.items() if len(by_key) > 1 else ():
+    """Each row has a name, and the hashes of its question and its key."""
+    times, repeated = Counter(questions), dict[int, dict[int, list[str]]]()
+    for name, question, key in zip(names, questions, keys, strict=True):
+        if times[question] > 1:
+            repeated.setdefault(question, {}).setdefault(key, []).append(name)
+    for by_key in repeated.values():
+        for key, own in by_key.items() if len(by_key) > 1 else ():
             others = [those[0] for other, those in by_key.items() if other != key]
-            yield from ((name, others) for name in names)
+            yield from ((name, others) for name in own)
 
 
 def _in_options(row: KeyedRow) -> Iterator[tuple[Flaw, str]]:

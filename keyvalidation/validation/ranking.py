@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from math import log
+from sys import intern
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, delete
@@ -49,6 +50,8 @@ WEIGHTS = {
 }
 _LEAST_PRIOR_ROWS = 5
 _STORED_AT_ONCE = 1000
+_NOTHING: dict[str, Any] = {}  # which most doubts share, and none changes
+_Opinions = tuple[tuple[str, str, bool, str], ...]  # on one row: `ModelAnswer`s without it
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,8 @@ class _Doubt:
     suggested: str | None = None
     against: int = 0
     with_key: int = 0
-    flaws: dict[str, str] = field(default_factory=dict)
-    others: dict[str, list[str]] = field(default_factory=dict)
+    flaws: dict[str, str] = field(default_factory=lambda: _NOTHING)
+    others: dict[str, list[str]] = field(default_factory=lambda: _NOTHING)
     second_look: dict[str, str] | None = None
 
 
@@ -85,6 +88,7 @@ class _RankedRow(NamedTuple):
     is_reviewed: bool
     changed_at: float | None
     doubt: _Doubt
+    opinions: _Opinions
 
 
 _COLUMNS = [each.name for each in fields(_Doubt)]
@@ -135,7 +139,7 @@ def rank_keys(
         stored = {
             each.item_id: each for each in _stored_doubts(session, KeyDoubt.task_id == task.id)
         }
-    rows, opinions, count = list[_RankedRow](), list[ModelAnswer](), BallotCount()
+    rows, shared, count = list[_RankedRow](), dict[_Opinions, _Opinions](), BallotCount()
 
     def keyed_rows() -> Iterator[KeyedRow]:
         for sampled, ballots in counted_ballots(project, task):
@@ -143,15 +147,14 @@ def rank_keys(
             doubt = _doubt_on(task, sampled, stored.get(row.item_id))
             if further and not sampled.is_reviewed:
                 doubt.others = {**doubt.others, **dict(_answers(task, sampled, further))}
-            opinions.extend(_opinions(task, keyed, ballots, doubt))
-            rows.append(
-                _RankedRow(keyed.name, row.stratum, sampled.is_reviewed, row.changed_at, doubt)
-            )
+            said = shared.setdefault(own := tuple(_opinions(task, keyed, ballots, doubt)), own)
+            name, stratum = intern(keyed.name), intern(row.stratum)
+            rows.append(_RankedRow(name, stratum, sampled.is_reviewed, row.changed_at, doubt, said))
             count.add(task, row, ballots)
             yield keyed
 
     flaws = find_flaws(keyed_rows())
-    _weigh(task, rows, opinions, flaws)
+    _weigh(task, rows, flaws)
     changed = (each for each in rows if each.doubt != stored.get(each.doubt.item_id))
     for batch in batches(changed, _STORED_AT_ONCE):
         with project.derive(whole_task(task.name)) as session:
@@ -170,7 +173,7 @@ def _doubt_on(task: CurrentTask, sampled: RowWithLabels, stored: _Doubt | None) 
 
 def _opinions(
     task: CurrentTask, row: KeyedRow, ballots: Sequence[Ballot], doubt: _Doubt
-) -> Iterator[ModelAnswer]:
+) -> Iterator[tuple[str, str, bool, str]]:
     said = {
         each.voter.name: [each.voter.family or each.voter.id, each.verdict, each.answer]
         for each in ballots
@@ -182,16 +185,16 @@ def _opinions(
         first = first_wordings(row.query, (own[2] or "" for own in {**said, **answers}.values()))
     for model, (family, verdict, answer) in answers.items():
         wording = first.get(answer or "", answer or "")
-        yield ModelAnswer(row.name, model, family or "", verdict == "correct", wording)
+        yield model, family or "", verdict == "correct", wording
 
 
 def _weigh(
     task: CurrentTask,
     rows: Sequence[_RankedRow],
-    opinions: Sequence[ModelAnswer],
     flaws: Mapping[str, dict[str, str]],
 ) -> None:
     """A reviewed row keeps the doubt on which it was decided, for the order to learn from."""
+    opinions = (ModelAnswer(row.name, *each) for row in rows for each in row.opinions)
     weighed = {each.id: each for each in weighed_keys(opinions)}
     unreviewed = [each for each in rows if not each.is_reviewed]
     for row in unreviewed:
@@ -199,7 +202,7 @@ def _weigh(
             found = weighed[row.name] = SuspectKey(row.name, "", 0, 0, 1)
         row.doubt.against = found.against
         row.doubt.with_key = found.with_key
-        row.doubt.flaws = flaws.get(row.name, {})
+        row.doubt.flaws = flaws.get(row.name, _NOTHING)
         row.doubt.suggested = task.identified(found.answer) if found.is_outvoted else None
     lifts = _stratum_lifts(rows)
     for row in unreviewed:

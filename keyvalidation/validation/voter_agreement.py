@@ -15,6 +15,7 @@ from keyvalidation.validation.ballots import ballots_on
 from keyvalidation.validation.voters import Ballot
 
 _UNDECIDED = "undecided"
+_Answers = tuple[tuple[str, str], ...]  # on one row, each with its voter
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,19 @@ class BallotCount:
 
     def __init__(self) -> None:
         self._verdicts = defaultdict[str, Counter[str]](Counter)
-        self._answers: list[tuple[int, str, str]] = []
+        self._answers: list[_Answers] = []
+        self._shared: dict[_Answers, _Answers] = {}  # many rows have the same
 
     def add(self, task: CurrentTask, row: Row, ballots: Sequence[Ballot]) -> None:
+        answers = []
         for ballot in (each for each in ballots if not each.missing):
             verdict = _UNDECIDED if ballot.undecided else ballot.verdict
             self._verdicts[ballot.voter.shown][verdict] += 1
             if ballot.answer is not None and not ballot.undecided:
                 is_the_key = ballot.verdict == "correct" and not task.criteria
                 said = row.key if is_the_key else ballot.answer
-                self._answers.append((row.item_id, ballot.voter.name, said or ""))
+                answers.append((ballot.voter.name, said or ""))
+        self._answers.append(self._shared.setdefault(own := tuple(answers), own))
 
     def agreement(self) -> VoterAgreement:
         from keyvalidation.stats.agreement import measure_agreement
@@ -60,7 +64,11 @@ class BallotCount:
                 VoterScore(name, rows, agreement, own["unreadable"] + undecided, undecided)
             )
         folded = cache(fold)
-        table = LabelTable.of((row, voter, folded(said)) for row, voter, said in self._answers)
+        table = LabelTable.of(
+            (row, voter, folded(said))
+            for row, own in enumerate(self._answers)
+            for voter, said in own
+        )
         return VoterAgreement(voters, measure_agreement(table, pairs=False).fleiss)
 
 
