@@ -140,7 +140,7 @@ class _Importer:
 
     def read(self, records: list[Record], question: str | None) -> None:
         session, task = self.session, self.task
-        names = {restored(record.text("item").strip()) for record in records}
+        names = set(map(restored, {record.text("item").strip() for record in records}))
         found = items_where(session, task, items_of(task.id), col(Item.name).in_(names))
         items = {each.name: (each, task.content(each)) for each in found}
         for record in records:

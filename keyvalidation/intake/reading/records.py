@@ -122,7 +122,8 @@ class Record:
         return lookup(self.fields, name)
 
     def text(self, name: str) -> str:
-        return as_text(self.get(name))
+        value = self.fields.get(name)
+        return value if type(value) is str else as_text(lookup(self.fields, name))
 
     def required(self, name: str) -> str:
         text = self.text(name).strip()

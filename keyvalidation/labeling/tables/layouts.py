@@ -135,11 +135,8 @@ class LabelReader:
                 if reading.columns[1:]
                 else record.text(reading.columns[0])
             )
-            item, annotator = (
-                record.required(name or "") if text.strip() else record.text(name or "").strip()
-                for name in (reading.item, reading.annotator)
-            )
-            yield item, annotator, text
+            read = record.required if text.strip() else record.text
+            yield read(reading.item or "").strip(), read(reading.annotator or "").strip(), text
             return
         column = reading.item or reading.annotator
         own = record.required(column) if column else f"row {place}"
