@@ -4,8 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice
-from os.path import commonprefix
+from itertools import chain, islice, takewhile
 from typing import Literal, NamedTuple
 
 from keyvalidation.errors import AnswerkeyError
@@ -318,7 +317,8 @@ def _marked(record: Record, columns: Sequence[str]) -> str:
             "Write 1 or 0.",
             code="bad_value",
         )
-    shared = re.sub(r"[^\W_]*$", "", commonprefix(columns))  # noqa: RUF071 (they are no paths)
+    alike = takewhile(lambda letters: len(set(letters)) == 1, zip(*columns, strict=False))
+    shared = re.sub(r"[^\W_]*$", "", "".join(letters[0] for letters in alike))
     labels = [name.removeprefix(shared) for name in columns if marks[name]]
     return as_text(labels) if labels[1:] else "".join(labels)
 
