@@ -53,7 +53,6 @@ from keyvalidation.store import project as store
 from keyvalidation.store.settings import FILE_NAME
 from keyvalidation.validation.vote import hold_vote
 from keyvalidation.validation.vote_request import VoteRequest
-from keyvalidation.validation.voter_agreement import voter_agreement
 
 Split = Literal["dev", "heldout"]
 
@@ -251,7 +250,7 @@ class EvalTask(JudgingMethods):
         )
         found = hold_vote(self._project, self.name, request, max_cost=max_cost)
         voters, warnings = (
-            voter_agreement(self._project, self.name),
+            found.ballots.agreement(),
             list(voting.vote_warnings(found)),
         )
         return results.Voted.of(voters, found, found.progress, warnings=warnings)._shown_as(
