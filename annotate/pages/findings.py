@@ -72,7 +72,7 @@ def _answers(view: View) -> None:
         question = questions[
             choosing.pick("Question", "question", asks, reset=("answer",), width=420)
         ]
-    ranked = sorted(question.answers, key=lambda each: -(each.rate.value or 0))
+    ranked = sorted(question.answers, key=lambda each: -(each.rate.value or each.rate.low or 0))
     said = reports.question_sentence(question, found.sampled)
     if ranked and ranked[0].giving:
         lead = f"the commonest answer is {quoted(ranked[0].answer)}: {ranked[0].rate.as_percent()}"

@@ -6,7 +6,7 @@ They are compared by their calls, in any order, since no two conversations have 
 import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from sqlmodel import Session, col, select
@@ -34,6 +34,11 @@ class Parting:
     shared: int  # the calls that both make
     calls: tuple[str | None, str | None]  # of each, the first that the other lacks
     first_passes: bool
+    only_actions: bool = False  # other calls are not counted
+
+
+def _actions_of(check: Mapping[str, Any]) -> Any:
+    return check if check.get("type") == "actions" else check.get("actions")
 
 
 def calls_in_run(reply: str, check: Mapping[str, Any]) -> list[str] | None:
@@ -44,7 +49,7 @@ def calls_in_run(reply: str, check: Mapping[str, Any]) -> list[str] | None:
     if (messages := transcript_in(reply)) is None:
         return None
     calls = calls_with_results(messages)
-    if actions := check if check.get("type") == "actions" else check.get("actions"):
+    if actions := _actions_of(check):
         calls = ActionsCheck.model_validate(actions).actions_among(calls)
     return [
         f"{each.name} {json.dumps(each.arguments, ensure_ascii=False, sort_keys=True)}"
@@ -90,5 +95,7 @@ def partings(project: Project, dataset: FrozenVersion, names: tuple[str, str]) -
         ):
             texts = one[name, passes], other[name, not passes]
             first, second = (calls_in_run(each, row.check) or () for each in texts)
-            found[name] = parting(name, first, second, passes)
+            found[name] = replace(
+                parting(name, first, second, passes), only_actions=bool(_actions_of(row.check))
+            )
     return list(found.values())

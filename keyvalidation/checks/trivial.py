@@ -135,7 +135,7 @@ class Constants:
         if check["type"] in _EXACT and "tolerance" not in check:
             value = check.get("value", ABSTENTION)
             self._exact[key := str(value)] = value
-        elif needs_judge(check):
+        elif needs_judge(check) or (check["type"] == "step" and not check.get("calls")):
             self.judged += 1
         else:
             key = digest({name: value for name, value in check.items() if name not in OF_THE_ROW})

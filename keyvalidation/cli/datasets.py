@@ -1,6 +1,5 @@
 """Listing rows, freezing them, and what is done with a frozen version."""
 
-from dataclasses import astuple, fields
 from pathlib import Path
 from typing import Annotated
 
@@ -23,7 +22,7 @@ from keyvalidation.datasets.gates import GATES
 from keyvalidation.datasets.sides import DEFAULT_HELDOUT, FreezeRequest
 from keyvalidation.datasets.versions import find_parent
 from keyvalidation.intake.writing import require_table_name, write_table
-from keyvalidation.projects.listing import STATES, ListedRow, decision_columns, list_rows
+from keyvalidation.projects.listing import AT_A_DESK, STATES, decidable_table, list_rows
 from keyvalidation.projects.new_version import make_version
 from keyvalidation.reports import datasets as reports
 from keyvalidation.reports.blocks import TextTable
@@ -94,13 +93,11 @@ def rows(
     found = list_rows(project, task, state, heldout, reason)
     advice = None if heldout else held_out_advice(task, count_held_out_waiting(project, task))
     if out:
-        empty = decision_columns(project, task, state)
-        columns = [*(field.name for field in fields(ListedRow)), *empty]
-        write_table(out, columns, ((*astuple(each), *[None] * len(empty)) for each in found))
+        write_table(out, *decidable_table(project, task, state, found))
         terminal.show(
             {"rows": len(found), "path": out.absolute()},
             f"Wrote {counted(len(found), 'row')} to {out}.",
-            deciding_file_advice(task, out, "question" in empty) if empty and found else None,
+            deciding_file_advice(task, out) if state in AT_A_DESK and found else None,
             advice,
         )
         return

@@ -61,11 +61,12 @@ def steps(
     """Make tests of the steps that people marked in an agent's runs."""
     from keyvalidation.projects.steps import make_steps
     from keyvalidation.reports.steps import steps_sentences
+    from keyvalidation.reports.terminal_advice import judge_advice
 
     made = make_steps(current_project(), task, good, name)
-    terminal.show(
-        made, *steps_sentences(made), options.next_step_line(current_project(), made.task)
-    )
+    then = options.next_step_line(current_project(), made.task)
+    judge = judge_advice(made.task) if made.in_words + made.uncorrected else None
+    terminal.show(made, *steps_sentences(made), then, judge)
 
 
 @commands.command()

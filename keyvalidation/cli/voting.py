@@ -22,7 +22,7 @@ from keyvalidation.reports.blocks import Block, joined
 from keyvalidation.reports.keys import voting as reports
 from keyvalidation.reports.keys.key_doubts import doubted_sentence, outlook_sentence
 from keyvalidation.reports.sweeps import forecast_text, skipped_sentence, spending_sentence
-from keyvalidation.reports.terminal_advice import held_out_advice, review_advice
+from keyvalidation.reports.terminal_advice import held_out_advice, judge_advice, review_advice
 from keyvalidation.store.project import Project
 from keyvalidation.validation.challenges import challenge_doubted, spot_check
 from keyvalidation.validation.review import (
@@ -176,6 +176,8 @@ def vote(
             )
             lines.append(joined(doubted_sentence(len(result.doubted)), advice))
         incomplete |= result.falls_short
+        if result.undecided_by.get(None) and not flags.judge:
+            lines.append(judge_advice(name))
         if result.review:
             lines.append(review_advice(name, len(result.review)))
         elif not result.falls_short:

@@ -136,10 +136,11 @@ def resolve_from_file(project: Project, task_name: str, file: InputFile) -> Reso
 
 
 def _question_on(line: Record, task: CurrentTask) -> CurrentTask:
-    """Where a form has criteria, a line that names no question can only be about the sole one, or drop."""
-    if task.form and (name := line.text("question").strip()):
-        return task.about(name)
+    """A drop on a criterion is of the whole row. A line that names none is about the sole one."""
     is_dropping = line.text("action").strip().lower() == "drop"
+    if task.form and (name := line.text("question").strip()):
+        own = task.about(name)
+        return task if is_dropping and own.asked and own.asked.passing else own
     return task.criteria[0] if len(task.criteria) == 1 and not is_dropping else task
 
 
@@ -170,7 +171,7 @@ def _decision_on_line(session: Session, task: CurrentTask, line: Record) -> NewD
     if task.criteria and not (task.question or action == "drop" or sampled.row.why in _OF_THE_ROW):
         names = listed(each.finding for each in task.criteria)
         raise AnswerkeyError(
-            f'it needs a column "question", with one of {names}.', code="missing_column"
+            f'it names no question. Under "question", write one of {names}.', code="empty_field"
         )
     if action == "keep":
         key = key or sampled.row.key or ""

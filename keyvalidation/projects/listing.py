@@ -1,6 +1,10 @@
 """A task's sampled rows as a table, for labelling or deciding them outside the app."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, fields
+
+from sqlmodel import Session, col, select
 
 from keyvalidation.content.display import brief
 from keyvalidation.content.parts import attachments_of
@@ -9,12 +13,15 @@ from keyvalidation.datasets.counts import COUNT_NAMES
 from keyvalidation.errors import require_known
 from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import task_weights
+from keyvalidation.labeling.disputes import disputed
 from keyvalidation.store.project import Project
-from keyvalidation.store.tables import Row, State
-from keyvalidation.tasks.current import read_task
+from keyvalidation.store.tables import Item, KeyDoubt, Row, State
+from keyvalidation.tasks.current import CurrentTask, read_task
 from keyvalidation.tasks.held_out import count_held_out
 from keyvalidation.tasks.ledger import Purpose, Use, looking
 from keyvalidation.tasks.rows import rows_where
+from keyvalidation.validation.learning import ITS_DOUBT
+from keyvalidation.validation.review import waiting_rows
 from keyvalidation.validation.tally import IN_REVIEW, bring_up_to_date, state_name
 
 UNSOUND = "unsound"  # a settled row whose check fails the `checks` gate
@@ -36,12 +43,42 @@ class ListedRow:
     text: str
 
 
-def decision_columns(project: Project, task_name: str, state: str | None) -> list[str]:
-    """Name the empty columns that a file of these rows needs, to be read back as decisions."""
+def decidable_table(
+    project: Project, task_name: str, state: str | None, rows: Sequence[ListedRow]
+) -> tuple[list[str], list[Sequence[object]]]:
+    """Return the columns and the lines of a file of these rows.
+
+    Rows that await a decision get empty columns for it, and a line for each question that waits.
+    """
+    columns = [each.name for each in fields(ListedRow)]
     if state not in AT_A_DESK:
-        return []
-    with read_task(project, task_name) as (_, task):
-        return [*(["question"] if task.form else []), "label", "action", "reason"]
+        return columns, list(map(astuple, rows))
+    with read_task(project, task_name) as (session, task):
+        name = "question" if task.form else "suggested_key"
+        hints = _open_questions(session, task, state) if task.form else _suggested(session, task)
+    lines = [
+        (*astuple(row), hint, None, None, None)
+        for row in rows
+        for hint in hints.get(row.item, [None])
+    ]
+    return [*columns, name, "label", "action", "reason"], list(lines)
+
+
+def _open_questions(session: Session, task: CurrentTask, state: str) -> dict[str, list[str | None]]:
+    """Return, by item, the questions that wait in this state."""
+    found = defaultdict[str, list[str | None]](list)
+    for name, own in task.questions.items():
+        waiting = disputed(own) if state == State.DISPUTED else waiting_rows(own, "review")
+        for item in session.exec(select(Item.name).join(Row).where(*waiting)):
+            found[item].append(name)
+    return found
+
+
+def _suggested(session: Session, task: CurrentTask) -> dict[str, list[str | None]]:
+    """Return, by item, the answer that the models give in place of its key."""
+    query = select(Item.name, KeyDoubt.suggested).join(Row).join(KeyDoubt, ITS_DOUBT)
+    found = session.exec(query.where(Row.task_id == task.id, col(Row.outcome).in_(IN_REVIEW)))
+    return {item: [task.named(key)] for item, key in found}
 
 
 def list_rows(

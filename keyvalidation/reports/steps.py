@@ -7,7 +7,7 @@ from keyvalidation.projects.steps import StepsMade
 from keyvalidation.reports.blocks import TextTable, to_row
 from keyvalidation.wording import counted, shorten
 
-_ENDS = "(no other call)"
+_ENDS, _ONLY_WORDS = "(no other call)", "(only its words)"
 
 
 def steps_sentences(made: StepsMade) -> Iterator[str]:
@@ -51,10 +51,13 @@ def partings_table(found: Sequence[Parting], names: Sequence[str]) -> TextTable:
         [
             to_row(each.id),
             names[not each.first_passes],
-            each.shared,
-            *(shorten(call or _ENDS, 120) for call in each.calls),
+            counted(each.shared, "action" if each.only_actions else "call"),
+            *(
+                shorten(call or (_ENDS if any(each.calls) else _ONLY_WORDS), 120)
+                for call in each.calls
+            ),
         ]
         for each in found
     ]
-    header = ["Row", "Passed by", "Calls in common", *(f"Only {each}" for each in names)]
+    header = ["Row", "Passed by", "In common", *(f"Only {each}" for each in names)]
     return TextTable(header, rows, "Where the runs part")

@@ -50,10 +50,16 @@ def review_advice(task_name: str, rows: int) -> str:
     )
 
 
-def deciding_file_advice(task_name: str, path: Path, has_form: bool) -> str:
-    question = " Name the question that it answers under question." if has_form else ""
+def judge_advice(task_name: str) -> str:
     return (
-        f"Write each row's key under label, or keep or drop under action.{question} "
+        f"To have a judge decide what the rules cannot, add --judge MODEL to `answerkey vote {task_name}`. "
+        "Replies that are stored are not asked for again."
+    )
+
+
+def deciding_file_advice(task_name: str, path: Path) -> str:
+    return (
+        f"Write each row's key or answer under label, or keep or drop under action. "
         f"Then run `answerkey resolve {task_name} --from {quote(str(path))}`."
     )
 

@@ -178,6 +178,20 @@ def test_an_optional_answer_stands_for_its_own_rows_and_not_for_those_that_lack_
     assert (best["rate"]["value"], best["where_asked"]["value"]) == pytest.approx((0.1, 0.5))
 
 
+def test_a_fault_that_nobody_was_asked_about_is_a_range_and_not_zero(ak):
+    form_task(ak, "rag")
+    said = {
+        False: {"correct": "yes", "grounded": "yes"},
+        True: {"correct": "no", "grounded": "yes"},
+    }
+    give(ak, *[(f"r{n}", who, said[is_wrong(n)]) for n in range(30) for who in "xy"])
+    found, by_answer = rates(ak, "problem")
+    rate = by_answer["invented a fact"]["rate"]
+    assert (found["reviewed"], found["unanswered"]) == (30, 10)
+    assert (rate["value"], rate["low"]) == (None, 0) and rate["high"] > 1 / 3
+    assert "On 10, nobody answered it" in ak.run("findings", "t").out
+
+
 def test_the_old_bot_fails_where_people_faulted_it_although_its_reply_holds_the_correction(ak):
     reviewed(ak, 6)
     ak.freeze("--heldout", 0)

@@ -3,12 +3,14 @@
 import csv
 import re
 from contextlib import closing
+from operator import itemgetter
 
 import pytest
 
 from support.criteria import logs
+from support.forms import form_task, give, replies
 from support.model_server import ModelServer
-from support.shell import answerkey, in_own_process, sums, texts
+from support.shell import answerkey, in_own_process, read_lines, sums, texts
 from support.workbooks import book_of
 
 QUIZ = [
@@ -175,6 +177,37 @@ def test_a_file_of_disputes_has_the_columns_that_resolve_reads(ak):
     second[header.index("reason")] = "It is unclear."
     done = ak("resolve", "t", "--from", ak.file("disputed.csv", [header, first, second]))
     assert (done["resolved"], done["dropped"]) == (1, 1)
+
+
+def test_a_forms_file_of_disputes_has_a_line_for_each_question_that_waits(ak):
+    form_task(ak, "rag", replies(3))
+    fine, faulty = {"correct": "yes", "grounded": "yes"}, {"correct": "no", "grounded": "no"}
+    opinions = {"r0": faulty, "r1": fine | {"grounded": "no"}, "r2": fine}
+    give(ak, *[(item, "x", fine) for item in opinions])
+    give(ak, *[(item, "y", said) for item, said in opinions.items()])
+    ak("rows", "t", "--state", "disputed", "--out", out := ak.folder / "disputed.jsonl")
+    lines = sorted(read_lines(out), key=itemgetter("item", "question"))
+    asked = [("r0", "correct"), ("r0", "grounded"), ("r1", "grounded")]
+    assert [(each["item"], each["question"]) for each in lines] == asked
+    unnamed = ak.file("unnamed.jsonl", [lines[0] | {"question": "", "label": "yes"}])
+    assert 'Under "question", write one of' in ak.refuses("resolve", "t", "--from", unnamed)
+    decided = [*(each | {"label": "yes"} for each in lines[:2]), lines[2] | {"action": "drop"}]
+    done = ak("resolve", "t", "--from", ak.file("decided.jsonl", decided))
+    assert (done["dropped"], done["remaining"], ak("status", "t")["dropped"]) == (1, 0, 1)
+
+
+def test_a_file_of_contested_rows_has_the_answer_that_the_models_give(ak):
+    ak.task(sums(3), "--annotators", 0)
+    votes = [
+        {"id": f"q{n}", "model": model, "reply": f"ANSWER: {2 * n + (n == 1)}", "simulated": True}
+        for n in range(3)
+        for model in "abc"
+    ]
+    ak("vote", "t", "--models", "a,b,c", "--replies", ak.file("votes.jsonl", votes))
+    ak("rows", "t", "--state", "contested", "--out", out := ak.folder / "contested.jsonl")
+    assert [(each["settled_key"], each["suggested_key"]) for each in read_lines(out)] == [
+        ("2", "3")
+    ]
 
 
 def test_a_set_that_one_answer_passes_is_frozen_with_a_warning(ak):

@@ -39,7 +39,7 @@ def test_a_judge_is_chosen_mended_by_hand_and_kept(ak, app, server):
     page.get_by_role("button", name="Back to the judges").click()
     choose(page, "Judge", "arbiter")
     press(page, "Choose this judge")
-    expect(page.get_by_text("The next freeze takes arbiter, which was chosen.")).to_be_visible()
+    expect(page.get_by_text("The next freeze takes arbiter, which a maintainer")).to_be_visible()
 
     press(page, "Improve this judge")
     expect(page.locator(".ak-raw", has_text=INVENTED)).to_be_visible()

@@ -54,6 +54,7 @@ def test_a_correction_in_words_goes_to_a_judge(ak, server):
     ak.add([run(1)])
     review(ak, {1: [mark(7, "Say which order it was."), mark(7, "Own up to the mistake.")]})
     assert ak("steps", "t")["in_words"] == 1
+    assert "add --judge MODEL" in ak.run("steps", "t").out
     freeze(ak, STEPS)
     server.answer = lambda call: '{"reason": "Simulated.", "verdict": "yes"}'
     ak.models(server.url, "judge")

@@ -129,7 +129,9 @@ def test_compare_shows_where_two_runs_part(ak, agents):
     agents("mended"), agents("careless")
     first = ak("compare", "t", "careless", "mended")["partings"][0]
     calls = ['cancel {"order": "C0"}', 'cancel {"order": "A0"}']
-    assert first == {"id": "run0", "shared": 0, "calls": calls, "first_passes": False}
+    assert (first["id"], first["shared"], first["calls"]) == ("run0", 0, calls)
+    assert first["only_actions"] and not first["first_passes"]
+    assert "0 actions" in ak.run("compare", "t", "careless", "mended").out
     reply = ak("replay", "t", "--model", "mended", "--limit", 1)[0]["reply"]
     assert reply.startswith("[assistant]\nOne moment.\n\n[assistant calls look_up]")
 

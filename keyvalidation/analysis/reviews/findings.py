@@ -15,8 +15,9 @@ from keyvalidation.intake.strata import latest_sample
 from keyvalidation.intake.weights import Weights, task_weights
 from keyvalidation.labeling.agreement.insights import example_of
 from keyvalidation.questions.base import parse_label
+from keyvalidation.stats.bounds import is_only_a_range
 from keyvalidation.stats.estimate import Estimate
-from keyvalidation.stats.table import coded
+from keyvalidation.stats.table import Floats, coded
 from keyvalidation.store.project import Project
 from keyvalidation.store.tables import NO_ROUND, Cause, Guideline, Round, Row, State
 from keyvalidation.tasks.current import CurrentTask, read_task
@@ -56,6 +57,7 @@ class QuestionFindings:
     ask: str
     reviewed: int
     disputed: int  # of those reviewed
+    unanswered: int  # of those reviewed: earlier answers called for it, and nobody gave one
     earlier: int  # left out: reviewed when this question, or its labels, were other than now
     unseen_traffic: float
     answers: list[AnswerRate]
@@ -94,6 +96,7 @@ class _Reviewed:
     sampled: RowWithLabels
     values: Sequence[str | None]  # None for someone who was not asked, or gave no answer
     is_open: bool
+    is_unanswered: bool = False
 
     def share(self, task: CurrentTask, answer: str) -> float:
         labels_in = task.kind.values.labels_in
@@ -150,8 +153,11 @@ def _as_reviewed(task: CurrentTask, sampled: RowWithLabels) -> _Reviewed | None:
     is_optional = bool(task.asked and task.asked.optional)
     if row.why == Cause.NOT_ASKED or (is_optional and row.why == Cause.UNANSWERED):
         return _Reviewed(sampled, [None], False)
+    # Such a row cannot be left out, since the rows of which the question is not asked all count.
+    is_due = task.asked and task.asked.when and any(map(task.answers_of, sampled.labels))
+    unanswered = _Reviewed(sampled, [None], False, is_unanswered=True) if is_due else None
     if row.state == State.SETTLED:
-        return None if row.key is None else _Reviewed(sampled, [row.key], False)
+        return unanswered if row.key is None else _Reviewed(sampled, [row.key], False)
     values: list[str | None] = []
     for label in sampled.labels:
         answers, value = task.answers_of(label), task.value_of(label)
@@ -160,7 +166,7 @@ def _as_reviewed(task: CurrentTask, sampled: RowWithLabels) -> _Reviewed | None:
         )
         if value is not None or is_ruled_out or (is_optional and answers):
             values.append(value)
-    return _Reviewed(sampled, values, len(set(values)) > 1) if values else None
+    return _Reviewed(sampled, values, len(set(values)) > 1) if values else unanswered
 
 
 def task_findings(project: Project, task_name: str, time_column: str | None = None) -> TaskFindings:
@@ -203,12 +209,22 @@ def _on_question(
     whole, groups = all_traffic(sampled, weights), coded(each.row.group for each in sampled)
     strata, times = list(by_stratum(sampled, weights)), list(by_period(sampled, weights, periods))
     asked = np.array([fmean(value is not None for value in each.values) for each in rows])
+    unanswered = np.array([each.is_unanswered for each in rows], dtype=float)
+
+    def rate_in(part: TrafficPart, shares: Floats) -> Estimate:
+        least = part.rate(shares, groups)
+        if least.value is None or not unanswered.any():
+            return least
+        most = part.rate(shares + unanswered, groups)
+        if is_only_a_range((most.value or 0) - least.value):
+            return Estimate(None, least.low, most.high, "too many rows lack an answer")
+        return Estimate(least.value, least.low, most.high)
 
     def rate_of(answer: str) -> AnswerRate:
         shares = np.array([each.share(task, answer) for each in rows])
 
         def in_part(part: TrafficPart) -> PartialRate:
-            own, rate = shares[part.weights > 0], part.rate(shares, groups)
+            own, rate = shares[part.weights > 0], rate_in(part, shares)
             return PartialRate(part.name, len(own), round(float(own.sum()), 2), rate, part.unseen)
 
         where_asked = None
@@ -220,7 +236,7 @@ def _on_question(
             answer,
             round(float(shares.sum()), 2),
             int((shares > 0).sum()),
-            whole.rate(shares, groups),
+            rate_in(whole, shares),
             where_asked,
             list(map(in_part, strata)),
             list(map(in_part, times)),
@@ -232,6 +248,7 @@ def _on_question(
         task.scheme.ask,
         len(rows),
         sum(each.is_open for each in rows),
+        int(unanswered.sum()),
         earlier,
         whole.unseen,
         answers,

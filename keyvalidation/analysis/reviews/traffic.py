@@ -65,6 +65,9 @@ class Movement:
     difference: Estimate
     rose: bool
     fell: bool
+    by_judge: (
+        bool  # it is worked out from the change in the judge's rate, and not from the weeks' rates
+    )
 
 
 @dataclass(frozen=True)
@@ -297,16 +300,17 @@ class _Reader:
         """While the judge errs alike, the true rate has moved just if its own has, which is the
         sharper test. A week's own labels overrule it, either way."""
         errors = self._errors
-        gap, is_moved = difference(latest.rate, before.rate), False
+        gap, is_moved, by_judge = difference(latest.rate, before.rate), False, False
         expected = true_rate(errors, latest.flagged)
         is_belied = latest.by_own_labels and difference(latest.rate, expected).excludes(0)
         if errors.beats_guessing and not is_belied:
             flags = difference(latest.flagged, before.flagged)
-            if not (latest.by_own_labels and is_beyond_chance(gap, level)):
+            if by_judge := not (latest.by_own_labels and is_beyond_chance(gap, level)):
                 gap, is_moved = true_change(errors, flags), is_beyond_chance(flags, level)
         is_moved |= latest.by_own_labels and is_beyond_chance(gap, level)
         change = gap.value or 0
-        return Movement(latest.week, weeks, gap, is_moved and change > 0, is_moved and change < 0)
+        ways = is_moved and change > 0, is_moved and change < 0
+        return Movement(latest.week, weeks, gap, *ways, by_judge)
 
     def _faults(self, weeks: Sequence[TrafficWeek]) -> list[JudgedFault]:
         if not self._errors.beats_guessing:

@@ -60,6 +60,8 @@ def question_sentence(found: QuestionFindings, sampled: int) -> str:
         f"{found.reviewed:,} of {counted(sampled, 'sampled row')} count towards {found.question}.",
         found.disputed
         and f"On {found.disputed:,}, people still differ, and each opinion counts in part.",
+        found.unanswered
+        and f"On {found.unanswered:,}, nobody answered it, so the shares allow for any answer there.",
         found.earlier and f"Left out: {found.earlier:,} that were reviewed with other labels.",
         traffic_reach(found.unseen_traffic) if found.reviewed else None,
     )

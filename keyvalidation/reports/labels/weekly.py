@@ -62,7 +62,8 @@ def movement_sentence(found: CriterionTraffic) -> str:
     before = "the week" if moved.weeks_before == 1 else f"the {moved.weeks_before} weeks"
     return (
         f"Faults on {name} {how} in the week of {moved.week}: "
-        f"{moved.difference.as_points()} beside {before} before."
+        f"{moved.difference.as_points()} beside {before} before"
+        + (", going by how many replies the judge fails." if moved.by_judge else ".")
     )
 
 

@@ -19,7 +19,7 @@ from keyvalidation.wording import counted, listed
 
 NO_JUDGES = "No judge has seen this task yet."
 _NEXT_FREEZE = {
-    "chosen": "The next freeze takes {}, which was chosen.",
+    "chosen": "The next freeze takes {}, which a maintainer or an earlier freeze chose.",
     "default": "The next freeze takes {}, the project's default judge.",
     "best": "The next freeze takes {}, the best over all criteria, unless another is chosen.",
     "lapsed": "{} was chosen, but has not judged every criterion as it now stands. "
