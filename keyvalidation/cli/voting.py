@@ -31,7 +31,6 @@ from keyvalidation.validation.review import (
 )
 from keyvalidation.validation.vote import VoteResult, changed_voters, forecast_vote, hold_vote
 from keyvalidation.validation.vote_request import VoteRequest, tasks_to_vote_on
-from keyvalidation.validation.voter_agreement import voter_agreement
 
 commands = Commands()
 
@@ -165,7 +164,7 @@ def vote(
         result = hold_watched_vote(project, name, request, max_cost)
         max_cost = max_cost and max(max_cost - result.progress.spent - result.progress.assumed, 0)
         terminal.warn(warnings := list(reports.vote_warnings(result)))
-        agreement = voter_agreement(project, name)
+        agreement = result.ballots.agreement()
         values[name] = reports.VoteJson.of(agreement, result, result.progress, warnings=warnings)
         lines += [*reports.voter_blocks(agreement), *_vote_lines(result)]
         lines.append(reports.without_images_sentence(result.without_images))

@@ -51,22 +51,39 @@ def gram_hashes(data: bytes, stride: int) -> NDArray[np.uint64]:
     return mixed
 
 
+def _first_places(text: bytes, window: bytes) -> NDArray[np.int64]:
+    """Return where each short gram of the text first stands in the window, or -1."""
+    own, theirs = (
+        np.ndarray(max(len(each) - _SHORT_GRAM + 1, 0), np.uint64, each, 0, 1)
+        for each in (text, window)
+    )
+    known, first = np.unique(theirs, return_index=True)
+    if not len(known):
+        return np.full(len(own), -1)
+    at = np.searchsorted(known, own).clip(max=len(known) - 1)
+    return np.where(known[at] == own, first[at], -1)
+
+
 def compare_texts(text: bytes, window: bytes) -> tuple[Closeness, float, int, int] | None:
     """How close, the share of the text that is there, and where in the window."""
     if (at := window.find(text)) >= 0:
         return "exact", 1.0, at, at + len(text)
     if len(text) < SHORTEST_NEAR:
         return None
-    places = [window.find(text[at : at + _SHORT_GRAM]) for at in range(len(text) - _SHORT_GRAM + 1)]
-    there = np.array(places) >= 0
+    places = _first_places(text, window)
+    if not (there := places >= 0).any():
+        return None
     share = float((np.convolve(there, np.ones(_SHORT_GRAM)) > 0).mean())
-    span = min(each for each in places if each >= 0), max(places) + _SHORT_GRAM
+    span = int(places[there].min()), int(places.max()) + _SHORT_GRAM
     # Two rows from one template differ in their numbers. A row that was reworded keeps them.
     numbers, there_too = (re.findall(rb"\d+", each) for each in (text, window))
     kept = sum(each in there_too for each in numbers)
     if share >= _NEAR_SHARE and kept >= _NEAR_SHARE * len(numbers):
         return "near", share, *span
     run = max(SHORTEST_NEAR, int(_PARTIAL_SHARE * len(text)))
-    if any(text[at : at + run] in window for at in range(len(text) - run + 1)):
+    # A run can be there only if all of its grams are.
+    lacking, grams = np.concatenate([[0], np.cumsum(~there)]), run - _SHORT_GRAM + 1
+    starts = np.flatnonzero(lacking[grams:] == lacking[:-grams]).tolist()
+    if any(text[at : at + run] in window for at in starts):
         return "partial", share, *span
     return None

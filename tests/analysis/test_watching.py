@@ -54,7 +54,9 @@ def test_one_command_imports_judges_and_exits_1_on_a_rise(ak, server, watched):
     assert found["movement"]["rose"] and holds(found["movement"]["difference"], 0.5)
     assert watched(week(2, 120, 3), code=1)["calls"] == 0
     assert ak("findings", "t")["traffic"]["criteria"] == risen["criteria"]
-    assert "Faults on grounded rose in the week of 2026-03-16" in ak.run("watch", "t").out
+    said = ak.run("watch", "t").out
+    assert "Faults on grounded rose in the week of 2026-03-16" in said
+    assert "going by how many replies the judge fails" in said
     assert watched(week(3, 120, 0))["criteria"][0]["movement"]["fell"]
 
 

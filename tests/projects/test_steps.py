@@ -62,6 +62,7 @@ def test_a_correction_in_words_goes_to_a_judge(ak, server):
     lines = [{"id": "run1-turn-7", "model": name, "reply": text} for name, text in replies.items()]
     board = ak("score", STEPS, "--replies", ak.file("r.jsonl", lines), "--judge", "judge")
     assert {each["model"]: each["correct"] for each in board["models"]} == {"same": 0, "other": 1}
+    assert board["baseline"]["value"] is None
     [asked] = server.calls
     assert "Own up to the mistake.\nSay which order it was." in asked.prompt
 

@@ -177,7 +177,7 @@ def decide_answer(
     """`value` is as the card's form gives it. Sending it again with its receipt is harmless."""
     row_id, _, code = name.rpartition(_SEPARATOR)
     access = _required_access(project, dataset, split)
-    row = next((each for each in dataset.rows(split, access) if each.id == row_id), None)
+    row = frozen_rows(dataset, [row_id], split, access).get(row_id)
     with project.write_task(dataset.task) as session:
         if is_repeat(session, receipt):
             return
