@@ -1,4 +1,4 @@
-"""How `--help` is laid out: commands by stage, and examples at the end.
+"""How `--help` is laid out: commands by stage, long lists of options under headings, and examples at the end.
 
 Typer keeps the types of its context and its formatter private, so they are `Any` here.
 """
@@ -19,6 +19,39 @@ _TYPER_RANGE = re.compile(r"(; )?(-?[\d.]+<=)?x[<>]=-?[\d.]+(?=[];])")
 _VALUES = {"int": "N", "float": "N", "str": "TEXT", "path": "PATH"}
 
 
+# The commands with too many options for one list, and the options that a newcomer needs.
+FIRST_OPTIONS = {
+    "start": "--task --form --labels --guideline -n --all --dry-run",
+    "import": "--dry-run --skip-bad",
+    "check-keys": "--models --out --labels --dry-run --max-cost",
+}
+# The headings under which those commands list their further options.
+OPTION_GROUPS = {
+    "Columns, if they are not found by their names": "--input --context --response --key --id "
+    "--options --image --a --b --check --tools --database --stratum --time --group --model "
+    "--model-a --model-b --unmap",
+    "The task and its sample": "--kind --guideline --marker --by --people",
+    "Models": "--api-base --api-key-env --replies --second-look --look-at-kept --review-kept "
+    "--without-images --judge --waive --reason",
+    "If the file is misread": "--format --sheet --encoding --separator --decimal --no-header "
+    "--skip-bad --as-is",
+    "Files of other shapes": "--records --where --join --map --question --key-index --several "
+    "--shuffle --pairs --seed --recipe --save-recipe",
+    "Redaction and URLs": "--redact --redact-pattern --fetch-urls --fetch-from",
+}
+
+
+def option_headings(command: str) -> dict[str, str]:
+    """Return the heading of each option that has one, in the order of the headings."""
+    if command not in FIRST_OPTIONS:
+        return {}
+    headings: dict[str, str] = {}
+    for title, flags in {"Common options": FIRST_OPTIONS[command], **OPTION_GROUPS}.items():
+        for flag in flags.split():
+            headings.setdefault(flag, title)
+    return headings
+
+
 class CommandWithExamples(TyperCommand):
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         """An argument's own name says whether it is optional, and whether it repeats."""
@@ -26,13 +59,17 @@ class CommandWithExamples(TyperCommand):
         return ["[OPTIONS]", *(each.metavar or "" for each in arguments)]
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        arguments, options = [], []
+        sections: dict[str, list[tuple[str, str]]] = {"Arguments": []}
+        headings = option_headings(_name_of(ctx))
+        sections |= {title: [] for title in headings.values()}
+        rest = "Other options" if headings else "Options"
         for each in self.get_params(ctx):
             if each.param_type_name == "argument":
-                arguments.append((each.metavar, getattr(each, "help", None)))
+                sections["Arguments"].append((each.metavar or "", getattr(each, "help", "")))
             elif record := each.get_help_record(ctx):
-                options.append(_in_plain_words(*record))
-        for title, rows in (("Arguments", arguments), ("Options", options)):
+                title = headings.get(each.opts[0], rest)
+                sections.setdefault(title, []).append(_in_plain_words(*record))
+        for title, rows in sections.items():
             if explained := [row for row in rows if row[1]]:
                 with formatter.section(title):
                     formatter.write_dl(explained)

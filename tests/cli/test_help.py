@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from keyvalidation.cli import examples
+from keyvalidation.cli.help import FIRST_OPTIONS, OPTION_GROUPS
 from keyvalidation.cli.index import COMMANDS, STAGES
 from support.reference import commands_under, root_command
 from support.shell import answerkey
@@ -42,6 +43,21 @@ def test_a_commands_help_ends_with_examples_that_it_accepts(name):
 def test_an_unknown_or_a_missing_option_would_fail_an_example(arguments):
     with pytest.raises(Exception, match=r"No such option|Missing"):
         LEAVES["backup"].make_context("backup", arguments.split())
+
+
+@pytest.mark.parametrize("name", FIRST_OPTIONS)
+def test_a_long_list_of_options_starts_with_the_few_that_a_newcomer_needs(name):
+    sections = answerkey(name, "--help").out.split("\n\n")
+    flags = [found for each in sections if (found := re.findall(r"^  (-[\w-]+)", each, re.M))]
+    assert sorted(flags[0]) == sorted(FIRST_OPTIONS[name].split())
+    own = [each.opts[0] for each in LEAVES[name].params if each.param_type_name == "option"]
+    assert sorted(flag for each in flags for flag in each) == sorted([*own, "-h"])
+    assert len(flags[-1]) < 8, "Give the new options a heading in keyvalidation/cli/help.py."
+
+
+def test_no_heading_lists_an_option_that_has_gone():
+    known = {each.opts[0] for name in FIRST_OPTIONS for each in LEAVES[name].params}
+    assert set(" ".join(OPTION_GROUPS.values()).split()) <= known
 
 
 def test_no_example_is_of_a_command_that_has_gone():
