@@ -121,6 +121,42 @@ def brief(text: str, attachments: Sequence[Attachment]) -> str:
     return str(with_marks_as(text, attachments, named))
 
 
+def plain_text(panel: Panel) -> str:
+    """Return a panel for where only text can be shown, with its passages numbered as on a card."""
+
+    def plain(turn: Turn) -> Turn:
+        if panel.holds == "context" or turn.speaker in RESULT_ROLES:
+            turn = _context(turn)
+        if not (isinstance(turn, DisplayedTurn) and turn.passages):
+            return turn
+        passages = (
+            _lines(each.title, "".join(piece.text for piece in each.pieces), each.details)
+            for each in turn.passages
+        )
+        numbered = [f"[{number}] {text}" for number, text in enumerate(passages, 1)]
+        return Turn(turn.speaker, "\n\n".join(filter(None, [*numbered, turn.details])))
+
+    return replace(panel, turns=list(map(plain, panel.turns))).text
+
+
+def plain_texts(panels: Sequence[Panel]) -> str:
+    return "\n\n".join(map(plain_text, panels))
+
+
+def with_turn_numbers(panel: Panel) -> Panel:
+    """Head each turn of a displayed conversation with the name that a mark gives it."""
+    if panel.holds != "chat":
+        return panel
+    turns = enumerate(panel.turns, 1)
+    return replace(
+        panel, turns=[replace(one, speaker=f"turn {n}: {one.speaker}") for n, one in turns]
+    )
+
+
+def _lines(*texts: str) -> str:
+    return "\n".join(filter(None, texts))
+
+
 def displayed_turns(content: Content) -> list[ChatTurn]:
     if isinstance(content.input, str) and not transcript_in(content.response):
         return []

@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, fields
 
 from sqlmodel import Session, col, select
 
-from keyvalidation.content.display import brief
+from keyvalidation.content.display import brief, plain_texts
 from keyvalidation.content.parts import attachments_of
 from keyvalidation.datasets.check_gate import unsound_checks
 from keyvalidation.datasets.counts import COUNT_NAMES
@@ -111,7 +111,7 @@ def list_rows(
                     )
                 ),
                 text=brief(
-                    "\n\n".join(panel.text for panel in task.panels(sampled.item)),
+                    plain_texts(task.panels(sampled.item)),
                     attachments_of(sampled.item.content),
                 ),
             )

@@ -71,6 +71,15 @@ def step_at(turns: Sequence[ChatTurn], source: str) -> tuple[str, ChatTurn] | No
     return (f"turn {number}", turns[number - 1]) if turns[number - 1].is_step else None
 
 
+def _nearest_steps(turns: Sequence[ChatTurn], source: str | None) -> str:
+    """Return a clause that names the agent's last step before a turn, and its first one after it."""
+    number = int((source or "turn 0").removeprefix("turn "))
+    steps = [at for at, each in enumerate(turns, 1) if each.is_step]
+    nearest = [at for at in steps if at < number][-1:] + [at for at in steps if at > number][:1]
+    named = " or ".join(f"turn {at} ({turns[at - 1].speaker})" for at in nearest)
+    return f", such as {named}. Turns count from 1, with any system prompt" if named else ""
+
+
 @dataclass(frozen=True)
 class StepValues(HighlightValues):
     def parse(self, text: str, content: Content, scheme: Scheme) -> str:
@@ -80,7 +89,7 @@ class StepValues(HighlightValues):
             if not (step := step_at(turns, each.get("in") or "turn 0")):
                 raise AnswerkeyError(
                     f"The mark on {each.get('in')} is not on a step of the agent. "
-                    "Mark one of its replies or calls.",
+                    f"Mark one of its replies or calls{_nearest_steps(turns, each.get('in'))}.",
                     code="bad_highlight",
                 )
             marks.append({"in": step[0], "label": each.get("label")})

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from keyvalidation.content.display import attachments_in, brief
+from keyvalidation.content.display import attachments_in, brief, plain_text, with_turn_numbers
 from keyvalidation.content.types import chat_turns
 from keyvalidation.intake.writing import table_bytes
 from keyvalidation.reports.blocks import (
@@ -289,7 +289,8 @@ def versions_table(story: RowStory) -> TextTable:
 
 def story_blocks(story: RowStory) -> Iterator[Block]:
     yield joined(f"{story.item} is {story.state}.", story_sentence(story), frozen_sentence(story))
-    yield from (f"{one.title}: {brief(one.text, attachments_in(one))}" for one in story.panels)
+    for panel in map(with_turn_numbers, story.card):
+        yield f"{panel.title}: {brief(plain_text(panel), attachments_in(panel))}"
     yield f"Key: {story.key}" if story.key else None
     yield from (f"{name}: {value}" for name, value in story.findings.items())
     yield from (source_table(story), given_labels_table(story), decisions_table(story))

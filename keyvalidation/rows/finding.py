@@ -10,7 +10,7 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.checks.calls.transcripts import transcript_in
-from keyvalidation.content.display import brief
+from keyvalidation.content.display import brief, plain_texts
 from keyvalidation.content.parts import Attachment
 from keyvalidation.content.types import input_panels
 from keyvalidation.datasets.frozen import FrozenVersion, labels_of_check
@@ -288,7 +288,7 @@ def _described(
             ],
             traffic=item.traffic,
             input=input_panels(content)[-1].turns[-1].text,
-            text="\n\n".join(panel.text for panel in task.kind.layout.panels(content)),
+            text=plain_texts(task.kind.layout.panels(content)),
             replies=replies.get(item.name, []),
             attachments=content.attached,
             response="" if transcript_in(content.response) else content.response or content.a or "",

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from keyvalidation.analysis.replay import ReplayedReply, replayed
 from keyvalidation.checks.expected import expected_by
-from keyvalidation.content.display import illustrated
+from keyvalidation.content.display import displayed, illustrated
 from keyvalidation.content.parts import ATTACHMENTS
 from keyvalidation.content.types import Panel
 from keyvalidation.datasets.evidence import with_review
@@ -102,6 +102,7 @@ class RowStory:
     row: Row | None
     content: dict[str, Any]
     panels: list[Panel]
+    card: list[Panel]  # as an annotator sees them, with a whole run as one conversation
     meta: dict[str, Any]
     traffic: int
     source: tuple[int, str] | None  # the import's number and file
@@ -169,6 +170,7 @@ def row_story(project: Project, task_name: str, name: str) -> RowStory:
             row=row,
             content=item.content,
             panels=illustrated(task.kind.layout.panels(content), content),
+            card=displayed(task.kind.layout.panels(content), content),
             meta=item.meta,
             traffic=item.traffic,
             source=source and (source[0], source[1].name),

@@ -95,6 +95,8 @@ def test_people_must_agree_on_the_step_and_on_its_correction(ak, other, agrees):
     ("given", "said"),
     [
         (mark(2), "not on a step of the agent"),
+        (mark(2), "such as turn 3 (assistant calls look_up (call 1))."),
+        (mark(8), "such as turn 7 (assistant)."),
         (mark(5, 'cancel {"order": A1}'), "valid JSON"),
         (mark(5, "cancl(order='A1')"), 'no tool called "cancl"'),
     ],

@@ -8,7 +8,8 @@ from pathlib import Path
 from keyvalidation.analysis.deciding.criteria import AskedCriteria
 from keyvalidation.analysis.deciding.open_answers import AnswerToRow, draw_sample, open_answers
 from keyvalidation.checks.expected import expected_by
-from keyvalidation.content.types import question_text
+from keyvalidation.content.display import plain_texts
+from keyvalidation.content.types import Content, input_panels
 from keyvalidation.datasets.frozen import FrozenVersion
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.hashing import digest
@@ -93,7 +94,7 @@ def _texts_of(dataset: FrozenVersion, answers: Sequence[AnswerToRow], blind: boo
     to_fill = [*asked, *([] if "correct" in map(str.casefold, criteria.names) else ["correct"])]
     lines: list[Sequence[object]] = [
         (
-            *(each.row.id, question_text(each.row.item)),
+            *(each.row.id, _question(each)),
             *(getattr(criteria.content(each), name) for name in fields),
             *[None] * len(to_fill),
             *(each.code, stamp_of(each)),
@@ -114,8 +115,13 @@ def require_no_decisions(path: Path, dataset: FrozenVersion) -> None:
         raise AnswerkeyError(f"{path} holds decisions. Name another file.", code="file_in_the_way")
 
 
+def _question(answer: AnswerToRow) -> str:
+    item = answer.row.item
+    return plain_texts(input_panels(Content(item["input"], item.get("context"))))
+
+
 def _lines(answer: AnswerToRow, blind: bool) -> Iterator[Sequence[object]]:
-    about = (answer.row.id, question_text(answer.row.item), expected_by(answer.check))
+    about = (answer.row.id, _question(answer), expected_by(answer.check))
     if blind:
         yield *about, answer.stated.text, None, answer.code, None, stamp_of(answer)
         return

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from keyvalidation.content.display import attachments_in, brief
+from keyvalidation.content.display import attachments_in, brief, plain_text
 from keyvalidation.judges.comparison import ComparedJudge, JudgeComparison
 from keyvalidation.judges.improving import ROUNDS, Improvement
 from keyvalidation.judges.trying import Tried
@@ -174,7 +174,9 @@ def mistake_sentence(mistake: Mistake) -> str:
 def sheet_blocks(sheet: TuningSheet) -> Iterator[Block]:
     for each in sheet.mistakes:
         yield f"{each.item}: {mistake_sentence(each)}"
-        yield from (f"[{one.title}]\n{brief(one.text, attachments_in(one))}" for one in each.panels)
+        yield from (
+            f"[{one.title}]\n{brief(plain_text(one), attachments_in(one))}" for one in each.panels
+        )
         yield f"[The judge's reason]\n{each.reason}"
         yield "\n".join(["[What people added]", *(each.remarks or ["Nothing."]), ""])
     rows = [
