@@ -35,7 +35,7 @@ _SETTLES = {
         "label_columns",
     },
     Fold.COLUMNS: {"bad_rows", "no_usable_row", "unmapped_column", *STOP_CODES},
-    Fold.MORE: {"bad_rows", "image", "redact-pattern", "time", "group"},
+    Fold.MORE: {"bad_rows", "files_left_out", "image", "redact-pattern", "time", "group"},
     Fold.TEXT: {
         *("decimal_unclear", "encoding_unclear", "plain_needed", "question_needed"),
         *("chat_elsewhere", "repeated_column", "header_is_data"),

@@ -47,10 +47,13 @@ class Shaped:
         """As `FileForm.kept`, for a choice that another recipe sets anew."""
         return self.form.kept(f"{digest(self.recipe.choices)[:8]} {name}")
 
-    def starting_from(self, columns: Mapping[str, str], unmap: Sequence[str]) -> "Shaped":
+    def starting_from(
+        self, columns: Mapping[str, str], unmap: Sequence[str], images: Sequence[str]
+    ) -> "Shaped":
         """These guesses fill in what the recipe leaves open."""
         own = self.recipe
         filled = {"columns": {**columns, **own.columns}, "unmap": own.unmap or tuple(unmap)}
+        filled["image"] = own.image or tuple(images)
         return replace(self, recipe=own.model_copy(update=filled))
 
     def box(self, label: str, offered: list[str], start: str | None, **look: Any) -> str | None:

@@ -161,12 +161,23 @@ def new_check(view: View, shaped: Shaped, labels: Sequence[str] = ()) -> None:
     def read(trial: ImportRequest) -> Reading:
         return preview_check(view.project, replace(request, items=trial), columns.ROWS_TRIED)
 
-    with shaped.form.body:
+    if Fold.COLUMNS in shaped.form.folds:  # they are guessed, so the button can come first
+        left, first_row = shaped.form.body.columns([2, 3], gap="medium")
+        box = left.container(border=True)
+        action, voters = box.container(), box.container()
+        with first_row:
+            shaped.form.say_problems_here()
+    else:
+        first_row, voters, action = st.container(), st.container(), st.container()
+    with shaped.form.folds.get(Fold.COLUMNS, shaped.form.body):
         request = _request(shaped, labels)
-    request = replace(request, items=columns.show_reading(shaped, request.items, read))
-    vote, cap = vote_fields(view)
+    with first_row:
+        request = replace(request, items=columns.show_reading(shaped, request.items, read))
+    with voters:
+        vote, cap = vote_fields(view)
     is_ready = len(vote.models) == VOTER_COUNT and not shaped.form.is_stopped
-    begin, estimate = jobs.start_or_estimate("Check the keys", is_ready=is_ready)
+    with action:
+        begin, estimate = jobs.start_or_estimate("Check the keys", is_ready=is_ready)
     if begin:
         prepared = prepare_check(view.project, request, vote, cap)
         jobs.start_on(view, prepared.task, "vote", vote_work(view, prepared.task, vote, cap))
@@ -175,4 +186,6 @@ def new_check(view: View, shaped: Shaped, labels: Sequence[str] = ()) -> None:
         )
         view.go_to("check-keys", task=prepared.task)
     if estimate:
-        widgets.notice(forecast_text(forecast_check(view.project, None, request, vote, cap)[1]))
+        _, forecast = forecast_check(view.project, None, request, vote, cap)
+        with action:
+            widgets.notice(forecast_text(forecast))

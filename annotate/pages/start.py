@@ -18,6 +18,7 @@ from keyvalidation.datasets.sides import DEFAULT_HELDOUT
 from keyvalidation.intake.first_row import Reading
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.form_files import STARTING_FORMS
+from keyvalidation.projects.guessing import ties_sentence
 from keyvalidation.projects.items import USUAL_SAMPLE
 from keyvalidation.projects.proposals import FileJob, Proposal, propose, task_name_for
 from keyvalidation.projects.starting import (
@@ -42,7 +43,7 @@ _REASONS = {
     FileJob.CHECK_KEYS: "This file has questions with their answers.",
     FileJob.REVIEW_REPLIES: "This file has requests with the replies that they got.",
     FileJob.COMPARE_PAIRS: "This file has two replies to each request.",
-    FileJob.LABEL_INPUTS: "This file has inputs, and no replies.",
+    FileJob.LABEL_INPUTS: "This file has inputs, and no column that is named like a reply.",
 }
 
 
@@ -60,8 +61,7 @@ def show(view: View) -> None:
         upload = widgets.uploaded(f"Logs, replies or questions: {shaping.FILE_KINDS}, or a zip")
     if upload:
         is_check = st.session_state.get(f"{upload.id} job") == FileJob.CHECK_KEYS
-        folds = [Fold.MORE] if is_check else [Fold.COLUMNS, Fold.MORE]
-        use = FileUse(is_check, has_question=True, folds=folds)
+        use = FileUse(is_check, has_question=True, folds=[Fold.COLUMNS, Fold.MORE])
         shaping.offer(upload, use, partial(_from_file, view, use))
         return
     with lead:
@@ -89,7 +89,13 @@ def _from_file(view: View, use: FileUse, shaped: Shaped) -> None:
         )
     if use.is_given_back != (job == FileJob.CHECK_KEYS):
         st.rerun()  # a file to check is read with other choices
-    shaped = shaped.starting_from(proposal.mapping_for(job), proposal.unmapped)
+    shaped = shaped.starting_from(proposal.mapping_for(job), proposal.unmapped, proposal.images)
+    if ties := proposal.ties_for(job):
+        with shaped.form.body:
+            widgets.notice(
+                f"{ties_sentence(ties)} See that the right one is chosen below.", "warning"
+            )
+        shaped.form.open(Fold.COLUMNS)
     if job == FileJob.CHECK_KEYS:
         check_keys.new_check(view, shaped, [] if "key" in proposal.columns else proposal.labels)
     else:
@@ -109,15 +115,21 @@ def _to_label(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> N
     def read(trial: ImportRequest) -> Reading:
         return preview_start(view.project, new, replace(trial, limit=columns.ROWS_TRIED))
 
+    # The form is drawn before the columns that it depends on, so it is kept from the run before.
+    form_key = f"form for {shaped.form.id} {job}"
+    form = st.session_state.get(form_key, proposal.form_for(job))
     with shaped.form.body:
         choices, first_row = st.columns([2, 3], gap="medium")
         with choices, st.container(border=True):
-            new = _new_task(view, shaped, proposal, job)
+            new = _new_task(view, shaped, proposal, form)
             action = st.container()
         with first_row:
             shaped.form.say_problems_here()
     with shaped.form.folds[Fold.COLUMNS]:
         request = columns.item_request(shaped, new.kind, bool(new.form))
+    st.session_state[form_key] = proposal.form_as_read(job, request)
+    if st.session_state[form_key] != form:
+        st.rerun()
     with first_row:
         request = columns.show_reading(shaped, request, read)
     label = "Start, and get the links" if new.people else "Start the task"
@@ -130,13 +142,13 @@ def _to_label(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> N
     view.go_to("new", task=started.task, started=started.task)
 
 
-def _new_task(view: View, shaped: Shaped, proposal: Proposal, job: FileJob) -> NewTask:
+def _new_task(view: View, shaped: Shaped, proposal: Proposal, form: str | None) -> NewTask:
     kept, labels, guideline = shaped.form.kept, [], ""
     first, second = st.columns([3, 2])
     usual = task_name_for(shaped.file.name, view.tasks)
     name = first.text_input("Name of the task", usual, **kept("name")) or ""
     rows = second.number_input("Rows to label", 1, 10**7, USUAL_SAMPLE, 50, **kept("rows"))
-    if form := proposal.form_for(job):
+    if form:
         offered = [each for each in STARTING_FORMS if (each == "pair") == (form == "pair")]
         form = st.selectbox(
             "Form", offered, offered.index(form), STARTING_FORMS.__getitem__, **kept(f"form {form}")

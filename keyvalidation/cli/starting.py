@@ -13,6 +13,7 @@ from keyvalidation.cli.options import comma_list, input_file
 from keyvalidation.cli.output import counting, terminal
 from keyvalidation.cli.tasks import FormName, KindName
 from keyvalidation.datasets.sides import DEFAULT_HELDOUT
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.columns import listed_labels
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.labeling.form_files import form_in
@@ -101,12 +102,19 @@ def start(
     with project_or_new(asked.folder, _NEW_PROJECT) as project, counting("rows read") as progress:
         new, items = as_proposed(project, new, items)
         earlier = free_annotators(project)
-        started = start_task(project, new, items, progress)
+        is_inside = Path.cwd().is_relative_to(project.root)
+        folder = None if is_inside else asked.folder or _NEW_PROJECT
+        try:
+            started = start_task(project, new, items, progress)
+        except AnswerkeyError as error:
+            if error.code != "task_exists":
+                raise
+            again = reports.starting_again(new.name, folder, is_new=False)
+            raise UsageError(f"--task: {error} {again}", code=error.code) from None
     imported, sample = started.imported, started.sample
     terminal.warn(warnings := reading_warnings(imported.reading, Surface.TERMINAL))
     chosen = reports.choices_json(new, items, flags.form)
     step = next_step(task_status(project, started.task))
-    is_inside = Path.cwd().is_relative_to(project.root)
     terminal.show(
         reports.StartJson.of(
             chosen,
@@ -119,13 +127,14 @@ def start(
         None if was_there else f"Made a project in {project.root}.",
         _choices_table(new, chosen),
         *reading_blocks(imported.reading),
+        reports.starting_again(new.name, folder, is_new=True),
         intake.import_sentence(imported),
         intake.sample_table(sample) if sample.shares[1:] else None,
         intake.sample_sentence(sample, flags.size),
         intake.sample_reach(sample.sampled, DEFAULT_HELDOUT, Surface.TERMINAL),
         f"The rows go to {listed(earlier)}, at the links that they have." if earlier else None,
         *map(invitation_text, started.invitations),
-        step_line(step, None if is_inside else asked.folder or _NEW_PROJECT),
+        step_line(step, folder),
     )
 
 
@@ -158,4 +167,6 @@ def _choices_table(new: NewTask, chosen: reports.ChoicesJson) -> TextTable:
         [field.capitalize(), f"the column {column}", f"--{field}"]
         for field, column in chosen.columns.items()
     ]
+    if chosen.images:
+        rows.append(["Images or PDFs", listed(chosen.images), "--image"])
     return TextTable(["Choice", "Taken", "To change it"], rows)

@@ -7,6 +7,13 @@ from typing import Any
 
 from sqlmodel import Session, col, select
 
+from keyvalidation.content.parts import (
+    FILE_LEFT_OUT,
+    IMAGE_LEFT_OUT,
+    MARK,
+    attachments_of,
+    with_texts,
+)
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.formats.base import without
 from keyvalidation.intake.new_item import NewItem
@@ -45,14 +52,26 @@ class EarlierImport:
         """`first` is the first item that the file would now add. Rows with other ids are other rows."""
         if self.has_ids and first.named:
             return None
-        content = json.loads(first.content)
-        is_same = without(content, *_OFTEN_FORGOTTEN) == without(self.first, *_OFTEN_FORGOTTEN)
+        is_same = _is_same_row(json.loads(first.content), self.first)
         if not (is_same and records == self.records and 2 * added > records):
             return None
         return AnswerkeyError(
-            f"{self.file}: import {self.number} read this file with other keys, ids or columns, "
+            f"{self.file}: import {self.number} read this file with other keys, ids, columns or pictures, "
             "so its rows would be in the task twice.",
             code="read_before",
             task=self.task,
             number=self.number,
         )
+
+
+def _is_same_row(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
+    """A row that has gained or lost files is the same row. One with other files is another."""
+    files, others = ({each.sha256 for each in attachments_of(row)} for row in (one, other))
+    if files < others or others < files:
+        one, other = (with_texts(without(row, "attachments"), _bare) for row in (one, other))
+    return without(one, *_OFTEN_FORGOTTEN) == without(other, *_OFTEN_FORGOTTEN)
+
+
+def _bare(text: str) -> str:
+    text = MARK.sub("", text).replace(IMAGE_LEFT_OUT, "").replace(FILE_LEFT_OUT, "")
+    return " ".join(text.split())

@@ -101,6 +101,8 @@ class Importer(ItemReader):
         self.batch_size = 2000
         self.earlier = EarlierImport.of(session, task, request.file.name)
         self.first_added: NewItem | None = None
+        self.items_before = task.record.items
+        self.twins = 0  # records with files, which would stand beside their items without them
         self.fingerprint = 0  # a sum of hashes, which the records' order does not change
         self.other_fingerprints = Counter[int]()  # how far it is off for each of `other_forms`
         self.newest = _newest_item(session)  # of those that were there before
@@ -160,8 +162,21 @@ class Importer(ItemReader):
         self.stop = maker.suspicions.stop(request.file.name, is_whole)
         if self.earlier and self.first_added and not self.stop:
             self.stop = self.earlier.stop(self.records, self.imported, self.first_added)
+        self.stop = self.stop or self._stop_about_files()
         if self.stop and not request.as_is:
             raise self.stop
+
+    def _stop_about_files(self) -> AnswerkeyError | None:
+        """A few texts may well come again with new pictures. If most do, they are the same rows."""
+        name = self.request.file.name
+        if self.twins and 2 * self.twins > min(self.imported, self.items_before):
+            return AnswerkeyError(
+                f"{name}: an earlier import read {counted(self.twins, 'row')} of this file without "
+                "images or PDFs, so they would be in the task twice.",
+                code="read_without_files",
+                task=self.task.name,
+            )
+        return self.attacher.tally.stop_at_unused(name) if self.request.needs_its_files else None
 
     @property
     def group_column(self) -> str | None:
@@ -364,6 +379,7 @@ class Importer(ItemReader):
         former = made.former.as_stored(digests)
         is_stored = digests.get(former.name) == former.digest
         self.attacher.tally.stored_without += is_stored and bool(made.files)
+        self.twins += is_stored and bool(made.files) and not made.named
         return made.former if is_stored and (made.named or not made.files) else made
 
     def _fuller(

@@ -33,6 +33,7 @@ class ImportRequest:
     time: str | None = None  # the column that says when each was logged. By default it is found
     group: str | None = None  # a column whose rows share a group, from now on
     images: Sequence[str] = ()  # columns of images or PDFs. By default they are found
+    needs_its_files: bool = False  # it stops at a column of files that it would not attach
     fetch_urls: bool = False
     fetch_from: Sequence[str] = ()  # hosts to fetch from too, although they are not public
     # Files that the project has already, as `WaitingFiles.linked` listed them in an earlier import.

@@ -21,7 +21,7 @@ from keyvalidation.wording import counted, listed, quoted
 # Those of the errors that `as_is` sets aside.
 STOP_CODES = (
     *("raw_input", "verdict_column", "verdict_on_labels", "constant_key", "constant_option"),
-    *("empty_lists", "read_before"),
+    *("empty_lists", "read_before", "files_left_out", "read_without_files"),
 )
 _ACCEPTING = {"accept", "accepted", "approve", "approved", "keep", "submitted", ""}
 _REFUSING = {"reject", "rejected", "ignore", "ignored", "discard", "discarded", "skip", "skipped"}

@@ -1,16 +1,16 @@
 """Reading a file by the columns that Home would propose, where it is otherwise refused.
 
-Nobody confirms these guesses, so a column is taken only if it alone has one of its field's usual names.
+Nobody confirms these guesses, so a column is taken only if it alone is named like its field.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.reading.records import is_named_in
 from keyvalidation.intake.requests import ImportRequest
-from keyvalidation.projects.proposals import FileJob, job_of, propose
+from keyvalidation.projects.proposals import OWN_FIELDS, FileJob, job_of, propose
 from keyvalidation.store.project import Project
 from keyvalidation.tasks.current import read_task
 from keyvalidation.wording import listed, quoted
@@ -57,7 +57,7 @@ def _sure_columns(items: ImportRequest, wanted: Wanted, refusal: AnswerkeyError)
         proposal = propose(replace(items.file, format=items.format), items.question)
     except AnswerkeyError:
         return {}
-    sure, taken = {}, list(items.mapping.values())
+    sure, ties, taken = {}, {}, list(items.mapping.values())
     usual = dict(proposal.rivals)
     if wanted.has_labels and not usual["key"]:
         usual["key"] = usual["label"]
@@ -66,13 +66,29 @@ def _sure_columns(items: ImportRequest, wanted: Wanted, refusal: AnswerkeyError)
             continue
         rivals = [each for each in usual.get(field, [column]) if not is_named_in(each, taken)]
         if rivals[1:]:
-            raise AnswerkeyError(
-                f"{items.file.name}: the {field} could be in any of the columns "
-                f"{listed(map(quoted, rivals))}. Name the one that holds it.",
-                code=refusal.code,
-                option=field,
-                **({"column": refusal.facts["column"]} if "column" in refusal.facts else {}),
-            )
-        if rivals == [column]:
+            ties[field] = rivals
+        elif rivals == [column]:
             sure[field] = column
+    lacking = [
+        field
+        for field in ("input", *OWN_FIELDS[wanted.job])
+        if field not in (*items.mapping, *items.unmapped) and not usual.get(field)
+    ]
+    # The refusal names one missing column. Whatever else is missing is said with it.
+    others = [each for each in lacking if each != refusal.facts.get("column")]
+    is_input_missing = "input" in lacking and refusal.facts.get("column") == "input"
+    if ties or (is_input_missing and others):
+        said = [str(refusal) if is_input_missing else f"{items.file.name}:"]
+        said += [ties_sentence(ties)] if ties else []
+        said += [f"No column is named like the {each} either." for each in others]
+        facts = {"column": refusal.facts["column"]} if "column" in refusal.facts else {}
+        option = next(iter(ties)) if len(ties) == 1 and not lacking else None
+        raise AnswerkeyError(" ".join(said), code=refusal.code, option=option, **facts)
     return sure
+
+
+def ties_sentence(ties: Mapping[str, Sequence[str]]) -> str:
+    return " ".join(
+        f"The {field} could be in any of the columns {listed(map(quoted, columns))}."
+        for field, columns in ties.items()
+    )

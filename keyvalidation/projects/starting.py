@@ -13,6 +13,7 @@ from keyvalidation.labeling.tasks import add_task
 from keyvalidation.labeling.team import add_people, given_tasks
 from keyvalidation.people.directory import list_people
 from keyvalidation.people.links import Invitation
+from keyvalidation.projects.guessing import ties_sentence
 from keyvalidation.projects.items import (
     USUAL_SAMPLE,
     first_sample_size,
@@ -86,11 +87,7 @@ def as_proposed(
         raise AnswerkeyError(
             "The file is read twice, so it cannot be a pipe. Save it first.", code="unreadable_file"
         )
-    proposal = propose(replace(items.file, format=items.format), items.question)
-    named = {name: each for name, each in items.mapping.items() if name != "stratum"}
-    kept = {name: each for name, each in proposal.columns.items() if name not in items.unmapped}
-    kept = {name: each for name, each in kept.items() if each not in named.values()}
-    proposal = replace(proposal, columns=kept | named)
+    proposal = propose(replace(items.file, format=items.format), items.question).under(items)
     if new.form or new.labels or new.kind_name:
         job = job_of(new.kind, bool(new.form))
     elif (job := proposal.job) == FileJob.CHECK_KEYS:
@@ -101,18 +98,29 @@ def as_proposed(
         )
     else:
         new = replace(new, form=proposal.form_for(job))
-    if not (new.form or new.labels or new.kind_name) and "label" in kept:
+    if ties := proposal.ties_for(job):
+        raise AnswerkeyError(
+            f"{items.file.name}: {ties_sentence(ties)}",
+            code="columns_tied",
+            field=next(iter(ties)),
+            column=next(iter(ties.values()))[0],
+        )
+    if not (new.form or new.labels or new.kind_name) and "label" in proposal.columns:
         new = replace(new, labels=proposal.labels)
     name = new.name or task_name_for(items.file.name)
-    unmapped = [*items.unmapped, *(each for each in proposal.unmapped if each not in named)]
+    unmapped = [*items.unmapped, *(each for each in proposal.unmapped if each not in items.mapping)]
+    mapping = proposal.mapping_for(job) | dict(items.mapping)
+    free = free_annotators(project)  # as an earlier start of the same file leaves them
+    people = [each for each in new.people or usual_people(project).values() if each not in free]
     return (
-        replace(new, name=name, people=new.people or list(usual_people(project).values())),
-        replace(items, mapping=proposal.mapping_for(job) | dict(items.mapping), unmapped=unmapped),
+        replace(new, name=name, people=people),
+        replace(items, mapping=mapping, unmapped=unmapped, images=items.images or proposal.images),
     )
 
 
 def preview_start(project: Project, new: NewTask, items: ImportRequest) -> Reading:
     """Read the file as the new task would, try the names, and keep nothing."""
+    items = replace(items, needs_its_files=True)
     with project.write() as session:
         add_people(project.within(session), new.people)
         session.rollback()
@@ -129,6 +137,7 @@ def start_task(
     progress: Callable[[int], None] | None = None,
 ) -> StartedTask:
     """If any step fails or is stopped, no task and no person is left behind."""
+    items = replace(items, needs_its_files=True)
     _add(project, new)
     try:
         imported = import_items(project, new.name, items, progress=progress)

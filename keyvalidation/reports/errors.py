@@ -211,6 +211,18 @@ FIXES = {
         "To read it anew, first use `answerkey imports undo {task} {number}`. To have both, give --as-is.",
         f"To read it anew, first undo that import. To have both, {_AS_IS}.",
     ),
+    "read_without_files": (
+        "To have each once, find that import with `answerkey imports list {task}`, and first take it "
+        "out with `imports undo`. If these are other rows, give --as-is.",
+        f"To have each once, first undo that import. If these are other rows, {_AS_IS}.",
+    ),
+    "files_left_out": (
+        "Keep the files that the questions need in the table's folder, and name each of their columns "
+        "with --image COLUMN, adding --fetch-urls for URLs. To go on without these, give --as-is.",
+        "If the questions need them, upload a zip of the table with its files, and choose the column "
+        f"under “Columns of images or PDFs”. If not, {_AS_IS}.",
+    ),
+    "columns_tied": ("Name the one that holds it, as in --{field} {typed[column]}.", ""),
     "chat_elsewhere": (
         "To read that, give --input {typed[path]}, and name its reply with --response.",
         "To read that, choose plain as the Format, and type {path} as the column for input.",

@@ -162,7 +162,7 @@ def sample_reach(rows: int, heldout: float, surface: Surface = Surface.PAGE) -> 
     if (
         smallest := detectable_paired(dev, USUAL_DISCORDANCE)
     ) is None or smallest > USUAL_DISCORDANCE:
-        return "So few rows cannot show any difference between two models. Sample more."
+        return "So few rows cannot show any difference between two models. Sample more, or import more first."
     where = "`answerkey power`" if surface == Surface.TERMINAL else "The Power page"
     return (
         f"With {heldout:.0%} held out, the {counted(dev, 'dev row')} can detect about {points(smallest)} "

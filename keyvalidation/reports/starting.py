@@ -1,5 +1,8 @@
 """What was chosen for a task that starts from a file."""
 
+import shlex
+from pathlib import Path
+
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.people.links import Invitation
 from keyvalidation.projects.starting import NewTask
@@ -14,6 +17,7 @@ class ChoicesJson(Output):
     form: str | None
     labels: list[str]
     columns: dict[str, str]
+    images: list[str]
 
 
 class StartJson(ChoicesJson):
@@ -32,4 +36,15 @@ def choices_json(new: NewTask, items: ImportRequest, form: str | None) -> Choice
         form=new.form if isinstance(new.form, str) else form,
         labels=list(new.labels),
         columns=dict(items.mapping),
+        images=list(items.images),
     )
+
+
+def starting_again(task: str, folder: Path | None, is_new: bool) -> str:
+    """Every flag that a start advises needs this first. `folder` is the project's, from outside it.
+
+    An older task may hold people's work, so its command lacks --yes, and first says what would go.
+    """
+    project = ["-C", str(folder)] if folder else []
+    command = shlex.join(["answerkey", *project, "task", "delete", task, *["--yes"] * is_new])
+    return f"To start it again with other flags, first run `{command}`."

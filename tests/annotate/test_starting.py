@@ -6,9 +6,10 @@ import re
 from playwright.sync_api import expect
 
 from support.app import App, expect_saved, go_to
+from support.attaching import ONE, TWO, kept_files, zipped
 from support.model_server import error
 from support.shell import sums
-from support.widgets import choose, press, settled, upload
+from support.widgets import choose, press, settled, unfold, upload
 
 
 def drop(page, file):
@@ -67,6 +68,7 @@ def test_a_file_of_keys_is_checked_once_three_models_are_set_up_beside_it(ak, ap
     drop(page, ak.file("sums.jsonl", rows))
     expect(page.get_by_role("radio", name="Check keys")).to_be_checked()
     expect(check := page.get_by_role("button", name="Check the keys")).to_be_disabled()
+    expect(check).to_be_in_viewport(ratio=1)
     choose(page, "Provider", "Your own server, in OpenAI's format")
     page.get_by_label("Its server's address").fill(server.url)
     for name in ("v1", "v2", "v3"):
@@ -77,6 +79,36 @@ def test_a_file_of_keys_is_checked_once_three_models_are_set_up_beside_it(ak, ap
     assert len(server.calls) == 3
     check.click()
     expect(page.get_by_role("button", name="Download the checked file")).to_be_visible()
+
+
+def test_the_form_follows_a_context_that_is_chosen_by_hand(ak, app):
+    page = app.join(ak.token("lead", "maintainer"))
+    rows = [{"user_question": f"Q{n}", "bot_answer": "A", "found": ["P"]} for n in range(30)]
+    drop(page, ak.file("log.jsonl", rows))
+    expect(page.get_by_role("radio", name="Review replies")).to_be_checked()
+    grounded = page.get_by_text("Does the context support")
+    expect(page.get_by_text("It asks:")).to_be_visible()
+    expect(grounded).to_have_count(0)
+    unfold(page, "Which column holds what")
+    choose(page, "Column for context", "found")
+    expect(grounded).to_be_visible()
+    press(page, "Start, and get the links")
+    expect(page.get_by_text("30 rows are ready to label.")).to_be_visible()
+    assert "grounded" in ak.run("task", "form", "log").out
+
+
+def test_scans_start_only_with_their_pictures(ak, app):
+    table = "File,Instruction\na.png,Read it.\nb.png,Read it.\n"
+    page = app.join(ak.token("lead", "maintainer"))
+    drop(page, ak.file("scans.csv", table))
+    expect(page.get_by_text("would not be attached")).to_be_visible()
+    expect(page.get_by_role("button", name="Start, and get the links")).to_be_disabled()
+    page.reload()
+    drop(page, zipped(ak.folder / "scans.zip", {"scans.csv": table, "a.png": ONE, "b.png": TWO}))
+    expect(page.get_by_text("hold 2 images, from File")).to_be_visible()
+    press(page, "Start, and get the links")
+    expect(page.get_by_text("2 rows are ready to label.")).to_be_visible()
+    assert kept_files(ak) == {ONE, TWO}
 
 
 def test_a_providers_models_are_offered_and_what_stops_a_trial_is_said(ak, browser, server):

@@ -81,6 +81,44 @@ def test_a_refused_start_leaves_no_project(here, arguments, cause):
     assert not (here.folder / "evals").exists()
 
 
+@pytest.mark.parametrize(
+    ("header", "field"),
+    [
+        (("query", "old_bot_answer", "new_bot_answer"), "response"),
+        (("Nr", "Eins", "Zwei"), "input"),
+    ],
+)
+def test_a_start_names_the_columns_that_it_cannot_choose_between(ak, header, field):
+    rows = [(n, f"Where is my parcel {n}", f"It is on its way {n}") for n in range(30)]
+    file = ak.file("log.csv", [header, *rows])
+    said = ak.refuses("start", file)
+    assert all(each in said for each in (*header[1:], f"--{field}")) and ak("status") == []
+    assert ak("start", file, f"--{field}", header[1])["columns"][field] == header[1]
+
+
+def test_a_start_can_be_made_again_by_the_command_that_it_prints(here):
+    here.file("log.jsonl", texts(30))
+    said = answerkey("start", "log.jsonl", "--people", "v,w").out
+    refused = answerkey("start", "log.jsonl", "--labels", "a,b").err
+    assert "task delete log`" in refused
+    assert answerkey(*re.search("first run `answerkey (.*)`", said)[1].split()).code == 0
+    again = answerkey("start", "log.jsonl", "--people", "v,w", "--labels", "a,b")
+    assert again.code == 0 and "The rows go to v, w" in again.out
+
+
+def test_a_check_goes_by_the_words_in_names_and_says_all_that_it_lacks(here, server):
+    here.models(server.url, *VOTERS)
+    flags = ("--models", ",".join(VOTERS), "--dry-run")
+
+    def quiz(*header):
+        return here.file("quiz.csv", [header, *QUIZ[1:]])
+
+    found = here("check-keys", quiz("Problem text", "Expected result", "Owner"), *flags)
+    assert found["guessed"] == {"input": "Problem text", "key": "Expected result"}
+    said = here.refuses("check-keys", quiz("Aufgabe", "Ergebnis", "Fach"), *flags)
+    assert 'no column "input"' in said and "like the key" in said
+
+
 def test_an_import_takes_usual_columns_and_a_key_only_where_nobody_labels(ak):
     file = ak.file("quiz.csv", QUIZ)
     ak("task", "add", "t", "--kind", "answer")

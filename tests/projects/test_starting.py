@@ -55,6 +55,35 @@ FILES = {
         lambda n: {"input": f"Q{n}", "A": "x", "B": "y", "C": "z", "key": "A"},
         *(KEYS, None, {}),
     ),
+    "a bot's log with names of its own": (
+        lambda n: {
+            "user": "u",
+            "userQuestion": f"Q{n}",
+            "retrieved_docs": [LONG],
+            "bot_answer": "A",
+        },
+        *(REVIEW, "rag"),
+        {"input": "userQuestion", "context": "retrieved_docs", "response": "bot_answer"},
+    ),
+    "a sheet of sums": (
+        lambda n: {"Problem text": f"Q{n}", "Expected result": n, "Owner's note": LONG},
+        *(KEYS, None, {"input": "Problem text", "key": "Expected result"}),
+    ),
+    "names that are only about a field": (
+        lambda n: {
+            "Customer message": f"Q{n}",
+            "system_prompt": LONG,
+            "response_time": 3,
+            "gold_passages": [LONG],
+            "retrieved_docs": 4,
+            "has_answer": True,
+        },
+        *(INPUTS, None, {"input": "Customer message"}),
+    ),
+    "passages that are longer than the question": (
+        lambda n: {"Anfrage": f"Wo bleibt Paket {n}?", "Treffer": [LONG]},
+        *(INPUTS, None, {"input": "Anfrage"}),
+    ),
     "unknown names": (
         lambda n: {"nr": n, "Anfrage": f"Wo bleibt Paket {n}?", "response": ""},
         *(INPUTS, None, {"input": "Anfrage"}),

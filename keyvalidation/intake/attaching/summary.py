@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from keyvalidation.content.parts import Attachment
+from keyvalidation.errors import AnswerkeyError
 from keyvalidation.intake.doubts import Doubt
+from keyvalidation.wording import listed, quoted
 
 
 @dataclass
@@ -38,6 +40,18 @@ class FileTally:
             self.attached.images += each.kind == "image"
             self.attached.documents += each.kind == "document"
             self.attached.databases += each.kind == "database"
+
+    def stop_at_unused(self, file: str) -> AnswerkeyError | None:
+        if not (unused := list(+self.unused)):
+            return None
+        found = listed(map(quoted, self.attached.columns))
+        return AnswerkeyError(
+            f"{file}: the images or PDFs named under {listed(map(quoted, unused))} would not be "
+            "attached, since they are not at hand or may not be part of the questions."
+            + (f" Only those under {found} would be." if self.attached.columns else ""),
+            code="files_left_out",
+            columns=unused,
+        )
 
     def doubts(self) -> Iterator[Doubt]:
         yield Doubt("unused_files", max(self.unused.values(), default=0), list(+self.unused))

@@ -259,7 +259,9 @@ def test_an_item_with_an_id_that_came_without_its_picture_is_known_again(ak):
 
 def test_an_item_without_an_id_does_not_swallow_later_pictures(ak):
     assert imported(ak, receipts(), "--image", "none", kind=RATING)["imported"] == 1
-    result = imported(ak, receipts())
+    again = ak.file("later.jsonl", receipts())
+    assert "in the task twice" in ak.refuses("import", "t", again)
+    result = ak("import", "t", again, "--as-is")
     assert result["imported"] == 2 and "without its images" in result["warnings"][0]
 
 
