@@ -33,6 +33,7 @@ from keyvalidation.reports.labels.labeling import invitation_text
 from keyvalidation.reports.output import json_of
 from keyvalidation.reports.projects import next_step, step_line
 from keyvalidation.reports.reading import reading_blocks, reading_warnings
+from keyvalidation.reports.terminal_advice import starting_again
 from keyvalidation.store.project import existing_project, project_or_new, temporary_project
 from keyvalidation.wording import listed
 
@@ -109,7 +110,7 @@ def start(
         except AnswerkeyError as error:
             if error.code != "task_exists":
                 raise
-            again = reports.starting_again(new.name, folder, is_new=False)
+            again = starting_again(new.name, folder, is_new=False)
             raise UsageError(f"--task: {error} {again}", code=error.code) from None
     imported, sample = started.imported, started.sample
     terminal.warn(warnings := reading_warnings(imported.reading, Surface.TERMINAL))
@@ -127,7 +128,7 @@ def start(
         None if was_there else f"Made a project in {project.root}.",
         _choices_table(new, chosen),
         *reading_blocks(imported.reading),
-        reports.starting_again(new.name, folder, is_new=True),
+        starting_again(new.name, folder, is_new=True),
         intake.import_sentence(imported),
         intake.sample_table(sample) if sample.shares[1:] else None,
         intake.sample_sentence(sample, flags.size),

@@ -1,8 +1,5 @@
 """What was chosen for a task that starts from a file."""
 
-import shlex
-from pathlib import Path
-
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.people.links import Invitation
 from keyvalidation.projects.starting import NewTask
@@ -38,13 +35,3 @@ def choices_json(new: NewTask, items: ImportRequest, form: str | None) -> Choice
         columns=dict(items.mapping),
         images=list(items.images),
     )
-
-
-def starting_again(task: str, folder: Path | None, is_new: bool) -> str:
-    """Every flag that a start advises needs this first. `folder` is the project's, from outside it.
-
-    An older task may hold people's work, so its command lacks --yes, and first says what would go.
-    """
-    project = ["-C", str(folder)] if folder else []
-    command = shlex.join(["answerkey", *project, "task", "delete", task, *["--yes"] * is_new])
-    return f"To start it again with other flags, first run `{command}`."

@@ -1,7 +1,7 @@
 """Next steps that name commands and flags. A page offers a button instead."""
 
 from pathlib import Path
-from shlex import quote
+from shlex import join, quote
 from typing import TYPE_CHECKING
 
 from keyvalidation.splits import DEV
@@ -79,3 +79,13 @@ def watching_advice(task: str, to_label: int, faults: int) -> list[str]:
         f"To bring new faults into the next version: answerkey watch {task} --faults": faults,
     }
     return [f"{step} {rows}" for step, rows in steps.items() if rows]
+
+
+def starting_again(task: str, folder: Path | None, is_new: bool) -> str:
+    """Every flag that a start advises needs this first. `folder` is the project's, from outside it.
+
+    An older task may hold people's work, so its command lacks --yes, and first says what would go.
+    """
+    project = ["-C", str(folder)] if folder else []
+    command = join(["answerkey", *project, "task", "delete", task, *["--yes"] * is_new])
+    return f"To start it again with other flags, first run `{command}`."

@@ -73,6 +73,7 @@ def test_each_place_gets_a_fix_in_its_own_terms():
         "annotator": "a",
         "path": "a.b",
         "column": "c",
+        "field": "input",
         "condition": "c=1",
     }
     gates = [Gate(name, "failed", "", faults={"r": "bad"}, held_out_faults=1) for name in GATES]

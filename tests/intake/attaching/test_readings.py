@@ -95,7 +95,7 @@ def test_forgetting_one_receipt_bars_no_other_with_a_picture(ak):
 def test_the_item_that_a_record_made_without_its_picture_is_forgotten_with_it(ak):
     records = [logged(0, OWN), logged(1), logged(2)]
     imported(ak, records, *NONE, kind=ANSWER)
-    imported(ak, records)
+    imported(ak, records, "--as-is")
     names = {
         each: name
         for name, item in stored(ak).items()
