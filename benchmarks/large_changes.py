@@ -191,7 +191,7 @@ def main(data, wanted, scratch):
         queries = [each["text"] for each in csv.DictReader(file)]
     for name, part in {"rows": rows, "labels": labels, "notes": notes, "gzip": vast_rows}.items():
         if name in (wanted or [name]):
-            header, *lines = part(queries, lambda own: both(scratch / own, release="0.2.0"))
+            header, *lines = part(queries, lambda own: both(scratch / own))
             for cells in (header, ["---"] * len(header), *lines):
                 print(f"| {' | '.join(cells)} |")
             print(flush=True)

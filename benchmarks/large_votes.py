@@ -66,7 +66,7 @@ def timings(own, inputs):
 
 def main(data, count, scratch):
     write_inputs(data, scratch, count)
-    before, now = (dict(timings(own, scratch)) for own in both(scratch, release="0.2.0"))
+    before, now = (dict(timings(own, scratch)) for own in both(scratch))
     print(f"| {count:,} rows | 0.2.0 | Now | Times as fast | Share of the memory |")
     print("|---|---|---|---|---|")
     for name, (seconds, memory) in now.items():

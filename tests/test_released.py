@@ -65,3 +65,9 @@ def test_its_criteria_files_and_runs_open_and_no_reply_is_paid_for_again(folder,
         assert release_of_kinds.frozen_facts(folder / "kinds" / name) == facts
     planned = answerkey("-C", tmp_path, *release_of_kinds.RUN, "--dry-run", "--json").json
     assert planned["stored"] and (planned["calls"], planned["judge_calls"]) == (0, 0)
+
+
+@each_of(WITH_KINDS)
+def test_its_dev_copy_carries_the_projects_scores(folder, tmp_path):
+    copy = shutil.copytree(folder / "kinds/dev-copy", tmp_path / "copy")
+    assert release_of_kinds.scores(tmp_path, copy) == promised(folder)["kinds"]["facts"]["scores"]

@@ -98,9 +98,8 @@ def add_labels(session: Session, task: CurrentTask, labels: Iterable[dict[str, A
             last[turn] = last.get(turn, 0) + 1
             each.update(task_id=task.id, revision=last[turn])
         session.connection().execute(_NEW_LABELS, batch)
-        settle(
-            session, task, ids
-        )  # now, while what was worked out about its texts is in the caches
+        # Each batch is settled at once, while what was worked out about its texts is cached.
+        settle(session, task, ids)
 
 
 def stored_values(task: CurrentTask, value: str | None, answers: Any) -> dict[str, Any]:

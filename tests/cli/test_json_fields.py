@@ -18,11 +18,6 @@ PINNED = Path(__file__).with_name("json_fields.json")
 
 # They run in this order, on the project that a release stores.
 LINES = """
-row find t --model m
-row show t q1
-findings bot --rows correct=no
-agreement bot --question where
-agreement bot --cell yes,yes --question correct
 people add z
 people tasks z t
 people role z viewer

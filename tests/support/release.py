@@ -57,6 +57,14 @@ LATER_REPORTS = {
         "verify bot",
         "agreement bot",
     ),
+    "0.3.0": (
+        "row find t --model m",
+        "row show t q1",
+        "findings bot --rows correct=no",
+        "agreement bot --question where",
+        "agreement bot --cell yes,yes --question correct",
+        "undo t",
+    ),
 }
 EVERY_REPORT = [*REPORTS, *chain(*LATER_REPORTS.values())]
 

@@ -48,16 +48,21 @@ def stored_facts(root):
 
     found = {name: report("verify", name)["digest"] for name in TASKS}
     found["labels"] = [[each["labels"] for each in report("rows", name)] for name in ("t", "runs")]
-    models = report("board", "t")["models"]
-    found["scores"] = sorted([each["model"], each["correct"], each["wrong"]] for each in models)
+    found["scores"] = scores(root, "t")
     return found
 
 
+def scores(place, dataset):
+    models = answerkey("-C", place, "board", dataset, "--json").json["models"]
+    return sorted([each["model"], each["correct"], each["wrong"]] for each in models)
+
+
 def store(ak, target):
-    """Write the project's backup and its versions into a release's folder, and return the facts."""
+    """Write the project's backup, its versions and a dev copy with runs, and return the facts."""
     promised = {"facts": stored_facts(ak.root), "frozen": {}}
     for name in TASKS:
         folder = shutil.copytree(ak.root / "datasets" / name / "v1", target / "kinds" / name)
         promised["frozen"][name] = frozen_facts(folder)
     ak("backup", "--out", target / "kinds/backup.zip")
+    ak("export", "t", "--format", "dev", "--out", target / "kinds/dev-copy")
     return promised
