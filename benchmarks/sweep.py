@@ -1,4 +1,4 @@
-"""A run against a simulated server with 0.5 s of latency, beside Inspect; and a run's memory.
+"""A run against a simulated server with 0.5 s of latency, beside Inspect; and a run's memory, beside 0.2.0.
 
 It runs 1,280 rows with 32 calls in flight, so that 64 calls a second are possible.
 """
@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from harness import measured, peer
+from releases import both
 
 from support.model_server import ModelServer, adds_correctly
 from support.shell import COMMAND, Workspace, read_lines, sums
@@ -56,18 +57,19 @@ def speed(folder):
 
 def memory(folder, rows):
     """The candidate is a function, since LiteLLM's own memory would hide any growth."""
-    ak = Workspace(folder)
-    ak.frozen(sums(rows), "--heldout", 0)
-    (ak.root / "app.py").write_text(
-        f"def answer(request): return {json.dumps('word ' * 100)} + 'ANSWER: 2'"
-    )
-    seconds, megabytes = measured([*COMMAND, "-C", ak.root, "run", "t", "--python", "app:answer"])
-    print(f"{rows:,} rows: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
-    return megabytes
+    for own in both(folder):
+        own.task(sums(rows), "--kind", "answer", "--annotators", 0)
+        own.run("freeze", "t", "--heldout", 0, "--waive", "vote", "--reason", "timing")
+        (own.root / "app.py").write_text(
+            f"def answer(request): return {json.dumps('word ' * 100)} + 'ANSWER: 2'"
+        )
+        run = own.command("run", "t", "--python", "app:answer")
+        seconds, megabytes = measured(run, env=own.environment)
+        print(f"{own.name}, {rows:,} rows: {seconds:.0f} s, {megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         speed(Path(scratch, "speed"))
-        small, large = (memory(Path(scratch, str(rows)), rows) for rows in (10_000, 100_000))
-    print(f"Memory at 100,000 rows is {large / small:.2f} times that at 10,000")
+        for rows in (10_000, 100_000):
+            memory(Path(scratch, str(rows)), rows)
