@@ -5,19 +5,12 @@ Two hand rows to a scorer or a search from a higher layer. tests/tasks/test_door
 """
 
 import heapq
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from keyvalidation.checks.reading.abstention import ABSTENTION
-from keyvalidation.checks.registry import (
-    JUDGED_TYPES,
-    needs_judge,
-    parse_check,
-    takes_judge,
-    with_markers,
-)
+from keyvalidation.checks.registry import needs_judge, parse_check, takes_judge, with_markers
 from keyvalidation.checks.trivial import Constants
 from keyvalidation.checks.types.number import written_number
 from keyvalidation.content.parts import ATTACHMENTS, attached_in, has_lost_a_part
@@ -147,18 +140,17 @@ class RowsToAsk:
             rows = heapq.nsmallest(limit, rows, key=lambda row: stable_hash("try", row.id))
         self._checks, types = dict[str, str](), set()
         self.have_attachments, self.drawn_replies = False, 0  # logged replies that hold a file
+        self.take_judge = self.need_judge = False
         for row in rows:
             self.have_attachments |= ATTACHMENTS in row.item
             self.drawn_replies += bool(attached_in(row.check.get("reviewed"), row.attachments))
             self._checks[row.id] = sys.intern(canonical(with_markers(row.check, markers)))
+            self.take_judge = self.take_judge or takes_judge(row.check)
+            self.need_judge = self.need_judge or needs_judge(row.check)
             if row.check["type"] not in types or row.check["type"] == "all":
                 # A missing plug-in must show before any call.
                 types.add(parse_check(row.check).type)
         self.ids = set(self._checks)
-        texts = set(self._checks.values())
-        judged = [json.loads(text) for text in texts if any(name in text for name in JUDGED_TYPES)]
-        self.take_judge = any(map(takes_judge, judged))
-        self.need_judge = any(map(needs_judge, judged))
 
     def checks(self, access: Access | None) -> Mapping[str, str]:
         """Return each row's check as JSON text, which is smaller than its objects."""
