@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, func
+from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from keyvalidation.content.parts import has_lost_a_part
@@ -35,7 +35,7 @@ from keyvalidation.intake.recipes import FileRecipe, last_recipe
 from keyvalidation.intake.redaction.highlights import moved_marks
 from keyvalidation.intake.requests import ImportRequest
 from keyvalidation.intake.strata import Census, refresh_census
-from keyvalidation.store.arrivals import remove_arrivals
+from keyvalidation.store.arrivals import remove_arrivals, with_names
 from keyvalidation.store.attachments import attach_to_items
 from keyvalidation.store.database import batches, expect_bulk, insert_numbered
 from keyvalidation.store.history import add_history
@@ -46,9 +46,7 @@ from keyvalidation.wording import counted, listed, quoted
 
 _BATCH_BYTES = 30_000_000
 _STORED = ("name", "content", "key", "check", "meta", "digest", "task_id", "traffic")
-_NAMED = select(Item.name, Item.digest, Item.meta, Item.id).where(
-    Item.task_id == bindparam("task"), col(Item.name).in_(bindparam("names", expanding=True))
-)
+_KNOWN = select(Item.name, Item.digest, Item.meta, Item.id)
 
 
 @dataclass
@@ -313,7 +311,9 @@ class Importer(ItemReader):
         stored = [
             row
             for some in batches(sorted(names))
-            for row in session.connection().execute(_NAMED, {"task": task_id, "names": some})
+            for row in session.connection().execute(
+                _KNOWN.where(with_names(session, task_id, some))
+            )
         ]
         known = {name: digest for name, digest, _, _ in stored}
         metadata: dict[str, Any] = {name: meta for name, _, meta, _ in stored}

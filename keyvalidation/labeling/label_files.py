@@ -18,7 +18,7 @@ from keyvalidation.labeling.tables.layouts import LabelReader, TableReading, Tab
 from keyvalidation.labeling.tables.sources import COLUMNS
 from keyvalidation.people.directory import new_person
 from keyvalidation.questions.form_answers import Answers, key_from, without_unasked
-from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.arrivals import items_of, with_names
 from keyvalidation.store.database import batches
 from keyvalidation.store.engines import also_hold
 from keyvalidation.store.history import add_history
@@ -141,7 +141,7 @@ class _Importer:
     def read(self, records: list[Record], question: str | None) -> None:
         session, task = self.session, self.task
         names = set(map(restored, {record.text("item").strip() for record in records}))
-        found = items_where(session, task, items_of(task.id), col(Item.name).in_(names))
+        found = items_where(session, task, items_of(task.id), with_names(session, task.id, names))
         items = {each.name: (each, task.content(each)) for each in found}
         for record in records:
             with record.blamed():

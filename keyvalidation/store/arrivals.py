@@ -4,23 +4,40 @@ An import writes in short transactions, so that others can write in between. Mea
 with ids above the task's `arriving_after` are hidden, and clearing that shows them all at once.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func
+from sqlalchemy import ARRAY, ColumnElement, String, any_, bindparam, delete, func, literal
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from keyvalidation.store.attachments import drop_unheld_files
+from keyvalidation.store.engines import is_postgres
 from keyvalidation.store.tables import Item, Occurrence, Source, Task
 
 _HIGHEST_ID = 2**31 - 1
-_task = aliased(Task)
+_task, _item = aliased(Task), aliased(Item)
 
 
 def items_of(task_id: int) -> ColumnElement[bool]:
     """The condition on a task's items. The sum keeps SQLite from choosing an index by it."""
     mark: Any = select(_task.arriving_after).where(_task.id == task_id).scalar_subquery()
     return (col(Item.task_id) == task_id) & (col(Item.id) + 0 <= func.coalesce(mark, _HIGHEST_ID))
+
+
+def with_names(session: Session, task_id: int, names: Iterable[str]) -> ColumnElement[bool]:
+    """The condition on a task's items of these names, hidden or not.
+
+    PostgreSQL's statistics lag behind an import. Given a list, it would take the task for a small
+    one and read all of it for each batch. So it is asked for one name at a time.
+    """
+    if not is_postgres(session.connection()):
+        listed: Any = bindparam(None, list(names), expanding=True)
+        return (col(Item.task_id) == task_id) & col(Item.name).in_(listed)
+    name = func.unnest(literal(list(names), ARRAY(String))).column_valued()
+    one = select(_item.id).where(_item.task_id == task_id, _item.name == name)
+    each = select(one.correlate(name.scalar_alias).scalar_subquery()).select_from(name.scalar_alias)
+    return col(Item.id) == any_(func.array(each.scalar_subquery()))
 
 
 def count_sources(session: Session, task_id: int) -> int:

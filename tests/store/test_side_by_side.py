@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 
 import pytest
-from sqlmodel import func, select
+from sqlmodel import func, select, text
 
 from keyvalidation import AnswerkeyError, load_dataset
 from keyvalidation.datasets.freeze import freeze
@@ -20,6 +20,7 @@ from keyvalidation.labeling.queue.save_lines import SaveLines
 from keyvalidation.labeling.queue.saving import Save, save_together
 from keyvalidation.projects.items import import_items
 from keyvalidation.store import engines
+from keyvalidation.store.arrivals import with_names
 from keyvalidation.store.database import Busy
 from keyvalidation.store.locks import REPLIES, WHOLE_PROJECT, shared_task_lock, whole_task
 from keyvalidation.store.tables import Item
@@ -236,3 +237,18 @@ def test_an_imports_batches_grow_unless_people_are_labelling(ak):
     assert batch_sizes("quiet") == [512, 1024, 2048, 416]
     ak.labels(("a", "x", "yes"))
     assert set(batch_sizes("busy")) == {512, 416}
+
+
+@on_postgres
+def test_a_batch_of_names_is_found_without_reading_a_task_that_has_just_grown(ak):
+    odd = ["a,b", 'say "{x}"', "NULL", "back\\slash"]
+    ak.task([*lines(3000), *({"id": each, "input": f"about {each}"} for each in odd)])
+    read = text(
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'items'"
+    )
+    with ak.project.read() as session:
+        before = session.scalar(read)
+        wanted = with_names(session, 1, [*odd, *(f"missing\0{n}" for n in range(500))])
+        assert sorted(session.exec(select(Item.name).where(wanted))) == sorted(odd)
+        assert session.scalar(read) - before < 100
+        assert not session.exec(select(Item.name).where(with_names(session, 1, []))).all()
