@@ -55,10 +55,20 @@ def with_guesses(
 def _sure_columns(items: ImportRequest, wanted: Wanted, refusal: AnswerkeyError) -> dict[str, str]:
     try:
         proposal = propose(replace(items.file, format=items.format), items.question)
-    except AnswerkeyError:
+    except AnswerkeyError as error:
+        if error.code == "empty_file":
+            raise
         return {}
     sure, ties, taken = {}, {}, list(items.mapping.values())
     usual = dict(proposal.rivals)
+    inputs = usual["input"]
+    if refusal.facts.get("column") == "input" and inputs and set(inputs) <= set(proposal.blank):
+        raise AnswerkeyError(
+            f"{items.file.name}: the column {quoted(inputs[0])} is empty, and no other is named "
+            "like the input.",
+            code=refusal.code,
+            column="input",
+        )
     if wanted.has_labels and not usual["key"]:
         usual["key"] = usual["label"]
     for field, column in proposal.mapping_for(wanted.job).items():

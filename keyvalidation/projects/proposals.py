@@ -81,6 +81,7 @@ class Proposal:
     subject: str | None  # a column that sorts questions into a few subjects
     ties: dict[str, list[str]]  # by field, the columns that nothing chooses between
     images: list[str]  # a column of pictures or PDFs that an import would not attach by itself
+    blank: list[str]  # the columns with nothing in them
 
     def under(self, items: ImportRequest) -> "Proposal":
         """Return the proposal with the user's own choices in place of its guesses."""
@@ -178,6 +179,7 @@ def propose(file: InputFile, question: str | None = None) -> Proposal:
         next(subjects, None),
         ties,
         [image] if image and is_wanted else [],
+        [name for name in names if name not in texts],
     )
 
 

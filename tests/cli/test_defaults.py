@@ -145,6 +145,14 @@ def test_an_import_never_chooses_between_columns_or_by_length(ak):
     assert piped.code == 2 and "--input" in piped.err
 
 
+def test_a_file_with_nothing_under_its_usual_names_is_refused_for_that(ak):
+    ak("task", "add", "t", "--kind", "answer")
+    assert "has no rows" in ak.refuses("import", "t", ak.file("head.csv", QUIZ[:1]))
+    blank = ak.file("blank.csv", [QUIZ[0], *(("", *row[1:]) for row in QUIZ[1:])])
+    said = ak.refuses("import", "t", blank)
+    assert 'the column "question" is empty' in said and "--input" in said
+
+
 @pytest.mark.parametrize("suffix", ["csv", "xlsx"])
 def test_a_check_needs_only_its_file_and_its_models(here, server, suffix):
     here.file("quiz.csv", QUIZ)
