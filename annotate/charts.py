@@ -141,7 +141,8 @@ def over_time(trend: Trend) -> None:
     base = alt.Chart(frame).encode(x=runs, color=colour)
     score = (
         alt.Y("value:Q", title="Accuracy, 95% intervals")
-        .axis(format="%", tickCount=_TICKS)
+        # Room for "100%", which may become a tick only after the chart has been measured.
+        .axis(format="%", tickCount=_TICKS, minExtent=48)
         .scale(zero=False)
     )
     chart = (

@@ -76,7 +76,7 @@ def _answers(view: View) -> None:
     said = reports.question_sentence(question, found.sampled)
     if ranked and ranked[0].giving:
         lead = f"the commonest answer is {quoted(ranked[0].answer)}: {ranked[0].rate.as_percent()}"
-        said = f"On “{question.question}”, {lead}. {said}"
+        said = f"On {quoted(question.question)}, {lead}. {said}"
     with top, widgets.answer(said):
         view.button_to_step(task_status(view.project, view.task))
     widgets.report(reports.answers_table(question))
