@@ -43,6 +43,19 @@ def with_wrong_key(count=4):
     return [{**row, "key": "5"} if row["id"] == "q2" else row for row in sums(count)]
 
 
+@pytest.mark.parametrize("simulated", [[], ["v1", "v3"]])
+def test_a_check_says_which_voters_are_simulated(ak, simulated):
+    replies = [
+        {"id": row["id"], "model": model, "reply": row["key"], "simulated": model in simulated}
+        for row in sums(4)
+        for model in ("v1", "v2", "v3")
+    ]
+    recorded = ("--replies", ak.file("replies.jsonl", replies), "--out", ak.folder / "o.jsonl")
+    said = ak.run("check-keys", ak.file("q.jsonl", sums(4)), *MODELS, *recorded).out
+    assert "4 kept" in said
+    assert ("simulated voters: v1, v3." in said) if simulated else "simulated voters" not in said
+
+
 def test_one_command_needs_no_project_and_resumes(tmp_path, server, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("OPENAI_API_KEY", "none")

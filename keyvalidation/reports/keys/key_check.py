@@ -116,7 +116,9 @@ def check_notes(found: KeyFindings) -> list[Block]:
     caution = (
         "A contested key is often right, on a hard row. Review from the top, before changing any."
     )
+    simulated = [each.name for each in found.voters if each.simulated]
     return [
+        f"This check rests on simulated voters: {listed(simulated)}." if simulated else None,
         doubted_sentence(doubted) if doubted else None,
         outlook_sentence(found.outlook) or (caution if found.counts[KeyStatus.CONTESTED] else None),
         *map(pattern_sentence, found.patterns),
