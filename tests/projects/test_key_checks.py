@@ -190,10 +190,9 @@ def test_parquet_keeps_its_types(ak, check):
     )
     frame.to_parquet(file := ak.folder / "q.parquet")
     review(ak, check(file), ("q2", "4", "", "a slip"))
-    frame.loc[2, "key"] = 4
-    pd.testing.assert_frame_equal(
-        pd.read_parquet(out_of(check(file)))[frame.columns], pd.read_parquet(file)
-    )
+    saved = pd.read_parquet(file)
+    saved.loc[2, "key"] = 4
+    pd.testing.assert_frame_equal(pd.read_parquet(out_of(check(file)))[frame.columns], saved)
 
 
 def test_a_workbook_comes_back_with_its_other_columns_and_sheets(ak, server, check):
