@@ -18,7 +18,7 @@ from keyvalidation.projects.imports import find_import
 from keyvalidation.questions.base import parse_label
 from keyvalidation.runs.scoring import FAILED, FURTHER_VERDICTS
 from keyvalidation.splits import DEV
-from keyvalidation.store.arrivals import items_of
+from keyvalidation.store.arrivals import items_of, with_names
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import (
     Decision,
@@ -255,7 +255,7 @@ def scored_rows(session: Session, task: CurrentTask, run_ids: list[int], wanted:
 
 def named(session: Session, task: CurrentTask, names: Iterable[str]) -> Any:
     own = (
-        select(Item.id).where(items_of(task.id), col(Item.name).in_(batch))
+        select(Item.id).where(items_of(task.id), with_names(session, task.id, batch))
         for batch in batches(names)
     )
     return _among([item_id for query in own for item_id in session.exec(query)])

@@ -10,6 +10,7 @@ from keyvalidation.content.parts import ATTACHMENTS, without_marks
 from keyvalidation.content.types import TEXT_FIELDS, subject_of, written_in
 from keyvalidation.intake.readings import words_of
 from keyvalidation.projects.erasure import reach
+from keyvalidation.store.arrivals import with_names
 from keyvalidation.store.database import batches
 from keyvalidation.store.tables import FileHolder, Item
 from keyvalidation.tasks.current import CurrentTask
@@ -36,7 +37,7 @@ def given_name(item: Any) -> str | None:
 def by_ids(session: Session, task: CurrentTask, ids: Sequence[str]) -> ChosenItems:
     """An id that the task no longer has may be that of an item of an undone import."""
     wanted = set(ids)
-    named = ((col(Item.task_id) == task.id) & col(Item.name).in_(each) for each in batches(wanted))
+    named = (with_names(session, task.id, each) for each in batches(wanted))
     found = [item for each in named for item in reach.every_item(session, where=each)]
     found += (each for each in reach.every_item(session, task.id) if each.name in wanted)
     wanted -= (present := {each.name for each in found if not each.voided_by})
